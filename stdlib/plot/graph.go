@@ -1,0 +1,25 @@
+package plot
+
+// A Graph draws nodes and their links. A ring is drawn as a circle, clockwise in the order of Nodes.
+// With a Run, a slider steps through the times at which something happens.
+//
+// A graph of more than [MaxGraphNodes] nodes shows the first ones, and says so.
+type Graph struct {
+	Title string
+	Nodes []string
+	Edges []Edge
+	// Directed puts an arrowhead on each edge. Otherwise an edge and its reverse are one line.
+	Directed bool
+	// Run, if not nil, is what happens on the graph. Its lanes are the nodes, in the same order.
+	// The first [MaxFrames] steps are drawn.
+	Run *Timeline
+}
+
+// The most that a [Graph] draws.
+const (
+	MaxGraphNodes = 64
+	MaxFrames     = 200
+)
+
+// An Edge links two nodes of a [Graph], given by index.
+type Edge struct{ From, To int }

@@ -1,0 +1,107 @@
+package plot
+
+// A Timeline is a space-time diagram: a lane per node, with time running to the right.
+//
+// Each element names its lane by index, and its place on the lane by a time and a step.
+// Steps order what happens on one lane at one time: number the events of a run as they are handled,
+// and give all that one event does the same step. Where all steps are zero, all that
+// a lane does at one time is one event.
+//
+// A timeline draws at most [MaxLanes] lanes and the first [MaxMessages] messages on them, and says what it left out.
+type Timeline struct {
+	Title string
+	Lanes []string
+	// Start and End are the times at the ends of the axis. If both are zero, the axis covers all elements.
+	// Elements may begin before Start and finish after End.
+	Start, End int64
+	// TimeLabel names the axis; it is "time" by default.
+	TimeLabel string
+	// Note is printed under the figure. Whoever hands over only part of a run says so here.
+	Note string
+
+	Messages []Message
+	States   []State
+	Holds    []Hold
+	Marks    []Mark
+	Cuts     []Cut
+}
+
+// The most that a [Timeline] draws.
+const (
+	MaxLanes    = 24
+	MaxMessages = 300
+)
+
+// Elsewhere stands for a lane that is not in the timeline, at one end of a [Message].
+const Elsewhere = -1
+
+// A Message is an arrow from one lane to another.
+type Message struct {
+	From, To int
+	// Arrived is when the message arrives, or would have if it were not lost.
+	Sent, Arrived         int64
+	SentStep, ArrivedStep int
+	// Type chooses the colour and is listed in the legend. Label, best kept short, is written on the arrow.
+	Type, Label string
+	Fate        Fate
+	// Marked draws attention to the message, such as one that makes a cut inconsistent.
+	Marked bool
+}
+
+// A Fate is what becomes of a message.
+type Fate int
+
+const (
+	Delivered Fate = iota
+	Dropped        // it arrives, and the receiver discards it
+	Lost           // it never arrives
+	InFlight       // the run ends before it arrives
+)
+
+// A State is a band on a lane. It lasts until the lane's next state; an empty Label ends the band.
+type State struct {
+	Lane  int
+	Time  int64
+	Step  int
+	Label string
+}
+
+// A Hold is a wait on one lane: a message that the node keeps for a while, or a timer.
+type Hold struct {
+	Lane             int
+	From, To         int64
+	FromStep, ToStep int
+	// Type is the type of the held message. It is empty for a timer.
+	Type, Label string
+	// Cancelled says that the wait was cut short at To: the message was discarded, or the timer stopped.
+	Cancelled bool
+}
+
+// A Mark is a single event on a lane.
+type Mark struct {
+	Lane  int
+	Time  int64
+	Step  int
+	Kind  MarkKind
+	Label string
+}
+
+// A MarkKind chooses the symbol of a [Mark].
+type MarkKind int
+
+const (
+	Annotation MarkKind = iota // only the label, such as a clock's value
+	Wake
+	Decision
+	Timeout
+	Drop // the node discards something
+	Crash
+	Restart
+	Failure // where a run went wrong
+)
+
+// A Cut is a line across the lanes. It passes each lane just after the time given for it.
+type Cut struct {
+	Label string
+	Times []int64
+}

@@ -1,0 +1,139 @@
+// Package notebook reads and writes the files that hold cells: Jupyter's .ipynb,
+// and scripts in jupytext's percent form. What it does not use of a file comes through untouched.
+package notebook
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+// A Notebook is the content of an .ipynb file or a script.
+type Notebook struct {
+	// Path is the file that the notebook was read from.
+	Path string
+	// Script says that the file is a script, not an .ipynb.
+	Script bool
+	Cells  []*Cell
+	fields object
+}
+
+// The types of cells.
+const (
+	Code     = "code"
+	Markdown = "markdown"
+	Raw      = "raw"
+)
+
+// A Cell is one cell of a notebook.
+type Cell struct {
+	Type   string
+	Source string
+	// Line is the number of lines that come before Source in a script.
+	Line int
+	// Count is the execution count of a code cell, or 0 if it has not run.
+	Count   int
+	Outputs []*Output
+	fields  object
+}
+
+// The types of outputs.
+const (
+	Stream  = "stream"
+	Display = "display_data"
+	Result  = "execute_result"
+	Error   = "error"
+)
+
+// An Output is something that a code cell printed, showed or failed with.
+type Output struct {
+	Type string
+	// Name is "stdout" or "stderr" for a [Stream], and the kind of an [Error].
+	Name string
+	// Text is the text of a [Stream], or the message of an [Error].
+	Text      string
+	Traceback []string
+	// Data holds the forms of a [Display] or [Result].
+	Data   display.Bundle
+	fields object
+}
+
+// Title returns the title in the notebook's metadata, if there is one.
+func (nb *Notebook) Title() string { return nb.fields.object("metadata").text("title") }
+
+// HasTag reports whether the cell carries a tag.
+func (c *Cell) HasTag(tag string) bool {
+	return slices.Contains(c.fields.object("metadata").strings("tags"), tag)
+}
+
+// Attachment returns the forms of the cell's attachment with this name, or nil.
+func (c *Cell) Attachment(name string) display.Bundle {
+	return bundleOf(c.fields.object("attachments").object(name))
+}
+
+// Read reads a Go notebook or script. Its errors start with the path.
+func Read(path string) (*Notebook, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse is [Read] for a file whose content is at hand.
+func Parse(path string, data []byte) (*Notebook, error) {
+	nb, err := parse(strings.ToLower(filepath.Ext(path)), data)
+	if err == nil {
+		err = checkLanguage(nb.fields.object("metadata"))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	nb.Path = path
+	return nb, nil
+}
+
+func parse(ext string, data []byte) (*Notebook, error) {
+	if !slices.Contains([]string{".ipynb", ".gnb", ".go", ""}, ext) && !bytes.HasPrefix(data, []byte("#!")) {
+		return nil, errors.New("not a notebook or script: the name must end in .ipynb, .gnb or .go")
+	}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
+	}
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			if _, err := decode(data); ext == ".ipynb" && errors.Is(err, errCutShort) {
+				return nil, err // The cut fell inside a character.
+			}
+			return nil, fmt.Errorf("line %d is not UTF-8 text: save the file with the encoding UTF-8", number)
+		}
+	}
+	if ext == ".ipynb" {
+		return parseJSON(data)
+	}
+	return parseScript(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+}
+
+// checkLanguage refuses a notebook that was made for another language's kernel.
+func checkLanguage(metadata object) error {
+	spec := metadata.object("kernelspec")
+	kernel := spec.text("name")
+	language := cmp.Or(spec.text("language"), metadata.object("language_info").text("name"), kernel, "go")
+	if kernel == kernelName || slices.Contains([]string{"go", "golang", "gonb", "gophernotes"}, strings.ToLower(language)) {
+		return nil
+	}
+	return fmt.Errorf("this notebook is for the kernel %q (%s), not for Go; if its cells are Go, choose the kernel %s in Jupyter and save it again",
+		cmp.Or(kernel, language), language, kernelName)
+}

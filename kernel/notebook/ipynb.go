@@ -8,13 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/gophernb/gophernb/kernel"
 )
 
-const (
-	kernelName = "gophernb"
-	// minorWithIDs is the version of nbformat 4 from which cells must have ids, and before which they must not.
-	minorWithIDs = 5
-)
+// minorWithIDs is the version of nbformat 4 from which cells must have ids, and before which they must not.
+const minorWithIDs = 5
 
 func parseJSON(data []byte) (*Notebook, error) {
 	v, err := decode(data)
@@ -69,10 +68,12 @@ func (nb *Notebook) JSON() ([]byte, error) {
 	top := nb.fields.clone()
 	metadata := top.object("metadata").clone()
 	if metadata["kernelspec"] == nil {
-		metadata["kernelspec"] = object{"name": kernelName, "display_name": "Go (gophernb)", "language": "go"}
+		metadata["kernelspec"] = object{"name": kernel.Name, "display_name": kernel.DisplayName, "language": "go"}
 	}
 	if metadata["language_info"] == nil {
-		metadata["language_info"] = object{"name": "go", "file_extension": ".go", "mimetype": "text/x-go"}
+		// Go's version is left out, so that the file is the same wherever it is made.
+		info := kernel.LanguageInfo()
+		metadata["language_info"] = object{"name": info.Name, "file_extension": info.FileExtension, "mimetype": info.MIMEType}
 	}
 	cells := []object{}
 	for _, c := range nb.Cells {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -33,6 +34,13 @@ const (
 	Code     = "code"
 	Markdown = "markdown"
 	Raw      = "raw"
+)
+
+// The tags that change how a cell is run, as in Jupyter's own tools.
+const (
+	// RaisesException marks a cell whose failure does not stop the run.
+	RaisesException = "raises-exception"
+	SkipExecution   = "skip-execution"
 )
 
 // A Cell is one cell of a notebook.
@@ -129,11 +137,11 @@ func parse(ext string, data []byte) (*Notebook, error) {
 // checkLanguage refuses a notebook that was made for another language's kernel.
 func checkLanguage(metadata object) error {
 	spec := metadata.object("kernelspec")
-	kernel := spec.text("name")
-	language := cmp.Or(spec.text("language"), metadata.object("language_info").text("name"), kernel, "go")
-	if kernel == kernelName || slices.Contains([]string{"go", "golang", "gonb", "gophernotes"}, strings.ToLower(language)) {
+	name := spec.text("name")
+	language := cmp.Or(spec.text("language"), metadata.object("language_info").text("name"), name, "go")
+	if name == kernel.Name || slices.Contains([]string{"go", "golang", "gonb", "gophernotes"}, strings.ToLower(language)) {
 		return nil
 	}
-	return fmt.Errorf("this notebook is for the kernel %q (%s), not for Go; if its cells are Go, choose the kernel %s in Jupyter and save it again",
-		cmp.Or(kernel, language), language, kernelName)
+	return fmt.Errorf("this notebook is for the kernel %q (%s), not for Go; if its cells are Go, choose the kernel %q in Jupyter and save it again",
+		cmp.Or(name, language), language, kernel.DisplayName)
 }

@@ -1,0 +1,175 @@
+// Gophernb runs Go in notebooks and scripts. See "gophernb --help".
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/gophernb/gophernb/dsl/worker"
+	"github.com/gophernb/gophernb/kernel"
+	"github.com/gophernb/gophernb/kernel/repl"
+	"github.com/gophernb/gophernb/kernel/runner"
+	"github.com/gophernb/gophernb/kernel/spec"
+	"github.com/gophernb/gophernb/kernel/zmq"
+)
+
+// A command is a word after "gophernb".
+type command struct {
+	name, args, summary, details string
+	run                          func(args []string) error
+}
+
+const prefixHelp = "  --prefix DIR   use DIR/share/jupyter, as in a conda or virtual environment, and not the user's folder"
+
+var commands = []command{
+	{"run", "FILE [ARGS...] [-o OUT]", "run a notebook (.ipynb) or a script (.gnb, .go)", `  -o OUT   save the result as .ipynb, .html or .md; may be repeated
+  --       pass all later arguments to the cells, even -o
+
+Standard output carries what cells print and show. The run stops at the first cell that fails.
+FILE changes only if -o names it. "gophernb FILE" is short for "gophernb run FILE".`, run},
+	{"install", "[--prefix DIR]", "add the kernel to Jupyter and VS Code", prefixHelp, withPrefix(spec.Install)},
+	{"uninstall", "[--prefix DIR]", "remove the kernel", prefixHelp, withPrefix(spec.Uninstall)},
+	{"repl", "", "type cells at a prompt", "", func(args []string) error {
+		return after(parse(nil, args, 0), repl.Run)
+	}},
+	{"kernel", "CONNECTION_FILE", "serve a Jupyter client (Jupyter runs this)", "", func(args []string) error {
+		// Clients may add arguments of their own after the file.
+		return after(parse(nil, args[:min(1, len(args))], 1), func() error { return zmq.Serve(args[0]) })
+	}},
+}
+
+// A usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	worker.Main()
+	os.Exit(dispatch(os.Args[1:]))
+}
+
+// dispatch runs a command line and returns the exit status.
+func dispatch(args []string) int {
+	if len(args) == 0 {
+		fmt.Fprint(os.Stderr, usage())
+		return 2
+	}
+	switch args[0] {
+	case "--version", "-version", "version":
+		fmt.Printf("gophernb %s (%s %s/%s)\n", kernel.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+		return 0
+	case "--help", "-help", "-h", "help":
+		if len(args) == 1 {
+			fmt.Print(usage())
+			return 0
+		}
+		args = []string{args[1], "--help"}
+	}
+	// A path in place of a command is what the line "#!/usr/bin/env gophernb" gives.
+	if strings.ContainsAny(args[0], `./\`) && !strings.HasPrefix(args[0], "-") {
+		args = append([]string{"run"}, args...)
+	}
+	i := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] })
+	if i < 0 {
+		fmt.Fprintf(os.Stderr, "gophernb: unknown command %q\n\n%s", args[0], usage())
+		return 2
+	}
+	c := commands[i]
+	err := c.run(args[1:])
+	if status, ok := errors.AsType[runner.Exit](err); ok || err == nil {
+		return int(status)
+	}
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Println(strings.TrimSpace(fmt.Sprintf("Usage: %s\n\n%s%s.\n\n%s", c.synopsis(), strings.ToUpper(c.summary[:1]), c.summary[1:], c.details)))
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "gophernb:", err)
+	if errors.As(err, new(usageError)) {
+		fmt.Fprintln(os.Stderr, "Usage:", c.synopsis())
+		return 2
+	}
+	return 1
+}
+
+func (c command) synopsis() string { return strings.TrimSpace("gophernb " + c.name + " " + c.args) }
+
+func usage() string {
+	text := "gophernb runs Go in notebooks and scripts, for parallel and distributed computing.\n\nUsage:\n"
+	for _, c := range append(slices.Clone(commands), command{name: "help", args: "COMMAND", summary: "explain a command"}, command{name: "--version"}) {
+		text += strings.TrimRight(fmt.Sprintf("  %-38s %s", c.synopsis(), c.summary), " ") + "\n"
+	}
+	return text
+}
+
+// run takes its own flags from anywhere, and leaves the unknown ones after FILE to the cells.
+func run(args []string) error {
+	var opts runner.Options
+	var words []string
+	for len(args) > 0 {
+		arg := args[0]
+		args = args[1:]
+		switch name, value, hasValue := strings.Cut(arg, "="); {
+		case arg == "--":
+			words, args = append(words, args...), nil
+		case name == "-o" || name == "--output":
+			if !hasValue {
+				if len(args) == 0 {
+					return usagef("%s needs the name of a file", name)
+				}
+				value, args = args[0], args[1:]
+			}
+			opts.Outputs = append(opts.Outputs, value)
+		case len(words) == 0 && strings.HasPrefix(arg, "-"):
+			return parse(nil, []string{arg}, 0)
+		default:
+			words = append(words, arg)
+		}
+	}
+	if len(words) == 0 {
+		return usagef("no file to run")
+	}
+	opts.Args = words[1:]
+	return runner.Run(words[0], opts)
+}
+
+func withPrefix(action func(prefix string, log io.Writer) error) func([]string) error {
+	return func(args []string) error {
+		var prefix string
+		err := parse(func(f *flag.FlagSet) { f.StringVar(&prefix, "prefix", "", "") }, args, 0)
+		return after(err, func() error { return action(prefix, os.Stdout) })
+	}
+}
+
+// parse reads the flags that define declares, which must be followed by n arguments.
+func parse(define func(*flag.FlagSet), args []string, n int) error {
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	if define != nil {
+		define(flags)
+	}
+	switch err := flags.Parse(args); {
+	case errors.Is(err, flag.ErrHelp):
+		return err
+	case err != nil:
+		return usageError{err}
+	case flags.NArg() > n:
+		return usagef("unexpected argument %q", flags.Arg(n))
+	case flags.NArg() < n:
+		return usagef("an argument is missing")
+	}
+	return nil
+}
+
+// after runs action unless the command line had an error.
+func after(err error, action func() error) error {
+	if err != nil {
+		return err
+	}
+	return action()
+}

@@ -1,0 +1,171 @@
+// Package export turns a notebook that has just been run into a document: one HTML page, or Markdown with image files.
+//
+// The HTML that cells show goes into a page with its scripts, since the cells themselves were trusted to run.
+// HTML in Markdown is limited to what formats text.
+package export
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"html"
+	"path/filepath"
+	"strings"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/echarts"
+)
+
+var (
+	//go:embed page.css
+	pageCSS string
+	//go:embed page.js
+	pageJS string
+)
+
+// A page is an HTML document under construction.
+type page struct {
+	nb   *notebook.Notebook
+	warn func(error)
+	body strings.Builder
+
+	headings []heading
+	ids      map[string]bool
+	// charts is the offset in body of the first output that needs ECharts, or 0.
+	charts int
+	failed bool
+}
+
+type heading struct {
+	level    int
+	id, text string
+}
+
+// HTML returns nb as one page that needs no other file. It calls warn for each thing that it cannot put in.
+func HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
+	p := &page{nb: nb, warn: warn, ids: map[string]bool{}}
+	for _, c := range nb.Cells {
+		p.cell(c)
+	}
+	body := p.body.String()
+	if p.charts > 0 {
+		if script, err := echarts.Script(ctx); err != nil {
+			warn(fmt.Errorf("with no network, the page's charts will be still pictures: %w", err))
+		} else {
+			body = body[:p.charts] + "<script>" + string(script) + "</script>\n" + body[p.charts:]
+		}
+	}
+
+	name, top := filepath.Base(nb.Path), ""
+	title, headings := nb.Title(), p.headings
+	if len(headings) > 0 && headings[0].level == 1 {
+		title, headings = cmp.Or(title, headings[0].text), headings[1:]
+	} else {
+		title = cmp.Or(title, strings.TrimSuffix(name, filepath.Ext(name)))
+		top = `<div class="text"><h1>` + html.EscapeString(title) + "</h1></div>\n"
+	}
+	if p.failed {
+		top = `<p class="stopped">This run stopped at <a href="#gophernb-error">an error</a>.</p>` + "\n" + top
+	}
+	return fmt.Appendf(nil, `<!DOCTYPE html>
+<html>
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="generator" content="gophernb">
+<title>%[1]s</title>
+<link rel="icon" href="data:,">
+<style>
+%[2]s</style>
+</head>
+<body>
+%[3]s<main>
+%[4]s%[5]s<footer>Made by gophernb from %[6]s</footer>
+</main>
+<script>
+%[7]s</script>
+</body>
+</html>
+`, html.EscapeString(title), pageCSS, contents(headings), top, body, html.EscapeString(name), pageJS)
+}
+
+// contents lists the two highest levels of headings, if there are enough to be of use.
+func contents(headings []heading) string {
+	if len(headings) < 3 {
+		return ""
+	}
+	top := headings[0].level
+	for _, h := range headings {
+		top = min(top, h.level)
+	}
+	var b strings.Builder
+	b.WriteString("<nav><details><summary>Contents</summary>\n")
+	for _, h := range headings {
+		if h.level <= top+1 {
+			fmt.Fprintf(&b, "<a class=\"depth%d\" href=\"#%s\">%s</a>\n", h.level-top, html.EscapeString(h.id), html.EscapeString(h.text))
+		}
+	}
+	return b.String() + "</details></nav>\n"
+}
+
+func (p *page) printf(format string, args ...any) { fmt.Fprintf(&p.body, format, args...) }
+
+func (p *page) cell(c *notebook.Cell) {
+	if strings.TrimSpace(c.Source) == "" {
+		return
+	}
+	switch c.Type {
+	case notebook.Markdown:
+		p.printf("<div class=\"text\">\n%s</div>\n", p.markdown(c, c.Source))
+	case notebook.Raw:
+		p.printf("<pre class=\"raw\">\n%s</pre>\n", html.EscapeString(c.Source))
+	case notebook.Code:
+		count := ""
+		if c.Count > 0 {
+			count = fmt.Sprintf(` data-count="%d"`, c.Count)
+		}
+		p.printf("<div class=\"cell\"%s>\n<pre class=\"code\"><code>%s</code></pre>\n", count, highlight(strings.TrimRight(c.Source, "\r\n")))
+		for _, o := range c.Outputs {
+			p.output(c, o)
+		}
+		p.printf("</div>\n")
+	}
+}
+
+func (p *page) output(c *notebook.Cell, o *notebook.Output) {
+	switch o.Type {
+	case notebook.Stream:
+		p.printed(`class="printed `+html.EscapeString(o.Name)+`"`, o.Text)
+		return
+	case notebook.Error:
+		attributes := `class="printed error"`
+		if !p.failed && !c.HasTag(notebook.RaisesException) {
+			p.failed, attributes = true, attributes+` id="gophernb-error"`
+		}
+		p.printed(attributes, strings.Join(o.Traceback, "\n"))
+		return
+	}
+	picture, isPicture := pictureOf(o.Data)
+	switch {
+	case o.Data[display.HTML] != "":
+		if p.charts == 0 && echarts.UsedBy(o.Data[display.HTML]) {
+			p.charts = p.body.Len()
+		}
+		p.printf("<div class=\"shown\">%s</div>\n", render(fragment(o.Data[display.HTML])))
+	case o.Data[display.Markdown] != "":
+		p.printf("<div class=\"shown text\">%s</div>\n", p.markdown(c, o.Data[display.Markdown]))
+	case isPicture:
+		p.printf("<div class=\"shown\"><img src=\"%s\" alt=\"%s\"></div>\n", picture.uri(), html.EscapeString(caption(o.Data)))
+	default:
+		p.printed(`class="printed"`, o.Data[display.Text])
+	}
+}
+
+func (p *page) printed(attributes, text string) {
+	if text != "" {
+		// A browser drops the newline that follows <pre>.
+		p.printf("<pre %s>\n%s</pre>\n", attributes, terminalHTML(text))
+	}
+}

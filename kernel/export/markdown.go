@@ -1,0 +1,115 @@
+package export
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html/atom"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+// A File is an image that a Markdown document links to.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// A document is a Markdown file under construction.
+type document struct {
+	nb     *notebook.Notebook
+	folder string
+	warn   func(error)
+	blocks []string
+	files  []File
+}
+
+// Markdown returns nb as Markdown, and the images that belong in the named folder beside it.
+// It calls warn for each thing that it cannot put in.
+func Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {
+	d := &document{nb: nb, folder: folder, warn: warn}
+	for _, c := range nb.Cells {
+		switch c.Type {
+		case notebook.Markdown:
+			d.text(c, c.Source)
+		case notebook.Raw:
+			d.add(c.Source)
+		case notebook.Code:
+			d.fence("go", c.Source)
+			for _, o := range c.Outputs {
+				d.output(c, o)
+			}
+		}
+	}
+	return []byte(strings.Join(d.blocks, "\n")), d.files
+}
+
+func (d *document) add(block string) {
+	if strings.TrimSpace(block) != "" {
+		d.blocks = append(d.blocks, strings.Trim(strings.ReplaceAll(block, "\r\n", "\n"), "\n")+"\n")
+	}
+}
+
+// fence adds a code block that nothing in text can close.
+func (d *document) fence(language, text string) {
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	d.add(fence + language + "\n" + strings.TrimRight(text, "\r\n") + "\n" + fence)
+}
+
+// link adds img to the files and returns its address.
+func (d *document) link(img image) string {
+	name := fmt.Sprintf("figure-%d%s", len(d.files)+1, img.ext)
+	d.files = append(d.files, File{name, img.data})
+	return url.PathEscape(d.folder) + "/" + name
+}
+
+// text adds Markdown, with its attachments and local images among the files.
+func (d *document) text(c *notebook.Cell, source string) {
+	seen := map[string]bool{}
+	for n := range parseMarkdown(source).Descendants() {
+		if n.DataAtom != atom.Img {
+			continue
+		}
+		src := attribute(n, "src").Val
+		if seen[src] {
+			continue
+		}
+		seen[src] = true
+		// An address stands in brackets, in quotes or in a reference's definition.
+		address, err := regexp.Compile(`([(<"'=]|\]:\s*)(?:` + regexp.QuoteMeta(src) + "|" + regexp.QuoteMeta(unescape(src)) + `)([\s)>"']|$)`)
+		if img, ok := findImage(d.nb, c, src, d.warn); ok && err == nil {
+			source = address.ReplaceAllString(source, "${1}"+strings.ReplaceAll(d.link(img), "$", "$$")+"${2}")
+		}
+	}
+	d.add(source)
+}
+
+func (d *document) output(c *notebook.Cell, o *notebook.Output) {
+	picture, isPicture := pictureOf(o.Data)
+	switch {
+	case o.Type == notebook.Stream:
+		d.fence("text", terminalText(o.Text))
+	case o.Type == notebook.Error:
+		d.fence("text", terminalText(strings.Join(o.Traceback, "\n")))
+	case isPicture:
+		escaper := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "<", `\<`, "`", "\\`")
+		d.add("![" + escaper.Replace(caption(o.Data)) + "](" + d.link(picture) + ")")
+	case o.Data[display.Markdown] != "":
+		d.text(c, o.Data[display.Markdown])
+	case o.Data[display.HTML] != "" && !strings.Contains(o.Data[display.HTML], "<script"):
+		// Markdown takes HTML as it is up to the first blank line.
+		markup := render(fragment(o.Data[display.HTML]))
+		d.add("<div>" + strings.ReplaceAll(markup, "\n", "&#10;") + "</div>")
+	default:
+		d.fence("text", terminalText(o.Data[display.Text]))
+	}
+}

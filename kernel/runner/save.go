@@ -1,0 +1,81 @@
+package runner
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gophernb/gophernb/kernel/export"
+	"github.com/gophernb/gophernb/kernel/notebook"
+)
+
+func format(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// imageFolder is where the images of a Markdown file go.
+func imageFolder(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + "_files" }
+
+// checkOutput says, before any cell runs, why the result could not be saved at path.
+func checkOutput(nb *notebook.Notebook, input fs.FileInfo, path string) error {
+	switch format(path) {
+	case ".ipynb", ".html":
+	case ".md":
+		if info, err := os.Stat(imageFolder(path)); err == nil && !info.IsDir() {
+			return fmt.Errorf("cannot write %s: its images go in %s, which is not a folder", path, imageFolder(path))
+		}
+	default:
+		return fmt.Errorf("cannot write %q: the name must end in .ipynb, .html or .md", path)
+	}
+	if info, err := os.Stat(path); err == nil && os.SameFile(info, input) && (nb.Script || format(path) != ".ipynb") {
+		return fmt.Errorf("cannot write %s: it is the same file as %s", path, nb.Path)
+	}
+	return notebook.CheckWritable(path)
+}
+
+// save writes the notebook at path. Input is its file as it was before the run.
+func (r *run) save(input fs.FileInfo, path string) (err error) {
+	r.console.announce("writing " + path)
+	defer r.console.announce("")
+	warn := func(err error) { r.console.say(fmt.Sprintf("gophernb: %s: %v", path, err)) }
+	var data []byte
+	switch format(path) {
+	case ".html":
+		data = export.HTML(r.ctx, r.nb, warn)
+	case ".md":
+		var images []export.File
+		data, images = export.Markdown(r.nb, filepath.Base(imageFolder(path)), warn)
+		err = writeImages(imageFolder(path), images)
+	default:
+		if editedSince(input, r.nb.Path, path) {
+			return fmt.Errorf("%s was changed during the run, so it is left as it is", path)
+		}
+		data, err = r.nb.JSON()
+	}
+	if err == nil {
+		err = notebook.WriteFile(path, data)
+	}
+	if err == nil && r.console.terminal {
+		r.console.say("Wrote " + path)
+	}
+	return err
+}
+
+// editedSince reports whether out is the input file, and that is no longer as before.
+func editedSince(before fs.FileInfo, input, out string) bool {
+	now, err := os.Stat(input)
+	target, _ := os.Stat(out)
+	return err == nil && os.SameFile(now, target) && (now.Size() != before.Size() || !now.ModTime().Equal(before.ModTime()))
+}
+
+func writeImages(folder string, images []export.File) error {
+	for _, image := range images {
+		if err := os.MkdirAll(folder, 0o777); err != nil {
+			return err
+		}
+		if err := notebook.WriteFile(filepath.Join(folder, image.Name), image.Data); err != nil {
+			return err
+		}
+	}
+	return nil
+}

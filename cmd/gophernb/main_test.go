@@ -1,0 +1,94 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/gophernb/gophernb/dsl/worker"
+)
+
+func TestMain(m *testing.M) {
+	worker.Main()
+	testscript.Main(m, map[string]func(){"gophernb": main})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			// The real caches, so that no script builds type information afresh.
+			for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData", "GOCACHE", "GOPATH", "GOMODCACHE", "GOFLAGS", "GOROOT"} {
+				env.Setenv(name, os.Getenv(name))
+			}
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "await": await},
+	})
+}
+
+// status is "status N ARGS...": it runs gophernb, which must exit with N.
+func status(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	if exit, ok := errors.AsType[*exec.ExitError](ts.Exec("gophernb", args[1:]...)); ok {
+		got = exit.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
+
+// await is "await FILE": it waits for the file to exist.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	for start := time.Now(); time.Since(start) < 5*time.Minute; time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
+			return
+		}
+	}
+	ts.Fatalf("%s did not appear", args[0])
+}
+
+// eachFile runs the files that match pattern, and hands their standard output to check.
+func eachFile(t *testing.T, pattern string, check func(t *testing.T, path, stdout string)) {
+	paths, _ := filepath.Glob(pattern)
+	if len(paths) == 0 {
+		t.Fatalf("nothing matches %s", pattern)
+	}
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			var stderr strings.Builder
+			cmd := exec.CommandContext(t.Context(), "gophernb", "run", path)
+			cmd.Stderr = &stderr
+			stdout, err := cmd.Output()
+			if err != nil {
+				t.Fatalf("%v\n%s", err, stderr.String())
+			}
+			check(t, path, string(stdout))
+		})
+	}
+}
+
+func TestAcceptance(t *testing.T) {
+	eachFile(t, "testdata/acceptance/*.gnb", func(t *testing.T, path, got string) {
+		if want, err := os.ReadFile(strings.TrimSuffix(path, ".gnb") + ".out"); got != string(want) {
+			t.Errorf("got:\n%s\nwant:\n%s%v", got, want, err)
+		}
+	})
+}
+
+func TestShippedNotebooks(t *testing.T) {
+	eachFile(t, "../../notebooks/*.ipynb", func(t *testing.T, _, stdout string) {
+		if stdout == "" {
+			t.Error("it showed nothing")
+		}
+	})
+}

@@ -102,6 +102,7 @@ func TestBadFiles(t *testing.T) {
 		{"a.gnb", "// ---\n// jupyter:\n//   a: b: c\n// ---\n", "header is not valid: yaml: line 3"},
 		{"a.gnb", "1\n// %% tags=[one]\n", "line 2: tags must be a JSON list"},
 		{"a.gnb", "1\n\"caf\xe9\"", "line 2 is not UTF-8"},
+		{"a.gnb", "1\x00", "line 1 holds a NUL byte"},
 		{"a.py", "print(1)", "must end in .ipynb, .gnb or .go"},
 	} {
 		_, err := Parse(tt.name, []byte(tt.text))

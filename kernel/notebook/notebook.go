@@ -121,7 +121,10 @@ func parse(ext string, data []byte) (*Notebook, error) {
 	}
 	number := 0
 	for line := range bytes.Lines(data) {
-		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+		if number++; bytes.IndexByte(line, 0) >= 0 {
+			return nil, fmt.Errorf("line %d holds a NUL byte: the file is damaged, or not saved with the encoding UTF-8", number)
+		}
+		if !utf8.Valid(line) {
 			if _, err := decode(data); ext == ".ipynb" && errors.Is(err, errCutShort) {
 				return nil, err // The cut fell inside a character.
 			}

@@ -19,9 +19,11 @@ func lazyRegexp(expr string) func() *regexp.Regexp {
 }
 
 var (
-	markerRE         = lazyRegexp(`^\s*//\s*%%(%*(?:\s.*)?)$`)
+	markerRE         = lazyRegexp(`^[\s\pZ]*//[\s\pZ]*%%(%*(?:[\s\pZ].*)?)$`)
 	commentedMagicRE = lazyRegexp(`^(// ?)+(!\*?|%{1,3})[a-zA-Z]`)
 	optionRE         = lazyRegexp(`(?:^|\s)([a-zA-Z_][\w.-]*)\s*=\s*`)
+	// escapedMarkerRE matches how jupytext saves a line of code that would read as a marker.
+	escapedMarkerRE = lazyRegexp(`^((?://\s*)*)//\s*gonb:%%`)
 	// literalRE matches what hides code: magics, comments and literals. Magics keep go/scanner from the job.
 	literalRE = lazyRegexp(`(?m:^[!%]+[a-zA-Z].*)|//.*|/\*(?s:.*?)(?:\*/|$)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`?")
 )
@@ -67,6 +69,8 @@ func parseScript(text string) (*Notebook, error) {
 		for j := at + 1; j < markers[i+1]; j++ {
 			if c.Type != Code || !quoted[j] && commentedMagicRE().MatchString(lines[j]) {
 				lines[j] = uncomment(lines[j])
+			} else if strings.Contains(lines[j], "gonb:") {
+				lines[j] = escapedMarkerRE().ReplaceAllString(lines[j], "$1%%")
 			}
 		}
 		nb.add(c, lines, at+1, markers[i+1])

@@ -18,6 +18,8 @@ func TestScripts(t *testing.T) {
 		{"code before a marker", "a\n//%%\n\nb\n\n\n  // %%\n", []string{"code 0 a", "code 3 b", "code 7 "}},
 		{"markdown and raw", "// %% [markdown]\n// # T `\n//\n//  x\n// %% [raw]\n// r\n// %% [md]\n// %% \n// c", []string{"markdown 1 # T `\n\n x", "raw 5 r", "markdown 7 ", "code 8 // c"}},
 		{"raw string", "s := `\n// %%\n`\n// %%\nb", []string{"code 0 s := `\n// %%\n`", "code 4 b"}},
+		{"escaped marker", "// %%\n// //gonb:%%", []string{"code 1 // %%"}},
+		{"no-break spaces", "//\u00a0%%\u00a0[raw]\n// a", []string{"raw 1 a"}},
 		{"block comment", "/*\n// %%\n*/\n// %%\nb", []string{"code 0 /*\n// %%\n*/", "code 4 b"}},
 		{"quotes that open nothing", "f('`', \"`/*\\\"\", '\"') // `\n!ls /*\n// %%\nb", []string{"code 0 f('`', \"`/*\\\"\", '\"') // `\n!ls /*", "code 3 b"}},
 		{"magics", "// %%\n// %%time\n// !ls\n// // !kept\n\t// !ok\n`\n// %who\n`", []string{"code 1 %%time\n!ls\n// !kept\n\t// !ok\n`\n// %who\n`"}},

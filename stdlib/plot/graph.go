@@ -13,6 +13,8 @@ type Graph struct {
 	// Run, if not nil, is what happens on the graph. Its lanes are the nodes, in the same order.
 	// The first [MaxFrames] steps are drawn.
 	Run *Timeline
+
+	at *int64 // the time of the picture
 }
 
 // The most that a [Graph] draws.

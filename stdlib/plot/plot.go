@@ -1,21 +1,48 @@
-// Package plot draws figures: charts, tables, timelines of distributed runs, and graphs.
+// Package plot draws figures. It knows no simulator: others make the data.
+//
+//	Line, Sequence, Scatter, Bar, Histogram   a [Chart]; combine them with [Chart.With], add bounds with [Chart.Bound]
+//	HeatMap, Matrix                           a [Heat] map
+//	[Timeline]                                lanes, messages and states of a distributed run
+//	[Graph]                                   the same run on its network, round by round
+//	NewTable, NewProgress                     a [Table], a [Progress] bar
+//	Markdown, HTML, SVG, Image, ECharts, Gonum   what was made elsewhere
+//
+// A figure's Display method returns one bundle with an SVG picture, plain text, and HTML. The HTML holds the picture
+// and a script (see the js folder) that makes it interactive where scripts run. The same figure always gives the same bytes.
+//
+// Data that cannot be drawn, such as slices of different lengths, cause a panic with an error that names the cause.
+// What a figure leaves out, such as a NaN or the later part of a long run, it says in a note.
 package plot
 
-import "github.com/gophernb/gophernb/stdlib/display"
+import (
+	"image"
+	"reflect"
 
-// Of returns the bundle of a value that has a picture.
+	"gonum.org/v1/gonum/mat"
+	gonum "gonum.org/v1/plot"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+// Of returns the bundle of a value that has a picture: a [display.Displayer], a go-echarts chart,
+// a gonum plot or matrix, or an image. It reports false for any other value, and for a nil pointer.
 func Of(value any) (display.Bundle, bool) {
-	if d, ok := value.(display.Displayer); ok {
-		return d.Display(), true
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil, false
+	}
+	switch v := value.(type) {
+	case display.Displayer:
+		return v.Display(), true
+	case GoEChart:
+		return ECharts(v), true
+	case *gonum.Plot:
+		return Gonum(v), true
+	case image.Rectangle, *image.Rectangle, *image.Uniform: // images only by their methods
+		return nil, false
+	case image.Image:
+		return Image(v), true
+	case mat.Matrix:
+		return matrixBundle(v), true
 	}
 	return nil, false
 }
-
-// Display draws the timeline.
-func (t Timeline) Display() display.Bundle { return display.Bundle{display.Text: t.Title} }
-
-// Display draws the graph.
-func (g Graph) Display() display.Bundle { return display.Bundle{display.Text: g.Title} }
-
-// Display draws the chart.
-func (c Chart) Display() display.Bundle { return display.Bundle{display.Text: c.Title} }

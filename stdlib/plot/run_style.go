@@ -1,0 +1,141 @@
+package plot
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A runStyle gives a run's message types and states their looks, the same in a timeline and a graph.
+type runStyle struct {
+	types, states []string // in order of first appearance
+}
+
+func newRunStyle(t *Timeline) runStyle {
+	var s runStyle
+	note := func(names *[]string, name string) {
+		if !slices.Contains(*names, name) {
+			*names = append(*names, name)
+		}
+	}
+	for _, m := range t.Messages {
+		note(&s.types, m.Type)
+	}
+	for _, h := range t.Holds {
+		if h.Type != "" {
+			note(&s.types, h.Type)
+		}
+	}
+	for _, state := range t.States {
+		if state.Label != "" && state.Label != leader {
+			note(&s.states, state.Label)
+		}
+	}
+	return s
+}
+
+// leader is the state that always gets the colour that stands out most.
+const leader = "leader"
+
+func (s runStyle) typeColour(name string) string {
+	return palette[slices.Index(s.types, name)%len(palette)]
+}
+
+// tint returns the colour and the attributes that fill a state's shape.
+func (s runStyle) tint(state string) (colour, attributes string) {
+	if state == leader {
+		return orange, ` fill-opacity=".6"`
+	}
+	tints := [...]string{sky, grey, green, pink, indigo, vermilion}
+	return tints[slices.Index(s.states, state)%len(tints)], ` fill-opacity=".3"`
+}
+
+// drawMessage draws m along a, with its fate.
+func (s runStyle) drawMessage(out *svg, m Message, a arc, width float64) {
+	colour, pattern := s.typeColour(m.Type), ""
+	if slices.Index(s.types, m.Type) >= len(palette) {
+		pattern = dashed("9 2")
+	}
+	if m.Marked {
+		out.stroke(a.path(), alarm, 8, opacity(0.3))
+	}
+	switch m.Fate {
+	case Lost:
+		a = a.part(0, 0.6)
+		out.stroke(a.path(), colour, width, dashed("4 3"))
+		out.stroke(cross(a.to, 4), colour, 2, "")
+	case InFlight:
+		out.arrow(a, colour, width, dashed("4 3"))
+	default:
+		out.arrow(a, colour, width, pattern)
+	}
+}
+
+func drawMark(s *svg, kind MarkKind, p point) {
+	switch kind {
+	case Wake:
+		s.circle(p, 4.5, paper, outlined(ink, 2))
+	case Decision:
+		s.fill(symbol("diamond", p, 5.5), ink, outlined(paper, 1))
+	case Timeout:
+		s.circle(p, 5.5, paper, outlined(muted, 1.4))
+		s.stroke("M"+p.String()+"m0-3.5v3.5h3", muted, 1.2, "")
+	case Drop:
+		s.stroke(cross(p, 4.2), paper, 4.5, "")
+		s.stroke(cross(p, 4), ink, 2, "")
+	case Crash:
+		s.fill("M"+p.String()+"m4-11l-10 13h5l-3 9l10-13h-5z", alarm, outlined(paper, 1))
+	case Restart:
+		s.fill("M"+p.String()+"m-4-7l11 7l-11 7z", green, outlined(paper, 1))
+	case Failure:
+		s.circle(p, 8, alarm, outlined(paper, 1))
+		s.text(p, labelSize, "!", centred+bold+` fill="`+paper+`"`)
+	}
+}
+
+// keys returns the legend of a window: its message types, its states, and the symbols that it uses.
+func (s runStyle) keys(t *Timeline, timers bool) []key {
+	var keys []key
+	add := func(label string, sample func(*svg, point)) {
+		if label != "" && !slices.ContainsFunc(keys, func(k key) bool { return k.label == label }) {
+			keys = append(keys, key{label, sample})
+		}
+	}
+	arrow := func(m Message) func(*svg, point) {
+		return func(out *svg, p point) { s.drawMessage(out, m, sampleLine(p), 2) }
+	}
+	mark := func(kind MarkKind) {
+		add(markNames[kind].noun, func(out *svg, p point) { drawMark(out, kind, p.plus(point{6, 0})) })
+	}
+	for _, name := range s.types {
+		add(cmp.Or(name, "message"), arrow(Message{Type: name}))
+	}
+	for _, state := range t.States {
+		if state.Label != "" {
+			colour, attributes := s.tint(state.Label)
+			add(state.Label+" ", func(out *svg, p point) { out.rect(around(p, keyWidth, 14), colour, attributes+` rx="4"`) })
+		}
+	}
+	for _, h := range t.Holds {
+		if h.Type != "" {
+			add("held", func(out *svg, p point) { out.stroke(sampleLine(p).path(), s.typeColour(h.Type), holdWidth, "") })
+		} else if timers {
+			mark(Timeout)
+		}
+		if h.Cancelled && h.Type != "" {
+			mark(Drop)
+		}
+	}
+	for _, m := range t.Messages {
+		if m.Fate == Dropped {
+			mark(Drop)
+		} else if m.Fate == Lost {
+			add("lost", arrow(Message{Type: m.Type, Fate: Lost}))
+		}
+	}
+	for _, m := range t.Marks {
+		mark(m.Kind)
+	}
+	return keys
+}
+
+const holdWidth = 5.0

@@ -1,0 +1,179 @@
+package plot
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+const (
+	timelineWidth = 940.0
+	bandHeight    = 18.0
+)
+
+// Display draws the timeline. It panics, with the reason, if an element is on no lane or ends before it starts.
+func (t Timeline) Display() display.Bundle { return t.figure().bundle() }
+
+// String describes the timeline and lists its first events.
+func (t Timeline) String() string { return t.Display()[display.Text] }
+
+// A diagram is a window of a timeline that is being drawn.
+type diagram struct {
+	*Timeline
+	f      *figure
+	style  runStyle
+	axis   timeAxis
+	top    float64 // the y of lane 0
+	gap    float64 // between lanes
+	right  float64 // where the lanes end
+	index  map[moment]int
+	points []point // of the events
+	placer placer
+	labels svg // drawn last, above all else
+}
+
+// liveEvent is an event as js/timeline.js takes it: x, y, lane, heading and actions.
+type liveEvent [5]any
+
+func (t Timeline) figure() *figure {
+	w := t.window(MaxLanes, MaxMessages)
+	events := w.events()
+	d := &diagram{Timeline: &w, f: &figure{title: w.Title, note: w.Note}, style: newRunStyle(&w)}
+	f := d.f
+	f.summary = fmt.Sprintf("timeline of %s and %s, %s %s to %s",
+		count(len(w.Lanes), "node"), count(len(w.Messages), "message"), brief(w.TimeLabel), grouped(w.Start), grouped(w.End))
+	f.details = w.transcript(events)
+	d.layOut(events)
+
+	d.drawLanes()
+	stateLabels := d.drawStates()
+	d.drawCuts()
+	d.drawHolds()
+	arcs := d.drawMessages()
+	d.drawEvents()
+	d.labelMessages(arcs)
+	stateLabels()
+	f.add("%s", d.labels.String())
+
+	if len(events) > 0 {
+		live := make([]liveEvent, len(events))
+		for i, e := range events {
+			p := d.points[i]
+			live[i] = liveEvent{tenth(p.x), tenth(p.y), e.lane, fmt.Sprintf("%s, %s %s", w.laneName(e.lane), brief(w.TimeLabel), grouped(e.time)), e.actions}
+		}
+		f.script, f.data = "timeline", map[string]any{"events": live, "left": tenth(d.axis.left() - 12), "right": tenth(d.right)}
+	}
+	return f
+}
+
+// layOut chooses the size, draws the legend and the axis, and places the events.
+func (d *diagram) layOut(events []event) {
+	const tail = 76 // room for the last states and decisions
+	left := margin + 30
+	for _, lane := range d.Lanes {
+		left = max(left, margin+30+textWidth(clip(lane, 14, 140), 14*boldWidth))
+	}
+	times := []int64{d.Start, d.End}
+	for _, e := range events {
+		times = append(times, e.time)
+	}
+	for _, m := range d.Messages {
+		if !m.arrives() && m.To != Elsewhere && d.hasTime(m.Arrived) { // no event, but it must not lie in a fold
+			times = append(times, m.Arrived)
+		}
+	}
+	for _, c := range d.Cuts {
+		for _, at := range c.Times[:len(d.Lanes)] {
+			times = append(times, min(d.End, max(d.Start, at)))
+		}
+	}
+	slices.Sort(times)
+	d.axis = newTimeAxis(slices.Compact(times), d.latency(), left, timelineWidth-left-tail-margin, 96)
+	d.right = d.axis.right() + tail
+	d.f.width = max(480, math.Ceil(d.right+margin))
+	d.placer.bounds = box{left - 22, 0, d.f.width - left + 20, 0}
+
+	d.gap = math.Round(min(64, max(32, 480/float64(max(1, len(d.Lanes))))))
+	top := d.f.legend(d.style.keys(d.Timeline, true)) + 6
+	if len(d.axis.stretches) > 1 || len(d.Cuts) > 0 {
+		top += 18
+	}
+	d.top = top + 26
+	bottom := d.y(max(1, len(d.Lanes))-1) + 28
+	d.axis.draw(d.f, d.TimeLabel, top, bottom)
+	d.f.height = bottom + 45
+
+	// Events of one lane at one time stand a little apart, in their order.
+	together := map[moment][]int{}
+	d.index, d.points = map[moment]int{}, make([]point, len(events))
+	for i, e := range events {
+		d.index[e.moment] = i
+		together[moment{e.lane, e.time, 0}] = append(together[moment{e.lane, e.time, 0}], i)
+	}
+	for at, group := range together {
+		last := float64(len(group) - 1)
+		for j, i := range group {
+			nudge := (float64(j) - last/2) * min(8, d.axis.unit*0.35/max(1, last), 20/max(1, last))
+			d.points[i] = point{d.axis.x(at.time) + nudge, d.y(at.lane)}
+		}
+	}
+}
+
+// latency returns how long a usual message takes, or 0 if there is none.
+func (d *diagram) latency() float64 {
+	if len(d.Messages) == 0 {
+		return 0
+	}
+	latencies := make([]float64, len(d.Messages))
+	for i, m := range d.Messages {
+		latencies[i] = elapsed(m.Sent, m.Arrived)
+	}
+	slices.Sort(latencies)
+	return latencies[(len(latencies)-1)/2]
+}
+
+func (d *diagram) y(lane int) float64 { return d.top + float64(lane)*d.gap }
+
+// at returns the place of a moment, which need not be an event.
+func (d *diagram) at(m moment) point {
+	if i, ok := d.index[m]; ok {
+		return d.points[i]
+	}
+	return point{d.axis.x(m.time), d.y(m.lane)}
+}
+
+// within is at, but stops at the ends of the lane.
+func (d *diagram) within(m moment) point {
+	p := d.at(m)
+	if m.time < d.Start {
+		p.x = d.axis.left() - 12
+	} else if m.time > d.End {
+		p.x = d.right
+	}
+	return p
+}
+
+// nowhere is a moment that is no event.
+var nowhere = moment{lane: Elsewhere}
+
+// between returns the attribute that tells the script which events an element leads from and to; -1 is none.
+func (d *diagram) between(from, to moment) string {
+	number := func(m moment) int {
+		if i, ok := d.index[m]; ok {
+			return i
+		}
+		return -1
+	}
+	return fmt.Sprintf(` data-e="%d %d"`, number(from), number(to))
+}
+
+// label writes text at the first of the centres that is free, and reports whether one was.
+func (d *diagram) label(text, attributes string, centres ...point) bool {
+	p, ok := d.placer.place(textWidth(text, smallSize)+3, smallSize+1, centres...)
+	if ok {
+		d.labels.text(p, smallSize, text, centred+attributes)
+	}
+	return ok
+}

@@ -232,7 +232,7 @@ func (c *Chart) placeBars(l *layer, f *frame, offset, width float64) {
 		top, base := f.height(y), f.height(0)
 		b := box{left + gap/2, min(top, base), right - left - gap, math.Abs(top - base)}
 		if y != 0 {
-			b.h = max(b.h, 0.5)
+			b.h = max(b.h, 1)
 		}
 		l.bars = append(l.bars, bar{box: b, index: i, heading: heading, value: l.value(i)})
 	}

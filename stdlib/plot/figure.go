@@ -107,7 +107,7 @@ func (f *figure) upgrade() string {
 			}
 		}
 	}
-	return fmt.Sprintf(`<script>(({data, library}) => {"use strict"; %sstart();})(%s)</script>`, &code, encoded)
+	return fmt.Sprintf(`<script>(({data, library}) => {%sstart();})(%s)</script>`, &code, encoded)
 }
 
 // imgElement holds an SVG document in the one way that survives in a notebook that is not trusted.

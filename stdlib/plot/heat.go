@@ -110,7 +110,8 @@ func (h Heat) figure() *figure {
 	}
 	width := min(chartWidth-80, max(340, 100+(chartHeight-60)*float64(columns)/float64(rows)))
 	f := &figure{width: margin + width + 120, height: chartHeight, title: h.Title, note: note}
-	f.summary = fmt.Sprintf("heat map of %s and %s, from %s to %s", count(rows, "row"), count(columns, "column"), number(r.lo), number(r.hi))
+	f.summary = fmt.Sprintf("heat map of %s and %s", count(rows, "row"), count(columns, "column"))
+	f.details = fmt.Sprintf("  colours from %s to %s", number(r.lo), number(r.hi))
 	x, y := nameScale(columns, 16, h.X.name), nameScale(rows, 20, h.Y.name)
 	x.label, y.label = h.X.Label, h.Y.Label
 	for i := range y.ticks {

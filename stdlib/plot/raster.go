@@ -35,9 +35,9 @@ func (f *figure) rasterise(layers []layer, area box) {
 	origin := point{area.x - border, area.y - border}
 	colours := color.Palette{color.Transparent}
 	for _, name := range palette {
-		c := color.NRGBAModel.Convert(svgColour(name)).(color.NRGBA)
+		c := compromise(name)
 		for shade := range shades {
-			c.A = uint8(255 - 22*(shades-1-shade))
+			c.A = uint8(255 - 20*(shades-1-shade))
 			colours = append(colours, c)
 		}
 	}
@@ -58,6 +58,19 @@ func (f *figure) rasterise(layers []layer, area box) {
 		}
 	}
 	f.image(box{origin.x, origin.y, float64(w), float64(h)}, img, "")
+}
+
+// compromise returns a colour between that of the light and the dark theme, for pixels, which cannot follow a theme.
+func compromise(light string) color.NRGBA {
+	dark := light
+	for _, pair := range darkColours {
+		if pair[0] == light {
+			dark = pair[1]
+		}
+	}
+	r1, g1, b1, _ := svgColour(light).RGBA()
+	r2, g2, b2, _ := svgColour(dark).RGBA()
+	return color.NRGBA{uint8((r1 + r2) >> 9), uint8((g1 + g2) >> 9), uint8((b1 + b2) >> 9), 255}
 }
 
 // cover counts how often the layer touches each pixel of a grid that is w wide.

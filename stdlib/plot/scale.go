@@ -181,7 +181,7 @@ func tickLabel(x float64, scientific bool) string {
 	}
 	if !scientific || x == 0 {
 		whole, fraction, _ := strings.Cut(strconv.FormatFloat(x, 'f', -1, 64), ".")
-		if x >= 1e4 {
+		if x >= 1000 {
 			whole = grouped(int64(x))
 		}
 		return sign + strings.TrimSuffix(whole+"."+fraction, ".")

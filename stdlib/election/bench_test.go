@@ -1,0 +1,52 @@
+package election_test
+
+import (
+	"runtime"
+	"testing"
+
+	"github.com/gophernb/gophernb/stdlib/election"
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+func measure(b *testing.B, s sim.Scenario, p sim.Protocol) {
+	messages := 0
+	for b.Loop() {
+		run := s.Run(p)
+		election.Leader(run)
+		messages += run.Messages
+	}
+	b.ReportMetric(float64(messages)/1e6/b.Elapsed().Seconds(), "Mmsg/s")
+}
+
+// BenchmarkLCR is the workload by which simulators are compared: the worst ring of 2,000 nodes.
+func BenchmarkLCR(b *testing.B) {
+	b.Run("unit", func(b *testing.B) { measure(b, sim.DescendingRing(2000), election.LCR) })
+	b.Run("random", func(b *testing.B) { measure(b, sim.DescendingRing(2000).Async(1, 64), election.LCR) })
+}
+
+// BenchmarkMillion also reports the memory that the process has taken from the system, so run one case at a time.
+func BenchmarkMillion(b *testing.B) {
+	for _, p := range all {
+		for _, delay := range []struct {
+			name string
+			max  int
+		}{{"unit", 1}, {"random", 64}} {
+			if delay.max > 1 && synchronous(p) {
+				continue
+			}
+			b.Run(p.Name()+"/"+delay.name, func(b *testing.B) {
+				measure(b, sim.RandomRing(1_000_000).Async(1, delay.max), p)
+				var stats runtime.MemStats
+				runtime.ReadMemStats(&stats)
+				b.ReportMetric(float64(stats.Sys)/1e6, "MB")
+			})
+		}
+	}
+}
+
+func BenchmarkRandomRing(b *testing.B) {
+	for _, p := range all {
+		b.Run(p.Name()+"/8", func(b *testing.B) { measure(b, sim.RandomRing(8), p) })
+		b.Run(p.Name()+"/10000", func(b *testing.B) { measure(b, sim.RandomRing(10_000), p) })
+	}
+}

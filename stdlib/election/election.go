@@ -1,0 +1,82 @@
+// Package election holds leader elections on a ring, one to a file, and the check that one has succeeded.
+//
+//	run := sim.Ring(7, 6, 9, 8).Run(election.TimeSlice)
+//	election.Leader(run) // 6
+//
+// [TimeSlice] and [VariableSpeeds] need a synchronous ring and elect the smallest id.
+// [LCR], [HS], [Peterson] and [Franklin] work with any delays and elect the largest.
+//
+// Each algorithm uses only what package sim offers to anyone, so a copy of its file runs in a notebook cell.
+package election
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// Leader returns the id of the node that a run elected. If [Check] finds fault with the run, it panics with that error.
+func Leader(run *sim.Result) int {
+	id, err := leader(run)
+	if err != nil {
+		panic(err)
+	}
+	return id
+}
+
+// Check returns a [*sim.Error] unless the run elected a leader.
+//
+// A node claims to lead if it ends in the state "leader" or has decided its own id. Exactly one node that has not
+// crashed must do so, and each of the others that has decided must have decided that id. They need not all
+// decide, as some algorithms make no announcement.
+func Check(run *sim.Result) error {
+	_, err := leader(run)
+	return err
+}
+
+func leader(run *sim.Result) (int, error) {
+	if run == nil {
+		return 0, errors.New("election: there is no run to check")
+	}
+	if err := run.Err(); err != nil {
+		return 0, err
+	}
+	fail := func(id int, format string, args ...any) (int, error) {
+		return 0, &sim.Error{Node: id, Time: run.Time, Cause: fmt.Errorf(format, args...), Run: run}
+	}
+
+	ids := run.IDs()
+	winner, fallen := sim.NoNode, sim.NoNode
+	for _, id := range ids {
+		switch {
+		case run.State(id) != "leader" && !isID(run.Decision(id), id):
+		case run.Crashed(id):
+			fallen = id
+		case winner != sim.NoNode:
+			return fail(id, "more than one leader: both %d and %d claim to lead", winner, id)
+		default:
+			winner = id
+		}
+	}
+	switch {
+	case winner != sim.NoNode:
+	case fallen != sim.NoNode:
+		return fail(fallen, "no leader: node %d was elected, but has crashed", fallen)
+	default:
+		return fail(sim.NoNode, `no leader: no node has decided its own id or ended in the state "leader"`)
+	}
+	for _, id := range ids {
+		if decision := run.Decision(id); decision != nil && !run.Crashed(id) && !isID(decision, winner) {
+			return fail(id, "it decided %v, but the leader's id is %d", decision, winner)
+		}
+	}
+	return winner, nil
+}
+
+// isID tells whether a decision, of any integer type, is the given id.
+func isID(decision any, id int) bool {
+	v := reflect.ValueOf(decision)
+	return v.CanInt() && v.Int() == int64(id) || v.CanUint() && id >= 0 && v.Uint() == uint64(id)
+}

@@ -1,0 +1,127 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
+
+// Never stands for every time and delay that is past the clock's range.
+// A timer may be set for it; a run fails only if it has to wait for such a timer.
+const Never = math.MaxInt
+
+// Pow2 returns 2 to the power y, or [Never] if that is past the clock's range. It panics if y is negative.
+func Pow2(y int) int {
+	if y < 0 {
+		panic(fmt.Errorf("sim.Pow2(%d): the exponent is negative", y))
+	}
+	if y >= bits.UintSize-1 {
+		return Never
+	}
+	return 1 << y
+}
+
+// A Ctx is how a handler sees and acts on the world. It is valid until the handler returns.
+type Ctx struct {
+	self  *member
+	now   int
+	net   *network
+	world world
+}
+
+// A world carries out the actions of the node whose handler is running.
+type world interface {
+	send(to int, msg any)
+	setTimer(delay int, value any) Timer
+	cancelTimer(Timer)
+	random(n int) int
+	// declare takes a [StateChanged], [Decided], [Discarded] or [Noted].
+	declare(kind Kind, value any)
+}
+
+// A Timer names a timer that can be cancelled. The zero Timer names none.
+type Timer struct {
+	slot   int32
+	serial int
+}
+
+// ID returns the node's id.
+func (c *Ctx) ID() int { return c.self.id }
+
+// N returns the number of nodes.
+func (c *Ctx) N() int { return len(c.net.ids) }
+
+// Now returns the time.
+func (c *Ctx) Now() int { return c.now }
+
+// Next returns the id that follows this node's in the scenario's list; the first follows the last.
+// In a ring or a complete graph it is a neighbour.
+func (c *Ctx) Next() int { return c.self.next }
+
+// Prev returns the id of the node whose Next is this one.
+func (c *Ctx) Prev() int { return c.net.ids[c.net.before(c.self.index)] }
+
+// Neighbors returns a new slice of the ids of the other nodes that this one has links to, in the scenario's order.
+func (c *Ctx) Neighbors() []int {
+	ids := make([]int, c.degree())
+	for k := range ids {
+		ids[k] = c.net.ids[c.net.neighbor(c.self.index, k)]
+	}
+	return ids
+}
+
+// Send sends a message to a neighbour. What the message refers to through slices, maps and pointers
+// is copied, so that the two nodes share no memory.
+func (c *Ctx) Send(to int, msg any) { c.world.send(to, msg) }
+
+// Broadcast sends a message to each neighbour.
+func (c *Ctx) Broadcast(msg any) {
+	for k := range c.degree() {
+		c.world.send(c.net.ids[c.net.neighbor(c.self.index, k)], msg)
+	}
+}
+
+// degree counts the neighbours for a caller that will visit them all.
+func (c *Ctx) degree() int {
+	n := c.net.degree(c.self.index)
+	if n > 64 {
+		interrupt.Check()
+	}
+	return n
+}
+
+// After sets a timer: when delay has passed, the node receives value from itself. A timer is no message.
+// If value has the type of a message, figures draw the wait as that message being held.
+func (c *Ctx) After(delay int, value any) Timer { return c.world.setTimer(delay, value) }
+
+// Cancel stops a timer. It does nothing if the timer is zero, has fired or is already stopped.
+func (c *Ctx) Cancel(t Timer) { c.world.cancelTimer(t) }
+
+// Rand returns a random number from 0 to n-1 that follows from the scenario's seed.
+func (c *Ctx) Rand(n int) int { return c.world.random(n) }
+
+// SetState labels the node's state, such as "leader". Figures draw it as a band.
+func (c *Ctx) SetState(label string) { c.world.declare(StateChanged, label) }
+
+// Decide records a copy of the node's answer. A later decision replaces it.
+func (c *Ctx) Decide(value any) { c.world.declare(Decided, value) }
+
+// Discard tells figures that the message being handled dies here. It changes nothing in the run.
+func (c *Ctx) Discard() { c.world.declare(Discarded, nil) }
+
+// Note writes a few words on the node's lane of the timeline.
+func (c *Ctx) Note(text string) { c.world.declare(Noted, text) }
+
+// noWorld is the world of a Ctx that is used outside a handler.
+type noWorld struct{}
+
+var errNoHandler = errors.New("sim: a Ctx was used outside the handler that it was given to")
+
+func (noWorld) send(int, any)           { panic(errNoHandler) }
+func (noWorld) setTimer(int, any) Timer { panic(errNoHandler) }
+func (noWorld) cancelTimer(Timer)       { panic(errNoHandler) }
+func (noWorld) random(int) int          { panic(errNoHandler) }
+func (noWorld) declare(Kind, any)       { panic(errNoHandler) }

@@ -1,0 +1,106 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot"
+)
+
+// maxGraphMessages is the most messages that the frames of a graph show in all.
+const maxGraphMessages = 2000
+
+// Display draws the timeline, with the summary around it.
+func (r *Result) Display() display.Bundle {
+	t := r.Timeline()
+	details := r.details()
+	t.Note = strings.TrimSpace(details + " " + t.Note)
+	b := t.Display()
+	b[display.Text] = t.Title + ". " + details
+	return b
+}
+
+// Timeline returns the run as a space-time diagram. Of a large run it has the first nodes and the beginning.
+func (r *Result) Timeline() plot.Timeline {
+	return r.newSketch(r.first(plot.MaxLanes), 0, r.keptEnd()).draw()
+}
+
+// Window returns the timeline between two times, of the given nodes or else the first ones. It stops early where it
+// would be too crowded. If that part of the trace was not kept, Window replays the run, and panics with an [*Error]
+// if the replay differs.
+func (r *Result) Window(from, to int, ids ...int) plot.Timeline {
+	if from < 0 || to < from || from > r.end {
+		panic(fmt.Errorf("sim: Window(%d, %d): the times must be in order, and the run goes from 0 to %d", from, to, r.end))
+	}
+	if len(ids) > plot.MaxLanes {
+		panic(fmt.Errorf("sim: Window: a timeline draws at most %d nodes, not %d", plot.MaxLanes, len(ids)))
+	}
+	if len(ids) == 0 {
+		ids = r.first(plot.MaxLanes)
+	}
+	return r.newSketch(ids, from, min(to, r.end)).draw()
+}
+
+// Graph returns the network with a slider that steps through the run.
+func (r *Result) Graph() plot.Graph {
+	s := r.newSketch(r.first(plot.MaxGraphNodes), 0, r.keptEnd())
+	s.room = maxGraphMessages
+	t := s.draw()
+	g := r.net.figure()
+	g.Title, g.Run = t.Title, &t
+	return g
+}
+
+// Display draws the network. It panics with an [*Error] if the scenario is invalid.
+func (s Scenario) Display() display.Bundle { return s.network().figure().Display() }
+
+func (g *network) figure() plot.Graph {
+	f := plot.Graph{Title: "A" + g.String()[1:], Nodes: names(g.ids)}
+	shown := int32(min(len(g.ids), plot.MaxGraphNodes))
+	for i := range shown {
+		for k := 0; k < g.degree(i) && g.neighbor(i, k) < i; k++ {
+			f.Edges = append(f.Edges, plot.Edge{From: int(g.neighbor(i, k)), To: int(i)})
+		}
+	}
+	return f
+}
+
+func names(ids []int) []string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = strconv.Itoa(id)
+	}
+	return names
+}
+
+func (r *Result) first(n int) []int { return r.net.ids[:min(n, len(r.net.ids))] }
+
+// keptEnd returns the last time up to which the first nodes can be drawn with no replay, if there is one.
+func (r *Result) keptEnd() int {
+	if r.frontBefore > 1 {
+		return min(r.end, r.frontBefore-1)
+	}
+	return r.end
+}
+
+// timeline draws what led to the error.
+func (e *Error) timeline() plot.Timeline {
+	r := e.Run
+	// A run that never ends shows its loop from the start, and a replay of it would take long.
+	if e != r.failure || errors.Is(e, ErrLimit) || e.stopped() {
+		return r.Timeline()
+	}
+	at := int(r.member(e.Node).index)
+	at = max(0, min(at-plot.MaxLanes/2, len(r.members)-plot.MaxLanes))
+	s := r.newSketch(r.net.ids[at:min(at+plot.MaxLanes, len(r.members))], 0, r.end)
+	s.keepEnd = true
+	var t plot.Timeline
+	if err := catch(func() { t = s.draw() }); err != nil {
+		t = r.Timeline()
+		t.Note += fmt.Sprintf(" The end cannot be drawn: %v.", errors.Unwrap(err))
+	}
+	return t
+}

@@ -1,0 +1,150 @@
+// Package payload copies and fingerprints values of any type, unexported fields included.
+// It holds all the unsafe code of package sim.
+package payload
+
+import (
+	"errors"
+	"hash/maphash"
+	"reflect"
+	"sync"
+	"time"
+	"unsafe"
+)
+
+// A Layout says where the values of one type keep their data and their references.
+type Layout struct {
+	// Flat says that the values refer to nothing that can change, so that they need no copying.
+	Flat bool
+	// Tag tells the type from others in a fingerprint.
+	Tag uint64
+
+	word     unsafe.Pointer // the type, as an interface holds it
+	typ      reflect.Type
+	size     uintptr
+	oneWord  bool // a value is eight bytes of plain data
+	indirect bool // an interface holds the address of the value
+	data     []span
+	strings  []uintptr
+	refs     []ref
+}
+
+// A span is a run of bytes that holds numbers, with no padding.
+type span struct{ offset, size uintptr }
+
+// A ref is a field that refers to other memory.
+type ref struct {
+	offset uintptr
+	typ    reflect.Type
+}
+
+// An eface is how Go stores an any.
+type eface struct{ typ, data unsafe.Pointer }
+
+func unpack(v *any) *eface { return (*eface)(unsafe.Pointer(v)) }
+
+var (
+	layouts   sync.Map // by reflect.Type
+	nilLayout = Layout{Flat: true}
+	seed      = maphash.MakeSeed()
+)
+
+// LayoutOf returns the layout of v's type.
+func LayoutOf(v any) *Layout {
+	if v == nil {
+		return &nilLayout
+	}
+	return layoutOf(reflect.TypeOf(v))
+}
+
+func layoutOf(t reflect.Type) *Layout {
+	if l, ok := layouts.Load(t); ok {
+		return l.(*Layout)
+	}
+	word := reflect.ValueOf(t).UnsafePointer()
+	l := &Layout{Tag: maphash.Comparable(seed, word), word: word, typ: t, size: t.Size()}
+	l.add(t, 0)
+	l.Flat = len(l.refs) == 0
+	// A value that is a single pointer is stored in the interface itself, and then has no data to read.
+	l.indirect = len(l.data)+len(l.strings) > 0
+	l.oneWord = l.size == 8 && t.Align() == 8 && len(l.data) == 1 && l.data[0].size == 8
+	layouts.Store(t, l)
+	return l
+}
+
+func (l *Layout) add(t reflect.Type, offset uintptr) {
+	if t.Size() == 0 || shared(t) {
+		return
+	}
+	switch t.Kind() {
+	case reflect.Struct:
+		for i := range t.NumField() {
+			f := t.Field(i)
+			l.add(f.Type, offset+f.Offset)
+		}
+	case reflect.Array:
+		if layoutOf(t.Elem()).dense() {
+			l.addData(offset, t.Size())
+			return
+		}
+		for i := range t.Len() {
+			l.add(t.Elem(), offset+uintptr(i)*t.Elem().Size())
+		}
+	case reflect.String:
+		l.strings = append(l.strings, offset)
+	case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Chan, reflect.Func, reflect.UnsafePointer:
+		l.refs = append(l.refs, ref{offset, t})
+	default:
+		l.addData(offset, t.Size())
+	}
+}
+
+func (l *Layout) addData(offset, size uintptr) {
+	if last := len(l.data) - 1; last >= 0 && l.data[last].offset+l.data[last].size == offset {
+		l.data[last].size += size
+	} else {
+		l.data = append(l.data, span{offset, size})
+	}
+}
+
+// dense tells whether every byte of a value is plain data.
+func (l *Layout) dense() bool { return len(l.data) == 1 && l.data[0].size == l.size }
+
+// shared tells whether t is one of the standard library's immutable types that are compared by address,
+// so that a copy would no longer be equal: a time zone, an error from errors.New, a type, an interned value.
+func shared(t reflect.Type) bool {
+	return t == reflect.TypeFor[*time.Location]() || t == reflect.TypeOf(errors.ErrUnsupported) ||
+		t == reflect.TypeOf(t) || t.PkgPath() == "unique"
+}
+
+// Describes tells whether v has this layout's type.
+func (l *Layout) Describes(v any) bool { return unpack(&v).typ == l.word }
+
+// Word is a short cut for [Layout.Sum]: it returns v itself, if that is eight bytes of plain data.
+func (l *Layout) Word(v any) (uint64, bool) {
+	if l.oneWord {
+		return *(*uint64)(unpack(&v).data), true
+	}
+	return 0, false
+}
+
+// Sum returns a fingerprint, valid in this process, of the numbers and strings directly inside v.
+func (l *Layout) Sum(v any) uint64 {
+	if !l.indirect {
+		return 0
+	}
+	return l.sumAt(unpack(&v).data)
+}
+
+func (l *Layout) sumAt(p unsafe.Pointer) (sum uint64) {
+	for _, s := range l.data {
+		sum = sum*31 + sumBytes(unsafe.Add(p, s.offset), s.size)
+	}
+	for _, offset := range l.strings {
+		sum = sum*31 + maphash.String(seed, *(*string)(unsafe.Add(p, offset)))
+	}
+	return sum
+}
+
+func sumBytes(p unsafe.Pointer, size uintptr) uint64 {
+	return maphash.Bytes(seed, unsafe.Slice((*byte)(p), size))
+}

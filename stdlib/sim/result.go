@@ -1,0 +1,167 @@
+package sim
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/gophernb/gophernb/stdlib/plot"
+)
+
+// A Result is what happened in a run. Its methods that take an id panic if there is no such node.
+type Result struct {
+	// Messages counts all messages sent. Timers are none.
+	Messages int
+	// Time is when a node last handled an event.
+	Time int
+
+	scenario  Scenario
+	protocol  Protocol
+	net       *network
+	members   []member
+	states    []string    // nil until one is set
+	decisions []any       // likewise
+	crashes   map[int]int // the time, by id
+	types     []*messageType
+	end       int // like Time, but crashes and lost messages count
+	steps     int
+	print     fingerprint
+	failure   *Error
+	history
+}
+
+// IDs returns the ids of all nodes, in the scenario's order.
+func (r *Result) IDs() []int { return slices.Clone(r.net.ids) }
+
+func (r *Result) member(id int) *member {
+	index, ok := r.net.index[id]
+	if !ok {
+		panic(fmt.Errorf("sim: the run has no node %d", id))
+	}
+	return &r.members[index]
+}
+
+// Node returns a node as the run left it.
+func (r *Result) Node(id int) Node { return r.member(id).node }
+
+// Decision returns what a node last decided, or nil.
+func (r *Result) Decision(id int) any {
+	if m := r.member(id); r.decisions != nil {
+		return r.decisions[m.index]
+	}
+	return nil
+}
+
+// State returns the label that a node last set, or "".
+func (r *Result) State(id int) string {
+	if m := r.member(id); r.states != nil {
+		return r.states[m.index]
+	}
+	return ""
+}
+
+// Crashed tells whether a node crashed during the run.
+func (r *Result) Crashed(id int) bool { return r.member(id).crashed }
+
+// Sent returns how many messages a node sent.
+func (r *Result) Sent(id int) int { return r.member(id).sent }
+
+// Received returns how many messages a node handled.
+func (r *Result) Received(id int) int { return r.member(id).received }
+
+// Count returns how many messages of one type were sent. The name has no package and no *, as in "Probe".
+func (r *Result) Count(typeName string) int { return r.Counts()[typeName] }
+
+// Counts returns the number of messages of each type, by name.
+func (r *Result) Counts() map[string]int {
+	counts := map[string]int{}
+	for _, t := range r.types {
+		if t.count > 0 {
+			counts[t.name] += t.count
+		}
+	}
+	return counts
+}
+
+// Err returns the failure of a run that was taken from an [Error], and nil for one that ran to its end.
+func (r *Result) Err() error {
+	if r.failure == nil {
+		return nil
+	}
+	return r.failure
+}
+
+// Table lists each node's counts, state and decision.
+func (r *Result) Table() *plot.Table {
+	t := plot.NewTable("node", "sent", "received", "state", "decision")
+	for _, id := range r.net.ids {
+		state := r.State(id)
+		if r.Crashed(id) {
+			state = "crashed"
+		}
+		t.Add(id, r.Sent(id), r.Received(id), state, r.Decision(id))
+	}
+	return t
+}
+
+// String sums up the run in a few sentences.
+func (r *Result) String() string { return r.headline() + ". " + r.details() }
+
+func (r *Result) headline() string {
+	name := "A protocol"
+	if first := r.members[0].node; first != nil {
+		name = nameOf(first)
+	}
+	outcome := "done"
+	if r.failure != nil {
+		outcome = "failed"
+	}
+	return fmt.Sprintf("%s on %v: %s, %s at time %s", name, r.net, count(r.Messages, "message"), outcome, grouped(r.Time))
+}
+
+func (r *Result) details() string {
+	var sentences, sent []string
+	counts := r.Counts()
+	for _, t := range r.types {
+		if n := counts[t.name]; n > 0 {
+			sent = append(sent, grouped(n)+" "+t.name)
+			delete(counts, t.name)
+		}
+	}
+	if len(sent) > 0 {
+		sentences = append(sentences, "Sent: "+strings.Join(sent, ", ")+".")
+	}
+	sentences = append(sentences, r.outcome())
+	if len(r.crashes) > 0 {
+		sentences = append(sentences, count(len(r.crashes), "node")+" crashed.")
+	}
+	if reporter, ok := r.members[0].node.(Reporter); ok && r.failure == nil {
+		sentences = append(sentences, reporter.Report(r))
+	}
+	return strings.Join(sentences, " ")
+}
+
+func (r *Result) outcome() string {
+	first, deciders, agree := 0, 0, true
+	for i, decision := range r.decisions {
+		if decision == nil {
+			continue
+		}
+		if deciders++; deciders == 1 {
+			first = i
+		}
+		agree = agree && reflect.DeepEqual(decision, r.decisions[first])
+	}
+	switch {
+	case deciders == 0:
+		return "No node decided."
+	case !agree:
+		return fmt.Sprintf("%s decided, not all alike.", count(deciders, "node"))
+	case deciders == 1:
+		return fmt.Sprintf("Node %d decided %s.", r.net.ids[first], label(r.decisions[first]))
+	case deciders == len(r.members):
+		return fmt.Sprintf("All nodes decided %s.", label(r.decisions[first]))
+	}
+	return fmt.Sprintf("%s decided %s.", count(deciders, "node"), label(r.decisions[first]))
+}

@@ -1,0 +1,104 @@
+package sim
+
+import "github.com/gophernb/gophernb/stdlib/sim/internal/payload"
+
+// timers is the part of the engine that keeps timers. A stopped timer frees its slot at once,
+// and leaves in the calendar a dead entry, whose serial number no longer matches the slot's.
+type timers struct {
+	alarms    calendar
+	slots     []timerSlot
+	freeSlots []int32
+	running   int
+	serial    int
+}
+
+type timerSlot struct {
+	value  any
+	serial int // 0 in a free slot
+	owner  int32
+}
+
+// timerHorizon is the longest delay for which a timer costs O(1).
+const timerHorizon = 255
+
+func (e *engine) setTimer(delay int, value any) Timer {
+	if delay < 0 {
+		e.fail("After(%d, %s): the delay is negative; if it overflowed, see sim.Pow2 and sim.Never", delay, label(value))
+	}
+	if e.running >= e.maxPending {
+		e.failPending("timer")
+	}
+	if e.alarms.wheel == nil {
+		e.alarms = newCalendar(timerHorizon)
+	}
+	e.running++
+	e.serial++
+	t := Timer{int32(len(e.slots)), e.serial}
+	if last := len(e.freeSlots) - 1; last >= 0 {
+		t.slot, e.freeSlots = e.freeSlots[last], e.freeSlots[:last]
+	} else {
+		e.slots = append(e.slots, timerSlot{})
+	}
+	e.slots[t.slot] = timerSlot{value, t.serial, e.self.index}
+	at := later(e.now, delay)
+	*e.alarms.add(e.now, at) = entry{from: t.serial, to: t.slot}
+	e.print = e.print.with(uint64(at)).with(uint64(e.self.index) + payload.LayoutOf(value).Sum(value))
+	if e.self.index < e.trace.watched {
+		e.log(e.self, Event{Kind: TimerSet, Peer: e.self.id, Due: at, Serial: t.serial, Value: value})
+	}
+	return t
+}
+
+func (e *engine) cancelTimer(t Timer) {
+	if t.serial == 0 || int(t.slot) >= len(e.slots) || e.slots[t.slot].serial != t.serial {
+		return
+	}
+	if owner := e.slots[t.slot].owner; owner != e.self.index {
+		e.fail("cannot cancel a timer of node %d", e.net.ids[owner])
+	}
+	e.release(t.slot, TimerCancelled)
+	if len(e.alarms.far) > 2*e.running+1024 {
+		e.alarms.purge(e.dead)
+	}
+}
+
+func (e *engine) dead(x *entry) bool { return e.slots[x.to].serial != x.from }
+
+// release ends a timer and returns its value.
+func (e *engine) release(slot int32, how Kind) any {
+	t := e.slots[slot]
+	e.slots[slot] = timerSlot{}
+	e.freeSlots = append(e.freeSlots, slot)
+	e.running--
+	e.print = e.print.with(uint64(t.serial)<<8 | uint64(how))
+	if t.owner < e.trace.watched {
+		m := &e.members[t.owner]
+		e.log(m, Event{Kind: how, Peer: m.id, Serial: t.serial, Value: t.value})
+	}
+	return t.value
+}
+
+func (e *engine) stopTimersOfCrashed() {
+	for slot, t := range e.slots {
+		if t.serial != 0 && e.members[t.owner].crashed {
+			e.release(int32(slot), TimerCancelled)
+		}
+	}
+}
+
+func (e *engine) fireDue() {
+	for batch := e.alarms.take(e.now); len(batch) > 0; batch = e.alarms.take(e.now) {
+		for i := range batch {
+			x := &batch[i]
+			if e.dead(x) {
+				continue
+			}
+			m := &e.members[e.slots[x.to].owner]
+			if e.now == Never {
+				e.failClock(m, "the timer "+label(e.slots[x.to].value))
+			}
+			e.begin(m)
+			m.node.Receive(&e.Ctx, m.id, e.release(x.to, TimerFired))
+		}
+	}
+}

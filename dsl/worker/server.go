@@ -1,0 +1,163 @@
+package worker
+
+import (
+	"encoding/gob"
+	"io"
+	"os"
+	"os/signal"
+	"sync"
+	"time"
+
+	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+// Main serves and exits if this process was started as a worker, and otherwise returns at once.
+// A program that calls [Start] calls Main first, in main or TestMain.
+func Main() {
+	serveIfWorker(func(o dsl.Options) (evaluator, error) { return dsl.New(o) })
+}
+
+// An evaluator is a [dsl.Session], or a test's stand-in for one.
+type evaluator interface {
+	Run(dsl.Cell) (display.Bundle, *dsl.Error)
+	Interrupt()
+	Restore([]dsl.Cell) []string
+	Complete(source string, offset int) dsl.Completion
+	Inspect(source string, offset int, detail bool) display.Bundle
+}
+
+// A server is the worker's end of the connection.
+type server struct {
+	open    func(dsl.Options) (evaluator, error)
+	session evaluator // set before the reply to opStart, for which the client waits
+	stdin   *stdin
+
+	sendMu  sync.Mutex
+	encoder *gob.Encoder
+
+	showMu sync.Mutex
+	shown  chan struct{}
+
+	runMu   sync.Mutex
+	running int // the ID of the running cell's request, or 0
+}
+
+func serveIfWorker(open func(dsl.Options) (evaluator, error)) {
+	if len(os.Args) != 4 || os.Args[1] != workerArg {
+		return
+	}
+	in, out := inherited(os.Args[2]), inherited(os.Args[3])
+	if in == nil || out == nil {
+		return
+	}
+	// SIGINT is meant for the cells' child processes. They would inherit signal.Ignore.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	s := &server{open: open, stdin: newStdin(), encoder: gob.NewEncoder(out), shown: make(chan struct{}, 1)}
+	display.SetSink(s.show)
+	s.serve(in)
+	exitWithChildren()
+}
+
+// serve handles requests until the client is gone. It never waits for a cell, so it notices that at once.
+func (s *server) serve(in io.Reader) {
+	decoder := gob.NewDecoder(in)
+	for {
+		var r request
+		if decoder.Decode(&r) != nil {
+			return
+		}
+		switch r.Op {
+		case opShown:
+			s.shown <- struct{}{}
+		case opInput:
+			s.stdin.answer(r.ID, r.Text, r.EOF)
+		case opInterrupt:
+			go s.interrupt(r.ID)
+		case opRun:
+			s.setRunning(r.ID)
+			s.stdin.begin(r.ID, r.Ask, func() { s.send(response{Op: opAsk, ID: r.ID}) })
+			fallthrough
+		default:
+			go func() {
+				reply := s.handle(r)
+				reply.Op, reply.ID = opReply, r.ID
+				s.send(reply)
+			}()
+		}
+	}
+}
+
+func (s *server) handle(r request) (reply response) {
+	switch r.Op {
+	case opStart:
+		os.Args = r.Args
+		if err := s.start(); err != nil {
+			reply.Err = failure("StartError", "the evaluator cannot start: "+err.Error())
+		} else if len(r.Restore) > 0 {
+			reply.Lost = s.session.Restore(r.Restore)
+		}
+	case opRun:
+		reply.Bundle, reply.Err = s.session.Run(r.Cell)
+		s.setRunning(0)
+		s.stdin.end()
+	case opComplete, opInspect:
+		// Unfinished code that trips the evaluator gets no help, but must not cost the variables.
+		defer func() { _ = recover() }()
+		if r.Op == opComplete {
+			reply.Completion = s.session.Complete(r.Text, r.Offset)
+		} else {
+			reply.Bundle = s.session.Inspect(r.Text, r.Offset, r.Detail)
+		}
+	}
+	return reply
+}
+
+func (s *server) start() error {
+	limit, err := memoryLimit()
+	if err != nil {
+		return err
+	}
+	go guardMemory(limit)
+	s.session, err = s.open(dsl.Options{Committed: func(c dsl.Cell) { s.send(response{Op: opCommitted, Cell: c}) }})
+	return err
+}
+
+func (s *server) setRunning(id int) {
+	s.runMu.Lock()
+	defer s.runMu.Unlock()
+	s.running = id
+}
+
+// interrupt stops the cell with the given ID. It insists, because the session may not have begun the cell yet.
+func (s *server) interrupt(id int) {
+	for s.interruptOnce(id) {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func (s *server) interruptOnce(id int) (running bool) {
+	s.runMu.Lock()
+	defer s.runMu.Unlock()
+	if s.running != id {
+		return false
+	}
+	s.session.Interrupt()
+	s.stdin.hangUp()
+	return true
+}
+
+func (s *server) show(o display.Output) {
+	s.showMu.Lock()
+	defer s.showMu.Unlock()
+	s.send(response{Op: opShow, Output: o})
+	<-s.shown
+}
+
+func (s *server) send(r response) {
+	s.sendMu.Lock()
+	defer s.sendMu.Unlock()
+	if s.encoder.Encode(r) != nil {
+		exitWithChildren()
+	}
+}

@@ -52,6 +52,12 @@ func messageName(kind, label string) string {
 	return cmp.Or(sentences(brief(label)), "a message")
 }
 
+// clock returns the word that goes before a time: the label of the axis, without a remark in brackets.
+func (t *Timeline) clock() string {
+	word, _, _ := strings.Cut(t.TimeLabel, " (")
+	return brief(word)
+}
+
 func (t *Timeline) laneName(lane int) string {
 	if lane == Elsewhere {
 		return "a node not shown"
@@ -128,7 +134,7 @@ func (t *Timeline) events() []event {
 // transcript lists the first events, a line each.
 func (t *Timeline) transcript(events []event) string {
 	const most = 40
-	s := sheet{cells: [][]string{{t.TimeLabel, "node", ""}}, flushRight: []bool{true, true, false}}
+	s := sheet{cells: [][]string{{t.clock(), "node", ""}}, flushRight: []bool{true, true, false}}
 	for _, e := range events[:min(most, len(events))] {
 		s.cells = append(s.cells, []string{grouped(e.time), t.laneName(e.lane), strings.Join(e.actions, "; ")})
 	}

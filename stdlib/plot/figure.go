@@ -120,9 +120,10 @@ func dataURI(mime string, content []byte) string {
 	return "data:" + mime + ";base64," + base64.StdEncoding.EncodeToString(content)
 }
 
-// A key is an entry of a legend. Its sample is drawn around a point, up to keyWidth wide.
+// A key is an entry of a legend. Its sample is drawn around a point, and is width wide.
 type key struct {
 	label  string
+	width  float64
 	sample func(s *svg, p point)
 }
 
@@ -135,17 +136,17 @@ func (f *figure) legend(keys []key) float64 {
 		return 0
 	}
 	if len(keys) > most {
-		keys = append(keys[:most:most], key{fmt.Sprintf("and %d more", len(keys)-most), func(*svg, point) {}})
+		keys = append(keys[:most:most], key{fmt.Sprintf("and %d more", len(keys)-most), 0, func(*svg, point) {}})
 	}
 	p := point{margin, 12}
 	for _, k := range keys {
 		label := clip(k.label, labelSize, 220)
-		width := keyWidth + 5 + textWidth(label, labelSize)
+		width := k.width + 5 + textWidth(label, labelSize)
 		if p.x+width > f.width-margin {
 			p = point{margin, p.y + rowHeight}
 		}
-		k.sample(&f.svg, p.plus(point{keyWidth / 2, 0}))
-		f.text(p.plus(point{keyWidth + 5, 0}), labelSize, label, "")
+		k.sample(&f.svg, p.plus(point{k.width / 2, 0}))
+		f.text(p.plus(point{k.width + 5, 0}), labelSize, label, "")
 		p.x += width + 16
 	}
 	return p.y + 12

@@ -10,7 +10,8 @@ type Graph struct {
 	Edges []Edge
 	// Directed puts an arrowhead on each edge. Otherwise an edge and its reverse are one line.
 	Directed bool
-	// Run, if not nil, is what happens on the graph. Its lanes are the nodes, in the same order.
+	// Run, if not nil, is what happens on the graph. Its lanes are the nodes, in the same order;
+	// it may lack those that are not drawn.
 	// The first [MaxFrames] steps are drawn.
 	Run *Timeline
 
@@ -19,8 +20,9 @@ type Graph struct {
 
 // The most that a [Graph] draws.
 const (
-	MaxGraphNodes = 64
-	MaxFrames     = 200
+	MaxGraphNodes    = 64
+	MaxFrames        = 200
+	MaxGraphMessages = 500 // in all frames together
 )
 
 // An Edge links two nodes of a [Graph], given by index.

@@ -9,9 +9,6 @@ import (
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-// maxGraphMessages limits the messages of all frames together.
-const maxGraphMessages = 500
-
 // Display draws the graph, with its last step as the picture.
 // It panics, with the reason, if an edge or an element of the run is on no node.
 func (g Graph) Display() display.Bundle { return g.figure().bundle() }
@@ -32,6 +29,7 @@ type network struct {
 	run      Timeline
 	style    runStyle
 	centre   point
+	cramped  bool    // there is no room for an arrow and its label between two nodes
 	radius   float64 // of a node
 	frames   []int64 // their times
 	captionY float64
@@ -75,12 +73,16 @@ func (g Graph) figure() *figure {
 func (g Graph) window() Timeline {
 	var run Timeline
 	if g.Run != nil {
-		if run = *g.Run; len(run.Lanes) != len(g.Nodes) {
+		if run = *g.Run; len(run.Lanes) > len(g.Nodes) || len(run.Lanes) < min(len(g.Nodes), MaxGraphNodes) {
 			fail("the graph has %s, but its run has %s", count(len(g.Nodes), "node"), count(len(run.Lanes), "lane"))
 		}
 	}
-	run.Lanes = g.Nodes
-	return run.window(MaxGraphNodes, maxGraphMessages)
+	if run.Note == "" || len(run.Lanes) == len(g.Nodes) {
+		run.Lanes = g.Nodes
+	} else { // the note tells of the nodes that are missing
+		run.Lanes = g.Nodes[:len(run.Lanes)]
+	}
+	return run.window(MaxGraphNodes, MaxGraphMessages)
 }
 
 // fit scales the layout to pixels, below the legend and the caption.
@@ -95,8 +97,8 @@ func (n *network) fit(withRun bool) {
 			closest = min(closest, p.minus(q).length()*zoom)
 		}
 	}
-	n.radius = min(22, max(7, closest*0.3))
-	n.f.width = min(timelineWidth, math.Ceil(max(600, bounds.w*zoom+4*roomAround)))
+	n.radius, n.cramped = min(22, max(7, min(closest*0.36, 6+closest*0.17))), closest < 80
+	n.f.width = min(timelineWidth, math.Ceil(max(660, bounds.w*zoom+4*roomAround)))
 	top := 0.0
 	if withRun {
 		top = n.f.legend(n.style.keys(&n.run, false)) + 22
@@ -123,10 +125,25 @@ func (n *network) link(from, to int, offset float64) arc {
 		if bulge = a.minus(n.centre).length() - a.towards(b, 0.5).minus(n.centre).length(); (from+1)%size != to {
 			bulge = -bulge
 		}
+	} else if !n.round {
+		bulge = n.detour(a, b)
 	}
-	shift := b.minus(a).unit().left().times(offset * 0.7)
-	free := math.Sqrt(max(n.radius*n.radius-offset*offset/3, 0)) + 3
-	return bent(a.plus(shift), b.plus(shift), bulge+offset*0.3).trim(free, free)
+	shift := b.minus(a).unit().left().times(offset)
+	free := math.Sqrt(max(n.radius*n.radius-offset*offset, 0)) + 3
+	return bent(a.plus(shift), b.plus(shift), bulge).trim(free, free)
+}
+
+// detour returns how far an edge has to bulge so that it does not seem to end at a node on its way.
+func (n *network) detour(a, b point) float64 {
+	length, along := b.minus(a).length(), b.minus(a).unit()
+	for _, p := range n.places {
+		d := p.minus(a)
+		share, left := (d.x*along.x+d.y*along.y)/length, d.x*along.y-d.y*along.x
+		if clearance := n.radius + 7; share > 0.15 && share < 0.85 && math.Abs(left) < clearance {
+			return (left - math.Copysign(clearance, left)) / (4 * share * (1 - share))
+		}
+	}
+	return 0
 }
 
 // outward returns the direction in which a node has room for a label.
@@ -182,11 +199,11 @@ func (n *network) chooseFrames(at *int64) {
 	slices.Sort(n.frames)
 	if n.frames = slices.Compact(n.frames); len(n.frames) > MaxFrames {
 		n.frames = n.frames[:MaxFrames]
-		n.run.Note = sentences(n.run.Note, fmt.Sprintf("The steps end at %s %s.", n.run.TimeLabel, instant(n.frames[MaxFrames-1])))
+		n.run.Note = sentences(n.run.Note, fmt.Sprintf("The steps end at %s %s.", n.run.clock(), instant(n.frames[MaxFrames-1])))
 	}
 	if n.shown = len(n.frames) - 1; at != nil {
 		if !n.run.hasTime(*at) || len(n.frames) == MaxFrames && *at > n.frames[n.shown] {
-			fail("the graph shows %s %d to %d, not %d", n.run.TimeLabel, n.run.Start, n.frames[n.shown], *at)
+			fail("the graph shows %s %d to %d, not %d", n.run.clock(), n.run.Start, n.frames[n.shown], *at)
 		}
 		n.shown = n.after(*at) - 1
 	}

@@ -27,15 +27,25 @@ func arrange(n int, edges []Edge) layout {
 	for i := range hops {
 		hops[i] = distances(neighbours, i)
 	}
+	line := inOrder && links == n-1 && (n <= 2 || !slices.Contains(neighbours[0], n-1))
 	switch {
-	case n < 2:
-		return layout{places: make([]point, n)}
-	case slices.Contains(hops[0], -1), inOrder && (links == n || n > 8), links > n && 3*links > n*(n-1):
+	case n < 2 || line && n <= 8:
+		places := make([]point, n)
+		for i := range places {
+			places[i].x = float64(i)
+		}
+		return layout{places: places}
+	case line: // with a gap, so that it does not pass for a ring
+		return layout{circle(n + 1 + n/10)[:n], true}
+	case slices.Contains(hops[0], -1), inOrder && links == n, links > n && 3*links > n*(n-1):
 		return layout{circle(n), true}
-	case links == n-1 && busiest > 2 && busiest < n-1:
+	case links == n-1 && busiest == n-1 && n > 3:
+		hub := slices.IndexFunc(neighbours, func(others []int) bool { return len(others) == busiest })
+		return layout{places: slices.Insert(circle(n-1), hub, point{})}
+	case links == n-1 && busiest > 2:
 		return layout{places: levels(neighbours)}
 	}
-	return layout{places: relax(hops)}
+	return layout{places: upright(relax(hops), edges)}
 }
 
 // distances returns the number of hops from one node to each, or -1 where there is no path.
@@ -112,21 +122,31 @@ func relax(hops [][]int) []point {
 			places[i] = sum.times(1 / weights)
 		}
 	}
+	return places
+}
 
-	// Turn it so that the links lie level or upright, as far as they agree, and the long side is level.
+// upright turns places so that edges lie level or upright, as far as they agree, and the long side is level.
+// Where all agree, as in a grid, it straightens them.
+func upright(places []point, edges []Edge) []point {
 	var agreed point
-	for i, p := range places {
-		for j, q := range places[:i] {
-			if hops[i][j] == 1 {
-				sin, cos := math.Sincos(4 * math.Atan2(q.y-p.y, q.x-p.x))
-				agreed = agreed.plus(point{cos, sin})
-			}
-		}
+	for _, e := range edges {
+		d := places[e.To].minus(places[e.From])
+		sin, cos := math.Sincos(4 * math.Atan2(d.y, d.x))
+		agreed = agreed.plus(point{cos, sin}.times(1 / float64(len(edges))))
 	}
-	agreed = agreed.unit()
-	sin, cos := math.Sincos(-math.Atan2(agreed.y, agreed.x) / 4)
+	sin, cos := math.Sincos(-math.Atan2(agreed.unit().y, agreed.unit().x) / 4)
 	for i, p := range places {
 		places[i] = point{p.x*cos - p.y*sin, p.x*sin + p.y*cos}
+	}
+	for pass := 0; pass < 200 && agreed.length() > 0.9; pass++ {
+		for _, e := range edges {
+			p, q := &places[e.From], &places[e.To]
+			if middle := p.towards(*q, 0.5); math.Abs(p.x-q.x) < math.Abs(p.y-q.y) {
+				p.x, q.x = middle.x, middle.x
+			} else {
+				p.y, q.y = middle.y, middle.y
+			}
+		}
 	}
 	bounds := enclosing(places)
 	for i, p := range places {

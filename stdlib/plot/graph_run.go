@@ -16,7 +16,7 @@ func (n *network) drawRun() {
 	}
 	captions := make([]string, len(n.frames))
 	for i, time := range n.frames {
-		captions[i] = brief(n.run.TimeLabel) + " " + instant(time)
+		captions[i] = n.run.clock() + " " + instant(time)
 		detail := ""
 		if underWay[i] > 0 {
 			detail = count(underWay[i], "message")
@@ -67,20 +67,26 @@ func (n *network) drawMessages() []int {
 		}
 		busyUntil[link][track] = end
 
-		a := n.link(m.From, m.To, n.radius*0.45+float64(min(track, 3))*n.radius*0.9)
+		offset, text := n.radius*0.45, m.Label
+		if n.cramped {
+			text = m.shortLabel()
+			if n.round {
+				offset = n.radius + 6
+			}
+		}
+		a := n.link(m.From, m.To, offset+float64(min(track, 3))*max(n.radius, 19))
 		n.during(first, end, func() {
-			n.style.drawMessage(&n.f.svg, m, a, min(2.4, n.radius/7))
-			if text := clip(m.Label, smallSize, 110); n.radius > 10 && track < 4 {
-				side := a.to.minus(a.from).unit().left()
-				share := 0.5
-				if !n.round || len(n.places) > 3 && a.at(0.5).minus(n.centre).length() < n.radius*3 {
-					share = 0.35 // opposite and crossing arrows meet in the middle
+			n.style.drawMessage(&n.f.svg, m, a, min(2.4, max(1.5, n.radius/7)))
+			if text = clip(text, labelSize, 120); track < 4 {
+				side, share := a.to.minus(a.from).unit().left(), 0.5
+				if n.round && len(n.places) > 3 && a.at(0.5).minus(n.centre).length() < n.radius*3 {
+					share = 0.25 // arrows cross in the middle
 				}
-				n.f.text(beside(a.at(share), side, 3, textWidth(text, smallSize), smallSize), smallSize, text, centred+halo)
+				n.f.text(beside(a.at(share), side, 3, textWidth(text, labelSize), labelSize), labelSize, text, centred+halo)
 			}
 		})
 		if m.Fate == Dropped && n.run.hasTime(m.Arrived) {
-			n.during(end-1, end, func() { drawMark(&n.f.svg, Drop, a.trim(0, 16).to) })
+			n.during(end-1, end, func() { drawMark(&n.f.svg, Drop, a.at(0.72)) })
 		}
 	}
 	return underWay
@@ -102,7 +108,7 @@ func (n *network) remarks(node, frame int) []remark {
 	now := n.frames[frame]
 	var lasting, passing []remark
 	for _, m := range n.run.Marks {
-		r := remark{text: clip(m.Label, smallSize, 100), kind: m.Kind}
+		r := remark{text: clip(m.Label, labelSize, 100), kind: m.Kind}
 		switch {
 		case m.Lane != node || m.Time > now:
 		case m.Kind == Decision || m.Kind == Crash || m.Kind == Failure:
@@ -115,7 +121,7 @@ func (n *network) remarks(node, frame int) []remark {
 		}
 	}
 	for _, h := range n.run.Holds {
-		text := clip(h.Label, smallSize, 100)
+		text := clip(h.Label, labelSize, 100)
 		switch {
 		case h.Lane != node || h.Type == "":
 		case h.From <= now && now < h.To:
@@ -125,6 +131,11 @@ func (n *network) remarks(node, frame int) []remark {
 		}
 	}
 	all := append(lasting, passing...)
+	if n.radius < 12 { // there is room for one symbol
+		if all = all[:min(len(all), 1)]; len(all) > 0 {
+			all[0].text = ""
+		}
+	}
 	if len(all) > 3 {
 		all = append(all[:2], remark{text: fmt.Sprintf("and %d more", len(all)-2)})
 	}
@@ -141,17 +152,21 @@ func (n *network) drawStatus(node int) {
 		}
 		width := 0.0
 		for _, r := range remarks {
-			width = max(width, symbolWidth+textWidth(r.text, smallSize))
+			width = max(width, symbolWidth+textWidth(r.text, labelSize))
 		}
 		if height := lineHeight * float64(len(remarks)); height > 0 {
-			centre := beside(n.places[node], n.outward(node), n.radius+3, width, height)
+			distance := n.radius + 3
+			if n.cramped && n.round { // beyond the arrows
+				distance += 9
+			}
+			centre := beside(n.places[node], n.outward(node), distance, width, height)
 			n.during(first, end, func() {
 				p := centre.plus(point{symbolWidth/2 - width/2, lineHeight/2 - height/2})
 				for _, r := range remarks {
 					if drawMark(&n.f.svg, r.kind, p); r.colour != "" {
 						n.f.rect(around(p, 12, holdWidth), r.colour, "")
 					}
-					n.f.text(p.plus(point{symbolWidth / 2, 0}), smallSize, r.text, halo)
+					n.f.text(p.plus(point{symbolWidth / 2, 0}), labelSize, r.text, halo)
 					p.y += lineHeight
 				}
 			})

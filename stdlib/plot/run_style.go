@@ -95,29 +95,30 @@ func drawMark(s *svg, kind MarkKind, p point) {
 // keys returns the legend of a window: its message types, its states, and the symbols that it uses.
 func (s runStyle) keys(t *Timeline, timers bool) []key {
 	var keys []key
-	add := func(label string, sample func(*svg, point)) {
+	add := func(label string, width float64, sample func(*svg, point)) {
 		if label != "" && !slices.ContainsFunc(keys, func(k key) bool { return k.label == label }) {
-			keys = append(keys, key{label, sample})
+			keys = append(keys, key{label, width, sample})
 		}
 	}
 	arrow := func(m Message) func(*svg, point) {
 		return func(out *svg, p point) { s.drawMessage(out, m, sampleLine(p), 2) }
 	}
 	mark := func(kind MarkKind) {
-		add(markNames[kind].noun, func(out *svg, p point) { drawMark(out, kind, p.plus(point{6, 0})) })
+		add(markNames[kind].noun, 14, func(out *svg, p point) { drawMark(out, kind, p) })
 	}
 	for _, name := range s.types {
-		add(cmp.Or(name, "message"), arrow(Message{Type: name}))
+		add(cmp.Or(name, "message"), keyWidth, arrow(Message{Type: name}))
 	}
 	for _, state := range t.States {
 		if state.Label != "" {
+			// The space keeps a state apart from a message type of the same name.
 			colour, attributes := s.tint(state.Label)
-			add(state.Label+" ", func(out *svg, p point) { out.rect(around(p, keyWidth, 14), colour, attributes+` rx="4"`) })
+			add(state.Label+" ", 20, func(out *svg, p point) { out.rect(around(p, 20, 14), colour, attributes+` rx="4"`) })
 		}
 	}
 	for _, h := range t.Holds {
 		if h.Type != "" {
-			add("held", func(out *svg, p point) { out.stroke(sampleLine(p).path(), s.typeColour(h.Type), holdWidth, "") })
+			add("held", keyWidth, func(out *svg, p point) { out.stroke(sampleLine(p).path(), s.typeColour(h.Type), holdWidth, "") })
 		} else if timers {
 			mark(Timeout)
 		}
@@ -129,7 +130,7 @@ func (s runStyle) keys(t *Timeline, timers bool) []key {
 		if m.Fate == Dropped {
 			mark(Drop)
 		} else if m.Fate == Lost {
-			add("lost", arrow(Message{Type: m.Type, Fate: Lost}))
+			add("lost", keyWidth, arrow(Message{Type: m.Type, Fate: Lost}))
 		}
 	}
 	for _, m := range t.Marks {

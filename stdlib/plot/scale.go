@@ -11,6 +11,9 @@ import (
 
 func finite(x float64) bool { return x-x == 0 }
 
+// log10 is math.Log10, but right for subnormal numbers on amd64 too.
+func log10(x float64) float64 { return math.Log2(x) * (math.Ln2 / math.Ln10) }
+
 // A valueRange summarises the values on an axis.
 type valueRange struct {
 	lo, hi      float64
@@ -35,12 +38,15 @@ func (r *valueRange) add(x float64) {
 	r.powersOfTwo = r.powersOfTwo && x >= 1 && math.Float64bits(x)<<12 == 0
 }
 
+// tiny is the size below which a range is not divided evenly.
+const tiny = 1e-290
+
 // widened returns r, made wide enough to be divided into steps.
 func (r valueRange) widened() valueRange {
 	switch size := r.magnitude(); {
 	case r.empty():
 		r.lo, r.hi = 0, 1
-	case size < 1e-290:
+	case size < tiny:
 		r.lo, r.hi = -1, 1
 	case r.hi-r.lo < size*1e-13:
 		by := size / 10
@@ -86,7 +92,7 @@ type scale struct {
 
 func (s scale) share(x float64) float64 {
 	if s.log {
-		x = math.Log10(x)
+		x = log10(x)
 	}
 	return (x/2 - s.lo/2) / (s.hi/2 - s.lo/2) // in halves, which cannot overflow
 }
@@ -126,10 +132,10 @@ func (s *scale) evenTicks(r valueRange, parts float64) {
 func logScale(r valueRange, parts float64) scale {
 	if r.empty() {
 		r.lo, r.hi = 1, 10
-	} else if r.hi-r.lo < r.hi*1e-9 {
+	} else if r.hi-r.lo <= r.hi*1e-9 {
 		r.lo, r.hi = max(r.lo/2, math.SmallestNonzeroFloat64), bounded(r.hi*2)
 	}
-	lo, hi := math.Log10(r.lo), math.Log10(r.hi)
+	lo, hi := log10(r.lo), log10(r.hi)
 	decades := hi - lo
 	s := scale{lo: lo - 0.04*decades, hi: hi + 0.04*decades, log: true}
 	switch {
@@ -142,12 +148,12 @@ func logScale(r valueRange, parts float64) scale {
 				s.tick(x, tickLabel(x, false))
 			}
 		}
-	case decades < 0.9:
+	case decades < 0.9 && r.lo > tiny:
 		s.evenTicks(r, parts)
 	default:
 		stride := 1 + int(decades/parts)
 		for e := int(math.Floor(s.lo/float64(stride))) * stride; float64(e) <= s.hi; e += stride {
-			for m := 1; m < 10; m++ {
+			for m := 1; m < 10 && finite(float64(m)*math.Pow10(e)); m++ {
 				x := multiple(float64(m), math.Pow10(e))
 				if m == 1 || decades < 2.5 && (m == 2 || m == 5) {
 					s.tick(x, tickLabel(x, hi >= 7 || lo < -4))

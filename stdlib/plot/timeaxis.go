@@ -11,7 +11,7 @@ func instant(t int64) string {
 	for e := 62; e >= 20 && t > 0; e-- {
 		k := int64((uint64(t) + 1<<(e-1)) >> e)
 		rest := t - k<<e
-		if k == 0 || k >= 100 || rest >= 1000 || rest <= -1000 || t%1000 == 0 {
+		if k == 0 || k >= 100 || rest >= 1000 || rest <= -1000 || t%100_000 == 0 {
 			continue
 		}
 		s := "2" + raised(e)
@@ -131,7 +131,13 @@ func (a *timeAxis) ticks(spacing float64) []int64 {
 // draw writes the axis at bottom, with grid lines and folds up to top. It takes 45 pixels below bottom.
 func (a *timeAxis) draw(f *figure, label string, top, bottom float64) {
 	var grid, line string
-	for _, t := range a.ticks(14) {
+	last := a.stretches[len(a.stretches)-1]
+	labelled := a.ticks(max(22, textWidth(instant(last.to), labelSize)+14))
+	ruled := labelled
+	if a.unit >= 14 {
+		ruled = a.ticks(a.unit)
+	}
+	for _, t := range ruled {
 		grid += polyline(point{a.x(t), top}, point{a.x(t), bottom})
 	}
 	f.stroke(grid, faint, 1, "")
@@ -146,7 +152,6 @@ func (a *timeAxis) draw(f *figure, label string, top, bottom float64) {
 			line += polyline(point{x, bottom}, point{x, bottom + 5})
 		}
 	}
-	last := a.stretches[len(a.stretches)-1]
 	mark(last.to)
 	for _, s := range a.stretches {
 		mark(s.from)
@@ -154,7 +159,7 @@ func (a *timeAxis) draw(f *figure, label string, top, bottom float64) {
 	for _, s := range a.stretches[:len(a.stretches)-1] {
 		mark(s.to)
 	}
-	for _, t := range a.ticks(max(22, textWidth(instant(last.to), labelSize)+14)) {
+	for _, t := range labelled {
 		mark(t)
 	}
 

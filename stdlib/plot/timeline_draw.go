@@ -155,38 +155,6 @@ func (d *diagram) drawMessages() []arc {
 	return arcs
 }
 
-// labelMessages writes each label on its arrow, between lanes. In a crowd, where most do not fit, it writes none.
-func (d *diagram) labelMessages(arcs []arc) {
-	before, taken := d.labels.String(), len(d.placer.taken)
-	var wanted, missing int
-	for i, m := range d.Messages {
-		if m.Label == "" {
-			continue
-		}
-		a := arcs[i]
-		if m.Fate == Lost {
-			a = a.part(0, 0.5)
-		}
-		crossed := max(1, math.Round(math.Abs(a.to.y-a.from.y)/d.gap))
-		var centres []point
-		for _, shift := range []float64{0.5, 0.3, 0.68} {
-			for lane := range int(crossed) {
-				centres = append(centres, a.at((float64((lane+int(crossed)/2)%int(crossed))+shift)/crossed))
-			}
-		}
-		if wanted++; !d.label(clip(m.Label, smallSize, 150), halo+d.messageEvents(m), centres...) {
-			missing++
-		}
-	}
-	if missing > wanted/3 {
-		d.labels, d.placer.taken = svg{}, d.placer.taken[:taken]
-		d.labels.add("%s", before)
-		d.f.note = sentences(d.f.note, "There is no room for the labels of the messages.")
-	} else if missing > 0 {
-		d.f.note = sentences(d.f.note, "There is no room for "+count(missing, "label")+".")
-	}
-}
-
 // drawEvents draws a dot for each event, and over it the symbols of marks.
 func (d *diagram) drawEvents() {
 	dots := ""
@@ -221,9 +189,14 @@ func (d *diagram) drawEvents() {
 			attributes := halo + d.between(m.moment(), m.moment())
 			if m.Kind == Decision {
 				attributes += bold
+				if len(d.Lanes) <= 12 && textWidth(text, smallSize) < 36 {
+					text = markNames[Decision].verb + " " + text
+				}
 			}
 			p, side := d.at(m.moment()), textWidth(text, smallSize)/2+6
-			d.label(text, attributes, p.plus(point{side, -16}), p.plus(point{0, -17}), p.plus(point{-side, -16}), p.plus(point{side, 17}), p.plus(point{-side, 17}))
+			if !d.label(text, attributes, p.plus(point{side, -17}), p.plus(point{0, -17}), p.plus(point{-side, -17}), p.plus(point{side, 17}), p.plus(point{-side, 17})) {
+				d.unlabelled++
+			}
 		}
 	}
 }

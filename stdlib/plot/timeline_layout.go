@@ -31,7 +31,9 @@ type diagram struct {
 	index  map[moment]int
 	points []point // of the events
 	placer placer
-	labels svg // drawn last, above all else
+	// unlabelled counts the labels for which there is no room.
+	unlabelled int
+	labels     svg // drawn last, above all else
 }
 
 // liveEvent is an event as js/timeline.js takes it: x, y, lane, heading and actions.
@@ -43,7 +45,7 @@ func (t Timeline) figure() *figure {
 	d := &diagram{Timeline: &w, f: &figure{title: w.Title, note: w.Note}, style: newRunStyle(&w)}
 	f := d.f
 	f.summary = fmt.Sprintf("timeline of %s and %s, %s %s to %s",
-		count(len(w.Lanes), "node"), count(len(w.Messages), "message"), brief(w.TimeLabel), grouped(w.Start), grouped(w.End))
+		count(len(w.Lanes), "node"), count(len(w.Messages), "message"), w.clock(), grouped(w.Start), grouped(w.End))
 	f.details = w.transcript(events)
 	d.layOut(events)
 
@@ -56,12 +58,15 @@ func (t Timeline) figure() *figure {
 	d.labelMessages(arcs)
 	stateLabels()
 	f.add("%s", d.labels.String())
+	if d.unlabelled > 0 {
+		f.note = sentences(f.note, "There is no room for "+count(d.unlabelled, "label")+".")
+	}
 
 	if len(events) > 0 {
 		live := make([]liveEvent, len(events))
 		for i, e := range events {
 			p := d.points[i]
-			live[i] = liveEvent{tenth(p.x), tenth(p.y), e.lane, fmt.Sprintf("%s, %s %s", w.laneName(e.lane), brief(w.TimeLabel), grouped(e.time)), e.actions}
+			live[i] = liveEvent{tenth(p.x), tenth(p.y), e.lane, fmt.Sprintf("%s, %s %s", w.laneName(e.lane), w.clock(), grouped(e.time)), e.actions}
 		}
 		f.script, f.data = "timeline", map[string]any{"events": live, "left": tenth(d.axis.left() - 12), "right": tenth(d.right)}
 	}

@@ -93,13 +93,10 @@ func (t Timeline) window(maxLanes, maxMessages int) Timeline {
 		parts = append(parts, fmt.Sprintf("the first %d of %s", len(w.Lanes), count(len(t.Lanes), "node")))
 	}
 	if w.End < t.End {
-		parts = append(parts, fmt.Sprintf("%s %s to %s of %s", w.TimeLabel, instant(w.Start), instant(w.End), instant(t.End)))
-	}
-	if len(w.Messages) < len(t.Messages) && (parts != nil || w.thinned != nil) {
-		parts = append(parts, fmt.Sprintf("%d of %s", len(w.Messages), count(len(t.Messages), "message")))
+		parts = append(parts, fmt.Sprintf("%s %s to %s", w.clock(), instant(w.Start), instant(w.End)))
 	}
 	if parts != nil {
-		w.Note = sentences(w.Note, "Drawn here: "+strings.Join(parts, ", ")+".")
+		w.Note = sentences(w.Note, "The figure has room only for "+strings.Join(parts, " and ")+".")
 	}
 	if w.thinned != nil {
 		w.Note = sentences(w.Note, "There are more "+strings.Join(w.thinned, " and ")+" at these times than can be drawn.")

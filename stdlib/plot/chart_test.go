@@ -1,0 +1,188 @@
+package plot
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+func normal(r *rand.Rand, n int) []float64 {
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = r.NormFloat64()
+	}
+	return values
+}
+
+// awkward returns values of one size, often with a special one among them.
+func awkward(r *rand.Rand, n int) []float64 {
+	special := []float64{0, 1, -1, math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, -math.MaxFloat64, 5e-324, 1e-300, 1 << 62, 1<<53 + 2}
+	size, offset := math.Pow10(r.IntN(40)-20), []float64{0, 0, 1, 1e15}[r.IntN(4)]
+	values := normal(r, n)
+	for i := range values {
+		if values[i] = offset + values[i]*size; r.IntN(3) == 0 {
+			values[i] = special[r.IntN(len(special))]
+		}
+	}
+	return values
+}
+
+func TestAwkwardValuesGiveAPicture(t *testing.T) {
+	for seed := range uint64(300) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			r := rand.New(rand.NewPCG(seed, 1))
+			n := r.IntN(5)
+			xs, ys := awkward(r, n), awkward(r, n)
+			texts(t, HeatMap([][]float64{xs, ys}).Display())
+			for _, c := range []Chart{
+				NewChart(Series{X: xs, Y: ys, Low: awkward(r, n), High: awkward(r, n)}).Bound("f", math.Exp),
+				Scatter(xs, ys), Bar(xs, ys), Histogram(xs), NewHistogram(ys, 3),
+			} {
+				c.X.Log, c.Y.Log = r.IntN(2) == 0 && c.X.Names == nil, r.IntN(2) == 0
+				if b := c.Display(); len(texts(t, b)) == 0 || len(b[display.SVG]) > 40_000 {
+					t.Errorf("%d bytes for %v", len(b[display.SVG]), c.Series)
+				}
+			}
+		})
+	}
+}
+
+func TestLeftOutPointsAreCounted(t *testing.T) {
+	c := Sequence([]float64{0, -1, math.NaN(), 5, 6}).LogY()
+	wantTexts(t, c, "Left out: 1 point (NaN or infinite). Left out: 2 points (zero or negative, on a log axis).")
+	wantTexts(t, Line([]int{}, []int{}), "no data")
+	wantTexts(t, HeatMap([][]int{}), "no data")
+	wantTexts(t, Histogram([]float64{math.Inf(1)}), "no data", "Left out: 1 value (NaN or infinite).")
+}
+
+func TestTicksLieWhereTheirLabelsSay(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	for range 500 {
+		values := emptyRange()
+		values.add(math.Exp(r.Float64()*16 - 6))
+		values.add(values.lo * (1 + math.Exp(r.Float64()*12-8)))
+		for _, s := range []scale{linearScale(values, 8), logScale(values, 8)} {
+			labels := 0
+			for _, tick := range s.ticks {
+				x, err := strconv.ParseFloat(strings.ReplaceAll(tick.Label, ",", ""), 64)
+				if err == nil && math.Abs(s.share(x)-tick.Value) > 1e-6 {
+					t.Fatalf("%v: the tick %q is at %v, not %v", values, tick.Label, tick.Value, s.share(x))
+				}
+				if tick.Label != "" {
+					labels++
+				}
+			}
+			if labels < 2 || labels > 12 || s.share(values.lo) < 0 || s.share(values.hi) > 1 {
+				t.Fatalf("%v: %+v", values, s)
+			}
+		}
+	}
+	wantTexts(t, Line([]int{8, 64, 1024}, []float64{1e-9, 1, 1e9}).LogX().LogY(), "8", "512", "1,024", "10⁻⁹", "10⁹")
+}
+
+func TestThinningKeepsEachColumnsExtremes(t *testing.T) {
+	c := Sequence(normal(rand.New(rand.NewPCG(3, 3)), 50_000))
+	c.Series[0].X = c.Series[0].xs()
+	xs, ys, _ := c.ranges()
+	f := &frame{box{0, 0, 300, 200}, linearScale(xs, 5), linearScale(ys, 5)}
+	layers := c.styled()
+	c.place(layers, f)
+
+	extremes := func(points []point) (lo, hi [301]float64) {
+		for _, p := range points {
+			lo[int(p.x)], hi[int(p.x)] = max(lo[int(p.x)], 200-p.y), max(hi[int(p.x)], p.y)
+		}
+		return lo, hi
+	}
+	var all, kept []point
+	for i, y := range c.Series[0].Y {
+		all = append(all, f.at(float64(i), y))
+	}
+	for _, s := range layers[0].spots {
+		kept = append(kept, s.point)
+	}
+	lo, hi := extremes(all)
+	if gotLo, gotHi := extremes(kept); gotLo != lo || gotHi != hi || len(kept) > 4*300 {
+		t.Errorf("the %d points that are kept draw another line", len(kept))
+	}
+}
+
+func TestHistogramCountsEachValueOnce(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for trial := range 200 {
+		values := normal(r, 1+r.IntN(300))
+		for i := range values {
+			values[i] = math.Round(values[i]*float64(1+trial)) / []float64{1, 10}[trial%2]
+		}
+		s := NewHistogram(values, trial%3*7).Series[0]
+		want := make([]float64, len(s.Y))
+		for _, v := range values {
+			for i := range want {
+				if s.X[i] <= v && (v < s.X[i+1] || v == s.X[i+1] && i == len(want)-1) {
+					want[i]++
+				}
+			}
+		}
+		if !slices.Equal(s.Y, want) {
+			t.Fatalf("edges %v: got %v, want %v", s.X, s.Y, want)
+		}
+	}
+}
+
+func TestWithMatchesBarsByLabel(t *testing.T) {
+	first := Bar([]string{"a", "b"}, []int{1, 2})
+	both := first.Named("one").With(Bar([]string{"c", "a"}, []float64{3.5, 4}).Named("two"))
+	if got, want := both.String(), "chart\n  one — a: 1, b: 2\n  two — c: 3.5, a: 4"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got, want := first.String(), "chart\n  a: 1, b: 2"; got != want {
+		t.Errorf("the first chart has become %q", got)
+	}
+}
+
+func TestSteepBoundLeavesRoomForTheData(t *testing.T) {
+	c := Line([]int{1, 1000}, []int{1, 1000}).Bound("n²", func(n float64) float64 { return n * n })
+	if _, ys, _ := c.ranges(); ys.hi < 1500 || ys.hi > 3000 {
+		t.Errorf("the axis goes up to %v", ys.hi)
+	}
+}
+
+func largeFigures(n int) map[string]display.Displayer {
+	r := rand.New(rand.NewPCG(5, 5))
+	xs, ys := normal(r, n), normal(r, n)
+	side := int(math.Sqrt(float64(n)))
+	run := relay(1000, n)
+	return map[string]display.Displayer{
+		"line": Sequence(ys), "scatter": Scatter(xs, ys), "tangle": Line(xs, ys),
+		"heat":     HeatMap(slices.Collect(slices.Chunk(xs[:side*side], side))),
+		"timeline": run, "graph": Graph{Nodes: run.Lanes, Run: &run},
+	}
+}
+
+func TestLargeFiguresStaySmall(t *testing.T) {
+	for name, figure := range largeFigures(100_000) {
+		b := figure.Display()
+		texts(t, b)
+		if size := len(b[display.SVG]) + len(b[display.HTML]) + len(b[display.Text]); size > 400_000 {
+			t.Errorf("%s takes %d bytes", name, size)
+		}
+	}
+}
+
+func BenchmarkMillion(b *testing.B) {
+	for name, figure := range largeFigures(1_000_000) {
+		b.Run(name, func(b *testing.B) {
+			var bundle display.Bundle
+			for b.Loop() {
+				bundle = figure.Display()
+			}
+			b.ReportMetric(float64(len(bundle[display.SVG])+len(bundle[display.HTML]))/1000, "kB")
+		})
+	}
+}

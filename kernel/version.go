@@ -28,3 +28,8 @@ type Language struct {
 func LanguageInfo() Language {
 	return Language{"go", strings.TrimPrefix(runtime.Version(), "go"), "text/x-go", ".go", "go", "go"}
 }
+
+// Banner is what a console prints first.
+func Banner() string {
+	return "gophernb " + Version + ", Go " + LanguageInfo().Version + ". Type %help for help, and name? for a name's documentation."
+}

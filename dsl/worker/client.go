@@ -216,8 +216,13 @@ func (c *Client) Interrupt() {
 }
 
 // Complete offers completions at a byte offset of source, also while a cell runs.
+// The result's Start and End always lie within source.
 func (c *Client) Complete(source string, offset int) dsl.Completion {
-	return c.help(request{Op: opComplete, Text: source, Offset: offset}).Completion
+	found := c.help(request{Op: opComplete, Text: source, Offset: offset}).Completion
+	if len(found.Matches) == 0 || found.Start < 0 || found.Start > found.End || found.End > len(source) {
+		return dsl.Completion{Start: offset, End: offset}
+	}
+	return found
 }
 
 // Inspect documents the name at a byte offset of source, with its source if detail is set,

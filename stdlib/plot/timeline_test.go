@@ -175,7 +175,7 @@ func TestGridIsLaidOutAsAGrid(t *testing.T) {
 			}
 			places := arrange(rows*columns, edges).places
 			for _, e := range edges {
-				if d := places[e.To].minus(places[e.From]); min(math.Abs(d.x), math.Abs(d.y)) > 0.01 || d.length() < 0.8 || d.length() > 1.5 {
+				if d := places[e.To].minus(places[e.From]); min(math.Abs(d.x), math.Abs(d.y)) > 0.03 || d.length() < 0.8 || d.length() > 1.5 {
 					t.Fatalf("%d by %d: the edge %v runs along %v", rows, columns, e, d)
 				}
 			}

@@ -47,7 +47,8 @@ func ECharts(chart GoEChart) display.Bundle {
 	live := userChart{Option: option, Width: "900px", Height: "500px"}
 	if field := reflect.Indirect(reflect.ValueOf(chart)).FieldByName("BaseConfiguration"); field.IsValid() {
 		base, _ := field.Interface().(charts.BaseConfiguration)
-		live.Width, live.Height, live.Code = base.Initialization.Width, base.Initialization.Height, userCode(&base)
+		live.Width, live.Height = base.Initialization.Width, base.Initialization.Height
+		live.Renderer, live.Code = base.Initialization.Renderer, userCode(&base)
 	}
 	f.script, f.data, f.echarts = "userchart", live, true
 	return f.bundle()
@@ -55,10 +56,11 @@ func ECharts(chart GoEChart) display.Bundle {
 
 // userChart is the data of js/userchart.js.
 type userChart struct {
-	Option json.RawMessage `json:"option"`
-	Width  string          `json:"width"`
-	Height string          `json:"height"`
-	Code   string          `json:"code"`
+	Option   json.RawMessage `json:"option"`
+	Width    string          `json:"width"`
+	Height   string          `json:"height"`
+	Renderer string          `json:"renderer"`
+	Code     string          `json:"code"`
 }
 
 // userCode returns the chart's own listeners and scripts, which call it "chart".

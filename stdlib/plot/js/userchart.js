@@ -16,7 +16,7 @@ async function upgrade(figure) {
   function paint() {
     if (!host.parentNode) return;
     chart?.dispose();
-    chart = echarts.init(host, figure.dark ? "dark" : null);
+    chart = echarts.init(host, figure.dark ? "dark" : null, { renderer: data.renderer });
     chart.setOption({ backgroundColor: "transparent", ...option });
     new Function("chart", "echarts", data.code)(chart, echarts);
   }

@@ -111,7 +111,7 @@ func TestTimelineHover(t *testing.T) {
 	b := showFigures(t, run, run)
 	all := []string{"a", "b", "d", "late", "lost"}
 	x, y := b.pointAt(figureAt(1) + `.querySelector('g[data-e] > [stroke="#ffffff"]')`)
-	for _, line := range []string{"r, time 3", "receives b from q", "3 in its past", "2 in its future", "3 concurrent"} {
+	for _, line := range []string{"r at time 3", "receives b from q", "3 in its past", "2 in its future", "3 concurrent"} {
 		b.waitForTip(1, line)
 	}
 	if got := b.shownTexts(1, "text[data-e]"); !slices.Equal(got, all[:3]) {

@@ -12,7 +12,7 @@ type layout struct {
 }
 
 // arrange lays out n nodes: a ring, a long line or a dense graph as a circle, a tree in levels,
-// and any other so that distances in the picture follow those in the graph.
+// a grid in rows, and any other so that distances in the picture follow those in the graph.
 func arrange(n int, edges []Edge) layout {
 	neighbours := make([][]int, n)
 	links, busiest, inOrder := 0, 0, true
@@ -45,7 +45,10 @@ func arrange(n int, edges []Edge) layout {
 	case links == n-1 && busiest > 2:
 		return layout{places: levels(neighbours)}
 	}
-	return layout{places: upright(relax(hops), edges)}
+	if places := grid(hops); places != nil {
+		return layout{places: places}
+	}
+	return layout{places: relax(hops)}
 }
 
 // distances returns the number of hops from one node to each, or -1 where there is no path.
@@ -95,7 +98,7 @@ func levels(neighbours [][]int) []point {
 
 // relax is stress majorization: each node in turn moves to where its distances to the others fit their hops best.
 func relax(hops [][]int) []point {
-	// Distances from far-apart nodes make a start without twists. The circle separates nodes that are alike.
+	// Distances from far-apart nodes make a start with few twists. The circle separates nodes that are alike.
 	farthest := func(from []int) int { return slices.Index(from, slices.Max(from)) }
 	a := farthest(hops[0])
 	b := farthest(hops[a])
@@ -125,40 +128,22 @@ func relax(hops [][]int) []point {
 	return places
 }
 
-// upright turns places so that edges lie level or upright, as far as they agree, and the long side is level.
-// Where all agree, as in a grid, it straightens them.
-func upright(places []point, edges []Edge) []point {
-	var agreed point
-	for _, e := range edges {
-		d := places[e.To].minus(places[e.From])
-		sin, cos := math.Sincos(4 * math.Atan2(d.y, d.x))
-		agreed = agreed.plus(point{cos, sin}.times(1 / float64(len(edges))))
-	}
-	sin, cos := math.Sincos(-math.Atan2(agreed.unit().y, agreed.unit().x) / 4)
-	for i, p := range places {
-		places[i] = point{p.x*cos - p.y*sin, p.x*sin + p.y*cos}
-	}
-	for pass := 0; pass < 200 && agreed.length() > 0.9; pass++ {
-		for _, e := range edges {
-			p, q := &places[e.From], &places[e.To]
-			if middle := p.towards(*q, 0.5); math.Abs(p.x-q.x) < math.Abs(p.y-q.y) {
-				p.x, q.x = middle.x, middle.x
-			} else {
-				p.y, q.y = middle.y, middle.y
+// grid returns rows and columns, filled in the order of the nodes, if the graph is a grid. Otherwise it returns nil.
+func grid(hops [][]int) []point {
+next:
+	for columns := 2; columns < len(hops); columns++ {
+		places := make([]point, len(hops))
+		for i := range places {
+			places[i] = point{float64(i % columns), float64(i / columns)}
+			for j, other := range places[:i] {
+				if d := places[i].minus(other); math.Abs(d.x)+math.Abs(d.y) != float64(hops[i][j]) {
+					continue next
+				}
 			}
 		}
+		return places
 	}
-	bounds := enclosing(places)
-	for i, p := range places {
-		if bounds.h > bounds.w+0.01 {
-			places[i] = point{p.y, p.x}
-		}
-	}
-	first, centre := places[0], enclosing(places).centre()
-	for i, p := range places { // node 0 goes to the top left
-		places[i] = point{p.x * math.Copysign(1, centre.x-first.x), p.y * math.Copysign(1, centre.y-first.y)}
-	}
-	return places
+	return nil
 }
 
 func enclosing(points []point) box {

@@ -7,7 +7,8 @@ import (
 
 // A runStyle gives a run's message types and states their looks, the same in a timeline and a graph.
 type runStyle struct {
-	types, states []string // in order of first appearance
+	types, states []string // those that are drawn, in order of first appearance
+	coloured      []string // the types in the order of their colours
 }
 
 func newRunStyle(t *Timeline) runStyle {
@@ -30,6 +31,10 @@ func newRunStyle(t *Timeline) runStyle {
 			note(&s.states, state.Label)
 		}
 	}
+	s.coloured = slices.Clone(t.Types)
+	for _, name := range s.types {
+		note(&s.coloured, name)
+	}
 	return s
 }
 
@@ -37,7 +42,7 @@ func newRunStyle(t *Timeline) runStyle {
 const leader = "leader"
 
 func (s runStyle) typeColour(name string) string {
-	return palette[slices.Index(s.types, name)%len(palette)]
+	return palette[slices.Index(s.coloured, name)%len(palette)]
 }
 
 // tint returns the colour and the attributes that fill a state's shape.
@@ -52,7 +57,7 @@ func (s runStyle) tint(state string) (colour, attributes string) {
 // drawMessage draws m along a, with its fate.
 func (s runStyle) drawMessage(out *svg, m Message, a arc, width float64) {
 	colour, pattern := s.typeColour(m.Type), ""
-	if slices.Index(s.types, m.Type) >= len(palette) {
+	if slices.Index(s.coloured, m.Type) >= len(palette) {
 		pattern = dashed("9 2")
 	}
 	if m.Marked {

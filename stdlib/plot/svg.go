@@ -97,7 +97,7 @@ const (
 	bold    = ` font-weight="bold"`
 	italic  = ` font-style="italic"`
 	quiet   = ` fill="` + muted + `"`
-	halo    = ` stroke="` + paper + `" stroke-width="3.5" paint-order="stroke"`
+	halo    = ` stroke="` + paper + `" stroke-width="5" paint-order="stroke"`
 )
 
 // text writes one line, with the middle of its height at p.

@@ -16,6 +16,9 @@ type Timeline struct {
 	Start, End int64
 	// TimeLabel names the axis; it is "time" by default.
 	TimeLabel string
+	// Types, if given, hands out colours to message types in this order, so that all windows of one run agree.
+	// Otherwise the order is that of first appearance.
+	Types []string
 	// Note is printed under the figure. Whoever hands over only part of a run says so here.
 	Note string
 

@@ -66,9 +66,11 @@ func (t Timeline) figure() *figure {
 		live := make([]liveEvent, len(events))
 		for i, e := range events {
 			p := d.points[i]
-			live[i] = liveEvent{tenth(p.x), tenth(p.y), e.lane, fmt.Sprintf("%s, %s %s", w.laneName(e.lane), w.clock(), grouped(e.time)), e.actions}
+			live[i] = liveEvent{tenth(p.x), tenth(p.y), e.lane, fmt.Sprintf("%s at %s %s", w.laneName(e.lane), w.clock(), grouped(e.time)), e.actions}
 		}
-		f.script, f.data = "timeline", map[string]any{"events": live, "left": tenth(d.axis.left() - 12), "right": tenth(d.right)}
+		// Causes may pass through what is not drawn.
+		partial := w.Note != t.Note || slices.ContainsFunc(w.Messages, func(m Message) bool { return m.From == Elsewhere || m.To == Elsewhere })
+		f.script, f.data = "timeline", map[string]any{"events": live, "partial": partial, "left": tenth(d.axis.left() - 12), "right": tenth(d.right)}
 	}
 	return f
 }

@@ -175,10 +175,25 @@ func TestGridIsLaidOutAsAGrid(t *testing.T) {
 			}
 			places := arrange(rows*columns, edges).places
 			for _, e := range edges {
-				if d := places[e.To].minus(places[e.From]); min(math.Abs(d.x), math.Abs(d.y)) > 0.03 || d.length() < 0.8 || d.length() > 1.5 {
+				if d := places[e.To].minus(places[e.From]); d != (point{1, 0}) && d != (point{0, 1}) {
 					t.Fatalf("%d by %d: the edge %v runs along %v", rows, columns, e, d)
 				}
 			}
+		}
+	}
+}
+
+func TestTypesFixTheColours(t *testing.T) {
+	window := Timeline{Lanes: numbered(2), Types: []string{"Probe", "Reply"}, Messages: []Message{{To: 1, Arrived: 1, Type: "Reply"}}}
+	if picture := window.Display()[display.SVG]; !strings.Contains(picture, vermilion) || strings.Contains(picture, blue) || strings.Contains(picture, "Probe") {
+		t.Errorf("Reply alone should be drawn, in the second colour:\n%s", picture)
+	}
+}
+
+func TestPartOfARunClaimsNoConcurrency(t *testing.T) {
+	for nodes, partial := range map[int]bool{MaxLanes: false, MaxLanes + 1: true} {
+		if page := relay(nodes, 50).Display()[display.HTML]; !strings.Contains(page, fmt.Sprint(`"partial":`, partial)) {
+			t.Errorf("with %d nodes, partial is not %v", nodes, partial)
 		}
 	}
 }

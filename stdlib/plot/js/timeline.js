@@ -55,14 +55,22 @@ function upgrade(figure) {
     shape(above, "circle", { class: "chosen", cx: e.x, cy: e.y, r: 9, fill: "none", stroke: figure.ink, "stroke-width": 2 });
     const concurrent = events.filter((o) => !past.has(o) && !future.has(o)).length;
     tip.replaceChildren(tipContent(e.heading, [...e.actions.map((a) => [a]),
-      [`${past.size - 1} in its past`, PAST], [`${future.size - 1} in its future`, FUTURE], [`${concurrent} concurrent`, "#8886"]]));
-    const frame = root.getBoundingClientRect(), p = new DOMPoint(e.x, e.y).matrixTransform(drawing.getScreenCTM());
-    const y = p.y - frame.top, fitsAbove = y > tip.offsetHeight + 18;
-    Object.assign(tip.style, {
-      background: figure.paper, color: figure.ink,
-      left: `${Math.max(0, Math.min(frame.width - tip.offsetWidth, p.x - frame.left - tip.offsetWidth / 2))}px`,
-      top: `${fitsAbove ? y - 18 - tip.offsetHeight : y + 18}px`,
-    });
+      [`${past.size - 1} in its past`, PAST], [`${future.size - 1} in its future`, FUTURE], [`${concurrent} ${data.partial ? "not linked by what is drawn" : "concurrent"}`, "#8886"]]));
+    placeTip(e, [...past, ...future]);
+  }
+
+  // placeTip puts the tooltip near e, where it hides the least of what is lit.
+  function placeTip(e, lit) {
+    const frame = root.getBoundingClientRect(), matrix = drawing.getScreenCTM(), w = tip.offsetWidth, h = tip.offsetHeight;
+    const onPage = (o) => { const p = new DOMPoint(o.x, o.y).matrixTransform(matrix); return { x: p.x - frame.left, y: p.y - frame.top }; };
+    const p = onPage(e), points = lit.map(onPage);
+    const places = [-h - 22, 22, -h - 80, 80].flatMap((dy) => [-w / 2, 10, -w - 10].map((dx) => {
+      const x = Math.max(0, Math.min(frame.width - w, p.x + dx)), y = Math.max(0, Math.min(frame.height - h, p.y + dy));
+      const hidden = points.filter((o) => o.x > x - 14 && o.x < x + w + 14 && o.y > y - 14 && o.y < y + h + 14);
+      return { x, y, cost: hidden.reduce((sum, o) => sum + 1 / (1 + Math.hypot(o.x - p.x, o.y - p.y)), 0) };
+    }));
+    const { x, y } = places.reduce((best, place) => place.cost < best.cost ? place : best);
+    Object.assign(tip.style, { background: figure.paper, color: figure.ink, left: `${x}px`, top: `${y}px` });
   }
 
   const nearest = (candidates, { x, y }, limit = Infinity) => candidates.reduce((best, e) => {

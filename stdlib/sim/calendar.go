@@ -53,19 +53,24 @@ func newCalendar(horizon int) calendar {
 	return calendar{wheel: make([]bucket, size), occupied: make([]uint64, (size+63)/64)}
 }
 
-// add returns the place for an entry due at the given time. The caller fills it at once.
-func (q *calendar) add(now, at int) *entry {
-	q.len++
-	if at-now < len(q.wheel) {
-		if c := q.wheel[at&(len(q.wheel)-1)].tail; c != nil && c.n < chunkSize {
-			c.n++
-			return &c.entries[c.n-1]
-		}
+// addQuickly is the common case of add, small enough to be inlined. It returns nil in the others.
+func (q *calendar) addQuickly(now, at int) *entry {
+	c := q.wheel[at&(len(q.wheel)-1)].tail
+	if at-now >= len(q.wheel) || c == nil || c.n >= chunkSize {
+		return nil
 	}
-	return q.grow(now, at)
+	x := &c.entries[c.n]
+	c.n++
+	q.len++
+	return x
 }
 
-func (q *calendar) grow(now, at int) *entry {
+// add returns the place for an entry due at the given time. The caller fills it at once.
+func (q *calendar) add(now, at int) *entry {
+	if x := q.addQuickly(now, at); x != nil {
+		return x
+	}
+	q.len++
 	if at-now >= len(q.wheel) {
 		return q.addFar(at)
 	}
@@ -139,7 +144,7 @@ func (a *farEntry) before(b *farEntry) bool { return a.at < b.at || a.at == b.at
 func (q *calendar) addFar(at int) *entry {
 	q.farCount++
 	x := farEntry{at: at, order: q.farCount}
-	q.far = append(q.far, x)
+	q.far = appendDoubling(q.far, x)
 	i := len(q.far) - 1
 	for ; i > 0 && x.before(&q.far[(i-1)/2]); i = (i - 1) / 2 {
 		q.far[i] = q.far[(i-1)/2]
@@ -178,4 +183,12 @@ func (q *calendar) purge(dead func(*entry) bool) {
 	q.far = kept
 	// A sorted slice is a heap.
 	slices.SortFunc(kept, func(a, b farEntry) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.order, b.order)) })
+}
+
+// appendDoubling is append for a slice that may get long, where append's small steps would leave much garbage.
+func appendDoubling[T any](s []T, x T) []T {
+	if len(s) == cap(s) {
+		s = append(make([]T, 0, max(16, 2*len(s))), s...)
+	}
+	return append(s, x)
 }

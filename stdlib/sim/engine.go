@@ -34,7 +34,7 @@ type member struct {
 	id, next       int
 	index          int32
 	awake, crashed bool
-	linkedToNext   bool
+	linkedToNext   bool // the node at index+1 is a neighbour
 	node           Node
 	sent, received int
 	lastToNext     int // the latest arrival on the link to the next node
@@ -98,10 +98,10 @@ func (e *engine) populate() {
 		m := &e.members[i]
 		m.id, m.index = id, int32(i)
 		m.next = e.net.ids[e.net.after(m.index)]
-		_, _, m.linkedToNext = e.net.link(m.index, m.next)
+		if i+1 < len(e.members) {
+			_, _, m.linkedToNext = e.net.link(m.index, m.next)
+		}
 	}
-	// A lone node is its own successor.
-	e.members[0].linkedToNext = e.members[0].linkedToNext || len(e.members) == 1
 
 	for i := range e.members {
 		if i%pollInterval == 0 {
@@ -126,6 +126,9 @@ func samePointer(a, b Node) bool {
 func (e *engine) pending() bool {
 	for len(e.wakes) > 0 && !e.members[e.wakes[0].index].sleeping() {
 		e.wakes = e.wakes[1:]
+	}
+	if len(e.wakes) == 0 {
+		e.wakes = nil // lets go of a list as long as the network
 	}
 	return e.inFlight.len > 0 || e.running > 0 || len(e.wakes) > 0
 }
@@ -168,8 +171,7 @@ func (e *engine) wakeDue() {
 
 // begin starts an event at m.
 func (e *engine) begin(m *member) {
-	e.self, e.lastEvent = m, e.now
-	m.awake = true
+	e.self, e.lastEvent, m.awake = m, e.now, true
 	if e.step++; e.step > e.nextPoll {
 		e.poll()
 	}

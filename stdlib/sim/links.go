@@ -14,6 +14,7 @@ type links struct {
 	delays           stream
 	sent             int
 	lastLoss         int
+	prefetched       byte // keeps the compiler from dropping the reads of prefetch
 
 	types    []*messageType // in order of first use
 	lastType *messageType
@@ -37,13 +38,14 @@ func newLinks(s Scenario, net *network) links {
 		minDelay: s.minDelay,
 		spread:   s.maxDelay - s.minDelay + 1,
 		delays:   newStream(s.seed, forDelays),
+		lastType: &messageType{},
 	}
 	switch {
 	case l.spread == 1:
 	case net.complete() && net.links() > 1<<22:
 		l.busy = map[int]int{}
 	default:
-		l.lastArrival = make([]int, net.links())
+		l.lastArrival = make([]int, max(1, net.links()))
 	}
 	return l
 }
@@ -51,42 +53,75 @@ func newLinks(s Scenario, net *network) links {
 // later adds a delay to a time, up to Never.
 func later(now, delay int) int { return now + min(delay, Never-now) }
 
+// latest is max for two times, with no branch for the processor to guess.
+func latest(a, b int) int { return a - (a-b)&((a-b)>>63) }
+
+// send is the hot path of every run. What most messages do not need is in other functions.
 func (e *engine) send(to int, msg any) {
 	m := e.self
 	// The link to the next node is the only one that most ring protocols use, and needs no search.
-	index, link := e.net.after(m.index), -1
+	index, link := m.index+1, -1
 	if to != m.next || !m.linkedToNext {
-		var ok bool
-		if index, link, ok = e.net.link(m.index, to); !ok {
-			e.fail("cannot send %s to %d: %s", label(msg), to, e.net.noLink(m.index, to))
-		}
+		index, link = e.findLink(to, msg)
 	}
 
 	t := e.lastType
-	if t == nil || !t.Describes(msg) {
-		t = e.typeOf(msg)
+	sum, ok := t.Word(msg)
+	if !ok {
+		t, msg, sum = e.pack(msg)
 	}
+	e.print = e.print.with(sum + t.Tag + uint64(m.index)<<40 + uint64(index)<<16)
+	t.count++
+	m.sent++
+	e.sent++
+
+	at := later(e.now, e.minDelay)
+	if e.spread > 1 {
+		at = later(at, e.delays.below(e.spread))
+		if link < 0 {
+			at = latest(at, m.lastToNext)
+			m.lastToNext = at
+		} else {
+			at = e.keepOrder(link, at)
+		}
+	}
+	x := e.inFlight.addQuickly(e.now, at)
+	if x == nil {
+		x = e.addSlowly(at)
+	}
+	x.value, x.from, x.to, x.serial = msg, m.id, index, uint32(e.sent)
+	if min(m.index, index) < e.trace.watched {
+		e.logSend(x, at)
+	}
+}
+
+func (e *engine) findLink(to int, msg any) (index int32, link int) {
+	index, link, ok := e.net.link(e.self.index, to)
+	// A lone node is its own successor.
+	if !ok && (len(e.members) > 1 || to != e.self.id) {
+		e.fail("cannot send %s to %d: %s", label(msg), to, e.net.noLink(e.self.index, to))
+	}
+	return index, link
+}
+
+// pack returns the type of a message, a copy if it needs one, and its fingerprint.
+func (e *engine) pack(msg any) (*messageType, any, uint64) {
+	t := e.typeOf(msg)
 	if !t.Flat {
 		msg = e.clone("send", msg)
 	}
-	sum, ok := t.Word(msg)
-	if !ok {
-		sum = t.Sum(msg)
-	}
-	e.print = e.print.with(sum + t.Tag + uint64(m.index)<<40 + uint64(index)<<16)
+	return t, msg, t.Sum(msg)
+}
 
-	at := e.arrival(m, link)
+func (e *engine) addSlowly(at int) *entry {
 	if e.inFlight.len >= e.maxPending {
 		e.failPending("message")
 	}
-	e.sent++
-	t.count++
-	m.sent++
-	x := e.inFlight.add(e.now, at)
-	x.value, x.from, x.to, x.serial = msg, m.id, index, uint32(e.sent)
-	if min(m.index, index) < e.trace.watched {
-		e.log(m, Event{Kind: Sent, Peer: to, Due: at, Serial: e.sent, Value: msg})
-	}
+	return e.inFlight.add(e.now, at)
+}
+
+func (e *engine) logSend(x *entry, at int) {
+	e.log(e.self, Event{Kind: Sent, Peer: e.net.ids[x.to], Due: at, Serial: e.sent, Value: x.value})
 }
 
 func (l *links) typeOf(msg any) *messageType {
@@ -101,32 +136,26 @@ func (l *links) typeOf(msg any) *messageType {
 	return l.lastType
 }
 
-// arrival decides when a message that m sends now arrives. A link of -1 is the one to the next node.
-func (e *engine) arrival(m *member, link int) int {
-	if e.spread == 1 {
-		return later(e.now, e.minDelay)
+// keepOrder delays an arrival until after the last one on its link.
+func (e *engine) keepOrder(link, at int) int {
+	if e.busy == nil {
+		e.lastArrival[link] = max(at, e.lastArrival[link])
+		return e.lastArrival[link]
 	}
-	at := later(e.now, e.minDelay+e.delays.below(e.spread))
-	switch {
-	case link < 0:
-		at = max(at, m.lastToNext)
-		m.lastToNext = at
-	case e.busy == nil:
-		at = max(at, e.lastArrival[link])
-		e.lastArrival[link] = at
-	default:
-		if len(e.busy) >= e.busyLimit {
-			maps.DeleteFunc(e.busy, func(_, last int) bool { return last <= e.now })
-			e.busyLimit = max(e.busyLimit, 2*len(e.busy)+1024)
-		}
-		at = max(at, e.busy[link])
-		e.busy[link] = at
+	if len(e.busy) >= e.busyLimit {
+		maps.DeleteFunc(e.busy, func(_, last int) bool { return last <= e.now })
+		e.busyLimit = max(e.busyLimit, 2*len(e.busy)+1024)
 	}
+	at = max(at, e.busy[link])
+	e.busy[link] = at
 	return at
 }
 
 func (e *engine) deliverDue() {
 	for batch := e.inFlight.take(e.now); len(batch) > 0; batch = e.inFlight.take(e.now) {
+		if len(e.members) > cachedNodes {
+			e.prefetch(batch)
+		}
 		for i := range batch {
 			x := &batch[i]
 			m := &e.members[x.to]
@@ -142,6 +171,21 @@ func (e *engine) deliverDue() {
 			m.node.Receive(&e.Ctx, x.from, x.value)
 		}
 	}
+}
+
+// cachedNodes is about how many nodes fit in a processor's own cache.
+const cachedNodes = 1 << 13
+
+// prefetch reads what a batch will need, so that its cache misses overlap.
+func (e *engine) prefetch(batch []entry) {
+	var sum byte
+	for i := range batch {
+		sum += byte(e.members[batch[i].to].index) + payload.Touch(batch[i].value)
+	}
+	for i := range batch {
+		sum += payload.Touch(e.members[batch[i].to].node)
+	}
+	e.prefetched = sum
 }
 
 // miss deals with a message that cannot be delivered.

@@ -9,7 +9,10 @@ import (
 type network struct {
 	shape string
 	ids   []int
-	index map[int]int32
+	// An id is looked up in a table of index+1 if the ids lie close together, and otherwise in a map.
+	lowest int
+	table  []int32
+	sparse map[int]int32
 	// The neighbours of node i are adjacent[first[i]:first[i+1]], in ascending order.
 	// A complete graph, whose ids are 1 to n, stores neither.
 	first, adjacent []int32
@@ -18,13 +21,23 @@ type network struct {
 // newNetwork builds the graph of the links that each reports, or the complete graph if each is nil.
 // It calls each twice.
 func newNetwork(shape string, ids []int, each func(link func(i, j int))) (*network, error) {
-	g := &network{shape: shape, ids: ids, index: make(map[int]int32, len(ids))}
+	g := &network{shape: shape, ids: ids, lowest: slices.Min(ids)}
+	if g.lowest == NoNode {
+		return nil, fmt.Errorf("the id %d is reserved", NoNode)
+	}
+	if span := uint(slices.Max(ids) - g.lowest); span < 8*uint(len(ids)) {
+		g.table = make([]int32, span+1)
+	} else {
+		g.sparse = make(map[int]int32, len(ids))
+	}
 	for i, id := range ids {
-		if id == NoNode {
-			return nil, fmt.Errorf("the id %d is reserved", id)
+		if j, taken := g.index(id); taken {
+			return nil, fmt.Errorf("duplicate id %d, at positions %d and %d of the %s", id, j+1, i+1, shape)
 		}
-		if g.index[id] = int32(i); len(g.index) <= i {
-			return nil, fmt.Errorf("duplicate id %d, at positions %d and %d of the %s", id, slices.Index(ids, id)+1, i+1, shape)
+		if g.table != nil {
+			g.table[id-g.lowest] = int32(i + 1)
+		} else {
+			g.sparse[id] = int32(i)
 		}
 	}
 	if each == nil {
@@ -56,6 +69,14 @@ func newNetwork(shape string, ids []int, each func(link func(i, j int))) (*netwo
 
 func (g *network) String() string {
 	return fmt.Sprintf("a %s of %s", g.shape, count(len(g.ids), "node"))
+}
+
+func (g *network) index(id int) (int32, bool) {
+	if offset := uint(id - g.lowest); offset < uint(len(g.table)) {
+		return g.table[offset] - 1, g.table[offset] > 0
+	}
+	i, ok := g.sparse[id]
+	return i, ok
 }
 
 func (g *network) complete() bool { return g.first == nil }
@@ -107,7 +128,7 @@ func (g *network) link(i int32, id int) (to int32, number int, ok bool) {
 	}
 	list := g.adjacent[g.first[i]:g.first[i+1]]
 	if len(list) > 16 {
-		to, known := g.index[id]
+		to, known := g.index(id)
 		k, found := slices.BinarySearch(list, to)
 		return to, int(g.first[i]) + k, known && found
 	}
@@ -121,7 +142,7 @@ func (g *network) link(i int32, id int) (to int32, number int, ok bool) {
 
 // noLink says why node i cannot send to the given id.
 func (g *network) noLink(i int32, id int) string {
-	to, known := g.index[id]
+	to, known := g.index(id)
 	switch {
 	case !known:
 		return fmt.Sprintf("there is no node %d", id)

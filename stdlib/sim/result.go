@@ -35,7 +35,7 @@ type Result struct {
 func (r *Result) IDs() []int { return slices.Clone(r.net.ids) }
 
 func (r *Result) member(id int) *member {
-	index, ok := r.net.index[id]
+	index, ok := r.net.index(id)
 	if !ok {
 		panic(fmt.Errorf("sim: the run has no node %d", id))
 	}

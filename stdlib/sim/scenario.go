@@ -140,7 +140,7 @@ func (s Scenario) cues(net *network, kind Kind) []cue {
 			continue
 		}
 		for _, id := range d.ids {
-			index, ok := net.index[id]
+			index, ok := net.index(id)
 			if !ok {
 				panic(badScenario(fmt.Errorf("there is no node %d to %s at time %d", id, directionVerbs[kind], d.at)))
 			}

@@ -37,7 +37,7 @@ func (e *engine) setTimer(delay int, value any) Timer {
 	if last := len(e.freeSlots) - 1; last >= 0 {
 		t.slot, e.freeSlots = e.freeSlots[last], e.freeSlots[:last]
 	} else {
-		e.slots = append(e.slots, timerSlot{})
+		e.slots = appendDoubling(e.slots, timerSlot{})
 	}
 	e.slots[t.slot] = timerSlot{value, t.serial, e.self.index}
 	at := later(e.now, delay)
@@ -68,7 +68,7 @@ func (e *engine) dead(x *entry) bool { return e.slots[x.to].serial != x.from }
 func (e *engine) release(slot int32, how Kind) any {
 	t := e.slots[slot]
 	e.slots[slot] = timerSlot{}
-	e.freeSlots = append(e.freeSlots, slot)
+	e.freeSlots = appendDoubling(e.freeSlots, slot)
 	e.running--
 	e.print = e.print.with(uint64(t.serial)<<8 | uint64(how))
 	if t.owner < e.trace.watched {

@@ -128,7 +128,7 @@ func (e *engine) log(m *member, event Event) {
 		value = typeNameOf(event.Value)
 	}
 	event.Value = value
-	r.events = append(r.events, event)
+	r.events = appendDoubling(r.events, event)
 	if r.room -= 1 + r.copier.Bytes/entrySize; r.room > 0 {
 		return
 	}

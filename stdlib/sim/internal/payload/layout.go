@@ -119,9 +119,9 @@ func shared(t reflect.Type) bool {
 // Describes tells whether v has this layout's type.
 func (l *Layout) Describes(v any) bool { return unpack(&v).typ == l.word }
 
-// Word is a short cut for [Layout.Sum]: it returns v itself, if that is eight bytes of plain data.
+// Word is a short cut for [Layout.Sum]: it returns v itself, if that has this type and is eight bytes of plain data.
 func (l *Layout) Word(v any) (uint64, bool) {
-	if l.oneWord {
+	if l.oneWord && l.Describes(v) {
 		return *(*uint64)(unpack(&v).data), true
 	}
 	return 0, false
@@ -129,8 +129,8 @@ func (l *Layout) Word(v any) (uint64, bool) {
 
 // Sum returns a fingerprint, valid in this process, of the numbers and strings directly inside v.
 func (l *Layout) Sum(v any) uint64 {
-	if !l.indirect {
-		return 0
+	if word, ok := l.Word(v); ok || !l.indirect {
+		return word
 	}
 	return l.sumAt(unpack(&v).data)
 }
@@ -147,4 +147,12 @@ func (l *Layout) sumAt(p unsafe.Pointer) (sum uint64) {
 
 func sumBytes(p unsafe.Pointer, size uintptr) uint64 {
 	return maphash.Bytes(seed, unsafe.Slice((*byte)(p), size))
+}
+
+// Touch brings the start of v into the processor's cache.
+func Touch(v any) byte {
+	if p := unpack(&v).data; p != nil {
+		return *(*byte)(p)
+	}
+	return 0
 }

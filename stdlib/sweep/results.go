@@ -1,0 +1,217 @@
+package sweep
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot"
+)
+
+// Results are the measures of a sweep. One measure is current, at first the messages: [Results.Chart],
+// [Results.Growth] and [Results.Points] are about that one. Methods that return Results return a changed copy.
+type Results struct {
+	series  []series
+	metrics []string
+	shown   string
+	bounds  []bound
+}
+
+type series struct {
+	name   string
+	sizes  []int
+	seeds  int
+	values map[string][]float64 // by metric; then by size, then seed
+}
+
+type bound struct {
+	name, metric string
+	of           func(n float64) float64
+}
+
+// A Point sums up the runs of one series at one size.
+type Point struct {
+	N              int
+	Mean, Min, Max float64
+	// StdDev is the sample standard deviation; it is 0 for a single run.
+	StdDev float64
+}
+
+// with adds a series, numbering it if its name is taken.
+func (r Results) with(s series) Results {
+	names, name := r.Names(), s.name
+	for k := 2; slices.Contains(names, s.name); k++ {
+		s.name = fmt.Sprintf("%s (%d)", name, k)
+	}
+	r.series = append(slices.Clip(r.series), s)
+	return r
+}
+
+// With adds the series and bounds of other sweeps, such as one protocol's on other rings.
+// The measures that they all have remain, and the current one must be among them.
+func (r Results) With(others ...Results) Results {
+	for _, other := range others {
+		other.Of(r.shown)
+		for _, s := range other.series {
+			r = r.with(s)
+		}
+		r.bounds = slices.Concat(r.bounds, other.bounds)
+		r.metrics = slices.DeleteFunc(slices.Clone(r.metrics), func(m string) bool { return !slices.Contains(other.metrics, m) })
+	}
+	return r
+}
+
+// Names returns the names of the series.
+func (r Results) Names() []string {
+	var names []string
+	for _, s := range r.series {
+		names = append(names, s.name)
+	}
+	return names
+}
+
+// Of makes a measure current: "messages", "time", or one given to [Plan.Measure].
+func (r Results) Of(measure string) Results {
+	if !slices.Contains(r.metrics, measure) {
+		fail("there is no measure %q, only %q", measure, r.metrics)
+	}
+	r.shown = measure
+	return r
+}
+
+// Time makes time the current measure.
+func (r Results) Time() Results { return r.Of("time") }
+
+// Bound adds a dashed curve to the chart of the current measure.
+func (r Results) Bound(name string, of func(n float64) float64) Results {
+	if of == nil {
+		fail("Bound(%q): the function is nil", name)
+	}
+	r.bounds = append(slices.Clip(r.bounds), bound{name, r.shown, of})
+	return r
+}
+
+func (r Results) named(name string) series {
+	i := slices.Index(r.Names(), name)
+	if i < 0 {
+		fail("there is no series %q, only %q", name, r.Names())
+	}
+	return r.series[i]
+}
+
+// Points returns the numbers of one series, by size.
+func (r Results) Points(name string) []Point { return r.named(name).points(r.shown) }
+
+// Growth returns the class that fits the means of a series best: "1", "log n", "√n", "n", "n log n", "n²" or "n³".
+// It returns "" if none fits, or there are fewer than three sizes. A fit is evidence, and no proof.
+func (r Results) Growth(name string) string {
+	line := r.named(name).line(r.shown)
+	return growth(line.X, line.Y)
+}
+
+func (s series) points(metric string) []Point {
+	var points []Point
+	for values := range slices.Chunk(s.values[metric], s.seeds) {
+		p := Point{N: s.sizes[len(points)], Min: slices.Min(values), Max: slices.Max(values)}
+		var sum, squares float64
+		for _, x := range values {
+			sum += x
+		}
+		p.Mean = min(max(sum/float64(s.seeds), p.Min), p.Max)
+		for _, x := range values {
+			squares += float64((x - p.Mean) * (x - p.Mean)) // the conversion forbids a fused multiply-add, which some processors lack
+		}
+		p.StdDev = math.Sqrt(squares / float64(max(1, s.seeds-1)))
+		points = append(points, p)
+	}
+	return points
+}
+
+func (s series) line(metric string) plot.Series {
+	line := plot.Series{Name: s.name}
+	for _, p := range s.points(metric) {
+		line.X, line.Y = append(line.X, float64(p.N)), append(line.Y, p.Mean)
+		if s.seeds > 1 {
+			line.Low, line.High = append(line.Low, p.Min), append(line.High, p.Max)
+		}
+	}
+	return line
+}
+
+// Chart plots the current measure against size: the mean of each series, its range over the seeds,
+// its growth class, and the bounds. An axis is logarithmic if all its values are positive.
+func (r Results) Chart() plot.Chart {
+	c := plot.Chart{
+		Title: "Growth of " + r.shown,
+		X:     plot.Axis{Label: "n", Log: true},
+		Y:     plot.Axis{Label: r.shown, Log: true},
+	}
+	var sizes []float64
+	var seeds []int
+	fitted := false
+	for _, s := range r.series {
+		line := s.line(r.shown)
+		if class := growth(line.X, line.Y); class != "" {
+			line.Name, fitted = line.Name+" ~ "+class, true
+		}
+		c.Y.Log = c.Y.Log && slices.Min(s.values[r.shown]) > 0
+		c.Series = append(c.Series, line)
+		sizes = append(sizes, line.X...)
+		if s.seeds > 1 && !slices.Contains(seeds, s.seeds) {
+			seeds = append(seeds, s.seeds)
+		}
+	}
+	slices.Sort(sizes)
+	sizes = slices.Compact(sizes)
+	for _, b := range r.bounds {
+		if b.metric == r.shown {
+			curve := plot.Series{Name: b.name, Kind: plot.Dashed, X: sizes}
+			for _, n := range sizes {
+				curve.Y = append(curve.Y, b.of(n))
+			}
+			c.Series = append(c.Series, curve)
+		}
+	}
+
+	switch len(seeds) {
+	case 0:
+	case 1:
+		c.Note = fmt.Sprintf("Mean and range over %d seeds.", seeds[0])
+	default:
+		c.Note = "Mean and range over the seeds."
+	}
+	if fitted {
+		c.Note = strings.TrimSpace(c.Note + " After ~ is the growth class that fits best.")
+	}
+	return c
+}
+
+// Display draws the chart. Its text form is the table.
+func (r Results) Display() display.Bundle {
+	b := r.Chart().Display()
+	b[display.Text] = r.String()
+	return b
+}
+
+// Table has a row for each series and size, with the current measure.
+func (r Results) Table() *plot.Table { return r.table([]string{r.shown}) }
+
+// CSV is the table with all the measures.
+func (r Results) CSV() string { return r.table(r.metrics).CSV() }
+
+func (r Results) String() string { return r.Table().String() }
+
+func (r Results) table(metrics []string) *plot.Table {
+	t := plot.NewTable("series", "measure", "n", "runs", "mean", "min", "max", "std dev", "growth")
+	for _, metric := range metrics {
+		for _, s := range r.series {
+			class := r.Of(metric).Growth(s.name)
+			for _, p := range s.points(metric) {
+				t.Add(s.name, metric, p.N, s.seeds, p.Mean, p.Min, p.Max, p.StdDev, class)
+			}
+		}
+	}
+	return t
+}

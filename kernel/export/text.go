@@ -18,8 +18,8 @@ import (
 )
 
 var converter = sync.OnceValues(func() (parser.Parser, mdhtml.Renderer) {
-	return parser.New(parser.WithExtensions(extension.GFMParser), parser.WithInlineParsers(util.Prioritized[parser.InlineParser](mathParser{}, 150))),
-		mdhtml.New(mdhtml.WithExtensions(extension.GFMHTMLRenderer), mdhtml.WithUnsafe())
+	return parser.New(parser.WithExtensions(extension.NewGFMParser()), parser.WithInlineParsers(util.Prioritized[parser.InlineParser](mathParser{}, 150))),
+		mdhtml.New(mdhtml.WithExtensions(extension.NewGFMHTMLRenderer()), mdhtml.WithUnsafe())
 })
 
 // markdown returns Markdown from cell c as HTML, and notes its headings.

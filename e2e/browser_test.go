@@ -49,6 +49,10 @@ func startBrowser(t *testing.T) *browser {
 
 	b := &browser{t: t, ctx: ctx}
 	b.do(chromedp.EmulateViewport(1200, 900))
+	// A headless page has no focus, and JupyterLab then has no current notebook.
+	if _, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}); err != nil {
+		t.Fatal(err)
+	}
 	messages := chromedp.Console(ctx)
 	go func() {
 		for m, err := range messages {

@@ -161,11 +161,12 @@ func (a *Axis) merge(names []string) []int {
 		free[name] = append(free[name], i)
 	}
 	places := make([]int, len(names))
+	a.Names = slices.Clip(a.Names) // other charts may share them
 	for i, name := range names {
 		if len(free[name]) > 0 {
 			places[i], free[name] = free[name][0], free[name][1:]
 		} else {
-			places[i], a.Names = len(a.Names), append(slices.Clip(a.Names), name)
+			places[i], a.Names = len(a.Names), append(a.Names, name)
 		}
 	}
 	return places

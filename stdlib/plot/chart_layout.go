@@ -243,6 +243,9 @@ func (c *Chart) placeBars(l *layer, f *frame, offset, width float64) {
 func (c *Chart) placeSpots(l *layer, f *frame) {
 	var run [4]spot
 	running, first := false, true
+	if l.Kind == Points {
+		l.spots = make([]spot, 0, len(l.Y))
+	}
 	flush := func() {
 		if running {
 			if run[1].index > run[2].index {
@@ -263,7 +266,9 @@ func (c *Chart) placeSpots(l *layer, f *frame) {
 		}
 		s := spot{f.at(l.X[i], y), i, first}
 		first = false
-		if !running || l.Kind == Points || math.Floor(s.x) != math.Floor(run[0].x) {
+		if l.Kind == Points {
+			l.spots = append(l.spots, s)
+		} else if !running || math.Floor(s.x) != math.Floor(run[0].x) {
 			flush()
 			run, running = [4]spot{s, s, s, s}, true
 		} else if run[3] = s; s.y < run[1].y {

@@ -40,6 +40,7 @@ func ECharts(chart GoEChart) display.Bundle {
 	standIn := approximate(option)
 	f := &figure{width: chartWidth, height: 120, title: standIn.Title, summary: chart.Type() + " chart"}
 	if len(standIn.Series) > 0 {
+		standIn.Note = "A simplified picture. The chart itself needs ECharts and a trusted notebook."
 		f = standIn.figure()
 	} else {
 		f.text(point{chartWidth / 2, 60}, 15, "This "+f.summary+" needs ECharts and a trusted notebook.", centred+quiet)

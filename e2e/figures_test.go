@@ -165,7 +165,7 @@ func TestChartTooltipAndLegend(t *testing.T) {
 	b.do(chromedp.Click(chromedp.CSS(`[data-key="0"]`)))
 	b.waitFor("!" + markOf(0, `="#0072b2"`) + " && " + markOf(0, `="#d55e00"`))
 	b.prefer("dark")
-	b.waitFor(markOf(0, `="#f0762b"`) + ` && getComputedStyle(document.querySelector("svg > rect")).fill == "rgb(17, 17, 17)"`)
+	b.waitFor(markOf(0, `="#e2661a"`) + ` && getComputedStyle(document.querySelector("svg > rect")).fill == "rgb(17, 17, 17)"`)
 }
 
 func TestLabelsStayTextInTheBrowser(t *testing.T) {

@@ -143,9 +143,9 @@ func (l *layer) drawSpots(s *svg) {
 		for i, spot := range run {
 			points[i] = spot.point
 			if r := l.radius(); r > 0 {
-				dots.WriteString(symbol(l.symbol, spot.point, r))
+				dots.WriteString(l.symbol.path(spot.point, r))
 			} else if len(run) == 1 && l.Kind == Lines {
-				dots.WriteString(symbol("circle", spot.point, 1.5))
+				dots.WriteString(disc.path(spot.point, 1.5))
 			}
 		}
 		if l.Kind != Points {
@@ -231,7 +231,7 @@ func (l *layer) drawSample(s *svg, p point) {
 		l.strokeLine(s, sampleLine(p).path())
 	}
 	if l.radius() > 0 {
-		s.fill(symbol(l.symbol, p, 3.8), l.colour, "")
+		s.fill(l.symbol.path(p, 3.8), l.colour, "")
 	}
 }
 

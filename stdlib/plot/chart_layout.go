@@ -11,9 +11,10 @@ import (
 // A layer is one series in pixels. The picture and ECharts are both drawn from layers.
 type layer struct {
 	Series
-	colour, symbol, dashes string
-	spots                  []spot
-	bars                   []bar
+	colour, dashes string
+	symbol         symbol
+	spots          []spot
+	bars           []bar
 }
 
 // A spot is point number index of a series.
@@ -191,7 +192,7 @@ func (c *Chart) styled() []layer {
 			curves++
 		} else {
 			layers[i].colour = palette[coloured%len(palette)]
-			layers[i].symbol = symbols[(coloured+coloured/len(palette))%len(symbols)]
+			layers[i].symbol = symbol(coloured+coloured/len(palette)) % symbols
 			coloured++
 		}
 	}

@@ -65,7 +65,7 @@ func (l *layer) live(x Axis, layers int) charts.SingleSeries {
 		rows = append(rows, row)
 	}
 	s := charts.SingleSeries{
-		Type: "line", Data: rows, Symbol: l.symbol, SymbolSize: tenth(max(2.2*l.radius(), 4)),
+		Type: "line", Data: rows, Symbol: "path://" + l.symbol.path(point{}, 10), SymbolSize: tenth(max(2.2*l.radius(), 4)),
 		ShowSymbol: opts.Bool(l.radius() > 0 || l.Kind == Lines && len(l.runs()) > 1),
 		LineStyle:  &opts.LineStyle{Width: float32(l.lineWidth())},
 		ItemStyle:  &opts.ItemStyle{Opacity: opts.Float(float32(l.opacity(layers)))},

@@ -48,7 +48,7 @@ func (s runStyle) typeColour(name string) string {
 // tint returns the colour and the attributes that fill a state's shape.
 func (s runStyle) tint(state string) (colour, attributes string) {
 	if state == leader {
-		return orange, ` fill-opacity=".6"`
+		return orange, ` fill-opacity=".52"`
 	}
 	tints := [...]string{sky, grey, green, pink, indigo, vermilion}
 	return tints[slices.Index(s.states, state)%len(tints)], ` fill-opacity=".3"`
@@ -57,8 +57,11 @@ func (s runStyle) tint(state string) (colour, attributes string) {
 // drawMessage draws m along a, with its fate.
 func (s runStyle) drawMessage(out *svg, m Message, a arc, width float64) {
 	colour, pattern := s.typeColour(m.Type), ""
-	if slices.Index(s.coloured, m.Type) >= len(palette) {
-		pattern = dashed("9 2")
+	// Few colours are distinct to every eye, so later types also differ in their stroke.
+	if i := slices.Index(s.coloured, m.Type); i >= len(palette) {
+		pattern = dashed("10 2 2 2")
+	} else if i >= 4 {
+		pattern = dashed("11 2")
 	}
 	if m.Marked {
 		out.stroke(a.path(), alarm, 8, opacity(0.3))
@@ -80,7 +83,7 @@ func drawMark(s *svg, kind MarkKind, p point) {
 	case Wake:
 		s.circle(p, 4.5, paper, outlined(ink, 2))
 	case Decision:
-		s.fill(symbol("diamond", p, 5.5), ink, outlined(paper, 1))
+		s.fill(diamond.path(p, 5.5), ink, outlined(paper, 1))
 	case Timeout:
 		s.circle(p, 5.5, paper, outlined(muted, 1.4))
 		s.stroke("M"+p.String()+"m0-3.5v3.5h3", muted, 1.2, "")
@@ -132,9 +135,10 @@ func (s runStyle) keys(t *Timeline, timers bool) []key {
 		}
 	}
 	for _, m := range t.Messages {
-		if m.Fate == Dropped {
+		switch m.Fate {
+		case Dropped:
 			mark(Drop)
-		} else if m.Fate == Lost {
+		case Lost:
 			add("lost", keyWidth, arrow(Message{Type: m.Type, Fate: Lost}))
 		}
 	}

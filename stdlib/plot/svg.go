@@ -34,7 +34,7 @@ var palette = [...]string{blue, vermilion, green, pink, sky, orange, indigo, gre
 
 var darkColours = [...][2]string{
 	{paper, "#111111"}, {ink, "#e6e9ec"}, {muted, "#a3abb4"}, {rule, "#5a626b"}, {faint, "#2a2e33"}, {alarm, "#ff6b7d"},
-	{blue, "#3b97dd"}, {vermilion, "#f0762b"}, {green, "#17b890"}, {sky, "#a5dbfa"}, {indigo, "#8f7cf0"},
+	{blue, "#3b97dd"}, {vermilion, "#e2661a"}, {pink, "#f5bcdc"}, {sky, "#a5dbfa"}, {orange, "#f7cb45"}, {indigo, "#8f7cf0"},
 }
 
 // A point is a place in a picture, in pixels from the top left.
@@ -164,20 +164,41 @@ func cross(p point, r float64) string {
 	return polyline(p.plus(point{-r, -r}), p.plus(point{r, r})) + polyline(p.plus(point{-r, r}), p.plus(point{r, -r}))
 }
 
-// symbols tell series apart where colour does not. The names are those of ECharts.
-var symbols = [...]string{"circle", "rect", "triangle", "diamond"}
+// A symbol tells series apart where colour does not.
+type symbol int
 
-func symbol(name string, p point, r float64) string {
-	corner := func(x, y float64) point { return p.plus(point{x * r, y * r}) }
-	switch name {
-	case "rect":
-		return polygon(corner(-0.9, -0.9), corner(0.9, -0.9), corner(0.9, 0.9), corner(-0.9, 0.9))
-	case "triangle":
-		return polygon(corner(0, -1.2), corner(1.2, 1), corner(-1.2, 1))
-	case "diamond":
-		return polygon(corner(0, -1.3), corner(1.3, 0), corner(0, 1.3), corner(-1.3, 0))
+const (
+	disc symbol = iota
+	square
+	triangle
+	diamond
+	funnel
+	plusSign
+	hourglass
+	pointer
+	symbols // their number
+)
+
+var symbolCorners = [symbols][]point{
+	square:    {{-0.9, -0.9}, {0.9, -0.9}, {0.9, 0.9}, {-0.9, 0.9}},
+	triangle:  {{0, -1.2}, {1.2, 1}, {-1.2, 1}},
+	diamond:   {{0, -1.3}, {1.3, 0}, {0, 1.3}, {-1.3, 0}},
+	funnel:    {{0, 1.2}, {1.2, -1}, {-1.2, -1}},
+	plusSign:  {{-0.4, -1.3}, {0.4, -1.3}, {0.4, -0.4}, {1.3, -0.4}, {1.3, 0.4}, {0.4, 0.4}, {0.4, 1.3}, {-0.4, 1.3}, {-0.4, 0.4}, {-1.3, 0.4}, {-1.3, -0.4}, {-0.4, -0.4}},
+	hourglass: {{-1.1, -1.2}, {1.1, -1.2}, {0.2, 0}, {1.1, 1.2}, {-1.1, 1.2}, {-0.2, 0}},
+	pointer:   {{1.2, 0}, {-1, 1.2}, {-1, -1.2}},
+}
+
+// path returns the outline of s around p, with a radius of about r.
+func (s symbol) path(p point, r float64) string {
+	if s == disc {
+		return fmt.Sprintf("M%va%[2]s %[2]s 0 1 0 0 .1z", p.plus(point{r, 0}), pixels(r))
 	}
-	return fmt.Sprintf("M%va%[2]s %[2]s 0 1 0 0 .1z", corner(1, 0), pixels(r))
+	var corners []point
+	for _, corner := range symbolCorners[s] {
+		corners = append(corners, p.plus(corner.times(r)))
+	}
+	return polygon(corners...)
 }
 
 // An arc is a quadratic curve.

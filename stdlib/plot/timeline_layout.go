@@ -97,7 +97,7 @@ func (d *diagram) layOut(events []event) {
 		}
 	}
 	slices.Sort(times)
-	d.axis = newTimeAxis(slices.Compact(times), d.latency(), left, timelineWidth-left-tail-margin, 96)
+	d.axis = newTimeAxis(slices.Compact(times), d.latency(), left, timelineWidth-left-tail-margin, d.hopWidth())
 	d.right = d.axis.right() + tail
 	d.f.width = max(480, math.Ceil(d.right+margin))
 	d.placer.bounds = box{left - 22, 0, d.f.width - left + 20, 0}
@@ -139,6 +139,16 @@ func (d *diagram) latency() float64 {
 	}
 	slices.Sort(latencies)
 	return latencies[(len(latencies)-1)/2]
+}
+
+// hopWidth returns the most pixels that a usual message should take: more where many leave at once.
+func (d *diagram) hopWidth() float64 {
+	sent, most := map[int64]float64{}, 0.0
+	for _, m := range d.Messages {
+		sent[m.Sent]++
+		most = max(most, sent[m.Sent])
+	}
+	return min(600, max(96, 6*most))
 }
 
 func (d *diagram) y(lane int) float64 { return d.top + float64(lane)*d.gap }

@@ -40,3 +40,10 @@ func (d Direction) From(c *sim.Ctx) int {
 
 // Opposite returns the other direction.
 func (d Direction) Opposite() Direction { return 1 - d }
+
+func (d Direction) String() string {
+	if d == Forward {
+		return "→"
+	}
+	return "←"
+}

@@ -10,9 +10,6 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// maxGraphMessages is the most messages that the frames of a graph show in all.
-const maxGraphMessages = 2000
-
 // Display draws the timeline, with the summary around it.
 func (r *Result) Display() display.Bundle {
 	t := r.Timeline()
@@ -47,7 +44,7 @@ func (r *Result) Window(from, to int, ids ...int) plot.Timeline {
 // Graph returns the network with a slider that steps through the run.
 func (r *Result) Graph() plot.Graph {
 	s := r.newSketch(r.first(plot.MaxGraphNodes), 0, r.keptEnd())
-	s.room = maxGraphMessages
+	s.room = plot.MaxGraphMessages
 	t := s.draw()
 	g := r.net.figure()
 	g.Title, g.Run = t.Title, &t

@@ -16,21 +16,35 @@ type Copier struct {
 	// Bytes is about how much memory the last value holds, apart from strings.
 	Bytes int
 
-	copies map[origin]reflect.Value
-	todo   []job // a list, not recursion, so that a long chain needs no deep stack
-	last   *Layout
-	err    error
+	// The blocks copied so far. Most values have few, and need no map.
+	few  []block
+	many map[origin]unsafe.Pointer
+	todo []block // a list, not recursion, so that a long chain needs no deep stack
+	last *Layout
+	err  error
 }
 
-// An origin identifies memory that has been copied.
+// An origin identifies what a pointer, slice or map refers to.
 type origin struct {
 	at     unsafe.Pointer
 	length int
-	typ    reflect.Type
+	typ    unsafe.Pointer
 }
 
-// A job is a new pointer, slice or map that has yet to be made independent of the old one.
-type job struct{ to, from reflect.Value }
+// A block is a piece of memory and its copy.
+type block struct {
+	origin
+	clone unsafe.Pointer
+	ref   *ref
+}
+
+const fewBlocks = 8
+
+// A sliceHeader is how Go stores a slice. Like a pointer and a map, it begins with an address.
+type sliceHeader struct {
+	data     unsafe.Pointer
+	len, cap int
+}
 
 // Copy returns a value like v that shares no mutable memory with it; a flat v is returned as it is.
 // It fails if v holds a channel, function or unsafe pointer that is not nil.
@@ -42,30 +56,30 @@ func (c *Copier) Copy(v any) (any, error) {
 	if c.last.Flat {
 		return v, nil
 	}
-	if c.copies == nil {
-		c.copies = map[origin]reflect.Value{}
-	}
-	c.err = nil
-	clone := c.detached(reflect.ValueOf(v))
+	c.few, c.many, c.err = c.few[:0], nil, nil
+	clone := c.detached(v, c.last)
 	for len(c.todo) > 0 {
-		last := len(c.todo) - 1
-		j := c.todo[last]
-		c.todo[last], c.todo = job{}, c.todo[:last]
-		c.fill(j)
+		b := c.todo[len(c.todo)-1]
+		c.todo = c.todo[:len(c.todo)-1]
+		if b.ref.kind == reflect.Map {
+			c.fillMap(b)
+		} else {
+			c.detach(b.clone, b.ref.elem(), b.length)
+		}
 	}
-	if len(c.copies) > 64 {
-		c.copies = nil // clearing a large map would slow down every later copy
-	}
-	clear(c.copies)
-	return clone.Interface(), c.err
+	return clone, c.err
 }
 
 // detached returns a copy of v whose references lead to new memory.
-func (c *Copier) detached(v reflect.Value) reflect.Value {
-	clone := reflect.New(v.Type())
-	clone.Elem().Set(v)
-	c.detach(clone.UnsafePointer(), layoutOf(v.Type()), 1)
-	return clone.Elem()
+func (c *Copier) detached(v any, l *Layout) any {
+	clone := reflect.New(l.typ)
+	clone.Elem().Set(reflect.ValueOf(v))
+	c.detach(clone.UnsafePointer(), l, 1)
+	if l.size > unsafe.Sizeof(uintptr(0)) { // stored by address, so the interface can take the copy over
+		unpack(&v).data = clone.UnsafePointer()
+		return v
+	}
+	return clone.Elem().Interface()
 }
 
 // detach redirects the references of the n values at p to new memory.
@@ -82,73 +96,89 @@ func (c *Copier) detach(p unsafe.Pointer, l *Layout, n int) {
 	for i := range n {
 		value := unsafe.Add(p, uintptr(i)*l.size)
 		sum = sum*31 + l.sumAt(value)
-		for _, r := range l.refs {
-			// Going through the address makes an unexported field settable.
-			c.redirect(reflect.NewAt(r.typ, unsafe.Add(value, r.offset)).Elem())
+		for k := range l.refs {
+			c.redirect(unsafe.Add(value, l.refs[k].offset), &l.refs[k])
 		}
 	}
 	c.Sum += sum
 }
 
-func (c *Copier) redirect(field reflect.Value) {
-	if field.IsNil() {
+func (c *Copier) redirect(field unsafe.Pointer, r *ref) {
+	address := (*unsafe.Pointer)(field)
+	if *address == nil {
 		return
 	}
-	t := field.Type()
-	switch t.Kind() {
-	case reflect.Interface:
-		field.Set(c.detached(field.Elem()))
-		return
+	from := origin{*address, 1, r.word}
+	switch r.kind {
 	case reflect.Chan, reflect.Func, reflect.UnsafePointer:
-		c.err = fmt.Errorf("it holds a %v, through which two nodes could share memory", t)
+		c.err = fmt.Errorf("it holds a %v, through which two nodes could share memory", r.typ)
 		return
+	case reflect.Interface:
+		// Going through the address makes an unexported field settable.
+		holder := reflect.NewAt(r.typ, field).Elem()
+		held := holder.Interface()
+		holder.Set(reflect.ValueOf(c.detached(held, LayoutOf(held))))
+		return
+	case reflect.Slice:
+		slice := (*sliceHeader)(field)
+		from.length, slice.cap = slice.len, slice.len
 	}
-
-	from := origin{at: field.UnsafePointer(), typ: t}
-	if t.Kind() == reflect.Slice {
-		from.length = field.Len()
-	}
-	clone, ok := c.copies[from]
-	if !ok {
-		clone = c.allocate(field)
-		c.copies[from] = clone
-	}
-	field.Set(clone)
+	*address = c.cloneOf(from, r)
 }
 
-// allocate returns new memory for what field refers to, and leaves the rest of the copying as a job.
-func (c *Copier) allocate(field reflect.Value) reflect.Value {
-	var j job
-	switch t := field.Type(); t.Kind() {
-	case reflect.Pointer:
-		j.to = reflect.New(t.Elem())
-		j.to.Elem().Set(field.Elem())
-	case reflect.Slice:
-		j.to = reflect.MakeSlice(t, field.Len(), field.Len())
-		reflect.Copy(j.to, field)
-	default:
-		j.to = reflect.MakeMapWithSize(t, field.Len())
-		j.from = reflect.ValueOf(field.Interface()) // the field is about to change
-	}
-	c.todo = append(c.todo, j)
-	return j.to
-}
-
-func (c *Copier) fill(j job) {
-	switch t := j.to.Type(); t.Kind() {
-	case reflect.Pointer:
-		c.detach(j.to.UnsafePointer(), layoutOf(t.Elem()), 1)
-	case reflect.Slice:
-		c.detach(j.to.UnsafePointer(), layoutOf(t.Elem()), j.to.Len())
-	default:
-		key, elem := reflect.New(t.Key()), reflect.New(t.Elem())
-		keyLayout, elemLayout := layoutOf(t.Key()), layoutOf(t.Elem())
-		for entry := j.from.MapRange(); entry.Next(); {
-			key.Elem().SetIterKey(entry)
-			elem.Elem().SetIterValue(entry)
-			c.detach(key.UnsafePointer(), keyLayout, 1)
-			c.detach(elem.UnsafePointer(), elemLayout, 1)
-			j.to.SetMapIndex(key.Elem(), elem.Elem())
+// cloneOf returns the copy of a block. A new copy may have old references, or be an empty map, until its turn in todo.
+func (c *Copier) cloneOf(from origin, r *ref) unsafe.Pointer {
+	for i := range c.few {
+		if c.few[i].origin == from {
+			return c.few[i].clone
 		}
+	}
+	if clone, ok := c.many[from]; ok {
+		return clone
+	}
+
+	b := block{origin: from, ref: r}
+	switch elem := r.elem(); {
+	case r.kind == reflect.Map:
+		b.clone = reflect.MakeMapWithSize(r.typ, mapAt(r, from.at).Len()).UnsafePointer()
+	case elem.dense():
+		size := from.length * int(elem.size)
+		b.clone = unsafe.Pointer(unsafe.SliceData(make([]uint64, (size+7)/8)))
+		copy(unsafe.Slice((*byte)(b.clone), size), unsafe.Slice((*byte)(from.at), size))
+	case r.kind == reflect.Pointer:
+		clone := reflect.New(elem.typ)
+		clone.Elem().Set(reflect.NewAt(elem.typ, from.at).Elem())
+		b.clone = clone.UnsafePointer()
+	default:
+		clone := reflect.MakeSlice(r.typ, from.length, from.length)
+		reflect.Copy(clone, reflect.SliceAt(elem.typ, from.at, from.length))
+		b.clone = clone.UnsafePointer()
+	}
+
+	c.todo = append(c.todo, b)
+	if len(c.few) < fewBlocks {
+		c.few = append(c.few, b)
+	} else if c.many == nil {
+		c.many = map[origin]unsafe.Pointer{from: b.clone}
+	} else {
+		c.many[from] = b.clone
+	}
+	return b.clone
+}
+
+func mapAt(r *ref, address unsafe.Pointer) reflect.Value {
+	return reflect.NewAt(r.typ, unsafe.Pointer(&address)).Elem()
+}
+
+func (c *Copier) fillMap(b block) {
+	t, clone := b.ref.typ, mapAt(b.ref, b.clone)
+	key, elem := reflect.New(t.Key()), reflect.New(t.Elem())
+	keyLayout := layoutOf(t.Key())
+	for entry := mapAt(b.ref, b.at).MapRange(); entry.Next(); {
+		key.Elem().SetIterKey(entry)
+		elem.Elem().SetIterValue(entry)
+		c.detach(key.UnsafePointer(), keyLayout, 1)
+		c.detach(elem.UnsafePointer(), b.ref.elem(), 1)
+		clone.SetMapIndex(key.Elem(), elem.Elem())
 	}
 }

@@ -35,12 +35,17 @@ type span struct{ offset, size uintptr }
 type ref struct {
 	offset uintptr
 	typ    reflect.Type
+	kind   reflect.Kind
+	word   unsafe.Pointer
+	elem   func() *Layout // worked out when first needed, since a type may refer to itself
 }
 
 // An eface is how Go stores an any.
 type eface struct{ typ, data unsafe.Pointer }
 
 func unpack(v *any) *eface { return (*eface)(unsafe.Pointer(v)) }
+
+func wordOf(t reflect.Type) unsafe.Pointer { return reflect.ValueOf(t).UnsafePointer() }
 
 var (
 	layouts   sync.Map // by reflect.Type
@@ -60,7 +65,7 @@ func layoutOf(t reflect.Type) *Layout {
 	if l, ok := layouts.Load(t); ok {
 		return l.(*Layout)
 	}
-	word := reflect.ValueOf(t).UnsafePointer()
+	word := wordOf(t)
 	l := &Layout{Tag: maphash.Comparable(seed, word), word: word, typ: t, size: t.Size()}
 	l.add(t, 0)
 	l.Flat = len(l.refs) == 0
@@ -92,7 +97,8 @@ func (l *Layout) add(t reflect.Type, offset uintptr) {
 	case reflect.String:
 		l.strings = append(l.strings, offset)
 	case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Chan, reflect.Func, reflect.UnsafePointer:
-		l.refs = append(l.refs, ref{offset, t})
+		elem := sync.OnceValue(func() *Layout { return layoutOf(t.Elem()) })
+		l.refs = append(l.refs, ref{offset, t, t.Kind(), wordOf(t), elem})
 	default:
 		l.addData(offset, t.Size())
 	}

@@ -172,6 +172,5 @@ func (c *capture) close() {
 	for _, fd := range []int{c.readers[0], c.readers[1], c.epoll, c.stop} {
 		_ = unix.Close(fd)
 	}
-	_ = c.stdout.Close()
-	_ = c.stderr.Close()
+	closeAll(c.stdout, c.stderr)
 }

@@ -75,6 +75,5 @@ func (c *capture) drain() {
 // close drains the pipes and frees them.
 func (c *capture) close() {
 	c.drain()
-	_ = c.stdout.Close()
-	_ = c.stderr.Close()
+	closeAll(c.stdout, c.stderr)
 }

@@ -175,7 +175,7 @@ func TestInterrupt(t *testing.T) {
 	pid := mustRun(t, c, "pid").text(Stdout)
 	c.Interrupt() // with no cell running, nothing
 	mustRun(t, c, "out fine")
-	for _, source := range []string{"out x; wait", "out x; scan; scan; wait"} {
+	for _, source := range []string{"out x; wait", "out x; scan; scan; wait", "out x; spin 1000"} {
 		result := runUntilOutput(c, source, func(ctx context.Context) (string, error) {
 			<-ctx.Done()
 			return "", ctx.Err()
@@ -217,7 +217,7 @@ func TestHelpWhileRunning(t *testing.T) {
 }
 
 func TestCrashes(t *testing.T) {
-	c := start(t, Options{Env: []string{"GOPHERNB_MEMORY=100"}})
+	c := start(t, Options{Env: []string{"GOPHERNB_MEMORY=100", "GORACE=log_path=" + filepath.Join(t.TempDir(), "race")}})
 	var lost []string
 	for _, test := range []struct{ command, kind, message, advice string }{
 		{"unlock", "Fatal", "sync: unlock of unlocked mutex", "needs a Lock"},
@@ -262,6 +262,17 @@ func TestScriptExit(t *testing.T) {
 	}
 	if _, err := c.Run(dsl.Cell{Source: "exit 7", Script: true}, IO{}); err == nil || err.Status != 7 {
 		t.Errorf("got %#v", err)
+	}
+}
+
+func BenchmarkInterruptOfManyGoroutines(b *testing.B) {
+	c := start(b, Options{})
+	for b.Loop() {
+		b.StopTimer()
+		result := runUntilOutput(c, "out x; spin 1000", nil)
+		b.StartTimer()
+		c.Interrupt()
+		<-result
 	}
 }
 

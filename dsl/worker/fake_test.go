@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -34,6 +35,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+var spins atomic.Int64
+
 // A fake evaluates cells that are commands separated by semicolons. The commands do, in compiled code,
 // what the real evaluator would catch or be slow to do.
 type fake struct {
@@ -43,15 +46,23 @@ type fake struct {
 }
 
 func (f *fake) Run(c dsl.Cell) (display.Bundle, *dsl.Error) {
+	f.interrupted() // too late for the last cell
 	for command := range strings.SplitSeq(c.Source, "; ") {
 		name, arg, _ := strings.Cut(command, " ")
 		f.do(name, arg)
 	}
+	if f.interrupted() {
+		return nil, failure("Interrupted", "interrupted")
+	}
+	return display.Bundle{display.Text: "done"}, nil
+}
+
+func (f *fake) interrupted() bool {
 	select {
 	case <-f.interrupts:
-		return nil, failure("Interrupted", "interrupted")
+		return true
 	default:
-		return display.Bundle{display.Text: "done"}, nil
+		return false
 	}
 }
 
@@ -115,6 +126,16 @@ func (f *fake) do(name, arg string) {
 		f.options.Committed(dsl.Cell{Source: arg})
 	case "wait":
 		f.interrupts <- <-f.interrupts
+	case "spin":
+		var spinners sync.WaitGroup
+		for range n {
+			spinners.Go(func() {
+				for len(f.interrupts) == 0 {
+					spins.Add(1)
+				}
+			})
+		}
+		spinners.Wait()
 	case "hang":
 		time.Sleep(time.Hour)
 	case "unlock":

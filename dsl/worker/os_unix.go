@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -14,11 +15,13 @@ import (
 // A family is the worker and its descendants: here, a process group.
 type family int
 
-// startFamily starts cmd with the two pipes named in its arguments. The worker leads a session
+// startFamily starts cmd with the pipes named in its arguments. The worker leads a session
 // of its own, which signals for the host's process group do not reach.
-func startFamily(cmd *exec.Cmd, in, out *os.File) (family, error) {
-	cmd.ExtraFiles = []*os.File{in, out}
-	cmd.Args = append(cmd.Args, "3", "4")
+func startFamily(cmd *exec.Cmd, pipes ...*os.File) (family, error) {
+	cmd.ExtraFiles = pipes
+	for i := range pipes {
+		cmd.Args = append(cmd.Args, strconv.Itoa(3+i))
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := cmd.Start(); err != nil {
 		return 0, err
@@ -61,6 +64,19 @@ func redirect(f, to *os.File) {
 
 // hasData reports whether a read of the pipe would return at once.
 func hasData(pipe *os.File) bool {
-	n, err := unix.Poll([]unix.PollFd{{Fd: int32(pipe.Fd()), Events: unix.POLLIN}}, 0)
-	return n > 0 || err != nil
+	for {
+		if n, err := unix.Poll([]unix.PollFd{{Fd: int32(pipe.Fd()), Events: unix.POLLIN}}, 0); err != unix.EINTR {
+			return n > 0
+		}
+	}
+}
+
+// readNow reads what an inherited pipe holds. It returns 0 at the end of the file, and -1 if there is nothing yet.
+func readNow(pipe *os.File, b []byte) int {
+	// The scheduler is not told of this call, which cannot block, so it cannot give the processor away.
+	n, _, errno := syscall.RawSyscall(syscall.SYS_READ, pipe.Fd(), uintptr(unsafe.Pointer(&b[0])), uintptr(len(b)))
+	if errno != 0 {
+		return -1
+	}
+	return int(n)
 }

@@ -14,8 +14,8 @@ import (
 // A family is the worker and its descendants: here, a job that ends when the host's handle to it is closed.
 type family windows.Handle
 
-// startFamily starts cmd with the two pipes named in its arguments, out of reach of the console's Ctrl-C.
-func startFamily(cmd *exec.Cmd, in, out *os.File) (family, error) {
+// startFamily starts cmd with the pipes named in its arguments, out of reach of the console's Ctrl-C.
+func startFamily(cmd *exec.Cmd, pipes ...*os.File) (family, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return 0, err
@@ -26,7 +26,7 @@ func startFamily(cmd *exec.Cmd, in, out *os.File) (family, error) {
 		return 0, err
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
-	for _, f := range []*os.File{in, out} {
+	for _, f := range pipes {
 		h := syscall.Handle(f.Fd())
 		if err := syscall.SetHandleInformation(h, syscall.HANDLE_FLAG_INHERIT, syscall.HANDLE_FLAG_INHERIT); err != nil {
 			return 0, err
@@ -72,3 +72,6 @@ func redirect(f, to *os.File) { *f = *to }
 
 // hasData would block while the pipe is being read, so here the pauses between polls have to do.
 func hasData(*os.File) bool { return false }
+
+// readNow never finds anything: here interrupts come only as requests.
+func readNow(*os.File, []byte) int { return -1 }

@@ -1,10 +1,12 @@
 package worker
 
 import (
+	"encoding/binary"
 	"encoding/gob"
 	"errors"
 	"os"
 	"os/exec"
+	"runtime"
 	"sync"
 	"time"
 
@@ -38,7 +40,7 @@ const aliveCheck = 250 * time.Millisecond
 
 // spawn starts a worker that declares again what the cells in restore have declared.
 func spawn(opts Options, out *output, restore []dsl.Cell) (*process, error) {
-	binary, err := os.Executable()
+	program, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +52,7 @@ func spawn(opts Options, out *output, restore []dsl.Cell) (*process, error) {
 	if p.capture, err = newCapture(p.filter.write); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(binary, workerArg)
+	cmd := exec.Command(program, workerArg)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = opts.Dir, p.capture.stdout, p.capture.stderr
 	cmd.Env = append(cmd.Environ(), opts.Env...)
 	if opts.Stdin != nil {
@@ -58,18 +60,17 @@ func spawn(opts Options, out *output, restore []dsl.Cell) (*process, error) {
 	}
 	workerIn, toWorker, err1 := os.Pipe()
 	fromWorker, workerOut, err2 := os.Pipe()
-	if err = errors.Join(err1, err2); err == nil {
-		p.family, err = startFamily(cmd, workerIn, workerOut)
+	workerAlarms, alarms, err3 := os.Pipe()
+	if err = errors.Join(err1, err2, err3); err == nil {
+		p.family, err = startFamily(cmd, workerIn, workerOut, workerAlarms)
 	}
-	_ = workerIn.Close()
-	_ = workerOut.Close()
+	closeAll(workerIn, workerOut, workerAlarms)
 	if err != nil {
-		_ = toWorker.Close()
-		_ = fromWorker.Close()
+		closeAll(toWorker, fromWorker, alarms)
 		p.capture.close()
 		return nil, err
 	}
-	go p.write(toWorker)
+	go p.write(toWorker, alarms)
 	go func() {
 		p.read(fromWorker)
 		p.bury(cmd)
@@ -122,13 +123,17 @@ func (p *process) send(r request) {
 	}
 }
 
-func (p *process) write(pipe *os.File) {
-	defer func() { _ = pipe.Close() }()
+func (p *process) write(pipe, alarms *os.File) {
+	defer closeAll(pipe, alarms)
 	encoder := gob.NewEncoder(pipe)
 	for {
 		select {
 		case r := <-p.requests:
-			_ = encoder.Encode(r) // a broken pipe means a dead worker, which read notices
+			// A broken pipe means a dead worker, which read notices.
+			_ = encoder.Encode(r)
+			if r.Op == opInterrupt && runtime.GOOS != "windows" {
+				_ = binary.Write(alarms, binary.LittleEndian, int64(r.ID))
+			}
 		case <-p.dead:
 			return
 		}
@@ -137,7 +142,7 @@ func (p *process) write(pipe *os.File) {
 
 // read handles the worker's messages until it ends.
 func (p *process) read(pipe *os.File) {
-	defer func() { _ = pipe.Close() }()
+	defer closeAll(pipe)
 	decoder := gob.NewDecoder(pipe)
 	for {
 		var r response
@@ -217,6 +222,12 @@ func (p *process) kill(why *dsl.Error) {
 		p.killedFor = why
 		f.kill()
 	})
+}
+
+func closeAll(pipes ...*os.File) {
+	for _, pipe := range pipes {
+		_ = pipe.Close()
+	}
 }
 
 func closed(c <-chan struct{}) bool {

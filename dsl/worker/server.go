@@ -32,6 +32,7 @@ type server struct {
 	open    func(dsl.Options) (evaluator, error)
 	session evaluator // set before the reply to opStart, for which the client waits
 	stdin   *stdin
+	alarm   *alarm
 
 	sendMu  sync.Mutex
 	encoder *gob.Encoder
@@ -44,16 +45,17 @@ type server struct {
 }
 
 func serveIfWorker(open func(dsl.Options) (evaluator, error)) {
-	if len(os.Args) != 4 || os.Args[1] != workerArg {
+	if len(os.Args) != 5 || os.Args[1] != workerArg {
 		return
 	}
-	in, out := inherited(os.Args[2]), inherited(os.Args[3])
-	if in == nil || out == nil {
+	in, out, alarms := inherited(os.Args[2]), inherited(os.Args[3]), inherited(os.Args[4])
+	if in == nil || out == nil || alarms == nil {
 		return
 	}
 	// SIGINT is meant for the cells' child processes. They would inherit signal.Ignore.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	s := &server{open: open, stdin: newStdin(), encoder: gob.NewEncoder(out), shown: make(chan struct{}, 1)}
+	s.alarm = newAlarm(alarms, s.interruptOnce, s.askIfWaiting)
 	display.SetSink(s.show)
 	s.serve(in)
 	exitWithChildren()
@@ -76,7 +78,8 @@ func (s *server) serve(in io.Reader) {
 			go s.interrupt(r.ID)
 		case opRun:
 			s.setRunning(r.ID)
-			s.stdin.begin(r.ID, r.Ask, func() { s.send(response{Op: opAsk, ID: r.ID}) })
+			s.alarm.checkEvery(busyAlarmCheck)
+			s.stdin.begin(r.ID, r.Ask)
 			fallthrough
 		default:
 			go func() {
@@ -100,6 +103,7 @@ func (s *server) handle(r request) (reply response) {
 	case opRun:
 		reply.Bundle, reply.Err = s.session.Run(r.Cell)
 		s.setRunning(0)
+		s.alarm.checkEvery(idleAlarmCheck)
 		s.stdin.end()
 	case opComplete, opInspect:
 		// Unfinished code that trips the evaluator gets no help, but must not cost the variables.
@@ -145,6 +149,12 @@ func (s *server) interruptOnce(id int) (running bool) {
 	s.session.Interrupt()
 	s.stdin.hangUp()
 	return true
+}
+
+func (s *server) askIfWaiting() {
+	if cell := s.stdin.poll(); cell != 0 {
+		s.send(response{Op: opAsk, ID: cell})
+	}
 }
 
 func (s *server) show(o display.Output) {

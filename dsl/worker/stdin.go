@@ -16,51 +16,43 @@ type stdin struct {
 	file *os.File // os.Stdin, whatever a cell assigns to that variable
 	base *os.File
 
-	mu    sync.Mutex
-	cell  int
-	r, w  *os.File // the pipe, or nil
-	moved bool     // base is not behind file
-	asked bool
-	waits int // polls in a row that found a reader waiting
-	timer *time.Timer
+	mu      sync.Mutex
+	cell    int
+	r, w    *os.File // the pipe, or nil
+	moved   bool     // base is not behind file
+	asked   bool
+	waiting time.Time // since when every poll has found a reader waiting
 }
 
-const stdinPoll = 10 * time.Millisecond
+// settleTime tells a reader that waits from one that has just taken the last byte.
+const settleTime = 15 * time.Millisecond
 
 func newStdin() *stdin { return &stdin{file: os.Stdin, base: duplicate(os.Stdin)} }
 
-// begin prepares for a cell. If the cell may ask, ask is called whenever it waits for a line.
-func (s *stdin) begin(cell int, mayAsk bool, ask func()) {
+// begin prepares for a cell.
+func (s *stdin) begin(cell int, mayAsk bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cell = cell
-	if !mayAsk {
-		return
+	if mayAsk {
+		s.renew()
 	}
-	s.renew()
-	s.timer = time.AfterFunc(stdinPoll, func() {
-		if s.poll(cell) {
-			ask()
-		}
-	})
 }
 
-// poll reports whether it is time to ask. A reader that has just taken the last byte
-// looks for a moment like one that waits, so one sighting is not enough.
-func (s *stdin) poll(cell int) bool {
+// poll returns the running cell if it is time to ask for a line, and otherwise 0.
+func (s *stdin) poll() (cell int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.cell != cell || s.w == nil {
-		return false
+	switch {
+	case s.w == nil || s.asked || !beingRead(s.file) || hasData(s.r):
+		s.waiting = time.Time{}
+	case s.waiting.IsZero():
+		s.waiting = time.Now()
+	case time.Since(s.waiting) > settleTime:
+		s.asked = true
+		return s.cell
 	}
-	s.timer.Reset(stdinPoll)
-	if s.asked || !beingRead(s.file) || hasData(s.r) {
-		s.waits = 0
-		return false
-	}
-	s.waits++
-	s.asked = s.waits == 3
-	return s.asked
+	return 0
 }
 
 // answer gives the cell a line, or one end of file as Ctrl-D does on a terminal.
@@ -74,7 +66,7 @@ func (s *stdin) answer(cell int, line string, eof bool) {
 		s.renew()
 		return
 	}
-	s.asked, s.waits = false, 0
+	s.asked, s.waiting = false, time.Time{}
 	// A long line does not fit in the pipe. The write fails only if the cell has ended.
 	go func(w *os.File) { _, _ = w.WriteString(line + "\n") }(s.w)
 }
@@ -94,9 +86,6 @@ func (s *stdin) hangUp() {
 func (s *stdin) end() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.timer != nil {
-		s.timer.Stop()
-	}
 	if s.moved {
 		redirect(s.file, s.base)
 	}
@@ -111,13 +100,12 @@ func (s *stdin) renew() {
 		redirect(s.file, r)
 	}
 	s.closePipe()
-	s.r, s.w, s.moved, s.asked, s.waits = r, w, true, false, 0
+	s.r, s.w, s.moved, s.asked, s.waiting = r, w, true, false, time.Time{}
 }
 
 func (s *stdin) closePipe() {
 	if s.w != nil {
-		_ = s.w.Close()
-		_ = s.r.Close()
+		closeAll(s.w, s.r)
 		s.r, s.w = nil, nil
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-// workerArg is the first argument of a worker process. The next two name its pipes.
+// workerArg is the first argument of a worker process. The next three name its pipes: requests, responses and alarms.
 const workerArg = "__worker"
 
 // An op says what a message is. Messages travel as gobs.

@@ -1,7 +1,7 @@
 // Package worker runs a [dsl.Session] in a process of its own, so that nothing a cell does can end its host.
 //
 // The host calls [Start], which runs the host's own binary again with a hidden argument; [Main] notices
-// that argument and serves. The two talk over a pair of pipes. The worker's standard output and error are
+// that argument and serves. The two talk over pipes. The worker's standard output and error are
 // pipes too, read by the host, so the last words of a dying worker still arrive. When the worker dies, the
 // [Client] explains why, starts another and declares again what the cells had declared.
 package worker

@@ -137,6 +137,36 @@ func TestVariableSpeedsBounds(t *testing.T) {
 	}
 }
 
+// converging is a ring in which the ids 1 to 8 sit the given number of hops before node 0.
+// All nodes wake, at times that depend on their position, counted from the one after node 0.
+func converging(n int, hops func(id int) int, wake func(position int) int) sim.Scenario {
+	ids := make([]int, n)
+	for i := 1; i < n; i++ {
+		ids[i] = 100 + i
+	}
+	for id := 1; id <= 8; id++ {
+		ids[n-hops(id)] = id
+	}
+	s := sim.Ring(ids...)
+	for i, id := range ids {
+		s = s.WakeAt(wake((i+n-1)%n), id)
+	}
+	return s
+}
+
+func TestVariableSpeedsAtItsWorst(t *testing.T) {
+	const n = 4096
+	together := converging(n, func(id int) int { return 2 * n / (1<<id + 1) }, func(int) int { return 0 }).Run(election.VariableSpeeds)
+	if k := election.ClassesOf(together); k.SlowLate < 2.5*n || together.Messages > 4*n {
+		t.Errorf("want a third class past its 2n, within 4n in all: %v", together)
+	}
+	// Each node wakes as late as it can, which gives the losers a head start.
+	inTurn := converging(n, func(id int) int { return 2*n>>id - 3 }, func(position int) int { return position }).Run(election.VariableSpeeds)
+	if election.Leader(inTurn) != 0 || inTurn.Messages < 39*n/10 || inTurn.Messages > 4*n {
+		t.Errorf("want nearly 4n: %v", inTurn)
+	}
+}
+
 func TestEagerRelaysBreakTheBound(t *testing.T) {
 	for n, want := range map[int]string{256: "6.9", 1024: "9.0", 4096: "11.0"} {
 		perNode := func(p sim.Protocol) string {

@@ -104,11 +104,14 @@ func (n *VariableSpeedsNode) Report(run *sim.Result) string {
 	return "By class: " + ClassesOf(run).String() + "."
 }
 
-// Classes splits the messages of a run of [VariableSpeeds] as the proof of its bound does.
+// Classes splits the messages of a run of [VariableSpeeds] as the usual proof of its bound does.
+//
+// That proof has a slow hop take 2^y rounds. Here the link adds one, so ids placed to reach the winner's node
+// all at once can push SlowLate to 2.5n. The sum of the three is still at most 4n.
 type Classes struct {
 	Fast      int // at most n
 	SlowEarly int // slow, and sent before the winner's id turned slow: at most n
-	SlowLate  int // slow, and sent since: at most 2n
+	SlowLate  int // slow, and sent since: 2n in the proof
 }
 
 func (k Classes) String() string {

@@ -166,14 +166,15 @@ func TestEngineAgainstTwin(t *testing.T) {
 		var got []string
 		sent, received := map[int]int{}, map[int]int{}
 		for e := range run.Events() {
-			if e.Kind == Sent {
+			switch e.Kind {
+			case Sent:
 				sent[e.Node]++
-			} else if e.Kind == Received {
+			case Received:
 				received[e.Node]++
+			case TimerSet, TimerCancelled, Lost, Crashed:
+				continue
 			}
-			if !slices.Contains([]Kind{TimerSet, TimerCancelled, Lost, Crashed}, e.Kind) {
-				got = append(got, e.String())
-			}
+			got = append(got, e.String())
 		}
 		if !slices.Equal(got, want) || run.Time != end {
 			t.Fatalf("round %d: %v\ngot %q\nwant %q, ending at %d", round, run, got, want, end)

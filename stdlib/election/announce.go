@@ -22,7 +22,7 @@ func Follow(c *sim.Ctx, m Elected) {
 
 // A Direction is a way round the ring. A message has to carry it, because in a ring of two
 // the sender is both the next node and the previous one.
-type Direction int
+type Direction int8
 
 // The two directions.
 const (

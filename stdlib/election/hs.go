@@ -16,8 +16,9 @@ func HS() sim.Node { return &HSNode{} }
 
 // Probe asks whether any node within Hops more hops has a larger id.
 type Probe struct {
-	ID, Hops int
-	Way      Direction
+	ID   int
+	Hops int32
+	Way  Direction
 }
 
 // Reply tells node ID that its probe met no larger id.
@@ -28,16 +29,15 @@ type Reply struct {
 
 // An HSNode runs [HS].
 type HSNode struct {
-	reach   int // of the current phase; 0 while the node sleeps
-	replies int
-	leader  bool
+	reach           int32 // of the current phase; 0 while the node sleeps
+	replied, leader bool
 }
 
 // Start begins phase 0.
 func (n *HSNode) Start(c *sim.Ctx) { n.probe(c, 1) }
 
-func (n *HSNode) probe(c *sim.Ctx, reach int) {
-	n.reach, n.replies = reach, 0
+func (n *HSNode) probe(c *sim.Ctx, reach int32) {
+	n.reach, n.replied = reach, false
 	c.Send(c.Next(), Probe{c.ID(), reach, Forward})
 	c.Send(c.Prev(), Probe{c.ID(), reach, Backward})
 }
@@ -63,10 +63,13 @@ func (n *HSNode) Receive(c *sim.Ctx, from int, msg any) {
 			c.Send(from, Reply{m.ID, m.Way.Opposite()})
 		}
 	case Reply:
-		if m.ID != c.ID() {
+		switch {
+		case m.ID != c.ID():
 			c.Send(m.Way.From(c), msg)
-		} else if n.replies++; n.replies == 2 {
+		case n.replied: // this is the second
 			n.probe(c, 2*n.reach)
+		default:
+			n.replied = true
 		}
 	case Elected:
 		Follow(c, m)

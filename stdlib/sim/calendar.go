@@ -29,11 +29,13 @@ type calendar struct {
 }
 
 // A bucket is a list of chunks, which are reused, so that memory follows the number of entries pending.
-type bucket struct{ head, tail *chunk }
+type bucket struct {
+	head, tail *chunk
+	free       uint // places left in the tail; the other chunks are full
+}
 
 type chunk struct {
 	next    *chunk
-	n       uint
 	entries [chunkSize]entry
 }
 
@@ -43,7 +45,7 @@ type farEntry struct {
 }
 
 const (
-	chunkSize = 31 // so that a chunk fits in 1 KB
+	chunkSize = 35 // a chunk of a power of two in bytes would crowd the tails into a few cache sets
 	maxWheel  = 1 << 12
 )
 
@@ -55,14 +57,14 @@ func newCalendar(horizon int) calendar {
 
 // addQuickly is the common case of add, small enough to be inlined. It returns nil in the others.
 func (q *calendar) addQuickly(now, at int) *entry {
-	c := q.wheel[at&(len(q.wheel)-1)].tail
-	if at-now >= len(q.wheel) || c == nil || c.n >= chunkSize {
+	b := &q.wheel[at&(len(q.wheel)-1)]
+	i := chunkSize - b.free
+	if at-now >= len(q.wheel) || i >= chunkSize {
 		return nil
 	}
-	x := &c.entries[c.n]
-	c.n++
+	b.free--
 	q.len++
-	return x
+	return &b.tail.entries[i]
 }
 
 // add returns the place for an entry due at the given time. The caller fills it at once.
@@ -78,7 +80,7 @@ func (q *calendar) add(now, at int) *entry {
 	if c == nil {
 		c = new(chunk)
 	}
-	q.spare, c.next, c.n = c.next, nil, 1
+	q.spare, c.next = c.next, nil
 	i := at & (len(q.wheel) - 1)
 	b := &q.wheel[i]
 	if b.tail == nil {
@@ -87,7 +89,7 @@ func (q *calendar) add(now, at int) *entry {
 	} else {
 		b.tail.next = c
 	}
-	b.tail = c
+	b.tail, b.free = c, chunkSize-1
 	return &c.entries[0]
 }
 
@@ -130,13 +132,15 @@ func (q *calendar) take(now int) []entry {
 	if c == nil {
 		return nil
 	}
+	n := chunkSize
 	if b.head = c.next; b.head == nil {
-		b.tail = nil
+		n -= int(b.free)
+		*b = bucket{}
 		q.occupied[i/64] &^= 1 << (i % 64)
 	}
 	q.lent = c
-	q.len -= int(c.n)
-	return c.entries[:c.n]
+	q.len -= n
+	return c.entries[:n]
 }
 
 func (a *farEntry) before(b *farEntry) bool { return a.at < b.at || a.at == b.at && a.order < b.order }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
@@ -54,6 +55,7 @@ func (e *Error) Display() display.Bundle {
 	if catch(func() { t = e.timeline() }) != nil {
 		return display.Bundle{display.Text: e.Error()}
 	}
+	t.Note = strings.TrimSpace(fmt.Sprintf("Error: %v. %s", e, t.Note))
 	b := t.Display()
 	b[display.Text] = e.Error()
 	return b

@@ -2,8 +2,6 @@ package dsl
 
 import (
 	"strings"
-
-	"github.com/gophernb/gophernb/stdlib/display"
 )
 
 // A Cell is one piece of source text to evaluate.
@@ -51,30 +49,3 @@ type Match struct {
 	Signature string
 }
 
-// A Session evaluates cells. A process has at most one. Cells print to os.Stdout and os.Stderr,
-// read os.Stdin and os.Args, and show values through package display.
-type Session struct{}
-
-// New starts a session.
-func New(Options) (*Session, error) { return &Session{}, nil }
-
-// Run evaluates a cell and returns the value of its last expression, or nil if it has none.
-func (s *Session) Run(Cell) (display.Bundle, *Error) {
-	return nil, &Error{Kind: "CompileError", Message: "no evaluator", Traceback: []string{"no evaluator"}}
-}
-
-// Interrupt stops the running cell and its goroutines. It may be called from any goroutine.
-func (s *Session) Interrupt() {}
-
-// Restore declares again what the cells declared, without running them,
-// and returns the names of the variables, whose values are lost.
-func (s *Session) Restore([]Cell) (lost []string) { return nil }
-
-// Complete offers completions at a byte offset of source.
-func (s *Session) Complete(source string, offset int) Completion { return Completion{} }
-
-// Inspect documents the name at a byte offset of source, with its source if detail is set. It returns nil if there is none.
-func (s *Session) Inspect(source string, offset int, detail bool) display.Bundle { return nil }
-
-// IsComplete tells a console whether source is "complete", "incomplete" or "invalid", and how to indent the next line.
-func IsComplete(source string) (status, indent string) { return "complete", "" }

@@ -1,0 +1,155 @@
+// Package cell parses a cell, in which imports, declarations and statements may come in any order.
+package cell
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"slices"
+	"strings"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+)
+
+// A Source is the text of a cell.
+type Source struct {
+	Name, Text string
+	Line       int // the number of lines before Text in its file
+}
+
+// An Error is a fault in a cell's text.
+type Error struct {
+	ir.Position
+	Message string
+}
+
+func (e Error) Error() string {
+	return fmt.Sprintf("%s:%d:%d: %s", e.Cell, e.Line, e.Column, e.Message)
+}
+
+// A Cell is a parsed cell.
+type Cell struct {
+	Source
+	// Program says that the cell has a package clause, and so means what it would in a file.
+	Program bool
+	Imports []*ast.ImportSpec
+	// Decls are the types, constants and functions, and the variables that are declared before the first statement.
+	Decls []ast.Decl
+	// Body is a function that holds the rest, or nil if there is no more.
+	Body *ast.FuncDecl
+	// Quiet says that the cell ends in a semicolon, which hides its last expression.
+	Quiet bool
+	files []*token.File
+}
+
+// Files knows the source of every position in the cells that it has parsed.
+type Files struct {
+	Fset    *token.FileSet
+	sources map[*token.File]*Source
+}
+
+// NewFiles returns an empty set of cells, whose positions go in fset.
+func NewFiles(fset *token.FileSet) *Files { return &Files{fset, map[*token.File]*Source{}} }
+
+// The text is parsed twice, behind a line with one of these heads: without its statements, and without its declarations.
+const (
+	declsHead   = "package main\n"
+	programHead = "\n"
+	bodyHead    = "package main;func _(){\n"
+)
+
+// Parse parses a cell. With errors it also returns as much of the cell as it could make out.
+func (fs *Files) Parse(source Source) (*Cell, []Error) {
+	c := &Cell{Source: source}
+	parts := split(source.Text)
+	c.Program, c.Quiet = parts.program, parts.quiet
+	head := declsHead
+	if c.Program {
+		head = programHead
+	}
+	file, errs := fs.parse(c, head+parts.decls)
+	for _, decl := range file.Decls {
+		if gen, ok := decl.(*ast.GenDecl); !ok || gen.Tok != token.IMPORT {
+			c.Decls = append(c.Decls, decl)
+		}
+	}
+	c.Imports = file.Imports
+	if parts.hasStatements {
+		file, bodyErrs := fs.parse(c, bodyHead+parts.statements+"\n}")
+		c.Body, _ = file.Decls[0].(*ast.FuncDecl)
+		if errs = append(errs, bodyErrs...); len(errs) == 0 && len(file.Decls) > 1 {
+			errs = append(errs, fs.Errorf(c.Body.Body.Rbrace, "unexpected }"))
+		}
+	}
+	if parts.embed >= 0 {
+		errs = append(errs, fs.Errorf(c.files[0].Pos(len(head)+parts.embed), "a cell cannot use go:embed: read the file with os.ReadFile"))
+	}
+	if parts.strayBrace >= 0 { // it would end the function around the statements, and be blamed on what follows
+		errs = []Error{fs.Errorf(c.files[0].Pos(len(head)+parts.strayBrace), "unexpected }")}
+	}
+	slices.SortStableFunc(errs, func(a, b Error) int { return a.Line - b.Line })
+	return c, errs
+}
+
+func (fs *Files) parse(c *Cell, text string) (*ast.File, []Error) {
+	file, err := parser.ParseFile(fs.Fset, c.Name, text, parser.SkipObjectResolution|parser.ParseComments)
+	tokens := fs.Fset.File(file.FileStart)
+	fs.sources[tokens] = &Source{c.Name, c.Text, c.Line}
+	c.files = append(c.files, tokens)
+	var list scanner.ErrorList
+	var errs []Error
+	if errors.As(err, &list) {
+		for _, e := range list {
+			if e.Msg != "imports must appear before other declarations" {
+				errs = append(errs, fs.Errorf(tokens.Pos(e.Pos.Offset), "%s", explain(e.Msg)))
+			}
+		}
+	}
+	return file, errs
+}
+
+func explain(message string) string {
+	if strings.HasPrefix(message, "illegal character U+00A0") {
+		return message + " (a no-break space, as slides and web pages have: type an ordinary space)"
+	}
+	return message
+}
+
+// Forget frees what is known of a cell that nothing refers to.
+func (fs *Files) Forget(c *Cell) {
+	for _, file := range c.files {
+		delete(fs.sources, file)
+		fs.Fset.RemoveFile(file)
+	}
+}
+
+// Pos returns the positions of a byte offset of the cell's text: among its declarations, and among its statements if it has any.
+func (c *Cell) Pos(offset int) (positions []token.Pos) {
+	for _, file := range c.files {
+		positions = append(positions, file.LineStart(min(2, file.LineCount()))+token.Pos(offset))
+	}
+	return positions
+}
+
+// Position returns the place of pos, and false if it is not in a cell.
+func (fs *Files) Position(pos token.Pos) (ir.Position, bool) {
+	file := fs.Fset.File(pos)
+	source := fs.sources[file]
+	if source == nil {
+		return ir.Position{}, false
+	}
+	start := file.LineStart(min(2, file.LineCount()))
+	offset := max(0, min(int(pos-start), len(strings.TrimRight(source.Text, " \t\r\n"))))
+	p := file.PositionFor(start+token.Pos(offset), false)
+	text, _, _ := strings.Cut(source.Text[max(0, offset-p.Column+1):], "\n")
+	return ir.Position{Cell: source.Name, Line: source.Line + max(1, p.Line-1), Column: p.Column, Text: strings.TrimSuffix(text, "\r")}, true
+}
+
+// Errorf returns an error at pos.
+func (fs *Files) Errorf(pos token.Pos, format string, args ...any) Error {
+	position, _ := fs.Position(pos)
+	return Error{position, fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,213 @@
+package check
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/gophernb/gophernb/dsl/typekey"
+)
+
+// The names of the functions that the checker adds calls of. No cell can spell them.
+const (
+	// BodyName is the function that holds a cell's statements.
+	BodyName = "·cell"
+	// HookShow is a func(...any) that gets the values of the last expression.
+	HookShow = "·show"
+	// HookReached is a func() that is called after each statement that declares variables.
+	HookReached = "·reached"
+	// HookStale is a func(string) that is called with the problem of a function in place of its body.
+	HookStale = "·stale"
+)
+
+// Hooks is the package of the hooks.
+var Hooks = func() *types.Package {
+	pkg := types.NewPackage("hooks", "hooks")
+	add := func(name string, variadic bool, params ...*types.Var) {
+		pkg.Scope().Insert(types.NewFunc(0, pkg, name, types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), nil, variadic)))
+	}
+	add(HookShow, true, types.NewParam(0, pkg, "values", types.NewSlice(types.Universe.Lookup("any").Type())))
+	add(HookReached, false)
+	add(HookStale, false, types.NewParam(0, pkg, "problem", types.Typ[types.String]))
+	pkg.MarkComplete()
+	return pkg
+}()
+
+func hookCall(name string, pos token.Pos, args ...ast.Expr) *ast.ExprStmt {
+	return &ast.ExprStmt{X: &ast.CallExpr{Fun: &ast.Ident{NamePos: pos, Name: name}, Lparen: pos, Args: args, Rparen: pos}}
+}
+
+func withStaleBody(fn *ast.FuncDecl, problem string) *ast.FuncDecl {
+	stale := *fn
+	call := hookCall(HookStale, fn.Name.Pos(), &ast.BasicLit{Kind: token.STRING, Value: strconv.Quote(problem)})
+	stale.Body = &ast.BlockStmt{List: []ast.Stmt{&ast.ForStmt{Body: &ast.BlockStmt{List: []ast.Stmt{call}}}}}
+	return &stale
+}
+
+// declaredBy returns the names on the left of a statement that declares variables.
+func declaredBy(stmt ast.Stmt) (names []*ast.Ident) {
+	switch stmt := stmt.(type) {
+	case *ast.LabeledStmt:
+		return declaredBy(stmt.Stmt)
+	case *ast.AssignStmt:
+		for _, x := range stmt.Lhs {
+			if id, ok := x.(*ast.Ident); ok && stmt.Tok == token.DEFINE {
+				names = append(names, id)
+			}
+		}
+	case *ast.DeclStmt:
+		if decl, ok := stmt.Decl.(*ast.GenDecl); ok && decl.Tok == token.VAR {
+			for _, spec := range decl.Specs {
+				names = append(names, spec.(*ast.ValueSpec).Names...)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(id *ast.Ident) bool { return id.Name == "_" })
+}
+
+// prepareBody adds the calls of hooks to the cell's statements.
+func (k *checker) prepareBody() {
+	if k.cell.Body == nil {
+		return
+	}
+	k.cell.Body.Name.Name = BodyName
+	var list []ast.Stmt
+	for _, stmt := range k.cell.Body.Body.List {
+		// "var (a = 1; b = a)" becomes two statements, for a is copied to its variable only when its statement ends.
+		for _, stmt := range separate(stmt) {
+			list = append(list, stmt)
+			if names := declaredBy(stmt); len(names) > 0 {
+				k.defined = append(k.defined, names...)
+				list = append(list, hookCall(HookReached, stmt.Pos()))
+			}
+		}
+	}
+	for _, id := range k.defined {
+		k.definedNames[id.Name] = true
+	}
+	if n := len(list); n > 0 && !k.cell.Quiet {
+		if last, ok := list[n-1].(*ast.ExprStmt); ok && last == k.cell.Body.Body.List[len(k.cell.Body.Body.List)-1] {
+			k.shown = hookCall(HookShow, last.Pos(), last.X)
+			list[n-1] = k.shown
+		}
+	}
+	k.cell.Body.Body.List = list
+}
+
+func separate(stmt ast.Stmt) []ast.Stmt {
+	if s, ok := stmt.(*ast.DeclStmt); ok {
+		if decl, ok := s.Decl.(*ast.GenDecl); ok && decl.Tok == token.VAR {
+			var list []ast.Stmt
+			for _, spec := range decl.Specs {
+				list = append(list, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}})
+			}
+			return list
+		}
+	}
+	return []ast.Stmt{stmt}
+}
+
+func (k *checker) shownExpr() ast.Expr { return k.shown.X.(*ast.CallExpr).Args[0] }
+
+// finishBody makes the variables that the statements declare into variables of the package.
+// They were checked as locals. Now each is copied to its namesake, and whatever used the local uses that.
+func (k *checker) finishBody(p *pass, c *Change) {
+	body := k.cell.Body.Body
+	c.Entry = p.Info.Defs[k.cell.Body.Name].(*types.Func)
+	if k.shown != nil {
+		k.finishShown(p, c)
+	}
+	globals := map[types.Object]types.Object{}
+	var list []ast.Stmt
+	copies := map[*ast.Ident]types.Object{}
+	for _, stmt := range body.List {
+		list = append(list, stmt)
+		names := declaredBy(stmt)
+		var unset []string
+		for _, id := range names {
+			local := p.Info.Defs[id]
+			if local == nil {
+				continue
+			}
+			globals[local] = k.global(p, local)
+			to, from := &ast.Ident{NamePos: id.Pos(), Name: id.Name}, &ast.Ident{NamePos: id.Pos(), Name: id.Name}
+			copies[to], copies[from] = globals[local], local
+			list = append(list, &ast.AssignStmt{Lhs: []ast.Expr{to}, TokPos: id.Pos(), Tok: token.ASSIGN, Rhs: []ast.Expr{from}})
+			if k.own[id.Name] != nil {
+				continue
+			}
+			d := &Decl{Name: id.Name, Kind: Var, Cell: k.cell.Name, outside: map[string]types.Object{}}
+			d.setVariable(globals[local])
+			eachName(stmt, func(other *ast.Ident, _ ast.Node) {
+				if obj := p.Info.Uses[other]; other.Name == id.Name && obj != nil && isOutside(obj) && !typekey.InSession(obj) {
+					d.outside[id.Name] = portable(obj)
+				}
+			})
+			c.Declared = append(c.Declared, d)
+			if old := k.decls[id.Name]; old == nil || old.varType == nil || old.varLayout != d.varLayout {
+				unset = append(unset, id.Name)
+			}
+		}
+		if len(names) > 0 {
+			c.Unset = append(c.Unset, unset)
+		}
+	}
+	body.List = list
+	for id, obj := range p.Info.Uses {
+		if global := globals[obj]; global != nil {
+			p.Info.Uses[id] = global
+		}
+	}
+	for id, obj := range copies {
+		p.Info.Uses[id] = obj
+	}
+}
+
+// global returns the package's variable for a local of the statements.
+func (k *checker) global(p *pass, local types.Object) types.Object {
+	if v := p.Pkg.Scope().Lookup(local.Name()); v != nil {
+		return v
+	}
+	v, name := types.NewVar(local.Pos(), p.Pkg, local.Name(), local.Type()), ast.NewIdent(local.Name())
+	p.Pkg.Scope().Insert(v)
+	p.Info.Defs[name] = v
+	p.Files[0].Decls = append(slices.Clip(p.Files[0].Decls), varDecl(name, nil, nil))
+	return v
+}
+
+// countsBytes matches the functions whose results, a count and an error, are not what a cell is run for.
+var countsBytes = regexp.MustCompile(`^(Print|Fprint|Write|Scan|Fscan|Sscan|Copy)`)
+
+// finishShown takes the last expression out of the hook again if it has no value, or none of interest.
+func (k *checker) finishShown(p *pass, c *Change) {
+	x := k.shownExpr()
+	t := p.Info.TypeOf(x)
+	results, isTuple := t.(*types.Tuple)
+	if isTuple && results.Len() > 0 {
+		t = results.At(results.Len() - 1).Type()
+	}
+	call, isCall := ast.Unparen(x).(*ast.CallExpr)
+	c.EndsInError = isCall && t == types.Universe.Lookup("error").Type()
+	if !isCall {
+		return
+	}
+	var name string
+	switch fun := call.Fun.(type) {
+	case *ast.SelectorExpr:
+		name = fun.Sel.Name
+	case *ast.Ident:
+		name = fun.Name
+	}
+	isCount := isTuple && results.Len() == 2 && c.EndsInError && countsBytes.MatchString(name) && isInteger(results.At(0).Type())
+	if isTuple && results.Len() == 0 || isCount || name == "copy" && p.Info.Types[call.Fun].IsBuiltin() {
+		k.shown.X = x
+	}
+}
+
+func isInteger(t types.Type) bool {
+	basic, ok := t.(*types.Basic)
+	return ok && basic.Info()&types.IsInteger != 0
+}

@@ -1,0 +1,128 @@
+// Package interp runs functions with yaegi.
+//
+// Yaegi is given a tiny subset of Go that it runs exactly: variables of basic types, their operators, if and goto.
+// Whatever touches memory, channels or other functions is a step, which yaegi's conversion hook hands to the host.
+// See text.go for the text, and activation.go for how the two sides share variables.
+package interp
+
+import (
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/rt"
+)
+
+// An Engine interprets functions until they have machine code.
+type Engine struct {
+	// Hot is called now and then with a function that has done much work. It must not block.
+	Hot func(*ir.Func)
+	// Deep is called with a function whose recursion is deep. It may wait for machine code, which needs far less stack.
+	Deep func(*ir.Func)
+	// LoopsOnly keeps calls interpreted, so that machine code is entered in the middle of loops alone. It is for tests.
+	LoopsOnly bool
+
+	work atomic.Int64
+	mu   sync.Mutex // orders changes to closures' targets
+}
+
+const (
+	// hotWork is how many instructions make a function hot: a few milliseconds' worth.
+	hotWork = 150_000
+	// deepStack is how many bytes of stack make a recursion deep.
+	deepStack = 16 << 20
+)
+
+// Work returns about how many instructions have been interpreted so far.
+func (e *Engine) Work() int64 { return e.work.Load() }
+
+// Define makes fn the body of c, for all who hold c.
+func (e *Engine) Define(c *ir.Closure, fn *ir.Func) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.define(c, fn)
+}
+
+func (e *Engine) define(c *ir.Closure, fn *ir.Func) {
+	c.Func.Store(fn)
+	c.SetTarget(makeFunc(fn.Type, func(args []reflect.Value) []reflect.Value {
+		if code := e.code(fn); code != nil {
+			return callWord(fn.Type, e.promote(c, fn, code), args)
+		}
+		return e.enter(fn, c.Env, args)
+	}))
+}
+
+// code returns the machine code to call fn with, if there is any.
+func (e *Engine) code(fn *ir.Func) *ir.Code {
+	if e.LoopsOnly {
+		return nil
+	}
+	return fn.Compiled.Load()
+}
+
+// promote sends later calls of c straight to the machine code.
+func (e *Engine) promote(c *ir.Closure, fn *ir.Func, code *ir.Code) unsafe.Pointer {
+	target := code.Flat
+	if fn.Captured > 0 {
+		target = code.Bind(c.Env)
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if c.Func.Load() == fn && fn.Compiled.Load() == code {
+		c.SetTarget(target)
+	}
+	return target
+}
+
+// Flat returns a func value that interprets fn and takes the captured variables as its first parameters.
+func (e *Engine) Flat(fn *ir.Func) unsafe.Pointer {
+	in := slices.AppendSeq(slices.Repeat([]reflect.Type{pointerType}, fn.Captured), fn.Type.Ins())
+	return makeFunc(reflect.FuncOf(in, slices.Collect(fn.Type.Outs()), false), func(args []reflect.Value) []reflect.Value {
+		env := make([]unsafe.Pointer, fn.Captured)
+		for i := range env {
+			env[i] = args[i].UnsafePointer()
+		}
+		return e.enter(fn, env, args[fn.Captured:])
+	})
+}
+
+// enter interprets a call that comes from the host or from machine code.
+func (e *Engine) enter(fn *ir.Func, env []unsafe.Pointer, args []reflect.Value) []reflect.Value {
+	g, p := rt.Current(), e.program(fn)
+	a := p.activate(g, env)
+	for i, arg := range args {
+		p.paramViews[i].At(a.at[fn.Captured+i]).Set(arg)
+	}
+	if failure := a.run(); failure != nil {
+		a.release()
+		g.Rethrow(failure)
+	}
+	results := make([]reflect.Value, len(p.resultMoves))
+	for i, move := range p.resultMoves {
+		result := layout.New(layout.Word(fn.Type.Out(i)))
+		move(result, a.result(i))
+		results[i] = p.resultViews[i].At(result)
+	}
+	a.release()
+	return results
+}
+
+var pointerType = reflect.TypeFor[unsafe.Pointer]()
+
+// makeFunc returns the word of a func value.
+func makeFunc(t reflect.Type, body func([]reflect.Value) []reflect.Value) unsafe.Pointer {
+	f := reflect.MakeFunc(t, body).Interface()
+	return (*layout.Interface)(unsafe.Pointer(&f)).Data
+}
+
+func callWord(t reflect.Type, fn unsafe.Pointer, args []reflect.Value) []reflect.Value {
+	return reflect.NewAt(t, unsafe.Pointer(&fn)).Elem().Call(args)
+}
+
+// Call calls a function that has no parameters and no results.
+func (e *Engine) Call(fn *ir.Func) { e.enter(fn, nil, nil) }

@@ -1,0 +1,70 @@
+package interp
+
+import (
+	"reflect"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/rt"
+)
+
+// A selectCase is one send or receive. The register value is what it sends, or where it puts what it receives.
+type selectCase struct {
+	sends              bool
+	channel, value     ir.Reg
+	chanView, elemView layout.View
+}
+
+func (c *selectCase) of(a *activation) reflect.SelectCase {
+	if c.sends {
+		return reflect.SelectCase{Dir: reflect.SelectSend, Chan: c.chanView.At(a.at[c.channel]), Send: c.elemView.At(a.at[c.value])}
+	}
+	return reflect.SelectCase{Dir: reflect.SelectRecv, Chan: c.chanView.At(a.at[c.channel])}
+}
+
+// try carries out the case if it need not wait.
+func (c *selectCase) try(a *activation) (done bool, received reflect.Value, ok bool) {
+	s := c.of(a)
+	if c.sends {
+		return s.Chan.TrySend(s.Send), reflect.Value{}, false
+	}
+	received, ok = s.Chan.TryRecv()
+	return received.IsValid(), received, ok
+}
+
+func (p *program) selectOp(in *ir.Instr) func(*activation) {
+	var cases []selectCase
+	for c := range in.Cases {
+		t := p.typeOf(c.Channel)
+		cases = append(cases, selectCase{c.Sends, c.Channel, c.Value, layout.ViewOf(t), layout.ViewOf(t.Elem())})
+	}
+	alarm, operation := rt.Wait(&p.fn.Body, in)
+	choose := func(a *activation) (chosen int, received reflect.Value, ok bool) {
+		if len(cases) == 1 {
+			if done, received, ok := cases[0].try(a); done {
+				return 0, received, ok
+			} else if !in.Blocks {
+				return len(cases), received, false
+			}
+		}
+		all := make([]reflect.SelectCase, len(cases), len(cases)+1)
+		for i := range cases {
+			all[i] = cases[i].of(a)
+		}
+		if !in.Blocks {
+			return reflect.Select(append(all, reflect.SelectCase{Dir: reflect.SelectDefault}))
+		}
+		chosen, received, ok = reflect.Select(append(all, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(rt.BeginWait(alarm))}))
+		rt.EndWait(alarm, operation)
+		return chosen, received, ok
+	}
+	return func(a *activation) {
+		chosen, received, ok := choose(a)
+		if chosen == len(cases) {
+			chosen = -1
+		} else if c := &cases[chosen]; !c.sends {
+			c.elemView.At(a.at[c.value]).Set(received)
+		}
+		*get[int](a, in.Out[0]), *get[bool](a, in.Out[1]) = chosen, ok
+	}
+}

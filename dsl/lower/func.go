@@ -1,0 +1,395 @@
+package lower
+
+import (
+	"fmt"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/rt"
+)
+
+// A builder lowers one function.
+type builder struct {
+	*Plan
+	fn      *ir.Func
+	values  map[ssa.Value][]ir.Reg
+	consts  map[constKey]ir.Reg
+	entry   []ir.Instr // goes before the first block's own instructions
+	instrs  []ir.Instr // of the block in hand
+	skipped map[ssa.Instruction]bool
+	sites   []ir.Position
+	site    int32
+	pos     token.Pos
+}
+
+type constKey struct {
+	typ   reflect.Type
+	value any
+}
+
+func (p *Plan) newBuilder(name string, t reflect.Type, library bool) *builder {
+	return &builder{Plan: p, fn: &ir.Func{Body: ir.Body{Type: t}, Name: name, Library: library},
+		values: map[ssa.Value][]ir.Reg{}, consts: map[constKey]ir.Reg{}, skipped: map[ssa.Instruction]bool{}, sites: []ir.Position{{}}}
+}
+
+// straight finishes a function of one block.
+func (b *builder) straight() *ir.Func {
+	b.fn.Blocks = []ir.Block{{Instrs: slices.Concat(b.entry, b.instrs)}}
+	b.fn.SetSites(b.sites)
+	return b.fn
+}
+
+// refusal returns a function that fails with the reason.
+func (p *Plan) refusal(t reflect.Type, kind, reason string) *ir.Func {
+	b := p.newBuilder("", t, true)
+	for param := range t.Ins() {
+		b.reg(param)
+	}
+	b.callHost(rt.Refuse, nil, b.text(kind), b.text(reason))
+	b.emit(ir.Instr{Op: ir.Panic, Args: regs(b.zero(anyType))})
+	return b.straight()
+}
+
+var anonymous = regexp.MustCompile(`\$(\d+)`)
+
+func nameOf(fn *ssa.Function) string {
+	name := anonymous.ReplaceAllString(fn.String(), ".func$1")
+	name = strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(name, "main.", ""), check.BodyName), ".")
+	if fn.Synthetic == "package initializer" {
+		return ""
+	}
+	return name
+}
+
+func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
+	flat := flatSignature(fn)
+	t := reflect.FuncOf(p.rtypes(flat.Params()), p.rtypes(flat.Results()), false)
+	if origin := fn.Origin(); origin != nil && origin.Syntax() == nil && fn.Parent() == nil && !isWrapper(fn) {
+		instance, err := p.withBody(fn)
+		if err != nil {
+			return p.refusal(t, rt.Unsupported, fmt.Sprintf("gophernb cannot run %s: %v", fn, err))
+		}
+		fn = instance
+	}
+	if reason := p.whyNot(fn); reason != "" {
+		return p.refusal(t, rt.Unsupported, reason)
+	}
+	if fn.Parent() == nil && !isWrapper(fn) {
+		p.typeArgs = fn.TypeArgs()
+	}
+	b := p.newBuilder(nameOf(fn), t, library || isWrapper(fn))
+	b.fn.Wrapper, b.fn.Captured = isWrapper(fn), len(fn.FreeVars)
+	b.at(fn.Pos())
+	b.sites[0] = b.sites[len(b.sites)-1]
+	for _, v := range fn.FreeVars {
+		b.values[v] = regs(b.reg(p.rtype(v.Type())))
+	}
+	for _, v := range fn.Params {
+		b.values[v] = regs(b.reg(p.rtype(v.Type())))
+	}
+	if b.fn.Wrapper && b.fn.Captured == 1 { // a method value, whose receiver was copied to a variable
+		b.fn.Regs[0].Type = reflect.PointerTo(b.typeOf(0))
+		b.values[fn.FreeVars[0]] = regs(b.load(0))
+	}
+	if b.fn.Defers = fn.Recover != nil; b.fn.Defers {
+		for _, result := range fn.Recover.Instrs[len(fn.Recover.Instrs)-1].(*ssa.Return).Results {
+			b.fn.Results = append(b.fn.Results, b.operand(result.(*ssa.UnOp).X))
+		}
+	}
+	b.blocks(fn)
+	b.fn.SetSites(b.sites)
+	return b.fn
+}
+
+func reversePostorder(entry *ssa.BasicBlock) (order []*ssa.BasicBlock) {
+	seen := map[*ssa.BasicBlock]bool{}
+	var visit func(*ssa.BasicBlock)
+	visit = func(block *ssa.BasicBlock) {
+		seen[block] = true
+		for _, next := range slices.Backward(block.Succs) {
+			if !seen[next] {
+				visit(next)
+			}
+		}
+		order = append(order, block)
+	}
+	visit(entry)
+	slices.Reverse(order)
+	return order
+}
+
+func (b *builder) blocks(fn *ssa.Function) {
+	order := reversePostorder(fn.Blocks[0])
+	number := make([]int, len(fn.Blocks))
+	for i, block := range order {
+		number[block.Index] = i
+		for _, in := range block.Instrs {
+			b.findElements(in)
+		}
+	}
+	for _, block := range order {
+		var lowered ir.Block
+		// What has no position of its own, such as the head of a loop, gets that of what follows it.
+		if i := slices.IndexFunc(block.Instrs, hasOwnPos); i >= 0 {
+			b.at(block.Instrs[i].Pos())
+		}
+		for _, in := range block.Instrs {
+			if phi, ok := in.(*ssa.Phi); ok {
+				lowered.Phis = append(lowered.Phis, b.out(phi))
+			} else if !b.skipped[in] {
+				b.at(in.Pos())
+				b.instr(in)
+			}
+		}
+		last := b.instrs[len(b.instrs)-1]
+		b.instrs = b.instrs[:len(b.instrs)-1]
+		for _, next := range block.Succs {
+			edge := ir.Edge{To: number[next.Index]}
+			for _, in := range next.Instrs {
+				if phi, ok := in.(*ssa.Phi); ok {
+					edge.Sources = append(edge.Sources, b.operand(phi.Edges[slices.Index(next.Preds, block)]))
+				}
+			}
+			lowered.Edges = append(lowered.Edges, edge)
+		}
+		lowered.Instrs, b.instrs = append(b.instrs, last), nil
+		b.fn.Blocks = append(b.fn.Blocks, lowered)
+	}
+	b.fn.Blocks[0].Instrs = slices.Concat(b.entry, b.fn.Blocks[0].Instrs)
+}
+
+func hasOwnPos(in ssa.Instruction) bool {
+	_, isPhi := in.(*ssa.Phi)
+	return !isPhi && in.Pos().IsValid()
+}
+
+// at makes pos the position of the instructions to come.
+func (b *builder) at(pos token.Pos) {
+	if b.fn.Library || !pos.IsValid() {
+		return
+	}
+	if position, ok := b.Files.Position(pos); ok {
+		if position.Column, b.pos = 0, pos; position != b.sites[b.site] {
+			b.site, b.sites = int32(len(b.sites)), append(b.sites, position)
+		}
+	}
+}
+
+// refuse reports what cannot be run: now if it is in a cell, otherwise when it is reached.
+func (b *builder) refuse(reason string) {
+	if !b.fn.Library {
+		b.errorf(b.pos, "%s", reason)
+	}
+	b.callHost(rt.Refuse, nil, b.text(rt.Unsupported), b.text(reason))
+}
+
+func regs(list ...ir.Reg) []ir.Reg { return list }
+
+func (b *builder) emit(in ir.Instr) {
+	in.Site = b.site
+	b.instrs = append(b.instrs, in)
+}
+
+func (b *builder) typeOf(r ir.Reg) reflect.Type { return b.fn.Regs[r].Type }
+
+func (b *builder) reg(t reflect.Type) ir.Reg {
+	b.fn.Regs = append(b.fn.Regs, ir.Register{Type: t})
+	return ir.Reg(len(b.fn.Regs) - 1)
+}
+
+// value emits an instruction with a new result of type t.
+func (b *builder) value(t reflect.Type, in ir.Instr) ir.Reg {
+	in.Out = regs(b.reg(t))
+	b.emit(in)
+	return in.Out[0]
+}
+
+func (b *builder) load(p ir.Reg) ir.Reg {
+	return b.value(b.typeOf(p).Elem(), ir.Instr{Op: ir.Load, Args: regs(p)})
+}
+
+// box copies x to a new variable and returns its address.
+func (b *builder) box(x ir.Reg) ir.Reg {
+	p := b.value(reflect.PointerTo(b.typeOf(x)), ir.Instr{Op: ir.Alloc})
+	b.emit(ir.Instr{Op: ir.Store, Args: regs(p, x)})
+	return p
+}
+
+// outs returns the registers for the results of an instruction.
+func (b *builder) outs(v ssa.Value) []ir.Reg {
+	if list, ok := b.values[v]; ok {
+		return list
+	}
+	var list []ir.Reg
+	switch v := v.(type) {
+	case *ssa.Extract:
+		return b.outs(v.Tuple)[v.Index : v.Index+1]
+	case *ssa.Next: // its type leaves out what the loop does not use
+		key, elem := intType, reflect.TypeFor[rune]()
+		if !v.IsString {
+			m := b.rtype(v.Iter.(*ssa.Range).X.Type())
+			key, elem = m.Key(), m.Elem()
+		}
+		list = regs(b.reg(boolType), b.reg(key), b.reg(elem))
+	default:
+		if tuple, ok := v.Type().(*types.Tuple); ok {
+			for _, t := range b.rtypes(tuple) {
+				list = append(list, b.reg(t))
+			}
+		} else {
+			list = regs(b.reg(b.rtype(v.Type())))
+		}
+	}
+	b.values[v] = list
+	return list
+}
+
+func (b *builder) out(v ssa.Value) ir.Reg { return b.outs(v)[0] }
+
+// operand returns the register that holds v.
+func (b *builder) operand(v ssa.Value) ir.Reg {
+	switch v := v.(type) {
+	case nil:
+		return ir.None
+	case *ssa.Const:
+		return b.literal(v, b.rtype(v.Type()))
+	case *ssa.Global:
+		address := b.global(v)
+		if address == nil {
+			b.refuse(v.String() + " is not linked into gophernb")
+		}
+		return b.word(b.rtype(v.Type()), address)
+	case *ssa.Function:
+		return b.function(v)
+	}
+	return b.out(v)
+}
+
+func (b *builder) operands(list []ssa.Value) (result []ir.Reg) {
+	for _, v := range list {
+		result = append(result, b.operand(v))
+	}
+	return result
+}
+
+// integer returns v, which may be nil, as an int.
+func (b *builder) integer(v ssa.Value) ir.Reg {
+	if c, ok := v.(*ssa.Const); ok {
+		return b.number(int(c.Int64()))
+	}
+	x := b.operand(v)
+	if x == ir.None || b.typeOf(x).Kind() == reflect.Int {
+		return x
+	}
+	return b.value(intType, ir.Instr{Op: ir.Convert, Args: regs(x)})
+}
+
+// function returns fn as a func value.
+func (b *builder) function(fn *ssa.Function) ir.Reg {
+	t := b.rtype(fn.Signature)
+	if fn.Parent() == nil {
+		word, _ := b.callee(fn)
+		return b.word(t, word)
+	}
+	if b.values[fn] == nil {
+		b.values[fn] = regs(b.reg(t))
+		b.entry = append(b.entry, ir.Instr{Op: ir.MakeClosure, Out: b.values[fn], Func: b.lowerFunc(fn, b.fn.Library)})
+	}
+	return b.values[fn][0]
+}
+
+// callee returns the word of the func value for a function with a name, and its closure unless it is the host's.
+func (b *builder) callee(fn *ssa.Function) (unsafe.Pointer, *ir.Closure) {
+	if word := b.hostFunc(fn); word != nil {
+		if inexact[fn.String()] && !b.fn.Library {
+			b.refuse(fn.String() + " cannot see the functions of cells; runtime.Caller and debug.Stack can")
+		}
+		return word, nil
+	}
+	if reason := b.whyNot(fn); reason != "" && !b.fn.Library {
+		b.refuse(reason)
+	}
+	c := b.symbolOf(fn).Closure
+	return unsafe.Pointer(c), c
+}
+
+// constant returns the register for a constant. Equal keys mean equal values.
+func (b *builder) constant(t reflect.Type, key any, set func(reflect.Value)) ir.Reg {
+	r, ok := b.consts[constKey{t, key}]
+	if !ok {
+		p := reflect.New(t)
+		set(p.Elem())
+		r = b.reg(t)
+		b.fn.Regs[r].Const, b.consts[constKey{t, key}] = p.UnsafePointer(), r
+	}
+	return r
+}
+
+func (b *builder) zero(t reflect.Type) ir.Reg { return b.constant(t, nil, func(reflect.Value) {}) }
+
+func (b *builder) number(n int) ir.Reg {
+	return b.constant(intType, fmt.Sprint(n), func(v reflect.Value) { v.SetInt(int64(n)) })
+}
+
+func (b *builder) text(s string) ir.Reg {
+	return b.constant(stringType, [1]string{s}, func(v reflect.Value) { v.SetString(s) })
+}
+
+func (b *builder) flag(on bool) ir.Reg {
+	return b.constant(boolType, on, func(v reflect.Value) { v.SetBool(on) })
+}
+
+// word returns a constant of a type that is one pointer.
+func (b *builder) word(t reflect.Type, p unsafe.Pointer) ir.Reg {
+	return b.constant(t, p, func(v reflect.Value) { *(*unsafe.Pointer)(v.Addr().UnsafePointer()) = p })
+}
+
+func (b *builder) typeWord(t reflect.Type) ir.Reg { return b.word(pointerType, layout.Word(t)) }
+
+func (b *builder) literal(c *ssa.Const, t reflect.Type) ir.Reg {
+	if c.Value == nil {
+		return b.zero(t)
+	}
+	return b.constant(t, c.Value.ExactString(), func(v reflect.Value) {
+		switch re, im := constant.Real, constant.Imag; {
+		case v.CanInt():
+			v.SetInt(c.Int64())
+		case v.CanUint():
+			v.SetUint(c.Uint64())
+		case v.CanFloat():
+			v.SetFloat(float(c.Value, t.Size()))
+		case v.CanComplex():
+			v.SetComplex(complex(float(re(c.Value), t.Size()/2), float(im(c.Value), t.Size()/2)))
+		case v.Kind() == reflect.UnsafePointer:
+			*(*uintptr)(v.Addr().UnsafePointer()) = uintptr(c.Uint64())
+		case v.Kind() == reflect.Bool:
+			v.SetBool(constant.BoolVal(c.Value))
+		default:
+			v.SetString(constant.StringVal(c.Value))
+		}
+	})
+}
+
+// float rounds a constant once, to the given size. No constant is -0.
+func float(c constant.Value, size uintptr) float64 {
+	f, _ := constant.Float64Val(constant.ToFloat(c))
+	if size == 4 {
+		narrow, _ := constant.Float32Val(constant.ToFloat(c))
+		f = float64(narrow)
+	}
+	if f == 0 {
+		return 0
+	}
+	return f
+}

@@ -1,0 +1,245 @@
+// Package lower turns a checked cell into functions of package ir, by way of go/ssa, which instantiates generics.
+// It also owns what outlasts a cell at run time: types, variables, and the closures through which functions are called.
+//
+// All of these are found by key (see package typekey), never by the objects of go/types, which each check makes anew.
+package lower
+
+import (
+	"cmp"
+	"fmt"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gophernb/gophernb/dsl/bundle"
+	"github.com/gophernb/gophernb/dsl/cell"
+	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/typekey"
+)
+
+// Config is what a [Lowerer] works with.
+type Config struct {
+	Bundle *bundle.Bundle
+	Files  *cell.Files
+	// Hooks has the functions of [check.Hooks], by name.
+	Hooks map[string]any
+	// Define gives a closure its body, or a new one.
+	Define func(*ir.Closure, *ir.Func)
+}
+
+// A Lowerer lowers the cells of one session, in order.
+type Lowerer struct {
+	Config
+	program
+	types     typeTable
+	symbols   map[string]*symbol
+	owned     map[string][]*symbol // by the name of their declaration
+	variables map[string]*variable // by name for the session's, by full name for those of imported modules
+	hostFuncs map[string]unsafe.Pointer
+}
+
+// A variable is the memory of a variable at the top level.
+type variable struct {
+	layout  string
+	typ     reflect.Type
+	address unsafe.Pointer
+}
+
+// New returns a lowerer that has seen no cell.
+func New(config Config) *Lowerer {
+	return &Lowerer{Config: config, types: newTypeTable(), symbols: map[string]*symbol{}, owned: map[string][]*symbol{},
+		variables: map[string]*variable{}, hostFuncs: map[string]unsafe.Pointer{},
+		program: program{shadows: map[string]*check.Unit{}, modules: map[string]*check.Unit{}}}
+}
+
+// A Plan is the lowering of one change. Nothing that the session can see has changed before [Plan.Commit].
+type Plan struct {
+	*Lowerer
+	// Run has the functions that carry out the cell.
+	Run []*ir.Func
+
+	change    *check.Change
+	keys      *typekey.Keys
+	errors    []cell.Error
+	queue     []*definition
+	defined   map[*symbol]*definition
+	fresh     map[string]*variable // by name and layout
+	met       map[types.Type]reflect.Type
+	metKeys   map[string]bool
+	made []string // the keys of the types that are new
+	methodDue []types.Type
+	revised   bool         // some type has changed its methods
+	typeArgs  []types.Type // of the function being lowered
+}
+
+// A definition gives a symbol a body.
+type definition struct {
+	*symbol
+	fn      *ssa.Function
+	version version
+	body    *ir.Func
+}
+
+// Lower lowers a change to the scope, which has not been committed yet.
+func (l *Lowerer) Lower(scope *check.Scope, change *check.Change) (p *Plan, errs []cell.Error) {
+	l.refresh(scope)
+	p = l.newPlan(change)
+	defer p.abandonOnPanic()
+	pkg := l.create(change.Unit)
+	pkg.Build()
+	for _, d := range slices.Concat(change.Declared, change.Followed) {
+		switch obj := d.Object.(type) {
+		case *types.Func:
+			if d.Kind != check.Import && d.Unit == nil {
+				fn := l.ssa.FuncValue(obj)
+				p.define(p.symbolOf(fn), fn, version{})
+			}
+		case *types.Var:
+			if d.Kind == check.Var {
+				p.variable(obj.Name(), obj.Type())
+			}
+		case *types.TypeName:
+			if named, ok := obj.Type().(*types.Named); ok && d.Kind == check.Type && isValueType(named) {
+				p.rtype(named)
+			}
+		}
+	}
+	if len(change.Unit.Info.InitOrder) > 0 || pkg.Members["init#1"] != nil {
+		p.run(pkg.Func("init"))
+	}
+	if change.Entry != nil {
+		p.run(l.ssa.FuncValue(change.Entry))
+	}
+	p.finish()
+	return p, p.errors
+}
+
+// abandonOnPanic forgets the types that a failed plan may have left half made.
+func (p *Plan) abandonOnPanic() {
+	if failure := recover(); failure != nil {
+		for _, key := range p.made {
+			delete(p.types.byKey, key)
+		}
+		p.ssa = nil
+		panic(failure)
+	}
+}
+
+func isValueType(t *types.Named) bool {
+	iface, ok := t.Underlying().(*types.Interface)
+	return t.TypeParams().Len() == 0 && (!ok || iface.IsMethodSet())
+}
+
+func (l *Lowerer) newPlan(change *check.Change) *Plan {
+	return &Plan{Lowerer: l, change: change, keys: typekey.New(), defined: map[*symbol]*definition{}, fresh: map[string]*variable{},
+		met: map[types.Type]reflect.Type{}, metKeys: map[string]bool{}}
+}
+
+func (p *Plan) run(fn *ssa.Function) { p.Run = append(p.Run, p.lowerFunc(fn, !p.isOwn(fn))) }
+
+// finish lowers all that is queued. What is not the session's own is the same for every cell, and is defined at once.
+func (p *Plan) finish() {
+	for i := 0; ; i++ {
+		if p.finishTypes(); i == len(p.queue) {
+			break
+		}
+		d := p.queue[i]
+		d.body = p.lowerFunc(d.fn, d.owner == "")
+	}
+	for _, d := range p.queue {
+		if d.owner == "" {
+			p.Define(d.Closure, d.body)
+		}
+	}
+}
+
+func (p *Plan) errorf(pos token.Pos, format string, args ...any) {
+	if e := p.Files.Errorf(pos, format, args...); !slices.Contains(p.errors, e) {
+		p.errors = append(p.errors, e)
+	}
+}
+
+// variable returns the memory for a variable: what it has, if its type's layout is the same.
+func (p *Plan) variable(name string, t types.Type) *variable {
+	key := p.keys.Layout(t)
+	if p.fresh[name+" "+key] == nil {
+		v := &variable{layout: key, typ: p.rtype(t)}
+		if old := p.variables[name]; old != nil && old.layout == key {
+			v.address = old.address
+		} else {
+			v.address = reflect.New(v.typ).UnsafePointer()
+		}
+		p.fresh[name+" "+key] = v
+	}
+	return p.fresh[name+" "+key]
+}
+
+// Commit makes the change real.
+func (p *Plan) Commit() {
+	for _, d := range p.queue {
+		if d.owner == "" {
+			continue
+		}
+		if d.symbol.version = d.version; !slices.Contains(p.owned[d.owner], d.symbol) {
+			p.owned[d.owner] = append(p.owned[d.owner], d.symbol)
+		}
+		if old := d.Func.Load(); old == nil || !old.Adopt(d.body) {
+			p.Define(d.Closure, d.body)
+		}
+	}
+	for _, name := range p.change.Removed {
+		p.retire(name, fmt.Sprintf("%s was removed by %s", name, p.change.Cell), true)
+	}
+	for _, d := range p.change.Declared {
+		p.commitDecl(d, fmt.Sprintf("this code calls %s as it was before %s declared it again", d.Name, p.change.Cell), true)
+	}
+	for _, d := range p.change.Followed {
+		p.commitDecl(d, fmt.Sprintf("this code calls %s with types as they were before %s changed them", d.Name, p.change.Cell), d.Problem != "")
+	}
+	for _, v := range p.change.Reset {
+		memory := p.variables[v.Name()]
+		reflect.NewAt(memory.typ, memory.address).Elem().SetZero()
+	}
+	if p.revised {
+		p.migrate()
+	}
+}
+
+func (p *Plan) commitDecl(d *check.Decl, reason string, instancesToo bool) {
+	p.retire(d.Name, cmp.Or(d.Problem, reason), instancesToo)
+	switch {
+	case d.Kind == check.Var && d.Object != nil:
+		p.variables[d.Name] = p.variable(d.Name, d.Object.Type())
+	case d.Kind != check.Var || d.IsLost():
+		delete(p.variables, d.Name)
+	}
+}
+
+// retire makes the functions of a declaration that the plan has not defined fail when called.
+func (p *Plan) retire(name, reason string, instancesToo bool) {
+	p.owned[name] = slices.DeleteFunc(p.owned[name], func(s *symbol) bool {
+		if p.defined[s] != nil || s.version.origin != nil && !instancesToo {
+			return false
+		}
+		s.version = version{}
+		p.Define(s.Closure, p.refusal(s.Func.Load().Type, rt.Stale, reason))
+		return true
+	})
+	if len(p.owned[name]) == 0 {
+		delete(p.owned, name)
+	}
+}
+
+// Value returns the value of one of the session's variables, which is invalid if there is none.
+func (l *Lowerer) Value(name string) reflect.Value {
+	if v := l.variables[name]; v != nil {
+		return reflect.NewAt(v.typ, v.address).Elem()
+	}
+	return reflect.Value{}
+}

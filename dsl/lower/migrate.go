@@ -1,0 +1,154 @@
+package lower
+
+import (
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+)
+
+// A migration gives the values in interfaces the current revisions of their types, so that they have the new methods.
+// It reaches what the session's variables lead to, except through channels and compiled closures.
+type migration struct {
+	types   *typeTable
+	work    []place
+	seen    map[place]bool
+	mayHold map[reflect.Type]bool
+}
+
+// A place is count values of one type in a row.
+type place struct {
+	typ     reflect.Type
+	address unsafe.Pointer
+	count   int
+}
+
+func (p *Plan) migrate() {
+	m := migration{types: &p.types, seen: map[place]bool{}, mayHold: map[reflect.Type]bool{}}
+	for _, v := range p.variables {
+		m.reach(v.typ, v.address, 1)
+	}
+	for len(m.work) > 0 {
+		next := m.work[len(m.work)-1]
+		m.work = m.work[:len(m.work)-1]
+		for i := range next.count {
+			m.visit(next.typ, unsafe.Add(next.address, i*int(next.typ.Size())))
+		}
+	}
+}
+
+func (m *migration) reach(t reflect.Type, address unsafe.Pointer, count int) {
+	if at := (place{t, address, count}); address != nil && m.matters(t) && !m.seen[at] {
+		m.seen[at] = true
+		m.work = append(m.work, at)
+	}
+}
+
+// matters reports whether a t can lead to an interface.
+func (m *migration) matters(t reflect.Type) bool {
+	answer, ok := m.mayHold[t]
+	if !ok {
+		answer = leadsToInterface(t, map[reflect.Type]bool{})
+		m.mayHold[t] = answer
+	}
+	return answer
+}
+
+func leadsToInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
+	if seen[t] {
+		return false
+	}
+	seen[t] = true
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		return leadsToInterface(t.Elem(), seen)
+	case reflect.Map:
+		return leadsToInterface(t.Key(), seen) || leadsToInterface(t.Elem(), seen)
+	case reflect.Struct:
+		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return leadsToInterface(f.Type, seen) })
+	}
+	return t.Kind() == reflect.Interface || t.Kind() == reflect.Func
+}
+
+// visit migrates the value at p, queues what it points to, and reports whether it has changed.
+func (m *migration) visit(t reflect.Type, p unsafe.Pointer) (changed bool) {
+	if !m.matters(t) {
+		return false
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
+		m.reach(t.Elem(), *(*unsafe.Pointer)(p), 1)
+	case reflect.Slice:
+		m.reach(t.Elem(), (*layout.Slice)(p).Data, (*layout.Slice)(p).Len)
+	case reflect.Array:
+		for i := range t.Len() {
+			changed = m.visit(t.Elem(), unsafe.Add(p, i*int(t.Elem().Size()))) || changed
+		}
+	case reflect.Struct:
+		for f := range t.Fields() {
+			changed = m.visit(f.Type, unsafe.Add(p, f.Offset)) || changed
+		}
+	case reflect.Func:
+		if c := ir.ClosureAt(*(*unsafe.Pointer)(p)); c != nil {
+			for i, captured := range c.Env {
+				m.reach(c.Func.Load().Regs[i].Type.Elem(), captured, 1)
+			}
+		}
+	case reflect.Map:
+		m.visitMap(t, p)
+	case reflect.Interface:
+		return m.visitInterface(t, (*layout.Interface)(p))
+	}
+	return changed
+}
+
+func (m *migration) visitMap(t reflect.Type, p unsafe.Pointer) {
+	at := place{t, *(*unsafe.Pointer)(p), 0}
+	if m.seen[at] {
+		return
+	}
+	m.seen[at] = true
+	entries := reflect.NewAt(t, p).Elem()
+	for _, old := range entries.MapKeys() {
+		if value := entries.MapIndex(old); value.IsValid() {
+			key, elem := layout.AddressOf(old), layout.AddressOf(value)
+			keyChanged := m.visit(t.Key(), key)
+			if keyChanged {
+				entries.SetMapIndex(old, reflect.Value{})
+			}
+			if m.visit(t.Elem(), elem) || keyChanged {
+				entries.SetMapIndex(reflect.NewAt(t.Key(), key).Elem(), reflect.NewAt(t.Elem(), elem).Elem())
+			}
+		}
+	}
+}
+
+func (m *migration) visitInterface(t reflect.Type, x *layout.Interface) (changed bool) {
+	if x.Tab == nil {
+		return false
+	}
+	held := reflect.NewAt(t, unsafe.Pointer(x)).Elem().Elem().Type()
+	current := m.current(held)
+	if tab := layout.Tab(m.current(t), layout.Word(current)); tab != nil && tab != x.Tab {
+		x.Tab, changed = tab, true
+	}
+	if layout.IsDirect(current) {
+		return m.visit(current, unsafe.Pointer(&x.Data)) || changed
+	}
+	m.reach(current, x.Data, 1)
+	return changed
+}
+
+func (m *migration) current(t reflect.Type) reflect.Type {
+	switch list := m.types.revisions[m.types.layouts[t]]; {
+	case t.Name() == "" && t.Kind() == reflect.Pointer:
+		return reflect.PointerTo(m.current(t.Elem()))
+	case t.Name() == "" && t.Kind() == reflect.Slice:
+		return reflect.SliceOf(m.current(t.Elem()))
+	case len(list) > 0:
+		return list[len(list)-1]
+	}
+	return t
+}

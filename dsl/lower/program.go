@@ -1,0 +1,164 @@
+package lower
+
+import (
+	_ "embed"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/types"
+	"path"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/txtar"
+
+	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/typekey"
+)
+
+// A program is the SSA program that cells are built in.
+type program struct {
+	ssa *ssa.Program
+	age int // in cells
+	// shadows are linked packages checked again from source, for the bodies of their generic functions.
+	// A shadow has the path of its package, so their types have the same keys.
+	shadows map[string]*check.Unit
+	modules map[string]*check.Unit // the packages that are run from source
+}
+
+// programLife is how many cells share an SSA program. It keeps all of them in memory, but also what they share.
+const programLife = 50
+
+func (l *Lowerer) refresh(scope *check.Scope) {
+	if l.age++; l.ssa != nil && l.age < programLife {
+		return
+	}
+	l.ssa, l.age = ssa.NewProgram(l.Bundle.Fset, ssa.InstantiateGenerics), 0
+	var units []*check.Unit
+	for d := range scope.Decls() {
+		if d.Unit != nil {
+			units = append(units, d.Unit)
+		}
+	}
+	for _, u := range l.modules {
+		units = append(units, u)
+	}
+	l.create(units...)
+}
+
+// create adds the units to the SSA program, with the packages that they use. It returns the last.
+func (l *Lowerer) create(units ...*check.Unit) (last *ssa.Package) {
+	var added []*check.Unit
+	for _, u := range units {
+		if last = l.ssa.Package(u.Pkg); last == nil {
+			last, added = l.ssa.CreatePackage(u.Pkg, u.Files, u.Info, false), append(added, u)
+		}
+	}
+	declare := func(pkg *types.Package) {
+		if pkg.Complete() && l.ssa.Package(pkg) == nil {
+			l.ssa.CreatePackage(pkg, nil, nil, false)
+		}
+	}
+	for _, u := range added {
+		for _, pkg := range u.Pkg.Imports() {
+			declare(pkg)
+		}
+		for _, obj := range u.Info.Uses {
+			if typekey.IsGlobal(obj) {
+				declare(obj.Pkg())
+			}
+		}
+	}
+	return last
+}
+
+// overlays has source to use in place of a package's own, where that reaches into the runtime.
+//
+//go:embed overlays.txtar
+var overlays []byte
+
+func (l *Lowerer) shadow(importPath string) (*check.Unit, error) {
+	if u := l.shadows[importPath]; u != nil {
+		return u, nil
+	}
+	sources := slices.DeleteFunc(txtar.Parse(overlays).Files, func(f txtar.File) bool { return f.Name != importPath })
+	if len(sources) == 0 {
+		var err error
+		if sources, err = l.Bundle.Source(importPath); err != nil {
+			return nil, err
+		}
+	}
+	var files []*ast.File
+	for _, source := range sources {
+		file, err := parser.ParseFile(l.Bundle.Fset, path.Join(importPath, source.Name), source.Data, parser.SkipObjectResolution)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	u, err := check.Package(l.Bundle.Fset, importPath, files, l.Bundle, "")
+	if err == nil {
+		l.shadows[importPath] = u
+	}
+	return u, err
+}
+
+// withBody returns the instance of a linked package's generic function that has a body.
+func (l *Lowerer) withBody(fn *ssa.Function) (*ssa.Function, error) {
+	obj := fn.Origin().Object().(*types.Func)
+	shadow, err := l.shadow(obj.Pkg().Path())
+	if err != nil {
+		return nil, err
+	}
+	l.create(shadow)
+	if recv := fn.Signature.Recv(); recv != nil {
+		named, isPointer := receiverType(recv.Type())
+		t, err := types.Instantiate(nil, shadow.Pkg.Scope().Lookup(named.Obj().Name()).Type(), fn.TypeArgs(), false)
+		if err != nil {
+			return nil, err
+		}
+		if isPointer {
+			t = types.NewPointer(t)
+		}
+		return l.ssa.LookupMethod(t, shadow.Pkg, obj.Name()), nil
+	}
+	generic, ok := shadow.Pkg.Scope().Lookup(obj.Name()).(*types.Func)
+	if !ok {
+		return nil, fmt.Errorf("there is no source for it")
+	}
+	mention, err := check.Instantiate(l.Bundle.Fset, generic, fn.TypeArgs())
+	if err != nil {
+		return nil, err
+	}
+	pkg := l.create(mention)
+	pkg.Build()
+	for _, b := range pkg.Func("init").Blocks {
+		for _, in := range b.Instrs {
+			if store, ok := in.(*ssa.Store); ok && store.Addr == pkg.Var("V") {
+				return store.Val.(*ssa.Function), nil
+			}
+		}
+	}
+	return nil, fmt.Errorf("it has no instance")
+}
+
+func receiverType(t types.Type) (named *types.Named, isPointer bool) {
+	pointer, isPointer := types.Unalias(t).(*types.Pointer)
+	if isPointer {
+		t = pointer.Elem()
+	}
+	named, _ = types.Unalias(t).(*types.Named)
+	return named, isPointer
+}
+
+// AddModule makes a package that is not linked available. The plan runs its initializer, and needs no commit.
+func (l *Lowerer) AddModule(scope *check.Scope, u *check.Unit) *Plan {
+	l.refresh(scope)
+	l.modules[u.Pkg.Path()] = u
+	pkg := l.create(u)
+	pkg.Build()
+	p := l.newPlan(nil)
+	p.run(pkg.Func("init"))
+	p.finish()
+	return p
+}

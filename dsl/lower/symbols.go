@@ -1,0 +1,197 @@
+package lower
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/host"
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/typekey"
+)
+
+// A symbol is a function with a name. The session's are keyed by layout, so old callers reach a new body.
+type symbol struct {
+	*ir.Closure
+	owner   string // the declaration in the session, or "" for a library function or a wrapper
+	version version
+	stub    unsafe.Pointer
+}
+
+// A version says what an instance of a generic function was made from.
+type version struct {
+	origin types.Object
+	key    string
+}
+
+// isWrapper reports whether fn only forwards to a method.
+func isWrapper(fn *ssa.Function) bool {
+	return strings.HasPrefix(fn.Synthetic, "wrapper for") || strings.HasPrefix(fn.Synthetic, "thunk for") ||
+		strings.HasPrefix(fn.Synthetic, "bound method wrapper")
+}
+
+// isOwn reports whether fn's text is in a cell.
+func (p *Plan) isOwn(fn *ssa.Function) bool {
+	if fn.Pkg != nil {
+		return fn.Pkg.Pkg.Path() == typekey.SessionPath
+	}
+	return !isWrapper(fn) && fn.Object() != nil && fn.Object().Pkg().Path() == typekey.SessionPath
+}
+
+// flatSignature returns the signature of fn with the receiver as a parameter.
+func flatSignature(fn *ssa.Function) *types.Signature {
+	var params []*types.Var
+	if recv := fn.Signature.Recv(); recv != nil {
+		params = append(params, recv)
+	}
+	for v := range fn.Signature.Params().Variables() {
+		params = append(params, v)
+	}
+	return types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), fn.Signature.Results(), fn.Signature.Variadic())
+}
+
+func keyOf(fn *ssa.Function, key func(types.Type) string) string {
+	text := fn.Name()
+	if obj := fn.Object(); obj != nil {
+		text = obj.Id()
+		if obj.Pkg() != nil {
+			text = obj.Pkg().Path() + " " + text
+		}
+	}
+	if isWrapper(fn) {
+		text += " " + fn.Synthetic[:1]
+	} else if fn.Signature.Recv() != nil {
+		text += " method"
+	}
+	for _, arg := range fn.TypeArgs() {
+		text += " " + key(arg)
+	}
+	return text + " " + key(flatSignature(fn))
+}
+
+func (p *Plan) symbolAt(key, owner string) *symbol {
+	if p.symbols[key] == nil {
+		p.symbols[key] = &symbol{Closure: ir.NewClosure(nil), owner: owner}
+	}
+	return p.symbols[key]
+}
+
+func (p *Plan) define(s *symbol, fn *ssa.Function, v version) {
+	if p.defined[s] == nil {
+		p.defined[s] = &definition{symbol: s, fn: fn, version: v}
+		p.queue = append(p.queue, p.defined[s])
+	}
+}
+
+// symbolOf returns the symbol of a function that is not the host's, and queues its body if it needs one.
+func (p *Plan) symbolOf(fn *ssa.Function) *symbol {
+	if !p.isOwn(fn) {
+		s := p.symbolAt(keyOf(fn, p.keys.Full), "")
+		if s.Func.Load() == nil {
+			p.define(s, fn, version{})
+		}
+		return s
+	}
+	owner := fn.Object().Name()
+	if recv := fn.Signature.Recv(); recv != nil {
+		named, _ := receiverType(recv.Type())
+		owner = named.Obj().Name() + "." + owner
+	}
+	s := p.symbolAt(keyOf(fn, p.keys.Layout), owner)
+	if origin := fn.Origin(); origin != nil {
+		if v := (version{origin.Object(), keyOf(fn, p.keys.Full)}); v != s.version {
+			p.define(s, fn, v)
+		}
+	}
+	return s
+}
+
+// stubOf returns the code address of a method.
+func (p *Plan) stubOf(s *symbol) unsafe.Pointer {
+	if s.stub == nil {
+		var err error
+		if s.stub, err = layout.NewStub(&s.Forward); err != nil {
+			panic(err)
+		}
+	}
+	return s.stub
+}
+
+// hostFunc returns the word of the host's func value for fn, or nil if the host does not have it.
+func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
+	obj := fn.Object()
+	if obj == nil || obj.Pkg() == nil || isWrapper(fn) || fn.Origin() != nil || p.isOwn(fn) || p.modules[obj.Pkg().Path()] != nil {
+		return nil
+	}
+	name := fn.String()
+	if word := p.hostFuncs[name]; word != nil {
+		return word
+	}
+	value := rt.Replacement(name)
+	switch recv := fn.Signature.Recv(); {
+	case value != nil:
+	case obj.Pkg() == check.Hooks:
+		value = p.Hooks[obj.Name()]
+	case recv == nil:
+		value = host.Lookup(obj.Pkg().Path(), obj.Name())
+	default:
+		// The linker may have dropped the methods of a private type, so those come from source where there is some.
+		if named, _ := receiverType(recv.Type()); named.Obj().Exported() || fn.Syntax() == nil {
+			if method, ok := p.rtype(recv.Type()).MethodByName(obj.Name()); ok && p.linkedType(named) != nil {
+				value = method.Func.Interface()
+			}
+		}
+	}
+	if value != nil {
+		p.hostFuncs[name] = wordOf(value)
+	}
+	return p.hostFuncs[name]
+}
+
+// wordOf returns the word of a func value or a pointer.
+func wordOf(value any) unsafe.Pointer { return (*layout.Interface)(unsafe.Pointer(&value)).Data }
+
+// inexact has the functions that would describe gophernb's own code in place of a cell's.
+var inexact = map[string]bool{"runtime.Callers": true, "runtime.FuncForPC": true}
+
+// whyNot returns the reason for which fn, which the host does not have, cannot run, or "".
+func (p *Plan) whyNot(fn *ssa.Function) string {
+	if fn.Origin() != nil || isWrapper(fn) || p.isOwn(fn) {
+		return ""
+	}
+	if fn.Pkg != nil {
+		fn.Pkg.Build()
+	}
+	switch {
+	case fn.Blocks != nil:
+		return ""
+	case fn.Syntax() != nil:
+		return fmt.Sprintf("%s is written in assembly or linked by name, so gophernb cannot run it", fn)
+	}
+	return fmt.Sprintf("%s is not linked into gophernb", fn)
+}
+
+// global returns the address of a variable at the top level of a package, or nil if it cannot be had.
+func (p *Plan) global(g *ssa.Global) unsafe.Pointer {
+	t, path := g.Type().(*types.Pointer).Elem(), g.Pkg.Pkg.Path()
+	switch {
+	case g.Object() == nil || g.Name() == "_": // the guard of an initializer
+		return reflect.New(p.rtype(t)).UnsafePointer()
+	case path == typekey.SessionPath:
+		return p.variable(g.Name(), t).address
+	case p.modules[path] != nil:
+		p.variables[g.String()] = p.variable(g.String(), t)
+		return p.variables[g.String()].address
+	}
+	if address := rt.Replacement(g.String()); address != nil {
+		return wordOf(address)
+	}
+	return wordOf(host.Lookup(path, g.Name()))
+}

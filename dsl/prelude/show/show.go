@@ -1,0 +1,60 @@
+// Package show decides how a cell's values appear.
+package show
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot"
+)
+
+const (
+	maxElements = 1000
+	maxBytes    = 1 << 20
+)
+
+// Bundle returns the picture of a value that has one, and otherwise what fmt.Print prints, cut short if it is huge.
+func Bundle(value any) display.Bundle {
+	if b, ok := plot.Of(value); ok {
+		return b
+	}
+	return display.Bundle{display.Text: text(value)}
+}
+
+// Result returns the bundle for the values of a cell's last expression, or nil if they are not worth showing.
+// A nil error at the end is left out, and so is the empty struct that a channel gives as a signal.
+func Result(values []any, endsInError bool) display.Bundle {
+	if endsInError && values[len(values)-1] == nil {
+		values = values[:len(values)-1]
+	}
+	switch {
+	case len(values) == 0 || len(values) == 1 && reflect.TypeOf(values[0]) == reflect.TypeFor[struct{}]():
+		return nil
+	case len(values) == 1:
+		return Bundle(values[0])
+	}
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = Bundle(v)[display.Text]
+	}
+	return display.Bundle{display.Text: strings.Join(texts, " ")}
+}
+
+func text(value any) string {
+	var rest string
+	if v := reflect.ValueOf(value); v.IsValid() && v.NumMethod() == 0 {
+		switch k := v.Kind(); {
+		case k == reflect.Slice && v.Len() > maxElements:
+			value, rest = v.Slice(0, maxElements).Interface(), fmt.Sprintf(" … the first %d of %d elements", maxElements, v.Len())
+		case k == reflect.Map && v.Len() > 100*maxElements:
+			return fmt.Sprintf("%s with %d entries", v.Type(), v.Len())
+		}
+	}
+	s := fmt.Sprint(value)
+	if len(s) > maxBytes {
+		s, rest = strings.ToValidUTF8(s[:maxBytes], ""), " … cut at 1 MB"
+	}
+	return s + rest
+}

@@ -1,0 +1,233 @@
+package rt
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gophernb/gophernb/dsl/layout"
+)
+
+// The kinds of [Signal].
+const (
+	Interrupted   = "Interrupted"
+	Deadlock      = "Deadlock"
+	Panicked      = "Panic"
+	StackOverflow = "StackOverflow"
+	Exit          = "Exit"
+	Stale         = "StaleCode"
+	Unsupported   = "Unsupported"
+	Ended         = "Ended" // a program's main function has returned
+)
+
+// A Signal says why a group stopped.
+type Signal struct {
+	Kind, Message string
+	Status        int    // of an Exit
+	Value         any    // of a Panicked
+	Trace         *Trace // of the goroutine that stopped the group, if one did
+	InMain        bool   // the panic was in the cell's own goroutine
+}
+
+func (s *Signal) Error() string { return s.Message }
+
+// Interrupt makes s a signal that libraries let through.
+func (s *Signal) Interrupt() {}
+
+// A Witness is where one goroutine was when its group stopped.
+type Witness struct {
+	IsMain  bool
+	Waiting string // the operation that it waited in, if any
+	Trace   *Trace
+}
+
+// MaxWitnesses is how many goroutines a group records, besides the cell's own.
+const MaxWitnesses = 1000
+
+// A Group is the goroutines of one cell.
+type Group struct {
+	// Late is told of a failure that comes after Run has returned.
+	Late func(*Signal)
+
+	signal    atomic.Pointer[Signal]
+	wakes     [8]chan struct{} // several, so that waiting goroutines rarely share a channel's lock
+	adopted   atomic.Uint32
+	live      atomic.Int64 // goroutines that we started and that have not ended
+	panicking atomic.Int64 // deferred calls that a panic is running
+	returned  atomic.Bool
+
+	mu        sync.Mutex
+	witnesses []Witness
+	conds     map[*sync.Cond]int // how many goroutines wait on each
+}
+
+// orphans holds the goroutines that no cell started, such as the one that runs finalizers.
+var orphans = NewGroup()
+
+// NewGroup returns an empty group.
+func NewGroup() *Group {
+	gr := &Group{Late: func(*Signal) {}, conds: map[*sync.Cond]int{}}
+	for i := range gr.wakes {
+		gr.wakes[i] = make(chan struct{})
+	}
+	return gr
+}
+
+// adopt makes the calling goroutine a member.
+func (gr *Group) adopt() *Goroutine {
+	g := &Goroutine{id: layout.CurrentG(), group: gr, wake: gr.wakes[gr.adopted.Add(1)%uint32(len(gr.wakes))]}
+	g.Attach()
+	return g
+}
+
+// Go is the go statement.
+func Go(f func()) { Current().group.start(f, nil) }
+
+// start runs f in a new goroutine. The cell's own has a channel, which is closed at its end.
+func (gr *Group) start(f func(), done chan struct{}) {
+	gr.live.Add(1)
+	go func() {
+		if done != nil {
+			defer close(done)
+		}
+		defer gr.live.Add(-1)
+		g := gr.adopt()
+		g.isMain = done != nil
+		defer func() {
+			if value := recover(); value != nil {
+				g.end(g.Caught(value))
+			}
+		}()
+		f()
+	}()
+}
+
+// end reports the panic that ended g. While the cell runs, that stops it.
+func (g *Goroutine) end(p *Panic) {
+	if g.Stopped() {
+		return
+	}
+	s := &Signal{Kind: Panicked, Message: "panic", Value: p.Value, Trace: p.Trace, InMain: g.isMain}
+	if !g.group.stop(s, true) {
+		g.group.Late(s)
+	}
+}
+
+// Stop unwinds every goroutine of the group, unless it has stopped already.
+func (gr *Group) Stop(s *Signal) {
+	if gr != orphans && gr.stop(s, false) && gr.returned.Load() && s.Trace != nil {
+		go gr.Late(s)
+	}
+}
+
+func (gr *Group) stop(s *Signal, onlyWhileRunning bool) bool {
+	gr.mu.Lock()
+	defer gr.mu.Unlock()
+	if onlyWhileRunning && (gr.returned.Load() || gr == orphans) || !gr.signal.CompareAndSwap(nil, s) {
+		return false
+	}
+	raiseAttention()
+	for _, wake := range gr.wakes {
+		close(wake)
+	}
+	go gr.herd()
+	return true
+}
+
+// herd keeps compiled code polling until the stopped group's goroutines have ended.
+// Polling is slow, so for one that is stuck in the host it does so only now and then.
+func (gr *Group) herd() {
+	for start := time.Now(); ; {
+		gr.wakeConds()
+		time.Sleep(time.Millisecond)
+		if gr.live.Load() == 0 {
+			lowerAttention()
+			return
+		}
+		if time.Since(start) > time.Second {
+			lowerAttention()
+			time.Sleep(200 * time.Millisecond)
+			raiseAttention()
+		}
+	}
+}
+
+func (gr *Group) witness(g *Goroutine, waiting string) {
+	gr.mu.Lock()
+	defer gr.mu.Unlock()
+	if g.isMain || len(gr.witnesses) < MaxWitnesses {
+		gr.witnesses = append(gr.witnesses, Witness{g.isMain, waiting, g.trace()})
+	}
+}
+
+// Witnesses returns where the goroutines were when the group stopped.
+func (gr *Group) Witnesses() []Witness {
+	gr.mu.Lock()
+	defer gr.mu.Unlock()
+	return gr.witnesses[:len(gr.witnesses):len(gr.witnesses)]
+}
+
+// Run calls main in the group and returns the signal that stopped it, or nil. Goroutines that main starts may outlive it.
+func (gr *Group) Run(main func()) *Signal {
+	done := make(chan struct{})
+	gr.start(main, done)
+	gr.watch(done)
+	if gr.signal.Load() == nil {
+		// Let a goroutine that was only just started, or is panicking, have its say in this cell.
+		await(5*time.Millisecond, func() bool { return gr.live.Load() == 0 })
+		if gr.panicking.Load() > 0 {
+			await(time.Second, func() bool { return gr.panicking.Load() == 0 })
+			await(20*time.Millisecond, func() bool { return gr.live.Load() == 0 })
+		}
+	}
+	gr.mu.Lock()
+	s := gr.signal.Load()
+	gr.returned.Store(s == nil)
+	gr.mu.Unlock()
+	if s != nil {
+		// A goroutine that is still inside the host after this ends when it comes back.
+		patience := 60 * time.Millisecond
+		if s.Kind == StackOverflow || s.Kind == Deadlock {
+			patience = 5 * time.Second
+		}
+		await(patience, func() bool { return gr.live.Load() == 0 })
+	}
+	return s
+}
+
+// watch returns when done is closed or the group has stopped, and looks for a deadlock meanwhile.
+func (gr *Group) watch(done <-chan struct{}) {
+	const interval = 50 * time.Millisecond
+	timer := time.NewTimer(interval)
+	defer timer.Stop()
+	for {
+		select {
+		case <-done:
+			return
+		case <-gr.wakes[0]:
+			return
+		case <-timer.C:
+			start := time.Now()
+			if isDeadlocked() && !isClosed(done) {
+				gr.Stop(&Signal{Kind: Deadlock, Message: "all goroutines are asleep - deadlock!"})
+			}
+			timer.Reset(max(interval, 50*time.Since(start)))
+		}
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// await returns when the condition holds, or at the limit.
+func await(limit time.Duration, condition func() bool) {
+	for start := time.Now(); !condition() && time.Since(start) < limit; {
+		time.Sleep(100 * time.Microsecond)
+	}
+}

@@ -1,0 +1,157 @@
+package rt
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"log"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+	"weak"
+)
+
+// Replacement returns what a cell gets for the named function, method or variable of the standard library,
+// or nil if it gets the real one. A method's receiver comes first, and a variable is given by its address.
+func Replacement(name string) any { return replacements()[name] }
+
+var replacements = sync.OnceValue(func() map[string]any {
+	ignore := func(unsafe.Pointer) {}
+	return map[string]any{
+		// Waits that an interrupt must end.
+		"time.Sleep":             sleep,
+		"(*sync.Mutex).Lock":     lock,
+		"(*sync.Mutex).Unlock":   unlock,
+		"(*sync.RWMutex).Lock":   lockForWriting,
+		"(*sync.RWMutex).Unlock": unlockForWriting,
+		"(*sync.RWMutex).RLock":  lockForReading,
+		"(sync.Locker).Lock":     lockLocker,
+		"(sync.Locker).Unlock":   unlockLocker,
+		"(*sync.WaitGroup).Wait": waitForGroup,
+		"(*sync.Cond).Wait":      waitForCond,
+
+		// Goroutines that must join the cell's group.
+		"(*sync.WaitGroup).Go": goInGroup,
+		"time.AfterFunc": func(d time.Duration, f func()) *time.Timer {
+			expectAlarm(d)
+			return time.AfterFunc(d, inGroup(f))
+		},
+		"context.AfterFunc": func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inGroup(f)) },
+
+		// Alarms that the search for a deadlock must know of.
+		"(*time.Timer).Reset": func(t *time.Timer, d time.Duration) bool {
+			if t.C == nil {
+				expectAlarm(d)
+			}
+			return t.Reset(d)
+		},
+		"context.WithTimeout": func(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+			return expectEnd(context.WithTimeout(ctx, d))
+		},
+		"context.WithTimeoutCause": func(ctx context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {
+			return expectEnd(context.WithTimeoutCause(ctx, d, cause))
+		},
+		"context.WithDeadline": func(ctx context.Context, t time.Time) (context.Context, context.CancelFunc) {
+			return expectEnd(context.WithDeadline(ctx, t))
+		},
+		"context.WithDeadlineCause": func(ctx context.Context, t time.Time, cause error) (context.Context, context.CancelFunc) {
+			return expectEnd(context.WithDeadlineCause(ctx, t, cause))
+		},
+		"os/signal.NotifyContext": func(ctx context.Context, signals ...os.Signal) (context.Context, context.CancelFunc) {
+			return expectEnd(signal.NotifyContext(ctx, signals...))
+		},
+
+		// Exits that must end the cell, not the process.
+		"os.Exit":               exit,
+		"syscall.Exit":          exit,
+		"log.Fatal":             func(v ...any) { log.Print(v...); exit(1) },
+		"log.Fatalf":            func(format string, v ...any) { log.Printf(format, v...); exit(1) },
+		"log.Fatalln":           func(v ...any) { log.Println(v...); exit(1) },
+		"(*log.Logger).Fatal":   func(l *log.Logger, v ...any) { l.Print(v...); exit(1) },
+		"(*log.Logger).Fatalf":  func(l *log.Logger, format string, v ...any) { l.Printf(format, v...); exit(1) },
+		"(*log.Logger).Fatalln": func(l *log.Logger, v ...any) { l.Println(v...); exit(1) },
+
+		// Looks at the stack, which must see the cell's functions.
+		"runtime.Caller":           caller,
+		"runtime/debug.Stack":      func() []byte { return []byte(stackText()) },
+		"runtime/debug.PrintStack": func() { fmt.Fprint(os.Stderr, stackText()) },
+
+		// Private names that generic functions use.
+		"iter.newcoro":            newCoroutine,
+		"iter.coroswitch":         coroutine.swap,
+		"iter.goexitPanicValue":   new(any(new(int))),
+		"internal/race.Acquire":   ignore,
+		"internal/race.Release":   ignore,
+		"internal/race.Read":      ignore,
+		"internal/race.Write":     ignore,
+		"maps.clone":              cloneMap,
+		"math/rand/v2.globalRand": new(rand.New(globalSource{})),
+		"unique.canonical":        new(sync.Map),
+		"weak.weaken":             weak.Make[byte],
+		"weak.strengthen":         weak.Pointer[byte].Value,
+		"hash/maphash.hashAny":    maphash.Comparable[any],
+		"hash/maphash.writeAny":   maphash.WriteComparable[any],
+		"runtime.addCleanup": func(p *byte, cleanup func()) runtime.Cleanup {
+			return runtime.AddCleanup(p, func(f func()) { f() }, cleanup)
+		},
+	}
+})
+
+func exit(status int) {
+	Fail(&Signal{Kind: Exit, Message: fmt.Sprint("exit status ", status), Status: status})
+}
+
+func goInGroup(wg *sync.WaitGroup, f func()) {
+	wg.Add(1)
+	Go(func() {
+		defer func() {
+			// As in package sync, a panic must not let Wait return: it ends the cell first.
+			if value := recover(); value != nil {
+				g := Current()
+				g.end(g.Caught(value))
+			}
+			wg.Done()
+		}()
+		f()
+	})
+}
+
+// inGroup returns a function that starts f in the caller's group, whoever calls it.
+func inGroup(f func()) func() {
+	group := Current().group
+	return func() { group.start(f, nil) }
+}
+
+func caller(skip int) (pc uintptr, file string, line int, ok bool) {
+	if frames := Current().trace().Frames(); 0 <= skip && skip < len(frames) {
+		return 0, frames[skip].Cell, frames[skip].Line, true
+	}
+	return runtime.Caller(1 << 30)
+}
+
+func stackText() string {
+	var text strings.Builder
+	for _, f := range Current().trace().Frames() {
+		fmt.Fprintf(&text, "%s(...)\n\t%s:%d\n", f.Func, f.Cell, f.Line)
+	}
+	return text.String()
+}
+
+func cloneMap(m any) any {
+	from := reflect.ValueOf(m)
+	to := reflect.MakeMapWithSize(from.Type(), from.Len())
+	for key, elem := range from.Seq2() {
+		to.SetMapIndex(key, elem)
+	}
+	return to.Interface()
+}
+
+type globalSource struct{}
+
+func (globalSource) Uint64() uint64 { return rand.Uint64() }

@@ -1,0 +1,149 @@
+package rt
+
+import (
+	"iter"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+)
+
+const (
+	dslPrefix     = "github.com/gophernb/gophernb/dsl"
+	packagePrefix = dslPrefix + "/rt."
+	interpretName = packagePrefix + "(*Goroutine).Interpret"
+	offeredName   = packagePrefix + "(*Goroutine).tryOffered"
+	rethrowName   = packagePrefix + "(*Goroutine).Rethrow"
+)
+
+// A Frame is one call in a traceback.
+type Frame struct {
+	Func string
+	ir.Position
+}
+
+// A Trace is the top of a goroutine's stack at one moment.
+type Trace struct {
+	pcs         []uintptr
+	activations []call // innermost first
+	// Cut says that the stack goes on.
+	Cut bool
+}
+
+// A call is a frame of one of our functions, or of the host's if fn is nil.
+type call struct {
+	fn   *ir.Func
+	site int32
+}
+
+func (g *Goroutine) trace() *Trace {
+	var pcs [1024]uintptr
+	n := runtime.Callers(2, pcs[:])
+	t := &Trace{pcs: slices.Clone(pcs[:n]), Cut: n == len(pcs)}
+	for a := g.top; a != nil && len(t.activations) < n; a = a.parent {
+		t.activations = append(t.activations, call{a.Func, a.Site})
+	}
+	return t
+}
+
+// Frames returns the calls of functions in cells, innermost first.
+func (t *Trace) Frames() []Frame {
+	var frames []Frame
+	for c := range t.calls() {
+		if c.fn != nil && !c.fn.Library {
+			frames = append(frames, Frame{c.fn.Name, c.fn.Sites()[c.site]})
+		}
+	}
+	return frames
+}
+
+// calls iterates over the frames that a compiled program would have, each with the name of its Go function.
+// The marks of an offered panic are among them.
+func (t *Trace) calls() iter.Seq2[call, string] {
+	return func(yield func(call, string) bool) {
+		activations, loopSite := t.activations, int32(-1)
+		for frames, more := runtime.CallersFrames(t.pcs), true; more; {
+			var frame runtime.Frame
+			frame, more = frames.Next()
+			var c call
+			switch name := frame.Function; {
+			case name == interpretName && len(activations) > 0:
+				c, activations = activations[0], activations[1:]
+				if loopSite >= 0 {
+					c.site, loopSite = loopSite, -1
+				}
+			case strings.HasPrefix(name, CompiledPrefix):
+				var isLoop bool
+				if c, isLoop = compiledCall(name, frame.Line); isLoop { // it is part of the next activation
+					loopSite = c.site
+				}
+				if isLoop || c.fn == nil {
+					continue
+				}
+			case name != offeredName && isMachinery(name):
+				continue
+			}
+			if !yield(c, frame.Function) {
+				return
+			}
+		}
+	}
+}
+
+func isMachinery(name string) bool {
+	return slices.ContainsFunc([]string{dslPrefix, "runtime.", "reflect.", "github.com/traefik/yaegi/"}, func(prefix string) bool {
+		return strings.HasPrefix(name, prefix)
+	})
+}
+
+// compiledCall decodes a frame of a [Unit]. The result has no function if the frame is of supporting code.
+func compiledCall(name string, line int) (c call, isLoop bool) {
+	path, local, _ := strings.Cut(name, ".")
+	unit := unitAt(path)
+	if unit == nil || local == "" || local[0] != 'f' && local[0] != 'l' || strings.Contains(local, ".") {
+		return call{}, false
+	}
+	number, _, _ := strings.Cut(local[1:], "_")
+	index, err := strconv.Atoi(number)
+	if err != nil {
+		return call{}, false
+	}
+	fn := unit.Funcs[index]
+	if line > len(fn.Sites()) {
+		line = 1
+	}
+	return call{fn, int32(line - 1)}, local[0] == 'l'
+}
+
+// isCalledByOffer reports whether the function that called recover is the very one that was deferred.
+func isCalledByOffer() bool {
+	depth := 0
+	for c, name := range Current().trace().calls() {
+		if name == offeredName {
+			return depth == 1
+		}
+		if c.fn == nil || !c.fn.Wrapper {
+			depth++
+		}
+		if depth > 1 {
+			break
+		}
+	}
+	return false
+}
+
+// isRethrown reports whether the panic that the caller's caller has recovered came from [Goroutine.Rethrow].
+func isRethrown() bool {
+	var pcs [16]uintptr
+	for _, pc := range pcs[:runtime.Callers(3, pcs[:])] {
+		switch runtime.FuncForPC(pc - 1).Name() {
+		case rethrowName:
+			return true
+		case interpretName, offeredName:
+			return false
+		}
+	}
+	return false
+}

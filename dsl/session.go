@@ -1,0 +1,229 @@
+package dsl
+
+import (
+	"flag"
+	"fmt"
+	"go/types"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gophernb/gophernb/dsl/bundle"
+	"github.com/gophernb/gophernb/dsl/cell"
+	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/host"
+	"github.com/gophernb/gophernb/dsl/interp"
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/lower"
+	"github.com/gophernb/gophernb/dsl/prelude/show"
+	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
+
+// A Session evaluates cells, one at a time. Cells print to os.Stdout and os.Stderr,
+// read os.Stdin and os.Args, and show values through package display.
+type Session struct {
+	options Options
+	engine  *interp.Engine
+	running atomic.Pointer[execution]
+
+	mu      sync.Mutex // guards what follows; it is not held while a cell runs
+	bundle  *bundle.Bundle
+	files   *cell.Files
+	scope   *check.Scope
+	lowerer *lower.Lowerer
+	recent  []*ir.Func // what the last few cells ran, whose machine code serves if one is run again
+}
+
+// An execution is one run of a cell.
+type execution struct {
+	group   *rt.Group
+	change  *check.Change
+	reached atomic.Int64 // calls of check.HookReached
+	result  atomic.Pointer[display.Bundle]
+}
+
+// New starts a session.
+func New(options Options) (*Session, error) {
+	if err := layout.Check(); err != nil {
+		return nil, err
+	}
+	b, err := bundle.Open()
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{options: options, engine: &interp.Engine{}, bundle: b, files: cell.NewFiles(b.Fset)}
+	s.reset()
+	interrupt.SetHook(rt.Poll)
+	return s, nil
+}
+
+// reset forgets all declarations.
+func (s *Session) reset() {
+	s.scope = check.NewScope(s.files, importer{s})
+	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.define, Hooks: map[string]any{
+		check.HookShow: func(values ...any) {
+			if x := s.running.Load(); x != nil {
+				x.result.Store(new(show.Result(values, x.change.EndsInError)))
+			}
+		},
+		check.HookReached: func() {
+			if x := s.running.Load(); x != nil {
+				x.reached.Add(1)
+			}
+		},
+		check.HookStale: func(problem string) { rt.Refuse(rt.Stale, problem) },
+	}})
+}
+
+func (s *Session) define(c *ir.Closure, fn *ir.Func) { s.engine.Define(c, fn) }
+
+// importer gives cells the packages that they may import.
+type importer struct{ *Session }
+
+func (i importer) Import(path string) (*types.Package, error) {
+	switch {
+	case path == "C":
+		return nil, fmt.Errorf("a cell cannot use cgo")
+	case host.Has(path) || path == "unsafe":
+		return i.bundle.Import(path)
+	}
+	return nil, fmt.Errorf("it is not part of gophernb")
+}
+
+// Run evaluates a cell and returns the value of its last expression, or nil if it has none.
+func (s *Session) Run(c Cell) (display.Bundle, *Error) {
+	x := &execution{group: rt.NewGroup()}
+	x.group.Late = func(signal *rt.Signal) {
+		fmt.Fprintf(os.Stderr, "A goroutine that %s started has failed:\n%v\n", c.Name, report(signal, nil))
+	}
+	s.running.Store(x)
+	defer s.running.Store(nil)
+	return s.runGo(x, c)
+}
+
+// runGo evaluates a cell that is all Go.
+func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
+	parsed, funcs, err := s.compile(x, c)
+	if err != nil {
+		return nil, err
+	}
+	if len(x.change.Declared) > 0 && s.options.Committed != nil {
+		s.options.Committed(c)
+	}
+	if parsed.Program { // it may define its flags again
+		flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
+		flag.CommandLine.Usage = func() { flag.Usage() }
+	}
+	var signal *rt.Signal
+	if len(funcs) > 0 {
+		signal = x.group.Run(func() { s.call(funcs) })
+	}
+	s.loseUnset(x)
+	if signal != nil && (!parsed.Program || signal.Kind != rt.Exit || signal.Status != 0) {
+		return nil, report(signal, x.group.Witnesses())
+	}
+	if parsed.Program {
+		x.group.Stop(&rt.Signal{Kind: rt.Ended})
+	}
+	if result := x.result.Load(); result != nil {
+		return *result, nil
+	}
+	return nil, nil
+}
+
+func (s *Session) call(funcs []*ir.Func) {
+	for _, fn := range funcs {
+		s.engine.Call(fn)
+	}
+}
+
+// compile declares what the cell declares and returns the functions that carry it out. With an error, nothing has changed.
+func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.Func, err *Error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = newError(rt.Unsupported, fmt.Sprintf("gophernb cannot run this cell: %v", failure))
+		}
+	}()
+	parsed, errs := s.files.Parse(cell.Source{Name: c.Name, Text: c.Source, Line: c.Line})
+	if len(errs) == 0 {
+		x.change, errs = s.scope.Check(parsed)
+	}
+	if len(errs) == 0 {
+		funcs, errs = s.apply(x.change)
+	}
+	if len(errs) > 0 {
+		s.files.Forget(parsed)
+		return nil, nil, compileError(errs)
+	}
+	return parsed, funcs, nil
+}
+
+func (s *Session) apply(change *check.Change) ([]*ir.Func, []cell.Error) {
+	plan, errs := s.lowerer.Lower(s.scope, change)
+	if len(errs) > 0 {
+		return nil, errs
+	}
+	s.scope.Commit(change)
+	plan.Commit()
+	const kept = 32
+	for i, fn := range plan.Run {
+		if j := slices.IndexFunc(s.recent, func(old *ir.Func) bool { return old.Adopt(fn) }); j >= 0 {
+			plan.Run[i] = s.recent[j]
+			s.recent = slices.Delete(s.recent, j, j+1)
+		}
+		s.recent = append(s.recent[max(0, len(s.recent)-kept):], plan.Run[i])
+	}
+	return plan.Run, nil
+}
+
+// loseUnset keeps later cells from reading, as zero, the new variables that the cell did not get as far as.
+func (s *Session) loseUnset(x *execution) {
+	unset := slices.Concat(x.change.Unset[min(int(x.reached.Load()), len(x.change.Unset)):]...)
+	s.lose(x.change.Cell, unset, func(name string) string {
+		return fmt.Sprintf("%s has no value: %s stopped before it got one", name, x.change.Cell)
+	})
+}
+
+func (s *Session) lose(cellName string, names []string, reason func(name string) string) {
+	if len(names) > 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.apply(s.scope.Lose(cellName, names, reason))
+	}
+}
+
+// Interrupt stops the running cell and its goroutines. It may be called from any goroutine.
+func (s *Session) Interrupt() {
+	if x := s.running.Load(); x != nil {
+		x.group.Stop(&rt.Signal{Kind: rt.Interrupted, Message: "interrupted"})
+	}
+}
+
+// Restore declares again what the cells declared, without running them,
+// and returns the names of the variables, whose values are lost.
+func (s *Session) Restore(cells []Cell) (lost []string) {
+	for _, c := range cells {
+		if strings.TrimSpace(c.Source) == "%reset" {
+			s.reset()
+		} else {
+			_, _, _ = s.compile(&execution{}, c)
+		}
+	}
+	for d := range s.scope.Decls() {
+		if d.Kind == check.Var {
+			lost = append(lost, d.Name)
+		}
+	}
+	slices.Sort(lost)
+	s.lose("the restart", lost, func(name string) string {
+		return fmt.Sprintf("%s was lost when the evaluator restarted; run the code that declares it (%s) again", name, s.scope.Lookup(name).Cell)
+	})
+	return lost
+}

@@ -1,0 +1,158 @@
+// Package toolchain finds the go command and the folder in which to keep what it builds.
+package toolchain
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrNoGo says that there is no go command.
+var ErrNoGo = errors.New("there is no go command on PATH, and GOPHERNB_GO names none")
+
+// Find returns the path of the go command: the one that GOPHERNB_GO names, or the one on PATH.
+func Find() (string, error) {
+	for _, name := range []string{os.Getenv("GOPHERNB_GO"), "go"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", ErrNoGo
+}
+
+// Version is the release of Go that built this binary. Whatever is to fit the binary must come from the same.
+func Version() string {
+	version, _, _ := strings.Cut(runtime.Version(), " ")
+	version, _, _ = strings.Cut(version, "-X:")
+	return version
+}
+
+// Setting returns one of the settings that this binary was built with, such as "-trimpath" or "CGO_ENABLED".
+func Setting(key string) string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, s := range info.Settings {
+			if s.Key == key {
+				return s.Value
+			}
+		}
+	}
+	return ""
+}
+
+// Command returns a go command that builds as this binary was built.
+func Command(ctx context.Context, dir string, args ...string) (*exec.Cmd, error) {
+	path, err := Find()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Dir = dir
+	flags := "-buildvcs=false"
+	if Setting("-trimpath") == "true" {
+		flags += " -trimpath"
+	}
+	cmd.Env = append(cmd.Environ(), "GOTOOLCHAIN="+Version(), "GOFLAGS="+flags, "GOWORK=off", "GO111MODULE=on", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	for _, key := range []string{"GOAMD64", "GOARM64", "GOEXPERIMENT"} {
+		cmd.Env = append(cmd.Env, key+"="+Setting(key))
+	}
+	return cmd, nil
+}
+
+// Go runs [Command] and returns its standard output.
+func Go(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	cmd, err := Command(ctx, dir, args...)
+	if err != nil {
+		return nil, err
+	}
+	return Output(cmd)
+}
+
+// Output runs cmd. An error has what it wrote to standard error.
+func Output(cmd *exec.Cmd) ([]byte, error) {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil && stderr.Len() > 0 {
+		err = errors.New(strings.TrimSpace(stderr.String()))
+	}
+	return out, err
+}
+
+// CacheDir returns a folder in gophernb's cache, which GOPHERNB_CACHE can move, and makes it if need be.
+func CacheDir(name string) (string, error) {
+	root := os.Getenv("GOPHERNB_CACHE")
+	if root == "" {
+		user, err := os.UserCacheDir()
+		if err != nil {
+			return "", fmt.Errorf("%w; set GOPHERNB_CACHE to a folder", err)
+		}
+		root = filepath.Join(user, "gophernb")
+	}
+	dir, err := filepath.Abs(filepath.Join(root, name))
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	return dir, err
+}
+
+// Cached makes sure that the file or folder at path exists, and marks it as used.
+// If it does not, one process at a time calls build, which makes it at another path and may use the scratch folder.
+func Cached(path string, build func(scratch, result string) error) error {
+	exists := func() bool {
+		_ = os.Chtimes(path, time.Time{}, time.Now())
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	if exists() {
+		return nil
+	}
+	lock := flock.New(path + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close(); _ = os.Remove(lock.Path()) }()
+	if exists() {
+		return nil
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(path), "scratch")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	result := filepath.Join(scratch, "_"+filepath.Base(path))
+	if err := build(scratch, result); err != nil {
+		return err
+	}
+	return os.Rename(result, path)
+}
+
+// Trim removes all but the keep entries of a cache folder that were used last, and what killed builds have left there.
+func Trim(dir string, keep int) {
+	entries, _ := os.ReadDir(dir)
+	var kept []os.FileInfo
+	for _, entry := range entries {
+		info, err := entry.Info()
+		switch {
+		case err != nil:
+		case !strings.HasPrefix(entry.Name(), "scratch") && !strings.HasSuffix(entry.Name(), ".lock"):
+			kept = append(kept, info)
+		case time.Since(info.ModTime()) > time.Hour:
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+	slices.SortFunc(kept, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, info := range kept[min(keep, len(kept)):] {
+		_ = os.RemoveAll(filepath.Join(dir, info.Name()))
+	}
+}

@@ -1,0 +1,163 @@
+// Package typekey names types by what they are, so that a type that is checked again keeps its identity at run time.
+package typekey
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"go/types"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// SessionPath is the path of the package of every cell.
+const SessionPath = "main"
+
+// InSession reports whether obj is declared at the top level of a cell.
+func InSession(obj types.Object) bool { return IsGlobal(obj) && obj.Pkg().Path() == SessionPath }
+
+// IsGlobal reports whether obj is declared at the top level of a package.
+func IsGlobal(obj types.Object) bool { return obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() }
+
+// Keys computes the keys of the types that one cell meets.
+type Keys struct {
+	digests map[digestOf]string
+	locals  map[*types.TypeName]int64
+}
+
+type digestOf struct {
+	named   *types.Named
+	methods bool
+}
+
+var localTypes atomic.Int64
+
+// New returns a Keys that knows nothing yet.
+func New() *Keys { return &Keys{map[digestOf]string{}, map[*types.TypeName]int64{}} }
+
+// Full returns a key that two types share only if they are alike in names, fields and the signatures of methods,
+// and so are all the types that they mention.
+func (k *Keys) Full(t types.Type) string { return k.key(t, true) }
+
+// Layout is [Keys.Full] without the methods. A value of one type can be read as any other with the same layout.
+func (k *Keys) Layout(t types.Type) string { return k.key(t, false) }
+
+func (k *Keys) key(t types.Type, methods bool) string {
+	w := writer{Keys: k, declared: func(named *types.Named) string { return k.digest(named, methods) }}
+	w.write(t)
+	return w.String()
+}
+
+// digest describes a type of the session and every one that it leads to.
+func (k *Keys) digest(named *types.Named, methods bool) string {
+	if d, ok := k.digests[digestOf{named, methods}]; ok {
+		return d
+	}
+	all := []*types.Named{named}
+	w := writer{Keys: k, declared: func(other *types.Named) string {
+		if !slices.Contains(all, other) {
+			all = append(all, other)
+		}
+		return ""
+	}}
+	for i := 0; i < len(all); i++ {
+		w.write(all[i].Underlying())
+		if methods {
+			for _, m := range slices.SortedFunc(all[i].Methods(), func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }) {
+				w.WriteString(m.Name())
+				w.write(m.Signature().Recv().Type())
+				w.write(m.Signature())
+			}
+		}
+		w.WriteByte('\n')
+	}
+	sum := sha256.Sum256([]byte(w.String()))
+	k.digests[digestOf{named, methods}] = fmt.Sprintf("#%x", sum[:12])
+	return k.digests[digestOf{named, methods}]
+}
+
+// Mentions returns the names of the session's types that t is spelled with.
+func Mentions(t types.Type) (names []string) {
+	w := writer{Keys: New(), declared: func(named *types.Named) string {
+		names = append(names, named.Obj().Name())
+		return ""
+	}}
+	w.write(t)
+	return names
+}
+
+type writer struct {
+	*Keys
+	strings.Builder
+	// declared returns what follows the name of a type of the session.
+	declared func(*types.Named) string
+}
+
+func (w *writer) write(t types.Type) {
+	switch t := types.Unalias(t).(type) {
+	case *types.Basic:
+		w.WriteString(types.Typ[types.Default(t).(*types.Basic).Kind()].Name())
+	case *types.Pointer:
+		w.wrap("*", t.Elem())
+	case *types.Slice:
+		w.wrap("[]", t.Elem())
+	case *types.Array:
+		w.wrap(fmt.Sprintf("[%d]", t.Len()), t.Elem())
+	case *types.Map:
+		w.wrap("map", t.Key(), t.Elem())
+	case *types.Chan:
+		w.wrap(fmt.Sprint("chan", t.Dir()), t.Elem())
+	case *types.Tuple:
+		for v := range t.Variables() {
+			w.wrap("", v.Type())
+		}
+	case *types.Signature:
+		w.wrap(fmt.Sprint("func", t.Variadic()), t.Params(), t.Results())
+	case *types.Struct:
+		w.WriteString("struct{")
+		for i := range t.NumFields() {
+			w.wrap(fmt.Sprintf("%s %t%q", t.Field(i).Id(), t.Field(i).Embedded(), t.Tag(i)), t.Field(i).Type())
+		}
+		w.WriteByte('}')
+	case *types.Interface:
+		w.WriteString("interface{")
+		for m := range t.Methods() {
+			w.wrap(m.Id(), m.Signature())
+		}
+		w.WriteByte('}')
+	case *types.TypeParam:
+		w.WriteString(fmt.Sprint("$", t.Index()))
+	case *types.Named:
+		w.named(t)
+	}
+}
+
+func (w *writer) wrap(prefix string, list ...types.Type) {
+	w.WriteString(prefix)
+	w.WriteByte('(')
+	for _, t := range list {
+		w.write(t)
+		w.WriteByte(',')
+	}
+	w.WriteByte(')')
+}
+
+func (w *writer) named(t *types.Named) {
+	obj := t.Obj()
+	if obj.Pkg() != nil {
+		w.WriteString(obj.Pkg().Path() + ".")
+	}
+	w.WriteString(obj.Name())
+	switch {
+	case InSession(obj):
+		w.WriteString(w.declared(t.Origin()))
+	case obj.Pkg() != nil && obj.Pkg().Scope().Lookup(obj.Name()) != obj: // it is declared in a function
+		if w.locals[obj] == 0 {
+			w.locals[obj] = localTypes.Add(1)
+		}
+		w.WriteString(fmt.Sprint("·", w.locals[obj]))
+	}
+	if t.TypeArgs().Len() > 0 {
+		w.wrap("", slices.Collect(t.TypeArgs().Types())...)
+	}
+}

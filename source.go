@@ -1,0 +1,10 @@
+// Package gophernb holds the source of the packages that cells can import from this module.
+// With it, an installed binary can work out their types and show their docs when the checkout is gone.
+package gophernb
+
+import "embed"
+
+// Source has go.mod, go.sum, stdlib and the prelude, at their paths in the module.
+//
+//go:embed go.mod go.sum stdlib dsl/prelude
+var Source embed.FS

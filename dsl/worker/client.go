@@ -199,7 +199,7 @@ func (c *Client) recover(p *process) *dsl.Error {
 	case len(next.started.Lost) == 0:
 		outcome = "The session was restarted with its imports, types and functions. No variables were lost."
 	default:
-		outcome = fmt.Sprintf("The session was restarted with its imports, types and functions.\nThese variables lost their values: %s. Run the cells that set them again.", strings.Join(next.started.Lost, ", "))
+		outcome = fmt.Sprintf("The session was restarted with its imports, types and functions.\nThese variables lost their values: %s. Run the cells that declare them again.", strings.Join(next.started.Lost, ", "))
 	}
 	report.Traceback = append(report.Traceback, strings.Split(outcome, "\n")...)
 	return &report

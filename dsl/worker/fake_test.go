@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -122,6 +123,11 @@ func (f *fake) do(name, arg string) {
 	case "readall":
 		all, _ := io.ReadAll(os.Stdin)
 		fmt.Printf("%q", all)
+	case "close":
+		closeAll(os.Stdin, os.Stdout, os.Stderr)
+	case "collect":
+		runtime.GC()
+		time.Sleep(10 * time.Millisecond) // for finalizers
 	case "var":
 		f.options.Committed(dsl.Cell{Source: arg})
 	case "wait":

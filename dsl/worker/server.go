@@ -33,6 +33,7 @@ type server struct {
 	session evaluator // set before the reply to opStart, for which the client waits
 	stdin   *stdin
 	alarm   *alarm
+	spares  map[*os.File]*os.File // a copy of each standard file
 
 	sendMu  sync.Mutex
 	encoder *gob.Encoder
@@ -56,6 +57,7 @@ func serveIfWorker(open func(dsl.Options) (evaluator, error)) {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	s := &server{open: open, stdin: newStdin(), encoder: gob.NewEncoder(out), shown: make(chan struct{}, 1)}
 	s.alarm = newAlarm(alarms, s.interruptOnce, s.askIfWaiting)
+	s.spares = map[*os.File]*os.File{os.Stdin: s.stdin.base, os.Stdout: duplicate(os.Stdout), os.Stderr: duplicate(os.Stderr)}
 	display.SetSink(s.show)
 	s.serve(in)
 	exitWithChildren()
@@ -77,6 +79,7 @@ func (s *server) serve(in io.Reader) {
 		case opInterrupt:
 			go s.interrupt(r.ID)
 		case opRun:
+			s.reopen()
 			s.setRunning(r.ID)
 			s.alarm.checkEvery(busyAlarmCheck)
 			s.stdin.begin(r.ID, r.Ask)
@@ -125,6 +128,15 @@ func (s *server) start() error {
 	go guardMemory(limit)
 	s.session, err = s.open(dsl.Options{Committed: func(c dsl.Cell) { s.send(response{Op: opCommitted, Cell: c}) }})
 	return err
+}
+
+// reopen undoes the closing of a standard file, which a pasted program may do as it ends.
+func (s *server) reopen() {
+	for f, spare := range s.spares {
+		if raw, err := f.SyscallConn(); err != nil || raw.Control(func(uintptr) {}) != nil {
+			*f = *duplicate(spare)
+		}
+	}
 }
 
 func (s *server) setRunning(id int) {

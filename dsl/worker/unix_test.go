@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/gophernb/gophernb/dsl"
 )
 
 func waitGone(t *testing.T, pids ...int) {
@@ -55,6 +58,15 @@ func TestChildrenEndWithTheWorker(t *testing.T) {
 	second := child()
 	_ = c.Close()
 	waitGone(t, first, second)
+}
+
+func TestClosedFilesAreReopened(t *testing.T) {
+	c, r := start(t, Options{}), new(recorder)
+	mustRun(t, c, "close")
+	_, err := c.Run(dsl.Cell{Source: "collect; scan; err b"}, IO{r.add, func(context.Context) (string, error) { return "a", nil }})
+	if err != nil || r.text(Stdout) != "<a <nil>>" || r.text(Stderr) != "b" {
+		t.Errorf("got %v, %v", r.events, err)
+	}
 }
 
 func TestChildOutputAndInterrupt(t *testing.T) {

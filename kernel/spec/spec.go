@@ -176,7 +176,7 @@ func warm() error {
 		return err
 	}
 	defer func() { _ = w.Close() }()
-	if _, err := w.Run(dsl.Cell{Name: "install", Source: `fmt.Sprint(1)`}, worker.IO{}); err != nil && err.Kind == "StartError" {
+	if _, err := w.Run(dsl.Cell{Name: "install", Source: `fmt.Sprint(1)`}, worker.IO{}); err != nil {
 		return err
 	}
 	return nil

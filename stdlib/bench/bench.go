@@ -1,0 +1,2 @@
+// Package bench times functions across input sizes and numbers of workers.
+package bench

@@ -1,0 +1,91 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// startJupyterLab serves dir on loopback until the test ends, and returns the address of a notebook in it.
+func startJupyterLab(t *testing.T, dir, name string) string {
+	runtimeDir, token := t.TempDir(), rand.Text()
+	cmd := exec.CommandContext(t.Context(), "jupyter", "lab", "--no-browser", "--allow-root", "--expose-app-in-browser",
+		"--ip=127.0.0.1", "--port=0", "--IdentityProvider.token="+token, "--ServerApp.root_dir="+dir, "--log-level=WARN",
+		"--LabApp.news_url=", "--LabApp.extension_manager=readonly", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
+	cmd.Env = append(os.Environ(), "JUPYTER_RUNTIME_DIR="+runtimeDir, "JUPYTERLAB_WORKSPACES_DIR="+t.TempDir())
+	cmd.Stderr = t.Output()
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // It then stops its kernels.
+	cmd.WaitDelay = 20 * time.Second
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	for start := time.Now(); time.Since(start) < 2*time.Minute; time.Sleep(100 * time.Millisecond) {
+		var server struct{ URL string }
+		data, _ := os.ReadFile(filepath.Join(runtimeDir, "jpserver-"+strconv.Itoa(cmd.Process.Pid)+".json"))
+		if json.Unmarshal(data, &server) == nil {
+			return server.URL + "lab/tree/" + name + "?token=" + token
+		}
+	}
+	t.Fatal("JupyterLab did not start")
+	return ""
+}
+
+// panel is the open notebook, in JupyterLab's JavaScript.
+const panel = `window.jupyterapp?.shell.currentWidget`
+
+// openInLab loads the notebook and scrolls through it, as JupyterLab may draw only what has been in view.
+func openInLab(b *browser, url string) {
+	b.t.Helper()
+	b.open(url)
+	b.waitFor(panel + `?.sessionContext?.session?.kernel?.status === "idle" && !document.querySelector("#jupyterlab-splash")`)
+	evaluate[bool](b, `(async () => {
+		for (let i = 0; i < `+panel+`.content.widgets.length; i++) await `+panel+`.content.scrollToItem(i);
+		return true;
+	})()`)
+}
+
+func labCommand(b *browser, name string) {
+	b.t.Helper()
+	evaluate[bool](b, `jupyterapp.commands.execute("`+name+`").then(() => true)`)
+}
+
+// photograph takes screenshots of the first figure and the first chart.
+func photograph(b *browser, name string) {
+	for kind, selector := range map[string]string{"figure": ".gophernb-figure", "chart": `.gophernb-figure:has(img[alt*="chart" i]), [data-gophernb-echarts]`} {
+		evaluate[bool](b, `document.querySelector('`+selector+`')?.scrollIntoView({block: "center"}), new Promise((r) => setTimeout(r, 500, true))`)
+		b.screenshot("lab-" + name + "-" + kind)
+	}
+}
+
+func TestFiguresInJupyterLab(t *testing.T) {
+	path := runLecture(t) + ".ipynb"
+	want := expectedFigures(t, path)
+	url := startJupyterLab(t, filepath.Dir(path), filepath.Base(path))
+	b := startBrowser(t)
+
+	// Jupyter does not trust a file that came from elsewhere, and runs none of its scripts.
+	openInLab(b, url)
+	awaitFigures(b, census{Figures: want.Figures})
+	photograph(b, "untrusted")
+
+	labCommand(b, "notebook:clear-all-cell-outputs")
+	awaitFigures(b, census{})
+	labCommand(b, "notebook:run-all-cells")
+	awaitFigures(b, want)
+	photograph(b, "trusted")
+
+	labCommand(b, "docmanager:save")
+	b.waitFor(`!` + panel + `.context.model.dirty`)
+	openInLab(b, url)
+	awaitFigures(b, want)
+	photograph(b, "reloaded")
+}

@@ -58,11 +58,18 @@ func labCommand(b *browser, name string) {
 	evaluate[bool](b, `jupyterapp.commands.execute("`+name+`").then(() => true)`)
 }
 
-// photograph takes screenshots of the first figure and the first chart.
-func photograph(b *browser, name string) {
-	for kind, selector := range map[string]string{"figure": ".gophernb-figure", "chart": `.gophernb-figure:has(img[alt*="chart" i]), [data-gophernb-echarts]`} {
-		evaluate[bool](b, `document.querySelector('`+selector+`')?.scrollIntoView({block: "center"}), new Promise((r) => setTimeout(r, 500, true))`)
-		b.screenshot("lab-" + name + "-" + kind)
+// lookAtFigures scrolls to each cell with a figure, which must then be what the screen shows at its place.
+func lookAtFigures(b *browser, name string) {
+	b.t.Helper()
+	for _, cell := range evaluate[[]int](b, panel+`.content.widgets.flatMap((c, i) => c.node.querySelector(".gophernb-figure") ? [i] : [])`) {
+		i := strconv.Itoa(cell)
+		b.waitFor(`(() => {
+			const cells = ` + panel + `.content, figure = cells.widgets[` + i + `].node.querySelector(".gophernb-figure");
+			const box = figure.getBoundingClientRect();
+			if (figure.contains(document.elementFromPoint(box.x + 100, box.y + box.height / 2))) return true;
+			cells.scrollToItem(` + i + `, "end");
+		})()`)
+		b.screenshot("lab-" + name + "-" + i)
 	}
 }
 
@@ -75,17 +82,17 @@ func TestFiguresInJupyterLab(t *testing.T) {
 	// Jupyter does not trust a file that came from elsewhere, and runs none of its scripts.
 	openInLab(b, url)
 	awaitFigures(b, census{Figures: want.Figures})
-	photograph(b, "untrusted")
+	lookAtFigures(b, "untrusted")
 
 	labCommand(b, "notebook:clear-all-cell-outputs")
 	awaitFigures(b, census{})
 	labCommand(b, "notebook:run-all-cells")
 	awaitFigures(b, want)
-	photograph(b, "trusted")
+	lookAtFigures(b, "trusted")
 
 	labCommand(b, "docmanager:save")
 	b.waitFor(`!` + panel + `.context.model.dirty`)
 	openInLab(b, url)
 	awaitFigures(b, want)
-	photograph(b, "reloaded")
+	lookAtFigures(b, "reloaded")
 }

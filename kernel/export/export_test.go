@@ -70,11 +70,13 @@ func TestOutputs(t *testing.T) {
 		&notebook.Output{Type: notebook.Stream, Name: "stdout", Text: "\n10%\r<b>\x1b[1;31mred\x1b[0m\x1b[K\r\n"},
 		shown(display.Bundle{display.Text: "unseen", display.HTML: "<div><script>a<b</script><table>"}),
 		shown(display.Bundle{display.Text: `"pic"`, display.SVG: "<svg/>"}),
+		shown(display.Bundle{display.HTML: "<script>live()</script>", display.PNG: "AAAA"}),
 		shown(display.Bundle{display.Text: "unseen", display.Markdown: "**bold**"}),
 		&notebook.Output{Type: notebook.Error, Traceback: []string{"<-c", "line"}},
 	))
 	contains(t, page, "&#34;&lt;/pre&gt;&#34;", ">\n\n&lt;b&gt;<span class=\"ansi-bold ansi-1\">red</span>\n</pre>", "!10%", "!unseen",
 		"<div><script>a<b</script><table></table></div></div>", `src="data:image/svg+xml;base64,PHN2Zy8+" alt="&#34;pic&#34;"`,
+		"live()</script></div>\n<div class=\"shown on-paper\"><img src=\"data:image/png;base64,AAAA\"",
 		"<strong>bold</strong>", "id=\"gophernb-error\">\n&lt;-c\nline", "This run stopped")
 }
 

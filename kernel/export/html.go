@@ -148,20 +148,29 @@ func (p *page) output(c *notebook.Cell, o *notebook.Output) {
 		return
 	}
 	picture, isPicture := pictureOf(o.Data)
+	showPicture := func(class string) {
+		p.printf("<div class=\"%s\"><img src=\"%s\" alt=\"%s\"></div>\n", class, picture.uri(), html.EscapeString(caption(o.Data)))
+	}
 	switch {
 	case o.Data[display.HTML] != "":
 		if p.charts == 0 && echarts.UsedBy(o.Data[display.HTML]) {
 			p.charts = p.body.Len()
 		}
 		p.printf("<div class=\"shown\">%s</div>\n", render(fragment(o.Data[display.HTML])))
+		// Scripts get no chance to fit a figure to the paper, so its picture is printed in its place.
+		if isPicture && hasScript(o.Data) {
+			showPicture("shown on-paper")
+		}
 	case o.Data[display.Markdown] != "":
 		p.printf("<div class=\"shown text\">%s</div>\n", p.markdown(c, o.Data[display.Markdown]))
 	case isPicture:
-		p.printf("<div class=\"shown\"><img src=\"%s\" alt=\"%s\"></div>\n", picture.uri(), html.EscapeString(caption(o.Data)))
+		showPicture("shown")
 	default:
 		p.printed(`class="printed"`, o.Data[display.Text])
 	}
 }
+
+func hasScript(b display.Bundle) bool { return strings.Contains(b[display.HTML], "<script") }
 
 func (p *page) printed(attributes, text string) {
 	if text != "" {

@@ -105,7 +105,7 @@ func (d *document) output(c *notebook.Cell, o *notebook.Output) {
 		d.add("![" + escaper.Replace(caption(o.Data)) + "](" + d.link(picture) + ")")
 	case o.Data[display.Markdown] != "":
 		d.text(c, o.Data[display.Markdown])
-	case o.Data[display.HTML] != "" && !strings.Contains(o.Data[display.HTML], "<script"):
+	case o.Data[display.HTML] != "" && !hasScript(o.Data):
 		// Markdown takes HTML as it is up to the first blank line.
 		markup := render(fragment(o.Data[display.HTML]))
 		d.add("<div>" + strings.ReplaceAll(markup, "\n", "&#10;") + "</div>")

@@ -42,6 +42,9 @@ var markNames = [...]struct{ noun, verb string }{
 	Crash:      {"crash", "crashes"},
 	Restart:    {"restart", "restarts"},
 	Failure:    {"failure", "fails:"},
+	Pause:      {"pause", "pauses"},
+	Resume:     {"", "resumes"},
+	Withhold:   {"withheld", "withholds"},
 }
 
 // messageName names a message, without repeating a type that its label starts with.
@@ -75,7 +78,7 @@ func (t *Timeline) events() []event {
 	}
 	marks := func(causes bool) {
 		for _, m := range t.Marks {
-			if causes == (m.Kind == Wake || m.Kind == Timeout || m.Kind == Restart) {
+			if causes == (m.Kind == Wake || m.Kind == Timeout || m.Kind == Restart || m.Kind == Resume) {
 				add(m.moment(), markNames[m.Kind].verb, brief(m.Label))
 			}
 		}
@@ -85,7 +88,7 @@ func (t *Timeline) events() []event {
 		if m.Fate == Dropped {
 			add(m.arrival(), "drops", messageName(m.Type, m.Label), "from", t.laneName(m.From))
 		} else if m.arrives() {
-			add(m.arrival(), "receives", messageName(m.Type, m.Label), "from", t.laneName(m.From))
+			add(m.arrival(), "receives", messageName(m.Type, m.Label), "from", t.laneName(m.From), m.mishaps())
 		}
 	}
 	for _, h := range t.Holds {
@@ -112,11 +115,7 @@ func (t *Timeline) events() []event {
 		}
 	}
 	for _, m := range t.Messages {
-		fate := ""
-		if m.Fate == Lost {
-			fate = "(lost)"
-		}
-		add(m.departure(), "sends", messageName(m.Type, m.Label), "to", t.laneName(m.To), fate)
+		add(m.departure(), "sends", messageName(m.Type, m.Label), "to", t.laneName(m.To), m.mishaps())
 	}
 
 	var events []event

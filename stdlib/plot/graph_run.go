@@ -103,7 +103,7 @@ type remark struct {
 	kind         MarkKind
 }
 
-// remarks returns what is written beside a node in a frame. Decisions and crashes last; other marks do not.
+// remarks returns what is written beside a node in a frame. Decisions, crashes and pauses last; other marks do not.
 func (n *network) remarks(node, frame int) []remark {
 	now := n.frames[frame]
 	var lasting, passing []remark
@@ -111,13 +111,13 @@ func (n *network) remarks(node, frame int) []remark {
 		r := remark{text: clip(m.Label, labelSize, 100), kind: m.Kind}
 		switch {
 		case m.Lane != node || m.Time > now:
-		case m.Kind == Decision || m.Kind == Crash || m.Kind == Failure:
+		case m.Kind == Decision || m.Kind == Crash || m.Kind == Failure || m.Kind == Pause:
 			lasting = append(slices.DeleteFunc(lasting, func(old remark) bool { return old.kind == m.Kind }), r)
 		case m.Time == now:
 			passing = append(passing, r)
 		}
-		if m.Lane == node && m.Time <= now && m.Kind == Restart {
-			lasting = slices.DeleteFunc(lasting, func(old remark) bool { return old.kind == Crash })
+		if m.Lane == node && m.Time <= now && (m.Kind == Restart || m.Kind == Resume) {
+			lasting = slices.DeleteFunc(lasting, func(old remark) bool { return m.Kind == Restart || old.kind == Pause })
 		}
 	}
 	for _, h := range n.run.Holds {

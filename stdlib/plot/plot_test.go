@@ -78,7 +78,7 @@ func everyFigure(text string) map[string]any {
 		States:   []State{{Label: text}},
 		Holds:    []Hold{{Lane: 1, From: 2, To: 6, Type: text, Label: text}},
 		Marks:    []Mark{{Lane: 1, Time: 6, Kind: Decision, Label: text}},
-		Cuts:     []Cut{{text, []int64{1, 3}}},
+		Cuts:     []Cut{{Label: text, Times: []int64{1, 3}}},
 	}
 	return map[string]any{
 		"timeline": run,

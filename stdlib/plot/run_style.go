@@ -76,6 +76,7 @@ func (s runStyle) drawMessage(out *svg, m Message, a arc, width float64) {
 	default:
 		out.arrow(a, colour, width, pattern)
 	}
+	drawBadges(out, m, a, colour)
 }
 
 func drawMark(s *svg, kind MarkKind, p point) {
@@ -94,6 +95,12 @@ func drawMark(s *svg, kind MarkKind, p point) {
 		s.fill("M"+p.String()+"m4-11l-10 13h5l-3 9l10-13h-5z", alarm, outlined(paper, 1))
 	case Restart:
 		s.fill("M"+p.String()+"m-4-7l11 7l-11 7z", green, outlined(paper, 1))
+	case Pause:
+		s.rect(around(p, 13, 14), paper, ` rx="2"`)
+		s.stroke("M"+p.String()+"m-2.5-6v12m5-12v12", ink, 3, "")
+	case Withhold:
+		s.circle(p, 5.5, paper, outlined(alarm, 2))
+		s.stroke("M"+p.String()+"m-4 4l8-8", alarm, 2, "")
 	case Failure:
 		s.circle(p, 8, alarm, outlined(paper, 1))
 		s.text(p, labelSize, "!", centred+bold+` fill="`+paper+`"`)
@@ -140,6 +147,24 @@ func (s runStyle) keys(t *Timeline, timers bool) []key {
 			mark(Drop)
 		case Lost:
 			add("lost", keyWidth, arrow(Message{Type: m.Type, Fate: Lost}))
+		}
+		if m.Altered {
+			add("altered", keyWidth, arrow(Message{Type: m.Type, Altered: true}))
+		}
+		if m.Duplicate {
+			add("duplicate", keyWidth, arrow(Message{Type: m.Type, Duplicate: true}))
+		}
+		if m.Overtaken {
+			add("overtaken", keyWidth, arrow(Message{Type: m.Type, Overtaken: true}))
+		}
+	}
+	for _, p := range t.Partitions {
+		name := "partition"
+		if p.OneWay {
+			name = "one-way partition"
+		}
+		if timers {
+			add(name, keyWidth, func(out *svg, at point) { drawWall(out, sampleLine(at).from, keyWidth, p.OneWay) })
 		}
 	}
 	for _, m := range t.Marks {

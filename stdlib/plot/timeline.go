@@ -11,6 +11,8 @@ package plot
 type Timeline struct {
 	Title string
 	Lanes []string
+	// Remarks, if given, has a few words for each lane, which stand under its name.
+	Remarks []string
 	// Start and End are the times at the ends of the axis. If both are zero, the axis covers all elements.
 	// Elements may begin before Start and finish after End.
 	Start, End int64
@@ -22,11 +24,12 @@ type Timeline struct {
 	// Note is printed under the figure. Whoever hands over only part of a run says so here.
 	Note string
 
-	Messages []Message
-	States   []State
-	Holds    []Hold
-	Marks    []Mark
-	Cuts     []Cut
+	Messages   []Message
+	States     []State
+	Holds      []Hold
+	Marks      []Mark
+	Cuts       []Cut
+	Partitions []Partition
 }
 
 // The most that a [Timeline] draws.
@@ -49,6 +52,8 @@ type Message struct {
 	Fate        Fate
 	// Marked draws attention to the message, such as one that makes a cut inconsistent.
 	Marked bool
+	// These add a badge: a Byzantine sender changed the message, a link copied it, a later one passed it.
+	Altered, Duplicate, Overtaken bool
 }
 
 // A Fate is what becomes of a message.
@@ -101,10 +106,24 @@ const (
 	Crash
 	Restart
 	Failure // where a run went wrong
+	Pause   // lasts until a Resume or a Crash
+	Resume
+	Withhold // a Byzantine node keeps a message back
 )
 
 // A Cut is a line across the lanes. It passes each lane just after the time given for it.
 type Cut struct {
 	Label string
 	Times []int64
+	// Steps, if given, has it pass just after one step of each time, and so between events of one time.
+	Steps []int
+}
+
+// A Partition keeps groups of lanes apart from one time until another.
+type Partition struct {
+	From, To int64
+	// Groups has a number for each lane; lanes with the same number are together.
+	Groups []int
+	// OneWay says that only the messages from group 1 to group 2 are stopped.
+	OneWay bool
 }

@@ -10,11 +10,12 @@ import (
 func (d *diagram) drawLanes() {
 	for lane, name := range d.Lanes {
 		d.f.text(point{d.axis.left() - 26, d.y(lane)}, 14, clip(name, 14, 140), atEnd+bold)
+		d.f.text(point{d.axis.left() - 26, d.y(lane) + 14}, remarkSize, d.remark(lane), atEnd+quiet)
 		p, pattern := point{d.axis.left() - 12, d.y(lane)}, ""
 		for _, m := range d.Marks {
 			if m.Lane == lane && (m.Kind == Crash || m.Kind == Restart) {
-				d.f.stroke(polyline(p, d.at(m.moment())), rule, 1.5, pattern)
-				if p, pattern = d.at(m.moment()), ""; m.Kind == Crash {
+				d.f.stroke(polyline(p, d.within(m.moment())), rule, 1.5, pattern)
+				if p, pattern = d.within(m.moment()), ""; m.Kind == Crash {
 					pattern = dashed("1.5 5")
 				}
 			}
@@ -64,7 +65,7 @@ func (d *diagram) drawCuts() {
 	for _, c := range d.Cuts {
 		var points []point
 		for lane := range d.Lanes {
-			p := d.within(moment{lane, c.Times[lane], math.MaxInt}).plus(point{min(14, d.axis.unit*0.4), 0})
+			p := d.crossing(c, lane)
 			points = append(points, p.minus(point{0, 13}), p.plus(point{0, 13}))
 		}
 		if len(points) > 0 {
@@ -73,6 +74,27 @@ func (d *diagram) drawCuts() {
 			d.label(clip(c.Label, smallSize, 200), bold+halo, points[0].minus(point{0, 10}))
 		}
 	}
+}
+
+// crossing returns where a cut passes a lane: after its last event before the cut, and before the next.
+func (d *diagram) crossing(c Cut, lane int) point {
+	at := moment{lane, c.Times[lane], math.MaxInt}
+	if c.Steps != nil {
+		at.step = c.Steps[lane]
+	}
+	p := d.within(at)
+	if !d.hasTime(at.time) {
+		return p
+	}
+	next := p.x + 28
+	for m, i := range d.index {
+		if x := d.points[i].x; m.lane == lane && m.compare(at) > 0 {
+			next = min(next, x)
+		} else if m.lane == lane {
+			p.x = max(p.x, x)
+		}
+	}
+	return point{max(p.x+2, (p.x+next)/2), p.y}
 }
 
 // drawHolds draws a held message as a bar on its lane, and a timer as a dotted bow below it.
@@ -178,7 +200,7 @@ func (d *diagram) drawEvents() {
 		}
 	}
 	// What matters most is labelled first and drawn last.
-	weight := [len(markNames)]int{Drop: 1, Restart: 2, Decision: 3, Crash: 4, Failure: 5}
+	weight := [len(markNames)]int{Drop: 1, Restart: 2, Pause: 2, Withhold: 2, Decision: 3, Crash: 4, Failure: 5}
 	slices.SortStableFunc(marks, func(a, b Mark) int { return cmp.Compare(weight[a.Kind], weight[b.Kind]) })
 	marks = slices.DeleteFunc(marks, func(m Mark) bool { return !d.hasLane(m.Lane) || !d.hasTime(m.Time) })
 	for _, m := range marks {
@@ -194,7 +216,11 @@ func (d *diagram) drawEvents() {
 				}
 			}
 			p, side := d.at(m.moment()), textWidth(text, smallSize)/2+6
-			if !d.label(text, attributes, p.plus(point{side, -17}), p.plus(point{0, -17}), p.plus(point{-side, -17}), p.plus(point{side, 17}), p.plus(point{-side, 17})) {
+			places := []point{p.plus(point{side, -17}), p.plus(point{0, -17}), p.plus(point{-side, -17}), p.plus(point{side, 17}), p.plus(point{-side, 17})}
+			if m.Kind == Annotation { // it has no symbol, so it must stand right at its dot
+				places = append([]point{p.plus(point{0, -14}), p.plus(point{0, 14})}, places...)
+			}
+			if !d.label(text, attributes, places...) {
 				d.unlabelled++
 			}
 		}

@@ -11,6 +11,7 @@ import (
 const (
 	timelineWidth = 940.0
 	bandHeight    = 18.0
+	remarkSize    = 11.0
 )
 
 // Display draws the timeline. It panics, with the reason, if an element is on no lane or ends before it starts.
@@ -49,8 +50,10 @@ func (t Timeline) figure() *figure {
 	f.details = w.transcript(events)
 	d.layOut(events)
 
+	d.drawPartitions()
 	d.drawLanes()
 	stateLabels := d.drawStates()
+	d.drawPauses()
 	d.drawCuts()
 	d.drawHolds()
 	arcs := d.drawMessages()
@@ -79,8 +82,8 @@ func (t Timeline) figure() *figure {
 func (d *diagram) layOut(events []event) {
 	const tail = 76 // room for the last states and decisions
 	left := margin + 30
-	for _, lane := range d.Lanes {
-		left = max(left, margin+30+textWidth(clip(lane, 14, 140), 14*boldWidth))
+	for lane, name := range d.Lanes {
+		left = max(left, margin+30+max(textWidth(clip(name, 14, 140), 14*boldWidth), textWidth(d.remark(lane), remarkSize)))
 	}
 	times := []int64{d.Start, d.End}
 	for _, e := range events {
@@ -96,6 +99,9 @@ func (d *diagram) layOut(events []event) {
 			times = append(times, min(d.End, max(d.Start, at)))
 		}
 	}
+	for _, p := range d.Partitions {
+		times = append(times, max(d.Start, p.From), min(d.End, p.To))
+	}
 	slices.Sort(times)
 	d.axis = newTimeAxis(slices.Compact(times), d.latency(), left, timelineWidth-left-tail-margin, d.hopWidth())
 	d.right = d.axis.right() + tail
@@ -104,7 +110,7 @@ func (d *diagram) layOut(events []event) {
 
 	d.gap = math.Round(min(64, max(32, 480/float64(max(1, len(d.Lanes))))))
 	top := d.f.legend(d.style.keys(d.Timeline, true)) + 6
-	if len(d.axis.stretches) > 1 || len(d.Cuts) > 0 {
+	if len(d.axis.stretches) > 1 || len(d.Cuts)+len(d.Partitions) > 0 {
 		top += 18
 	}
 	d.top = top + 26
@@ -119,10 +125,14 @@ func (d *diagram) layOut(events []event) {
 		d.index[e.moment] = i
 		together[moment{e.lane, e.time, 0}] = append(together[moment{e.lane, e.time, 0}], i)
 	}
+	most, share := max(8, d.annotationWidth()+4), 0.35
+	if most > 8 {
+		share = 0.6
+	}
 	for at, group := range together {
 		last := float64(len(group) - 1)
 		for j, i := range group {
-			nudge := (float64(j) - last/2) * min(8, d.axis.unit*0.35/max(1, last), 20/max(1, last))
+			nudge := (float64(j) - last/2) * min(most, d.axis.unit*share/max(1, last), 2.5*most/max(1, last))
 			d.points[i] = point{d.axis.x(at.time) + nudge, d.y(at.lane)}
 		}
 	}
@@ -148,7 +158,25 @@ func (d *diagram) hopWidth() float64 {
 		sent[m.Sent]++
 		most = max(most, sent[m.Sent])
 	}
-	return min(600, max(96, 6*most))
+	return min(600, max(96, 6*most, 4*d.annotationWidth()))
+}
+
+// annotationWidth returns the width of the widest annotation that is short enough to be given room, like a clock.
+func (d *diagram) annotationWidth() float64 {
+	widest := 0.0
+	for _, m := range d.Marks {
+		if width := textWidth(m.Label, smallSize); m.Kind == Annotation && width < 64 {
+			widest = max(widest, width)
+		}
+	}
+	return widest
+}
+
+func (d *diagram) remark(lane int) string {
+	if d.Remarks == nil {
+		return ""
+	}
+	return clip(d.Remarks[lane], remarkSize, 140)
 }
 
 func (d *diagram) y(lane int) float64 { return d.top + float64(lane)*d.gap }

@@ -53,7 +53,7 @@ func randomRun(r *rand.Rand) Timeline {
 	}
 	if a, b := when(), when(); r.IntN(3) == 0 {
 		t.Start, t.End = min(a, b), max(a, b)
-		t.Cuts = []Cut{{"cut", slices.Repeat([]int64{when()}, len(t.Lanes))}}
+		t.Cuts = []Cut{{Label: "cut", Times: slices.Repeat([]int64{when()}, len(t.Lanes))}}
 	}
 	return t
 }

@@ -46,9 +46,21 @@ func (t *Timeline) check() (first, last int64) {
 		if len(c.Times) != len(t.Lanes) {
 			fail("cut %d has %s for %s", i, count(len(c.Times), "time"), count(len(t.Lanes), "lane"))
 		}
+		if c.Steps != nil && len(c.Steps) != len(t.Lanes) {
+			fail("cut %d has %s for %s", i, count(len(c.Steps), "step"), count(len(t.Lanes), "lane"))
+		}
 		for _, at := range c.Times {
 			element("cut", i, at, at)
 		}
+	}
+	for i, p := range t.Partitions {
+		if len(p.Groups) != len(t.Lanes) {
+			fail("partition %d has %s for %s", i, count(len(p.Groups), "group number"), count(len(t.Lanes), "lane"))
+		}
+		element("partition", i, p.From, min(p.From, p.To))
+	}
+	if t.Remarks != nil && len(t.Remarks) != len(t.Lanes) {
+		fail("there are %s for %s", count(len(t.Remarks), "remark"), count(len(t.Lanes), "lane"))
 	}
 	if t.End < t.Start {
 		fail("the timeline ends at time %d, before it starts at %d", t.End, t.Start)
@@ -77,6 +89,8 @@ func (t Timeline) window(maxLanes, maxMessages int) Timeline {
 	w.Messages = slices.DeleteFunc(w.Messages, func(m Message) bool { return !w.shows(w.messageExtent(m)) })
 	w.States = slices.DeleteFunc(w.States, func(s State) bool { return s.Time > w.End })
 	w.Holds = slices.DeleteFunc(w.Holds, func(h Hold) bool { return h.From > w.End })
+	w.Marks = append(w.inheritedFaults(t.Marks), slices.DeleteFunc(w.Marks, func(m Mark) bool { return m.Time > w.End })...)
+	w.Partitions = earliest(&w, "partitions", t.Partitions, maxOthers, w.partitionExtent)
 	w.States = append(w.inherited(t.States), w.States...)
 	slices.SortStableFunc(w.States, func(a, b State) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Step, b.Step)) })
 	for i, m := range w.Messages {
@@ -146,6 +160,10 @@ func (t *Timeline) markExtent(m Mark) extent {
 	return extent{from: m.Time, to: m.Time, hidden: !t.hasLane(m.Lane)}
 }
 
+func (t *Timeline) partitionExtent(p Partition) extent {
+	return extent{from: p.From, to: p.To, hidden: len(t.Lanes) == 0}
+}
+
 func (m Message) arrives() bool { return m.Fate == Delivered || m.Fate == Dropped }
 
 // earliest returns the first elements that w shows, up to a limit. If there are more, it ends w before
@@ -194,6 +212,19 @@ func earliest[T any](w *cutter, kind string, elements []T, limit int, extentOf f
 		}
 	}
 	return kept
+}
+
+// inheritedFaults returns the crash or pause that each lane is in at Start.
+func (t *Timeline) inheritedFaults(marks []Mark) []Mark {
+	last := make([]Mark, len(t.Lanes))
+	for _, m := range marks {
+		if m.Time < t.Start && t.hasLane(m.Lane) && (m.Kind == Crash || m.Kind == Restart || m.Kind == Pause || m.Kind == Resume) {
+			if l := last[m.Lane]; l.Kind == Annotation || m.moment().compare(l.moment()) >= 0 {
+				last[m.Lane] = m
+			}
+		}
+	}
+	return slices.DeleteFunc(last, func(m Mark) bool { return m.Kind != Crash && m.Kind != Pause })
 }
 
 // inherited returns the last state that each lane entered before Start.

@@ -38,6 +38,10 @@ type world interface {
 	setTimer(delay int, value any) Timer
 	cancelTimer(Timer)
 	random(n int) int
+	clock() int
+	restartCount() int
+	save(key, value any)
+	load(key any) any
 	// declare takes a [StateChanged], [Decided], [Discarded] or [Noted].
 	declare(kind Kind, value any)
 }
@@ -54,8 +58,21 @@ func (c *Ctx) ID() int { return c.self.id }
 // N returns the number of nodes.
 func (c *Ctx) N() int { return len(c.net.ids) }
 
-// Now returns the time.
+// Now returns the true time, which a real node would not know.
 func (c *Ctx) Now() int { return c.now }
+
+// Clock reads the node's own clock. It is the true time unless the scenario gives it an offset or a drift.
+func (c *Ctx) Clock() int { return c.world.clock() }
+
+// Restarts returns how many times the node has restarted.
+func (c *Ctx) Restarts() int { return c.world.restartCount() }
+
+// Save puts a copy of value in the node's stable storage, which outlasts a crash. The key is a string, a number or
+// any other value that == compares. Saving nil removes the key.
+func (c *Ctx) Save(key, value any) { c.world.save(key, value) }
+
+// Load returns a copy of what the node last saved under key, or nil.
+func (c *Ctx) Load(key any) any { return c.world.load(key) }
 
 // Next returns the id that follows this node's in the scenario's list; the first follows the last.
 // In a ring or a complete graph it is a neighbour.
@@ -93,7 +110,7 @@ func (c *Ctx) degree() int {
 	return n
 }
 
-// After sets a timer: when delay has passed, the node receives value from itself. A timer is no message.
+// After sets a timer: when delay has passed on its clock, the node receives value from itself. A timer is no message.
 // If value has the type of a message, figures draw the wait as that message being held.
 func (c *Ctx) After(delay int, value any) Timer { return c.world.setTimer(delay, value) }
 
@@ -124,4 +141,8 @@ func (noWorld) send(int, any)           { panic(errNoHandler) }
 func (noWorld) setTimer(int, any) Timer { panic(errNoHandler) }
 func (noWorld) cancelTimer(Timer)       { panic(errNoHandler) }
 func (noWorld) random(int) int          { panic(errNoHandler) }
+func (noWorld) clock() int              { panic(errNoHandler) }
+func (noWorld) restartCount() int       { panic(errNoHandler) }
+func (noWorld) save(any, any)           { panic(errNoHandler) }
+func (noWorld) load(any) any            { panic(errNoHandler) }
 func (noWorld) declare(Kind, any)       { panic(errNoHandler) }

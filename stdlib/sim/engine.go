@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"sort"
 
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/sim/internal/payload"
@@ -15,10 +16,14 @@ type engine struct {
 	members []member
 	links
 	timers
-	wakes, crashes []cue // those still to come
+	outages
+	wakes []wakeUp // those still to come
+	until int
+	done  func(*Result) bool
 
 	step, nextPoll int // events begun, and the step of the next call of poll
 	lastEvent      int
+	lastFault      int
 	limit          int
 	choices        stream
 	copier         payload.Copier
@@ -34,6 +39,7 @@ type member struct {
 	id, next       int
 	index          int32
 	awake, crashed bool
+	wary           bool // it has crashed or paused at some time, or its messages may be reordered
 	linkedToNext   bool // the node at index+1 is a neighbour
 	node           Node
 	sent, received int
@@ -48,18 +54,21 @@ func newEngine(ctx context.Context, s Scenario, p Protocol) *engine {
 	if p == nil {
 		panic(badScenario(errors.New("the protocol is nil")))
 	}
+	plan := s.schedule(net)
 	e := &engine{
 		Ctx:     Ctx{net: net, world: noWorld{}},
 		members: make([]member, len(net.ids)),
 		links:   newLinks(s, net),
-		wakes:   s.cues(net, Woke),
-		crashes: s.cues(net, Crashed),
+		wakes:   s.wakeUps(net),
+		outages: newOutages(plan.cues),
+		until:   s.until,
+		done:    s.done,
 		limit:   s.eventLimit(len(net.ids)),
 		choices: newStream(s.seed, forNodes),
 		context: ctx,
 	}
 	e.maxPending = min(e.limit, maxPending)
-	e.result = &Result{scenario: s, protocol: p, net: net, members: e.members}
+	e.result = &Result{scenario: s, protocol: p, net: net, members: e.members, plan: plan, stoppedAt: Never}
 	return e
 }
 
@@ -80,16 +89,34 @@ func (e *engine) run() {
 		}
 	}()
 	e.populate()
-	e.world = e
+	e.world = e.newWorld()
 	for e.pending() {
-		e.now = min(e.inFlight.next(e.now), e.alarms.next(e.now), nextCue(e.wakes), nextCue(e.crashes))
+		next := min(e.inFlight.next(e.now), e.alarms.next(e.now))
+		if len(e.wakes) > 0 {
+			next = min(next, e.wakes[0].at)
+		}
+		if len(e.cues) > 0 {
+			next = min(next, e.cues[0].at)
+		}
+		if next > e.until {
+			break
+		}
+		e.now = next
 		e.print = e.print.with(uint64(e.now))
-		e.crashDue()
+		if len(e.cues) > 0 {
+			e.faultsDue()
+		}
 		e.wakeDue()
 		e.deliverDue()
 		e.fireDue()
+		if e.done != nil {
+			if e.finish(); e.done(e.result) {
+				e.until = e.now
+			}
+		}
 	}
 	e.raiseFault()
+	e.result.stoppedAt = e.until
 	e.finish()
 }
 
@@ -107,13 +134,19 @@ func (e *engine) populate() {
 		if i%pollInterval == 0 {
 			interrupt.Check()
 		}
-		e.self = &e.members[i]
-		if e.self.node = e.result.protocol(); e.self.node == nil {
-			e.fail("the protocol returned a nil node")
-		}
-		if i > 0 && samePointer(e.self.node, e.members[i-1].node) {
-			e.fail("the protocol returned the same node twice; it must make a new one each time")
-		}
+		e.create(&e.members[i], e.members[max(0, i-1)].node)
+	}
+}
+
+// create gives m a new node, which must not be the one made before.
+func (e *engine) create(m *member, before Node) {
+	e.self = m
+	node := e.result.protocol()
+	if node == nil {
+		e.fail("the protocol returned a nil node")
+	}
+	if m.node = node; samePointer(node, before) {
+		e.fail("the protocol returned the same node twice; it must make a new one each time")
 	}
 }
 
@@ -124,48 +157,32 @@ func samePointer(a, b Node) bool {
 
 // pending tells whether the run goes on.
 func (e *engine) pending() bool {
-	for len(e.wakes) > 0 && !e.members[e.wakes[0].index].sleeping() {
+	for len(e.wakes) > 0 && e.members[e.wakes[0].index].pastWaking() {
 		e.wakes = e.wakes[1:]
 	}
 	if len(e.wakes) == 0 {
 		e.wakes = nil // lets go of a list as long as the network
 	}
-	return e.inFlight.len > 0 || e.running > 0 || len(e.wakes) > 0
+	return e.inFlight.len > 0 || e.running > 0 || len(e.wakes) > 0 || e.restarts+e.waiting > 0 ||
+		e.until != Never && len(e.cues) > 0
 }
 
-func (m *member) sleeping() bool { return !m.awake && !m.crashed }
-
-func nextCue(cues []cue) int {
-	if len(cues) == 0 {
-		return Never
-	}
-	return cues[0].at
-}
-
-func (e *engine) crashDue() {
-	before := len(e.result.crashes)
-	for ; len(e.crashes) > 0 && e.crashes[0].at == e.now; e.crashes = e.crashes[1:] {
-		if m := &e.members[e.crashes[0].index]; !m.crashed {
-			m.crashed = true
-			if e.result.crashes == nil {
-				e.result.crashes = map[int]int{}
-			}
-			e.result.crashes[m.id] = e.now
-			e.record(m, Event{Kind: Crashed})
-		}
-	}
-	if len(e.result.crashes) > before {
-		e.stopTimersOfCrashed()
-	}
-}
+// pastWaking tells whether a wake-up would do nothing. A crashed node is woken by its restart, if at all.
+func (m *member) pastWaking() bool { return m.awake || m.crashed }
 
 func (e *engine) wakeDue() {
 	for ; len(e.wakes) > 0 && e.wakes[0].at == e.now; e.wakes = e.wakes[1:] {
-		if m := &e.members[e.wakes[0].index]; m.sleeping() {
-			e.begin(m)
-			e.record(m, Event{Kind: Woke})
-			m.node.Start(&e.Ctx)
+		if m := &e.members[e.wakes[0].index]; !m.wary || m.pastWaking() || !e.postpone(m, Woke, entry{}) {
+			e.wake(m)
 		}
+	}
+}
+
+func (e *engine) wake(m *member) {
+	if !m.pastWaking() {
+		e.begin(m)
+		e.record(m, Event{Kind: Woke})
+		m.node.Start(&e.Ctx)
 	}
 }
 
@@ -220,7 +237,7 @@ func (e *engine) declare(kind Kind, value any) {
 func (e *engine) clone(verb string, value any) any {
 	clone, err := e.copier.Copy(value)
 	if err != nil {
-		e.fail("cannot %s %s: %w", verb, typeNameOf(value), err)
+		e.fail("cannot %s %s: %w", verb, TypeName(value), err)
 	}
 	e.print = e.print.with(e.copier.Sum)
 	return clone
@@ -229,10 +246,11 @@ func (e *engine) clone(verb string, value any) any {
 // finish completes the result with what has happened so far.
 func (e *engine) finish() {
 	r := e.result
-	r.Messages, r.Time, r.end = e.sent, e.lastEvent, max(e.lastEvent, e.lastLoss)
-	for _, at := range r.crashes {
-		r.end = max(r.end, at)
+	r.Messages, r.Time, r.end = e.sent, e.lastEvent, min(max(e.lastEvent, e.lastFault), e.until)
+	if r.stoppedAt != Never {
+		r.end = r.stoppedAt
 	}
+	r.Faults.Partitions = sort.Search(len(r.plan.partitions), func(i int) bool { return r.plan.partitions[i].From > r.end })
 	r.types, r.steps, r.print = e.types, e.step, e.print
 	r.history = e.trace.history
 }

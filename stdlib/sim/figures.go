@@ -29,16 +29,7 @@ func (r *Result) Timeline() plot.Timeline {
 // would be too crowded. If that part of the trace was not kept, Window replays the run, and panics with an [*Error]
 // if the replay differs.
 func (r *Result) Window(from, to int, ids ...int) plot.Timeline {
-	if from < 0 || to < from || from > r.end {
-		panic(fmt.Errorf("sim: Window(%d, %d): the times must be in order, and the run goes from 0 to %d", from, to, r.end))
-	}
-	if len(ids) > plot.MaxLanes {
-		panic(fmt.Errorf("sim: Window: a timeline draws at most %d nodes, not %d", plot.MaxLanes, len(ids)))
-	}
-	if len(ids) == 0 {
-		ids = r.first(plot.MaxLanes)
-	}
-	return r.newSketch(ids, from, min(to, r.end)).draw()
+	return r.draw("Window", View{From: from, To: to, IDs: ids})
 }
 
 // Graph returns the network with a slider that steps through the run.

@@ -14,9 +14,9 @@ const (
 	maxLabelItems = 8
 )
 
-// label writes a value briefly, as in Probe(7, 2). A value with a String method writes itself.
-// Unlike fmt, label ends on cycles and prints no addresses, so that figures are the same in every process.
-func label(value any) string {
+// Label writes a value briefly, as in Probe(7, 2). A value with a String method writes itself.
+// Unlike fmt, Label ends on cycles and prints no addresses, so that figures are the same in every process.
+func Label(value any) string {
 	var text string
 	switch v := reflect.Indirect(reflect.ValueOf(value)); value.(type) {
 	case fmt.Stringer, error, string:

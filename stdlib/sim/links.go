@@ -13,7 +13,6 @@ type links struct {
 	minDelay, spread int // a delay is minDelay plus a number below spread
 	delays           stream
 	sent             int
-	lastLoss         int
 	prefetched       byte // keeps the compiler from dropping the reads of prefetch
 
 	types    []*messageType // in order of first use
@@ -24,6 +23,8 @@ type links struct {
 	lastArrival []int
 	busy        map[int]int
 	busyLimit   int
+
+	newest map[[2]int]int // where links reorder: by sender and receiver, the highest serial number received
 }
 
 type messageType struct {
@@ -33,15 +34,19 @@ type messageType struct {
 }
 
 func newLinks(s Scenario, net *network) links {
+	horizon := s.maxDelay
+	for _, r := range s.rules {
+		horizon = max(horizon, later(s.maxDelay, r.delay.typical))
+	}
 	l := links{
-		inFlight: newCalendar(s.maxDelay),
+		inFlight: newCalendar(horizon),
 		minDelay: s.minDelay,
 		spread:   s.maxDelay - s.minDelay + 1,
 		delays:   newStream(s.seed, forDelays),
 		lastType: &messageType{},
 	}
 	switch {
-	case l.spread == 1:
+	case l.spread == 1 && !s.has(Sent) && s.bound == 0:
 	case net.complete() && net.links() > 1<<22:
 		l.busy = map[int]int{}
 	default:
@@ -70,10 +75,7 @@ func (e *engine) send(to int, msg any) {
 	if !ok {
 		t, msg, sum = e.pack(msg)
 	}
-	e.print = e.print.with(sum + t.Tag + uint64(m.index)<<40 + uint64(index)<<16)
-	t.count++
-	m.sent++
-	e.sent++
+	e.account(m, t, sum, index)
 
 	at := later(e.now, e.minDelay)
 	if e.spread > 1 {
@@ -95,11 +97,19 @@ func (e *engine) send(to int, msg any) {
 	}
 }
 
+// account counts a message from m.
+func (e *engine) account(m *member, t *messageType, sum uint64, to int32) {
+	e.print = e.print.with(sum + t.Tag + uint64(m.index)<<40 + uint64(to)<<16)
+	t.count++
+	m.sent++
+	e.sent++
+}
+
 func (e *engine) findLink(to int, msg any) (index int32, link int) {
 	index, link, ok := e.net.link(e.self.index, to)
 	// A lone node is its own successor.
 	if !ok && (len(e.members) > 1 || to != e.self.id) {
-		e.fail("cannot send %s to %d: %s", label(msg), to, e.net.noLink(e.self.index, to))
+		e.fail("cannot send %s to %d: %s", Label(msg), to, e.net.noLink(e.self.index, to))
 	}
 	return index, link
 }
@@ -131,9 +141,20 @@ func (l *links) typeOf(msg any) *messageType {
 			return t
 		}
 	}
-	l.lastType = &messageType{Layout: *payload.LayoutOf(msg), name: typeNameOf(msg)}
+	l.lastType = &messageType{Layout: *payload.LayoutOf(msg), name: TypeName(msg)}
 	l.types = append(l.types, l.lastType)
 	return l.lastType
+}
+
+// ordered tells whether delays differ, so that FIFO order has to be kept.
+func (l *links) ordered() bool { return l.lastArrival != nil || l.busy != nil }
+
+// lastOn returns the latest arrival on a link, or some past time.
+func (l *links) lastOn(link int) int {
+	if l.lastArrival != nil {
+		return l.lastArrival[link]
+	}
+	return l.busy[link]
 }
 
 // keepOrder delays an arrival until after the last one on its link.
@@ -159,8 +180,8 @@ func (e *engine) deliverDue() {
 		for i := range batch {
 			x := &batch[i]
 			m := &e.members[x.to]
-			if m.crashed || e.now == Never {
-				e.miss(m, x)
+			if m.wary || e.now == Never {
+				e.deliverWarily(m, x)
 				continue
 			}
 			e.begin(m)
@@ -191,15 +212,17 @@ func (e *engine) prefetch(batch []entry) {
 // miss deals with a message that cannot be delivered.
 func (e *engine) miss(m *member, x *entry) {
 	if e.now == Never {
-		e.failClock(m, "the message "+label(x.value))
+		e.failClock(m, "the message "+Label(x.value))
 	}
-	e.lastLoss = e.now
-	if m.index < e.trace.watched {
-		e.logArrival(Lost, m, x)
-	}
+	e.lastFault = max(e.lastFault, e.now)
+	e.result.Faults.Lost++
+	e.logArrival(Lost, m, x)
 }
 
 func (e *engine) logArrival(kind Kind, m *member, x *entry) {
-	serial := e.sent - int(uint32(e.sent)-x.serial)
-	e.log(m, Event{Kind: kind, Peer: x.from, Serial: serial, Value: x.value})
+	if m.index < e.trace.watched {
+		e.log(m, Event{Kind: kind, Peer: x.from, Serial: e.serialOf(x), Value: x.value})
+	}
 }
+
+func (l *links) serialOf(x *entry) int { return l.sent - int(uint32(l.sent)-x.serial) }

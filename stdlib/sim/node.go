@@ -9,7 +9,7 @@ import (
 // A Node is one process. Its two handlers run one at a time and take no time.
 // They should depend only on the node's own fields and their arguments.
 type Node interface {
-	// Start is called when the node wakes by itself. A node woken by a message gets no Start.
+	// Start is called when the node wakes by itself, or restarts. A node woken by a message gets no Start.
 	Start(c *Ctx)
 	// Receive is called with each message, and with the value of each timer, which comes from the node itself.
 	Receive(c *Ctx, from int, msg any)
@@ -36,12 +36,12 @@ func nameOf(n Node) string {
 	if namer, ok := n.(Namer); ok {
 		return namer.Name()
 	}
-	name := typeNameOf(n)
+	name := TypeName(n)
 	return cmp.Or(strings.TrimSuffix(name, "Node"), name)
 }
 
-// typeNameOf names a value's type without its package, and a pointer by what it points to.
-func typeNameOf(value any) string {
+// TypeName names a value's type without its package, and a pointer by what it points to.
+func TypeName(value any) string {
 	t := reflect.TypeOf(value)
 	if t == nil {
 		return "nil"

@@ -11,6 +11,9 @@ const (
 	forTopology = iota + 1
 	forDelays
 	forNodes
+	forFaults
+	forClocks
+	forHazards // and all later numbers
 )
 
 const golden = 0x9e3779b97f4a7c15
@@ -25,6 +28,9 @@ func (s *stream) below(n int) int {
 	high, _ := bits.Mul64(scramble(uint64(*s)), uint64(n))
 	return int(high)
 }
+
+// fraction returns a number above 0 and at most 1.
+func (s *stream) fraction() float64 { return float64(s.below(1<<53)+1) / (1 << 53) }
 
 func scramble(z uint64) uint64 {
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9

@@ -15,19 +15,24 @@ type Result struct {
 	Messages int
 	// Time is when a node last handled an event.
 	Time int
+	// Faults counts the faults that occurred.
+	Faults Faults
 
-	scenario  Scenario
-	protocol  Protocol
-	net       *network
-	members   []member
-	states    []string    // nil until one is set
-	decisions []any       // likewise
-	crashes   map[int]int // the time, by id
-	types     []*messageType
-	end       int // like Time, but crashes and lost messages count
-	steps     int
-	print     fingerprint
-	failure   *Error
+	scenario        Scenario
+	protocol        Protocol
+	net             *network
+	members         []member
+	states          []string // nil until one is set
+	decisions       []any    // likewise
+	plan            schedule
+	outages, pauses spans
+	observers       []Observer
+	stoppedAt       int // by Until or StopWhen; else Never
+	types           []*messageType
+	end             int
+	steps           int
+	print           fingerprint
+	failure         *Error
 	history
 }
 
@@ -61,8 +66,11 @@ func (r *Result) State(id int) string {
 	return ""
 }
 
-// Crashed tells whether a node crashed during the run.
-func (r *Result) Crashed(id int) bool { return r.member(id).crashed }
+// End returns when the run ended: the time set by Until or found by StopWhen, or else that of its last event or fault.
+func (r *Result) End() int { return r.end }
+
+// Neighbors returns the ids of the nodes that one has links to.
+func (r *Result) Neighbors(id int) []int { return (&Ctx{self: r.member(id), net: r.net}).Neighbors() }
 
 // Sent returns how many messages a node sent.
 func (r *Result) Sent(id int) int { return r.member(id).sent }
@@ -113,11 +121,13 @@ func (r *Result) headline() string {
 	if first := r.members[0].node; first != nil {
 		name = nameOf(first)
 	}
-	outcome := "done"
+	outcome, time := "done", r.Time
 	if r.failure != nil {
 		outcome = "failed"
+	} else if r.stoppedAt != Never {
+		outcome, time = "stopped", r.stoppedAt
 	}
-	return fmt.Sprintf("%s on %v: %s, %s at time %s", name, r.net, count(r.Messages, "message"), outcome, grouped(r.Time))
+	return fmt.Sprintf("%s on %v: %s, %s at time %s", name, r.net, count(r.Messages, "message"), outcome, grouped(time))
 }
 
 func (r *Result) details() string {
@@ -133,8 +143,8 @@ func (r *Result) details() string {
 		sentences = append(sentences, "Sent: "+strings.Join(sent, ", ")+".")
 	}
 	sentences = append(sentences, r.outcome())
-	if len(r.crashes) > 0 {
-		sentences = append(sentences, count(len(r.crashes), "node")+" crashed.")
+	if r.Faults != (Faults{}) {
+		sentences = append(sentences, "Faults: "+r.Faults.String()+".")
 	}
 	if reporter, ok := r.members[0].node.(Reporter); ok && r.failure == nil {
 		sentences = append(sentences, reporter.Report(r))
@@ -159,9 +169,9 @@ func (r *Result) outcome() string {
 	case !agree:
 		return fmt.Sprintf("%s decided, not all alike.", count(deciders, "node"))
 	case deciders == 1:
-		return fmt.Sprintf("Node %d decided %s.", r.net.ids[first], label(r.decisions[first]))
+		return fmt.Sprintf("Node %d decided %s.", r.net.ids[first], Label(r.decisions[first]))
 	case deciders == len(r.members):
-		return fmt.Sprintf("All nodes decided %s.", label(r.decisions[first]))
+		return fmt.Sprintf("All nodes decided %s.", Label(r.decisions[first]))
 	}
-	return fmt.Sprintf("%s decided %s.", count(deciders, "node"), label(r.decisions[first]))
+	return fmt.Sprintf("%s decided %s.", count(deciders, "node"), Label(r.decisions[first]))
 }

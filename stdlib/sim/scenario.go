@@ -18,19 +18,31 @@ type Scenario struct {
 	script             *direction
 	limit              int // 0 for the default
 	traceSize          int
+	until              int // Never if the run has no set end
+	done               func(*Result) bool
+	observations       []observation
 	err                error // the first mistake
+	conditions
 }
 
-// A direction has some nodes wake or crash. Directions form a list, newest first, that scenarios share.
+// A direction has some nodes wake, crash, pause or restart. Directions form a list, newest first, that scenarios share.
 type direction struct {
 	kind    Kind
 	at      int
+	until   int // of a pause
 	ids     []int
 	earlier *direction
 }
 
 // A cue is a direction for one node.
 type cue struct {
+	at, until int
+	index     int32
+	kind      Kind
+}
+
+// A wakeUp is a cue that is kept small, since there may be one for every node.
+type wakeUp struct {
 	at    int
 	index int32
 }
@@ -42,7 +54,7 @@ const (
 )
 
 func newScenario(build func(seed int) (*network, error)) Scenario {
-	return Scenario{build: build, seed: 1, minDelay: 1, maxDelay: 1, traceSize: defaultTraceSize}
+	return Scenario{build: build, seed: 1, minDelay: 1, maxDelay: 1, until: Never, traceSize: defaultTraceSize}
 }
 
 // refuse returns s marked with a mistake.
@@ -59,20 +71,16 @@ func (s Scenario) WakeAt(at int, ids ...int) Scenario {
 	if len(ids) == 0 {
 		return s.refuse("no node is named to wake at time %d", at)
 	}
-	return s.direct(Woke, at, slices.Clone(ids))
+	return s.direct(direction{kind: Woke, at: at, ids: slices.Clone(ids)})
 }
 
-// Crash stops a node for good: from time at on it handles nothing, and messages that reach it are lost.
-// What it sent before is still delivered. If the run is over by then, the crash does not happen.
-func (s Scenario) Crash(id, at int) Scenario { return s.direct(Crashed, at, []int{id}) }
+var directionVerbs = map[Kind]string{Woke: "wake", Crashed: "crash", Paused: "pause", Restarted: "restart"}
 
-var directionVerbs = map[Kind]string{Woke: "wake", Crashed: "crash"}
-
-func (s Scenario) direct(kind Kind, at int, ids []int) Scenario {
-	if at < 0 || at == Never {
-		return s.refuse("node %d cannot %s at time %d, which is outside the clock's range", ids[0], directionVerbs[kind], at)
+func (s Scenario) direct(d direction) Scenario {
+	if d.at < 0 || d.at == Never {
+		return s.refuse("node %d cannot %s at time %d, which is outside the clock's range", d.ids[0], directionVerbs[d.kind], d.at)
 	}
-	s.script = &direction{kind, at, ids, s.script}
+	d.earlier, s.script = s.script, &d
 	return s
 }
 
@@ -132,7 +140,7 @@ func (s Scenario) network() *network {
 	return net
 }
 
-// cues lists the directions of one kind by time, then by node.
+// cues lists the directions of one kind.
 func (s Scenario) cues(net *network, kind Kind) []cue {
 	var cues []cue
 	for d := s.script; d != nil; d = d.earlier {
@@ -144,16 +152,25 @@ func (s Scenario) cues(net *network, kind Kind) []cue {
 			if !ok {
 				panic(badScenario(fmt.Errorf("there is no node %d to %s at time %d", id, directionVerbs[kind], d.at)))
 			}
-			cues = append(cues, cue{d.at, index})
+			cues = append(cues, cue{d.at, d.until, index, kind})
 		}
 	}
-	if cues == nil && kind == Woke {
-		cues = make([]cue, len(net.ids))
-		for i := range cues {
-			cues[i].index = int32(i)
-		}
-		return cues
-	}
-	slices.SortFunc(cues, func(a, b cue) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.index, b.index)) })
 	return cues
+}
+
+// wakeUps lists them by time, then by node.
+func (s Scenario) wakeUps(net *network) []wakeUp {
+	var wakes []wakeUp
+	for _, c := range s.cues(net, Woke) {
+		wakes = append(wakes, wakeUp{c.at, c.index})
+	}
+	if wakes == nil {
+		wakes = make([]wakeUp, len(net.ids))
+		for i := range wakes {
+			wakes[i].index = int32(i)
+		}
+		return wakes
+	}
+	slices.SortFunc(wakes, func(a, b wakeUp) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.index, b.index)) })
+	return wakes
 }

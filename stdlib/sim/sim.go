@@ -11,11 +11,14 @@
 // may do, and a Ctx reaches whatever drives it only through the world interface. The engine (engine.go, links.go,
 // timers.go, calendar.go) is one such driver: it orders events by time. The rest (trace.go, result.go, figures.go)
 // turns a run into data for package plot.
+//
+// Faults cross the layers. A scenario asks for them (faults.go), a schedule places the random ones (schedule.go),
+// and the engine carries out those of nodes (outage.go) and of messages (unreliable.go).
 package sim
 
 import "context"
 
-// Run runs the protocol until no message, timer or wake-up is pending.
+// Run runs the protocol until no message, timer or wake-up is pending, or as far as [Scenario.Until] says.
 // If the scenario is invalid or the run fails, it panics with an [*Error].
 func (s Scenario) Run(p Protocol) *Result {
 	return s.run(context.Background(), p)
@@ -35,6 +38,7 @@ func (s Scenario) TryContext(ctx context.Context, p Protocol) (r *Result, err er
 func (s Scenario) run(ctx context.Context, p Protocol) *Result {
 	e := newEngine(ctx, s, p)
 	e.trace.keep(s.traceSize, len(e.members))
+	e.attachObservers()
 	e.run()
 	return e.result
 }

@@ -409,7 +409,7 @@ func TestLabels(t *testing.T) {
 		"link({…})": loop, "EOF": io.EOF, "sent": Sent, "{a:1, b:2}": map[string]int{"b": 2, "a": 1},
 		"[0, 0, 0, 0, 0, 0, 0, 0, …]": make([]int, 1000), strings.Repeat("é", 48) + "…": strings.Repeat("é", 99),
 	} {
-		if got := label(value); got != want {
+		if got := Label(value); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,16 +20,21 @@ type sketch struct {
 	keepEnd  bool           // when it is full, give up the beginning and not the end
 	crowded  bool           // some elements between from and to are left out
 	sent     map[string]int // the run's counts
+	view     View
 
 	messages []*plot.Message
 	holds    []plot.Hold
 	marks    []plot.Mark
 	states   []plot.State
+	cuts     []plot.Cut
 
-	opening []plot.State          // each lane's state at from
-	flying  map[int]*plot.Message // by serial number
-	waiting map[int]plot.Hold     // likewise
-	arrival *plot.Message         // the last one received
+	opening   []plot.State            // each lane's state at from
+	flying    map[int][]*plot.Message // by serial number; a duplicate is the second
+	waiting   map[int]plot.Hold       // likewise
+	arrival   *plot.Message           // the last one received
+	sending   *plot.Message           // the last one sent, if it is drawn
+	dots      int                     // numbers the events of a view that sets them apart
+	lastLabel int                     // one more than the index in marks of the view's last label
 }
 
 const marksPerMessage = 4
@@ -36,7 +42,7 @@ const marksPerMessage = 4
 func (r *Result) newSketch(ids []int, from, to int) *sketch {
 	s := &sketch{
 		run: r, lanes: map[int]int{}, from: from, to: to, room: plot.MaxMessages, sent: r.Counts(),
-		flying: map[int]*plot.Message{}, waiting: map[int]plot.Hold{},
+		flying: map[int][]*plot.Message{}, waiting: map[int]plot.Hold{},
 	}
 	for _, id := range ids {
 		if _, repeated := s.lanes[r.member(id).id]; !repeated {
@@ -49,7 +55,7 @@ func (r *Result) newSketch(ids []int, from, to int) *sketch {
 
 // isKept tells whether the run's history has all that the sketch needs.
 func (s *sketch) isKept() bool {
-	behind := slices.ContainsFunc(s.ids, func(id int) bool { return s.run.member(id).index >= frontNodes })
+	behind := s.view.asks() || slices.ContainsFunc(s.ids, func(id int) bool { return s.run.member(id).index >= frontNodes })
 	return s.to < s.run.allBefore || !behind && s.to < s.run.frontBefore
 }
 
@@ -63,14 +69,18 @@ func (s *sketch) draw() plot.Timeline {
 		if e.Time > s.to {
 			break
 		}
-		s.add(e)
+		s.consult(e)
 	}
 
 	t := plot.Timeline{
-		Title: r.headline(), Lanes: names(s.ids), Start: int64(s.from), End: int64(s.to), Note: s.note(replayed),
-		Holds: s.holds, Marks: s.marks,
+		Title: cmp.Or(s.view.Title, r.headline()), Lanes: names(s.ids), Start: int64(s.from), End: int64(s.to), Note: s.note(replayed),
+		Holds: s.holds, Marks: s.marks, Cuts: s.cuts,
 	}
-	if r.scenario.maxDelay == 1 {
+	for _, messages := range r.types {
+		t.Types = append(t.Types, messages.name)
+	}
+	s.addConditions(&t)
+	if r.scenario.maxDelay == 1 && !r.scenario.has(Sent) && !r.scenario.has(Overtaken) {
 		t.TimeLabel = "time (round r ends at time r)"
 	}
 	for _, m := range s.messages {
@@ -123,29 +133,32 @@ func (s *sketch) add(e Event) {
 	switch {
 	case e.Kind == Sent:
 		s.addMessage(e)
-	case e.Kind == Received || e.Kind == Lost:
-		if m := s.flying[e.Serial]; m != nil {
-			delete(s.flying, e.Serial)
-			if m.ArrivedStep = e.Step; e.Kind == Received {
-				m.Fate, s.arrival = plot.Delivered, m
-			}
+	case e.Kind >= Dropped && e.Kind <= Altered:
+		s.addFault(e)
+	case e.Kind == Overtaken:
+		if copies := s.flying[e.Serial]; copies != nil {
+			copies[0].Overtaken = true
 		}
+	case e.Kind == Received || e.Kind == Lost:
+		s.land(e)
 	case e.Kind == Discarded && s.arrival != nil && e.Step == s.arrival.ArrivedStep:
 		s.arrival.Fate = plot.Dropped
 	case lane == plot.Elsewhere:
 	case e.Kind == TimerSet:
-		hold := plot.Hold{Lane: lane, From: int64(e.Time), To: int64(e.Due), FromStep: e.Step, Label: label(e.Value)}
-		if name := typeNameOf(e.Value); s.sent[name] > 0 {
+		hold := plot.Hold{Lane: lane, From: int64(e.Time), To: int64(e.Due), FromStep: e.Step, Label: Label(e.Value)}
+		if name := TypeName(e.Value); s.sent[name] > 0 {
 			hold.Type = name
 		}
 		s.waiting[e.Serial] = hold
 	case e.Kind == TimerFired || e.Kind == TimerCancelled:
-		hold := s.waiting[e.Serial]
+		hold, drawn := s.waiting[e.Serial]
 		delete(s.waiting, e.Serial)
 		hold.To, hold.ToStep, hold.Cancelled = int64(e.Time), e.Step, e.Kind == TimerCancelled
-		if s.admitsMark(e.Time) {
+		if drawn && s.admitsMark(e.Time) {
 			s.holds = append(s.holds, hold)
 		}
+	case e.Kind == Restarted && e.Time < s.from:
+		s.opening[lane] = plot.State{}
 	case e.Kind == StateChanged:
 		state := plot.State{Lane: lane, Time: int64(e.Time), Step: e.Step, Label: e.Value.(string)}
 		if e.Time < s.from {
@@ -155,8 +168,8 @@ func (s *sketch) add(e Event) {
 		}
 	case s.admitsMark(e.Time):
 		mark := plot.Mark{Lane: lane, Time: int64(e.Time), Step: e.Step, Kind: markKinds[e.Kind]}
-		if e.Kind == Decided || e.Kind == Noted {
-			mark.Label = label(e.Value)
+		if e.Kind == Decided || e.Kind == Noted || e.Kind == Withheld {
+			mark.Label = Label(e.Value)
 		}
 		s.marks = append(s.marks, mark)
 	}
@@ -164,26 +177,41 @@ func (s *sketch) add(e Event) {
 
 var markKinds = [...]plot.MarkKind{
 	Woke: plot.Wake, Discarded: plot.Drop, Decided: plot.Decision, Noted: plot.Annotation, Crashed: plot.Crash,
+	Restarted: plot.Restart, Paused: plot.Pause, Resumed: plot.Resume, Withheld: plot.Withhold,
 }
 
 func (s *sketch) addMessage(e Event) {
-	from, to := s.lane(e.Node), s.lane(e.Peer)
-	if from == plot.Elsewhere && to == plot.Elsewhere || e.Due < s.from {
+	s.sending = nil
+	if from, to := s.lane(e.Node), s.lane(e.Peer); from != plot.Elsewhere || to != plot.Elsewhere {
+		m := &plot.Message{From: from, To: to, Sent: int64(e.Time), SentStep: e.Step, Type: TypeName(e.Value)}
+		s.sending = m
+		s.launch(m, e)
+	}
+}
+
+// launch adds a message, or its duplicate, if that is in the window and there is room.
+func (s *sketch) launch(m *plot.Message, e Event) {
+	due, fate := s.foresee(e.Peer, e.Due, m.To != plot.Elsewhere)
+	m.Arrived, m.Fate = int64(due), fate
+	if due >= s.from && (len(s.messages) < s.room || s.makeRoom(e.Time)) {
+		m.Label = Label(e.Value)
+		s.messages = append(s.messages, m)
+		s.flying[e.Serial] = append(s.flying[e.Serial], m)
+	}
+}
+
+func (s *sketch) land(e Event) {
+	copies := s.flying[e.Serial]
+	if copies == nil || copies[0].Arrived > int64(e.Time) {
 		return
 	}
-	if len(s.messages) >= s.room && !s.makeRoom(e.Time) {
-		return
+	m := copies[0]
+	if s.flying[e.Serial] = copies[1:]; len(copies) == 1 {
+		delete(s.flying, e.Serial)
 	}
-	m := &plot.Message{
-		From: from, To: to, Sent: int64(e.Time), Arrived: int64(e.Due), SentStep: e.Step,
-		Type: typeNameOf(e.Value), Label: label(e.Value),
+	if m.ArrivedStep = e.Step; e.Kind == Received {
+		m.Fate, s.arrival = plot.Delivered, m
 	}
-	if at, crashed := s.run.crashes[e.Peer]; crashed && at <= e.Due {
-		m.Fate = plot.Lost
-	} else if f := s.run.failure; f != nil && e.Due >= f.Time && (to != plot.Elsewhere || e.Due > f.Time) {
-		m.Fate = plot.InFlight
-	}
-	s.messages, s.flying[e.Serial] = append(s.messages, m), m
 }
 
 // admitsMark tells whether an element other than a message, which ends at the given time, is to be drawn.

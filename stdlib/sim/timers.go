@@ -23,7 +23,7 @@ const timerHorizon = 255
 
 func (e *engine) setTimer(delay int, value any) Timer {
 	if delay < 0 {
-		e.fail("After(%d, %s): the delay is negative; if it overflowed, see sim.Pow2 and sim.Never", delay, label(value))
+		e.fail("After(%d, %s): the delay is negative; if it overflowed, see sim.Pow2 and sim.Never", delay, Label(value))
 	}
 	if e.running >= e.maxPending {
 		e.failPending("timer")
@@ -95,10 +95,16 @@ func (e *engine) fireDue() {
 			}
 			m := &e.members[e.slots[x.to].owner]
 			if e.now == Never {
-				e.failClock(m, "the timer "+label(e.slots[x.to].value))
+				e.failClock(m, "the timer "+Label(e.slots[x.to].value))
 			}
-			e.begin(m)
-			m.node.Receive(&e.Ctx, m.id, e.release(x.to, TimerFired))
+			if !m.wary || !e.postpone(m, TimerFired, *x) {
+				e.fire(m, x)
+			}
 		}
 	}
+}
+
+func (e *engine) fire(m *member, x *entry) {
+	e.begin(m)
+	m.node.Receive(&e.Ctx, m.id, e.release(x.to, TimerFired))
 }

@@ -45,12 +45,24 @@ const (
 	Decided
 	Noted
 	Crashed
+	Restarted // Start follows in the same Step
+	Paused
+	Resumed
+	// These four follow a Sent, at the same node and with the same Serial.
+	Dropped    // the link loses the message
+	Blocked    // a partition does
+	Duplicated // a copy arrives at Due, so that the Serial is Received twice
+	Altered    // by a Byzantine sender; Value is the honest message, or nil if there was none
+	Withheld   // by a Byzantine sender; there is no Sent
+	Overtaken  // the message Received next, in the same Step, was sent before one that has already arrived
 )
 
 var kindNames = [...]string{
 	Woke: "woke", Sent: "sent", Received: "received", Discarded: "discarded", Lost: "lost",
 	TimerSet: "set timer", TimerFired: "timed out", TimerCancelled: "cancelled timer",
 	StateChanged: "became", Decided: "decided", Noted: "noted", Crashed: "crashed",
+	Restarted: "restarted", Paused: "paused", Resumed: "resumed", Dropped: "had the link lose", Blocked: "had a partition block",
+	Duplicated: "had the link duplicate", Altered: "altered", Withheld: "withheld", Overtaken: "got, out of order,",
 }
 
 func (k Kind) String() string {
@@ -63,14 +75,14 @@ func (k Kind) String() string {
 func (e Event) String() string {
 	s := fmt.Sprintf("time %d: node %d %v", e.Time, e.Node, e.Kind)
 	switch e.Kind {
-	case Woke, Discarded, Crashed:
+	case Woke, Discarded, Crashed, Restarted, Paused, Resumed:
 		return s
-	case Sent:
-		return fmt.Sprintf("%s %s to %d", s, label(e.Value), e.Peer)
-	case Received, Lost:
-		return fmt.Sprintf("%s %s from %d", s, label(e.Value), e.Peer)
+	case Sent, Dropped, Blocked, Duplicated, Altered, Withheld:
+		return fmt.Sprintf("%s %s to %d", s, Label(e.Value), e.Peer)
+	case Received, Lost, Overtaken:
+		return fmt.Sprintf("%s %s from %d", s, Label(e.Value), e.Peer)
 	}
-	return s + " " + label(e.Value)
+	return s + " " + Label(e.Value)
 }
 
 // A history is what a result keeps of its trace. Its size has a bound that does not depend on the run.
@@ -94,6 +106,8 @@ const entrySize = 512
 type recorder struct {
 	history
 	watched     int32 // entries are made for the nodes with lower indexes
+	kept        int32 // and kept for these, or if they send to one
+	observed    kindSet
 	room, extra int
 	copier      payload.Copier
 
@@ -107,7 +121,7 @@ var errReplayed = errors.New("replayed as far as needed")
 
 func (r *recorder) keep(entries, nodes int) {
 	if entries > 0 {
-		r.watched, r.room, r.extra = int32(nodes), entries, entries/2
+		r.watched, r.kept, r.room, r.extra = int32(nodes), int32(nodes), entries, entries/2
 		r.allBefore, r.frontBefore = Never, Never
 	}
 }
@@ -123,9 +137,17 @@ func (e *engine) record(m *member, event Event) {
 func (e *engine) log(m *member, event Event) {
 	r := &e.trace
 	event.Time, event.Step, event.Node = e.now, e.step, m.id
+	if r.observed != 0 {
+		if r.observed.has(event.Kind) {
+			e.notify(event)
+		}
+		if r.kept == 0 || m.index >= r.kept && !e.sendsToKept(event) {
+			return
+		}
+	}
 	value, err := r.copier.Copy(event.Value)
 	if err != nil { // only a timer's value can hold what cannot be copied
-		value = typeNameOf(event.Value)
+		value = TypeName(event.Value)
 	}
 	event.Value = value
 	r.events = appendDoubling(r.events, event)
@@ -133,10 +155,18 @@ func (e *engine) log(m *member, event Event) {
 		return
 	}
 	r.allBefore = min(r.allBefore, e.now)
-	r.watched, r.room, r.extra = frontNodes, r.extra, 0
+	r.kept, r.room, r.extra = frontNodes, r.extra, 0
 	if r.room == 0 {
-		r.watched, r.frontBefore = 0, e.now
+		r.kept, r.frontBefore = 0, e.now
 	}
+	if r.observed == 0 {
+		r.watched = r.kept
+	}
+}
+
+func (e *engine) sendsToKept(event Event) bool {
+	peer, _ := e.net.index(event.Peer)
+	return peer < e.trace.kept && (event.Kind == Sent || event.Kind >= Dropped && event.Kind <= Withheld)
 }
 
 // poll is called between handlers, when that many events are done.
@@ -178,6 +208,7 @@ func (r *recorder) flush() {
 func (r *Result) replay(yield func(Event) bool) {
 	e := newEngine(context.Background(), r.scenario, r.protocol)
 	e.trace = recorder{watched: int32(len(r.members)), room: math.MaxInt, original: r, yield: yield}
+	e.done, e.until = nil, min(e.until, r.stoppedAt)
 	// A replay must not go on for ever, and that of a stopped run must stop where the run did.
 	if r.failure != nil && r.failure.stopped() {
 		e.limit = r.steps - 1

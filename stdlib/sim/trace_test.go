@@ -163,6 +163,7 @@ func TestTimelineElements(t *testing.T) {
 	want := plot.Timeline{
 		Title: "script on a ring of 3 nodes: 3 messages, done at time 5", Lanes: []string{"5", "6", "7"}, End: 6,
 		TimeLabel: "time (round r ends at time r)",
+		Types:     []string{"large", "small"},
 		Messages: []plot.Message{
 			{To: 1, Arrived: 1, SentStep: 1, ArrivedStep: 2, Type: "large", Label: "large(1, x)", Fate: plot.Dropped},
 			{To: 1, Arrived: 1, SentStep: 1, ArrivedStep: 3, Type: "small", Label: "small(2)"},

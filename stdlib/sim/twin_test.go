@@ -72,7 +72,14 @@ func runTwin(s Scenario, p Protocol) (log []string, end int) {
 		members[id] = &member{id: id, next: net.ids[(i+1)%len(net.ids)], index: int32(i), node: p()}
 	}
 	for _, kind := range []Kind{Crashed, Woke} {
-		for _, c := range s.cues(net, kind) {
+		cues := s.cues(net, kind)
+		if kind == Woke {
+			cues = nil
+			for _, w := range s.wakeUps(net) {
+				cues = append(cues, cue{at: w.at, index: w.index})
+			}
+		}
+		for _, c := range cues {
 			w.add(item{at: c.at, kind: kind, node: net.ids[c.index]})
 		}
 	}
@@ -244,3 +251,8 @@ func TestSeedsAreStable(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func (w *twin) clock() int        { return w.now }
+func (w *twin) restartCount() int { return 0 }
+func (w *twin) save(_, _ any)     {}
+func (w *twin) load(any) any      { return nil }

@@ -3,8 +3,6 @@ package sweep
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -15,13 +13,12 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// A batch is a plan being carried out. Its runs are numbered by size, then seed, then protocol.
+// A batch is a study being carried out. Its runs are numbered by value, then seed, then source.
 // Small sizes come first, so that a faulty protocol fails early and on a run that is easy to read.
 type batch struct {
-	Plan
-	protocols []sim.Protocol
-	scenarios []sim.Scenario // by size
-	series    []series       // by protocol; each run fills its own places
+	Study
+	experiments []experiment // by value, then source
+	series      []series     // by source; each run fills its own places
 
 	done atomic.Int64 // since the last report
 
@@ -44,7 +41,7 @@ const (
 )
 
 func (b *batch) runAll() {
-	total := len(b.sizes) * b.seeds * len(b.protocols)
+	total := len(b.xs) * b.seeds * len(b.sources)
 	progress := plot.NewProgress("Sweep", total)
 	defer progress.Done()
 
@@ -139,44 +136,5 @@ func (b *batch) fail(run int, value any) {
 		if w.stop != nil && w.run > b.failed {
 			w.stop()
 		}
-	}
-}
-
-// run makes one run and stores its measures.
-func (b *batch) run(number int, simulate func(sim.Scenario, sim.Protocol) *sim.Result) {
-	which, place := number%len(b.protocols), number/len(b.protocols)
-	size, seed := place/b.seeds, place%b.seeds+1
-	s := b.series[which]
-	where := func(err error) error {
-		return fmt.Errorf("%w (in the sweep of %s, with n = %d and seed %d)", err, s.name, b.sizes[size], seed)
-	}
-	defer func() {
-		switch value := recover().(type) {
-		case nil:
-		case *sim.Error:
-			value.Cause = where(value.Cause)
-			panic(value)
-		default:
-			panic(value)
-		}
-	}()
-
-	run := simulate(b.scenarios[size].Seed(seed), b.protocols[which])
-	blame := func(cause error) { panic(&sim.Error{Node: sim.NoNode, Time: run.Time, Cause: cause, Run: run}) }
-	if b.check != nil {
-		switch err := b.check(run).(type) {
-		case nil:
-		case *sim.Error:
-			panic(err)
-		default:
-			blame(err)
-		}
-	}
-	for _, m := range b.metrics {
-		value := m.of(run)
-		if math.IsNaN(value) || math.IsInf(value, 0) {
-			blame(fmt.Errorf("the measure %q is %v", m.name, value))
-		}
-		s.values[m.name][place] = value
 	}
 }

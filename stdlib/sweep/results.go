@@ -13,17 +13,18 @@ import (
 // Results are the measures of a sweep. One measure is current, at first the messages: [Results.Chart],
 // [Results.Growth] and [Results.Points] are about that one. Methods that return Results return a changed copy.
 type Results struct {
-	series  []series
-	metrics []string
-	shown   string
-	bounds  []bound
+	parameter string
+	series    []series
+	metrics   []string
+	shown     string
+	bounds    []bound
 }
 
 type series struct {
 	name   string
-	sizes  []int
+	xs     []float64
 	seeds  int
-	values map[string][]float64 // by metric; then by size, then seed
+	values map[string][]float64 // by metric; then by x, then seed
 }
 
 type bound struct {
@@ -31,9 +32,10 @@ type bound struct {
 	of           func(n float64) float64
 }
 
-// A Point sums up the runs of one series at one size.
+// A Point sums up the runs of one series at one value of the parameter.
 type Point struct {
-	N              int
+	X              float64
+	N              int // X as a whole number, for sizes
 	Mean, Min, Max float64
 	// StdDev is the sample standard deviation; it is 0 for a single run.
 	StdDev float64
@@ -53,6 +55,9 @@ func (r Results) with(s series) Results {
 // The measures that they all have remain, and the current one must be among them.
 func (r Results) With(others ...Results) Results {
 	for _, other := range others {
+		if other.parameter != r.parameter {
+			fail("With: one sweep varies %s, and the other %s", r.parameter, other.parameter)
+		}
 		other.Of(r.shown)
 		for _, s := range other.series {
 			r = r.with(s)
@@ -101,20 +106,25 @@ func (r Results) named(name string) series {
 	return r.series[i]
 }
 
-// Points returns the numbers of one series, by size.
+// Points returns the numbers of one series, in ascending order of the parameter.
 func (r Results) Points(name string) []Point { return r.named(name).points(r.shown) }
 
 // Growth returns the class that fits the means of a series best: "1", "log n", "√n", "n", "n log n", "n²" or "n³".
-// It returns "" if none fits, or there are fewer than three sizes. A fit is evidence, and no proof.
+// It returns "" if none fits, there are fewer than three sizes, or the parameter is not n.
+// A fit is evidence, and no proof.
 func (r Results) Growth(name string) string {
 	line := r.named(name).line(r.shown)
+	if r.parameter != size {
+		return ""
+	}
 	return growth(line.X, line.Y)
 }
 
 func (s series) points(metric string) []Point {
 	var points []Point
 	for values := range slices.Chunk(s.values[metric], s.seeds) {
-		p := Point{N: s.sizes[len(points)], Min: slices.Min(values), Max: slices.Max(values)}
+		x := s.xs[len(points)]
+		p := Point{X: x, N: int(x), Min: slices.Min(values), Max: slices.Max(values)}
 		var sum, squares float64
 		for _, x := range values {
 			sum += x
@@ -132,7 +142,7 @@ func (s series) points(metric string) []Point {
 func (s series) line(metric string) plot.Series {
 	line := plot.Series{Name: s.name}
 	for _, p := range s.points(metric) {
-		line.X, line.Y = append(line.X, float64(p.N)), append(line.Y, p.Mean)
+		line.X, line.Y = append(line.X, p.X), append(line.Y, p.Mean)
 		if s.seeds > 1 {
 			line.Low, line.High = append(line.Low, p.Min), append(line.High, p.Max)
 		}
@@ -140,22 +150,26 @@ func (s series) line(metric string) plot.Series {
 	return line
 }
 
-// Chart plots the current measure against size: the mean of each series, its range over the seeds,
-// its growth class, and the bounds. An axis is logarithmic if all its values are positive.
+// Chart plots the current measure against the parameter: the mean of each series, its range over the seeds,
+// its growth class, and the bounds. Over n, an axis is logarithmic if all its values are positive.
 func (r Results) Chart() plot.Chart {
 	c := plot.Chart{
 		Title: "Growth of " + r.shown,
 		X:     plot.Axis{Label: "n", Log: true},
 		Y:     plot.Axis{Label: r.shown, Log: true},
 	}
+	if r.parameter != size {
+		c = plot.Chart{Title: r.shown + " against " + r.parameter, X: plot.Axis{Label: r.parameter}, Y: plot.Axis{Label: r.shown}}
+	}
 	var sizes []float64
 	var seeds []int
 	fitted := false
 	for _, s := range r.series {
 		line := s.line(r.shown)
-		if class := growth(line.X, line.Y); class != "" {
+		if class := r.Growth(s.name); class != "" {
 			line.Name, fitted = line.Name+" ~ "+class, true
 		}
+		c.X.Log = c.X.Log && s.xs[0] > 0
 		c.Y.Log = c.Y.Log && slices.Min(s.values[r.shown]) > 0
 		c.Series = append(c.Series, line)
 		sizes = append(sizes, line.X...)
@@ -195,7 +209,7 @@ func (r Results) Display() display.Bundle {
 	return b
 }
 
-// Table has a row for each series and size, with the current measure.
+// Table has a row for each series and value, with the current measure.
 func (r Results) Table() *plot.Table { return r.table([]string{r.shown}) }
 
 // CSV is the table with all the measures.
@@ -204,12 +218,20 @@ func (r Results) CSV() string { return r.table(r.metrics).CSV() }
 func (r Results) String() string { return r.Table().String() }
 
 func (r Results) table(metrics []string) *plot.Table {
-	t := plot.NewTable("series", "measure", "n", "runs", "mean", "min", "max", "std dev", "growth")
+	columns := []string{"series", "measure", r.parameter, "runs", "mean", "min", "max", "std dev"}
+	if r.parameter == size {
+		columns = append(columns, "growth")
+	}
+	t := plot.NewTable(columns...)
 	for _, metric := range metrics {
 		for _, s := range r.series {
 			class := r.Of(metric).Growth(s.name)
 			for _, p := range s.points(metric) {
-				t.Add(s.name, metric, p.N, s.seeds, p.Mean, p.Min, p.Max, p.StdDev, class)
+				row := []any{s.name, metric, p.X, s.seeds, p.Mean, p.Min, p.Max, p.StdDev, class}
+				if float64(p.N) == p.X {
+					row[2] = p.N
+				}
+				t.Add(row[:len(columns)]...)
 			}
 		}
 	}

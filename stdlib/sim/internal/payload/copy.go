@@ -11,6 +11,8 @@ import (
 // Within one value, equal pointers, maps and slices stay equal, so cycles are kept.
 // A pointer into a slice or struct, and slices that overlap in part, get memory of their own.
 type Copier struct {
+	// ShareFuncs lets a copy share functions with its original.
+	ShareFuncs bool
 	// Sum is a fingerprint of the data that the last value referred to. The order of maps does not affect it.
 	Sum uint64
 	// Bytes is about how much memory the last value holds, apart from strings.
@@ -105,7 +107,7 @@ func (c *Copier) detach(p unsafe.Pointer, l *Layout, n int) {
 
 func (c *Copier) redirect(field unsafe.Pointer, r *ref) {
 	address := (*unsafe.Pointer)(field)
-	if *address == nil {
+	if *address == nil || c.ShareFuncs && r.kind == reflect.Func {
 		return
 	}
 	from := origin{*address, 1, r.word}

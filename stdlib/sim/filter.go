@@ -1,0 +1,113 @@
+package sim
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// A Filter narrows a fault or a delay to some messages. Where several are given, all must hold.
+type Filter struct {
+	holds func(*letter) bool
+	ids   []int // that must be in the network
+	nth   []int
+	err   error
+}
+
+// A letter is a message as it is sent.
+type letter struct {
+	from, to, time int
+	typeName       string
+	value          any
+}
+
+func filterOnNodes(name string, ids []int, holds func(*letter) bool) Filter {
+	if len(ids) == 0 {
+		return Filter{err: fmt.Errorf("sim.%s names no node", name)}
+	}
+	return Filter{holds: holds, ids: ids}
+}
+
+// From chooses the messages that these nodes send.
+func From(ids ...int) Filter {
+	ids = slices.Clone(ids)
+	return filterOnNodes("From", ids, func(l *letter) bool { return slices.Contains(ids, l.from) })
+}
+
+// To chooses the messages for these nodes.
+func To(ids ...int) Filter {
+	ids = slices.Clone(ids)
+	return filterOnNodes("To", ids, func(l *letter) bool { return slices.Contains(ids, l.to) })
+}
+
+// Between chooses the messages from a to b and from b to a.
+func Between(a, b int) Filter {
+	return filterOnNodes("Between", []int{a, b}, func(l *letter) bool { return l.from == a && l.to == b || l.from == b && l.to == a })
+}
+
+// OfType chooses messages by the names of their types, as [Result.Count] takes them.
+func OfType(names ...string) Filter {
+	if len(names) == 0 {
+		return Filter{err: errors.New("sim.OfType names no type")}
+	}
+	names = slices.Clone(names)
+	return Filter{holds: func(l *letter) bool { return slices.Contains(names, l.typeName) }}
+}
+
+// During chooses the messages sent at from or later, and before to.
+func During(from, to int) Filter {
+	span := Span{from, to}
+	if err := span.check(); err != nil {
+		return Filter{err: fmt.Errorf("sim.During: %w", err)}
+	}
+	return Filter{holds: func(l *letter) bool { return span.has(l.time) }}
+}
+
+// Where chooses messages by their content. The function must depend on nothing else, and change nothing.
+func Where(holds func(msg any) bool) Filter {
+	if holds == nil {
+		return Filter{err: errors.New("sim.Where: the function is nil")}
+	}
+	return Filter{holds: func(l *letter) bool { return holds(l.value) }}
+}
+
+// Nth chooses among the messages that the other filters let through, by their order of sending. The first is 1.
+func Nth(numbers ...int) Filter {
+	if len(numbers) == 0 || slices.Min(numbers) < 1 {
+		return Filter{err: fmt.Errorf("sim.Nth(%s): it needs numbers from 1", list(len(numbers), func(i int) string { return fmt.Sprint(numbers[i]) }))}
+	}
+	return Filter{nth: slices.Clone(numbers)}
+}
+
+func (f Filter) check() error {
+	if f.holds == nil && f.nth == nil && f.err == nil {
+		return errors.New("a Filter is empty; make one with sim.From, sim.OfType or the like")
+	}
+	return f.err
+}
+
+// A rule does something to the messages that pass its filters. Each run has its own copy.
+type rule struct {
+	name    string // of the method that made it
+	kind    Kind   // Dropped, Duplicated, Overtaken, or Sent for a delay
+	chance  float64
+	delay   Delay
+	filters []Filter
+	passed  int
+}
+
+// matches must be called once for each message, as it counts them.
+func (r *rule) matches(l *letter) bool {
+	for i := range r.filters {
+		if holds := r.filters[i].holds; holds != nil && !holds(l) {
+			return false
+		}
+	}
+	r.passed++
+	for i := range r.filters {
+		if nth := r.filters[i].nth; nth != nil && !slices.Contains(nth, r.passed) {
+			return false
+		}
+	}
+	return true
+}

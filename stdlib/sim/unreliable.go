@@ -1,0 +1,241 @@
+package sim
+
+import (
+	"reflect"
+	"slices"
+)
+
+// An unreliable is the world of a run whose links, senders or clocks can go wrong.
+// Other runs use the engine itself, and so pay nothing for these faults.
+type unreliable struct {
+	*engine
+	rules      []rule
+	partitions []partition // those that have not healed, by their beginning
+	gst, bound int         // gst is Never if the network does not settle
+	chances    stream
+	letter     letter
+	lying      bool // a Lie is running
+	told       version
+}
+
+// A version is what a Byzantine node made of a message, the first time that it sent it in a step.
+type version struct {
+	step         int
+	honest, sent any
+}
+
+// newWorld returns the cheapest world that can do what the scenario asks.
+func (e *engine) newWorld() world {
+	s, plan := &e.result.scenario, &e.result.plan
+	if s.rules == nil && plan.partitions == nil && plan.lies == nil && plan.clocks == nil && s.bound == 0 {
+		return e
+	}
+	u := &unreliable{
+		engine: e, rules: slices.Clone(s.rules), partitions: slices.Clone(plan.partitions),
+		gst: Never, chances: newStream(s.seed, forFaults),
+	}
+	if s.bound > 0 {
+		u.gst, u.bound = s.gst, s.bound
+	}
+	if s.has(Overtaken) {
+		e.newest = map[[2]int]int{}
+		for i := range e.members {
+			e.members[i].wary = true
+		}
+	}
+	return u
+}
+
+// has tells whether the scenario has a rule of a kind.
+func (s *Scenario) has(kind Kind) bool {
+	return slices.ContainsFunc(s.rules, func(r rule) bool { return r.kind == kind })
+}
+
+func (u *unreliable) setTimer(delay int, value any) Timer {
+	return u.engine.setTimer(u.result.plan.clockOf(u.self).wait(u.now, delay), value)
+}
+
+// random keeps the numbers that a lie takes from changing those of the honest nodes.
+func (u *unreliable) random(n int) int {
+	if u.lying && n > 0 {
+		return u.chances.below(n)
+	}
+	return u.engine.random(n)
+}
+
+func (u *unreliable) send(to int, msg any) {
+	index, link := u.findLink(to, msg)
+	switch lie := u.result.plan.lies[u.self.id]; {
+	case lie == nil:
+		u.transmit(index, link, msg)
+	case u.lying:
+		u.transmit(index, link, msg)
+		u.report(Altered, index, 0, nil)
+	default:
+		u.sendLie(lie, index, link, msg)
+	}
+}
+
+func (u *unreliable) sendLie(lie Lie, index int32, link int, honest any) {
+	u.lying = true
+	msg := lie(&u.Ctx, u.net.ids[index], u.clone("send", honest))
+	u.lying = false
+	if msg == nil {
+		u.report(Withheld, index, 0, honest)
+		return
+	}
+	u.transmit(index, link, msg)
+	if !reflect.DeepEqual(msg, honest) {
+		u.report(Altered, index, 0, honest)
+	}
+	if u.told.step != u.step || !reflect.DeepEqual(honest, u.told.honest) {
+		u.told = version{u.step, u.clone("send", honest), msg}
+	} else if !reflect.DeepEqual(msg, u.told.sent) {
+		u.result.Faults.Equivocated++
+	}
+}
+
+// A verdict is what the rules do to one message.
+type verdict struct {
+	delay         *Delay // nil for that of Async
+	lost, doubled bool
+	heldBack      int
+}
+
+func (u *unreliable) judge() (v verdict) {
+	for i := range u.rules {
+		switch r := &u.rules[i]; {
+		case !r.matches(&u.letter):
+		case r.kind == Sent:
+			v.delay = &r.delay
+		case u.now >= u.gst || u.chances.fraction() > r.chance:
+		case r.kind == Dropped:
+			v.lost = true
+		case r.kind == Duplicated:
+			v.doubled = true
+		default:
+			v.heldBack = r.delay.draw(&u.chances)
+		}
+	}
+	return v
+}
+
+func (u *unreliable) transmit(index int32, link int, msg any) {
+	t, msg, sum := u.pack(msg)
+	u.account(u.self, t, sum, index)
+	u.letter = letter{from: u.self.id, to: u.net.ids[index], time: u.now, typeName: t.name, value: msg}
+	v := u.judge()
+
+	at := u.arrival(v.delay, &u.delays, v.heldBack)
+	var fate Kind
+	if v.lost {
+		fate = Dropped
+	} else if at, v.lost = u.launch(index, link, at, v.heldBack == 0, msg); v.lost {
+		fate = Blocked
+	}
+	if min(u.self.index, index) < u.trace.watched {
+		u.log(u.self, Event{Kind: Sent, Peer: u.letter.to, Due: at, Serial: u.sent, Value: msg})
+	}
+	if v.lost {
+		u.report(fate, index, at, msg)
+	} else if v.doubled {
+		at = max(at, u.arrival(v.delay, &u.chances, 0))
+		if at, lost := u.launch(index, link, at, v.heldBack == 0, u.clone("send", msg)); !lost {
+			u.report(Duplicated, index, at, msg)
+		}
+	}
+}
+
+// arrival draws when a message that is sent now arrives, if no other is in its way.
+func (u *unreliable) arrival(d *Delay, r *stream, heldBack int) int {
+	delay := u.minDelay
+	if d != nil {
+		delay = d.draw(r)
+	} else if u.spread > 1 {
+		delay += r.below(u.spread)
+	}
+	at := later(later(u.now, delay), heldBack)
+	if settled := max(u.now, u.gst); at > later(settled, u.bound) {
+		return later(settled, 1+u.chances.below(u.bound))
+	}
+	return at
+}
+
+// launch puts the current letter on its link, unless a partition is in its way, and returns when it arrives.
+func (u *unreliable) launch(index int32, link, at int, inOrder bool, msg any) (due int, blocked bool) {
+	if inOrder {
+		at = max(at, u.lastOn(link))
+	}
+	if len(u.partitions) > 0 && u.blocks(at) {
+		return at, true
+	}
+	if inOrder && u.ordered() {
+		u.keepOrder(link, at)
+	}
+	x := u.inFlight.addQuickly(u.now, at)
+	if x == nil {
+		x = u.addSlowly(at)
+	}
+	*x = entry{value: msg, from: u.self.id, to: index, serial: uint32(u.sent)}
+	return at, false
+}
+
+// blocks tells whether the current letter's link is cut at some time from now to its arrival.
+func (u *unreliable) blocks(arrival int) bool {
+	for len(u.partitions) > 0 && u.partitions[0].To <= u.now {
+		u.partitions = u.partitions[1:]
+	}
+	for i := 0; i < len(u.partitions) && u.partitions[i].From <= arrival; i++ {
+		if p := &u.partitions[i]; u.now < p.To && p.separates(u.letter.from, u.letter.to) {
+			return true
+		}
+	}
+	return false
+}
+
+// report counts and records a fault of the message that is being sent.
+func (u *unreliable) report(kind Kind, to int32, due int, value any) {
+	serial := u.sent
+	switch f := &u.result.Faults; kind {
+	case Dropped:
+		f.Dropped++
+	case Blocked:
+		f.Blocked++
+	case Duplicated:
+		f.Duplicated++
+	case Altered:
+		f.Altered++
+	case Withheld:
+		f.Withheld++
+		serial = 0
+	}
+	if (kind == Dropped || kind == Blocked) && due != Never {
+		u.lastFault = max(u.lastFault, due)
+	}
+	if min(u.self.index, to) < u.trace.watched {
+		u.log(u.self, Event{Kind: kind, Peer: u.net.ids[to], Due: due, Serial: serial, Value: value})
+	}
+}
+
+// deliverWarily deals with a message for a node that may be crashed or paused, or on a link that may reorder.
+func (e *engine) deliverWarily(m *member, x *entry) {
+	if m.crashed || e.now == Never {
+		e.miss(m, x)
+		return
+	}
+	if e.postpone(m, Received, *x) {
+		return
+	}
+	e.begin(m)
+	m.received++
+	if link := [2]int{x.from, m.id}; e.newest != nil {
+		if serial := e.serialOf(x); serial >= e.newest[link] {
+			e.newest[link] = serial
+		} else {
+			e.result.Faults.Reordered++
+			e.logArrival(Overtaken, m, x)
+		}
+	}
+	e.logArrival(Received, m, x)
+	m.node.Receive(&e.Ctx, x.from, x.value)
+}

@@ -201,9 +201,6 @@ func TestSecondInterrupt(t *testing.T) {
 func TestHelpWhileRunning(t *testing.T) {
 	c := start(t, Options{})
 	result := runUntilOutput(c, "out x; hang", nil)
-	if got := c.Complete("fmt.P", 99); got.Matches != nil { // the fake panics
-		t.Errorf("got %v", got)
-	}
 	if got := c.Complete("fmt.P", 3); len(got.Matches) != 1 || got.Matches[0].Text != "fmt!" {
 		t.Errorf("got %v", got)
 	}

@@ -108,14 +108,10 @@ func (s *server) handle(r request) (reply response) {
 		s.setRunning(0)
 		s.alarm.checkEvery(idleAlarmCheck)
 		s.stdin.end()
-	case opComplete, opInspect:
-		// Unfinished code that trips the evaluator gets no help, but must not cost the variables.
-		defer func() { _ = recover() }()
-		if r.Op == opComplete {
-			reply.Completion = s.session.Complete(r.Text, r.Offset)
-		} else {
-			reply.Bundle = s.session.Inspect(r.Text, r.Offset, r.Detail)
-		}
+	case opComplete:
+		reply.Completion = s.session.Complete(r.Text, r.Offset)
+	case opInspect:
+		reply.Bundle = s.session.Inspect(r.Text, r.Offset, r.Detail)
 	}
 	return reply
 }

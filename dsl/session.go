@@ -14,12 +14,12 @@ import (
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/host"
-	"github.com/gophernb/gophernb/dsl/interp"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/lower"
 	"github.com/gophernb/gophernb/dsl/prelude/show"
 	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/stdlib/bench"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
@@ -28,7 +28,7 @@ import (
 // read os.Stdin and os.Args, and show values through package display.
 type Session struct {
 	options Options
-	engine  *interp.Engine
+	tiers   *tiers
 	running atomic.Pointer[execution]
 
 	mu      sync.Mutex // guards what follows; it is not held while a cell runs
@@ -56,16 +56,21 @@ func New(options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{options: options, engine: &interp.Engine{}, bundle: b, files: cell.NewFiles(b.Fset)}
+	tiers, err := newTiers()
+	if err != nil {
+		return nil, err
+	}
+	s := &Session{options: options, tiers: tiers, bundle: b, files: cell.NewFiles(b.Fset)}
 	s.reset()
 	interrupt.SetHook(rt.Poll)
+	bench.SetTier(tiers)
 	return s, nil
 }
 
 // reset forgets all declarations.
 func (s *Session) reset() {
 	s.scope = check.NewScope(s.files, importer{s})
-	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.define, Hooks: map[string]any{
+	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Hooks: map[string]any{
 		check.HookShow: func(values ...any) {
 			if x := s.running.Load(); x != nil {
 				x.result.Store(new(show.Result(values, x.change.EndsInError)))
@@ -79,8 +84,6 @@ func (s *Session) reset() {
 		check.HookStale: func(problem string) { rt.Refuse(rt.Stale, problem) },
 	}})
 }
-
-func (s *Session) define(c *ir.Closure, fn *ir.Func) { s.engine.Define(c, fn) }
 
 // importer gives cells the packages that they may import.
 type importer struct{ *Session }
@@ -103,7 +106,7 @@ func (s *Session) Run(c Cell) (display.Bundle, *Error) {
 	}
 	s.running.Store(x)
 	defer s.running.Store(nil)
-	return s.runGo(x, c)
+	return s.runMagics(x, c)
 }
 
 // runGo evaluates a cell that is all Go.
@@ -121,7 +124,7 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	}
 	var signal *rt.Signal
 	if len(funcs) > 0 {
-		signal = x.group.Run(func() { s.call(funcs) })
+		signal = x.group.Run(func() { s.tiers.run(funcs) })
 	}
 	s.loseUnset(x)
 	if signal != nil && (!parsed.Program || signal.Kind != rt.Exit || signal.Status != 0) {
@@ -134,12 +137,6 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 		return *result, nil
 	}
 	return nil, nil
-}
-
-func (s *Session) call(funcs []*ir.Func) {
-	for _, fn := range funcs {
-		s.engine.Call(fn)
-	}
 }
 
 // compile declares what the cell declares and returns the functions that carry it out. With an error, nothing has changed.

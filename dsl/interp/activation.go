@@ -141,8 +141,9 @@ func (a *activation) run() *rt.Panic {
 
 func (a *activation) pollOnEntry() {
 	a.g.Poll()
-	if p := a.program; !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep.Swap(true) {
-		p.engine.Deep(p.fn)
+	urgency := min(1, layout.StackUsed()/(rt.StackLimit/2))
+	if p := a.program; !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep[urgency].Swap(true) {
+		p.engine.Deep(p.fn, urgency == 1)
 	}
 }
 
@@ -160,6 +161,10 @@ func (a *activation) result(i int) unsafe.Pointer {
 func (a *activation) fail(p *rt.Panic) { a.Failure, *a.stop, *a.exit = p, true, -1 }
 
 func (a *activation) addWork(n int) {
+	if e := a.program.engine; e.watched.Load() {
+		e.count.Add(1)
+		e.lately.LoadOrStore(a.Func, nil)
+	}
 	if a.work += n; a.work > 4096 {
 		a.program.addWork(a.work)
 		a.work = 0
@@ -167,7 +172,6 @@ func (a *activation) addWork(n int) {
 }
 
 func (p *program) addWork(n int) {
-	p.engine.work.Add(int64(n))
 	if p.work.Add(int64(n)) > hotWork && p.engine.Hot != nil {
 		p.work.Store(0)
 		p.engine.Hot(p.fn)

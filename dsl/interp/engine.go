@@ -22,12 +22,17 @@ type Engine struct {
 	// Hot is called now and then with a function that has done much work. It must not block.
 	Hot func(*ir.Func)
 	// Deep is called with a function whose recursion is deep. It may wait for machine code, which needs far less stack.
-	Deep func(*ir.Func)
+	// Urgent says that the stack is nearly full.
+	Deep func(fn *ir.Func, urgent bool)
 	// LoopsOnly keeps calls interpreted, so that machine code is entered in the middle of loops alone. It is for tests.
 	LoopsOnly bool
 
-	work atomic.Int64
-	mu   sync.Mutex // orders changes to closures' targets
+	// While someone watches, each call and turn of a loop is counted, and its function noted.
+	watched atomic.Bool
+	count   atomic.Int64
+	lately  sync.Map // *ir.Func → nil
+
+	mu sync.Mutex // orders changes to closures' targets
 }
 
 const (
@@ -37,8 +42,26 @@ const (
 	deepStack = 16 << 20
 )
 
-// Work returns about how many instructions have been interpreted so far.
-func (e *Engine) Work() int64 { return e.work.Load() }
+// Interpreted returns a count that grows with each interpreted call and turn of a loop, from the first time it is asked for.
+func (e *Engine) Interpreted() int64 {
+	e.watched.Store(true)
+	return e.count.Load()
+}
+
+// Lately returns the functions that have been counted since it was last called.
+func (e *Engine) Lately() (funcs []*ir.Func) {
+	for fn := range e.lately.Range {
+		funcs = append(funcs, fn.(*ir.Func))
+	}
+	e.lately.Clear()
+	return funcs
+}
+
+// Unwatch stops the counting, which takes time, until [Engine.Interpreted] is called again.
+func (e *Engine) Unwatch() {
+	e.watched.Store(false)
+	e.lately.Clear()
+}
 
 // Define makes fn the body of c, for all who hold c.
 func (e *Engine) Define(c *ir.Closure, fn *ir.Func) {
@@ -59,10 +82,10 @@ func (e *Engine) define(c *ir.Closure, fn *ir.Func) {
 
 // code returns the machine code to call fn with, if there is any.
 func (e *Engine) code(fn *ir.Func) *ir.Code {
-	if e.LoopsOnly {
-		return nil
+	if code := fn.Compiled.Load(); code != nil && code.Flat != nil && !e.LoopsOnly {
+		return code
 	}
-	return fn.Compiled.Load()
+	return nil
 }
 
 // promote sends later calls of c straight to the machine code.
@@ -80,7 +103,9 @@ func (e *Engine) promote(c *ir.Closure, fn *ir.Func, code *ir.Code) unsafe.Point
 }
 
 // Flat returns a func value that interprets fn and takes the captured variables as its first parameters.
-func (e *Engine) Flat(fn *ir.Func) unsafe.Pointer {
+func (e *Engine) Flat(fn *ir.Func) unsafe.Pointer { return e.program(fn).flat() }
+
+func (e *Engine) newFlat(fn *ir.Func) unsafe.Pointer {
 	in := slices.AppendSeq(slices.Repeat([]reflect.Type{pointerType}, fn.Captured), fn.Type.Ins())
 	return makeFunc(reflect.FuncOf(in, slices.Collect(fn.Type.Outs()), false), func(args []reflect.Value) []reflect.Value {
 		env := make([]unsafe.Pointer, fn.Captured)
@@ -125,4 +150,10 @@ func callWord(t reflect.Type, fn unsafe.Pointer, args []reflect.Value) []reflect
 }
 
 // Call calls a function that has no parameters and no results.
-func (e *Engine) Call(fn *ir.Func) { e.enter(fn, nil, nil) }
+func (e *Engine) Call(fn *ir.Func) {
+	if code := e.code(fn); code != nil {
+		callWord(fn.Type, code.Flat, nil)
+	} else {
+		e.enter(fn, nil, nil)
+	}
+}

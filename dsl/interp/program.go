@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	yaegi "github.com/traefik/yaegi/interp"
 
@@ -34,7 +35,8 @@ type program struct {
 
 	callWork int
 	work     atomic.Int64
-	wasDeep  atomic.Bool
+	wasDeep  [2]atomic.Bool // Deep has been called without urgency, and with
+	flat     func() unsafe.Pointer
 	pool     sync.Pool
 }
 
@@ -60,6 +62,7 @@ func (e *Engine) newProgram(fn *ir.Func) *program {
 	for t := range fn.Type.Outs() {
 		p.resultMoves, p.resultViews = append(p.resultMoves, moverOf(t)), append(p.resultViews, layout.ViewOf(t))
 	}
+	p.flat = sync.OnceValue(func() unsafe.Pointer { return e.newFlat(fn) })
 	text := p.text()
 	p.place()
 	p.callWork = 10 + min(len(p.regs), 50)

@@ -85,8 +85,9 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 	if reason := p.whyNot(fn); reason != "" {
 		return p.refusal(t, rt.Unsupported, reason)
 	}
-	if fn.Parent() == nil && !isWrapper(fn) {
-		p.typeArgs = fn.TypeArgs()
+	if fn.Parent() == nil && fn.Origin() != nil && fn.Syntax() != nil {
+		defer func(outer *ssa.Function) { p.instance = outer }(p.instance)
+		p.instance = fn
 	}
 	b := p.newBuilder(nameOf(fn), t, library || isWrapper(fn))
 	b.fn.Wrapper, b.fn.Captured = isWrapper(fn), len(fn.FreeVars)

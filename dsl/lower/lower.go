@@ -72,10 +72,10 @@ type Plan struct {
 	fresh     map[string]*variable // by name and layout
 	met       map[types.Type]reflect.Type
 	metKeys   map[string]bool
-	made []string // the keys of the types that are new
+	made      []string // the keys of the types that are new
 	methodDue []types.Type
-	revised   bool         // some type has changed its methods
-	typeArgs  []types.Type // of the function being lowered
+	revised   bool          // some type has changed its methods
+	instance  *ssa.Function // the instance of a generic function that is being lowered
 }
 
 // A definition gives a symbol a body.

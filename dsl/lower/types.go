@@ -164,13 +164,23 @@ func (p *Plan) buildType(t types.Type) reflect.Type {
 
 // typeName returns the name that reflect gives t.
 func (p *Plan) typeName(t *types.Named) string {
-	args := slices.Collect(t.TypeArgs().Types())
-	if obj := t.Obj(); obj.Pkg().Scope().Lookup(obj.Name()) != obj { // a type in a generic function has that function's arguments too
-		args = slices.Concat(p.typeArgs, args)
+	var lists []string
+	// A type that is declared in a generic function has that function's arguments too.
+	if fn := p.instance; fn != nil && fn.Syntax().Pos() <= t.Obj().Pos() && t.Obj().Pos() < fn.Syntax().End() {
+		p.instance = nil
+		lists = append(lists, p.argumentNames(fn.TypeArgs()))
+		p.instance = fn
 	}
-	if len(args) == 0 {
+	if t.TypeArgs().Len() > 0 {
+		lists = append(lists, p.argumentNames(slices.Collect(t.TypeArgs().Types())))
+	}
+	if lists == nil {
 		return t.Obj().Name()
 	}
+	return fmt.Sprintf("%s[%s]", t.Obj().Name(), strings.Join(lists, ";"))
+}
+
+func (p *Plan) argumentNames(args []types.Type) string {
 	names := make([]string, len(args))
 	for i, arg := range args {
 		r := p.rtype(arg)
@@ -178,7 +188,7 @@ func (p *Plan) typeName(t *types.Named) string {
 			names[i] = r.PkgPath() + "." + r.Name()
 		}
 	}
-	return fmt.Sprintf("%s[%s]", t.Obj().Name(), strings.Join(names, ","))
+	return strings.Join(names, ",")
 }
 
 // linkedType returns the host's own type for t, or nil.
@@ -210,7 +220,10 @@ func (p *Plan) namedType(t *types.Named, key string) reflect.Type {
 	if r := p.types.byKey[key]; r != nil {
 		p.metKeys[key] = true
 		p.buildType(t.Underlying())
-		if p.typeName(t); t.TypeArgs().Len() > 0 && typekey.InSession(t.Obj()) {
+		for arg := range t.TypeArgs().Types() {
+			p.rtype(arg)
+		}
+		if t.TypeArgs().Len() > 0 && typekey.InSession(t.Obj()) {
 			for m := range t.Methods() {
 				p.symbolOf(p.ssa.LookupMethod(m.Signature().Recv().Type(), m.Pkg(), m.Name()))
 			}

@@ -112,7 +112,7 @@ func compiledCall(name string, line int) (c call, isLoop bool) {
 	}
 	fn := unit.Funcs[index]
 	if line > len(fn.Sites()) {
-		line = 1
+		return call{}, false
 	}
 	return call{fn, int32(line - 1)}, local[0] == 'l'
 }

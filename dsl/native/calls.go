@@ -1,0 +1,198 @@
+package native
+
+import (
+	"fmt"
+	"go/token"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/rt"
+)
+
+func (e *emitter) twinsOf(regs []ir.Reg) []string {
+	names := make([]string, len(regs))
+	for i, r := range regs {
+		names[i] = e.twin(r)
+	}
+	return names
+}
+
+func (e *emitter) values(regs []ir.Reg) []string { return e.arguments(regs, e.twinsOf(regs)) }
+
+func (e *emitter) call(in *ir.Instr) {
+	switch in.Op {
+	case ir.MakeClosure:
+		if e.closures[in.Out[0]] = in; !e.wasRead[in.Out[0]] && e.wasRead != nil { // it is only ever called directly
+			for _, captured := range e.values(in.Args) {
+				e.line("_ = %s", captured)
+			}
+			return
+		}
+		literal := fmt.Sprint("f", e.index[in.Func])
+		if len(in.Args) > 0 {
+			var env []string
+			for _, captured := range e.values(in.Args) {
+				env = append(env, e.temp(captured))
+			}
+			literal = e.closure(in.Func, env)
+		}
+		e.set(in.Out, "%s", e.cast(literal, "ptr"))
+	case ir.Call:
+		if i, ok := e.callees[in.Callee]; ok {
+			e.direct(in.Out, e.Funcs[i], in.Args)
+		} else {
+			e.indirect(in.Out, e.address(unsafe.Pointer(in.Callee)), e.values(in.Args), e.twinsOf(in.Args))
+		}
+	case ir.CallValue:
+		e.callValue(in.Out, in.Args[0], in.Args[1:], in.Name)
+	case ir.Invoke:
+		x, args := e.value(in.Args[0]), in.Args[1:]
+		method := fmt.Sprintf("ptr(&(*itab)(%s.tab).methods[%d])", x, in.Index)
+		e.indirect(in.Out, method, append([]string{x + ".data"}, e.values(args)...), append([]string{"ptr"}, e.twinsOf(args)...))
+	case ir.DeferList:
+		if e.hasList() {
+			e.set(in.Out, "list")
+		} else {
+			e.set(in.Out, "ptr(nil)")
+		}
+	case ir.Defer:
+		e.deferCall(in)
+	}
+}
+
+func (e *emitter) deferCall(in *ir.Instr) {
+	fn := in.Args[0]
+	if in.Args[1] != ir.None {
+		e.line("%s(%s, %s)", e.hooks["push"], e.value(in.Args[1]), e.value(fn))
+		return
+	}
+	if e.hasList() {
+		e.line("%s(list, %s)", e.hooks["push"], e.value(fn))
+		return
+	}
+	e.line("defer func() {")
+	e.line("if value := recover(); value != nil || failure != nil { failure = %s(failure, value, hide(%s)); return }", e.hooks["deferred"], e.value(fn))
+	e.callValue(nil, fn, nil, "")
+	e.line("}()")
+}
+
+func (e *emitter) direct(out []ir.Reg, fn *ir.Func, args []ir.Reg) {
+	params, results := e.signature(fn)
+	call := fmt.Sprintf("f%d(%s)", e.index[fn], join(e.arguments(args, params)))
+	if slices.Equal(results, e.twinsOf(out)) {
+		e.set(out, "%s", call)
+		return
+	}
+	e.temps++
+	names := numbered(fmt.Sprintf("x%d_", e.temps), len(out))
+	e.line("%s := %s", join(names), call)
+	for i, r := range out {
+		e.set(out[i:i+1], "%s", e.cast(names[i], e.twin(r)))
+	}
+}
+
+// indirect calls the func value that the expression fn is the word of.
+func (e *emitter) indirect(out []ir.Reg, fn string, args, params []string) {
+	e.set(out, "%s(%s)", e.cast(fn, e.funcType(params, e.twinsOf(out))), join(args))
+}
+
+// callValue calls the func value in fn, which is the host's function with the given name if that is not empty.
+func (e *emitter) callValue(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string) {
+	if closure := e.closures[fn]; closure != nil {
+		e.direct(out, closure.Func, slices.Concat(closure.Args, args))
+	} else if !e.intrinsic(out, args, name) {
+		e.indirect(out, e.value(fn), e.values(args), e.twinsOf(args))
+		if name != "" && !brief.MatchString(name) { // the host may have swallowed a signal, or been left behind by an interrupt
+			e.poll()
+		}
+	}
+}
+
+var (
+	// brief matches the host's functions that neither take long nor call back, or that poll for themselves.
+	brief = regexp.MustCompile(`^(\(\*?)?(sync|strconv|unicode|unicode/utf8)\.|^\(\*strings\.Builder\)`)
+	// The compiler has instructions for much of these packages, so the plugin imports them.
+	pureFunc     = regexp.MustCompile(`^(math|math/bits)\.(\w+)$`)
+	atomicFunc   = regexp.MustCompile(`^sync/atomic\.(\w+(?:Int|Uint)(?:32|64))$`)
+	atomicMethod = regexp.MustCompile(`^\(\*sync/atomic\.(Bool|(?:Int|Uint)(?:32|64))\)\.(\w+)$`)
+)
+
+func (e *emitter) intrinsic(out, args []ir.Reg, name string) bool {
+	if m := pureFunc.FindStringSubmatch(name); m != nil {
+		e.imports[m[1]] = true
+		e.set(out, "%s.%s(%s)", strings.TrimPrefix(m[1], "math/"), m[2], join(e.values(args)))
+	} else if m := atomicFunc.FindStringSubmatch(name); m != nil {
+		e.imports["sync/atomic"] = true
+		e.set(out, "atomic.%s((*%s)(%s), %s)", m[1], e.of(e.typeOf(args[0]).Elem()), e.value(args[0]), join(e.values(args[1:])))
+	} else if m := atomicMethod.FindStringSubmatch(name); m != nil {
+		e.imports["sync/atomic"] = true
+		e.set(out, "(*atomic.%s)(%s).%s(%s)", m[1], e.value(args[0]), m[2], join(e.values(args[1:])))
+	} else {
+		return false
+	}
+	return true
+}
+
+// choose writes a Select.
+func (e *emitter) choose(in *ir.Instr) {
+	chosen, ok := e.declare(in.Out[0]), e.declare(in.Out[1])
+	var cases []string
+	for c := range in.Cases {
+		elem := e.of(e.typeOf(c.Channel).Elem())
+		channel := e.cast(e.value(c.Channel), "chan "+elem)
+		if c.Sends {
+			cases = append(cases, fmt.Sprintf("case %s <- %s: %s = %d; ", channel, e.as(c.Value, elem), chosen, len(cases)))
+		} else {
+			cases = append(cases, fmt.Sprintf("case %s, %s = <-%s: %s = %d; ", e.declare(c.Value), ok, channel, chosen, len(cases)))
+		}
+	}
+	all := strings.Join(cases, "")
+	if !in.Blocks {
+		e.line("select { %sdefault: %s = -1 }", all, chosen)
+		return
+	}
+	alarm, operation := rt.Wait(&e.fn.Body, in)
+	wait := fmt.Sprintf("select { %scase <-%s(%t): %s = -1 }; if %[3]t || %[4]s < 0 || %[5]s { %[6]s(%[3]t, %[7]q) }",
+		all, e.hooks["beginWait"], alarm, chosen, e.attention(), e.hooks["endWait"], operation)
+	if len(cases) == 1 { // a send or receive that need not wait is far quicker alone
+		wait = fmt.Sprintf("select { %sdefault: %s }", all, wait)
+	}
+	e.line("%s", wait)
+}
+
+// isBrief reports whether a loop need not poll: it calls nothing, and counts up to the length of something in memory.
+func (e *emitter) isBrief(loop ir.Loop) bool {
+	defs := map[ir.Reg]*ir.Instr{}
+	for in := range e.fn.Instrs {
+		if in.Op == ir.Len || in.Op == ir.Binary {
+			defs[in.Out[0]] = in
+		}
+	}
+	head := &e.fn.Blocks[loop.Head]
+	branch := head.Instrs[len(head.Instrs)-1]
+	if branch.Op != ir.If || len(loop.Blocks) != 2 || head.Edges[0].To != loop.Blocks[1] {
+		return false
+	}
+	body := &e.fn.Blocks[loop.Blocks[1]]
+	isSlow := func(in ir.Instr) bool { return in.Op >= ir.MakeSlice && in.Op != ir.Jump && in.Op != ir.If }
+	test := defs[branch.Args[0]]
+	if len(body.Edges) != 1 || test == nil || test.Token != token.LSS || slices.ContainsFunc(slices.Concat(head.Instrs, body.Instrs), isSlow) {
+		return false
+	}
+	length := defs[test.Args[1]]
+	if length == nil || length.Op != ir.Len || e.typeOf(length.Args[0]).Kind() != reflect.Slice || e.typeOf(length.Args[0]).Elem().Size() == 0 ||
+		slices.Contains(loop.Blocks, e.setIn[length.Args[0]]) {
+		return false
+	}
+	for i, phi := range head.Phis {
+		next := body.Edges[0].Sources[i]
+		if step := defs[next]; step != nil && step.Token == token.ADD && step.Args[0] == phi && (test.Args[0] == phi || test.Args[0] == next) {
+			return e.isConst(step.Args[1]) && e.fn.Regs[step.Args[1]].Value().Int() == 1
+		}
+	}
+	return false
+}

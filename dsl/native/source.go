@@ -1,0 +1,202 @@
+package native
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/rt"
+)
+
+// support is the start of every plugin.
+const support = `
+type ptr = unsafe.Pointer
+type words struct{ tab, data ptr }
+type itab struct { _, _ ptr; _ uint32; methods [1 << 16]ptr }
+
+// hide keeps p from escaping, for a callee that is known not to keep it.
+func hide(p ptr) ptr { x := uintptr(p); return *(*ptr)(ptr(&x)) }
+
+// A value escapes by being assigned to sink, which never happens.
+var never bool
+var sink any
+`
+
+// mapFuncs declares the runtime's map functions. Each takes the session's own map type, for a twin would hash differently.
+func mapFuncs() string {
+	var text strings.Builder
+	for _, variant := range [][2]string{{"", "ptr"}, {"_fast32", "uint32"}, {"_fast64", "uint64"}, {"_faststr", "string"}} {
+		for _, f := range [][2]string{{"mapaccess2", "(ptr, bool)"}, {"mapassign", "ptr"}, {"mapdelete", ""}} {
+			fmt.Fprintf(&text, "//go:linkname %s runtime.%[1]s\n//go:noescape\nfunc %[1]s(t, m ptr, key %s) %s\n", f[0]+variant[0], variant[1], f[1])
+		}
+	}
+	return text.String()
+}
+
+// A hook is a function of the host that the plugin calls, with the signature that it has there.
+type hook struct {
+	name, signature string
+	fn              any
+}
+
+func (c *Compiler) hooks(u *unit) []hook {
+	// caught returns the panic in progress, given the one that was and what the runtime's recover has returned.
+	caught := func(g *rt.Goroutine, p *rt.Panic, value any) *rt.Panic {
+		if value != nil {
+			return g.Caught(value)
+		}
+		return p
+	}
+	return []hook{
+		{"poll", "()", rt.Poll},
+		{"moved", "(int, ptr, uintptr) ptr", func(index int, args unsafe.Pointer, size uintptr) unsafe.Pointer {
+			return c.moved(u, index, args, size)
+		}},
+		{"deferred", "(ptr, any, ptr) ptr", func(p *rt.Panic, value any, call func()) *rt.Panic {
+			g := rt.Current()
+			return g.Deferred(caught(g, p, value), call)
+		}},
+		{"rethrow", "(ptr)", func(p *rt.Panic) { rt.Current().Rethrow(p) }},
+		{"newList", "() ptr", func() *rt.DeferList { return new(rt.DeferList) }},
+		{"push", "(ptr, ptr)", (*rt.DeferList).Push},
+		{"runList", "(ptr, any) ptr", func(list *rt.DeferList, value any) *rt.Panic {
+			g := rt.Current()
+			return list.Run(g, caught(g, nil, value))
+		}},
+		{"beginWait", "(bool) chan struct{}", rt.BeginWait},
+		{"endWait", "(bool, string)", rt.EndWait},
+		{"failAssertion", "(ptr, ptr, ptr)", rt.FailAssertion},
+		{"mapNext", "(ptr, ptr, ptr) (ptr, ptr)", layout.MapNext},
+		{"equal", "(ptr, ptr, ptr) bool", layout.Equal},
+		{"decodeRune", "(string) (int32, int)", utf8.DecodeRuneInString},
+	}
+}
+
+func wordOf(fn any) unsafe.Pointer { return (*layout.Interface)(unsafe.Pointer(&fn)).Data }
+
+// A file is the text of one unit while it is written. It has no address and no name from a cell,
+// so the same code gives the same text in any session. The plugin's K holds the addresses.
+type file struct {
+	*unit
+	twins
+	text      strings.Builder
+	imports   map[string]bool
+	constant  map[unsafe.Pointer]int
+	hooks     map[string]string // the expression for each
+	redirects map[string]string // the name of the function that follows a redefinition, by signature
+}
+
+// glue is the line number of code that is no part of a traceback.
+const glue = 999_999
+
+func (u *unit) source(hooks []hook) string {
+	f := &file{unit: u, twins: twins{byType: map[reflect.Type]string{}, byText: map[string]string{}},
+		imports: map[string]bool{"unsafe": true}, constant: map[unsafe.Pointer]int{}, hooks: map[string]string{}, redirects: map[string]string{}}
+	for _, h := range hooks {
+		f.hooks[h.name] = fmt.Sprintf("(*(*func%s)(ptr(&%s)))", h.signature, f.address(wordOf(h.fn)))
+	}
+	for i, fn := range u.Funcs {
+		if u.whole[i] {
+			f.function(i)
+			if fn.Captured > 0 {
+				env := numbered("e", fn.Captured)
+				fmt.Fprintf(&f.text, "func b%d(env []ptr) ptr {\n", i)
+				for j, name := range env {
+					fmt.Fprintf(&f.text, "%s := env[%d]\n", name, j)
+				}
+				fmt.Fprintf(&f.text, "f := %s\nreturn *(*ptr)(ptr(&f))\n}\n", f.closure(fn, env))
+			}
+		}
+		for _, head := range u.loops[i] {
+			f.loop(i, head)
+		}
+	}
+	var head strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(f.imports)) {
+		fmt.Fprintf(&head, "import %q\n", path)
+	}
+	return fmt.Sprintf("package main\n%s%s%s%s\nvar K [%d]ptr\nvar Flags [%d]uint32\nvar Entries = []any{%s}\n%s",
+		&head, support, mapFuncs(), &f.decls, len(u.constants), len(u.Funcs)+1, join(u.entryNames()), &f.text)
+}
+
+// entryNames lists the functions that the host takes from the plugin.
+func (u *unit) entryNames() (names []string) {
+	for i, fn := range u.Funcs {
+		if u.whole[i] {
+			if names = append(names, fmt.Sprint("f", i)); fn.Captured > 0 {
+				names = append(names, fmt.Sprint("b", i))
+			}
+		}
+		for _, head := range u.loops[i] {
+			names = append(names, fmt.Sprintf("l%d_%d", i, head))
+		}
+	}
+	return names
+}
+
+// address returns the expression for an address in the host.
+func (f *file) address(p unsafe.Pointer) string {
+	if p == nil {
+		return "ptr(nil)"
+	}
+	i, ok := f.constant[p]
+	if !ok {
+		i = len(f.constants)
+		f.constant[p], f.constants = i, append(f.constants, p)
+	}
+	return fmt.Sprintf("K[%d]", i)
+}
+
+func (f *file) word(t reflect.Type) string { return f.address(layout.Word(t)) }
+
+// signature returns the twins of fn's parameters, the captured variables first, and of its results.
+func (f *file) signature(fn *ir.Func) (in, out []string) {
+	in = append(slices.Repeat([]string{"ptr"}, fn.Captured), f.list(slices.Collect(fn.Type.Ins()))...)
+	return in, f.list(slices.Collect(fn.Type.Outs()))
+}
+
+// closure returns a function literal that calls fn with the given captured variables.
+func (f *file) closure(fn *ir.Func, env []string) string {
+	in, out := f.signature(fn)
+	args := numbered("a", len(in)-len(env))
+	call := fmt.Sprintf("f%d(%s)", f.index[fn], join(slices.Concat(env, args)))
+	if len(out) > 0 {
+		call = "return " + call
+	}
+	return fmt.Sprintf("func(%s) (%s) { %s }", join(declare(args, in[len(env):])), join(out), call)
+}
+
+// redirect returns the name of a function that polls, and then calls what has replaced a function, if anything has.
+// It does not let the arguments escape: see [Compiler.moved].
+func (f *file) redirect(in, out []string) string {
+	signature := f.funcType(in, out)
+	if f.redirects[signature] != "" {
+		return f.redirects[signature]
+	}
+	name, params, results := fmt.Sprint("redirect", len(f.redirects)), numbered("a", len(in)), numbered("o", len(out))
+	f.redirects[signature] = name
+	packed := f.alias("struct{" + strings.Join(declare(params, in), "; ") + "}")
+	call := fmt.Sprintf("(*(*%s)(ptr(&to)))(%s)", signature, join(numbered("hidden.a", len(in))))
+	if len(out) > 0 {
+		call = join(results) + " = " + call
+	}
+	fmt.Fprintf(&f.decls, `//go:noinline
+func %s(%s) (%s) {
+	args := %s{%s}
+	hidden := (*%[4]s)(hide(ptr(&args)))
+	if to := %[6]s(index, ptr(hidden), unsafe.Sizeof(args)); to != nil {
+		%s
+		moved = true
+	}
+	return
+}
+`, name, join(append([]string{"index int"}, declare(params, in)...)), join(append(declare(results, out), "moved bool")),
+		packed, join(params), f.hooks["moved"], call)
+	return name
+}

@@ -1,0 +1,150 @@
+package native
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/rt"
+)
+
+// A unit is the functions of one plugin. They call each other directly.
+type unit struct {
+	rt.Unit
+	index   map[*ir.Func]int
+	symbols []*ir.Closure // of the functions that have names
+	callers [][]int
+	// callees has the function behind each closure that is called directly.
+	callees   map[*ir.Closure]int
+	whole     []bool  // the function can be called; otherwise it has only its loops
+	loops     [][]int // the heads of the loops that the interpreter can hand over
+	constants []unsafe.Pointer
+	codes     []*ir.Code
+}
+
+const (
+	// smallFunc is the size, in instructions, up to which a function is compiled again for the sake of inlining.
+	smallFunc = 60
+	// maxUnit is the size at which a unit takes in no more callees, which keeps a build within seconds.
+	maxUnit = 20_000
+)
+
+func sizeOf(fn *ir.Func) (n int) {
+	for i := range fn.Blocks {
+		n += len(fn.Blocks[i].Instrs)
+	}
+	return n
+}
+
+// enterable returns the heads of the loops of fn that can run apart from it.
+func enterable(fn *ir.Func) (heads []int) {
+	loops := fn.Loops()
+	for _, head := range slices.Sorted(maps.Keys(loops)) {
+		defers := slices.ContainsFunc(loops[head].Blocks, func(block int) bool {
+			return slices.ContainsFunc(fn.Blocks[block].Instrs, func(in ir.Instr) bool { return in.Op == ir.Defer && in.Args[1] == ir.None })
+		})
+		if loops[head].Blocks != nil && !defers {
+			heads = append(heads, head)
+		}
+	}
+	return heads
+}
+
+// isComplete reports whether code has all the loops of fn.
+func isComplete(fn *ir.Func, code *ir.Code) bool { return len(code.Loops) == len(enterable(fn)) }
+
+// collect returns the unit for a request, or nil if it asks for nothing that is missing and can be had.
+func (c *Compiler) collect(r *request) (u *unit, problem error) {
+	u = &unit{index: map[*ir.Func]int{}, callees: map[*ir.Closure]int{}}
+	size := 0
+	add := func(fn *ir.Func) int {
+		if _, ok := u.index[fn]; !ok {
+			u.index[fn], size = len(u.Funcs), size+sizeOf(fn)
+			u.Funcs, u.symbols, u.callers = append(u.Funcs, fn), append(u.symbols, c.symbols[fn]), append(u.callers, nil)
+			u.whole, u.loops = append(u.whole, !slices.Contains(r.cell, fn)), append(u.loops, nil)
+			if !fn.Library || slices.Contains(r.funcs, fn) || fn.Interpreted.Load() != nil {
+				u.loops[u.index[fn]] = enterable(fn)
+			}
+		}
+		return u.index[fn]
+	}
+	isMissing := func(fn *ir.Func) bool {
+		code := fn.Compiled.Load()
+		return c.failed[fn] == nil && (code == nil || !isComplete(fn, code))
+	}
+	for _, fn := range r.funcs {
+		if c.failed[fn] != nil {
+			problem = c.failed[fn]
+		}
+	}
+	if !slices.ContainsFunc(r.funcs, isMissing) {
+		return nil, problem
+	}
+	// The cell goes first, so that the text does not depend on which function happened to turn hot.
+	next := 0
+	for _, root := range slices.Concat(r.cell, r.funcs) {
+		if isMissing(root) && (sizeOf(root) < maxUnit || slices.Contains(r.funcs, root)) {
+			add(root)
+		}
+		for ; next < len(u.Funcs); next++ {
+			fn := u.Funcs[next]
+			reach := func(symbol *ir.Closure, called bool) {
+				body := symbol.Func.Load()
+				_, present := u.index[body]
+				wanted := body.Compiled.Load() == nil || called && sizeOf(body) <= smallFunc
+				if present || wanted && size < maxUnit && c.failed[body] == nil {
+					if i := add(body); called {
+						u.callees[symbol], u.callers[i] = i, append(u.callers[i], next)
+					}
+				}
+			}
+			for in := range fn.Instrs {
+				if in.Func != nil {
+					i := add(in.Func)
+					u.callers[i] = append(u.callers[i], next)
+				} else if in.Callee != nil {
+					reach(in.Callee, true)
+				}
+			}
+			for _, symbol := range slices.Concat(fn.Methods, funcConstants(fn)) {
+				reach(symbol, false)
+			}
+		}
+	}
+	return u, nil
+}
+
+// funcConstants returns the declared functions that fn uses as values.
+func funcConstants(fn *ir.Func) (symbols []*ir.Closure) {
+	for _, reg := range fn.Regs {
+		if reg.Const != nil && reg.Type.Kind() == reflect.Func {
+			if symbol := ir.ClosureAt(*(*unsafe.Pointer)(reg.Const)); symbol != nil {
+				symbols = append(symbols, symbol)
+			}
+		}
+	}
+	return symbols
+}
+
+// makeCodes takes the plugin's functions, which are in the order of [unit.entryNames].
+func (u *unit) makeCodes(entries []any) {
+	take := func() (entry any) {
+		entry, entries = entries[0], entries[1:]
+		return entry
+	}
+	for i, fn := range u.Funcs {
+		code := &ir.Code{Loops: map[int]func([]unsafe.Pointer) int{}}
+		if u.whole[i] {
+			code.Flat = wordOf(take())
+			if fn.Captured > 0 {
+				code.Bind = take().(func([]unsafe.Pointer) unsafe.Pointer)
+			}
+		}
+		for _, head := range u.loops[i] {
+			code.Loops[head] = take().(func([]unsafe.Pointer) int)
+		}
+		u.codes = append(u.codes, code)
+	}
+}

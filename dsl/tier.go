@@ -1,0 +1,122 @@
+package dsl
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/interp"
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/native"
+)
+
+// The values of GOPHERNB_TIER. Without it, code is interpreted until it is hot.
+const (
+	tierInterpreted = "interpreted" // never compile
+	tierCompiled    = "compiled"    // compile each cell before it runs
+	tierLoops       = "loops"       // the same, but enter machine code only in the middle of loops
+)
+
+// slowCell is how long a cell runs before it is worth saying why it is not compiled.
+const slowCell = 2 * time.Second
+
+// tiers decides when code is compiled.
+type tiers struct {
+	mode     string
+	engine   *interp.Engine
+	compiler *native.Compiler // nil if nothing is to be compiled
+	explain  sync.Once
+
+	mu      sync.Mutex
+	cell    []*ir.Func // what the running cell runs
+	started time.Time
+}
+
+var errSwitchedOff = errors.New("GOPHERNB_TIER is " + tierInterpreted + "; unset it")
+
+func newTiers() (*tiers, error) {
+	t := &tiers{mode: os.Getenv("GOPHERNB_TIER")}
+	if !slices.Contains([]string{"", tierInterpreted, tierCompiled, tierLoops}, t.mode) {
+		return nil, fmt.Errorf("GOPHERNB_TIER is %q, not %s, %s or %s", t.mode, tierInterpreted, tierCompiled, tierLoops)
+	}
+	t.engine = &interp.Engine{LoopsOnly: t.mode == tierLoops}
+	if t.mode != tierInterpreted {
+		t.compiler = native.New(t.engine)
+		t.engine.Hot, t.engine.Deep = t.hot, t.deep
+	}
+	return t, nil
+}
+
+func (t *tiers) define(c *ir.Closure, fn *ir.Func) {
+	if t.compiler != nil {
+		t.compiler.Define(c, fn)
+	} else {
+		t.engine.Define(c, fn)
+	}
+}
+
+// run carries out a cell in the calling goroutine.
+func (t *tiers) run(funcs []*ir.Func) {
+	t.mu.Lock()
+	t.cell, t.started = funcs, time.Now()
+	t.mu.Unlock()
+	t.engine.Unwatch()
+	if t.mode == tierCompiled || t.mode == tierLoops {
+		if err := t.compiler.Compile(funcs, nil); err != nil {
+			panic(err)
+		}
+	}
+	for _, fn := range funcs {
+		t.engine.Call(fn)
+	}
+}
+
+func (t *tiers) running() ([]*ir.Func, time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.cell, t.started
+}
+
+func (t *tiers) hot(fn *ir.Func) {
+	cell, started := t.running()
+	if problem := t.compiler.Problem(fn); problem == nil {
+		t.compiler.Start([]*ir.Func{fn}, cell)
+	} else if time.Since(started) > slowCell {
+		t.explain.Do(func() {
+			fmt.Fprintf(os.Stderr, "This code is interpreted, and compiled it would be about a hundred times faster. But %v.\n", problem)
+		})
+	}
+}
+
+// deep waits for machine code, whose frames are small: if that is quick to get, or if the stack is nearly full.
+func (t *tiers) deep(fn *ir.Func, urgent bool) {
+	if cell, _ := t.running(); urgent || t.compiler.Ready() {
+		_ = t.compiler.Compile([]*ir.Func{fn}, cell) // if it fails, hot says why
+	}
+}
+
+// Compile implements [bench.Tier].
+func (t *tiers) Compile(fns ...any) error {
+	if t.compiler == nil {
+		return errSwitchedOff
+	}
+	funcs := t.engine.Lately()
+	for _, fn := range fns {
+		if v := reflect.ValueOf(fn); v.Kind() == reflect.Func {
+			if c := ir.ClosureAt((*layout.Interface)(unsafe.Pointer(&fn)).Data); c != nil {
+				funcs = append(funcs, c.Func.Load())
+			}
+		}
+	}
+	cell, _ := t.running()
+	return t.compiler.Compile(funcs, cell)
+}
+
+// Interpreted implements [bench.Tier].
+func (t *tiers) Interpreted() int64 { return t.engine.Interpreted() }

@@ -1,0 +1,67 @@
+// Package assist helps while a cell is being typed: it completes names, shows docs, and tells whether more is to come.
+//
+// Unfinished code is cut at the cursor, its open brackets and statements are closed, and go/types checks what results.
+package assist
+
+import (
+	"go/ast"
+	"go/token"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/gophernb/gophernb/dsl/bundle"
+	"github.com/gophernb/gophernb/dsl/cell"
+	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/magic"
+)
+
+// An Assistant answers questions about a session, which it leaves as it is. Nothing else may use its parts meanwhile.
+type Assistant struct {
+	Bundle *bundle.Bundle
+	Files  *cell.Files
+	Scope  *check.Scope
+	Magics magic.Set
+}
+
+// A site is an identifier in a checked cell.
+type site struct {
+	*check.Probe
+	id      *ast.Ident
+	parents []ast.Node // the innermost first
+}
+
+// selector returns the x of "x.id", or nil.
+func (s site) selector() ast.Expr {
+	if x, ok := s.parents[0].(*ast.SelectorExpr); ok && x.Sel == s.id {
+		return x.X
+	}
+	return nil
+}
+
+// visit checks code and calls f with the identifier that starts at the offset, if there is one.
+func (a Assistant) visit(code string, offset int, f func(site)) {
+	parsed, _ := a.Files.Parse(cell.Source{Name: "this cell", Text: code})
+	defer a.Files.Forget(parsed)
+	s := site{Probe: a.Scope.Probe(parsed)}
+	positions := parsed.Pos(offset)
+	for _, file := range s.Files {
+		ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
+			if id, ok := n.(*ast.Ident); ok && s.id == nil && slices.Contains(positions, id.Pos()) && token.IsIdentifier(id.Name) {
+				s.id, s.parents = id, slices.Clone(stack)
+			}
+			return s.id == nil
+		})
+	}
+	if s.id != nil {
+		slices.Reverse(s.parents)
+		f(s)
+	}
+}
+
+func isWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// wordAround returns the ends of the identifier, keyword or number that the offset touches.
+func wordAround(text string, offset int) (start, end int) {
+	return len(strings.TrimRightFunc(text[:offset], isWord)), len(text) - len(strings.TrimLeftFunc(text[offset:], isWord))
+}

@@ -1,0 +1,197 @@
+package dsl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gophernb/gophernb/dsl/child"
+	"github.com/gophernb/gophernb/dsl/magic"
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+// A command is a magic and what it does.
+type command struct {
+	magic.Spec
+	run func(*script, call) (display.Bundle, *Error)
+}
+
+func commands() []command {
+	return []command{
+		{magic.Spec{Name: "%help", Args: "[MAGIC]", Help: "Lists the magics, or explains one."}, (*script).help},
+		{magic.Spec{Name: "%who", Help: "Lists what the cells have declared.\n" +
+			"Each name has its type, the start of its value, and its cell, or the reason why it cannot be used."}, (*script).who},
+		{magic.Spec{Name: "%reset", Help: "Forgets all declarations, imports and variables.\n" +
+			"Goroutines that are running go on; restart the kernel to end them."}, (*script).forget},
+		{magic.Spec{Name: "%time", Args: "STATEMENT", TakesGo: true, Help: "Runs a statement once and says how long it took.\n" + timeHelp}, (*script).time},
+		{magic.Spec{Name: "%%time", TakesGo: true, Help: "Runs the rest of the cell once and says how long it took.\n" + timeHelp}, (*script).time},
+		{magic.Spec{Name: "%load", Args: "FILE", Help: "Runs a file as if it were a cell.\nErrors point at the lines of the file."}, (*script).load},
+		{magic.Spec{Name: "%%writefile", Args: "[-a] FILE", Help: "Writes the rest of the cell to a file.\n" +
+			"It replaces the file, or with -a adds to its end, and makes the folders that are missing."}, (*script).writeFile},
+		{magic.Spec{Name: magic.Shell, Args: "COMMAND", Help: "Runs a command in the shell: sh, or cmd on Windows.\n" +
+			"A command that fails is an error in the cell. It gets no input, and a cd lasts only for its line: use os.Chdir.\n" +
+			"A line that is sound Go, such as !done, is Go."}, (*script).shell},
+	}
+}
+
+const timeHelp = "The time includes type checking, and interpreting until the code is compiled. To compare algorithms, use Bench."
+
+func findCommand(name string) command {
+	all := commands()
+	return all[slices.IndexFunc(all, func(c command) bool { return c.Name == name })]
+}
+
+func magicSet() (set magic.Set) {
+	for _, c := range commands() {
+		set = append(set, c.Spec)
+	}
+	return set
+}
+
+func (r *script) help(c call) (display.Bundle, *Error) {
+	set := magicSet()
+	if c.Args != "" {
+		for _, name := range []string{c.Args, "%" + c.Args, "%%" + c.Args} {
+			if spec, ok := set.Find(name); ok {
+				fmt.Println(spec.Doc())
+				return nil, nil
+			}
+		}
+		return nil, c.fail(usageError, "%s", unknownMagic("%"+strings.TrimPrefix(c.Args, "%")))
+	}
+	var rows [][]string
+	for _, spec := range set {
+		summary, _, _ := strings.Cut(spec.Help, "\n")
+		rows = append(rows, []string{spec.Usage(), summary})
+	}
+	printColumns(rows)
+	fmt.Println("\n%help MAGIC says more. Tab completes a name, Shift-Tab or NAME? documents it, and NAME?? shows its source.")
+	return nil, nil
+}
+
+func printColumns(rows [][]string) {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(w, strings.Join(row, "\t"))
+	}
+	_ = w.Flush()
+	for line := range strings.Lines(text.String()) {
+		fmt.Println(strings.TrimRight(line, " \n"))
+	}
+}
+
+func (r *script) forget(c call) (display.Bundle, *Error) {
+	r.mu.Lock()
+	r.reset()
+	r.mu.Unlock()
+	r.commit(c.cell.piece(c.Name, 0))
+	return nil, nil
+}
+
+func (r *script) commit(c Cell) {
+	if r.options.Committed != nil {
+		r.options.Committed(c)
+	}
+}
+
+func (r *script) time(c call) (result display.Bundle, err *Error) {
+	start, startCPU := time.Now(), child.CPUTime()
+	if c.IsCell() {
+		result, err = r.run(c.body())
+	} else {
+		result, err = r.runGo(r.current(), c.cell.piece(c.Code(), 0))
+	}
+	if err == nil {
+		const precision = 100 * time.Microsecond
+		fmt.Printf("Wall time: %v, CPU time: %v\n", time.Since(start).Round(precision), (child.CPUTime() - startCPU).Round(precision))
+	}
+	return result, err
+}
+
+// fileName returns the path that a magic's argument names. It may be in quotes.
+func fileName(arg string) string {
+	if len(arg) > 1 && (arg[0] == '"' || arg[0] == '\'') && arg[len(arg)-1] == arg[0] {
+		arg = arg[1 : len(arg)-1]
+	}
+	if rest, ok := strings.CutPrefix(arg, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return arg
+}
+
+func (r *script) load(c call) (display.Bundle, *Error) {
+	path := fileName(c.Args)
+	if slices.Contains(r.loading, path) {
+		return nil, c.fail(magicError, "%s loads itself", path)
+	}
+	text, err := readText(path)
+	if err != nil {
+		return nil, c.fail(magicError, "%v", err)
+	}
+	r.loading = append(r.loading, path)
+	defer func() { r.loading = r.loading[:len(r.loading)-1] }()
+	file := Cell{Name: path, Source: text, Script: c.cell.Script}
+	if err := vet(file); err != nil {
+		return nil, err
+	}
+	return r.run(file)
+}
+
+func readText(path string) (string, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a file", path)
+	}
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return string(data), err
+}
+
+func (r *script) writeFile(c call) (display.Bundle, *Error) {
+	mode, verb, arg := os.O_TRUNC, "Wrote", c.Args
+	if first := strings.Fields(arg)[0]; first == "-a" {
+		mode, verb, arg = os.O_APPEND, "Added to", strings.TrimSpace(arg[len(first):])
+	}
+	if arg == "" || arg[0] == '-' {
+		return nil, c.fail(usageError, "usage: %s", findCommand(c.Name).Usage())
+	}
+	path, text := fileName(arg), c.Body()
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	_ = os.MkdirAll(filepath.Dir(path), 0o777) // if it fails, so does what follows
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o666)
+	if err == nil {
+		_, err = file.WriteString(text)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return nil, c.fail(magicError, "%v", err)
+	}
+	fmt.Println(verb, path)
+	return nil, nil
+}
+
+func (r *script) shell(c call) (display.Bundle, *Error) {
+	return nil, r.wait(func(ctx context.Context) *Error {
+		cmd := child.Shell(c.Args)
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+		if err := child.Run(ctx, cmd); err != nil {
+			return c.fail("ShellError", "%s: %v", clip(c.Args), err)
+		}
+		return nil
+	})
+}

@@ -1,10 +1,11 @@
-// Package election holds leader elections on a ring, one to a file, and the check that one has succeeded.
+// Package election holds leader elections, one to a file, and the check that one has succeeded.
 //
 //	run := sim.Ring(7, 6, 9, 8).Run(election.TimeSlice)
 //	election.Leader(run) // 6
 //
 // [TimeSlice] and [VariableSpeeds] need a synchronous ring and elect the smallest id.
-// [LCR], [HS], [Peterson] and [Franklin] work with any delays and elect the largest.
+// [LCR], [RingElection], [HS], [Peterson] and [Franklin] work with any delays and elect the largest.
+// [ItaiRodeh] needs no ids. [Bully] runs on a complete graph, and survives crashes.
 //
 // Each algorithm uses only what package sim offers to anyone, so a copy of its file runs in a notebook cell.
 package election
@@ -13,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -36,6 +38,38 @@ func Check(run *sim.Result) error {
 	return err
 }
 
+// CheckLargest is [Check], and also demands that the leader has the largest id of the nodes that have not crashed,
+// and that all of those have decided on it.
+func CheckLargest(run *sim.Result) error {
+	winner, err := leader(run)
+	if err != nil {
+		return err
+	}
+	for _, id := range run.IDs() {
+		switch {
+		case run.Crashed(id):
+		case id > winner:
+			return fault(run, id, "it is alive, but the smaller id %d leads", winner)
+		case run.Decision(id) == nil:
+			return fault(run, id, "it has not learnt that %d leads", winner)
+		}
+	}
+	return nil
+}
+
+// Leaders returns all the nodes that claim to lead and have not crashed, in the scenario's order.
+func Leaders(run *sim.Result) []int {
+	return slices.DeleteFunc(run.IDs(), func(id int) bool { return run.Crashed(id) || !claims(run, id) })
+}
+
+func claims(run *sim.Result, id int) bool {
+	return run.State(id) == "leader" || isID(run.Decision(id), id)
+}
+
+func fault(run *sim.Result, id int, format string, args ...any) error {
+	return &sim.Error{Node: id, Time: run.Time, Cause: fmt.Errorf(format, args...), Run: run}
+}
+
 func leader(run *sim.Result) (int, error) {
 	if run == nil {
 		return 0, errors.New("election: there is no run to check")
@@ -44,14 +78,14 @@ func leader(run *sim.Result) (int, error) {
 		return 0, err
 	}
 	fail := func(id int, format string, args ...any) (int, error) {
-		return 0, &sim.Error{Node: id, Time: run.Time, Cause: fmt.Errorf(format, args...), Run: run}
+		return 0, fault(run, id, format, args...)
 	}
 
 	ids := run.IDs()
 	winner, fallen := sim.NoNode, sim.NoNode
 	for _, id := range ids {
 		switch {
-		case run.State(id) != "leader" && !isID(run.Decision(id), id):
+		case !claims(run, id):
 		case run.Crashed(id):
 			fallen = id
 		case winner != sim.NoNode:

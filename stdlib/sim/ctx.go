@@ -42,7 +42,9 @@ type world interface {
 	restartCount() int
 	save(key, value any)
 	load(key any) any
-	// declare takes a [StateChanged], [Decided], [Discarded] or [Noted].
+	setState(label string)
+	retire()
+	// declare takes a [Decided], [Discarded], [Noted] or [Recorded].
 	declare(kind Kind, value any)
 }
 
@@ -90,6 +92,15 @@ func (c *Ctx) Neighbors() []int {
 	return ids
 }
 
+// RandomNeighbor returns one of the neighbours, chosen as by Rand. It fails the run if there is none.
+func (c *Ctx) RandomNeighbor() int {
+	degree := c.net.degree(c.self.index)
+	if degree == 0 {
+		panic(errors.New("sim: RandomNeighbor: the node has no neighbour"))
+	}
+	return c.net.ids[c.net.neighbor(c.self.index, c.Rand(degree))]
+}
+
 // Send sends a message to a neighbour. What the message refers to through slices, maps and pointers
 // is copied, so that the two nodes share no memory.
 func (c *Ctx) Send(to int, msg any) { c.world.send(to, msg) }
@@ -121,7 +132,7 @@ func (c *Ctx) Cancel(t Timer) { c.world.cancelTimer(t) }
 func (c *Ctx) Rand(n int) int { return c.world.random(n) }
 
 // SetState labels the node's state, such as "leader". Figures draw it as a band.
-func (c *Ctx) SetState(label string) { c.world.declare(StateChanged, label) }
+func (c *Ctx) SetState(label string) { c.world.setState(label) }
 
 // Decide records a copy of the node's answer. A later decision replaces it.
 func (c *Ctx) Decide(value any) { c.world.declare(Decided, value) }
@@ -131,6 +142,17 @@ func (c *Ctx) Discard() { c.world.declare(Discarded, nil) }
 
 // Note writes a few words on the node's lane of the timeline.
 func (c *Ctx) Note(text string) { c.world.declare(Noted, text) }
+
+// Record adds a copy of value to [Result.Records], which a run keeps in full, whatever the node does later.
+// It is for outputs that a check or a metric reads, such as a verdict or a commit. Figures draw it as a note.
+func (c *Ctx) Record(value any) { c.world.declare(Recorded, value) }
+
+// Done says that the node's own work is over, though it goes on handling events. A run ends after the first instant
+// at which all nodes that are not crashed have said so and no restart is to come. A restart takes it back.
+func (c *Ctx) Done() { c.world.retire() }
+
+// StayAsleep is for a wrapper whose inner node has not woken: this event is not to cost the node a Start that is due later.
+func (c *Ctx) StayAsleep() { c.self.awake = false }
 
 // noWorld is the world of a Ctx that is used outside a handler.
 type noWorld struct{}
@@ -145,4 +167,6 @@ func (noWorld) clock() int              { panic(errNoHandler) }
 func (noWorld) restartCount() int       { panic(errNoHandler) }
 func (noWorld) save(any, any)           { panic(errNoHandler) }
 func (noWorld) load(any) any            { panic(errNoHandler) }
+func (noWorld) setState(string)         { panic(errNoHandler) }
+func (noWorld) retire()                 { panic(errNoHandler) }
 func (noWorld) declare(Kind, any)       { panic(errNoHandler) }

@@ -26,6 +26,8 @@ type engine struct {
 	lastFault      int
 	limit          int
 	choices        stream
+	layouts        payload.Cache
+	retired        map[int32]bool // the nodes that are Done and not crashed
 	copier         payload.Copier
 	print          fingerprint
 	trace          recorder
@@ -90,7 +92,7 @@ func (e *engine) run() {
 	}()
 	e.populate()
 	e.world = e.newWorld()
-	for e.pending() {
+	for e.pending() || e.result.scenario.until != Never && len(e.cues) > 0 {
 		next := min(e.inFlight.next(e.now), e.alarms.next(e.now))
 		if len(e.wakes) > 0 {
 			next = min(next, e.wakes[0].at)
@@ -109,14 +111,13 @@ func (e *engine) run() {
 		e.wakeDue()
 		e.deliverDue()
 		e.fireDue()
-		if e.done != nil {
-			if e.finish(); e.done(e.result) {
-				e.until = e.now
-			}
+		if (e.done != nil || e.retired != nil) && e.isOver() {
+			e.until = e.now
+			break
 		}
 	}
 	e.raiseFault()
-	e.result.stoppedAt = e.until
+	e.result.stoppedAt, e.result.stopped = e.until, e.pending()
 	e.finish()
 }
 
@@ -163,8 +164,7 @@ func (e *engine) pending() bool {
 	if len(e.wakes) == 0 {
 		e.wakes = nil // lets go of a list as long as the network
 	}
-	return e.inFlight.len > 0 || e.running > 0 || len(e.wakes) > 0 || e.restarts+e.waiting > 0 ||
-		e.until != Never && len(e.cues) > 0
+	return e.inFlight.len > 0 || e.running > 0 || len(e.wakes) > 0 || e.restarts+e.waiting > 0
 }
 
 // pastWaking tells whether a wake-up would do nothing. A crashed node is woken by its restart, if at all.
@@ -215,21 +215,33 @@ func (e *engine) random(n int) int {
 	return e.choices.below(n)
 }
 
+func (e *engine) setState(label string) {
+	m, r := e.self, e.result
+	if r.states == nil {
+		r.states = make([]string, len(e.members))
+	}
+	r.states[m.index] = label
+	e.print = e.print.with(uint64(m.index)<<8 + payload.SumString(label))
+	if e.watches(m.index, StateChanged) {
+		e.record(m, Event{Kind: StateChanged, Value: label})
+	}
+}
+
 func (e *engine) declare(kind Kind, value any) {
 	m, r := e.self, e.result
 	switch kind {
-	case StateChanged:
-		if r.states == nil {
-			r.states = make([]string, len(e.members))
-		}
-		r.states[m.index] = value.(string)
 	case Decided:
 		if r.decisions == nil {
 			r.decisions = make([]any, len(e.members))
 		}
 		r.decisions[m.index] = e.clone("decide on", value)
+	case Recorded:
+		if len(r.records) >= maxPending {
+			e.fail("%w of %s", ErrLimit, count(maxPending, "record"))
+		}
+		r.records = appendDoubling(r.records, Event{Kind: kind, Time: e.now, Step: e.step, Node: m.id, Peer: m.id, Value: e.clone("record", value)})
 	}
-	e.print = e.print.with(uint64(m.index)<<8 | uint64(kind)).with(payload.LayoutOf(value).Sum(value))
+	e.print = e.print.with(uint64(m.index)<<8 | uint64(kind)).with(e.layouts.Of(value).Sum(value))
 	e.record(m, Event{Kind: kind, Value: value})
 }
 

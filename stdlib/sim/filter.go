@@ -8,10 +8,11 @@ import (
 
 // A Filter narrows a fault or a delay to some messages. Where several are given, all must hold.
 type Filter struct {
-	holds func(*letter) bool
-	ids   []int // that must be in the network
-	nth   []int
-	err   error
+	holds     func(*letter) bool
+	ids       []int // that must be in the network
+	nth       []int
+	err       error
+	callsBack bool
 }
 
 // A letter is a message as it is sent.
@@ -68,7 +69,7 @@ func Where(holds func(msg any) bool) Filter {
 	if holds == nil {
 		return Filter{err: errors.New("sim.Where: the function is nil")}
 	}
-	return Filter{holds: func(l *letter) bool { return holds(l.value) }}
+	return Filter{holds: func(l *letter) bool { return holds(l.value) }, callsBack: true}
 }
 
 // Nth chooses among the messages that the other filters let through, by their order of sending. The first is 1.

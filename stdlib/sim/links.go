@@ -92,7 +92,7 @@ func (e *engine) send(to int, msg any) {
 		x = e.addSlowly(at)
 	}
 	x.value, x.from, x.to, x.serial = msg, m.id, index, uint32(e.sent)
-	if min(m.index, index) < e.trace.watched {
+	if e.watches(min(m.index, index), Sent) {
 		e.logSend(x, at)
 	}
 }
@@ -186,7 +186,7 @@ func (e *engine) deliverDue() {
 			}
 			e.begin(m)
 			m.received++
-			if m.index < e.trace.watched {
+			if e.watches(m.index, Received) {
 				e.logArrival(Received, m, x)
 			}
 			m.node.Receive(&e.Ctx, x.from, x.value)
@@ -220,7 +220,7 @@ func (e *engine) miss(m *member, x *entry) {
 }
 
 func (e *engine) logArrival(kind Kind, m *member, x *entry) {
-	if m.index < e.trace.watched {
+	if e.watches(m.index, kind) {
 		e.log(m, Event{Kind: kind, Peer: x.from, Serial: e.serialOf(x), Value: x.value})
 	}
 }

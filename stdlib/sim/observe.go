@@ -71,6 +71,32 @@ func (s Scenario) StopWhen(done func(run *Result) bool) Scenario {
 	return s
 }
 
+// Stopped tells whether Until, StopWhen or Done ended the run while a message, timer, wake-up or restart was pending.
+func (r *Result) Stopped() bool { return r.stopped }
+
+// Records returns all that the nodes gave to [Ctx.Record], in order. The slice must not be changed.
+func (r *Result) Records() []Event { return slices.Clip(r.records) }
+
+func (e *engine) retire() {
+	if e.retired == nil {
+		e.retired = map[int32]bool{}
+	}
+	e.retired[e.self.index] = true
+}
+
+// isOver tells whether the run ends with this instant, at the nodes' wish or the scenario's.
+func (e *engine) isOver() bool {
+	f := &e.result.Faults
+	if live := len(e.members) - f.Crashes + f.Restarts; live > 0 && len(e.retired) == live && e.restarts == 0 {
+		return true
+	}
+	if e.done == nil {
+		return false
+	}
+	e.finish()
+	return e.done(e.result)
+}
+
 func (e *engine) attachObservers() {
 	for _, o := range e.result.scenario.observations {
 		e.result.observers = append(e.result.observers, o.create())

@@ -80,6 +80,7 @@ func (e *engine) crash(m *member) {
 		return
 	}
 	m.crashed, m.wary = true, true
+	delete(e.retired, m.index)
 	e.result.Faults.Crashes++
 	e.result.outages.open(m.id, e.now)
 	e.mark(m, Crashed)
@@ -172,6 +173,10 @@ func (e *engine) resume(m *member) {
 func (e *engine) restartCount() int { return len(e.result.outages[e.self.id]) }
 
 func (e *engine) storageKey(method string, key any) storageKey {
+	switch key.(type) {
+	case int, string:
+		return storageKey{e.self.index, key}
+	}
 	if key == nil || !reflect.ValueOf(key).Comparable() {
 		e.fail("%s: the key %s cannot be compared; use a string, a number or a struct of them", method, Label(key))
 	}

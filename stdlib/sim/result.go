@@ -27,7 +27,9 @@ type Result struct {
 	plan            schedule
 	outages, pauses spans
 	observers       []Observer
-	stoppedAt       int // by Until or StopWhen; else Never
+	stoppedAt       int // by Until, StopWhen or Done; else Never
+	stopped         bool
+	records         []Event
 	types           []*messageType
 	end             int
 	steps           int
@@ -66,7 +68,7 @@ func (r *Result) State(id int) string {
 	return ""
 }
 
-// End returns when the run ended: the time set by Until or found by StopWhen, or else that of its last event or fault.
+// End returns when the run ended: the time set by Until or found by StopWhen or Done, or else that of its last event or fault.
 func (r *Result) End() int { return r.end }
 
 // Neighbors returns the ids of the nodes that one has links to.
@@ -124,7 +126,7 @@ func (r *Result) headline() string {
 	outcome, time := "done", r.Time
 	if r.failure != nil {
 		outcome = "failed"
-	} else if r.stoppedAt != Never {
+	} else if r.stopped {
 		outcome, time = "stopped", r.stoppedAt
 	}
 	return fmt.Sprintf("%s on %v: %s, %s at time %s", name, r.net, count(r.Messages, "message"), outcome, grouped(time))

@@ -168,7 +168,7 @@ func (s *sketch) add(e Event) {
 		}
 	case s.admitsMark(e.Time):
 		mark := plot.Mark{Lane: lane, Time: int64(e.Time), Step: e.Step, Kind: markKinds[e.Kind]}
-		if e.Kind == Decided || e.Kind == Noted || e.Kind == Withheld {
+		if e.Kind == Decided || e.Kind == Noted || e.Kind == Recorded || e.Kind == Withheld {
 			mark.Label = Label(e.Value)
 		}
 		s.marks = append(s.marks, mark)
@@ -176,7 +176,7 @@ func (s *sketch) add(e Event) {
 }
 
 var markKinds = [...]plot.MarkKind{
-	Woke: plot.Wake, Discarded: plot.Drop, Decided: plot.Decision, Noted: plot.Annotation, Crashed: plot.Crash,
+	Woke: plot.Wake, Discarded: plot.Drop, Decided: plot.Decision, Noted: plot.Annotation, Recorded: plot.Annotation, Crashed: plot.Crash,
 	Restarted: plot.Restart, Paused: plot.Pause, Resumed: plot.Resume, Withheld: plot.Withhold,
 }
 

@@ -1,7 +1,5 @@
 package sim
 
-import "github.com/gophernb/gophernb/stdlib/sim/internal/payload"
-
 // timers is the part of the engine that keeps timers. A stopped timer frees its slot at once,
 // and leaves in the calendar a dead entry, whose serial number no longer matches the slot's.
 type timers struct {
@@ -42,8 +40,8 @@ func (e *engine) setTimer(delay int, value any) Timer {
 	e.slots[t.slot] = timerSlot{value, t.serial, e.self.index}
 	at := later(e.now, delay)
 	*e.alarms.add(e.now, at) = entry{from: t.serial, to: t.slot}
-	e.print = e.print.with(uint64(at)).with(uint64(e.self.index) + payload.LayoutOf(value).Sum(value))
-	if e.self.index < e.trace.watched {
+	e.print = e.print.with(uint64(at)).with(uint64(e.self.index) + e.layouts.Of(value).Sum(value))
+	if e.watches(e.self.index, TimerSet) {
 		e.log(e.self, Event{Kind: TimerSet, Peer: e.self.id, Due: at, Serial: t.serial, Value: value})
 	}
 	return t
@@ -71,7 +69,7 @@ func (e *engine) release(slot int32, how Kind) any {
 	e.freeSlots = appendDoubling(e.freeSlots, slot)
 	e.running--
 	e.print = e.print.with(uint64(t.serial)<<8 | uint64(how))
-	if t.owner < e.trace.watched {
+	if e.watches(t.owner, how) {
 		m := &e.members[t.owner]
 		e.log(m, Event{Kind: how, Peer: m.id, Serial: t.serial, Value: t.value})
 	}

@@ -44,6 +44,7 @@ const (
 	StateChanged
 	Decided
 	Noted
+	Recorded
 	Crashed
 	Restarted // Start follows in the same Step
 	Paused
@@ -60,7 +61,7 @@ const (
 var kindNames = [...]string{
 	Woke: "woke", Sent: "sent", Received: "received", Discarded: "discarded", Lost: "lost",
 	TimerSet: "set timer", TimerFired: "timed out", TimerCancelled: "cancelled timer",
-	StateChanged: "became", Decided: "decided", Noted: "noted", Crashed: "crashed",
+	StateChanged: "became", Decided: "decided", Noted: "noted", Recorded: "recorded", Crashed: "crashed",
 	Restarted: "restarted", Paused: "paused", Resumed: "resumed", Dropped: "had the link lose", Blocked: "had a partition block",
 	Duplicated: "had the link duplicate", Altered: "altered", Withheld: "withheld", Overtaken: "got, out of order,",
 }
@@ -126,9 +127,14 @@ func (r *recorder) keep(entries, nodes int) {
 	}
 }
 
+// watches tells whether an entry of a kind is wanted for the node with that index.
+func (e *engine) watches(index int32, kind Kind) bool {
+	return index < e.trace.watched && (index < e.trace.kept || e.trace.observed.has(kind))
+}
+
 // record makes an entry that involves no other node, if m is watched.
 func (e *engine) record(m *member, event Event) {
-	if m.index < e.trace.watched {
+	if e.watches(m.index, event.Kind) {
 		event.Peer = m.id
 		e.log(m, event)
 	}
@@ -207,7 +213,7 @@ func (r *recorder) flush() {
 // to the next checkpoint, so that all that was yielded has been compared with the run.
 func (r *Result) replay(yield func(Event) bool) {
 	e := newEngine(context.Background(), r.scenario, r.protocol)
-	e.trace = recorder{watched: int32(len(r.members)), room: math.MaxInt, original: r, yield: yield}
+	e.trace = recorder{watched: int32(len(r.members)), kept: int32(len(r.members)), room: math.MaxInt, original: r, yield: yield}
 	e.done, e.until = nil, min(e.until, r.stoppedAt)
 	// A replay must not go on for ever, and that of a stopped run must stop where the run did.
 	if r.failure != nil && r.failure.stopped() {

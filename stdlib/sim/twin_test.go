@@ -256,3 +256,5 @@ func (w *twin) clock() int        { return w.now }
 func (w *twin) restartCount() int { return 0 }
 func (w *twin) save(_, _ any)     {}
 func (w *twin) load(any) any      { return nil }
+func (w *twin) retire()           {}
+func (w *twin) setState(s string) { w.declare(StateChanged, s) }

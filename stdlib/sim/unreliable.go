@@ -133,7 +133,7 @@ func (u *unreliable) transmit(index int32, link int, msg any) {
 	} else if at, v.lost = u.launch(index, link, at, v.heldBack == 0, msg); v.lost {
 		fate = Blocked
 	}
-	if min(u.self.index, index) < u.trace.watched {
+	if u.watches(min(u.self.index, index), Sent) {
 		u.log(u.self, Event{Kind: Sent, Peer: u.letter.to, Due: at, Serial: u.sent, Value: msg})
 	}
 	if v.lost {
@@ -212,7 +212,7 @@ func (u *unreliable) report(kind Kind, to int32, due int, value any) {
 	if (kind == Dropped || kind == Blocked) && due != Never {
 		u.lastFault = max(u.lastFault, due)
 	}
-	if min(u.self.index, to) < u.trace.watched {
+	if u.watches(min(u.self.index, to), kind) {
 		u.log(u.self, Event{Kind: kind, Peer: u.net.ids[to], Due: due, Serial: serial, Value: value})
 	}
 }

@@ -14,6 +14,7 @@ type Hooks struct {
 	SetState func(label string)
 	Decide   func(value any)
 	Note     func(text string)
+	Record   func(value any)
 }
 
 // Intercept returns a Ctx for a node that this one wraps. Like c, it is valid until the handler returns.
@@ -57,14 +58,22 @@ func (h *hooked) cancelTimer(t Timer) {
 	}
 }
 
+func (h *hooked) setState(label string) {
+	if h.hooks.SetState != nil {
+		h.hooks.SetState(label)
+	} else {
+		h.world.setState(label)
+	}
+}
+
 func (h *hooked) declare(kind Kind, value any) {
 	switch {
-	case kind == StateChanged && h.hooks.SetState != nil:
-		h.hooks.SetState(value.(string))
 	case kind == Decided && h.hooks.Decide != nil:
 		h.hooks.Decide(value)
 	case kind == Noted && h.hooks.Note != nil:
 		h.hooks.Note(value.(string))
+	case kind == Recorded && h.hooks.Record != nil:
+		h.hooks.Record(value)
 	default:
 		h.world.declare(kind, value)
 	}

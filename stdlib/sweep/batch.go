@@ -20,13 +20,17 @@ type batch struct {
 	experiments []experiment // by value, then source
 	series      []series     // by source; each run fills its own places
 
+	overlap bool // whether runs may
+
 	done atomic.Int64 // since the last report
 
-	mu      sync.Mutex
-	next    int
-	workers []worker
-	failed  int // the lowest number of a run that failed
-	failure any // what it panicked with
+	mu       sync.Mutex
+	next     int
+	workers  []worker
+	failed   int       // the lowest number of a run that failed
+	failure  any       // what it panicked with
+	measured int       // runs, where they take turns
+	turn     sync.Cond // signals a change in measured or failed
 }
 
 type worker struct {
@@ -47,7 +51,11 @@ func (b *batch) runAll() {
 
 	ctx, cancel := context.WithCancel(context.Background())
 	b.failed = total
-	b.workers = make([]worker, min(total, runtime.GOMAXPROCS(0)))
+	b.turn.L = &b.mu
+	b.workers = make([]worker, 1)
+	if b.overlap {
+		b.workers = make([]worker, min(total, runtime.GOMAXPROCS(0)))
+	}
 	var group sync.WaitGroup
 	for i := range b.workers {
 		group.Go(func() { b.work(ctx, &b.workers[i]) })
@@ -59,6 +67,7 @@ func (b *batch) runAll() {
 	}()
 	defer func() {
 		cancel()
+		b.abandon()
 		select {
 		case <-finished:
 		case <-time.After(stopTimeout):
@@ -107,11 +116,40 @@ func (b *batch) work(ctx context.Context, w *worker) {
 			if err != nil {
 				panic(err)
 			}
+			b.awaitTurn(w.run)
 			return run
 		})
 		b.done.Add(1)
+		b.passTurn()
 	}
 }
+
+var errAbandoned = errors.New("the sweep has failed")
+
+// awaitTurn returns when the earlier runs have been measured, if the plan's own functions need that.
+func (b *batch) awaitTurn(run int) {
+	if b.parallel || b.check == nil && len(b.metrics) == defaultMetrics {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for b.measured < run {
+		if b.failed < run {
+			panic(errAbandoned)
+		}
+		b.turn.Wait()
+	}
+}
+
+func (b *batch) passTurn() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.measured++
+	b.turn.Broadcast()
+}
+
+// abandon releases the workers that wait for a turn.
+func (b *batch) abandon() { b.fail(-1, errAbandoned) }
 
 // take gives a worker its next run, if there is one.
 func (b *batch) take(w *worker, stop context.CancelFunc) bool {
@@ -131,6 +169,7 @@ func (b *batch) fail(run int, value any) {
 	}
 	if run < b.failed {
 		b.failed, b.failure = run, value
+		b.turn.Broadcast()
 	}
 	for _, w := range b.workers {
 		if w.stop != nil && w.run > b.failed {

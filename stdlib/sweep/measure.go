@@ -106,7 +106,7 @@ func (b *batch) measures() (all []string, shown string) {
 		return slices.IndexFunc(b.metrics, func(m metric) bool { return m.name == name })
 	}
 	slices.SortStableFunc(all, func(x, y string) int { return rank(x) - rank(y) })
-	if last := all[len(all)-1]; rank(last) >= 2 {
+	if last := all[len(all)-1]; rank(last) >= defaultMetrics {
 		return all, last
 	}
 	return all, all[0]

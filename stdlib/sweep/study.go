@@ -20,6 +20,7 @@ type Study struct {
 	sources   []source
 	check     func(*sim.Result) error
 	metrics   []metric
+	parallel  bool
 }
 
 // A source makes the runs of one series. It has a setup or a trial.
@@ -33,6 +34,9 @@ type metric struct {
 	name string
 	of   func(*sim.Result) float64
 }
+
+// defaultMetrics counts messages and time.
+const defaultMetrics = 2
 
 // size is the parameter for which growth classes make sense.
 const size = "n"
@@ -97,6 +101,16 @@ func (s Study) Measure(name string, of func(*sim.Result) float64) Study {
 	return s
 }
 
+// Parallel has the runs share all cores whatever code they call. The caller promises that none of it changes a variable
+// outside its own run, such as a global one.
+//
+// Without it, code from outside the library is called just as a plain loop over the values, seeds and series would call it.
+// So the runs overlap only if they are all [sim.Scenario.Builtin], and even then are checked and measured in turn.
+func (s Study) Parallel() Study {
+	s.parallel = true
+	return s
+}
+
 // Run makes the runs. If any fails, Run panics with the error of the first, which names its value and seed.
 func (s Study) Run() Results {
 	simulates := slices.ContainsFunc(s.sources, func(x source) bool { return x.setup != nil })
@@ -105,13 +119,13 @@ func (s Study) Run() Results {
 		fail("there are no values; a study starts with Vary")
 	case len(s.sources) == 0:
 		fail("there is nothing to run; add a Series or a Trial")
-	case !simulates && (s.check != nil || len(s.metrics) > 2):
+	case !simulates && (s.check != nil || len(s.metrics) > defaultMetrics):
 		fail("Check and Measure apply to a Series, and there is none; a Trial checks and measures its own runs")
 	case len(s.xs)*len(s.sources) > MaxRuns/s.seeds:
 		fail("%d values of %s, %d seeds and %d series make more than %d runs", len(s.xs), s.parameter, s.seeds, len(s.sources), MaxRuns)
 	}
 
-	b := batch{Study: s}
+	b := batch{Study: s, overlap: true}
 	r := Results{parameter: s.parameter}
 	for _, from := range s.sources {
 		r = r.with(series{name: from.name, xs: s.xs, seeds: s.seeds, values: map[string][]float64{}})
@@ -124,6 +138,7 @@ func (s Study) Run() Results {
 					fail("the protocol of %s is nil, with %s", r.series[i].name, s.at(x))
 				}
 			}
+			b.overlap = s.parallel || b.overlap && e.scenario.Builtin(e.protocol)
 			b.experiments = append(b.experiments, e)
 		}
 	}

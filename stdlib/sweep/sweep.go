@@ -82,8 +82,14 @@ func (p Plan) Measure(name string, of func(*sim.Result) float64) Plan {
 	return p
 }
 
-// Compare makes the runs, a series for each protocol. Several run at once, so a protocol must not change
-// global variables. If any fails, Compare panics with the error of the first, which names its size and seed.
+// Parallel is [Study.Parallel].
+func (p Plan) Parallel() Plan {
+	p.study = p.study.Parallel()
+	return p
+}
+
+// Compare makes the runs, a series for each protocol.
+// If any fails, Compare panics with the error of the first, which names its size and seed.
 func (p Plan) Compare(protocols ...sim.Protocol) Results {
 	switch {
 	case p.study.xs == nil:

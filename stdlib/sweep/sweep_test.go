@@ -72,7 +72,7 @@ func TestSameOnAnyCoreCount(t *testing.T) {
 	for _, cores := range []int{1, 2, 7} {
 		runtime.GOMAXPROCS(cores)
 		got := Over(Doubling(4, 64)).Seeds(5).Compare(election.LCR, election.Franklin).CSV() +
-			fmt.Sprint(panicOf(func() { Over(Doubling(16, 64)).Seeds(2).Compare(failing.protocol) }))
+			fmt.Sprint(panicOf(func() { Over(Doubling(16, 64)).Seeds(2).Parallel().Compare(failing.protocol) }))
 		if first == "" {
 			first = got
 		}

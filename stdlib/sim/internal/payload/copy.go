@@ -19,11 +19,11 @@ type Copier struct {
 	Bytes int
 
 	// The blocks copied so far. Most values have few, and need no map.
-	few  []block
-	many map[origin]unsafe.Pointer
-	todo []block // a list, not recursion, so that a long chain needs no deep stack
-	last *Layout
-	err  error
+	few     []block
+	many    map[origin]unsafe.Pointer
+	todo    []block // a list, not recursion, so that a long chain needs no deep stack
+	layouts Cache
+	err     error
 }
 
 // An origin identifies what a pointer, slice or map refers to.
@@ -51,15 +51,13 @@ type sliceHeader struct {
 // Copy returns a value like v that shares no mutable memory with it; a flat v is returned as it is.
 // It fails if v holds a channel, function or unsafe pointer that is not nil.
 func (c *Copier) Copy(v any) (any, error) {
-	if c.last == nil || !c.last.Describes(v) {
-		c.last = LayoutOf(v)
-	}
-	c.Sum, c.Bytes = 0, int(c.last.size)
-	if c.last.Flat {
+	l := c.layouts.Of(v)
+	c.Sum, c.Bytes = 0, int(l.size)
+	if l.Flat || l.refersToNothing(v) {
 		return v, nil
 	}
 	c.few, c.many, c.err = c.few[:0], nil, nil
-	clone := c.detached(v, c.last)
+	clone := c.detached(v, l)
 	for len(c.todo) > 0 {
 		b := c.todo[len(c.todo)-1]
 		c.todo = c.todo[:len(c.todo)-1]
@@ -119,7 +117,7 @@ func (c *Copier) redirect(field unsafe.Pointer, r *ref) {
 		// Going through the address makes an unexported field settable.
 		holder := reflect.NewAt(r.typ, field).Elem()
 		held := holder.Interface()
-		holder.Set(reflect.ValueOf(c.detached(held, LayoutOf(held))))
+		holder.Set(reflect.ValueOf(c.detached(held, c.layouts.Of(held))))
 		return
 	case reflect.Slice:
 		slice := (*sliceHeader)(field)

@@ -3,8 +3,10 @@
 package payload
 
 import (
+	"encoding/binary"
 	"errors"
 	"hash/maphash"
+	"math/bits"
 	"reflect"
 	"sync"
 	"time"
@@ -60,6 +62,20 @@ func LayoutOf(v any) *Layout {
 	}
 	return layoutOf(reflect.TypeOf(v))
 }
+
+// A Cache makes [LayoutOf] quick for one goroutine. Its zero value is ready to use.
+type Cache [16]*Layout
+
+// Of returns the layout of v's type.
+func (c *Cache) Of(v any) *Layout {
+	slot := &c[uint64(uintptr(unpack(&v).typ))*mixer>>60]
+	if *slot == nil || !(*slot).Describes(v) {
+		*slot = LayoutOf(v)
+	}
+	return *slot
+}
+
+const mixer = 0x9e3779b97f4a7c15
 
 func layoutOf(t reflect.Type) *Layout {
 	if l, ok := layouts.Load(t); ok {
@@ -125,6 +141,19 @@ func shared(t reflect.Type) bool {
 // Describes tells whether v has this layout's type.
 func (l *Layout) Describes(v any) bool { return unpack(&v).typ == l.word }
 
+// refersToNothing tells whether all the references directly inside v are nil.
+func (l *Layout) refersToNothing(v any) bool {
+	if l.size <= unsafe.Sizeof(uintptr(0)) { // a single pointer, in the interface itself or not
+		return false
+	}
+	for i := range l.refs {
+		if *(*unsafe.Pointer)(unsafe.Add(unpack(&v).data, l.refs[i].offset)) != nil {
+			return false
+		}
+	}
+	return true
+}
+
 // Word is a short cut for [Layout.Sum]: it returns v itself, if that has this type and is eight bytes of plain data.
 func (l *Layout) Word(v any) (uint64, bool) {
 	if l.oneWord && l.Describes(v) {
@@ -146,14 +175,27 @@ func (l *Layout) sumAt(p unsafe.Pointer) (sum uint64) {
 		sum = sum*31 + sumBytes(unsafe.Add(p, s.offset), s.size)
 	}
 	for _, offset := range l.strings {
-		sum = sum*31 + maphash.String(seed, *(*string)(unsafe.Add(p, offset)))
+		sum = sum*31 + SumString(*(*string)(unsafe.Add(p, offset)))
 	}
 	return sum
 }
 
-func sumBytes(p unsafe.Pointer, size uintptr) uint64 {
-	return maphash.Bytes(seed, unsafe.Slice((*byte)(p), size))
+func sumBytes(p unsafe.Pointer, size uintptr) (sum uint64) {
+	bytes := unsafe.Slice((*byte)(p), size)
+	if size > 64 {
+		return maphash.Bytes(seed, bytes)
+	}
+	for ; len(bytes) >= 8; bytes = bytes[8:] {
+		sum = (bits.RotateLeft64(sum, 29) ^ binary.LittleEndian.Uint64(bytes)) * mixer
+	}
+	for _, b := range bytes {
+		sum = bits.RotateLeft64(sum, 8) ^ uint64(b)
+	}
+	return sum
 }
+
+// SumString returns a fingerprint of s that is valid in this process.
+func SumString(s string) uint64 { return maphash.String(seed, s) }
 
 // Touch brings the start of v into the processor's cache.
 func Touch(v any) byte {

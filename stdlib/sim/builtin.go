@@ -1,0 +1,58 @@
+package sim
+
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Builtin tells whether a run of p would call only this library's own code, which shares no variables between runs.
+// Such runs may overlap. It may make one node to find out.
+func (s Scenario) Builtin(p Protocol) bool {
+	callsBack := s.observations != nil || s.done != nil || s.liars != nil ||
+		slices.ContainsFunc(s.hazards, func(h hazard) bool { return h.lie != nil }) ||
+		slices.ContainsFunc(s.rules, func(r rule) bool { return slices.ContainsFunc(r.filters, func(f Filter) bool { return f.callsBack }) })
+	if callsBack || p == nil {
+		return false
+	}
+	code := runtime.FuncForPC(reflect.ValueOf(p).Pointer())
+	if code == nil || !inLibrary(code.Name()) {
+		return false
+	}
+	// A protocol of the library may wrap someone else's.
+	file, _ := code.FileLine(code.Entry())
+	return !strings.HasSuffix(file, "_test.go") && builtinValue(reflect.ValueOf(p()), maxBuiltinDepth)
+}
+
+const maxBuiltinDepth = 12
+
+func inLibrary(name string) bool {
+	return strings.HasPrefix(name, strings.TrimSuffix(reflect.TypeFor[Ctx]().PkgPath(), "sim"))
+}
+
+// builtinValue tells whether v holds no function, and no value of a type from outside the library.
+func builtinValue(v reflect.Value, depth int) bool {
+	if !v.IsValid() {
+		return true
+	}
+	if path := v.Type().PkgPath(); depth == 0 || path != "" && !inLibrary(path) {
+		return false
+	}
+	var parts []reflect.Value
+	switch v.Kind() {
+	case reflect.Func:
+		return v.IsNil()
+	case reflect.Pointer, reflect.Interface:
+		parts = append(parts, v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			parts = append(parts, v.Field(i))
+		}
+	case reflect.Slice, reflect.Array, reflect.Map:
+		for _, element := range v.Seq2() {
+			parts = append(parts, element)
+		}
+	}
+	return !slices.ContainsFunc(parts, func(part reflect.Value) bool { return !builtinValue(part, depth-1) })
+}

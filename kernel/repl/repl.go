@@ -137,6 +137,9 @@ func (c *console) evaluate(cell dsl.Cell) (ok bool) {
 	if !isQuestion {
 		value, err = c.worker.Run(cell, worker.IO{Output: c.show, Input: c.input})
 	}
+	if err != nil && err.Kind == "Interrupted" {
+		c.print(c.stdout, "\n") // after the terminal's ^C
+	}
 	c.printLine(c.stdout, value[display.Text])
 	if err != nil {
 		c.printLine(c.stderr, err.Error())

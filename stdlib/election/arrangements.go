@@ -37,7 +37,7 @@ func Random(p sim.Protocol) Arrangement {
 func extremes(function string, p sim.Protocol) (best, worst Arrangement) {
 	largestStarts := func(n int) sim.Scenario { return sim.AscendingRing(n).Wake(n) }
 	smallestStarts := func(n int) sim.Scenario { return sim.AscendingRing(n).Wake(1) }
-	switch p().(type) {
+	switch node := p().(type) {
 	case *LCRNode:
 		return sim.AscendingRing, sim.DescendingRing
 	case *RingElectionNode:
@@ -51,9 +51,32 @@ func extremes(function string, p sim.Protocol) (best, worst Arrangement) {
 	case *TimeSliceNode:
 		return sim.AscendingRing, sim.AscendingRing
 	case *VariableSpeedsNode:
-		return smallestStarts, StaggeredRing
+		if node.EagerRelays {
+			return smallestStarts, StaggeredRing
+		}
+		return smallestStarts, worstForVariableSpeeds
 	}
 	panic(fmt.Errorf("election.%s: no ring is known for %s; try sim.AscendingRing, sim.DescendingRing and sim.AlternatingRing", function, p.Name()))
+}
+
+// worstForVariableSpeeds comes close to 4n. The nodes wake in turn, each just in time to be active, with node 0 last.
+// Each small id starts as far before it as the id can get without being caught.
+func worstForVariableSpeeds(n int) sim.Scenario {
+	if n < 1 || n > sim.MaxNodes {
+		return sim.AscendingRing(n) // which says what is wrong
+	}
+	ids := make([]int, n)
+	for i := 1; i < n; i++ {
+		ids[i] = bits.UintSize + i
+	}
+	for id := 1; 2*n>>id > 3; id++ {
+		ids[n-(2*n>>id-3)] = id
+	}
+	s := sim.Ring(ids...)
+	for i, id := range ids {
+		s = s.WakeAt((i+n-1)%n, id)
+	}
+	return s
 }
 
 // MaxWorstHS is the size of the largest worst ring for [HS], which takes O(n²) time to find.

@@ -1,6 +1,7 @@
 package election_test
 
 import (
+	"fmt"
 	"runtime"
 	"testing"
 
@@ -44,9 +45,14 @@ func BenchmarkMillion(b *testing.B) {
 	}
 }
 
-func BenchmarkRandomRing(b *testing.B) {
-	for _, p := range all {
-		b.Run(p.Name()+"/8", func(b *testing.B) { measure(b, sim.RandomRing(8), p) })
-		b.Run(p.Name()+"/10000", func(b *testing.B) { measure(b, sim.RandomRing(10_000), p) })
+// BenchmarkElections runs every election at a small size, a usual one, and ten times that.
+func BenchmarkElections(b *testing.B) {
+	for _, p := range append([]sim.Protocol{election.RingElection, election.ItaiRodeh}, all...) {
+		for _, n := range []int{8, 10_000, 100_000} {
+			b.Run(fmt.Sprint(p.Name(), "/", n), func(b *testing.B) { measure(b, election.Random(p)(n), p) })
+		}
+	}
+	for _, n := range []int{8, 300, 3000} {
+		b.Run(fmt.Sprint("Bully/", n), func(b *testing.B) { measure(b, sim.Complete(n).Crash(n, 0).Wake(1), election.Bully(2, n)) })
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // Bully elects the largest id that is alive. A node that wakes, or restarts, sends Election to every higher id. Those
 // answer OK and hold elections of their own. A node that gets no OK within the timeout sends Coordinator to every
-// lower id. One that gets an OK but then no Coordinator starts again.
+// lower id; the highest of all does so as soon as it wakes. One that gets an OK but then no Coordinator starts again.
 //
 // The nodes that wake by themselves have noticed the crash of those in failed, such as the old leader.
 // If all higher ids are among them, a node announces itself at once.

@@ -74,11 +74,14 @@ func userBars(text string) *charts.Bar {
 func everyFigure(text string) map[string]any {
 	run := Timeline{
 		Title: text, Lanes: []string{text, "b"}, TimeLabel: text, Note: text,
-		Messages: []Message{{From: 0, To: 1, Arrived: 2, Type: text, Label: text}},
-		States:   []State{{Label: text}},
-		Holds:    []Hold{{Lane: 1, From: 2, To: 6, Type: text, Label: text}},
-		Marks:    []Mark{{Lane: 1, Time: 6, Kind: Decision, Label: text}},
-		Cuts:     []Cut{{Label: text, Times: []int64{1, 3}}},
+		Messages:   []Message{{From: 0, To: 1, Arrived: 2, Type: text, Label: text}},
+		States:     []State{{Label: text}},
+		Holds:      []Hold{{Lane: 1, From: 2, To: 6, Type: text, Label: text}},
+		Marks:      []Mark{{Lane: 1, Time: 6, Kind: Decision, Label: text}},
+		Partitions: []Partition{{From: 1, To: 2, Groups: []int{1, 2}}},
+		Milestones: []Milestone{{Time: 1, Label: text}},
+		Remarks:    []string{text, ""},
+		Cuts:       []Cut{{Label: text, Times: []int64{1, 3}}},
 	}
 	return map[string]any{
 		"timeline": run,
@@ -187,6 +190,8 @@ func TestBadDataIsNamed(t *testing.T) {
 		"message 0 is on lane 2":                 func() { Timeline{Lanes: lanes, Messages: []Message{{To: 2}}}.Display() },
 		"state 0 is on lane -1":                  func() { Timeline{Lanes: lanes, States: []State{{Lane: Elsewhere}}}.Display() },
 		"hold 0 ends at time 1, before":          func() { Timeline{Lanes: lanes, Holds: []Hold{{From: 2, To: 1}}}.Display() },
+		"partition 0 has 0 group numbers":        func() { Timeline{Lanes: lanes, Partitions: []Partition{{}}}.Display() },
+		"1 remark for 2 lanes":                   func() { Timeline{Lanes: lanes, Remarks: []string{""}}.Display() },
 		"cut 0 has 0 times for 2 lanes":          func() { Timeline{Lanes: lanes, Cuts: []Cut{{}}}.Display() },
 		"edge 0 links nodes 0 and 5":             func() { Graph{Nodes: lanes, Edges: []Edge{{0, 5}}}.Display() },
 		"its run has 0 lanes":                    func() { Graph{Nodes: lanes, Run: &Timeline{}}.Display() },

@@ -68,9 +68,8 @@ func (s runStyle) drawMessage(out *svg, m Message, a arc, width float64) {
 	}
 	switch m.Fate {
 	case Lost:
-		a = a.part(0, 0.6)
-		out.stroke(a.path(), colour, width, dashed("4 3"))
-		out.stroke(cross(a.to, 4), colour, 2, "")
+		out.stroke(a.part(0, lostShare).path(), colour, width, dashed("4 3"))
+		out.stroke(cross(a.at(lostShare), 4), colour, 2, "")
 	case InFlight:
 		out.arrow(a, colour, width, dashed("4 3"))
 	default:
@@ -173,4 +172,7 @@ func (s runStyle) keys(t *Timeline, timers bool) []key {
 	return keys
 }
 
-const holdWidth = 5.0
+const (
+	holdWidth = 5.0
+	lostShare = 0.6 // of its way that a lost message is drawn
+)

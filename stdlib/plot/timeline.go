@@ -30,6 +30,7 @@ type Timeline struct {
 	Marks      []Mark
 	Cuts       []Cut
 	Partitions []Partition
+	Milestones []Milestone
 }
 
 // The most that a [Timeline] draws.
@@ -117,6 +118,12 @@ type Cut struct {
 	Times []int64
 	// Steps, if given, has it pass just after one step of each time, and so between events of one time.
 	Steps []int
+}
+
+// A Milestone is a named time, drawn as an upright line.
+type Milestone struct {
+	Time  int64
+	Label string
 }
 
 // A Partition keeps groups of lanes apart from one time until another.

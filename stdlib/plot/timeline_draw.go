@@ -167,7 +167,13 @@ func (d *diagram) drawMessages() []arc {
 	parallel := map[[2]moment]int{}
 	for i, m := range d.Messages {
 		ends := [2]moment{m.departure(), m.arrival()}
-		arcs[i] = d.route(m, parallel[ends]).trim(0, 4)
+		arcs[i] = d.untilWall(m, d.route(m, parallel[ends])).trim(0, 4)
+		places, has := m.badges(arcs[i])
+		for k, p := range places {
+			if has[k] {
+				d.placer.taken = append(d.placer.taken, around(p, 12, 12))
+			}
+		}
 		parallel[ends]++
 		if m.Arrived > d.End && m.arrives() && m.To != Elsewhere {
 			m.Fate = InFlight
@@ -178,7 +184,7 @@ func (d *diagram) drawMessages() []arc {
 }
 
 // drawEvents draws a dot for each event, and over it the symbols of marks.
-func (d *diagram) drawEvents() {
+func (d *diagram) drawEvents(arcs []arc) {
 	dots := ""
 	for _, p := range d.points {
 		dots += "M" + p.String() + "h0"
@@ -218,7 +224,14 @@ func (d *diagram) drawEvents() {
 			p, side := d.at(m.moment()), textWidth(text, smallSize)/2+6
 			places := []point{p.plus(point{side, -17}), p.plus(point{0, -17}), p.plus(point{-side, -17}), p.plus(point{side, 17}), p.plus(point{-side, 17})}
 			if m.Kind == Annotation { // it has no symbol, so it must stand right at its dot
-				places = append([]point{p.plus(point{0, -14}), p.plus(point{0, 14})}, places...)
+				above, below := p.plus(point{0, -14}), p.plus(point{0, 14})
+				hides := func(q point) bool {
+					return slices.ContainsFunc(arcs, func(a arc) bool { return a.touches(around(q, 2*side-12, smallSize)) })
+				}
+				if hides(above) && !hides(below) {
+					above, below = below, above
+				}
+				places = append([]point{above, below}, places...)
 			}
 			if !d.label(text, attributes, places...) {
 				d.unlabelled++

@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -65,6 +66,32 @@ func drawWall(s *svg, from point, length float64, oneWay bool) {
 	s.stroke(polyline(points...), alarm, 1.5, pattern)
 }
 
+// untilWall shortens the arrow of a message that a partition stops, so that its × lies on the wall.
+func (d *diagram) untilWall(m Message, a arc) arc {
+	if m.Fate != Lost || m.From == Elsewhere || m.To == Elsewhere || m.Sent < d.Start || m.Arrived > d.End {
+		return a
+	}
+	for _, p := range d.Partitions {
+		if p.OneWay || m.Sent < p.From || m.Sent >= p.To || p.Groups[m.From] == p.Groups[m.To] {
+			continue
+		}
+		step, lane := cmp.Compare(m.To, m.From), m.From
+		for p.Groups[lane] == p.Groups[m.From] {
+			lane += step
+		}
+		return a.part(0, (float64(lane-m.From)-0.5*float64(step))/float64(m.To-m.From)/lostShare)
+	}
+	return a
+}
+
+func (d *diagram) drawMilestones() {
+	for _, m := range d.Milestones {
+		top := point{d.within(moment{0, m.Time, math.MinInt}).x, d.y(0) - 26}
+		d.f.stroke(polyline(top, point{top.x, d.y(max(1, len(d.Lanes))-1) + 28}), green, 2, "")
+		d.label(clip(m.Label, smallSize, 200), bold+halo, top.minus(point{0, 9}), top.plus(point{0, 5}))
+	}
+}
+
 // drawPauses lays a hatched strip on a lane from each pause to what ends it.
 func (d *diagram) drawPauses() {
 	for i, m := range d.Marks {
@@ -79,20 +106,24 @@ func (d *diagram) drawPauses() {
 	}
 }
 
+// badges returns where an arrow has the badge of an altered, a duplicate and an overtaken message.
+func (m Message) badges(a arc) (places [3]point, has [3]bool) {
+	return [...]point{a.at(0.3), a.at(0.72), a.at(0.55)}, [...]bool{m.Altered, m.Duplicate, m.Overtaken}
+}
+
 // drawBadges marks the arrow of a message that was tampered with.
 func drawBadges(s *svg, m Message, a arc, colour string) {
-	if m.Altered {
-		p := a.at(0.3)
+	places, has := m.badges(a)
+	if p := places[0]; has[0] {
 		s.circle(p, 6.5, alarm, outlined(paper, 1))
 		s.stroke("M"+p.String()+"m-3.5-1.5h7m-7 3h7m-2-5.5l-3 8", paper, 1.2, "")
 	}
-	if m.Duplicate {
-		p := a.at(0.72)
+	if p := places[1]; has[1] {
 		s.circle(p, 6, paper, outlined(colour, 1.2))
 		s.text(p, 9, "2", centred+bold)
 	}
-	if m.Overtaken {
-		s.fill(hourglass.path(a.at(0.84), 4), ink, outlined(paper, 1))
+	if has[2] {
+		s.fill(hourglass.path(places[2], 4.5), ink, outlined(paper, 1))
 	}
 }
 

@@ -51,13 +51,14 @@ func (t Timeline) figure() *figure {
 	d.layOut(events)
 
 	d.drawPartitions()
+	d.drawMilestones()
 	d.drawLanes()
 	stateLabels := d.drawStates()
 	d.drawPauses()
 	d.drawCuts()
 	d.drawHolds()
 	arcs := d.drawMessages()
-	d.drawEvents()
+	d.drawEvents(arcs)
 	d.labelMessages(arcs)
 	stateLabels()
 	f.add("%s", d.labels.String())
@@ -102,6 +103,9 @@ func (d *diagram) layOut(events []event) {
 	for _, p := range d.Partitions {
 		times = append(times, max(d.Start, p.From), min(d.End, p.To))
 	}
+	for _, m := range d.Milestones {
+		times = append(times, min(d.End, m.Time))
+	}
 	slices.Sort(times)
 	d.axis = newTimeAxis(slices.Compact(times), d.latency(), left, timelineWidth-left-tail-margin, d.hopWidth())
 	d.right = d.axis.right() + tail
@@ -110,7 +114,7 @@ func (d *diagram) layOut(events []event) {
 
 	d.gap = math.Round(min(64, max(32, 480/float64(max(1, len(d.Lanes))))))
 	top := d.f.legend(d.style.keys(d.Timeline, true)) + 6
-	if len(d.axis.stretches) > 1 || len(d.Cuts)+len(d.Partitions) > 0 {
+	if len(d.axis.stretches) > 1 || len(d.Cuts)+len(d.Partitions)+len(d.Milestones) > 0 {
 		top += 18
 	}
 	d.top = top + 26

@@ -54,6 +54,11 @@ func randomRun(r *rand.Rand) Timeline {
 	if a, b := when(), when(); r.IntN(3) == 0 {
 		t.Start, t.End = min(a, b), max(a, b)
 		t.Cuts = []Cut{{Label: "cut", Times: slices.Repeat([]int64{when()}, len(t.Lanes))}}
+		p := Partition{From: t.Start, To: max(t.Start, when()), OneWay: r.IntN(2) == 0}
+		for range t.Lanes {
+			p.Groups = append(p.Groups, r.IntN(3))
+		}
+		t.Partitions, t.Milestones = []Partition{p}, []Milestone{{when(), name()}}
 	}
 	return t
 }

@@ -59,6 +59,9 @@ func (t *Timeline) check() (first, last int64) {
 		}
 		element("partition", i, p.From, min(p.From, p.To))
 	}
+	for i, m := range t.Milestones {
+		element("milestone", i, m.Time, m.Time)
+	}
 	if t.Remarks != nil && len(t.Remarks) != len(t.Lanes) {
 		fail("there are %s for %s", count(len(t.Remarks), "remark"), count(len(t.Lanes), "lane"))
 	}
@@ -90,6 +93,7 @@ func (t Timeline) window(maxLanes, maxMessages int) Timeline {
 	w.States = slices.DeleteFunc(w.States, func(s State) bool { return s.Time > w.End })
 	w.Holds = slices.DeleteFunc(w.Holds, func(h Hold) bool { return h.From > w.End })
 	w.Marks = append(w.inheritedFaults(t.Marks), slices.DeleteFunc(w.Marks, func(m Mark) bool { return m.Time > w.End })...)
+	w.Milestones = earliest(&w, "milestones", t.Milestones, maxOthers, func(m Milestone) extent { return extent{from: m.Time, to: m.Time} })
 	w.Partitions = earliest(&w, "partitions", t.Partitions, maxOthers, w.partitionExtent)
 	w.States = append(w.inherited(t.States), w.States...)
 	slices.SortStableFunc(w.States, func(a, b State) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Step, b.Step)) })

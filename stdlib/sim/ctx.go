@@ -42,6 +42,7 @@ type world interface {
 	restartCount() int
 	save(key, value any)
 	load(key any) any
+	disk(key any, create func() any) any
 	setState(label string)
 	retire()
 	// declare takes a [Decided], [Discarded], [Noted] or [Recorded].
@@ -75,6 +76,10 @@ func (c *Ctx) Save(key, value any) { c.world.save(key, value) }
 
 // Load returns a copy of what the node last saved under key, or nil.
 func (c *Ctx) Load(key any) any { return c.world.load(key) }
+
+// Disk returns the value that the node keeps in stable storage under key, which create makes at the first call.
+// Unlike Load it makes no copy, so that what is written through a pointer outlasts a crash at no cost.
+func (c *Ctx) Disk(key any, create func() any) any { return c.world.disk(key, create) }
 
 // Next returns the id that follows this node's in the scenario's list; the first follows the last.
 // In a ring or a complete graph it is a neighbour.
@@ -123,6 +128,7 @@ func (c *Ctx) degree() int {
 
 // After sets a timer: when delay has passed on its clock, the node receives value from itself. A timer is no message.
 // If value has the type of a message, figures draw the wait as that message being held.
+// If its String method returns "", they leave the timer out.
 func (c *Ctx) After(delay int, value any) Timer { return c.world.setTimer(delay, value) }
 
 // Cancel stops a timer. It does nothing if the timer is zero, has fired or is already stopped.
@@ -144,7 +150,8 @@ func (c *Ctx) Discard() { c.world.declare(Discarded, nil) }
 func (c *Ctx) Note(text string) { c.world.declare(Noted, text) }
 
 // Record adds a copy of value to [Result.Records], which a run keeps in full, whatever the node does later.
-// It is for outputs that a check or a metric reads, such as a verdict or a commit. Figures draw it as a note.
+// It is for outputs that a check or a metric reads, such as a verdict or a commit. Figures draw it as a note,
+// unless its String method returns "".
 func (c *Ctx) Record(value any) { c.world.declare(Recorded, value) }
 
 // Done says that the node's own work is over, though it goes on handling events. A run ends after the first instant
@@ -159,14 +166,15 @@ type noWorld struct{}
 
 var errNoHandler = errors.New("sim: a Ctx was used outside the handler that it was given to")
 
-func (noWorld) send(int, any)           { panic(errNoHandler) }
-func (noWorld) setTimer(int, any) Timer { panic(errNoHandler) }
-func (noWorld) cancelTimer(Timer)       { panic(errNoHandler) }
-func (noWorld) random(int) int          { panic(errNoHandler) }
-func (noWorld) clock() int              { panic(errNoHandler) }
-func (noWorld) restartCount() int       { panic(errNoHandler) }
-func (noWorld) save(any, any)           { panic(errNoHandler) }
-func (noWorld) load(any) any            { panic(errNoHandler) }
-func (noWorld) setState(string)         { panic(errNoHandler) }
-func (noWorld) retire()                 { panic(errNoHandler) }
-func (noWorld) declare(Kind, any)       { panic(errNoHandler) }
+func (noWorld) send(int, any)            { panic(errNoHandler) }
+func (noWorld) setTimer(int, any) Timer  { panic(errNoHandler) }
+func (noWorld) cancelTimer(Timer)        { panic(errNoHandler) }
+func (noWorld) random(int) int           { panic(errNoHandler) }
+func (noWorld) clock() int               { panic(errNoHandler) }
+func (noWorld) restartCount() int        { panic(errNoHandler) }
+func (noWorld) save(any, any)            { panic(errNoHandler) }
+func (noWorld) load(any) any             { panic(errNoHandler) }
+func (noWorld) setState(string)          { panic(errNoHandler) }
+func (noWorld) retire()                  { panic(errNoHandler) }
+func (noWorld) disk(any, func() any) any { panic(errNoHandler) }
+func (noWorld) declare(Kind, any)        { panic(errNoHandler) }

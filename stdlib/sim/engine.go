@@ -236,10 +236,7 @@ func (e *engine) declare(kind Kind, value any) {
 		}
 		r.decisions[m.index] = e.clone("decide on", value)
 	case Recorded:
-		if len(r.records) >= maxPending {
-			e.fail("%w of %s", ErrLimit, count(maxPending, "record"))
-		}
-		r.records = appendDoubling(r.records, Event{Kind: kind, Time: e.now, Step: e.step, Node: m.id, Peer: m.id, Value: e.clone("record", value)})
+		e.addRecord(value)
 	}
 	e.print = e.print.with(uint64(m.index)<<8 | uint64(kind)).with(e.layouts.Of(value).Sum(value))
 	e.record(m, Event{Kind: kind, Value: value})

@@ -32,7 +32,7 @@ func (s Scenario) Crash(id, at int) Scenario {
 }
 
 // Restart brings a crashed node back. The protocol makes a new node, whose Start is called. Only what the old one
-// gave to [Ctx.Save] is kept; its state and its decision are cleared. A run waits for a restart.
+// gave to [Ctx.Save] or [Ctx.Disk] is kept; its state and its decision are cleared. A run waits for a restart.
 func (s Scenario) Restart(id, at int) Scenario {
 	return s.direct(direction{kind: Restarted, at: at, ids: []int{id}})
 }

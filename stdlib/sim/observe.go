@@ -50,7 +50,7 @@ type watcher func(Event)
 func (w watcher) Observe(e Event) { w(e) }
 
 // Observers returns the run's observers, in the order of the scenario's calls of Observe and Watch.
-func (r *Result) Observers() []Observer { return slices.Clone(r.observers) }
+func (r *Result) Observers() []Observer { return slices.Clip(r.observers) }
 
 // Until has the run go on to the given time and no further, whether or not anything is pending.
 // What is due at that very time still happens.
@@ -73,9 +73,6 @@ func (s Scenario) StopWhen(done func(run *Result) bool) Scenario {
 
 // Stopped tells whether Until, StopWhen or Done ended the run while a message, timer, wake-up or restart was pending.
 func (r *Result) Stopped() bool { return r.stopped }
-
-// Records returns all that the nodes gave to [Ctx.Record], in order. The slice must not be changed.
-func (r *Result) Records() []Event { return slices.Clip(r.records) }
 
 func (e *engine) retire() {
 	if e.retired == nil {

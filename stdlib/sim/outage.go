@@ -184,14 +184,26 @@ func (e *engine) storageKey(method string, key any) storageKey {
 }
 
 func (e *engine) save(key, value any) {
-	if e.storage == nil {
-		e.storage = map[storageKey]any{}
-	}
 	if k := e.storageKey("Save", key); value == nil {
 		delete(e.storage, k)
 	} else {
-		e.storage[k] = e.clone("save", value)
+		e.store(k, e.clone("save", value))
 	}
+}
+
+func (e *engine) store(k storageKey, value any) {
+	if e.storage == nil {
+		e.storage = map[storageKey]any{}
+	}
+	e.storage[k] = value
+}
+
+func (e *engine) disk(key any, create func() any) any {
+	k := e.storageKey("Disk", key)
+	if e.storage[k] == nil {
+		e.store(k, create())
+	}
+	return e.storage[k]
 }
 
 func (e *engine) load(key any) any { return e.clone("load", e.storage[e.storageKey("Load", key)]) }

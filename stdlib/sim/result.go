@@ -29,7 +29,7 @@ type Result struct {
 	observers       []Observer
 	stoppedAt       int // by Until, StopWhen or Done; else Never
 	stopped         bool
-	records         []Event
+	journal         journal
 	types           []*messageType
 	end             int
 	steps           int

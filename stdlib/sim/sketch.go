@@ -144,8 +144,12 @@ func (s *sketch) add(e Event) {
 	case e.Kind == Discarded && s.arrival != nil && e.Step == s.arrival.ArrivedStep:
 		s.arrival.Fate = plot.Dropped
 	case lane == plot.Elsewhere:
+	case (e.Kind == TimerSet || e.Kind == Recorded) && Label(e.Value) == "":
 	case e.Kind == TimerSet:
-		hold := plot.Hold{Lane: lane, From: int64(e.Time), To: int64(e.Due), FromStep: e.Step, Label: Label(e.Value)}
+		hold := plot.Hold{Lane: lane, From: int64(e.Time), To: int64(e.Due), FromStep: e.Step}
+		if e.Value != nil {
+			hold.Label = Label(e.Value)
+		}
 		if name := TypeName(e.Value); s.sent[name] > 0 {
 			hold.Type = name
 		}

@@ -73,7 +73,7 @@ func (s *sketch) addConditions(t *plot.Timeline) {
 		}
 	}
 	if gst := r.scenario.gst; r.scenario.bound > 0 && gst > s.from && gst <= s.to {
-		t.Cuts = append(t.Cuts, plot.Cut{Label: "stable from here", Times: slices.Repeat([]int64{int64(gst) - 1}, len(s.ids))})
+		t.Milestones = []plot.Milestone{{Time: int64(gst), Label: "stable from here"}}
 	}
 }
 

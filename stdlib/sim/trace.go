@@ -151,6 +151,7 @@ func (e *engine) log(m *member, event Event) {
 			return
 		}
 	}
+	r.copier.ShareFuncs = true
 	value, err := r.copier.Copy(event.Value)
 	if err != nil { // only a timer's value can hold what cannot be copied
 		value = TypeName(event.Value)

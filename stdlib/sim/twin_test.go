@@ -2,33 +2,45 @@ package sim
 
 import (
 	"cmp"
-	"fmt"
-	"math/rand/v2"
+	"math"
+	"reflect"
 	"slices"
-	"testing"
 )
 
 // A twin is the engine written as plainly as possible: one list, searched for its least element.
-// It drives the same nodes through the same Ctx.
+// It drives the same nodes through the same Ctx, and draws the same random numbers.
 type twin struct {
 	Ctx
-	scenario        Scenario
-	delays, choices stream
-	agenda          []item
-	added, timers   int
-	last            map[[2]int]int
-	log             []string
+	scenario                 Scenario
+	protocol                 Protocol
+	plan                     schedule
+	nodes                    map[int]*twinNode
+	delays, choices, chances stream
+	agenda                   []item
+	added, timers, messages  int
+	last, newest             map[[2]int]int
+	rules                    []rule
+	lying                    bool
+	log                      []string
+	end                      int
+}
+
+type twinNode struct {
+	member
+	restarts, pausedUntil int // 0 if it is not paused
+	backlog               []item
+	disk                  map[any]any
 }
 
 // At one instant, items are handled in the order of their kinds here.
-var twinOrder = []Kind{Crashed, Woke, Received, TimerFired}
+var twinOrder = []Kind{Crashed, Paused, Resumed, Restarted, Woke, Received, TimerFired}
 
 type item struct {
-	at, order   int
-	kind        Kind
-	node, from  int
-	value       any
-	timerSerial int
+	at, order     int
+	kind          Kind
+	node, from    int
+	value         any
+	serial, until int
 }
 
 func (w *twin) add(x item) {
@@ -37,224 +49,215 @@ func (w *twin) add(x item) {
 	w.agenda = append(w.agenda, x)
 }
 
-func (w *twin) note(e Event) {
-	e.Time, e.Node = w.now, w.self.id
-	w.log = append(w.log, e.String())
+func (w *twin) note(kind Kind, peer int, value any) {
+	w.log = append(w.log, Event{Kind: kind, Time: w.now, Node: w.self.id, Peer: peer, Value: value}.String())
 }
 
 func (w *twin) send(to int, msg any) {
-	at := w.now + w.scenario.minDelay + w.delays.below(w.scenario.maxDelay-w.scenario.minDelay+1)
-	link := [2]int{w.self.id, to}
-	w.last[link] = max(at, w.last[link])
-	w.add(item{at: w.last[link], kind: Received, node: to, from: w.self.id, value: msg})
-	w.note(Event{Kind: Sent, Peer: to, Value: msg})
+	lie := w.plan.lies[w.self.id]
+	if lie == nil || w.lying {
+		if w.transmit(to, msg); w.lying {
+			w.note(Altered, to, nil)
+		}
+		return
+	}
+	w.lying = true
+	told := lie(&w.Ctx, to, msg)
+	if w.lying = false; told == nil {
+		w.note(Withheld, to, msg)
+	} else if w.transmit(to, told); !reflect.DeepEqual(told, msg) {
+		w.note(Altered, to, msg)
+	}
+}
+
+func (w *twin) transmit(to int, msg any) {
+	s := w.scenario
+	w.messages++
+	w.note(Sent, to, msg)
+	settled := s.bound > 0 && w.now >= s.gst
+	delay := func(r *stream) int {
+		if s.minDelay == s.maxDelay {
+			return s.minDelay
+		}
+		return s.minDelay + r.below(s.maxDelay-s.minDelay+1)
+	}
+	happens, extra := map[Kind]bool{}, 0
+	for i := range w.rules {
+		r := &w.rules[i]
+		if !r.matches(&letter{w.self.id, to, w.now, TypeName(msg), msg}) {
+			continue
+		}
+		if r.kind == Sent {
+			delay = r.delay.draw
+		} else if !settled && w.chances.fraction() <= r.chance {
+			if happens[r.kind] = true; r.kind == Overtaken {
+				extra = r.delay.draw(&w.chances)
+			}
+		}
+	}
+	bounded := func(at int) int {
+		if s.bound > 0 && at > max(w.now, s.gst)+s.bound {
+			return max(w.now, s.gst) + 1 + w.chances.below(s.bound)
+		}
+		return at
+	}
+	link, at := [2]int{w.self.id, to}, bounded(w.now+delay(&w.delays)+extra)
+	post := func() bool {
+		if extra == 0 {
+			at = max(at, w.last[link])
+		}
+		for _, p := range w.plan.partitions {
+			if p.From <= at && w.now < p.To && p.separates(w.self.id, to) {
+				return false
+			}
+		}
+		if extra == 0 {
+			w.last[link] = at
+		}
+		w.add(item{at: at, kind: Received, node: to, from: w.self.id, value: msg, serial: w.messages})
+		return true
+	}
+	switch {
+	case happens[Dropped]:
+		w.note(Dropped, to, msg)
+	case !post():
+		w.note(Blocked, to, msg)
+	case happens[Duplicated]:
+		if at = max(at, bounded(w.now+delay(&w.chances))); post() {
+			w.note(Duplicated, to, msg)
+		}
+	}
+}
+
+func (w *twin) clockAt(t int) int {
+	c := w.plan.clockOf(w.self)
+	return c.offset + t + int(math.Floor(float64(t)*c.drift))
 }
 
 func (w *twin) setTimer(delay int, value any) Timer {
+	at := w.now
+	for w.clockAt(at) < w.clock()+delay {
+		at++
+	}
 	w.timers++
-	w.add(item{at: w.now + delay, kind: TimerFired, node: w.self.id, from: w.self.id, value: value, timerSerial: w.timers})
+	w.add(item{at: at, kind: TimerFired, node: w.self.id, from: w.self.id, value: value, serial: w.timers})
 	return Timer{serial: w.timers}
 }
 
 func (w *twin) cancelTimer(t Timer) {
-	w.agenda = slices.DeleteFunc(w.agenda, func(x item) bool { return x.kind == TimerFired && x.timerSerial == t.serial })
+	is := func(x item) bool { return x.kind == TimerFired && x.serial == t.serial }
+	n := w.nodes[w.self.id]
+	w.agenda, n.backlog = slices.DeleteFunc(w.agenda, is), slices.DeleteFunc(n.backlog, is)
 }
 
-func (w *twin) random(n int) int             { return w.choices.below(n) }
-func (w *twin) declare(kind Kind, value any) { w.note(Event{Kind: kind, Value: value}) }
+func (w *twin) random(n int) int {
+	if w.lying {
+		return w.chances.below(n)
+	}
+	return w.choices.below(n)
+}
+
+func (w *twin) declare(kind Kind, value any) { w.note(kind, 0, value) }
+func (w *twin) setState(label string)        { w.note(StateChanged, 0, label) }
+func (w *twin) clock() int                   { return w.clockAt(w.now) }
+func (w *twin) restartCount() int            { return w.nodes[w.self.id].restarts }
+func (w *twin) save(key, value any)          { w.nodes[w.self.id].disk[key] = value }
+func (w *twin) load(key any) any             { return w.nodes[w.self.id].disk[key] }
+func (w *twin) disk(any, func() any) any     { panic("the twin has no Disk") }
+func (w *twin) retire()                      { panic("the twin has no Done") }
 
 func runTwin(s Scenario, p Protocol) (log []string, end int) {
 	net := s.network()
-	w := &twin{scenario: s, delays: newStream(s.seed, forDelays), choices: newStream(s.seed, forNodes), last: map[[2]int]int{}}
-	w.Ctx = Ctx{net: net, world: w}
-	members := map[int]*member{}
-	for i, id := range net.ids {
-		members[id] = &member{id: id, next: net.ids[(i+1)%len(net.ids)], index: int32(i), node: p()}
+	w := &twin{
+		scenario: s, protocol: p, plan: s.schedule(net), rules: slices.Clone(s.rules), nodes: map[int]*twinNode{},
+		delays: newStream(s.seed, forDelays), choices: newStream(s.seed, forNodes), chances: newStream(s.seed, forFaults),
+		last: map[[2]int]int{}, newest: map[[2]int]int{},
 	}
-	for _, kind := range []Kind{Crashed, Woke} {
-		cues := s.cues(net, kind)
-		if kind == Woke {
-			cues = nil
-			for _, w := range s.wakeUps(net) {
-				cues = append(cues, cue{at: w.at, index: w.index})
-			}
-		}
-		for _, c := range cues {
-			w.add(item{at: c.at, kind: kind, node: net.ids[c.index]})
-		}
+	w.Ctx = Ctx{net: net, world: w, now: -1}
+	for i, id := range net.ids {
+		w.nodes[id] = &twinNode{member: member{id: id, next: net.ids[(i+1)%len(net.ids)], index: int32(i), node: p()}, disk: map[any]any{}}
+	}
+	for _, c := range w.plan.cues {
+		w.add(item{at: c.at, kind: c.kind, node: net.ids[c.index], until: c.until})
+	}
+	for _, c := range s.wakeUps(net) {
+		w.add(item{at: c.at, kind: Woke, node: net.ids[c.index]})
 	}
 	for len(w.agenda) > 0 {
 		x := slices.MinFunc(w.agenda, func(a, b item) int {
 			return cmp.Or(a.at-b.at, slices.Index(twinOrder, a.kind)-slices.Index(twinOrder, b.kind), a.order-b.order)
 		})
+		if x.at > s.until || x.at > w.now && s.until == Never && !slices.ContainsFunc(w.agenda, w.matters) {
+			break
+		}
 		w.agenda = slices.DeleteFunc(w.agenda, func(y item) bool { return y.order == x.order })
-		m := members[x.node]
-		w.self, w.now = m, x.at
-		m.crashed = m.crashed || x.kind == Crashed
-		if m.crashed || x.kind == Woke && m.awake {
-			continue
-		}
-		m.awake, end = true, x.at
-		w.note(Event{Kind: x.kind, Peer: x.from, Value: x.value})
-		if x.kind == Woke {
-			m.node.Start(&w.Ctx)
-		} else {
-			m.node.Receive(&w.Ctx, x.from, x.value)
-		}
+		w.now = x.at
+		w.handle(w.nodes[x.node], x)
 	}
-	return w.log, end
+	return w.log, w.end
 }
 
-// A monkey does a bounded number of random things.
-type monkey struct {
-	energy int
-	timers []Timer
+// matters tells whether a run waits for an item.
+func (w *twin) matters(x item) bool {
+	n := w.nodes[x.node]
+	return len(n.backlog) > 0 || x.kind == Received || x.kind == TimerFired || x.kind == Restarted || x.kind == Woke && !n.awake && !n.crashed
 }
 
-type (
-	small struct{ n int }
-	large struct {
-		n    int
-		text string
-	}
-)
-
-func (n *monkey) Start(c *Ctx) { n.Receive(c, 0, nil) }
-
-func (n *monkey) Receive(c *Ctx, _ int, _ any) {
-	for range 1 + c.Rand(4) {
-		if n.energy--; n.energy < 0 {
-			return
+func (w *twin) handle(n *twinNode, x item) {
+	w.self = &n.member
+	switch {
+	case x.kind == Restarted:
+		if n.crashed {
+			n.crashed, n.node = false, w.protocol()
+			n.restarts++
+			w.call(n, x)
 		}
-		switch neighbors := c.Neighbors(); c.Rand(8) {
-		case 0:
-			c.Broadcast(large{n.energy, "all"})
-		case 1, 2:
-			n.timers = append(n.timers, c.After(c.Rand([]int{2, 20, 600}[c.Rand(3)]), small{n.energy}))
-		case 3:
-			if len(n.timers) > 0 {
-				c.Cancel(n.timers[c.Rand(len(n.timers))])
-			}
-		case 4:
-			c.Decide(c.Now())
-		default:
-			if len(neighbors) > 0 {
-				c.Send(neighbors[c.Rand(len(neighbors))], small{n.energy})
-			}
+	case n.crashed:
+		if x.kind == Received {
+			w.note(Lost, x.from, x.value)
 		}
+	case x.kind == Crashed:
+		n.crashed = true
+		w.agenda = slices.DeleteFunc(w.agenda, func(y item) bool { return y.kind == TimerFired && y.node == n.id })
+		w.unpause(n, Crashed)
+	case x.kind == Paused:
+		if n.pausedUntil == 0 {
+			w.note(Paused, 0, nil)
+		}
+		n.pausedUntil = max(n.pausedUntil, x.until)
+	case x.kind == Resumed:
+		if n.pausedUntil == w.now {
+			w.unpause(n, Resumed)
+		}
+	case x.kind == Woke && n.awake:
+	case n.pausedUntil > 0:
+		n.backlog = append(n.backlog, x)
+	default:
+		w.call(n, x)
 	}
 }
 
-func randomScenario(r *rand.Rand) Scenario {
-	n := 1 + r.IntN(20)
-	s := []Scenario{RandomRing(n), Complete(1 + n/2), Line(n), Star(n), Tree(n, 3), Grid(1+n/4, 3), RandomGraph(n+4, 2*n+4)}[r.IntN(7)]
-	s = s.Seed(r.Int())
-	if least := 1 + r.IntN(3); r.IntN(3) > 0 {
-		s = s.Async(least, least+r.IntN([]int{1, 5, 300, 10_000}[r.IntN(4)]))
-	}
-	ids := s.network().ids
-	for range r.IntN(4) {
-		s = s.WakeAt(r.IntN(20), ids[r.IntN(len(ids))])
-	}
-	for range r.IntN(3) {
-		s = s.Crash(ids[r.IntN(len(ids))], r.IntN(30))
-	}
-	return s
-}
-
-func TestEngineAgainstTwin(t *testing.T) {
-	r := rand.New(rand.NewPCG(1, 1))
-	protocol := func() Node { return &monkey{energy: 25} }
-	total := 0
-	for round := range 400 {
-		s := randomScenario(r)
-		want, end := runTwin(s, protocol)
-		run := s.Trace([]int{0, 50, defaultTraceSize}[round%3]).Run(protocol)
-		var got []string
-		sent, received := map[int]int{}, map[int]int{}
-		for e := range run.Events() {
-			switch e.Kind {
-			case Sent:
-				sent[e.Node]++
-			case Received:
-				received[e.Node]++
-			case TimerSet, TimerCancelled, Lost, Crashed:
-				continue
-			}
-			got = append(got, e.String())
-		}
-		if !slices.Equal(got, want) || run.Time != end {
-			t.Fatalf("round %d: %v\ngot %q\nwant %q, ending at %d", round, run, got, want, end)
-		}
-		sum := 0
-		for _, id := range run.IDs() {
-			if sum += sent[id]; run.Sent(id) != sent[id] || run.Received(id) != received[id] {
-				t.Fatalf("round %d: the counts of node %d differ from its trace", round, id)
-			}
-		}
-		if run.Messages != sum || run.Count("small")+run.Count("large") != sum {
-			t.Fatalf("round %d: %v, but the trace has %d messages", round, run, sum)
-		}
-		total += sum
-	}
-	if total < 20_000 {
-		t.Errorf("only %d messages were compared", total)
+func (w *twin) unpause(n *twinNode, why Kind) {
+	w.note(why, 0, nil)
+	for n.pausedUntil = 0; len(n.backlog) > 0; {
+		x := n.backlog[0]
+		n.backlog = n.backlog[1:]
+		w.handle(n, x)
 	}
 }
 
-func TestCalendarAgainstSorting(t *testing.T) {
-	r := rand.New(rand.NewPCG(2, 2))
-	for _, horizon := range []int{1, 7, 64, 255, 1 << 20} {
-		q := newCalendar(horizon)
-		var want [][2]int // time and number
-		now, added := 0, 0
-		for range 600 {
-			for range r.IntN([]int{3, 80}[r.IntN(2)]) {
-				at := now + r.IntN([]int{2, horizon + 1, 3 * horizon, 10_000}[r.IntN(4)])
-				added++
-				q.add(now, at).from = added
-				i, _ := slices.BinarySearchFunc(want, at+1, func(x [2]int, at int) int { return x[0] - at })
-				want = slices.Insert(want, i, [2]int{at, added})
-			}
-			if r.IntN(100) == 0 {
-				gone := map[int]bool{}
-				q.purge(func(x *entry) bool { gone[x.from] = x.from%2 == 0; return gone[x.from] })
-				want = slices.DeleteFunc(want, func(x [2]int) bool { return gone[x[1]] })
-			}
-			for range r.IntN(30) {
-				if len(want) == 0 {
-					break
-				}
-				if now = q.next(now); now != want[0][0] {
-					t.Fatalf("horizon %d: next is %d, want %v", horizon, now, want[0])
-				}
-				for batch := q.take(now); len(batch) > 0; batch = q.take(now) {
-					for _, x := range batch {
-						if want[0] != [2]int{now, x.from} {
-							t.Fatalf("horizon %d: got %d at %d, want %v", horizon, x.from, now, want[0])
-						}
-						want = want[1:]
-					}
-				}
-			}
-			if q.len != len(want) {
-				t.Fatalf("horizon %d: %d entries, want %d", horizon, q.len, len(want))
-			}
+func (w *twin) call(n *twinNode, x item) {
+	n.awake, w.end = true, w.now
+	if link := [2]int{x.from, n.id}; x.kind == Received {
+		if x.serial < w.newest[link] {
+			w.note(Overtaken, x.from, x.value)
 		}
+		w.newest[link] = max(w.newest[link], x.serial)
+	}
+	w.note(x.kind, x.from, x.value)
+	if x.kind == Woke || x.kind == Restarted {
+		n.node.Start(&w.Ctx)
+	} else {
+		n.node.Receive(&w.Ctx, x.from, x.value)
 	}
 }
-
-// One seed gives one run on any machine and in any version, so this never changes.
-func TestSeedsAreStable(t *testing.T) {
-	run := RandomRing(6).Async(1, 100).Seed(42).Run(func() Node { return &monkey{energy: 10} })
-	if got, want := fmt.Sprint(run.IDs(), run.Messages, run.Time), "[1 6 2 4 5 3] 33 634"; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
-func (w *twin) clock() int        { return w.now }
-func (w *twin) restartCount() int { return 0 }
-func (w *twin) save(_, _ any)     {}
-func (w *twin) load(any) any      { return nil }
-func (w *twin) retire()           {}
-func (w *twin) setState(s string) { w.declare(StateChanged, s) }

@@ -56,6 +56,9 @@ func (c *Copier) Copy(v any) (any, error) {
 	if l.Flat || l.refersToNothing(v) {
 		return v, nil
 	}
+	if len(l.refs) == 1 && l.refs[0].kind == reflect.Slice && l.refs[0].elem().dense() {
+		return c.withOneList(v, l), nil
+	}
 	c.few, c.many, c.err = c.few[:0], nil, nil
 	clone := c.detached(v, l)
 	for len(c.todo) > 0 {
@@ -68,6 +71,26 @@ func (c *Copier) Copy(v any) (any, error) {
 		}
 	}
 	return clone, c.err
+}
+
+// withOneList copies a value whose only reference is a slice of plain data, and so can have no cycle.
+func (c *Copier) withOneList(v any, l *Layout) any {
+	clone := reflect.New(l.typ)
+	p, r := clone.UnsafePointer(), &l.refs[0]
+	clone.Elem().Set(reflect.ValueOf(v))
+	list := (*sliceHeader)(unsafe.Add(p, r.offset))
+	size := uintptr(list.len) * r.elem().size
+	list.data, list.cap = cloneBytes(list.data, size), list.len
+	c.Sum, c.Bytes = l.sumAt(p)+sumBytes(list.data, size), c.Bytes+int(size)
+	unpack(&v).data = p
+	return v
+}
+
+// cloneBytes copies plain data to memory that is aligned for any of it.
+func cloneBytes(from unsafe.Pointer, size uintptr) unsafe.Pointer {
+	to := unsafe.Pointer(unsafe.SliceData(make([]uint64, (size+7)/8)))
+	copy(unsafe.Slice((*byte)(to), size), unsafe.Slice((*byte)(from), size))
+	return to
 }
 
 // detached returns a copy of v whose references lead to new memory.
@@ -142,9 +165,7 @@ func (c *Copier) cloneOf(from origin, r *ref) unsafe.Pointer {
 	case r.kind == reflect.Map:
 		b.clone = reflect.MakeMapWithSize(r.typ, mapAt(r, from.at).Len()).UnsafePointer()
 	case elem.dense():
-		size := from.length * int(elem.size)
-		b.clone = unsafe.Pointer(unsafe.SliceData(make([]uint64, (size+7)/8)))
-		copy(unsafe.Slice((*byte)(b.clone), size), unsafe.Slice((*byte)(from.at), size))
+		b.clone = cloneBytes(from.at, uintptr(from.length)*elem.size)
 	case r.kind == reflect.Pointer:
 		clone := reflect.New(elem.typ)
 		clone.Elem().Set(reflect.NewAt(elem.typ, from.at).Elem())

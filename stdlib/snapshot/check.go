@@ -1,0 +1,58 @@
+package snapshot
+
+import (
+	"errors"
+	"reflect"
+
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// What the [*sim.Error] of [Check] wraps.
+var (
+	ErrIncomplete   = errors.New("the snapshot is incomplete")
+	ErrInconsistent = errors.New("the cut is not consistent")
+	ErrLinks        = errors.New("a link is recorded wrongly")
+)
+
+// Check returns an error unless the run has a snapshot, and each is complete and right: its cut is consistent,
+// and it has for each link just the messages that cross the cut there, in order. It does not judge the saved states.
+func Check(run *sim.Result) error {
+	all, err := collect(run)
+	for _, s := range all {
+		if err == nil {
+			err = s.check()
+		}
+	}
+	return err
+}
+
+func (s *Snapshot) check() error {
+	run := s.Cut.run
+	if !s.Cut.Consistent() {
+		m := s.Cut.Orphans[0]
+		return fault(run, m.To, s.End, "%w in snapshot %d: it has the receipt, but not the sending, of %v", ErrInconsistent, s.Number, m)
+	}
+	recorded := map[[2]int][]Message{}
+	for _, m := range s.InTransit {
+		link := [2]int{m.From, m.To}
+		recorded[link] = append(recorded[link], m)
+	}
+	for _, m := range s.Cut.InTransit {
+		link := [2]int{m.From, m.To}
+		if len(recorded[link]) == 0 || !same(recorded[link][0].Value, m.Value) {
+			return fault(run, m.To, s.End, "%w in snapshot %d: %v was in transit, and is missing or out of place", ErrLinks, s.Number, m)
+		}
+		recorded[link] = recorded[link][1:]
+	}
+	for _, m := range s.InTransit {
+		if extra := recorded[[2]int{m.From, m.To}]; len(extra) > 0 {
+			return fault(run, m.To, s.End, "%w in snapshot %d: %v was not in transit", ErrLinks, s.Number, extra[0])
+		}
+	}
+	return nil
+}
+
+// same compares two copies of a message. One that holds a NaN does not equal itself.
+func same(a, b any) bool {
+	return reflect.DeepEqual(a, b) || !reflect.DeepEqual(a, sim.Copy(a)) && sim.Label(a) == sim.Label(b)
+}

@@ -1,0 +1,55 @@
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+)
+
+// MaxSnapshots is the most snapshots in a [Plan].
+const MaxSnapshots = 100_000
+
+// A Plan says when snapshots begin, and at which nodes. They are numbered from 1. A plan is immutable.
+// An initiator that is asleep at its time begins when it wakes.
+type Plan struct {
+	starts []start
+}
+
+type start struct {
+	time int
+	ids  []int // sorted
+}
+
+// At plans one snapshot, which these nodes begin at the given time.
+func At(time int, initiators ...int) Plan { return Plan{}.At(time, initiators...) }
+
+// At adds a snapshot to a plan.
+func (p Plan) At(time int, initiators ...int) Plan {
+	if time < 0 || len(initiators) == 0 || len(p.starts) >= MaxSnapshots {
+		panic(fmt.Errorf("snapshot: At(%d, %v): it needs a time that is not negative and an initiator, in a plan of at most %d", time, initiators, MaxSnapshots))
+	}
+	return Plan{append(slices.Clip(p.starts), start{time, slices.Sorted(slices.Values(initiators))})}
+}
+
+// Every plans count snapshots, which these nodes begin at the times period, 2·period and so on.
+func Every(period, count int, initiators ...int) Plan {
+	if period < 1 || period > 1<<40 || count < 1 || count > MaxSnapshots || len(initiators) == 0 {
+		panic(fmt.Errorf("snapshot: Every(%d, %d, %v): it needs a period from 1 to 2^40, a count from 1 to %d and an initiator", period, count, initiators, MaxSnapshots))
+	}
+	p := At(period, initiators...)
+	for number := 2; number <= count; number++ {
+		p.starts = append(p.starts, start{number * period, p.starts[0].ids})
+	}
+	return p
+}
+
+// Len returns the number of snapshots.
+func (p Plan) Len() int { return len(p.starts) }
+
+// Begins returns the time of a snapshot, and whether a node is one of its initiators.
+func (p Plan) Begins(number, id int) (time int, initiator bool) {
+	if number < 1 || number > len(p.starts) {
+		panic(fmt.Errorf("snapshot: the plan has the snapshots 1 to %d, and no %d", len(p.starts), number))
+	}
+	_, initiator = slices.BinarySearch(p.starts[number-1].ids, id)
+	return p.starts[number-1].time, initiator
+}

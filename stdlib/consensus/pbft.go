@@ -56,6 +56,7 @@ type PBFTNode struct {
 	failures  int       // views called for since a request was last applied
 	log       []Command // as applied
 	slots     []*slot   // by number; nil once both applied and stable
+	spare     []*slot   // finished with, and to be used again
 	stable    int       // a quorum has applied the log this far
 	settled   int       // the numbers up to this one were given out before the view began
 	waiting   []Request // oldest first; the timer runs for the first
@@ -199,12 +200,20 @@ func (n *PBFTNode) slot(seq int) *slot {
 		return nil
 	}
 	for len(n.slots) <= seq {
-		n.slots = append(n.slots, nil)
-	}
-	if n.slots[seq] == nil {
-		n.slots[seq] = &slot{votes: make([]votes, len(n.peers))}
+		n.slots = append(n.slots, n.newSlot())
 	}
 	return n.slots[seq]
+}
+
+func (n *PBFTNode) newSlot() *slot {
+	if len(n.spare) == 0 {
+		return &slot{votes: make([]votes, len(n.peers))}
+	}
+	s := n.spare[len(n.spare)-1]
+	n.spare = n.spare[:len(n.spare)-1]
+	clear(s.votes)
+	*s = slot{votes: s.votes, prepares: s.prepares}
+	return s
 }
 
 // accept takes the first proposal for a number in this view, and counts the votes that came before it.
@@ -214,7 +223,8 @@ func (n *PBFTNode) accept(c *sim.Ctx, m PrePrepare) {
 		return
 	}
 	s.proposal, s.claim, s.prepared = m, m.Claim(), false
-	s.prepares, s.commits = make([]Signature, 0, len(s.votes)), 0
+	s.prepares, s.commits = s.prepares[:0], 0
+	s.certificate.Prepares = slices.Clone(s.certificate.Prepares) // of an earlier view, in the same memory
 	if c.ID() == n.primary(m.View) {
 		n.proposed[m.Request.Client] = max(n.proposed[m.Request.Client], m.Request.Seq)
 	} else {
@@ -309,7 +319,7 @@ func (n *PBFTNode) checkpoint(m Checkpoint) {
 	n.peers[id].checkpoint = m
 	n.stable = n.ranked(n.quorum, func(p *peer) int { return p.checkpoint.Seq })
 	for seq := min(n.stable, len(n.log), len(n.slots)-1); seq > 0 && n.slots[seq] != nil; seq-- {
-		n.slots[seq] = nil
+		n.spare, n.slots[seq] = append(n.spare, n.slots[seq]), nil
 	}
 }
 
@@ -345,7 +355,7 @@ func (n *PBFTNode) call(c *sim.Ctx, view int) {
 		}
 	}
 	for _, s := range n.slots[min(n.stable+1, len(n.slots)):] {
-		if s != nil && s.certificate.Seq != 0 {
+		if s.certificate.Seq != 0 {
 			m.Prepared = append(m.Prepared, s.certificate)
 		}
 	}

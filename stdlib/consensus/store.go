@@ -52,7 +52,7 @@ func (m Command) String() string {
 type Store struct {
 	applied  int
 	values   map[int32]int
-	sessions map[int32]session // by client
+	sessions []session // by client
 }
 
 // A session is a client's latest command and its result.
@@ -74,11 +74,11 @@ func (a Applied) String() string { return fmt.Sprintf("#%d %v", a.Index, a.Comma
 func (s *Store) Apply(c *sim.Ctx, m Command) {
 	s.applied++
 	c.Record(Applied{s.applied, m})
-	if s.Seen(m) {
-		return
-	}
 	if s.values == nil {
-		s.values, s.sessions = map[int32]int{}, map[int32]session{}
+		s.values, s.sessions = map[int32]int{}, make([]session, c.N()+1)
+	}
+	if s.Seen(m) || m.Client < 1 || int(m.Client) > c.N() {
+		return
 	}
 	result := m.on(s.values[m.Key])
 	s.values[m.Key], s.sessions[m.Client] = result, session{m.Seq, result}
@@ -91,12 +91,19 @@ func (s *Store) Applied() int { return s.applied }
 func (s *Store) Value(key int32) int { return s.values[key] }
 
 // Seen tells whether the command has taken effect.
-func (s *Store) Seen(m Command) bool { return m.Seq <= s.sessions[m.Client].seq }
+func (s *Store) Seen(m Command) bool { return m.Seq <= s.session(m.Client).seq }
+
+func (s *Store) session(client int32) session {
+	if client < 1 || int(client) >= len(s.sessions) {
+		return session{}
+	}
+	return s.sessions[client]
+}
 
 // Answer sends a client the result of the command, if that is the last of its commands to have taken effect.
 // The reply names the server to which the next request should go.
 func (s *Store) Answer(c *sim.Ctx, m Command, leader int) {
-	if last := s.sessions[m.Client]; m.Seq > 0 && last.seq == m.Seq {
+	if last := s.session(m.Client); m.Seq > 0 && last.seq == m.Seq {
 		c.Send(int(m.Client), Reply{m.Seq, int32(leader), last.result})
 	}
 }

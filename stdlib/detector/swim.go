@@ -104,6 +104,8 @@ type SWIMNode struct {
 	// view has only the nodes of which there has been news, so that a large group needs no n² memory.
 	view map[int]Update
 	dead int // in the view
+	// mentioned has bit id%64 set for each node in the view, which saves most look-ups.
+	mentioned uint64
 }
 
 // Start begins the first period.
@@ -149,7 +151,7 @@ func (n *SWIMNode) tick(c *sim.Ctx) {
 			status = Suspected
 			Suspect(c, int(id))
 		}
-		n.learn(c, Update{id, n.view[int(id)].Incarnation, status})
+		n.learn(c, Update{id, n.about(int(id)).Incarnation, status})
 	}
 	if c.N() == 1 {
 		return
@@ -159,7 +161,7 @@ func (n *SWIMNode) tick(c *sim.Ctx) {
 	n.probe = Probe{int32(c.ID()), int32(anyOther(c)), n.probe.Period + 1}
 	n.ping(c, n.probe)
 	if n.holdsDead(int(n.probe.Target)) { // that ping only tells it so
-		if n.dead == c.N()-1 {
+		if n.dead >= c.N()-1 {
 			n.probe.Target = 0
 			return
 		}
@@ -197,13 +199,21 @@ func (n *SWIMNode) anyLive(c *sim.Ctx) int {
 	}
 }
 
-func (n *SWIMNode) holdsDead(id int) bool { return n.dead > 0 && n.view[id].Status == Dead }
+// about returns the latest news of a node, or else the zero Update, which says that it is alive.
+func (n *SWIMNode) about(id int) Update {
+	if n.mentioned>>(id&63)&1 == 0 {
+		return Update{}
+	}
+	return n.view[id]
+}
+
+func (n *SWIMNode) holdsDead(id int) bool { return n.about(id).Status == Dead }
 
 // learn takes in the updates that are new, and refutes those about this node.
 func (n *SWIMNode) learn(c *sim.Ctx, news ...Update) {
 	for _, u := range news {
 		id := int(u.ID)
-		old := n.view[id]
+		old := n.about(id)
 		switch {
 		case id == c.ID() && u.Status != Alive:
 			u = Update{u.ID, max(u.Incarnation+1, old.Incarnation), Alive}
@@ -220,6 +230,7 @@ func (n *SWIMNode) learn(c *sim.Ctx, news ...Update) {
 			c.After(n.options.Suspicion*n.options.Period, suspicion(u))
 		}
 		n.view[id] = u
+		n.mentioned |= 1 << (id & 63)
 		if n.options.Piggyback > 0 {
 			n.spread(u)
 		}
@@ -236,7 +247,7 @@ func (n *SWIMNode) spread(u Update) {
 // against it, and the ack brings back the refutation.
 func (n *SWIMNode) gossipAbout(c *sim.Ctx, target int) []Update {
 	news := n.gossip(c)
-	if u, known := n.view[target]; known && !slices.Contains(news, u) {
+	if u := n.about(target); u != (Update{}) && !slices.Contains(news, u) {
 		news = append(news, u)
 	}
 	return news

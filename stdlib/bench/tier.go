@@ -15,3 +15,16 @@ var tier atomic.Pointer[Tier]
 
 // SetTier tells this package of the host. With nil, as in an ordinary Go program, all code is taken to be compiled.
 func SetTier(t Tier) { tier.Store(&t) }
+
+func host() Tier {
+	if t := tier.Load(); t != nil && *t != nil {
+		return *t
+	}
+	return compiled{}
+}
+
+// compiled is the tier of an ordinary Go program.
+type compiled struct{}
+
+func (compiled) Compile(...any) error { return nil }
+func (compiled) Interpreted() int64   { return 0 }

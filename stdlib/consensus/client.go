@@ -43,7 +43,7 @@ type (
 type client struct {
 	cluster *Cluster
 	needed  int // equal replies, from different servers
-	clientDisk
+	*clientDisk
 	leader  int
 	replies []reply
 	timer   sim.Timer
@@ -58,7 +58,7 @@ type clientDisk struct {
 type reply struct{ server, result int }
 
 func (n *client) Start(c *sim.Ctx) {
-	n.clientDisk, _ = c.Load("client").(clientDisk)
+	n.clientDisk = c.Disk("client", func() any { return &clientDisk{} }).(*clientDisk)
 	if n.waiting {
 		n.askAll(c)
 	} else {
@@ -75,7 +75,6 @@ func (n *client) Receive(c *sim.Ctx, from int, msg any) {
 	case Reply:
 		if n.waiting && m.Seq == n.request.Seq && n.count(from, m.Result) >= n.needed {
 			n.waiting = false
-			c.Save("client", n.clientDisk)
 			c.Cancel(n.timer)
 			c.Record(Returned{m.Result})
 			if n.cluster.IsServer(int(m.Leader)) {
@@ -119,7 +118,6 @@ func (n *client) call(c *sim.Ctx) {
 		m.Value = 1 + c.Rand(99)
 	}
 	n.request, n.waiting, n.replies = Request{m, Sign(c, m.Digest())}, true, n.replies[:0]
-	c.Save("client", n.clientDisk)
 	c.Record(Called{m})
 	c.Send(n.leader, n.request)
 	n.timer = c.After(n.cluster.Timeout, retry{})

@@ -105,6 +105,7 @@ func (n *PBFTNode) Receive(c *sim.Ctx, from int, msg any) {
 			n.accept(c, m)
 		}
 	case Prepare:
+		// A server that has left a view has said what it prepared there, and may not add to that.
 		if m.View >= n.View && from != n.primary(m.View) && m.Signature.Proves(from, m.Digest()) {
 			n.prepare(c, from, m)
 		}
@@ -265,9 +266,6 @@ func (n *PBFTNode) commit(c *sim.Ctx, from int, m Commit) {
 
 // advance takes a slot from accepted to prepared, and from prepared to committed.
 func (n *PBFTNode) advance(c *sim.Ctx, s *slot) {
-	if s.claim.View != n.View {
-		return // it has left that view, and told the others what it had prepared there
-	}
 	if !s.prepared && len(s.prepares) >= n.quorum-1 {
 		s.prepared, s.certificate = true, Certificate{s.proposal, s.prepares}
 		s.commits++

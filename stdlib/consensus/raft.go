@@ -74,6 +74,13 @@ func (m Appended) String() string {
 	return fmt.Sprintf("Appended(#%d)", m.Index)
 }
 
+// RaftDisk is what a server keeps through a crash.
+type RaftDisk struct {
+	Term     int
+	VotedFor int     // 0 for nobody
+	Log      []Entry // Log[0] is a blank, so that indexes count from 1
+}
+
 // The timers of a RaftNode.
 type (
 	electionTimeout struct{}
@@ -85,11 +92,7 @@ const maxEntries = 64
 
 // A RaftNode is a server of [Raft].
 type RaftNode struct {
-	// These three are also in stable storage, the log entry by entry.
-	Term     int
-	VotedFor int     // 0 for nobody
-	Log      []Entry // Log[0] is a blank, so that indexes count from 1
-
+	*RaftDisk
 	Role  string // "follower", "candidate" or "leader"
 	Store Store  // has applied all entries known to be committed
 
@@ -101,27 +104,8 @@ type RaftNode struct {
 
 // Start begins as a follower, with what is in stable storage.
 func (n *RaftNode) Start(c *sim.Ctx) {
-	n.Term, _ = c.Load("term").(int)
-	n.VotedFor, _ = c.Load("vote").(int)
-	for entry, found := (Entry{}), true; found; entry, found = c.Load(len(n.Log)).(Entry) {
-		n.Log = append(n.Log, entry)
-	}
+	n.RaftDisk = c.Disk("raft", func() any { return &RaftDisk{Log: []Entry{{}}} }).(*RaftDisk)
 	n.become(c, "follower")
-}
-
-func (n *RaftNode) saveVote(c *sim.Ctx, term, votedFor int) {
-	n.Term, n.VotedFor = term, votedFor
-	c.Save("term", term)
-	c.Save("vote", votedFor)
-}
-
-// saveEntry makes the log end with this entry, at this index.
-func (n *RaftNode) saveEntry(c *sim.Ctx, index int, entry Entry) {
-	for i := n.last(); i > index; i-- {
-		c.Save(i, nil)
-	}
-	n.Log = append(n.Log[:index], entry)
-	c.Save(index, entry)
 }
 
 // Receive first catches up with the term of a message, and then handles it.
@@ -152,7 +136,7 @@ func (n *RaftNode) Receive(c *sim.Ctx, from int, msg any) {
 
 func (n *RaftNode) observe(c *sim.Ctx, term int) {
 	if term > n.Term {
-		n.saveVote(c, term, 0)
+		n.Term, n.VotedFor = term, 0
 		if n.Role != "follower" {
 			n.become(c, "follower")
 		}
@@ -178,8 +162,8 @@ func (n *RaftNode) last() int { return len(n.Log) - 1 }
 func (n *RaftNode) majority() int { return n.cluster.Servers/2 + 1 }
 
 func (n *RaftNode) stand(c *sim.Ctx) {
-	n.saveVote(c, n.Term+1, c.ID())
-	n.voters = nil
+	n.Term++
+	n.VotedFor, n.voters = c.ID(), nil
 	n.become(c, "candidate")
 	n.cluster.Tell(c, RequestVote{n.Term, n.last(), n.Log[n.last()].Term})
 	n.countVote(c, c.ID())
@@ -192,7 +176,7 @@ func (n *RaftNode) vote(c *sim.Ctx, candidate int, m RequestVote) bool {
 	if m.Term < n.Term || behind || n.VotedFor != 0 && n.VotedFor != candidate {
 		return false
 	}
-	n.saveVote(c, n.Term, candidate)
+	n.VotedFor = candidate
 	n.become(c, "follower")
 	return true
 }
@@ -216,7 +200,7 @@ func (n *RaftNode) request(c *sim.Ctx, m Command) {
 	case n.Store.Seen(m):
 		n.Store.Answer(c, m, c.ID())
 	default:
-		n.saveEntry(c, n.last()+1, Entry{n.Term, m})
+		n.Log = append(n.Log, Entry{n.Term, m})
 		n.replicate(c)
 		n.commit(c, n.last()) // a lone server is a majority
 	}
@@ -263,7 +247,7 @@ func (n *RaftNode) append(c *sim.Ctx, m Append) Appended {
 	for _, entry := range m.Entries {
 		// Only a conflict cuts the log short: this may be an old message that has been overtaken.
 		if index++; index > n.last() || n.Log[index].Term != entry.Term {
-			n.saveEntry(c, index, entry)
+			n.Log = append(n.Log[:index], entry)
 		}
 	}
 	n.apply(c, min(m.Commit, index))

@@ -123,12 +123,9 @@ type buggy struct {
 }
 
 func (n buggy) Start(c *sim.Ctx) {
-	if n.amnesia {
-		for i := 1; c.Load(i) != nil; i++ {
-			c.Save(i, nil)
-		}
+	if n.RaftNode.Start(c); n.amnesia {
+		n.Log = n.Log[:1]
 	}
-	n.RaftNode.Start(c)
 }
 
 func (n buggy) Receive(c *sim.Ctx, from int, msg any) {

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/token"
@@ -149,10 +150,7 @@ func (r *script) next() *Error {
 	x.group.Late = before.group.Late
 	r.executions = append(r.executions, x)
 	r.running.Store(x)
-	if signal := before.group.Run(func() {}); signal != nil && signal.Kind == rt.Interrupted {
-		return report(signal, nil)
-	}
-	return nil
+	return before.interruption()
 }
 
 // compiles reports whether a line such as "!done" is sound Go.
@@ -165,23 +163,18 @@ func (r *script) compiles(c Cell) bool {
 }
 
 // wait calls work with a context that an interrupt cancels, and then reports that interrupt.
-func (r *script) wait(work func(context.Context) *Error) (err *Error) {
-	ctx, cancel := context.WithCancel(context.Background())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		err = work(ctx)
-	}()
-	signal := r.current().group.Run(func() {
-		select {
-		case <-done:
-		case <-rt.BeginWait(true):
+func (r *script) wait(work func(context.Context) *Error) *Error {
+	x := r.current()
+	err := work(x.group.Context())
+	return cmp.Or(x.interruption(), err)
+}
+
+// interruption returns an error if the execution has been interrupted.
+func (x *execution) interruption() *Error {
+	if x.group.Context().Err() != nil {
+		if signal := x.group.Run(func() {}); signal.Kind == rt.Interrupted {
+			return report(signal, nil)
 		}
-		rt.EndWait(true, "")
-	})
-	cancel()
-	if <-done; signal != nil {
-		return report(signal, nil)
 	}
-	return err
+	return nil
 }

@@ -37,6 +37,12 @@ func commands() []command {
 		{magic.Spec{Name: "%load", Args: "FILE", Help: "Runs a file as if it were a cell.\nErrors point at the lines of the file."}, (*script).load},
 		{magic.Spec{Name: "%%writefile", Args: "[-a] FILE", Help: "Writes the rest of the cell to a file.\n" +
 			"It replaces the file, or with -a adds to its end, and makes the folders that are missing."}, (*script).writeFile},
+		{magic.Spec{Name: "%require", Args: "MODULE@VERSION", Help: "Downloads a module, so that cells can import its packages at that version.\n" +
+			"The go.mod around the notebook, if there is one, does not change."}, (*script).require},
+		{magic.Spec{Name: "%%race", TakesGo: true, Help: "Runs the rest of the cell under Go's race detector.\n" +
+			"A race is an error in the cell. This needs Go and a C compiler.\n" + standaloneHelp}, (*script).race},
+		{magic.Spec{Name: "%%test", Args: "[FLAGS]", TakesGo: true, Help: "Runs the cell's Test and Benchmark functions, or the session's if it has none.\n" +
+			"The flags are those of go test, such as -run Sort, -benchtime 100x and -race. This needs Go.\n" + standaloneHelp}, (*script).test},
 		{magic.Spec{Name: magic.Shell, Args: "COMMAND", Help: "Runs a command in the shell: sh, or cmd on Windows.\n" +
 			"A command that fails is an error in the cell. It gets no input, and a cd lasts only for its line: use os.Chdir.\n" +
 			"A line that is sound Go, such as !done, is Go."}, (*script).shell},
@@ -98,6 +104,30 @@ func (r *script) forget(c call) (display.Bundle, *Error) {
 	return nil, nil
 }
 
+// require leaves the session unlocked while it downloads, for help while typing does not use the loader.
+func (r *script) require(c call) (display.Bundle, *Error) {
+	return nil, r.wait(func(ctx context.Context) *Error {
+		if err := r.modules.Require(ctx, c.Args); err != nil {
+			return c.fail(magicError, "%v", err)
+		}
+		r.commit(c.cell.piece(c.Name+" "+c.Args, 0))
+		return nil
+	})
+}
+
+// restoreMagic repeats a magic that was committed, and reports false if c is Go.
+func (s *Session) restoreMagic(c Cell) bool {
+	if strings.TrimSpace(c.Source) == "%reset" {
+		s.reset()
+		return true
+	}
+	spec, ok := strings.CutPrefix(c.Source, "%require ")
+	if ok {
+		_ = s.modules.Require(context.Background(), spec) // if it fails, so do the imports, with the reason
+	}
+	return ok
+}
+
 func (r *script) commit(c Cell) {
 	if r.options.Committed != nil {
 		r.options.Committed(c)
@@ -118,11 +148,16 @@ func (r *script) time(c call) (result display.Bundle, err *Error) {
 	return result, err
 }
 
-// fileName returns the path that a magic's argument names. It may be in quotes.
-func fileName(arg string) string {
+func unquote(arg string) string {
 	if len(arg) > 1 && (arg[0] == '"' || arg[0] == '\'') && arg[len(arg)-1] == arg[0] {
-		arg = arg[1 : len(arg)-1]
+		return arg[1 : len(arg)-1]
 	}
+	return arg
+}
+
+// fileName returns the path that a magic's argument names.
+func fileName(arg string) string {
+	arg = unquote(arg)
 	if rest, ok := strings.CutPrefix(arg, "~/"); ok {
 		if home, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(home, rest)

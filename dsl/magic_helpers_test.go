@@ -1,6 +1,7 @@
 package dsl_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,6 +22,8 @@ type desk struct {
 
 func newDesk(t testing.TB, cells ...string) *desk {
 	t.Chdir(t.TempDir())
+	flags := flag.CommandLine // a cell that is a program replaces it
+	t.Cleanup(func() { flag.CommandLine = flags })
 	d := &desk{TB: t}
 	var err error
 	if d.Session, err = dsl.New(dsl.Options{Committed: func(c dsl.Cell) { d.committed = append(d.committed, c) }}); err != nil {
@@ -41,7 +44,7 @@ func (d *desk) try(source string) (string, *dsl.Error) {
 	stdout, stderr := os.Stdout, os.Stderr
 	os.Stdout, os.Stderr = file, file
 	d.cells++
-	result, failure := d.Session.Run(dsl.Cell{Name: fmt.Sprintf("In[%d]", d.cells), Source: source})
+	result, failure := d.Run(dsl.Cell{Name: fmt.Sprintf("In[%d]", d.cells), Source: source})
 	os.Stdout, os.Stderr = stdout, stderr
 	_ = file.Close()
 	out, _ := os.ReadFile(file.Name())

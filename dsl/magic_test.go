@@ -39,7 +39,7 @@ func TestMagicErrors(t *testing.T) {
 	d := newDesk(t)
 	d.fails("!echo a\n\n%time missing", "CompileError", "In[1]:3:7: undefined: missing")
 	d.fails("%%time\n!echo a\npanic(1)", "Panic", "In[2]:3", "not Wall")
-	d.fails("fmt.Print(`ran`)\n%tiem 1", "UsageError", "In[3]:2: there is no magic %tiem (did you mean %time?)", "not ran")
+	d.fails("fmt.Print(`ran`)\n%tme 1", "UsageError", "In[3]:2: there is no magic %tme (did you mean %time?)", "not ran")
 	d.fails("!echo first\nx := )", "CompileError", "In[4]:2", "not first")
 	d.fails("!exit 3\nfmt.Print(`ran`)", "ShellError", "In[5]:1: exit 3: exit status 3", "not ran")
 	d.fails("%writefile a", "UsageError", "did you mean %%writefile?")

@@ -5,7 +5,6 @@ package assist
 
 import (
 	"go/ast"
-	"go/token"
 	"slices"
 	"strings"
 	"unicode"
@@ -44,10 +43,11 @@ func (a Assistant) visit(code string, offset int, f func(site)) {
 	parsed, _ := a.Files.Parse(cell.Source{Name: "this cell", Text: code})
 	defer a.Files.Forget(parsed)
 	s := site{Probe: a.Scope.Probe(parsed)}
-	positions := parsed.Pos(offset)
+	_, end := wordAround(code, offset)
+	positions, word := parsed.Pos(offset), code[offset:end]
 	for _, file := range s.Files {
 		ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
-			if id, ok := n.(*ast.Ident); ok && s.id == nil && slices.Contains(positions, id.Pos()) && token.IsIdentifier(id.Name) {
+			if id, ok := n.(*ast.Ident); ok && s.id == nil && slices.Contains(positions, id.Pos()) && id.Name == word { // the checker adds others
 				s.id, s.parents = id, slices.Clone(stack)
 			}
 			return s.id == nil

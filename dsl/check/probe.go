@@ -41,8 +41,7 @@ func (s *Scope) Probe(c *cell.Cell) *Probe {
 	if len(k.early) > 0 {
 		p = k.newPass()
 	}
-	faulty := slices.ContainsFunc(p.errors, func(e types.Error) bool { return !strings.HasSuffix(e.Msg, "is not used") })
-	return &Probe{p.Unit, !faulty, k}
+	return &Probe{p.Unit, len(p.errors) == 0, k}
 }
 
 // atHand imports the packages that are linked in or that a cell has imported.

@@ -3,20 +3,18 @@ package dsl
 import (
 	"flag"
 	"fmt"
-	"go/types"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/gophernb/gophernb/dsl/bundle"
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
-	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/lower"
+	"github.com/gophernb/gophernb/dsl/modules"
 	"github.com/gophernb/gophernb/dsl/prelude/show"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/stdlib/bench"
@@ -31,12 +29,14 @@ type Session struct {
 	tiers   *tiers
 	running atomic.Pointer[execution]
 
-	mu      sync.Mutex // guards what follows; it is not held while a cell runs
-	bundle  *bundle.Bundle
-	files   *cell.Files
-	scope   *check.Scope
-	lowerer *lower.Lowerer
-	recent  []*ir.Func // what the last few cells ran, whose machine code serves if one is run again
+	mu           sync.Mutex // guards what follows; it is not held while a cell runs
+	bundle       *bundle.Bundle
+	files        *cell.Files
+	scope        *check.Scope
+	lowerer      *lower.Lowerer
+	modules      *modules.Loader
+	initializers []*ir.Func // of the packages that the loader has added
+	recent       []*ir.Func // what the last few cells ran, whose machine code serves if one is run again
 }
 
 // An execution is one run of a cell.
@@ -69,6 +69,7 @@ func New(options Options) (*Session, error) {
 
 // reset forgets all declarations.
 func (s *Session) reset() {
+	s.modules, s.initializers = modules.New(s.bundle, s.addModule), nil
 	s.scope = check.NewScope(s.files, importer{s})
 	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Hooks: map[string]any{
 		check.HookShow: func(values ...any) {
@@ -83,19 +84,6 @@ func (s *Session) reset() {
 		},
 		check.HookStale: func(problem string) { rt.Refuse(rt.Stale, problem) },
 	}})
-}
-
-// importer gives cells the packages that they may import.
-type importer struct{ *Session }
-
-func (i importer) Import(path string) (*types.Package, error) {
-	switch {
-	case path == "C":
-		return nil, fmt.Errorf("a cell cannot use cgo")
-	case host.Has(path) || path == "unsafe":
-		return i.bundle.Import(path)
-	}
-	return nil, fmt.Errorf("it is not part of gophernb")
 }
 
 // Run evaluates a cell and returns the value of its last expression, or nil if it has none.
@@ -117,6 +105,9 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	}
 	if len(x.change.Declared) > 0 && s.options.Committed != nil {
 		s.options.Committed(c)
+	}
+	if err := s.initializeModules(x.group.Late); err != nil {
+		return nil, err
 	}
 	if parsed.Program { // it may define its flags again
 		flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
@@ -207,9 +198,7 @@ func (s *Session) Interrupt() {
 // and returns the names of the variables, whose values are lost.
 func (s *Session) Restore(cells []Cell) (lost []string) {
 	for _, c := range cells {
-		if strings.TrimSpace(c.Source) == "%reset" {
-			s.reset()
-		} else {
+		if !s.restoreMagic(c) {
 			_, _, _ = s.compile(&execution{}, c)
 		}
 	}

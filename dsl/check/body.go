@@ -88,13 +88,20 @@ func (k *checker) prepareBody() {
 	for _, id := range k.defined {
 		k.definedNames[id.Name] = true
 	}
-	if n := len(list); n > 0 && !k.cell.Quiet {
-		if last, ok := list[n-1].(*ast.ExprStmt); ok && last == k.cell.Body.Body.List[len(k.cell.Body.Body.List)-1] {
+	if n := len(list); n > 0 && list[n-1] == k.cell.Body.Body.List[len(k.cell.Body.Body.List)-1] {
+		if last, ok := list[n-1].(*ast.ExprStmt); ok && !k.cell.Quiet {
 			k.shown = hookCall(HookShow, last.Pos(), last.X)
 			list[n-1] = k.shown
+		} else if ok && !isCall(last.X) {
+			list[n-1] = &ast.AssignStmt{Lhs: []ast.Expr{&ast.Ident{NamePos: last.Pos(), Name: "_"}}, TokPos: last.Pos(), Tok: token.ASSIGN, Rhs: []ast.Expr{last.X}}
 		}
 	}
 	k.cell.Body.Body.List = list
+}
+
+func isCall(x ast.Expr) bool {
+	_, ok := ast.Unparen(x).(*ast.CallExpr)
+	return ok
 }
 
 func separate(stmt ast.Stmt) []ast.Stmt {

@@ -26,12 +26,13 @@ type checker struct {
 	removed  map[string]bool
 	// early has the types of the variables from statements that declarations mention, and so must be known beforehand.
 	early map[string]types.Type
-	grew  bool // the last pass has found more to check
+	keyed map[*ast.CompositeLit][]ast.Expr // see literals.go
+	grew  bool                             // the last pass has found more to check
 }
 
 func (s *Scope) newChecker(c *cell.Cell) *checker {
 	return &checker{Scope: s, cell: c, imported: map[string]types.Object{}, own: map[string]*Decl{}, definedNames: map[string]bool{},
-		followed: map[string]*Decl{}, dropped: map[string]bool{}, removed: map[string]bool{}, early: map[string]types.Type{}}
+		followed: map[string]*Decl{}, dropped: map[string]bool{}, removed: map[string]bool{}, early: map[string]types.Type{}, keyed: map[*ast.CompositeLit][]ast.Expr{}}
 }
 
 // Check checks a cell, whose syntax it alters, and leaves the scope as it is.
@@ -70,6 +71,7 @@ func (k *checker) settle() (*Change, []cell.Error) {
 	for rounds := 0; ; rounds++ {
 		p := k.newPass()
 		k.grew = false
+		k.findLiterals(p)
 		k.findAffected(p)
 		if !k.grew {
 			k.findBroken(p)

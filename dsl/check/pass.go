@@ -78,6 +78,8 @@ func (k *checker) newPass() *pass {
 		decl := varDecl(ast.NewIdent(name), s.spell(variables[name]), nil)
 		k.addFile(p, []ast.Decl{decl}, &Decl{outside: s.aliases()}, true)
 	}
+	k.swapKeys()
+	defer k.swapKeys()
 	p.run(k.files.Fset)
 	return p
 }

@@ -102,7 +102,8 @@ func (k *checker) library(name string, heads []ast.Node) types.Object {
 var Automatic = sync.OnceValue(func() map[string][]string {
 	byName := map[string][]string{"unsafe": {"unsafe"}}
 	for _, p := range host.Paths() {
-		if name := path.Base(strings.TrimSuffix(p, "/v2")); p != PreludePath {
+		name := path.Base(strings.TrimSuffix(p, "/v2"))
+		if !strings.Contains(p, ".") || strings.Contains(p, "/stdlib/") || name == "mat" || name == "charts" || name == "opts" {
 			byName[name] = append(byName[name], p)
 		}
 	}
@@ -110,7 +111,7 @@ var Automatic = sync.OnceValue(func() map[string][]string {
 		switch {
 		case strings.HasPrefix(p, "github.com/gophernb/"), p == "math/rand/v2", p == "text/template", p == "text/scanner":
 			return 0
-		case p == "crypto/rand", strings.Contains(p, "."):
+		case p == "crypto/rand":
 			return 2
 		}
 		return 1

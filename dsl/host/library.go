@@ -459,6 +459,7 @@ var library = map[string]func() symbols{
 			"Progress":           (*stdlib_consensus.Progress)(nil),
 			"Promise":            (*stdlib_consensus.Promise)(nil),
 			"Raft":               stdlib_consensus.Raft,
+			"RaftDisk":           (*stdlib_consensus.RaftDisk)(nil),
 			"RaftNode":           (*stdlib_consensus.RaftNode)(nil),
 			"Reply":              (*stdlib_consensus.Reply)(nil),
 			"Request":            (*stdlib_consensus.Request)(nil),

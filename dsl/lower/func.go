@@ -61,15 +61,18 @@ func (p *Plan) refusal(t reflect.Type, kind, reason string) *ir.Func {
 	return b.straight()
 }
 
-var anonymous = regexp.MustCompile(`\$(\d+)`)
+var (
+	anonymous     = regexp.MustCompile(`\$(\d+)`)
+	valueReceiver = regexp.MustCompile(`^\(([^*].*?)\)\.`)
+)
 
+// nameOf returns the name of fn as Go's tracebacks have it. What a cell itself does has none.
 func nameOf(fn *ssa.Function) string {
-	name := anonymous.ReplaceAllString(fn.String(), ".func$1")
-	name = strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(name, "main.", ""), check.BodyName), ".")
 	if fn.Synthetic == "package initializer" {
 		return ""
 	}
-	return name
+	name := anonymous.ReplaceAllString(strings.ReplaceAll(fn.String(), "main.", ""), ".func$1")
+	return strings.TrimPrefix(strings.TrimPrefix(valueReceiver.ReplaceAllString(name, "$1."), check.BodyName), ".")
 }
 
 func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {

@@ -215,7 +215,7 @@ func (p *Plan) namedType(t *types.Named, key string) reflect.Type {
 	case pkg == nil:
 		return errorType
 	case pkg.Path() == "$ssa":
-		return listType.Elem()
+		return listType
 	}
 	if r := p.types.byKey[key]; r != nil {
 		p.metKeys[key] = true

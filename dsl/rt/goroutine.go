@@ -63,7 +63,10 @@ func (g *Goroutine) Poll() {
 }
 
 // Poll is [Goroutine.Poll] for the calling goroutine.
-func Poll() { Current().Poll() }
+func Poll() {
+	polls.Add(1)
+	Current().Poll()
+}
 
 // unwind panics with the group's signal. The goroutine was waiting in the named operation, if any.
 func (g *Goroutine) unwind(waiting string) {

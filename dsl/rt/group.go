@@ -1,6 +1,7 @@
 package rt
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -51,6 +52,8 @@ type Group struct {
 
 	signal    atomic.Pointer[Signal]
 	wakes     [8]chan struct{} // several, so that waiting goroutines rarely share a channel's lock
+	context   context.Context
+	cancel    context.CancelFunc
 	adopted   atomic.Uint32
 	live      atomic.Int64 // goroutines that we started and that have not ended
 	panicking atomic.Int64 // deferred calls that a panic is running
@@ -67,11 +70,15 @@ var orphans = NewGroup()
 // NewGroup returns an empty group.
 func NewGroup() *Group {
 	gr := &Group{Late: func(*Signal) {}, conds: map[*sync.Cond]int{}}
+	gr.context, gr.cancel = context.WithCancel(context.Background())
 	for i := range gr.wakes {
 		gr.wakes[i] = make(chan struct{})
 	}
 	return gr
 }
+
+// Context returns a context that is cancelled when the group stops.
+func (gr *Group) Context() context.Context { return gr.context }
 
 // adopt makes the calling goroutine a member.
 func (gr *Group) adopt() *Goroutine {
@@ -130,6 +137,7 @@ func (gr *Group) stop(s *Signal, onlyWhileRunning bool) bool {
 	for _, wake := range gr.wakes {
 		close(wake)
 	}
+	gr.cancel()
 	go gr.herd()
 	return true
 }

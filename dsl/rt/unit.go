@@ -83,21 +83,25 @@ func addAttention(delta int) {
 	}
 }
 
+// polls counts the calls of [Poll].
+var polls atomic.Uint64
+
 // watchStacks makes compiled code poll while some stack may be nearing [StackLimit], so that it need not count its depth.
+// A stack doubles when it is full. From then on the code polls for as many calls as could fill it again.
 func watchStacks() {
 	debug.SetMaxStack(2e9) // room to go on growing until this loop has its turn
+	const callsToFill = StackLimit / 16
 	stacks := []metrics.Sample{{Name: "/memory/classes/heap/stacks:bytes"}}
-	var last uint64
-	var grew time.Time
+	var last, until uint64
 	raised := false
 	for range time.Tick(40 * time.Millisecond) {
 		metrics.Read(stacks)
 		size := stacks[0].Value.Uint64()
 		if size > last+StackLimit/4 {
-			grew = time.Now()
+			until = polls.Load() + callsToFill
 		}
 		last = size
-		switch suspect := size > StackLimit && time.Since(grew) < 2*time.Second; {
+		switch suspect := size > StackLimit && polls.Load() < until; {
 		case suspect && !raised:
 			raised = true
 			raiseAttention()

@@ -1,0 +1,129 @@
+package dsl
+
+import (
+	"flag"
+	"go/parser"
+	"go/token"
+	"hash/fnv"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gophernb/gophernb/dsl/native"
+	"github.com/gophernb/gophernb/dsl/toolchain"
+)
+
+var (
+	everyMode = flag.Bool("every-mode", false, "run every conformance test in every mode, not a sample")
+	goFolders = flag.String("folders", ". ken chan typeparam", "the folders of GOROOT/test to take conformance tests from")
+)
+
+func needCompiler(t testing.TB) {
+	if err := native.Check(); err != nil {
+		t.Skip(err)
+	}
+}
+
+// inModes runs a test in the first mode and, with -every-mode or for a fixed sample of the tests, in each other.
+func inModes(t *testing.T, name string, first mode, test func(*testing.T, mode)) {
+	modes := []mode{automatic, interpreted, compiled, midLoop, interpreted.collectingOften(), compiled.collectingOften(), midLoop.collectingOften()}
+	for _, m := range modes {
+		hash := fnv.New32a()
+		_, _ = hash.Write([]byte(m.name + name))
+		if m.name == first.name || *everyMode || hash.Sum32()%16 == 0 {
+			t.Run(name+"/"+m.name, func(t *testing.T) {
+				t.Parallel()
+				test(t, m)
+			})
+		}
+	}
+}
+
+func expectOutput(t *testing.T, m mode, file string) {
+	want, _ := os.ReadFile(strings.TrimSuffix(file, ".go") + ".out")
+	if got, err := runInProcess(t, m, filepath.Dir(file), filepath.Base(file)); err != nil || got != string(want) {
+		t.Errorf("%v\ngot:\n%.2000s\nwant:\n%.2000s", err, got, want)
+	}
+}
+
+// TestPrograms runs programs of the kind that students write.
+func TestPrograms(t *testing.T) {
+	files, _ := filepath.Glob("testdata/programs/*.go")
+	if len(files) == 0 {
+		t.Fatal("no programs")
+	}
+	for _, file := range files {
+		inModes(t, filepath.Base(file), interpreted, func(t *testing.T, m mode) { expectOutput(t, m, file) })
+	}
+}
+
+// Why some of Go's own tests do not pass. The first kind never does; the others need machine code.
+var (
+	cannotPass = map[string]string{
+		"devirtualization_nil_panics.go": "refused: runtime.Callers",
+		"inline_literal.go":              "refused: runtime.FuncForPC",
+		"heapsampling.go":                "looks for its functions in the memory profile",
+		"nilptr.go":                      "needs its variables at low addresses",
+		"stackobj.go":                    "needs a variable to be collected at one exact point",
+		"stackobj3.go":                   "needs a variable to be collected at one exact point",
+		"closure.go":                     "counts allocations",
+		"typeparam/nested.go":            "prints the numbers that the compiler gives to local types",
+	}
+	needsMachineCode = map[string]string{
+		"peano.go":  "recurses deeper than the interpreter can",
+		"divmod.go": "takes minutes when interpreted",
+	}
+)
+
+// TestGoToolchain runs the toolchain's own single-file "// run" tests.
+func TestGoToolchain(t *testing.T) {
+	root, err := toolchain.Go(t.Context(), "", "env", "GOROOT")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := filepath.Join(strings.TrimSpace(string(root)), "test")
+	if _, err := os.Stat(dir); err != nil {
+		t.Skip("this toolchain comes without its tests")
+	}
+	total := 0
+	for folder := range strings.FieldsSeq(*goFolders) {
+		files, _ := filepath.Glob(filepath.Join(dir, folder, "*.go"))
+		for _, file := range slices.DeleteFunc(files, func(file string) bool { return !isRunTest(file) }) {
+			total++
+			name := filepath.ToSlash(filepath.Join(folder, filepath.Base(file)))
+			inModes(t, name, automatic, func(t *testing.T, m mode) {
+				if reason := cannotPass[name]; reason != "" {
+					t.Skip(reason)
+				}
+				if reason := needsMachineCode[name]; reason != "" && m.name != automatic.name && !strings.HasPrefix(m.name, compiled.name) {
+					t.Skip(reason)
+				} else if reason != "" {
+					needCompiler(t)
+				}
+				expectOutput(t, m, file)
+			})
+		}
+	}
+	if t.Logf("%d tests", total); total == 0 {
+		t.Error("found no tests")
+	}
+}
+
+func isRunTest(file string) bool {
+	text, _ := os.ReadFile(file)
+	if !strings.HasPrefix(string(text), "// run\n") {
+		return false
+	}
+	syntax, err := parser.ParseFile(token.NewFileSet(), file, text, parser.ImportsOnly)
+	if err != nil {
+		return false
+	}
+	for _, spec := range syntax.Imports {
+		if slices.Contains([]string{`"os/exec"`, `"syscall"`, `"net"`, `"C"`}, spec.Path.Value) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,10 +1,6 @@
 package sim
 
-import (
-	"cmp"
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // An entry is a message in flight or a pending timer.
 type entry struct {
@@ -160,8 +156,17 @@ func (q *calendar) addFar(at int) *entry {
 func (q *calendar) takeFar() entry {
 	n := len(q.far) - 1
 	first, x := q.far[0].entry, q.far[n]
-	i := 0
-	for child := 1; child < n; child = 2*i + 1 {
+	q.far = q.far[:n]
+	if n > 0 {
+		q.sink(0, x)
+	}
+	return first
+}
+
+// sink puts x at place i of the heap, or as far below it as it belongs.
+func (q *calendar) sink(i int, x farEntry) {
+	n := len(q.far)
+	for child := 2*i + 1; child < n; child = 2*i + 1 {
 		if child+1 < n && q.far[child+1].before(&q.far[child]) {
 			child++
 		}
@@ -171,8 +176,6 @@ func (q *calendar) takeFar() entry {
 		q.far[i], i = q.far[child], child
 	}
 	q.far[i] = x
-	q.far = q.far[:n]
-	return first
 }
 
 // purge removes the dead entries from the heap, where they might otherwise stay for ever.
@@ -185,8 +188,9 @@ func (q *calendar) purge(dead func(*entry) bool) {
 	}
 	q.len -= len(q.far) - len(kept)
 	q.far = kept
-	// A sorted slice is a heap.
-	slices.SortFunc(kept, func(a, b farEntry) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.order, b.order)) })
+	for i := len(kept)/2 - 1; i >= 0; i-- {
+		q.sink(i, kept[i])
+	}
 }
 
 // appendDoubling is append for a slice that may get long, where append's small steps would leave much garbage.

@@ -64,3 +64,10 @@ func (plan *schedule) clockOf(m *member) localClock {
 }
 
 func (e *engine) clock() int { return e.result.plan.clockOf(e.self).read(e.now) }
+
+// A drifting is the world of a run whose timers go by the nodes' own clocks.
+type drifting struct{ *engine }
+
+func (d drifting) setTimer(delay int, value any) Timer {
+	return d.engine.setTimer(d.result.plan.clockOf(d.self).wait(d.now, delay), value)
+}

@@ -26,6 +26,7 @@ type engine struct {
 	lastFault      int
 	limit          int
 	choices        stream
+	labels         [64]any // recent states, which spares an allocation for each entry
 	layouts        payload.Cache
 	retired        map[int32]bool // the nodes that are Done and not crashed
 	copier         payload.Copier
@@ -221,9 +222,14 @@ func (e *engine) setState(label string) {
 		r.states = make([]string, len(e.members))
 	}
 	r.states[m.index] = label
-	e.print = e.print.with(uint64(m.index)<<8 + payload.SumString(label))
+	sum := payload.SumString(label)
+	e.print = e.print.with(uint64(m.index)<<8 + sum)
 	if e.watches(m.index, StateChanged) {
-		e.record(m, Event{Kind: StateChanged, Value: label})
+		boxed := &e.labels[sum%uint64(len(e.labels))]
+		if known, ok := (*boxed).(string); !ok || known != label {
+			*boxed = label
+		}
+		e.log(m, Event{Kind: StateChanged, Peer: m.id, Value: *boxed})
 	}
 }
 

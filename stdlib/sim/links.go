@@ -106,6 +106,10 @@ func (e *engine) account(m *member, t *messageType, sum uint64, to int32) {
 }
 
 func (e *engine) findLink(to int, msg any) (index int32, link int) {
+	// Where delays are equal a link needs no number, and the one to the previous node no search.
+	if before := e.self.index - 1; before >= 0 && !e.ordered() && e.members[before].id == to && e.members[before].linkedToNext {
+		return before, 0
+	}
 	index, link, ok := e.net.link(e.self.index, to)
 	// A lone node is its own successor.
 	if !ok && (len(e.members) > 1 || to != e.self.id) {
@@ -116,7 +120,13 @@ func (e *engine) findLink(to int, msg any) (index int32, link int) {
 
 // pack returns the type of a message, a copy if it needs one, and its fingerprint.
 func (e *engine) pack(msg any) (*messageType, any, uint64) {
-	t := e.typeOf(msg)
+	t := e.lastType
+	if !t.Describes(msg) || t.name == "" {
+		t = e.typeOf(msg)
+	}
+	if sum, ok := t.Short(msg); ok {
+		return t, msg, sum
+	}
 	if !t.Flat {
 		msg = e.clone("send", msg)
 	}

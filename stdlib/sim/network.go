@@ -129,6 +129,9 @@ func (g *network) link(i int32, id int) (to int32, number int, ok bool) {
 	list := g.adjacent[g.first[i]:g.first[i+1]]
 	if len(list) > 16 {
 		to, known := g.index(id)
+		if k := to - list[0]; known && k >= 0 && int(k) < len(list) && list[k] == to { // as at the hub of a star
+			return to, int(g.first[i]) + int(k), true
+		}
 		k, found := slices.BinarySearch(list, to)
 		return to, int(g.first[i]) + k, known && found
 	}

@@ -85,6 +85,7 @@ func (e *engine) retire() {
 func (e *engine) isOver() bool {
 	f := &e.result.Faults
 	if live := len(e.members) - f.Crashes + f.Restarts; live > 0 && len(e.retired) == live && e.restarts == 0 {
+		e.result.retired = true
 		return true
 	}
 	if e.done == nil {
@@ -102,10 +103,10 @@ func (e *engine) attachObservers() {
 	}
 }
 
-func (e *engine) notify(event Event) {
+func (e *engine) notify(event *Event) {
 	for i, o := range e.result.observers {
 		if e.result.scenario.observations[i].kinds.has(event.Kind) {
-			o.Observe(event)
+			o.Observe(*event)
 		}
 	}
 }

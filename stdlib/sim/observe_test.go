@@ -155,6 +155,16 @@ func TestViewWithLamportClocksAndCuts(t *testing.T) {
 	}
 }
 
+func TestHiddenMessagesKeepTheirFaults(t *testing.T) {
+	run := Complete(3).Loss(1, From(2)).Byzantine(2, Garbles(1)).Loss(1, From(3)).Run(ticker(3))
+	drawn := run.Draw(View{Hide: func(e Event) bool { return e.Kind == Sent && e.Node == 2 || e.Kind == Dropped && e.Node == 3 }})
+	for _, m := range drawn.Messages {
+		if m.Altered || (m.Fate == plot.Lost) != (m.From == 2) || len(drawn.Messages) != 12 {
+			t.Errorf("got %+v among %d", m, len(drawn.Messages))
+		}
+	}
+}
+
 func TestEachFaultIsDrawn(t *testing.T) {
 	s := Complete(3).Async(1, 2)
 	for want, faulty := range map[string]Scenario{

@@ -27,7 +27,8 @@ type Result struct {
 	plan            schedule
 	outages, pauses spans
 	observers       []Observer
-	stoppedAt       int // by Until, StopWhen or Done; else Never
+	stoppedAt       int  // by Until, StopWhen or Done; else Never
+	retired         bool // the nodes said that they were done
 	stopped         bool
 	journal         journal
 	types           []*messageType
@@ -126,7 +127,7 @@ func (r *Result) headline() string {
 	outcome, time := "done", r.Time
 	if r.failure != nil {
 		outcome = "failed"
-	} else if r.stopped {
+	} else if r.stopped && !r.retired {
 		outcome, time = "stopped", r.stoppedAt
 	}
 	return fmt.Sprintf("%s on %v: %s, %s at time %s", name, r.net, count(r.Messages, "message"), outcome, grouped(time))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sim/internal/payload"
@@ -145,9 +146,9 @@ func (e *engine) log(m *member, event Event) {
 	event.Time, event.Step, event.Node = e.now, e.step, m.id
 	if r.observed != 0 {
 		if r.observed.has(event.Kind) {
-			e.notify(event)
+			e.notify(&event)
 		}
-		if r.kept == 0 || m.index >= r.kept && !e.sendsToKept(event) {
+		if r.kept == 0 || m.index >= r.kept && !e.sendsToKept(&event) {
 			return
 		}
 	}
@@ -157,7 +158,10 @@ func (e *engine) log(m *member, event Event) {
 		value = TypeName(event.Value)
 	}
 	event.Value = value
-	r.events = appendDoubling(r.events, event)
+	if n := len(r.events); n == cap(r.events) { // few steps to the most that is kept, since each leaves garbage
+		r.events = slices.Grow(r.events, max(64, min(7*n, r.room+r.extra)))
+	}
+	r.events = append(r.events, event)
 	if r.room -= 1 + r.copier.Bytes/entrySize; r.room > 0 {
 		return
 	}
@@ -171,7 +175,7 @@ func (e *engine) log(m *member, event Event) {
 	}
 }
 
-func (e *engine) sendsToKept(event Event) bool {
+func (e *engine) sendsToKept(event *Event) bool {
 	peer, _ := e.net.index(event.Peer)
 	return peer < e.trace.kept && (event.Kind == Sent || event.Kind >= Dropped && event.Kind <= Withheld)
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// An unreliable is the world of a run whose links, senders or clocks can go wrong.
+// An unreliable is the world of a run whose links or senders can go wrong.
 // Other runs use the engine itself, and so pay nothing for these faults.
 type unreliable struct {
 	*engine
@@ -27,7 +27,10 @@ type version struct {
 // newWorld returns the cheapest world that can do what the scenario asks.
 func (e *engine) newWorld() world {
 	s, plan := &e.result.scenario, &e.result.plan
-	if s.rules == nil && plan.partitions == nil && plan.lies == nil && plan.clocks == nil && s.bound == 0 {
+	if s.rules == nil && plan.partitions == nil && plan.lies == nil && s.bound == 0 {
+		if plan.clocks != nil {
+			return drifting{e}
+		}
 		return e
 	}
 	u := &unreliable{
@@ -52,7 +55,7 @@ func (s *Scenario) has(kind Kind) bool {
 }
 
 func (u *unreliable) setTimer(delay int, value any) Timer {
-	return u.engine.setTimer(u.result.plan.clockOf(u.self).wait(u.now, delay), value)
+	return drifting{u.engine}.setTimer(delay, value)
 }
 
 // random keeps the numbers that a lie takes from changing those of the honest nodes.

@@ -109,6 +109,12 @@ func (s *sketch) consult(e Event) {
 	}
 	marked := e.Kind == Sent && v.Marked != nil && v.Marked(e)
 	if v.Hide != nil && v.Hide(e) {
+		switch e.Kind {
+		case Sent:
+			s.sending = nil
+		case Received, Lost, Dropped, Blocked, Altered, Overtaken: // an arrow that is drawn shows its true fate
+			s.add(drawn)
+		}
 		return
 	}
 	s.add(drawn)

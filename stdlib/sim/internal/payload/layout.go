@@ -23,8 +23,9 @@ type Layout struct {
 	word     unsafe.Pointer // the type, as an interface holds it
 	typ      reflect.Type
 	size     uintptr
-	oneWord  bool // a value is eight bytes of plain data
-	indirect bool // an interface holds the address of the value
+	oneWord  bool    // a value is eight bytes of plain data
+	short    uintptr // the size of a value that is 9 to 16 bytes of plain data, but for padding at its end; else 0
+	indirect bool    // an interface holds the address of the value
 	data     []span
 	strings  []uintptr
 	refs     []ref
@@ -88,6 +89,9 @@ func layoutOf(t reflect.Type) *Layout {
 	// A value that is a single pointer is stored in the interface itself, and then has no data to read.
 	l.indirect = len(l.data)+len(l.strings) > 0
 	l.oneWord = l.size == 8 && t.Align() == 8 && len(l.data) == 1 && l.data[0].size == 8
+	if l.Flat && l.strings == nil && len(l.data) == 1 && l.data[0].offset == 0 && l.data[0].size > 8 && l.data[0].size <= 16 {
+		l.short = l.data[0].size
+	}
 	layouts.Store(t, l)
 	return l
 }
@@ -160,6 +164,15 @@ func (l *Layout) Word(v any) (uint64, bool) {
 		return *(*uint64)(unpack(&v).data), true
 	}
 	return 0, false
+}
+
+// Short is a short cut for a fingerprint of v, which has this type, if that is flat and has up to 16 bytes.
+func (l *Layout) Short(v any) (uint64, bool) {
+	if l.short == 0 {
+		return 0, l.size == 0
+	}
+	p := unpack(&v).data
+	return binary.LittleEndian.Uint64((*[8]byte)(p)[:])*mixer + binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p, l.short-8))[:]), true
 }
 
 // Sum returns a fingerprint, valid in this process, of the numbers and strings directly inside v.

@@ -100,12 +100,8 @@ func (h History) Table() *plot.Table {
 func (h History) Timeline() plot.Timeline {
 	t := plot.Timeline{Title: fmt.Sprintf("What the clients saw: %d of %d requests answered", h.Answered(), len(h))}
 	var clients []int32
-	end := 0
 	for _, op := range h {
 		clients = append(clients, op.Client)
-		if end = max(end, op.Called+1); !op.Pending() {
-			end = max(end, op.Returned)
-		}
 	}
 	slices.Sort(clients)
 	clients = slices.Compact(clients)
@@ -117,15 +113,16 @@ func (h History) Timeline() plot.Timeline {
 		return i
 	}
 	for _, op := range h {
-		t.Holds = append(t.Holds, plot.Hold{
-			Lane: lane(op), From: int64(op.Called), FromStep: 1, To: int64(min(op.Returned, end)), ToStep: op.lastStep(),
-			Type: fmt.Sprint("key ", op.Key), Label: op.String(), Cancelled: op.Pending(),
-		})
+		t.States = append(t.States, plot.State{Lane: lane(op), Time: int64(op.Called), Step: 1, Label: op.Op.String()})
+		t.Marks = append(t.Marks, plot.Mark{Lane: lane(op), Time: int64(op.Called), Step: 1, Kind: plot.Annotation, Label: op.String()})
+		if !op.Pending() {
+			t.States = append(t.States, plot.State{Lane: lane(op), Time: int64(op.Returned), Step: op.lastStep()})
+		}
 	}
 	t.Note = "The history is linearizable."
 	if culprit, err := h.check(); err != nil {
-		if t.Note = fmt.Sprintf("The verdict is %v.", err); culprit != (Operation{}) {
-			t.Marks = []plot.Mark{{Lane: lane(culprit), Time: int64(culprit.Returned), Step: culprit.lastStep(), Kind: plot.Failure}}
+		if t.Note = fmt.Sprintf("Verdict: %v.", err); culprit != (Operation{}) {
+			t.Marks = append(t.Marks, plot.Mark{Lane: lane(culprit), Time: int64(culprit.Returned), Step: culprit.lastStep(), Kind: plot.Failure})
 		}
 	}
 	return t

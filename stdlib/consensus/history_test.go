@@ -77,7 +77,7 @@ func TestLongHistoriesAreCutSoundly(t *testing.T) {
 	for i, op := range h[:390] {
 		wrong := slices.Clone(h)
 		wrong[i].Result = -1
-		want := fmt.Sprintf("client %d's %v give -1", op.Client, op.Command)
+		want := fmt.Sprintf("client %d get -1 from %v", op.Client, op.Command)
 		if err := wrong.Check(); !errors.Is(err, consensus.ErrNotLinearizable) || !strings.Contains(err.Error(), want) {
 			t.Fatalf("got %v, want %s", err, want)
 		}
@@ -148,7 +148,7 @@ func TestFigures(t *testing.T) {
 		t.Error(text)
 	}
 	h[2].Result = -1
-	if figure := h.Timeline(); len(figure.Holds) != 4 || len(figure.Marks) != 1 || !strings.Contains(h.Display()[display.SVG], "not linearizable") {
+	if figure := h.Timeline(); len(figure.States) != 8 || len(figure.Marks) != 5 || !strings.Contains(h.Display()[display.SVG], "not linearizable") {
 		t.Error(figure)
 	}
 }

@@ -39,7 +39,7 @@ func (h History) check() (culprit Operation, err error) {
 		case porcupine.Illegal:
 			if op := p.culprit(); culprit == (Operation{}) || op.Returned < culprit.Returned {
 				culprit = op
-				err = fmt.Errorf("%w: no order of the operations lets client %d's %v give %d", ErrNotLinearizable, op.Client, op.Command, op.Result)
+				err = fmt.Errorf("%w: no order of the operations lets client %d get %[4]d from %[3]v", ErrNotLinearizable, op.Client, op.Command, op.Result)
 			}
 		}
 	}

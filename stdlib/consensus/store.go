@@ -16,6 +16,13 @@ const (
 	Add
 )
 
+func (o Op) String() string {
+	if o < Get || o > Add {
+		return fmt.Sprintf("Op(%d)", int(o))
+	}
+	return [...]string{Get: "get", Put: "put", Add: "add"}[o]
+}
+
 // A Command is a client's Seq-th operation, counted from 1. The zero Command does nothing.
 type Command struct {
 	Client, Seq int32

@@ -77,7 +77,7 @@ func (p *Pulse) beat(c *sim.Ctx) {
 }
 
 func (p *Pulse) hear(c *sim.Ctx, from int) {
-	i, found := slices.BinarySearch(p.watched, from)
+	i, found := p.find(c, from)
 	if !found {
 		return
 	}
@@ -90,11 +90,23 @@ func (p *Pulse) hear(c *sim.Ctx, from int) {
 	}
 }
 
+// find returns a node's place among the watched. If they are all the others, that needs no search.
+func (p *Pulse) find(c *sim.Ctx, id int) (int, bool) {
+	i := id - 1
+	if id > c.ID() {
+		i--
+	}
+	if i >= 0 && i < len(p.watched) && p.watched[i] == id {
+		return i, true
+	}
+	return slices.BinarySearch(p.watched, id)
+}
+
 // expire declares dead those that have been silent too long. One timer, for the earliest deadline, serves the rest.
 func (p *Pulse) expire(c *sim.Ctx) {
-	wait := sim.Never
+	now, wait := c.Clock(), sim.Never
 	for i, heard := range p.heard {
-		switch left := heard + p.timeout - c.Clock(); {
+		switch left := heard + p.timeout - now; {
 		case heard == sim.Never:
 		case left > 0:
 			wait = min(wait, left)

@@ -41,7 +41,7 @@ type SWIMOptions struct {
 // SWIMFor returns options that suit n nodes and delays of up to 2.
 func SWIMFor(n int) SWIMOptions {
 	InRange("n", n, 1)
-	return SWIMOptions{Period: 12, K: 3, Suspicion: 3 * bits.Len(uint(n)), Piggyback: 32}
+	return SWIMOptions{Period: 12, K: 3, Suspicion: 3 * bits.Len(uint(n)), Piggyback: 100}
 }
 
 // An Update is news of a node. Only the node itself raises its incarnation.
@@ -84,10 +84,15 @@ func (m Ping) label(name string) string {
 
 // The timers of a SWIMNode.
 type (
-	tick      struct{}
-	silence   struct{}
-	suspicion Update
+	tick    struct{}
+	silence struct{}
 )
+
+// A suspicion becomes a verdict at the end of period due.
+type suspicion struct {
+	Update
+	due int32
+}
 
 // A rumour is an update that is still being spread.
 type rumour struct {
@@ -97,12 +102,13 @@ type rumour struct {
 
 // A SWIMNode runs [SWIM].
 type SWIMNode struct {
-	options *SWIMOptions
-	probe   Probe // its Target is 0 once it has been answered
-	timer   sim.Timer
-	rumours []rumour
+	options    *SWIMOptions
+	probe      Probe // its Target is 0 once it has been answered
+	timer      sim.Timer
+	rumours    []rumour    // the most told first
+	suspicions []suspicion // the oldest first
 	// view has only the nodes of which there has been news, so that a large group needs no n² memory.
-	view map[int]Update
+	view map[int32]Update
 	dead int // in the view
 	// mentioned has bit id%64 set for each node in the view, which saves most look-ups.
 	mentioned uint64
@@ -110,7 +116,7 @@ type SWIMNode struct {
 
 // Start begins the first period.
 func (n *SWIMNode) Start(c *sim.Ctx) {
-	n.view = map[int]Update{}
+	n.view = map[int32]Update{}
 	n.tick(c)
 }
 
@@ -138,8 +144,6 @@ func (n *SWIMNode) Receive(c *sim.Ctx, from int, msg any) {
 		}
 	case silence:
 		n.askHelpers(c)
-	case suspicion:
-		n.learn(c, Update{m.ID, m.Incarnation, Dead}) // has no effect after a refutation
 	}
 }
 
@@ -152,6 +156,11 @@ func (n *SWIMNode) tick(c *sim.Ctx) {
 			Suspect(c, int(id))
 		}
 		n.learn(c, Update{id, n.about(int(id)).Incarnation, status})
+	}
+	for len(n.suspicions) > 0 && n.suspicions[0].due <= n.probe.Period {
+		s := n.suspicions[0]
+		n.suspicions = n.suspicions[1:]
+		n.learn(c, Update{s.ID, s.Incarnation, Dead}) // has no effect after a refutation
 	}
 	if c.N() == 1 {
 		return
@@ -204,7 +213,7 @@ func (n *SWIMNode) about(id int) Update {
 	if n.mentioned>>(id&63)&1 == 0 {
 		return Update{}
 	}
-	return n.view[id]
+	return n.view[int32(id)]
 }
 
 func (n *SWIMNode) holdsDead(id int) bool { return n.about(id).Status == Dead }
@@ -227,9 +236,9 @@ func (n *SWIMNode) learn(c *sim.Ctx, news ...Update) {
 			Clear(c, id)
 		}
 		if u.Status == Suspected {
-			c.After(n.options.Suspicion*n.options.Period, suspicion(u))
+			n.suspicions = append(n.suspicions, suspicion{u, n.probe.Period + int32(n.options.Suspicion)})
 		}
-		n.view[id] = u
+		n.view[u.ID] = u
 		n.mentioned |= 1 << (id & 63)
 		if n.options.Piggyback > 0 {
 			n.spread(u)
@@ -253,21 +262,32 @@ func (n *SWIMNode) gossipAbout(c *sim.Ctx, target int) []Update {
 	return news
 }
 
-// gossip returns the rumours that have been told least. Each is told about 3 log₂ n times.
+// gossip returns the rumours that have been told least. Each is told about log₂ n + 8 times.
 func (n *SWIMNode) gossip(c *sim.Ctx) []Update {
 	if len(n.rumours) == 0 {
 		return nil
 	}
 	count := min(len(n.rumours), n.options.Piggyback)
-	if count < len(n.rumours) {
-		slices.SortStableFunc(n.rumours, func(a, b rumour) int { return int(a.told - b.told) })
+	// The last count are due. Of those level with the first of them, it takes the earliest, to keep the list sorted.
+	level, ties := n.rumours[len(n.rumours)-count].told, 0
+	for _, r := range n.rumours[len(n.rumours)-count:] {
+		if r.told == level {
+			ties++
+		}
 	}
-	news := make([]Update, count)
-	for i := range news {
-		news[i] = n.rumours[i].Update
-		n.rumours[i].told++
+	news := make([]Update, 0, count)
+	for i := range n.rumours {
+		r := &n.rumours[i]
+		if r.told == level {
+			ties--
+		}
+		if r.told < level || r.told == level && ties >= 0 {
+			news = append(news, r.Update)
+			r.told++
+		}
 	}
-	enough := int32(3 * bits.Len(uint(c.N())))
-	n.rumours = slices.DeleteFunc(n.rumours, func(r rumour) bool { return r.told >= enough })
+	for len(n.rumours) > 0 && int(n.rumours[0].told) >= bits.Len(uint(c.N()))+8 {
+		n.rumours = n.rumours[1:]
+	}
 	return news
 }

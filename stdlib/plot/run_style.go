@@ -27,7 +27,7 @@ func newRunStyle(t *Timeline) runStyle {
 		}
 	}
 	for _, state := range t.States {
-		if state.Label != "" && state.Label != leader {
+		if state.Label != "" && !golden(state.Label) {
 			note(&s.states, state.Label)
 		}
 	}
@@ -38,8 +38,8 @@ func newRunStyle(t *Timeline) runStyle {
 	return s
 }
 
-// leader is the state that always gets the colour that stands out most.
-const leader = "leader"
+// golden tells whether a state always gets the colour that stands out most: that of a leader, or of a lock's holder.
+func golden(state string) bool { return state == "leader" || state == "held" }
 
 func (s runStyle) typeColour(name string) string {
 	return palette[slices.Index(s.coloured, name)%len(palette)]
@@ -47,7 +47,7 @@ func (s runStyle) typeColour(name string) string {
 
 // tint returns the colour and the attributes that fill a state's shape.
 func (s runStyle) tint(state string) (colour, attributes string) {
-	if state == leader {
+	if golden(state) {
 		return orange, ` fill-opacity=".52"`
 	}
 	tints := [...]string{sky, grey, green, pink, indigo, vermilion}

@@ -86,15 +86,19 @@ func (d *diagram) crossing(c Cut, lane int) point {
 	if !d.hasTime(at.time) {
 		return p
 	}
-	next := p.x + 28
+	previous, next := math.Inf(-1), math.Inf(1)
 	for m, i := range d.index {
 		if x := d.points[i].x; m.lane == lane && m.compare(at) > 0 {
 			next = min(next, x)
 		} else if m.lane == lane {
-			p.x = max(p.x, x)
+			previous = max(previous, x)
 		}
 	}
-	return point{max(p.x+2, (p.x+next)/2), p.y}
+	if p.x > next-2 { // the next event is at the cut's own time
+		p.x = next - 20
+	}
+	p.x = max(p.x, previous)
+	return point{(p.x + min(next, p.x+28)) / 2, p.y}
 }
 
 // drawHolds draws a held message as a bar on its lane, and a timer as a dotted bow below it.
@@ -167,7 +171,7 @@ func (d *diagram) drawMessages() []arc {
 	parallel := map[[2]moment]int{}
 	for i, m := range d.Messages {
 		ends := [2]moment{m.departure(), m.arrival()}
-		arcs[i] = d.untilWall(m, d.route(m, parallel[ends])).trim(0, 4)
+		arcs[i] = d.untilLost(m, d.route(m, parallel[ends])).trim(0, 4)
 		places, has := m.badges(arcs[i])
 		for k, p := range places {
 			if has[k] {

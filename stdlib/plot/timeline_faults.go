@@ -66,8 +66,8 @@ func drawWall(s *svg, from point, length float64, oneWay bool) {
 	s.stroke(polyline(points...), alarm, 1.5, pattern)
 }
 
-// untilWall shortens the arrow of a message that a partition stops, so that its × lies on the wall.
-func (d *diagram) untilWall(m Message, a arc) arc {
+// untilLost fits the arrow of a lost message so that its × lies on the wall that stops it, or else just short of its receiver.
+func (d *diagram) untilLost(m Message, a arc) arc {
 	if m.Fate != Lost || m.From == Elsewhere || m.To == Elsewhere || m.Sent < d.Start || m.Arrived > d.End {
 		return a
 	}
@@ -80,6 +80,9 @@ func (d *diagram) untilWall(m Message, a arc) arc {
 			lane += step
 		}
 		return a.part(0, (float64(lane-m.From)-0.5*float64(step))/float64(m.To-m.From)/lostShare)
+	}
+	if lanes := math.Abs(float64(m.To - m.From)); lanes > 1 {
+		return a.part(0, (1-(1-lostShare)/lanes)/lostShare)
 	}
 	return a
 }

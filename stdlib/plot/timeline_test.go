@@ -202,3 +202,23 @@ func TestPartOfARunClaimsNoConcurrency(t *testing.T) {
 		}
 	}
 }
+
+func TestCutPassesBetweenItsEvents(t *testing.T) {
+	run := Timeline{Lanes: []string{"a"}, End: 3}
+	for _, at := range []moment{{0, 0, 2}, {0, 1, 4}, {0, 2, 6}, {0, 2, 8}, {0, 2, 10}} {
+		run.Marks = append(run.Marks, Mark{Time: at.time, Step: at.step, Kind: Wake})
+	}
+	events := run.events()
+	d := &diagram{Timeline: &run, f: &figure{}}
+	d.layOut(events)
+	for time := range int64(4) {
+		for step := range 12 {
+			x := d.crossing(Cut{Times: []int64{time}, Steps: []int{step}}, 0).x
+			for i, e := range events {
+				if before := e.compare(moment{0, time, step}) <= 0; before != (d.points[i].x < x) {
+					t.Errorf("the cut after time %d, step %d is on the wrong side of %v", time, step, e.moment)
+				}
+			}
+		}
+	}
+}

@@ -145,11 +145,15 @@ func (r *Result) details() string {
 	if len(sent) > 0 {
 		sentences = append(sentences, "Sent: "+strings.Join(sent, ", ")+".")
 	}
-	sentences = append(sentences, r.outcome())
+	reporter, reports := r.members[0].node.(Reporter)
+	// A protocol with outputs of another kind is not meant to decide.
+	if r.decisions != nil || !reports && r.journal.len == 0 {
+		sentences = append(sentences, r.outcome())
+	}
 	if r.Faults != (Faults{}) {
 		sentences = append(sentences, "Faults: "+r.Faults.String()+".")
 	}
-	if reporter, ok := r.members[0].node.(Reporter); ok && r.failure == nil {
+	if reports && r.failure == nil {
 		sentences = append(sentences, reporter.Report(r))
 	}
 	return strings.Join(sentences, " ")

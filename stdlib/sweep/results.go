@@ -152,6 +152,7 @@ func (s series) line(metric string) plot.Series {
 
 // Chart plots the current measure against the parameter: the mean of each series, its range over the seeds,
 // its growth class, and the bounds. Over n, an axis is logarithmic if all its values are positive.
+// Over another parameter the axes are linear, and the band is two standard errors of the mean.
 func (r Results) Chart() plot.Chart {
 	c := plot.Chart{
 		Title: "Growth of " + r.shown,
@@ -159,7 +160,7 @@ func (r Results) Chart() plot.Chart {
 		Y:     plot.Axis{Label: r.shown, Log: true},
 	}
 	if r.parameter != size {
-		c = plot.Chart{Title: r.shown + " against " + r.parameter, X: plot.Axis{Label: r.parameter}, Y: plot.Axis{Label: r.shown}}
+		c = plot.Chart{Title: "Mean " + r.shown + ", by " + r.parameter, X: plot.Axis{Label: r.parameter}, Y: plot.Axis{Label: r.shown}}
 	}
 	var sizes []float64
 	var seeds []int
@@ -168,6 +169,13 @@ func (r Results) Chart() plot.Chart {
 		line := s.line(r.shown)
 		if class := r.Growth(s.name); class != "" {
 			line.Name, fitted = line.Name+" ~ "+class, true
+		}
+		if r.parameter != size && s.seeds > 1 {
+			// The range of a measure that is 0 or 1, like many here, would fill the chart.
+			for i, p := range s.points(r.shown) {
+				margin := 2 * p.StdDev / math.Sqrt(float64(s.seeds))
+				line.Low[i], line.High[i] = max(p.Min, p.Mean-margin), min(p.Max, p.Mean+margin)
+			}
 		}
 		c.X.Log = c.X.Log && s.xs[0] > 0
 		c.Y.Log = c.Y.Log && slices.Min(s.values[r.shown]) > 0
@@ -189,12 +197,16 @@ func (r Results) Chart() plot.Chart {
 		}
 	}
 
+	band := "range"
+	if r.parameter != size {
+		band = "two standard errors"
+	}
 	switch len(seeds) {
 	case 0:
 	case 1:
-		c.Note = fmt.Sprintf("Mean and range over %d seeds.", seeds[0])
+		c.Note = fmt.Sprintf("Mean and %s over %d seeds.", band, seeds[0])
 	default:
-		c.Note = "Mean and range over the seeds."
+		c.Note = "Mean and " + band + " over the seeds."
 	}
 	if fitted {
 		c.Note = strings.TrimSpace(c.Note + " After ~ is the growth class that fits best.")

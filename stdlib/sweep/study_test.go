@@ -22,7 +22,8 @@ func TestVary(t *testing.T) {
 	if p := r.Points("LCR"); p[0].X != 0 || p[0].Min != 1 || p[1].X != 0.1 || math.Abs(p[1].Mean-math.Pow(0.9, 8)) > 0.03 {
 		t.Errorf("got %+v", p)
 	}
-	if c := r.Chart(); c.X.Label != "loss" || c.Y.Label != "leaders" || c.X.Log || c.Y.Log {
+	if c := r.Chart(); c.X.Label != "loss" || c.Y.Label != "leaders" || c.X.Log || c.Y.Log ||
+		math.Abs(c.Series[0].High[1]-c.Series[0].Low[1]-4*math.Sqrt(0.43*0.57/2000)) > 0.002 {
 		t.Errorf("got %+v", c)
 	}
 	if csv := r.CSV(); !strings.HasPrefix(csv, "series,measure,loss,runs,mean,min,max,std dev\n") || !strings.Contains(csv, "LCR,leaders,0,2000,1,1,1,0\n") {

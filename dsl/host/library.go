@@ -614,6 +614,7 @@ var library = map[string]func() symbols{
 			"Compare":            stdlib_mutex.Compare,
 			"Cost":               (*stdlib_mutex.Cost)(nil),
 			"CostOf":             stdlib_mutex.CostOf,
+			"Create":             (*stdlib_mutex.Create)(nil),
 			"Entries":            stdlib_mutex.Entries,
 			"Entry":              (*stdlib_mutex.Entry)(nil),
 			"ErrLiveness":        &stdlib_mutex.ErrLiveness,

@@ -14,7 +14,7 @@ func measure(b *testing.B, k consensus.Cluster, protocol func(consensus.Cluster)
 		b.ReportAllocs()
 		var run *sim.Result
 		for b.Loop() {
-			run = sim.Complete(k.Servers + 4).Limit(1e9).Until(5*k.Requests + 100).Run(protocol(k))
+			run = sim.Complete(k.Servers + 4).Limit(1e9).Run(protocol(k))
 		}
 		b.ReportMetric(float64(b.N*run.Messages)/1e6/b.Elapsed().Seconds(), "Mmsg/s")
 		if err := consensus.Check(run); err != nil {

@@ -244,10 +244,10 @@ func (n *PBFTNode) accept(c *sim.Ctx, m PrePrepare) {
 }
 
 // follows tells whether a vote is its sender's first, or is for a later view than its last.
-func (m Claim) follows(last Claim) bool { return last.Seq == 0 || m.View > last.View }
+func follows(vote, last Claim) bool { return last.Seq == 0 || vote.View > last.View }
 
 func (n *PBFTNode) prepare(c *sim.Ctx, from int, m Prepare) {
-	if s := n.slot(m.Seq); s != nil && m.follows(s.votes[from].prepare.Claim) {
+	if s := n.slot(m.Seq); s != nil && follows(m.Claim, s.votes[from].prepare.Claim) {
 		if s.votes[from].prepare = m; m.Claim == s.claim {
 			s.prepares = append(s.prepares, m.Signature)
 			n.advance(c, s)
@@ -256,7 +256,7 @@ func (n *PBFTNode) prepare(c *sim.Ctx, from int, m Prepare) {
 }
 
 func (n *PBFTNode) commit(c *sim.Ctx, from int, m Commit) {
-	if s := n.slot(m.Seq); s != nil && m.follows(s.votes[from].commit.Claim) {
+	if s := n.slot(m.Seq); s != nil && follows(m.Claim, s.votes[from].commit.Claim) {
 		if s.votes[from].commit = m; m.Claim == s.claim {
 			s.commits++
 			n.advance(c, s)

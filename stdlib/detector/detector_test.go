@@ -182,7 +182,7 @@ func TestSWIMFalseAlarmsFallWithK(t *testing.T) {
 	for k := range 5 {
 		run := sim.Complete(n).Loss(loss).Until(12 * periods).Run(detector.SWIM(detector.SWIMOptions{Period: 12, K: k, Suspicion: periods}))
 		got := float64(len(run.Records())) / (n * periods) // all are suspicions
-		want := (1 - math.Pow(1-loss, 2)) * math.Pow(1-math.Pow(1-loss, 4), float64(k))
+		want := (1 - (1-loss)*(1-loss)) * math.Pow(1-math.Pow(1-loss, 4), float64(k))
 		if t.Logf("K = %d: %.4f of the probes fail, by the formula %.4f", k, got, want); math.Abs(got/want-1) > 0.12 {
 			t.Fail()
 		}

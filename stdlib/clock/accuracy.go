@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -34,37 +35,47 @@ type Correction struct {
 	Error, Bound float64
 }
 
-// corrections returns those of a run, and the clock as each left it.
-func corrections(run *sim.Result) (all []Correction, clocks []Clock) {
-	all, clocks = make([]Correction, 0, len(run.Records())), make([]Clock, 0, len(run.Records()))
-	for _, e := range run.Records() {
+// corrections returns those of a run.
+func corrections(run *sim.Result) []Correction {
+	records := run.Records()
+	all := make([]Correction, 0, len(records))
+	for _, e := range records {
 		if s, ok := e.Value.(setting); ok && !run.Byzantine(e.Node) {
-			k := s.clock
-			c := Correction{e.Node, e.Time, s.by, 0, float64(k.since-e.Time) + k.goal, s.bound}
-			if k.from == k.goal {
+			c := Correction{e.Node, e.Time, s.by, 0, float64(s.clock.since-e.Time) + s.clock.goal, s.bound}
+			if s.clock.from == s.clock.goal {
 				c.Jump = s.by
 			}
-			all, clocks = append(all, c), append(clocks, k)
+			all = append(all, c)
 		}
 	}
-	return all, clocks
+	return all
 }
 
 // Measure follows the clocks of any run. A node that never sets a [Clock] has just its hardware clock.
 func Measure(run *sim.Result) *Accuracy {
 	need(run)
-	a := &Accuracy{run: run, ids: slices.DeleteFunc(run.IDs(), run.Byzantine)}
+	a := &Accuracy{Corrections: corrections(run), run: run, ids: slices.DeleteFunc(run.IDs(), run.Byzantine)}
 	if len(a.ids) == 0 {
 		fail("all nodes are Byzantine, so there is no clock to measure")
 	}
-	var clocks []Clock
-	a.Corrections, clocks = corrections(run)
-	changes := map[int][]change{}
-	for i, c := range a.Corrections {
-		changes[c.Node] = append(changes[c.Node], change{time: c.Time, clock: clocks[i]})
+	records, own := run.Records(), map[int][]int32{}
+	for i, e := range records {
+		own[e.Node] = append(own[e.Node], int32(i))
 	}
+	var changes []change
 	for _, id := range a.ids {
-		a.curves = append(a.curves, a.follow(id, changes[id]))
+		interrupt.Check()
+		changes = append(changes[:0], change{})
+		for _, outage := range run.Outages(id) {
+			changes = append(changes, change{time: outage.From, down: true}, change{time: outage.To})
+		}
+		for _, i := range own[id] {
+			if s, ok := records[i].Value.(setting); ok {
+				changes = append(changes, change{time: records[i].Time, clock: s.clock})
+			}
+		}
+		slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.time, b.time) })
+		a.curves = append(a.curves, a.follow(id, changes))
 	}
 	a.edges = sync.OnceValues(func() (curve, curve) { return envelope(a.curves, -1), envelope(a.curves, 1) })
 	return a
@@ -78,15 +89,8 @@ type change struct {
 }
 
 // follow returns a node's error over time.
-func (a *Accuracy) follow(id int, corrections []change) curve {
-	changes := []change{{}}
-	for _, outage := range a.run.Outages(id) {
-		changes = append(changes, change{time: outage.From, down: true}, change{time: outage.To})
-	}
-	changes = append(changes, corrections...)
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Compare(a.time, b.time) })
-
-	var c curve
+func (a *Accuracy) follow(id int, changes []change) curve {
+	c := make(curve, 0, 4*len(changes))
 	for i, now := range changes {
 		last := a.run.End()
 		if i+1 < len(changes) {
@@ -95,13 +99,13 @@ func (a *Accuracy) follow(id int, corrections []change) curve {
 		if last < now.time {
 			continue
 		}
-		correction := func(time int) float64 { return now.clock.correction(a.run.Clock(id, time)) }
-		settled := now.time + sort.Search(last-now.time, func(t int) bool { return correction(now.time+t) == now.clock.goal })
+		k := &changes[i].clock
+		settled := now.time + sort.Search(last-now.time, func(t int) bool { return k.correction(a.run.Clock(id, now.time+t)) == k.goal })
 		for _, time := range [...]int{now.time, max(now.time, settled-1), settled, last} {
-			if now.down {
+			if hardware := a.run.Clock(id, time); now.down {
 				c = c.with(time, math.NaN())
 			} else {
-				c = c.with(time, float64(a.run.Clock(id, time)-time)+correction(time))
+				c = c.with(time, float64(hardware-time)+k.correction(hardware))
 			}
 		}
 	}

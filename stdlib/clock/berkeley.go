@@ -24,14 +24,14 @@ func Berkeley(o Options) sim.Protocol {
 	return func() sim.Node { return &BerkeleyNode{options: o, round: math.MinInt} }
 }
 
-// Poll asks for a clock's reading. Round is the master's hardware clock at the time, which names the round.
-type Poll struct{ Round int }
+// Poll asks for a clock's reading. Began is the master's hardware clock at the time, which names the round.
+type Poll struct{ Began int }
 
 func (Poll) String() string { return "time?" }
 
 // Reading answers a [Poll].
 type Reading struct {
-	Round int
+	Began int
 	Time  float64
 }
 
@@ -39,7 +39,7 @@ func (r Reading) String() string { return fmt.Sprintf("it is %.0f", r.Time) }
 
 // Adjust says by how much to change the clock whose reading was given in that round.
 type Adjust struct {
-	Round int
+	Began int
 	By    float64
 }
 
@@ -82,13 +82,13 @@ func (n *BerkeleyNode) Receive(c *sim.Ctx, from int, msg any) {
 		n.deadline = c.After(n.options.Period/2, Deadline{})
 		n.options.NextRound(c)
 	case Poll:
-		if m.Round > n.round {
-			n.round, n.open = m.Round, true
-			c.Send(from, Reading{m.Round, n.clock.Target(c)})
+		if m.Began > n.round {
+			n.round, n.open = m.Began, true
+			c.Send(from, Reading{m.Began, n.clock.Target(c)})
 		}
 	case Reading:
-		if i, _ := slices.BinarySearch(n.others, from); n.open && m.Round == n.round && math.IsNaN(n.ahead[i]) {
-			n.ahead[i] = m.Time + float64(c.Clock()-m.Round)/2 - n.clock.Target(c)
+		if i, _ := slices.BinarySearch(n.others, from); n.open && m.Began == n.round && math.IsNaN(n.ahead[i]) {
+			n.ahead[i] = m.Time + float64(c.Clock()-m.Began)/2 - n.clock.Target(c)
 			if n.missing--; n.missing == 0 {
 				c.Cancel(n.deadline)
 				n.average(c)
@@ -97,7 +97,7 @@ func (n *BerkeleyNode) Receive(c *sim.Ctx, from int, msg any) {
 	case Deadline:
 		n.average(c)
 	case Adjust:
-		if n.open && m.Round == n.round {
+		if n.open && m.Began == n.round {
 			n.adjust(c, m.By)
 		}
 	}

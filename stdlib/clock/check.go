@@ -19,7 +19,7 @@ func corrected(run *sim.Result) ([]Correction, error) {
 	if err := run.Err(); err != nil {
 		return nil, err
 	}
-	all, _ := corrections(run)
+	all := corrections(run)
 	if len(all) == 0 {
 		return nil, fault(run, sim.NoNode, run.End(), "there is nothing to check: no honest node set its clock.Clock")
 	}

@@ -64,21 +64,22 @@ func envelope(curves []curve, sign float64) curve {
 		}
 		return y
 	}
-	var merged curve
-	last, lead := 0, math.NaN()
+	merged := make(curve, 0, max(len(a), len(b))*3/2)
+	last, lastX, lastY := 0, math.NaN(), math.NaN()
 	zip(a, b, func(time int, x, y float64, knotA, knotB bool) {
-		gap := sign * (x - y)
+		lead, gap := sign*(lastX-lastY), sign*(x-y)
 		if lead*gap < 0 { // they have crossed
 			cross := last + int(float64(time-last)*(lead/(lead-gap)))
 			for t := cross; t <= min(cross+1, time); t++ {
-				merged = merged.with(t, outer(a.at(t), b.at(t)))
+				share := float64(t-last) / float64(time-last)
+				merged = merged.with(t, outer(lastX+(x-lastX)*share, lastY+(y-lastY)*share))
 			}
 		}
 		// A knot of the curve that is behind adds nothing.
 		if (knotA || !(gap > 0)) && (knotB || !(gap < 0)) {
 			merged = merged.with(time, outer(x, y))
 		}
-		last, lead = time, gap
+		last, lastX, lastY = time, x, y
 	})
 	return merged
 }

@@ -43,7 +43,7 @@ func (h *History) drawn(t plot.Timeline) int {
 
 // annotate labels each event of t, and takes away the labels that would compete for room.
 func (h *History) annotate(t plot.Timeline, title string, label func(place int) string) plot.Timeline {
-	t.Title = title + ": " + t.Title
+	t.Title = title
 	t.Marks = slices.DeleteFunc(t.Marks, func(m plot.Mark) bool { return m.Kind == plot.Annotation })
 	for i := range t.Holds {
 		t.Holds[i].Label = ""

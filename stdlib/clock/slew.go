@@ -22,7 +22,10 @@ type Clock struct {
 }
 
 // Read returns the time. Unless [Clock.Step] is used, it never goes back.
-func (k *Clock) Read(c *sim.Ctx) float64 { return float64(c.Clock()) + k.correction(c.Clock()) }
+func (k *Clock) Read(c *sim.Ctx) float64 {
+	now := c.Clock()
+	return float64(now) + k.correction(now)
+}
 
 // Target returns what the clock would read if it had finished slewing: the node's best idea of the time.
 func (k *Clock) Target(c *sim.Ctx) float64 { return float64(c.Clock()) + k.goal }
@@ -30,7 +33,13 @@ func (k *Clock) Target(c *sim.Ctx) float64 { return float64(c.Clock()) + k.goal 
 func (k *Clock) correction(hardware int) float64 {
 	// The conversion keeps the product from being fused into the sum, which would vary by machine.
 	moved := float64(cmp.Or(k.Slew, DefaultSlew) * float64(max(0, hardware-k.since)))
-	return min(k.from+moved, max(k.from-moved, k.goal))
+	switch {
+	case k.goal > k.from+moved:
+		return k.from + moved
+	case k.goal < k.from-moved:
+		return k.from - moved
+	}
+	return k.goal
 }
 
 // Set says that it is now the given time, give or take bound. The clock gets there by slewing: it runs a little fast or

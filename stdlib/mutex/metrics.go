@@ -59,8 +59,14 @@ func (m Metrics) String() string {
 	if m.Entries == 0 {
 		return "No client entered."
 	}
-	return fmt.Sprintf("Entries: %d. Messages an entry: %.4g. Client delay: %v. Synchronisation delay: %v.",
-		m.Entries, m.PerEntry(), m.ClientDelay, m.SyncDelay)
+	text := fmt.Sprintf("Entries: %d. Messages an entry: %.4g.", m.Entries, m.PerEntry())
+	if m.ClientDelay.Count > 0 {
+		text += fmt.Sprintf(" Client delay: %v.", m.ClientDelay)
+	}
+	if m.SyncDelay.Count > 0 {
+		text += fmt.Sprintf(" Synchronisation delay: %v.", m.SyncDelay)
+	}
+	return text
 }
 
 // Measure returns the cost of a run. It panics if the run failed, or no client entered.

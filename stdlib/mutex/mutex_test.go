@@ -22,7 +22,7 @@ func TestTheTable(t *testing.T) {
 		upToN, asks := fmt.Sprint("0 to ", n), fmt.Sprint(2*(n-1))
 		want := [][]any{
 			{"Central", "2", "1", "3", "2", "2"},
-			{"TokenRing", upToN, "1", "1", upToN, "1 to " + others},
+			{"Token ring", upToN, "1", "1", upToN, "1 to " + others},
 			{"Ricart-Agrawala", asks, "0", asks, "2", "1"},
 			{"Lamport", asks, others, fmt.Sprint(3 * (n - 1)), "2", "1"},
 			{"Suzuki-Kasami", upToN, "0", nil, "0 to 2", "1"},
@@ -91,7 +91,7 @@ func TestGuaranteesUnderToleratedFaults(t *testing.T) {
 			}
 			faults.Pauses, faults.Reordered = faults.Pauses+run.Faults.Pauses, faults.Reordered+run.Faults.Reordered
 		}
-		if faults.Pauses == 0 || stamped && ordered < 1900 || faults.Reordered == 0 && name(a) != "Lamport" && name(a) != "TokenRing" {
+		if faults.Pauses == 0 || stamped && ordered < 1900 || faults.Reordered == 0 && name(a) != "Lamport" && name(a) != "Token ring" {
 			t.Errorf("%s: the runs show little: %v; %d in order", name(a), faults, ordered)
 		}
 	}
@@ -133,7 +133,7 @@ func TestFaultsThatAreNotTolerated(t *testing.T) {
 		want error
 	}{
 		{mutex.Central, s.Crash(mutex.Coordinator, 20), mutex.ErrLiveness},
-		{mutex.Central, s.Restart(mutex.Coordinator, 21).Crash(mutex.Coordinator, 20), mutex.ErrLiveness},
+		{mutex.Central, s.Crash(mutex.Coordinator, 20).Restart(mutex.Coordinator, 21), mutex.ErrSafety},
 		{mutex.Central, s.Duplicate(0.3, sim.OfType("Return")), mutex.ErrSafety},
 		{mutex.TokenRing, s.Loss(1, sim.Nth(3)), mutex.ErrLiveness},
 		{mutex.TokenRing, s.Duplicate(1, sim.Nth(2)), mutex.ErrSafety},
@@ -145,6 +145,12 @@ func TestFaultsThatAreNotTolerated(t *testing.T) {
 		if !fails(c.s, c.a, mutex.Check, c.want) {
 			t.Errorf("%s: never %q", name(c.a), c.want)
 		}
+	}
+}
+
+func TestStampsOrderOnlyWhatTheyTravelWith(t *testing.T) {
+	if !fails(sim.Complete(4).Reorder(0.5, 30, sim.OfType("Request")), mutex.RicartAgrawala, mutex.CheckOrder, mutex.ErrOrder) {
+		t.Error("gossip that overtakes requests never broke the order")
 	}
 }
 

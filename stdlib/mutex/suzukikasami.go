@@ -26,7 +26,12 @@ type Privilege struct {
 	Queue  []int // the nodes that get the token next
 }
 
-func (p Privilege) String() string { return fmt.Sprint("Privilege", p.Queue) }
+func (p Privilege) String() string {
+	if len(p.Queue) == 0 {
+		return "token"
+	}
+	return fmt.Sprint("token ", p.Queue)
+}
 
 // A SuzukiKasamiNode runs [SuzukiKasami].
 type SuzukiKasamiNode struct {

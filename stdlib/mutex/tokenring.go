@@ -16,15 +16,23 @@ func TokenRing() Lock { return &TokenRingNode{} }
 // Token is the right to enter.
 type Token struct{}
 
+// Create is the timer by which node 1 gets the first token.
+type Create struct{}
+
+func (Create) String() string { return "" }
+
 // A TokenRingNode runs [TokenRing].
 type TokenRingNode struct {
 	wanted, held bool
 }
 
+// Name names the algorithm in figures.
+func (n *TokenRingNode) Name() string { return "Token ring" }
+
 // Start has node 1 make the token.
 func (n *TokenRingNode) Start(c *sim.Ctx) {
 	if c.ID() == 1 {
-		c.After(0, Token{})
+		c.After(0, Create{})
 	}
 }
 
@@ -45,6 +53,6 @@ func (n *TokenRingNode) Receive(c *sim.Ctx, from int, msg any) {
 	if n.wanted {
 		n.held = true
 	} else {
-		c.Send(c.Next(), msg)
+		c.Send(c.Next(), Token{})
 	}
 }

@@ -152,18 +152,22 @@ func (c *Cut) draw(title string, until int, hide func(sim.Event) bool) plot.Time
 		line.Times, line.Steps = append(line.Times, int64(c.times[lane])), append(line.Steps, c.before[lane]-1)
 	}
 	t.Cuts = []plot.Cut{line}
+	for i, m := range t.Messages {
+		if hide != nil && m.Type == "Marker" { // those that are left all have one number
+			t.Messages[i].Label = ""
+		}
+	}
 	t.Note = c.String() + " " + t.Note
 	return t
 }
 
-// window returns the times to draw: all of a short run, and otherwise those near the cut.
+// window returns the times to draw: those near the cut, with less of a margin where the figure may fill up.
 func (c *Cut) window(until int) (from, to int) {
-	const shortRun = 60
-	if c.run.Messages <= shortRun {
-		return 0, c.run.End()
-	}
 	from, to = slices.Min(c.times), max(until, slices.Max(c.times))
-	margin := max(2, (to-from)/2)
+	margin := max(8, (to-from)/2)
+	if c.run.Messages > plot.MaxMessages {
+		margin = 2
+	}
 	return max(0, from-margin), to + margin
 }
 

@@ -51,9 +51,9 @@ type saved struct {
 
 func (s saved) String() string {
 	if _, ok := s.state.(fmt.Stringer); ok {
-		return "saves " + sim.Label(s.state)
+		return "saved: " + sim.Label(s.state)
 	}
-	return "saves"
+	return "saved"
 }
 
 type finished struct {

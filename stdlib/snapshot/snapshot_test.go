@@ -397,6 +397,15 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+// BenchmarkLCR takes ten snapshots of the workload by which simulators are compared.
+func BenchmarkLCR(b *testing.B) {
+	messages := 0
+	for b.Loop() {
+		messages += sim.DescendingRing(2000).Run(snapshot.ChandyLamport(election.LCR, snapshot.Every(400, 10, 1))).Messages
+	}
+	b.ReportMetric(float64(messages)/1e6/b.Elapsed().Seconds(), "Mmsg/s")
+}
+
 // BenchmarkBank takes ten snapshots of a busy bank; "checked" includes Check, which replays the run.
 func BenchmarkBank(b *testing.B) {
 	for _, c := range []struct {

@@ -45,9 +45,11 @@ func BenchmarkMillion(b *testing.B) {
 	}
 }
 
-// BenchmarkElections runs every election at a small size, a usual one, and ten times that.
+// BenchmarkElections runs every election at a small size, a usual one, and ten times that; and on its worst ring
+// of 2,000 nodes with no trace, as the other simulators run LCR.
 func BenchmarkElections(b *testing.B) {
 	for _, p := range append([]sim.Protocol{election.RingElection, election.ItaiRodeh}, all...) {
+		b.Run(p.Name()+"/worst", func(b *testing.B) { measure(b, election.Worst(p)(2000).Trace(0), p) })
 		for _, n := range []int{8, 10_000, 100_000} {
 			b.Run(fmt.Sprint(p.Name(), "/", n), func(b *testing.B) { measure(b, election.Random(p)(n), p) })
 		}

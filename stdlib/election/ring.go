@@ -21,8 +21,11 @@ type RingElectionNode struct {
 	participant bool
 }
 
-// Start makes the node an initiator.
-func (n *RingElectionNode) Start(c *sim.Ctx) { n.pass(c, c.ID()) }
+// Start sends the node's own id.
+func (n *RingElectionNode) Start(c *sim.Ctx) {
+	n.participant = true
+	c.Send(c.Next(), Ballot{c.ID()})
+}
 
 // Receive passes on the larger of the two ids.
 func (n *RingElectionNode) Receive(c *sim.Ctx, from int, msg any) {
@@ -32,18 +35,14 @@ func (n *RingElectionNode) Receive(c *sim.Ctx, from int, msg any) {
 		case m.ID == c.ID():
 			Announce(c)
 		case m.ID > c.ID():
-			n.pass(c, m.ID)
+			n.participant = true
+			c.Send(c.Next(), msg)
 		case n.participant:
 			c.Discard()
 		default:
-			n.pass(c, c.ID())
+			n.Start(c)
 		}
 	case Elected:
 		Follow(c, m)
 	}
-}
-
-func (n *RingElectionNode) pass(c *sim.Ctx, id int) {
-	n.participant = true
-	c.Send(c.Next(), Ballot{id})
 }

@@ -94,7 +94,10 @@ func (e *engine) run() {
 	e.populate()
 	e.world = e.newWorld()
 	for e.pending() || e.result.scenario.until != Never && len(e.cues) > 0 {
-		next := min(e.inFlight.next(e.now), e.alarms.next(e.now))
+		next := e.inFlight.next(e.now)
+		if e.alarms.len > 0 {
+			next = min(next, e.alarms.next(e.now))
+		}
 		if len(e.wakes) > 0 {
 			next = min(next, e.wakes[0].at)
 		}
@@ -109,9 +112,13 @@ func (e *engine) run() {
 		if len(e.cues) > 0 {
 			e.faultsDue()
 		}
-		e.wakeDue()
+		if len(e.wakes) > 0 {
+			e.wakeDue()
+		}
 		e.deliverDue()
-		e.fireDue()
+		if e.alarms.len > 0 {
+			e.fireDue()
+		}
 		if (e.done != nil || e.retired != nil) && e.isOver() {
 			e.until = e.now
 			break

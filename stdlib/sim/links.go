@@ -184,7 +184,7 @@ func (e *engine) keepOrder(link, at int) int {
 
 func (e *engine) deliverDue() {
 	for batch := e.inFlight.take(e.now); len(batch) > 0; batch = e.inFlight.take(e.now) {
-		if len(e.members) > cachedNodes {
+		if len(batch) > 1 && len(e.members) > cachedNodes {
 			e.prefetch(batch)
 		}
 		for i := range batch {

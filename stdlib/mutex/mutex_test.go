@@ -352,7 +352,7 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-// BenchmarkBusy runs, measures and checks about two million messages.
+// BenchmarkBusy runs, measures and checks one to two million messages.
 func BenchmarkBusy(b *testing.B) {
 	for _, a := range all {
 		for _, n := range []int{20, 200} {
@@ -361,7 +361,7 @@ func BenchmarkBusy(b *testing.B) {
 				b.ReportAllocs()
 				messages := 0
 				for b.Loop() {
-					run := w.Run(sim.Complete(n), a)
+					run := w.Run(sim.Complete(n).Limit(10_000_000), a)
 					if err := mutex.Check(run); err != nil {
 						b.Fatal(err)
 					}

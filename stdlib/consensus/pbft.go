@@ -1,7 +1,6 @@
 package consensus
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/sim"
@@ -61,6 +60,7 @@ type PBFTNode struct {
 	settled   int       // the numbers up to this one were given out before the view began
 	waiting   []Request // oldest first; the timer runs for the first
 	timer     sim.Timer
+	repeated  int    // when it last repeated itself
 	peers     []peer // by id, itself included
 
 	assigned int             // of a primary: the last number given out
@@ -159,11 +159,14 @@ func (n *PBFTNode) request(c *sim.Ctx, from int, m Request) {
 	if !n.genuine(m) {
 		return
 	}
+	if from == int(m.Client) && (c.ID() != n.primary(n.View) || m.Seq <= n.proposed[m.Client]) {
+		n.repeat(c) // the client has timed out
+	}
 	if n.Store.Seen(m.Command) {
 		n.Store.Answer(c, m.Command, n.primary(n.View))
 		return
 	}
-	if !slices.Contains(n.waiting, m) {
+	if !slices.ContainsFunc(n.waiting, func(r Request) bool { return r.Client == m.Client && r.Seq == m.Seq }) {
 		if n.waiting = append(n.waiting, m); len(n.waiting) == 1 && !n.changing {
 			n.restartTimer(c)
 		}
@@ -174,9 +177,32 @@ func (n *PBFTNode) request(c *sim.Ctx, from int, m Request) {
 	n.propose(c)
 }
 
+// repeat says again what the server has said of the numbers that are not stable, in case it was lost.
+func (n *PBFTNode) repeat(c *sim.Ctx) {
+	if n.repeated != 0 && c.Clock()-n.repeated < n.cluster.Timeout/2 {
+		return
+	}
+	n.repeated = c.Clock()
+	for _, s := range n.unstable() {
+		if s.claim.Seq == 0 || s.claim.View != n.View {
+			continue
+		}
+		if c.ID() == n.primary(n.View) {
+			n.cluster.Tell(c, s.proposal)
+		} else {
+			n.cluster.Tell(c, s.votes[c.ID()].prepare)
+		}
+		if s.prepared {
+			n.cluster.Tell(c, Commit{s.claim})
+		}
+	}
+}
+
+func (n *PBFTNode) unstable() []*slot { return n.slots[min(n.stable+1, len(n.slots)):] }
+
 func (n *PBFTNode) restartTimer(c *sim.Ctx) {
 	if c.Cancel(n.timer); n.changing || len(n.waiting) > 0 {
-		n.timer = c.After(n.cluster.Timeout*(1+n.failures), viewTimeout{})
+		n.timer = c.After(n.cluster.Timeout*(2+n.failures), viewTimeout{})
 	}
 }
 
@@ -186,7 +212,10 @@ func (n *PBFTNode) propose(c *sim.Ctx) {
 		return
 	}
 	for _, m := range n.waiting {
-		if m.Seq > n.proposed[m.Client] && n.assigned < n.stable+window/2 {
+		if n.assigned >= n.stable+window/2 {
+			return
+		}
+		if m.Seq > n.proposed[m.Client] {
 			n.assigned++
 			proposal := PrePrepare{n.View, n.assigned, m}
 			n.cluster.Tell(c, proposal)
@@ -352,7 +381,7 @@ func (n *PBFTNode) call(c *sim.Ctx, view int) {
 			m.Checkpoints = append(m.Checkpoints, p.checkpoint)
 		}
 	}
-	for _, s := range n.slots[min(n.stable+1, len(n.slots)):] {
+	for _, s := range n.unstable() {
 		if s.certificate.Seq != 0 {
 			m.Prepared = append(m.Prepared, s.certificate)
 		}
@@ -415,15 +444,6 @@ func (n *PBFTNode) progress(c *sim.Ctx, from int, m Progress) {
 	n.heardOfView(c, from, m.View)
 }
 
-// stableIn returns how much of the log a call proves to be stable.
-func (n *PBFTNode) stableIn(m ViewChange) int {
-	if len(m.Checkpoints) < n.quorum {
-		return 0
-	}
-	sorted := slices.SortedFunc(slices.Values(m.Checkpoints), func(a, b Checkpoint) int { return cmp.Compare(b.Seq, a.Seq) })
-	return sorted[n.quorum-1].Seq
-}
-
 // valid checks every signature in a call.
 func (n *PBFTNode) valid(m ViewChange) bool {
 	signers := map[int]bool{}
@@ -465,7 +485,7 @@ func (n *PBFTNode) justified(m NewView) bool {
 func (n *PBFTNode) begin(c *sim.Ctx, m NewView) {
 	stable, last, latest := 0, 0, map[int]PrePrepare{}
 	for _, call := range m.Calls {
-		stable = max(stable, n.stableIn(call))
+		stable = max(stable, call.Stable(n.quorum))
 		for _, checkpoint := range call.Checkpoints {
 			n.checkpoint(checkpoint)
 		}

@@ -1,6 +1,10 @@
 package consensus
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
 
 // The messages of PBFT, which its servers share with the lies that tamper with them.
 
@@ -86,4 +90,13 @@ func (m ViewChange) Digest() Digest {
 		d = d.With(int(certificate.Claim().Digest()))
 	}
 	return d
+}
+
+// Stable returns how much of the log the call proves a quorum to have applied.
+func (m ViewChange) Stable(quorum int) int {
+	if len(m.Checkpoints) < quorum {
+		return 0
+	}
+	sorted := slices.SortedFunc(slices.Values(m.Checkpoints), func(a, b Checkpoint) int { return cmp.Compare(b.Seq, a.Seq) })
+	return sorted[quorum-1].Seq
 }

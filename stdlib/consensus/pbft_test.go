@@ -139,6 +139,15 @@ func TestPBFTReplacesBadPrimaries(t *testing.T) {
 	}
 }
 
+func TestSteadyLossWithNoServerToSpare(t *testing.T) {
+	k := consensus.Cluster{Servers: 4, Requests: 30}
+	for seed := range 50 {
+		s := sim.Complete(7).Seed(seed).Async(1, 3).Loss(0.1).Crash(2, 40).Trace(0).Until(4000)
+		verify(t, seed, s.Run(consensus.PBFT(k)))
+		verify(t, seed, s.Run(consensus.Raft(k)))
+	}
+}
+
 func TestPBFTLaggardCatchesUp(t *testing.T) {
 	// Server 4 misses several windows, and is then needed for a quorum.
 	run := sim.Complete(6).Partition(0, 1000, []int{4}).Crash(1, 1100).Until(5000).

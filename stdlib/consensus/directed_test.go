@@ -119,6 +119,9 @@ func TestPBFTViewChangeRules(t *testing.T) {
 	forgedStart := func() any {
 		return consensus.NewView{View: 1, Calls: []consensus.ViewChange{plain[0], plain[1], plain[3]}}
 	}
+	earlyStart := func() any {
+		return consensus.NewView{View: 1, Calls: []consensus.ViewChange{plain[0], plain[1], plain[1]}}
+	}
 	for name, c := range map[string]struct {
 		lines []line
 		sends string
@@ -127,6 +130,7 @@ func TestPBFTViewChangeRules(t *testing.T) {
 		"a new number":        {[]line{{1, 2, start}, {2, 2, consensus.PrePrepare{View: 1, Seq: 17}}}, "Prepare", 3},
 		"a stable number":     {[]line{{1, 2, start}, {2, 2, consensus.PrePrepare{View: 1, Seq: 16}}}, "Prepare", 0},
 		"a forged checkpoint": {[]line{{1, 2, forgedStart}, {2, 2, consensus.PrePrepare{View: 1, Seq: 17}}}, "Prepare", 0},
+		"too few callers":     {[]line{{1, 2, earlyStart}, {2, 2, consensus.PrePrepare{View: 1, Seq: 17}}}, "Prepare", 0},
 		"a vote in time":      {[]line{{1, 1, consensus.PrePrepare{Seq: 1}}, {3, 4, func() any { return prepare }}}, "Commit", 3},
 		"a vote too late": {[]line{
 			{1, 1, consensus.PrePrepare{Seq: 1}}, {2, 1, call(0)}, {2, 2, call(1)}, {3, 4, func() any { return prepare }},

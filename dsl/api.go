@@ -11,7 +11,7 @@ type Cell struct {
 	Source string
 	// Line is the number of lines that come before Source in its file.
 	Line int
-	// Script marks a cell whose process ends after the run: os.Exit(0) in it is no failure.
+	// Script marks a cell whose process ends after the run: a failure in any of its goroutines ends the script.
 	Script bool
 }
 
@@ -44,8 +44,7 @@ type Completion struct {
 // A Match is one candidate of a [Completion].
 type Match struct {
 	Text string
-	// Kind is "function", "variable", "constant", "type", "field", "module", "keyword" or "magic".
+	// Kind is "function", "variable", "constant", "type", "field", "module", "keyword", "magic" or "path".
 	Kind      string
 	Signature string
 }
-

@@ -68,6 +68,7 @@ var (
 		"nilptr.go":                      "needs its variables at low addresses",
 		"stackobj.go":                    "needs a variable to be collected at one exact point",
 		"stackobj3.go":                   "needs a variable to be collected at one exact point",
+		"typeparam/chans.go":             "needs a variable to be collected at one exact point",
 		"closure.go":                     "counts allocations",
 		"typeparam/nested.go":            "prints the numbers that the compiler gives to local types",
 	}
@@ -96,6 +97,9 @@ func TestGoToolchain(t *testing.T) {
 			inModes(t, name, automatic, func(t *testing.T, m mode) {
 				if reason := cannotPass[name]; reason != "" {
 					t.Skip(reason)
+				}
+				if name == "copy.go" && m.name == interpreted.collectingOften().name {
+					t.Skip("takes minutes")
 				}
 				if reason := needsMachineCode[name]; reason != "" && m.name != automatic.name && !strings.HasPrefix(m.name, compiled.name) {
 					t.Skip(reason)

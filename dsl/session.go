@@ -28,6 +28,7 @@ type Session struct {
 	options Options
 	tiers   *tiers
 	running atomic.Pointer[execution]
+	fatal   atomic.Pointer[rt.Signal] // has ended the script
 
 	mu           sync.Mutex // guards what follows; it is not held while a cell runs
 	bundle       *bundle.Bundle
@@ -89,12 +90,28 @@ func (s *Session) reset() {
 // Run evaluates a cell and returns the value of its last expression, or nil if it has none.
 func (s *Session) Run(c Cell) (display.Bundle, *Error) {
 	x := &execution{group: rt.NewGroup()}
-	x.group.Late = func(signal *rt.Signal) {
-		fmt.Fprintf(os.Stderr, "A goroutine that %s started has failed:\n%v\n", c.Name, report(signal, nil))
-	}
+	x.group.Late = func(signal *rt.Signal) { s.failLate(c, signal) }
 	s.running.Store(x)
 	defer s.running.Store(nil)
-	return s.runMagics(x, c)
+	var result display.Bundle
+	var err *Error
+	if s.fatal.Load() == nil {
+		result, err = s.runMagics(x, c)
+	}
+	if signal := s.fatal.Load(); signal != nil {
+		return nil, report(signal, nil)
+	}
+	return result, err
+}
+
+// failLate reports that a goroutine has failed after the end of the cell that started it.
+// That ends a script, as it would a program. A notebook goes on.
+func (s *Session) failLate(c Cell, signal *rt.Signal) {
+	if !c.Script {
+		fmt.Fprintf(os.Stderr, "A goroutine that %s started has failed:\n%v\n", c.Name, report(signal, nil))
+	} else if s.fatal.CompareAndSwap(nil, signal) {
+		s.Interrupt()
+	}
 }
 
 // runGo evaluates a cell that is all Go.

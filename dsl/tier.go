@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -36,6 +37,7 @@ type tiers struct {
 	mu      sync.Mutex
 	cell    []*ir.Func // what the running cell runs
 	started time.Time
+	ballast []byte
 }
 
 var errSwitchedOff = errors.New("GOPHERNB_TIER is " + tierInterpreted + "; unset it")
@@ -72,6 +74,7 @@ func (t *tiers) run(funcs []*ir.Func) {
 			panic(err)
 		}
 	}
+	defer t.finish(time.AfterFunc(10*time.Millisecond, t.addBallast))
 	for _, fn := range funcs {
 		t.engine.Call(fn)
 	}
@@ -81,6 +84,38 @@ func (t *tiers) running() ([]*ir.Func, time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.cell, t.started
+}
+
+// ballastSize is memory that is never touched but counts as live. The evaluator's own data makes each collection
+// cost more than it would in a small program, so while a cell runs long they are made rarer.
+const ballastSize = 24 << 20
+
+func (t *tiers) addBallast() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.ballast == nil && os.Getenv("GOGC") == "" {
+		t.ballast = make([]byte, ballastSize)
+	}
+}
+
+// finish gives memory back to the system if no cell follows soon.
+func (t *tiers) finish(ballast *time.Timer) {
+	ballast.Stop()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if started := t.started; t.ballast != nil {
+		time.AfterFunc(5*time.Second, func() {
+			t.mu.Lock()
+			isIdle := t.started == started
+			if isIdle {
+				t.ballast = nil
+			}
+			t.mu.Unlock()
+			if isIdle {
+				debug.FreeOSMemory()
+			}
+		})
+	}
 }
 
 func (t *tiers) hot(fn *ir.Func) {

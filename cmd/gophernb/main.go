@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/kernel/repl"
@@ -38,10 +39,21 @@ FILE changes only if -o names it. "gophernb FILE" is short for "gophernb run FIL
 	{"repl", "", "type cells at a prompt", "", func(args []string) error {
 		return after(parse(nil, args, 0), repl.Run)
 	}},
+	{"doctor", "", "tell what works on this machine, and how to get the rest", "", func(args []string) error {
+		return after(parse(nil, args, 0), doctor)
+	}},
 	{"kernel", "CONNECTION_FILE", "serve a Jupyter client (Jupyter runs this)", "", func(args []string) error {
 		// Clients may add arguments of their own after the file.
 		return after(parse(nil, args[:min(1, len(args))], 1), func() error { return zmq.Serve(args[0]) })
 	}},
+}
+
+func doctor() error {
+	report, ok := dsl.Doctor()
+	if fmt.Print(report); !ok {
+		return runner.Exit(1)
+	}
+	return nil
 }
 
 // A usageError is a mistake on the command line.

@@ -178,8 +178,8 @@ func (p *program) addWork(n int) {
 	}
 }
 
-// loopHead returns the op that polls, counts work, and hands the loop to machine code once there is some.
-func loopHead(head, work int) func(*activation) {
+// nextTurn returns the op that ends a turn of a loop. It polls, counts work, and hands the loop to machine code once there is some.
+func nextTurn(head, work int) func(*activation) {
 	return func(a *activation) {
 		if a.g.Stopped() {
 			a.g.Poll()

@@ -72,6 +72,9 @@ func (e *Engine) Define(c *ir.Closure, fn *ir.Func) {
 
 func (e *Engine) define(c *ir.Closure, fn *ir.Func) {
 	c.Func.Store(fn)
+	if c.Method != nil {
+		c.Method.SetEntries(c.Method.Stub)
+	}
 	c.SetTarget(makeFunc(fn.Type, func(args []reflect.Value) []reflect.Value {
 		if code := e.code(fn); code != nil {
 			return callWord(fn.Type, e.promote(c, fn, code), args)
@@ -98,6 +101,9 @@ func (e *Engine) promote(c *ir.Closure, fn *ir.Func, code *ir.Code) unsafe.Point
 	defer e.mu.Unlock()
 	if c.Func.Load() == fn && fn.Compiled.Load() == code {
 		c.SetTarget(target)
+		if c.Method != nil {
+			c.Method.SetEntries(*(*unsafe.Pointer)(target))
+		}
 	}
 	return target
 }

@@ -32,6 +32,51 @@ func (c *selectCase) try(a *activation) (done bool, received reflect.Value, ok b
 	return received.IsValid(), received, ok
 }
 
+// quickSelect returns a maker of ops for a lone send or receive, if there is a compiled one for elements with the layout of t.
+func quickSelect(t reflect.Type) func(c selectCase, ok ir.Reg, alarm bool, operation string) func(*activation) {
+	switch {
+	case t.Size() == 0:
+		return transfer[struct{}]
+	case t.Size() == 1:
+		return transfer[byte]
+	case t.Size() == 8 && layout.HasPointers(t):
+		return transfer[pointer]
+	case t.Size() == 8:
+		return transfer[[8]byte]
+	case t.Kind() == reflect.String:
+		return transfer[string]
+	}
+	return nil
+}
+
+func transfer[T any](c selectCase, okReg ir.Reg, alarm bool, operation string) func(*activation) {
+	return func(a *activation) {
+		var sendTo, receiveFrom chan T
+		value, ok := get[T](a, c.value), get[bool](a, okReg)
+		if c.sends {
+			sendTo = *get[chan T](a, c.channel)
+			select {
+			case sendTo <- *value:
+				return
+			default:
+			}
+		} else {
+			receiveFrom = *get[chan T](a, c.channel)
+			select {
+			case *value, *ok = <-receiveFrom:
+				return
+			default:
+			}
+		}
+		select {
+		case sendTo <- *value:
+		case *value, *ok = <-receiveFrom:
+		case <-rt.BeginWait(alarm):
+		}
+		rt.EndWait(alarm, operation)
+	}
+}
+
 func (p *program) selectOp(in *ir.Instr) func(*activation) {
 	var cases []selectCase
 	for c := range in.Cases {
@@ -39,6 +84,11 @@ func (p *program) selectOp(in *ir.Instr) func(*activation) {
 		cases = append(cases, selectCase{c.Sends, c.Channel, c.Value, layout.ViewOf(t), layout.ViewOf(t.Elem())})
 	}
 	alarm, operation := rt.Wait(&p.fn.Body, in)
+	if len(cases) == 1 && in.Blocks { // no one asks which case was chosen
+		if quick := quickSelect(p.typeOf(cases[0].channel).Elem()); quick != nil {
+			return quick(cases[0], in.Out[1], alarm, operation)
+		}
+	}
 	choose := func(a *activation) (chosen int, received reflect.Value, ok bool) {
 		if len(cases) == 1 {
 			if done, received, ok := cases[0].try(a); done {

@@ -31,6 +31,7 @@ type writer struct {
 	body      strings.Builder
 	uses      []int
 	loops     map[int]ir.Loop
+	inLoop    map[int]bool
 	mentioned map[ir.Reg]bool
 	pending   []op  // the next step
 	mayStop   bool  // some pending op may set stop
@@ -38,7 +39,12 @@ type writer struct {
 }
 
 func (p *program) text() string {
-	w := &writer{program: p, uses: p.fn.Uses(), loops: p.fn.Loops(), mentioned: map[ir.Reg]bool{}}
+	w := &writer{program: p, uses: p.fn.Uses(), loops: p.fn.Loops(), mentioned: map[ir.Reg]bool{}, inLoop: map[int]bool{}}
+	for _, loop := range w.loops {
+		for _, block := range loop.Blocks {
+			w.inLoop[block] = true
+		}
+	}
 	for i := range p.fn.Blocks {
 		w.block(i)
 	}
@@ -101,21 +107,13 @@ func (w *writer) block(index int) {
 	if len(b.Edges) == 0 || len(b.Instrs) == 1 && b.Instrs[0].Op == ir.Jump {
 		w.line("{}") // yaegi loses its way at a label on a bare return, or on another label
 	}
-	if loop, ok := w.loops[index]; ok {
-		work := 4
-		for _, i := range loop.Blocks {
-			work += min(len(w.fn.Blocks[i].Instrs), 8)
-		}
-		w.pending = append(w.pending, op{b.Instrs[0].Site, loopHead(index, min(work, 64))})
-		w.mayStop, w.exits = true, loop.Exits
-	}
 	var condition string
 	for i := range b.Instrs {
 		switch in := &b.Instrs[i]; in.Op {
 		case ir.Binary:
 			w.guard(in)
 			x := fmt.Sprintf("%s %s %s", w.variable(in.Args[0]), in.Token, w.operand(in.Args[1]))
-			if next := b.Instrs[i+1]; next.Op == ir.If && next.Args[0] == in.Out[0] && w.uses[in.Out[0]] == 1 && len(w.loops) > 0 {
+			if next := b.Instrs[i+1]; next.Op == ir.If && next.Args[0] == in.Out[0] && w.uses[in.Out[0]] == 1 && w.inLoop[index] {
 				condition = x
 			} else {
 				w.line("%s = %s", w.variable(in.Out[0]), x)
@@ -123,15 +121,15 @@ func (w *writer) block(index int) {
 		case ir.Unary:
 			w.line("%s = %s%s", w.variable(in.Out[0]), in.Token, w.variable(in.Args[0]))
 		case ir.Jump:
-			w.jump(b.Edges[0], index+1, in.Site)
+			w.jump(index, b.Edges[0], index+1)
 		case ir.If:
 			if condition == "" {
 				condition = w.variable(in.Args[0])
 			}
 			w.line("if %s {", condition)
-			w.jump(b.Edges[0], -1, in.Site)
+			w.jump(index, b.Edges[0], -1)
 			w.line("}")
-			w.jump(b.Edges[1], index+1, in.Site)
+			w.jump(index, b.Edges[1], index+1)
 		case ir.Return:
 			if len(in.Args) > 0 {
 				w.line("exit = %d", index)
@@ -163,29 +161,39 @@ func (w *writer) guard(in *ir.Instr) {
 	w.pending = append(w.pending, op{in.Site, check})
 }
 
-// jump sets the phis of the edge's block and goes there, unless that is the next block.
-func (w *writer) jump(e ir.Edge, next int, site int32) {
-	phis, sources := w.fn.Blocks[e.To].Phis, slices.Clone(e.Sources)
+// jump follows an edge of a block: it sets the phis and goes to the edge's block, unless that is the next.
+func (w *writer) jump(from int, e ir.Edge, next int) {
+	target := &w.fn.Blocks[e.To]
+	phis, sources, site := target.Phis, slices.Clone(e.Sources), target.Instrs[0].Site
+	closesLoop := e.To <= from
+	// A move is quicker as an op than in yaegi, unless it needs a step of its own.
+	move := func(to, from ir.Reg) {
+		if ir.IsBasic(w.regs[to].Type) && len(phis) == 1 && len(w.pending) == 0 && !closesLoop {
+			w.line("%s = %s", w.variable(to), w.operand(from))
+		} else {
+			w.pending = append(w.pending, op{site, w.op(&ir.Instr{Op: ir.Move, Out: []ir.Reg{to}, Args: []ir.Reg{from}})})
+		}
+	}
 	for i, source := range sources {
 		if slices.Contains(phis[:i], source) { // it is overwritten before its turn
 			sources[i] = w.newReg(w.regs[source].Type)
-			w.move(sources[i], source, site)
+			move(sources[i], source)
 		}
 	}
 	for i, phi := range phis {
 		if phi != sources[i] {
-			w.move(phi, sources[i], site)
+			move(phi, sources[i])
 		}
+	}
+	if closesLoop {
+		loop, work := w.loops[e.To], 4
+		for _, block := range loop.Blocks {
+			work += min(len(w.fn.Blocks[block].Instrs), 8)
+		}
+		w.pending = append(w.pending, op{site, nextTurn(e.To, min(work, 64))})
+		w.mayStop, w.exits = true, loop.Exits
 	}
 	if e.To != next {
 		w.line("goto L%d", e.To)
-	}
-}
-
-func (w *writer) move(to, from ir.Reg, site int32) {
-	if ir.IsBasic(w.regs[to].Type) {
-		w.line("%s = %s", w.variable(to), w.operand(from))
-	} else {
-		w.pending = append(w.pending, op{site, w.op(&ir.Instr{Op: ir.Move, Out: []ir.Reg{to}, Args: []ir.Reg{from}})})
 	}
 }

@@ -3,6 +3,7 @@ package ir
 import (
 	"reflect"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -113,6 +114,34 @@ type Closure struct {
 	layout.Forward
 	Func atomic.Pointer[Func]
 	Env  []unsafe.Pointer
+	// Method is set for a function with a name, which method tables may lead to.
+	Method *Method
+}
+
+// A Method is the way from method tables to a closure.
+type Method struct {
+	Stub unsafe.Pointer
+
+	mu      sync.Mutex
+	entries []*unsafe.Pointer // in itabs
+}
+
+// AddEntry notes an entry of an itab that holds the stub.
+func (m *Method) AddEntry(entry *unsafe.Pointer) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !slices.Contains(m.entries, entry) {
+		m.entries = append(m.entries, entry)
+	}
+}
+
+// SetEntries points the known itabs at the stub or, to save a jump, straight at the method's machine code.
+func (m *Method) SetEntries(code unsafe.Pointer) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, entry := range m.entries {
+		atomic.StorePointer(entry, code)
+	}
 }
 
 // NewClosure returns a closure with no body yet.

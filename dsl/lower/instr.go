@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -191,6 +192,12 @@ func (b *builder) makeInterface(iface reflect.Type, x ir.Reg) ir.Reg {
 	if tab == nil {
 		b.refuse(fmt.Sprintf("gophernb cannot make a %s a %s: the linker has dropped one of its methods", reg.Type, iface))
 		return b.zero(iface)
+	}
+	for i := range iface.NumMethod() {
+		entry := &(*layout.Itab)(tab).Methods[i]
+		if target := layout.StubTarget(atomic.LoadPointer(entry)); target != nil {
+			(*ir.Closure)(unsafe.Pointer(target)).Method.AddEntry(entry)
+		}
 	}
 	if reg.Const != nil && ir.IsBasic(reg.Type) {
 		return b.constant(iface, x, func(v reflect.Value) {

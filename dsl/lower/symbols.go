@@ -22,7 +22,6 @@ type symbol struct {
 	*ir.Closure
 	owner   string // the declaration in the session, or "" for a library function or a wrapper
 	version version
-	stub    unsafe.Pointer
 }
 
 // A version says what an instance of a generic function was made from.
@@ -79,6 +78,7 @@ func keyOf(fn *ssa.Function, key func(types.Type) string) string {
 func (p *Plan) symbolAt(key, owner string) *symbol {
 	if p.symbols[key] == nil {
 		p.symbols[key] = &symbol{Closure: ir.NewClosure(nil), owner: owner}
+		p.symbols[key].Method = new(ir.Method)
 	}
 	return p.symbols[key]
 }
@@ -115,13 +115,13 @@ func (p *Plan) symbolOf(fn *ssa.Function) *symbol {
 
 // stubOf returns the code address of a method.
 func (p *Plan) stubOf(s *symbol) unsafe.Pointer {
-	if s.stub == nil {
+	if s.Method.Stub == nil {
 		var err error
-		if s.stub, err = layout.NewStub(&s.Forward); err != nil {
+		if s.Method.Stub, err = layout.NewStub(&s.Forward); err != nil {
 			panic(err)
 		}
 	}
-	return s.stub
+	return s.Method.Stub
 }
 
 // hostFunc returns the word of the host's func value for fn, or nil if the host does not have it.

@@ -82,7 +82,7 @@ func (t *tools) prepare() error {
 	if err != nil {
 		return err
 	}
-	t.key = digest(runtime.Version(), runtime.GOOS, runtime.GOARCH, goCommand, os.Getenv("CC"),
+	t.key = digest(runtime.Version(), runtime.GOOS, runtime.GOARCH, goCommand, os.Getenv("CC"), strings.Join(importable, " "),
 		toolchain.Setting("-trimpath"), toolchain.Setting("GOAMD64"), toolchain.Setting("GOARM64"))
 	t.packages = filepath.Join(dir, t.key)
 	if err := toolchain.Cached(t.packages, buildRuntime); err != nil {
@@ -94,16 +94,7 @@ func (t *tools) prepare() error {
 	}
 	toolDir, cc, _ := strings.Cut(string(env), "\n")
 	t.toolDir, t.cc = toolDir, strings.Fields(cc)
-	return findCC(t.cc)
-}
-
-func findCC(cc []string) error {
-	if len(cc) > 0 {
-		if _, err := exec.LookPath(cc[0]); err == nil {
-			return nil
-		}
-	}
-	return errors.New("there is no C compiler, which Go needs to load code; install gcc or clang")
+	return toolchain.CheckCC(t.cc)
 }
 
 func digest(parts ...string) string {
@@ -118,10 +109,10 @@ func buildRuntime(scratch, result string) error {
 		return err
 	}
 	lines := strings.Split(string(env), "\n")
-	if err := findCC(strings.Fields(lines[1])); err != nil {
+	if err := toolchain.CheckCC(strings.Fields(lines[1])); err != nil {
 		return err
 	}
-	const main = `package main; import (_ "math"; _ "math/bits"; _ "sync/atomic")`
+	main := `package main; import (_ "` + strings.Join(importable, `"; _ "`) + `")`
 	if err := errors.Join(os.WriteFile(filepath.Join(scratch, "main.go"), []byte(main), 0o644), os.Mkdir(result, 0o755),
 		os.WriteFile(filepath.Join(result, "env"), []byte(lines[0]+"\n"+lines[1]), 0o644)); err != nil {
 		return err
@@ -151,7 +142,7 @@ func buildRuntime(scratch, result string) error {
 }
 
 // load builds the unit's source unless the cache has it, links it to the host, and returns its entries.
-func (t *tools) load(u *unit, source string) ([]any, error) {
+func (t *tools) load(u *unit, source, profile string) ([]any, error) {
 	dir, err := toolchain.CacheDir("plugins")
 	if err != nil {
 		return nil, err
@@ -163,7 +154,7 @@ func (t *tools) load(u *unit, source string) ([]any, error) {
 	t.mu.Unlock()
 	u.Path = rt.CompiledPrefix + id
 	path := filepath.Join(dir, id+".so")
-	if err := toolchain.Cached(path, func(scratch, result string) error { return t.build(u.Path, source, scratch, result) }); err != nil {
+	if err := toolchain.Cached(path, func(scratch, result string) error { return t.build(u.Path, source, profile, scratch, result) }); err != nil {
 		return nil, fmt.Errorf("the build failed: %w", err)
 	}
 	go toolchain.Trim(dir, keptPlugins)
@@ -195,7 +186,7 @@ func (t *tools) run(command string, args ...string) error {
 	return nil
 }
 
-func (t *tools) build(pkgPath, source, scratch, result string) error {
+func (t *tools) build(pkgPath, source, profile, scratch, result string) error {
 	file, archive := filepath.Join(scratch, "main.go"), filepath.Join(scratch, "main.a")
 	if err := os.WriteFile(file, []byte(source), 0o644); err != nil {
 		return err
@@ -204,8 +195,15 @@ func (t *tools) build(pkgPath, source, scratch, result string) error {
 		_ = os.WriteFile(dump, []byte(source), 0o644)
 	}
 	// With -l=4 the test of its flag does not keep a small function from being inlined.
-	if err := t.run(filepath.Join(t.toolDir, "compile"), "-p", pkgPath, "-dynlink", "-l=4", "-dwarf=false", "-c=2",
-		"-importcfg", "importcfg", "-pack", "-o", archive, file); err != nil {
+	flags := []string{"-p", pkgPath, "-dynlink", "-l=4", "-dwarf=false", "-c=2", "-importcfg", "importcfg", "-pack", "-o", archive}
+	if profile != "" {
+		name := filepath.Join(scratch, "profile")
+		if err := os.WriteFile(name, fmt.Appendf(nil, profile, pkgPath), 0o644); err != nil {
+			return err
+		}
+		flags = append(flags, "-pgoprofile", name, "-d=pgoinlinecdfthreshold=100")
+	}
+	if err := t.run(filepath.Join(t.toolDir, "compile"), append(flags, file)...); err != nil {
 		return err
 	}
 	link := func(flags ...string) error {
@@ -224,6 +222,6 @@ func (t *tools) build(pkgPath, source, scratch, result string) error {
 	if err != nil {
 		return err
 	}
-	flags := []string{"-shared", "-s", "-pthread", "-Wl,-z,relro,-z,now,-z,nocopyreloc", "-o", result}
+	flags = []string{"-shared", "-s", "-pthread", "-Wl,-z,relro,-z,now,-z,nocopyreloc", "-o", result}
 	return t.run(t.cc[0], append(append(t.cc[1:len(t.cc):len(t.cc)], flags...), objects...)...)
 }

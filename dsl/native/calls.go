@@ -3,6 +3,7 @@ package native
 import (
 	"fmt"
 	"go/token"
+	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -32,15 +33,7 @@ func (e *emitter) call(in *ir.Instr) {
 			}
 			return
 		}
-		literal := fmt.Sprint("f", e.index[in.Func])
-		if len(in.Args) > 0 {
-			var env []string
-			for _, captured := range e.values(in.Args) {
-				env = append(env, e.temp(captured))
-			}
-			literal = e.closure(in.Func, env)
-		}
-		e.set(in.Out, "%s", e.cast(literal, "ptr"))
+		e.set(in.Out, "%s", e.cast(e.closure(in.Func, e.captured(in)), "ptr"))
 	case ir.Call:
 		if i, ok := e.callees[in.Callee]; ok {
 			e.direct(in.Out, e.Funcs[i], in.Args)
@@ -64,6 +57,14 @@ func (e *emitter) call(in *ir.Instr) {
 	}
 }
 
+// captured copies the addresses that a closure captures, so that its literal shares no variable with the function.
+func (e *emitter) captured(closure *ir.Instr) (env []string) {
+	for _, address := range e.values(closure.Args) {
+		env = append(env, e.temp(address))
+	}
+	return env
+}
+
 func (e *emitter) deferCall(in *ir.Instr) {
 	fn := in.Args[0]
 	if in.Args[1] != ir.None {
@@ -74,15 +75,27 @@ func (e *emitter) deferCall(in *ir.Instr) {
 		e.line("%s(list, %s)", e.hooks["push"], e.value(fn))
 		return
 	}
+	e.site = glue
 	e.line("defer func() {")
-	e.line("if value := recover(); value != nil || failure != nil { failure = %s(failure, value, hide(%s)); return }", e.hooks["deferred"], e.value(fn))
-	e.callValue(nil, fn, nil, "")
+	e.line("if !calm { failure = %s(failure, recover(), hide(%s)); return }", e.hooks["deferred"], e.value(fn))
+	e.line("calm = false")
+	if thunk := e.closures[fn]; thunk != nil && thunk.Func.Wrapper && !has(thunk.Func, ir.Call) { // so that it is inlined
+		e.line("%s()", e.function(e.index[thunk.Func], "", e.captured(thunk), true))
+	} else {
+		e.callValue(nil, fn, nil, "")
+	}
+	e.line("calm = true")
 	e.line("}()")
 }
 
 func (e *emitter) direct(out []ir.Reg, fn *ir.Func, args []ir.Reg) {
 	params, results := e.signature(fn)
-	call := fmt.Sprintf("f%d(%s)", e.index[fn], join(e.arguments(args, params)))
+	e.callLines[e.site+1] = true
+	form := "f"
+	if e.bare {
+		form = "bare"
+	}
+	call := fmt.Sprintf("%s%d(%s)", form, e.index[fn], join(e.arguments(args, params)))
 	if slices.Equal(results, e.twinsOf(out)) {
 		e.set(out, "%s", call)
 		return
@@ -104,7 +117,7 @@ func (e *emitter) indirect(out []ir.Reg, fn string, args, params []string) {
 func (e *emitter) callValue(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string) {
 	if closure := e.closures[fn]; closure != nil {
 		e.direct(out, closure.Func, slices.Concat(closure.Args, args))
-	} else if !e.intrinsic(out, args, name) {
+	} else if !e.intrinsic(out, fn, args, name) {
 		e.indirect(out, e.value(fn), e.values(args), e.twinsOf(args))
 		if name != "" && !brief.MatchString(name) { // the host may have swallowed a signal, or been left behind by an interrupt
 			e.poll()
@@ -114,23 +127,48 @@ func (e *emitter) callValue(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string)
 
 var (
 	// brief matches the host's functions that neither take long nor call back, or that poll for themselves.
-	brief = regexp.MustCompile(`^(\(\*?)?(sync|strconv|unicode|unicode/utf8)\.|^\(\*strings\.Builder\)`)
-	// The compiler has instructions for much of these packages, so the plugin imports them.
-	pureFunc     = regexp.MustCompile(`^(math|math/bits)\.(\w+)$`)
-	atomicFunc   = regexp.MustCompile(`^sync/atomic\.(\w+(?:Int|Uint)(?:32|64))$`)
-	atomicMethod = regexp.MustCompile(`^\(\*sync/atomic\.(Bool|(?:Int|Uint)(?:32|64))\)\.(\w+)$`)
+	brief = regexp.MustCompile(`^\(\*sync\.`)
+	// The plugin imports these packages itself, for the compiler has instructions for much of them, inlines more,
+	// and knows what they keep. They have no state.
+	pureFunc    = regexp.MustCompile(`^(math|math/bits|strconv|strings|unicode/utf8)\.(\w+)$`)
+	atomicFunc  = regexp.MustCompile(`^sync/atomic\.(\w+(?:Int|Uint)(?:32|64))$`)
+	plainMethod = regexp.MustCompile(`^\(\*(sync/atomic|strings)\.(Bool|(?:Int|Uint)(?:32|64)|Builder)\)\.(\w+)$`)
 )
 
-func (e *emitter) intrinsic(out, args []ir.Reg, name string) bool {
-	if m := pureFunc.FindStringSubmatch(name); m != nil {
-		e.imports[m[1]] = true
-		e.set(out, "%s.%s(%s)", strings.TrimPrefix(m[1], "math/"), m[2], join(e.values(args)))
+// importable lists the packages that a plugin may import.
+var importable = []string{"math", "math/bits", "strconv", "strings", "sync", "sync/atomic", "unicode/utf8"}
+
+// arePlain reports whether the registers are their own twins, or are not read.
+func (e *emitter) arePlain(regs []ir.Reg, unread bool) bool {
+	return !slices.ContainsFunc(regs, func(r ir.Reg) bool {
+		t := e.typeOf(r)
+		if t.Kind() == reflect.Slice {
+			t = t.Elem()
+		}
+		return (!ir.IsBasic(t) || t.PkgPath() != "") && (!unread || e.uses[r] > 0)
+	})
+}
+
+// intrinsic calls the named function of the host by its name, if it can.
+func (e *emitter) intrinsic(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string) bool {
+	pkg := func(importPath string) string {
+		e.imports[importPath] = true
+		return path.Base(importPath)
+	}
+	if m := pureFunc.FindStringSubmatch(name); m != nil && e.arePlain(args, false) && e.arePlain(out, true) {
+		e.set(out, "%s.%s(%s)", pkg(m[1]), m[2], join(e.values(args)))
 	} else if m := atomicFunc.FindStringSubmatch(name); m != nil {
-		e.imports["sync/atomic"] = true
-		e.set(out, "atomic.%s((*%s)(%s), %s)", m[1], e.of(e.typeOf(args[0]).Elem()), e.value(args[0]), join(e.values(args[1:])))
-	} else if m := atomicMethod.FindStringSubmatch(name); m != nil {
-		e.imports["sync/atomic"] = true
-		e.set(out, "(*atomic.%s)(%s).%s(%s)", m[1], e.value(args[0]), m[2], join(e.values(args[1:])))
+		e.set(out, "%s.%s((*%s)(%s), %s)", pkg("sync/atomic"), m[1], e.of(e.typeOf(args[0]).Elem()), e.value(args[0]), join(e.values(args[1:])))
+	} else if m := plainMethod.FindStringSubmatch(name); m != nil && e.arePlain(out, true) {
+		e.set(out, "(*%s.%s)(%s).%s(%s)", pkg(m[1]), m[2], e.value(args[0]), m[3], join(e.values(args[1:])))
+	} else if name == "(*sync.Mutex).Lock" {
+		e.line("if !(*%s.Mutex)(%s).TryLock() {", pkg("sync"), e.value(args[0]))
+		e.callValue(nil, fn, args, "")
+		e.line("}")
+	} else if name == "(*sync.Mutex).Unlock" { // the host's differs only for a goroutine that is being stopped
+		e.line("if !(%s) { (*%s.Mutex)(%s).Unlock() } else {", e.attention(), pkg("sync"), e.value(args[0]))
+		e.callValue(nil, fn, args, "")
+		e.line("}")
 	} else {
 		return false
 	}

@@ -158,7 +158,8 @@ func (c *Compiler) serve(r *request) error {
 	if u == nil {
 		return err
 	}
-	entries, err := c.tools.load(u, u.source(c.hooks(u)))
+	source, profile := u.source(c.hooks(u))
+	entries, err := c.tools.load(u, source, profile)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err != nil {

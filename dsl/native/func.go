@@ -22,6 +22,9 @@ type emitter struct {
 	body     strings.Builder
 	site     int32
 	temps    int
+	fileName string
+	bare     bool // it calls the bare forms of functions
+	uses     []int
 	idom     []int
 	children [][]int
 	loops    map[int]ir.Loop
@@ -32,12 +35,13 @@ type emitter struct {
 	// The function is written twice. The first time tells which registers are read, for Go refuses an unused variable.
 	read, wasRead map[ir.Reg]bool
 	places        map[ir.Reg]string    // for an address that is known as a variable or a field of one, that expression
+	addresses     map[ir.Reg]ir.Reg    // for a uintptr, the pointer that it was converted from
 	closures      map[ir.Reg]*ir.Instr // the MakeClosure that set a register
 	entries       map[*ir.Instr]string // for a MapUpdate, the address of the element if its Lookup has found it
 }
 
-func (f *file) newEmitter(fn *ir.Func) *emitter {
-	e := &emitter{file: f, fn: fn, idom: fn.Dominators(), loops: fn.Loops(), children: make([][]int, len(fn.Blocks)),
+func (f *file) newEmitter(fn *ir.Func, fileName string) *emitter {
+	e := &emitter{file: f, fileName: fileName, fn: fn, uses: fn.Uses(), idom: fn.Dominators(), loops: fn.Loops(), children: make([][]int, len(fn.Blocks)),
 		region: make([]bool, len(fn.Blocks)), setIn: slices.Repeat([]int{-1}, len(fn.Regs))}
 	for i, b := range fn.Blocks {
 		if i > 0 {
@@ -55,45 +59,54 @@ func (f *file) newEmitter(fn *ir.Func) *emitter {
 	return e
 }
 
-// write writes the function whose text the callback gives.
-func (e *emitter) write(text func()) {
+// write returns the function whose text the callback gives.
+func (e *emitter) write(text func()) string {
 	for range 2 {
 		e.body.Reset()
 		e.wasRead, e.read = e.read, map[ir.Reg]bool{}
 		e.places, e.closures, e.entries, e.temps = map[ir.Reg]string{}, map[ir.Reg]*ir.Instr{}, map[*ir.Instr]string{}, 0
-		e.site = glue
+		e.addresses, e.site = map[ir.Reg]ir.Reg{}, glue
 		text()
 		e.line("}")
 	}
-	e.text.WriteString(e.body.String())
+	return e.body.String()
 }
 
+// line writes a line, with the position that [rt.Unit] describes.
 func (e *emitter) line(format string, args ...any) {
-	fmt.Fprintf(&e.body, "/*line s:%d*/%s\n", e.site+1, fmt.Sprintf(format, args...))
+	fmt.Fprintf(&e.body, "/*line %s:%d*/%s\n", e.fileName, e.site+1, fmt.Sprintf(format, args...))
 }
 
-func (f *file) function(index int) {
-	e := f.newEmitter(f.Funcs[index])
+// function returns a whole function: a declaration if it has a name, or else a literal with the captured variables in env.
+// A bare one does not test its flag.
+func (f *file) function(index int, name string, env []string, bare bool) string {
+	e := f.newEmitter(f.Funcs[index], fmt.Sprint("f", index))
+	e.bare = bare && f.isQuick(index)
 	for i := range e.region {
 		e.region[i] = true
 	}
 	in, out := f.signature(e.fn)
-	params, results := numbered("r", len(in)), numbered("o", len(out))
-	e.write(func() {
-		e.line("func f%d(%s) (%s) {", index, join(declare(params, in)), join(declare(results, out)))
-		values := numbered("v", len(out))
-		e.line("if Flags[%d] != 0 { if %s := %s(%s); moved { return %s } }", index, join(append(slices.Clone(values), "moved")),
-			f.redirect(in, out), join(append([]string{fmt.Sprint(index)}, params...)), join(values))
+	params, results, values := numbered("r", len(in)), numbered("o", len(out)), numbered("v", len(out))
+	return strings.TrimSpace(e.write(func() {
+		e.line("func %s(%s) (%s) {", name, join(declare(params, in)[len(env):]), join(declare(results, out)))
+		if len(env) > 0 {
+			e.line("%s := %s", join(params[:len(env)]), join(env))
+		}
+		if !bare {
+			e.line("if Flags[%d] != 0 { if %s := %s(%s); moved { return %s } }", index, join(append(slices.Clone(values), "moved")),
+				f.redirect(in, out), join(append([]string{fmt.Sprint(index)}, params...)), join(values))
+		}
 		if e.fn.Defers {
 			e.guard()
 		}
 		e.block(0)
-	})
+	}))
 }
 
 // guard sets up what deferred calls need. See [rt.Panic] for how they work.
 func (e *emitter) guard() {
 	e.line("var failure ptr")
+	e.line("calm := false; _ = calm // the function is returning, and no deferred call has panicked")
 	e.line("defer func() { if failure != nil { %s(failure) } }()", e.hooks["rethrow"])
 	if e.hasList() {
 		e.line("list := %s()", e.hooks["newList"])
@@ -111,9 +124,9 @@ func (e *emitter) hasList() bool {
 	return false
 }
 
-// loop writes a function for [ir.Code.Loops].
-func (f *file) loop(index, head int) {
-	e := f.newEmitter(f.Funcs[index])
+// loop returns a function for [ir.Code.Loops].
+func (f *file) loop(index, head int) string {
+	e := f.newEmitter(f.Funcs[index], fmt.Sprint("l", index))
 	for _, block := range e.loops[head].Blocks {
 		e.region[block] = true
 	}
@@ -131,7 +144,7 @@ func (f *file) loop(index, head int) {
 	slices.Sort(inputs)
 	slices.Sort(e.kept)
 	inputs, e.kept = slices.Compact(inputs), slices.Compact(e.kept)
-	e.write(func() {
+	return e.write(func() {
 		e.line("func l%d_%d(regs []ptr) int {", index, head)
 		for _, r := range inputs {
 			e.line("r%d := *(*%s)(regs[%[1]d]); _ = r%[1]d", r, e.twin(r))
@@ -167,6 +180,9 @@ func (e *emitter) block(index int) {
 			e.line("}")
 			e.jump(index, b.Edges[1])
 		case ir.Return:
+			if e.fn.Defers {
+				e.line("calm = true")
+			}
 			e.line("return %s", join(e.arguments(in.Args, e.list(slices.Collect(e.fn.Type.Outs())))))
 		case ir.Panic:
 			e.line("panic(%s)", e.as(in.Args[0], "any"))

@@ -34,6 +34,11 @@ func (e *emitter) instr(in *ir.Instr, rest []ir.Instr) {
 		e.assert(in)
 	case ir.MakeClosure, ir.Call, ir.CallValue, ir.Invoke, ir.DeferList, ir.Defer:
 		e.call(in)
+		for _, arg := range in.Args { // what a call gets as a number lives until it returns
+			if p, ok := e.addresses[arg]; ok {
+				e.escape(e.value(p))
+			}
+		}
 	default:
 		panic(fmt.Sprintf("gophernb has a fault: no way to compile op %d", in.Op))
 	}
@@ -46,6 +51,7 @@ func (e *emitter) expression(in *ir.Instr) string {
 	case ir.Move:
 		if twin == "uintptr" && e.twin(x) == "ptr" { // a stack may move, and the number would not
 			e.escape(e.value(x))
+			e.addresses[in.Out[0]] = x
 		}
 		return e.as(x, twin)
 	case ir.Binary:

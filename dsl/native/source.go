@@ -89,24 +89,29 @@ type file struct {
 	imports   map[string]bool
 	constant  map[unsafe.Pointer]int
 	hooks     map[string]string // the expression for each
+	callLines map[int32]bool    // the line numbers of direct calls
 	redirects map[string]string // the name of the function that follows a redefinition, by signature
 }
 
 // glue is the line number of code that is no part of a traceback.
 const glue = 999_999
 
-func (u *unit) source(hooks []hook) string {
+// source returns the unit's text, and a profile to compile it with.
+func (u *unit) source(hooks []hook) (text, profile string) {
 	f := &file{unit: u, twins: twins{byType: map[reflect.Type]string{}, byText: map[string]string{}},
-		imports: map[string]bool{"unsafe": true}, constant: map[unsafe.Pointer]int{}, hooks: map[string]string{}, redirects: map[string]string{}}
+		imports: map[string]bool{"unsafe": true}, constant: map[unsafe.Pointer]int{}, hooks: map[string]string{}, redirects: map[string]string{}, callLines: map[int32]bool{}}
 	for _, h := range hooks {
 		f.hooks[h.name] = fmt.Sprintf("(*(*func%s)(ptr(&%s)))", h.signature, f.address(wordOf(h.fn)))
 	}
 	for i, fn := range u.Funcs {
 		if u.whole[i] {
-			f.function(i)
+			fmt.Fprintln(&f.text, f.function(i, fmt.Sprint("f", i), nil, false))
+			if u.hasBareForm(i) {
+				fmt.Fprintln(&f.text, f.function(i, fmt.Sprint("bare", i), nil, true))
+			}
 			if fn.Captured > 0 {
 				env := numbered("e", fn.Captured)
-				fmt.Fprintf(&f.text, "func b%d(env []ptr) ptr {\n", i)
+				fmt.Fprintf(&f.text, "/*line glue:%d*/func b%d(env []ptr) ptr {\n", glue+1, i)
 				for j, name := range env {
 					fmt.Fprintf(&f.text, "%s := env[%d]\n", name, j)
 				}
@@ -114,7 +119,7 @@ func (u *unit) source(hooks []hook) string {
 			}
 		}
 		for _, head := range u.loops[i] {
-			f.loop(i, head)
+			f.text.WriteString(f.loop(i, head))
 		}
 	}
 	var head strings.Builder
@@ -122,14 +127,46 @@ func (u *unit) source(hooks []hook) string {
 		fmt.Fprintf(&head, "import %q\n", path)
 	}
 	return fmt.Sprintf("package main\n%s%s%s%s\nvar K [%d]ptr\nvar Flags [%d]uint32\nvar Entries = []any{%s}\n%s",
-		&head, support, mapFuncs(), &f.decls, len(u.constants), len(u.Funcs)+1, join(u.entryNames()), &f.text)
+		&head, support, mapFuncs(), &f.decls, len(u.constants), len(u.Funcs)+1, join(u.entryNames()), &f.text), f.profile()
+}
+
+// profile returns a made-up profile, in the compiler's own format, in which the calls of small functions are hot.
+// The compiler then inlines them, as it would have done with their source, which counts for far less than our text.
+// The path of the package stands in it as %[1]s.
+func (f *file) profile() string {
+	var small []int
+	for i, fn := range f.Funcs {
+		if len(f.callers[i]) > 0 && !slices.Contains(f.callers[i], i) && sizeOf(fn) <= smallFunc && !fn.Defers {
+			small = append(small, i)
+		}
+	}
+	if len(small) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	text.WriteString("GO PREPROFILE V1\n")
+	for _, callee := range small {
+		fmt.Fprintf(&text, "%%[1]s.none\n%%[1]s.f%d\n0 1\n%%[1]s.none\n%%[1]s.bare%[1]d\n0 1\n", callee)
+	}
+	// A call is known by its caller and its line, counted from the caller's first. Inlining brings in the lines of others.
+	callers := append(f.entryNames(), numbered("f", len(f.Funcs))...)
+	for _, caller := range slices.Compact(slices.Sorted(slices.Values(callers))) {
+		for _, line := range slices.Sorted(maps.Keys(f.callLines)) {
+			fmt.Fprintf(&text, "%%[1]s.%s\n%%[1]s.f%d\n%d 1\n", caller, small[0], line-(glue+1))
+		}
+	}
+	return text.String()
 }
 
 // entryNames lists the functions that the host takes from the plugin.
 func (u *unit) entryNames() (names []string) {
 	for i, fn := range u.Funcs {
 		if u.whole[i] {
-			if names = append(names, fmt.Sprint("f", i)); fn.Captured > 0 {
+			name := fmt.Sprint("f", i)
+			if u.hasBareForm(i) {
+				name = fmt.Sprint("bare", i)
+			}
+			if names = append(names, name); fn.Captured > 0 {
 				names = append(names, fmt.Sprint("b", i))
 			}
 		}
@@ -161,15 +198,19 @@ func (f *file) signature(fn *ir.Func) (in, out []string) {
 	return in, f.list(slices.Collect(fn.Type.Outs()))
 }
 
-// closure returns a function literal that calls fn with the given captured variables.
+// closure returns a function literal for fn with the given captured variables.
 func (f *file) closure(fn *ir.Func, env []string) string {
+	if index := f.index[fn]; sizeOf(fn) <= smallFunc && !has(fn, ir.MakeClosure) { // a second call would be felt
+		// A literal cannot be declared again, so it needs its flag only for the sake of what it calls.
+		return f.function(index, "", env, f.isQuick(index) && !has(fn, ir.Call))
+	}
 	in, out := f.signature(fn)
 	args := numbered("a", len(in)-len(env))
 	call := fmt.Sprintf("f%d(%s)", f.index[fn], join(slices.Concat(env, args)))
 	if len(out) > 0 {
 		call = "return " + call
 	}
-	return fmt.Sprintf("func(%s) (%s) { %s }", join(declare(args, in[len(env):])), join(out), call)
+	return fmt.Sprintf("/*line glue:%d*/func(%s) (%s) { %s }", glue+1, join(declare(args, in[len(env):])), join(out), call)
 }
 
 // redirect returns the name of a function that polls, and then calls what has replaced a function, if anything has.

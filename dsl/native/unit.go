@@ -20,6 +20,7 @@ type unit struct {
 	callees   map[*ir.Closure]int
 	whole     []bool  // the function can be called; otherwise it has only its loops
 	loops     [][]int // the heads of the loops that the interpreter can hand over
+	quick     map[int]bool
 	constants []unsafe.Pointer
 	codes     []*ir.Code
 }
@@ -57,7 +58,7 @@ func isComplete(fn *ir.Func, code *ir.Code) bool { return len(code.Loops) == len
 
 // collect returns the unit for a request, or nil if it asks for nothing that is missing and can be had.
 func (c *Compiler) collect(r *request) (u *unit, problem error) {
-	u = &unit{index: map[*ir.Func]int{}, callees: map[*ir.Closure]int{}}
+	u = &unit{index: map[*ir.Func]int{}, callees: map[*ir.Closure]int{}, quick: map[int]bool{}}
 	size := 0
 	add := func(fn *ir.Func) int {
 		if _, ok := u.index[fn]; !ok {
@@ -115,6 +116,40 @@ func (c *Compiler) collect(r *request) (u *unit, problem error) {
 	}
 	return u, nil
 }
+
+func has(fn *ir.Func, op ir.Op) bool {
+	for in := range fn.Instrs {
+		if in.Op == op {
+			return true
+		}
+	}
+	return false
+}
+
+// isQuick reports whether a call of the function is over in a moment: it is small, does not loop or wait,
+// and calls only functions of the unit that are quick too.
+func (u *unit) isQuick(index int) bool {
+	if quick, known := u.quick[index]; known {
+		return quick
+	}
+	u.quick[index] = false // so it is if it calls itself
+	fn := u.Funcs[index]
+	if sizeOf(fn) > smallFunc || fn.Defers || len(fn.Loops()) > 0 {
+		return false
+	}
+	for in := range fn.Instrs {
+		callee, isDirect := u.callees[in.Callee]
+		if in.Op == ir.Select || in.Op >= ir.MakeClosure && in.Op < ir.Jump && (!isDirect || !u.isQuick(callee)) {
+			return false
+		}
+	}
+	u.quick[index] = true
+	return true
+}
+
+// hasBareForm reports whether the host calls the function without the test of its flag. It can do so with a quick function
+// that has a name: the host is told when that is outdated, and there is no need to poll.
+func (u *unit) hasBareForm(index int) bool { return u.symbols[index] != nil && u.isQuick(index) }
 
 // funcConstants returns the declared functions that fn uses as values.
 func funcConstants(fn *ir.Func) (symbols []*ir.Closure) {

@@ -2,6 +2,7 @@ package rt
 
 import (
 	"iter"
+	"path"
 	"runtime"
 	"slices"
 	"strconv"
@@ -76,7 +77,7 @@ func (t *Trace) calls() iter.Seq2[call, string] {
 				}
 			case strings.HasPrefix(name, CompiledPrefix):
 				var isLoop bool
-				if c, isLoop = compiledCall(name, frame.Line); isLoop { // it is part of the next activation
+				if c, isLoop = compiledCall(frame); isLoop { // it is part of the next activation
 					loopSite = c.site
 				}
 				if isLoop || c.fn == nil {
@@ -99,22 +100,14 @@ func isMachinery(name string) bool {
 }
 
 // compiledCall decodes a frame of a [Unit]. The result has no function if the frame is of supporting code.
-func compiledCall(name string, line int) (c call, isLoop bool) {
-	path, local, _ := strings.Cut(name, ".")
-	unit := unitAt(path)
-	if unit == nil || local == "" || local[0] != 'f' && local[0] != 'l' || strings.Contains(local, ".") {
+func compiledCall(frame runtime.Frame) (c call, isLoop bool) {
+	pkgPath, _, _ := strings.Cut(frame.Function, ".")
+	unit, file := unitAt(pkgPath), path.Base(frame.File)
+	index, err := strconv.Atoi(file[1:])
+	if unit == nil || err != nil || frame.Line > len(unit.Funcs[index].Sites()) {
 		return call{}, false
 	}
-	number, _, _ := strings.Cut(local[1:], "_")
-	index, err := strconv.Atoi(number)
-	if err != nil {
-		return call{}, false
-	}
-	fn := unit.Funcs[index]
-	if line > len(fn.Sites()) {
-		return call{}, false
-	}
-	return call{fn, int32(line - 1)}, local[0] == 'l'
+	return call{unit.Funcs[index], int32(frame.Line - 1)}, file[0] == 'l'
 }
 
 // isCalledByOffer reports whether the function that called recover is the very one that was deferred.

@@ -13,8 +13,8 @@ import (
 // CompiledPrefix begins the package path of every [Unit].
 const CompiledPrefix = "gophernb/hot/"
 
-// A Unit is a package of machine code. Its function fN is Funcs[N], its functions lN_… are that function's loops,
-// and their line numbers are sites, from 1.
+// A Unit is a package of machine code. The code of Funcs[N] claims to be from the file fN, and that of a loop
+// taken from it from lN. Line numbers are sites, from 1.
 type Unit struct {
 	Path  string
 	Funcs []*ir.Func

@@ -89,6 +89,25 @@ func Output(cmd *exec.Cmd) ([]byte, error) {
 	return out, err
 }
 
+// CheckCC returns an error if the command, a C compiler with its flags, is not there.
+func CheckCC(cc []string) error {
+	if len(cc) > 0 {
+		if _, err := exec.LookPath(cc[0]); err == nil {
+			return nil
+		}
+	}
+	return errors.New("there is no C compiler; install gcc or clang")
+}
+
+// FindCC is [CheckCC] for the C compiler that the go command would use.
+func FindCC() error {
+	cc, err := Go(context.Background(), "", "env", "CC")
+	if err != nil {
+		return err
+	}
+	return CheckCC(strings.Fields(string(cc)))
+}
+
 // CacheDir returns a folder in gophernb's cache, which GOPHERNB_CACHE can move, and makes it if need be.
 func CacheDir(name string) (string, error) {
 	root := os.Getenv("GOPHERNB_CACHE")

@@ -135,7 +135,11 @@ func (r *run) cells() error {
 			break
 		}
 		c.Count, last = i+1, c
-		r.console.announce(fmt.Sprintf("%s: cell %d of %d", filepath.Base(r.nb.Path), c.Count, len(code)))
+		task := fmt.Sprintf("%s: cell %d of %d", filepath.Base(r.nb.Path), c.Count, len(code))
+		if i == 0 && !dsl.IsPrepared() {
+			task = "learning the libraries' types, once for this machine"
+		}
+		r.console.announce(task)
 		failure := r.cell(c)
 		if failure == nil {
 			continue

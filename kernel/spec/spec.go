@@ -179,5 +179,6 @@ func warm() error {
 	if _, err := w.Run(dsl.Cell{Name: "install", Source: `fmt.Sprint(1)`}, worker.IO{}); err != nil {
 		return err
 	}
+	dsl.PrepareCompiler()
 	return nil
 }

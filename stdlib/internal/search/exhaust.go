@@ -1,0 +1,258 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
+
+// The search takes each level in batches of fixed size. First the cores expand the batch's parts, and sort what
+// follows by shard. Then they fill the shards, each from the parts in order. So a state's parent, and its place in
+// the next level, are those that a plain queue would give it.
+const (
+	partSize  = 128
+	batchSize = 32 * partSize
+)
+
+// A candidate is a state that may be new.
+type candidate struct {
+	hash         uint32
+	start        uint32 // in the part's keys
+	order        uint32 // among the part's candidates
+	size, parent uint16 // the parent is one of the part's states
+}
+
+// A part is what one core found out about some states in a row.
+type part struct {
+	states     []ref
+	keys       []byte
+	candidates [shards][]candidate
+	added      []ref // for each candidate in order, its ref if it was new
+	goals      []finding
+	violation  finding
+	cut        string
+	waits      bool
+}
+
+type finding struct {
+	name  string
+	state ref
+}
+
+type core struct {
+	expand  Expander
+	out     Out
+	state   []uint32
+	part    *part
+	current int
+}
+
+type exhaustive struct {
+	model   Model
+	store   store
+	cores   []*core
+	parts   []*part
+	reached map[string]bool
+	goals   []finding
+	cut     string
+	waits   bool
+	Result
+}
+
+// Exhaust visits every state, nearest first, until it finds a violation or passes a limit.
+func Exhaust(m Model, o Options) Result {
+	e := &exhaustive{model: m, reached: map[string]bool{}, cores: make([]*core, o.cores())}
+	e.store.seed = maphash.MakeSeed()
+	w := newWatch(o)
+	e.run(w)
+	if e.Verdict == Holds && e.waits {
+		e.findLoops(w)
+	}
+	for _, g := range e.goals {
+		e.Goals = append(e.Goals, Goal{g.name, e.pathTo(g.state)})
+	}
+	w.Progress = nil
+	w.exceeded(&e.Stats)
+	return e.Result
+}
+
+const tooLarge = "a state is too large to store"
+
+func (e *exhaustive) run(w *watch) {
+	first := encode(nil, e.model.Initial)
+	if len(first) > maxEncoded {
+		e.Reason = tooLarge
+		return
+	}
+	level, next := []ref{e.store.add(first, noRef)}, []ref(nil)
+	e.States = 1
+	for {
+		for batch := range slices.Chunk(level, batchSize) {
+			parts := e.expand(batch)
+			if bad := e.gather(parts); bad.name != "" {
+				e.Verdict, e.Reason, e.Path = Violated, bad.name, e.pathTo(bad.state)
+				return
+			}
+			next = e.insert(parts, next)
+			full := e.measure(cap(level) + cap(next))
+			if e.Reason = cmp.Or(w.exceeded(&e.Stats), full); e.Reason != "" {
+				return
+			}
+		}
+		if len(next) == 0 {
+			break
+		}
+		if w.Depth > 0 && e.Depth == w.Depth {
+			e.Reason = fmt.Sprintf("the depth limit of %d steps was reached", w.Depth)
+			return
+		}
+		level, next = next, level[:0]
+		e.Depth++
+	}
+	if e.Reason = e.cut; e.cut == "" {
+		e.Verdict = Holds
+	}
+}
+
+func (e *exhaustive) core(i int) *core {
+	if e.cores[i] != nil {
+		return e.cores[i]
+	}
+	c := &core{expand: e.model.NewExpander()}
+	c.out.step = func(_ uint64, next []uint32) {
+		p := c.part
+		start := len(p.keys)
+		p.keys = encode(p.keys, next)
+		key := p.keys[start:]
+		if len(key) > maxEncoded || len(p.keys) > 1<<30 {
+			p.keys = p.keys[:start]
+			c.out.Cut(tooLarge)
+			return
+		}
+		k, hash := e.store.locate(key)
+		p.candidates[k] = append(p.candidates[k], candidate{hash, uint32(start), uint32(len(p.added)), uint16(len(key)), uint16(c.current)})
+		p.added = append(p.added, noRef)
+	}
+	c.out.reach = func(goal string) {
+		if !e.reached[goal] {
+			c.part.goals = append(c.part.goals, finding{goal, c.part.states[c.current]})
+		}
+	}
+	e.cores[i] = c
+	return c
+}
+
+func (e *exhaustive) expand(batch []ref) []*part {
+	n := (len(batch) + partSize - 1) / partSize
+	for len(e.parts) < n {
+		e.parts = append(e.parts, new(part))
+	}
+	share(len(e.cores), n, func(core, i int) {
+		interrupt.Check()
+		c, p := e.core(core), e.parts[i]
+		p.states = batch[i*partSize : min(len(batch), (i+1)*partSize)]
+		p.keys, p.added, p.goals = p.keys[:0], p.added[:0], p.goals[:0]
+		for k := range p.candidates {
+			p.candidates[k] = p.candidates[k][:0]
+		}
+		c.part = p
+		for j, r := range p.states {
+			c.current, c.state = j, decode(c.state[:0], e.store.key(r))
+			c.out.ask(c.expand, c.state)
+			if c.out.violation != "" {
+				p.violation = finding{c.out.violation, r}
+				return
+			}
+			p.cut = cmp.Or(p.cut, c.out.cut)
+			p.waits = p.waits || c.out.wait != ""
+		}
+	})
+	return e.parts[:n]
+}
+
+// gather takes the parts' findings in order, up to the first violation.
+func (e *exhaustive) gather(parts []*part) finding {
+	for _, p := range parts {
+		for _, g := range p.goals {
+			if !e.reached[g.name] {
+				e.reached[g.name] = true
+				e.goals = append(e.goals, g)
+			}
+		}
+		if p.violation.name != "" {
+			return p.violation
+		}
+		e.cut, e.waits = cmp.Or(e.cut, p.cut), e.waits || p.waits
+		e.Steps += len(p.added)
+	}
+	return finding{}
+}
+
+// insert stores the candidates, and appends the new ones to next.
+func (e *exhaustive) insert(parts []*part, next []ref) []ref {
+	share(min(len(e.cores), len(parts)), shards, func(_, k int) {
+		s := &e.store.shards[k]
+		for _, p := range parts {
+			s.touch(p.candidates[k])
+		}
+		for _, p := range parts {
+			for _, c := range p.candidates[k] {
+				if place, added := s.add(c.hash, p.keys[c.start:][:c.size], p.states[c.parent]); added {
+					p.added[c.order] = ref(k)<<32 | ref(place)
+				}
+			}
+		}
+	})
+	for _, p := range parts {
+		for _, r := range p.added {
+			if r != noRef {
+				next = append(next, r)
+				e.States++
+			}
+		}
+	}
+	return next
+}
+
+// measure counts the memory, and says so if another batch might overflow a shard.
+func (e *exhaustive) measure(queued int) (full string) {
+	e.Bytes = 8*queued + e.model.memory()
+	for k := range e.store.shards {
+		s := &e.store.shards[k]
+		e.Bytes += s.bytes
+		if len(s.blocks) > maxBlocks/2 {
+			full = "the table of states is full"
+		}
+	}
+	for _, p := range e.parts {
+		e.Bytes += cap(p.keys) + 32*cap(p.added)
+	}
+	return full
+}
+
+// pathTo follows the parents back from a state, and asks the model again for the steps between them.
+func (e *exhaustive) pathTo(r ref) Path {
+	var states []ref
+	for ; r != noRef; r = e.store.parent(r) {
+		states = append(states, r)
+	}
+	slices.Reverse(states)
+	return e.pathAlong(states)
+}
+
+func (e *exhaustive) pathAlong(states []ref) Path {
+	w := newWalker(e.core(0).expand)
+	path := make(Path, 0, len(states)-1)
+	for i, r := range states[1:] {
+		w.visit(e.store.state(states[i]))
+		choice := w.find(e.store.state(r))
+		if choice < 0 {
+			panic("search: the model gave different steps for the same state")
+		}
+		path = append(path, w.step(choice))
+	}
+	return path
+}

@@ -1,0 +1,173 @@
+package search
+
+import (
+	"errors"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// counters is the model of n counters that each go from 0 to top.
+func counters(n int, top uint32, judge Expander) Model {
+	return Model{Initial: make([]uint32, n), NewExpander: func() Expander {
+		var next []uint32
+		return func(state []uint32, out *Out) {
+			if judge != nil {
+				judge(state, out)
+			}
+			for i, x := range state {
+				if x < top {
+					next = append(next[:0], state...)
+					next[i]++
+					out.Step(uint64(i), next)
+				}
+			}
+		}
+	}}
+}
+
+func graph(edges [][]uint32, judge Expander) Model {
+	return Model{Initial: []uint32{0}, NewExpander: func() Expander {
+		return func(state []uint32, out *Out) {
+			judge(state, out)
+			for i, to := range edges[state[0]] {
+				out.Step(uint64(i), []uint32{to})
+			}
+		}
+	}}
+}
+
+func TestCountsAndLimits(t *testing.T) {
+	m := counters(2, 199, nil)
+	for _, o := range []Options{{}, {States: 40000}, {Depth: 398}} {
+		if r := Exhaust(m, o); r.Verdict != Holds || r.States != 40000 || r.Depth != 398 {
+			t.Errorf("%+v: %v, %v", o, r.Verdict, r.Stats)
+		}
+	}
+	for _, o := range []Options{{States: 39999}, {Depth: 397}, {Memory: 100_000}, {Time: time.Nanosecond}} {
+		if r := Exhaust(m, o); r.Verdict != Unknown || !strings.Contains(r.Reason, "limit") {
+			t.Errorf("%+v: %v, %s", o, r.Verdict, r.Reason)
+		}
+	}
+	if r := Exhaust(counters(2, 2, func(_ []uint32, out *Out) { out.Cut("why") }), Options{}); r.Verdict != Unknown || r.Reason != "why" {
+		t.Errorf("a cut gave %v, %s", r.Verdict, r.Reason)
+	}
+	if r := Exhaust(counters(40_000, 0, nil), Options{}); r.Verdict != Unknown {
+		t.Errorf("a huge state gave %v", r.Verdict)
+	}
+}
+
+func TestSameOnAnyCores(t *testing.T) {
+	m := counters(6, 7, func(s []uint32, out *Out) {
+		if s[0]+s[1] == 9 {
+			out.Reach("nine")
+		}
+		if s[2]*s[3]*s[4]*s[5] > 700 {
+			out.Violate("product")
+		}
+	})
+	for _, search := range []func(Options) Result{
+		func(o Options) Result { return Exhaust(m, o) },
+		func(o Options) Result { return Sample(m, o, 3, 100) },
+	} {
+		one, many := search(Options{Cores: 1}), search(Options{Cores: 7})
+		one.Elapsed, one.Bytes, many.Elapsed, many.Bytes = 0, 0, 0, 0
+		if one.Verdict != Violated || len(one.Path) > 22 || !reflect.DeepEqual(one, many) {
+			t.Errorf("one core: %+v\nseven: %+v", one, many)
+		}
+		if again, err := Follow(m, one.Path.Choices()); err != nil || again.Verdict != Violated || !reflect.DeepEqual(again.Path, one.Path) {
+			t.Errorf("replay: %+v, %v", again, err)
+		}
+	}
+	if _, err := Follow(m, []int{0, 6}); err == nil {
+		t.Error("an impossible choice was followed")
+	}
+	if r := Sample(counters(2, 2, nil), Options{}, 1, 50); r.Verdict != Unknown || r.Walks != 50 {
+		t.Errorf("sampling gave %+v", r)
+	}
+}
+
+// distances is a naive breadth-first search through the states that pass.
+func distances(edges [][]uint32, from []uint32, pass func(uint32) bool) map[uint32]int {
+	d := map[uint32]int{}
+	for level := 0; len(from) > 0; level++ {
+		var next []uint32
+		for _, s := range from {
+			if _, seen := d[s]; !seen {
+				if d[s] = level; pass(s) {
+					next = append(next, edges[s]...)
+				}
+			}
+		}
+		from = next
+	}
+	return d
+}
+
+func TestRandomGraphsAgainstTwin(t *testing.T) {
+	random, seen := rand.New(rand.NewPCG(1, 2)), map[Verdict]int{}
+	for range 1500 {
+		edges := make([][]uint32, 2+random.IntN(12))
+		for i := range edges {
+			for range random.IntN(4) {
+				edges[i] = append(edges[i], uint32(random.IntN(len(edges))))
+			}
+		}
+		waits := func(s uint32) bool { return s%5 != 3 && len(edges[s]) > 0 }
+		all, want, nearest := distances(edges, []uint32{0}, func(uint32) bool { return true }), Holds, 99
+		for s, d := range all {
+			after := distances(edges, edges[s], waits)
+			if _, loops := after[s]; !loops || !waits(s) {
+				continue
+			}
+			trapped := true
+			for x := range after {
+				_, back := distances(edges, []uint32{x}, waits)[s]
+				trapped = trapped && back && waits(x)
+			}
+			if trapped {
+				want, nearest = Violated, min(nearest, d)
+			} else if want == Holds {
+				want = Unknown
+			}
+		}
+		r := Exhaust(graph(edges, func(s []uint32, out *Out) {
+			if waits(s[0]) {
+				out.Wait("the end")
+			}
+		}), Options{})
+		if seen[want]++; r.Verdict != want || r.States != len(all) || want == Violated && len(r.Path)-r.Loop != nearest {
+			t.Fatalf("%v: got %+v, want %v, %d states, %d steps", edges, r, want, len(all), nearest)
+		}
+		for target, d := range all {
+			r := Exhaust(graph(edges, func(s []uint32, out *Out) {
+				if s[0] == target {
+					out.Violate("target")
+				}
+			}), Options{})
+			if r.Verdict != Violated || len(r.Path) != d {
+				t.Fatalf("%v: %d steps to %d, want %d", edges, len(r.Path), target, d)
+			}
+		}
+	}
+	if len(seen) != 3 {
+		t.Errorf("verdicts met: %v", seen)
+	}
+}
+
+func TestPanicReachesCaller(t *testing.T) {
+	boom := errors.New("boom")
+	defer func() {
+		if p := recover(); p != boom {
+			t.Errorf("recovered %v", p)
+		}
+	}()
+	Exhaust(counters(6, 7, func(s []uint32, _ *Out) {
+		if slices.Min(s) == 2 {
+			panic(boom)
+		}
+	}), Options{Cores: 4})
+}

@@ -1,0 +1,53 @@
+package sched
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ReadFiles reads one file for each requester, with one job length a line. Blank lines and spaces are ignored.
+// A file is UTF-8, or UTF-16 with a byte-order mark. An error names the file and the line.
+func ReadFiles(paths ...string) ([][]int, error) {
+	requesters := make([][]int, len(paths))
+	for r, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, err
+		}
+		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		if requesters[r], err = parseJobs(path, string(data)); err != nil {
+			return nil, err
+		}
+	}
+	return requesters, nil
+}
+
+func parseJobs(path, text string) ([]int, error) {
+	var jobs []int
+	number := 0
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+		number++
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		switch length, err := strconv.Atoi(line); {
+		case length < 0:
+			return nil, fmt.Errorf("%s:%d: the job length %.40s is negative", path, number, line)
+		case errors.Is(err, strconv.ErrRange):
+			return nil, fmt.Errorf("%s:%d: the job length %.40s is too large", path, number, line)
+		case err != nil:
+			return nil, fmt.Errorf("%s:%d: %.40q is not a job length: write one whole number a line, in digits", path, number, line)
+		default:
+			jobs = append(jobs, length)
+		}
+	}
+	return jobs, nil
+}

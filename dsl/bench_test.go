@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -125,7 +124,7 @@ func mustRun(b testing.TB, s *Session, source string) time.Duration {
 	return time.Since(start)
 }
 
-func newBenchSession(b *testing.B) *Session {
+func newTestSession(b testing.TB) *Session {
 	s, err := New(Options{})
 	if err != nil {
 		b.Fatal(err)
@@ -161,7 +160,7 @@ func BenchmarkFreshCell(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			var fresh, again, goTotal, goWork []time.Duration
 			for range 7 {
-				s, source := newBenchSession(b), strings.ReplaceAll(decls, "SALT", fmt.Sprint(time.Now().UnixNano()))
+				s, source := newTestSession(b), strings.ReplaceAll(decls, "SALT", fmt.Sprint(time.Now().UnixNano()))
 				fresh, again = append(fresh, mustRun(b, s, source+"\nwork()")), append(again, mustRun(b, s, source+"\nwork()"))
 				cmd := goRun(writeProgram(b, `package main; import ("fmt"; "time"); `+source+
 					"\nfunc main() { start := time.Now(); n := work(); fmt.Println(int64(time.Since(start)), n) }"))
@@ -181,12 +180,14 @@ func BenchmarkFreshCell(b *testing.B) {
 
 // BenchmarkRedefinition edits a type, a method, a function and a variable 5,000 times.
 func BenchmarkRedefinition(b *testing.B) {
-	s := newBenchSession(b)
+	s := newTestSession(b)
 	inUse := func() float64 {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.ReadMemStats(&stats)
-		return float64(stats.Sys-stats.HeapReleased) / 1e6
+		var size, resident int
+		statm, _ := os.ReadFile("/proc/self/statm")
+		if _, err := fmt.Sscan(string(statm), &size, &resident); err != nil {
+			b.Skip("cannot measure resident memory here")
+		}
+		return float64(resident*os.Getpagesize()) / 1e6
 	}
 	mustRun(b, s, "type T struct{ a0 int }\nfunc f(t T) int { return 0 }\nfunc caller() int { return f(T{}) }")
 	before := inUse()

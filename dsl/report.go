@@ -57,6 +57,9 @@ func report(s *rt.Signal, witnesses []rt.Witness) *Error {
 	if s.Trace != nil {
 		e.Traceback = slices.Concat(e.Traceback, []string{""}, stackLines(s.Trace))
 	} else {
+		if !slices.ContainsFunc(witnesses, func(w rt.Witness) bool { return w.IsMain }) {
+			e.Traceback = append(e.Traceback, "", "The cell was inside a library call, and ends when that returns.")
+		}
 		e.Traceback = append(e.Traceback, witnessLines(witnesses)...)
 	}
 	return e
@@ -66,7 +69,7 @@ func report(s *rt.Signal, witnesses []rt.Witness) *Error {
 // Either may run a cell's methods, which may fail in turn.
 func describePanic(value any) string {
 	text := make(chan string, 1)
-	rt.NewGroup().Run(func() {
+	_ = rt.NewGroup().Run(func() {
 		text <- fmt.Sprint(value)
 		if d, ok := value.(display.Displayer); ok {
 			display.Show(d)

@@ -3,6 +3,7 @@ package dsl
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"sync"
@@ -20,6 +21,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/bench"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 // A Session evaluates cells, one at a time. Cells print to os.Stdout and os.Stderr,
@@ -65,6 +67,7 @@ func New(options Options) (*Session, error) {
 	s.reset()
 	interrupt.SetHook(rt.Poll)
 	bench.SetTier(tiers)
+	sim.SetIsolationProof(isIsolated)
 	return s, nil
 }
 
@@ -126,7 +129,8 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	if err := s.initializeModules(x.group.Late); err != nil {
 		return nil, err
 	}
-	if parsed.Program { // it may define its flags again
+	if parsed.Program { // it may define its flags and its web pages again
+		http.DefaultServeMux = http.NewServeMux()
 		flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
 		flag.CommandLine.Usage = func() { flag.Usage() }
 	}

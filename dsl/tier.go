@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"runtime/debug"
+	"runtime/metrics"
 	"slices"
 	"sync"
 	"time"
@@ -66,7 +67,7 @@ func (t *tiers) define(c *ir.Closure, fn *ir.Func) {
 // run carries out a cell in the calling goroutine.
 func (t *tiers) run(funcs []*ir.Func) {
 	t.mu.Lock()
-	t.cell, t.started = funcs, time.Now()
+	t.cell, t.started, t.ballast = funcs, time.Now(), nil
 	t.mu.Unlock()
 	t.engine.Unwatch()
 	if t.mode == tierCompiled || t.mode == tierLoops {
@@ -93,29 +94,26 @@ const ballastSize = 24 << 20
 func (t *tiers) addBallast() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.ballast == nil && os.Getenv("GOGC") == "" {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(live); t.ballast == nil && live[0].Value.Uint64() < ballastSize && os.Getenv("GOGC") == "" {
 		t.ballast = make([]byte, ballastSize)
 	}
 }
 
-// finish gives memory back to the system if no cell follows soon.
-func (t *tiers) finish(ballast *time.Timer) {
-	ballast.Stop()
+// finish drops the ballast, and gives memory back to the system if no cell follows soon.
+func (t *tiers) finish(addBallast *time.Timer) {
+	if addBallast.Stop() {
+		return
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if started := t.started; t.ballast != nil {
-		time.AfterFunc(5*time.Second, func() {
-			t.mu.Lock()
-			isIdle := t.started == started
-			if isIdle {
-				t.ballast = nil
-			}
-			t.mu.Unlock()
-			if isIdle {
-				debug.FreeOSMemory()
-			}
-		})
-	}
+	t.ballast = nil
+	started := t.started
+	time.AfterFunc(3*time.Second, func() {
+		if _, last := t.running(); last == started {
+			debug.FreeOSMemory()
+		}
+	})
 }
 
 func (t *tiers) hot(fn *ir.Func) {

@@ -285,8 +285,13 @@ func (k *checker) describe(p *pass, d *Decl) *Decl {
 	return d
 }
 
+// setVariable gives d a copy of v in a package of its own. With v itself, each "x := f(x)" would keep the cell before it in memory.
 func (d *Decl) setVariable(v types.Object) {
-	d.Object, d.varType, d.varLayout, d.uses = v, v.Type(), typekey.New().Layout(v.Type()), map[string]bool{}
+	pkg := types.NewPackage(typekey.SessionPath, "main")
+	d.Object = types.NewVar(v.Pos(), pkg, v.Name(), v.Type())
+	pkg.Scope().Insert(d.Object)
+	pkg.MarkComplete()
+	d.varType, d.varLayout, d.uses = v.Type(), typekey.New().Layout(v.Type()), map[string]bool{}
 	for _, name := range typekey.Mentions(v.Type()) {
 		d.uses[name] = true
 	}

@@ -131,7 +131,7 @@ func (e *Engine) enter(fn *ir.Func, env []unsafe.Pointer, args []reflect.Value) 
 	}
 	if failure := a.run(); failure != nil {
 		a.release()
-		g.Rethrow(failure)
+		g.Escape(failure)
 	}
 	results := make([]reflect.Value, len(p.resultMoves))
 	for i, move := range p.resultMoves {

@@ -79,6 +79,9 @@ const (
 	Panic  // x
 )
 
+// Support is the Name of a call that stands for an operation of the language.
+const Support = "support"
+
 // An Instr is one instruction. Which of the fields after Args it uses depends on Op.
 type Instr struct {
 	Op        Op

@@ -22,6 +22,7 @@ var Check = sync.OnceValue(func() error {
 		{"interfaces", probeInterfaces},
 		{"maps", probeMaps},
 		{"goroutines", probeGoroutines},
+		{"channels and WaitGroups", probeSync},
 		{"methods", probeMethods},
 	} {
 		if !probe.holds() {
@@ -58,6 +59,15 @@ func probeMaps() bool {
 	return mapDescriptorOf(t).elem == Word(t.Elem()) && key != nil && *(*int)(key) == 3 && *(*string)(elem) == "three"
 }
 
+func probeSync() bool {
+	var wg sync.WaitGroup
+	wg.Add(3)
+	c := make(chan int, 2)
+	c <- 7
+	data, capacity := Buffer(reflect.ValueOf(c).UnsafePointer())
+	return Count(&wg) == 3 && capacity == 2 && *(*int)(data) == 7
+}
+
 func probeGoroutines() bool {
 	result := make(chan bool)
 	go func() {
@@ -71,7 +81,7 @@ func probeGoroutines() bool {
 // probeMethods builds a type that embeds a field and calls its method through the second stub.
 func probeMethods() bool {
 	fields := []reflect.StructField{{Name: "int", PkgPath: "probe", Type: reflect.TypeFor[int](), Anonymous: true}}
-	t := reflectx.NewMethodSet(reflectx.NamedTypeOf("probe", "T", StructOf(fields)), 0, 1)
+	t := reflectx.NewMethodSet(NamedOf("probe", "T", StructOf(fields)), 0, 1)
 	f, target := new(Forward), func(n *int) string { return fmt.Sprint(*n + 1) }
 	f.Init()
 	f.SetTarget(*(*unsafe.Pointer)(unsafe.Pointer(&target)))

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/goplus/reflectx"
@@ -117,6 +118,16 @@ func renamedStruct(fields []reflect.StructField) reflect.Type {
 			return true
 		}
 	}
+	return t
+}
+
+var namedTypes atomic.Uint32
+
+// NamedOf returns a new type with a name. It has a hash of its own,
+// or the tables of reflect and the runtime would slow down as one name is declared again and again.
+func NamedOf(pkgPath, name string, underlying reflect.Type) reflect.Type {
+	t := reflectx.NamedTypeOf(pkgPath, name, underlying)
+	descriptorOf(t).hash ^= namedTypes.Add(1) * 0x9e3779b1
 	return t
 }
 

@@ -16,7 +16,7 @@ import (
 
 // callHost calls a function of ours whose parameters and results have the layouts of the registers.
 func (b *builder) callHost(fn any, out []ir.Reg, args ...ir.Reg) {
-	b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: append(regs(b.word(thunkType, wordOf(fn))), args...)})
+	b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: append(regs(b.word(thunkType, wordOf(fn))), args...), Name: ir.Support})
 }
 
 func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
@@ -260,4 +260,5 @@ func (b *builder) print(line bool, args []ir.Reg) {
 		list = b.value(b.typeOf(list), ir.Instr{Op: ir.Append, Args: regs(list, b.makeInterface(anyType, x))})
 	}
 	b.callHost(rt.Print, nil, b.flag(line), list, b.text(isInterface))
+	b.instrs[len(b.instrs)-1].Name = "print"
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
@@ -147,6 +148,8 @@ func (b *builder) blocks(fn *ssa.Function) {
 		// What has no position of its own, such as the head of a loop, gets that of what follows it.
 		if i := slices.IndexFunc(block.Instrs, hasOwnPos); i >= 0 {
 			b.at(block.Instrs[i].Pos())
+		} else if slices.Contains(block.Succs, block) {
+			b.at(emptyLoop(fn))
 		}
 		for _, in := range block.Instrs {
 			if phi, ok := in.(*ssa.Phi); ok {
@@ -171,6 +174,20 @@ func (b *builder) blocks(fn *ssa.Function) {
 		b.fn.Blocks = append(b.fn.Blocks, lowered)
 	}
 	b.fn.Blocks[0].Instrs = slices.Concat(b.entry, b.fn.Blocks[0].Instrs)
+}
+
+// emptyLoop returns the position of the first "for {}" in fn, of which package ssa keeps none.
+func emptyLoop(fn *ssa.Function) (pos token.Pos) {
+	if fn.Syntax() != nil {
+		ast.Inspect(fn.Syntax(), func(node ast.Node) bool {
+			if loop, ok := node.(*ast.ForStmt); ok && loop.Cond == nil && len(loop.Body.List) == 0 && pos == token.NoPos {
+				pos = loop.Pos()
+			}
+			_, isLiteral := node.(*ast.FuncLit)
+			return !isLiteral || node == fn.Syntax()
+		})
+	}
+	return pos
 }
 
 func hasOwnPos(in ssa.Instruction) bool {

@@ -3,6 +3,8 @@ package lower
 import (
 	"reflect"
 	"slices"
+	"strings"
+	"sync"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -10,7 +12,7 @@ import (
 )
 
 // A migration gives the values in interfaces the current revisions of their types, so that they have the new methods.
-// It reaches what the session's variables lead to, except through channels and compiled closures.
+// It reaches what the session's variables lead to, except through compiled closures.
 type migration struct {
 	types   *typeTable
 	work    []place
@@ -57,12 +59,12 @@ func (m *migration) matters(t reflect.Type) bool {
 }
 
 func leadsToInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] {
-		return false
+	if seen[t] || t == syncMapType {
+		return t == syncMapType
 	}
 	seen[t] = true
 	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice, reflect.Array:
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Chan:
 		return leadsToInterface(t.Elem(), seen)
 	case reflect.Map:
 		return leadsToInterface(t.Key(), seen) || leadsToInterface(t.Elem(), seen)
@@ -74,6 +76,10 @@ func leadsToInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
 
 // visit migrates the value at p, queues what it points to, and reports whether it has changed.
 func (m *migration) visit(t reflect.Type, p unsafe.Pointer) (changed bool) {
+	if t == syncMapType {
+		m.visitSyncMap((*sync.Map)(p))
+		return false
+	}
 	if !m.matters(t) {
 		return false
 	}
@@ -82,11 +88,19 @@ func (m *migration) visit(t reflect.Type, p unsafe.Pointer) (changed bool) {
 		m.reach(t.Elem(), *(*unsafe.Pointer)(p), 1)
 	case reflect.Slice:
 		m.reach(t.Elem(), (*layout.Slice)(p).Data, (*layout.Slice)(p).Len)
+	case reflect.Chan:
+		if channel := *(*unsafe.Pointer)(p); channel != nil {
+			data, capacity := layout.Buffer(channel)
+			m.reach(t.Elem(), data, capacity)
+		}
 	case reflect.Array:
 		for i := range t.Len() {
 			changed = m.visit(t.Elem(), unsafe.Add(p, i*int(t.Elem().Size()))) || changed
 		}
 	case reflect.Struct:
+		if t.PkgPath() == "sync/atomic" && strings.HasPrefix(t.Name(), "Pointer[") { // its first field only tells the type
+			return m.visit(t.Field(0).Type.Elem(), p)
+		}
 		for f := range t.Fields() {
 			changed = m.visit(f.Type, unsafe.Add(p, f.Offset)) || changed
 		}
@@ -122,6 +136,22 @@ func (m *migration) visitMap(t reflect.Type, p unsafe.Pointer) {
 				entries.SetMapIndex(reflect.NewAt(t.Key(), key).Elem(), reflect.NewAt(t.Elem(), elem).Elem())
 			}
 		}
+	}
+}
+
+var syncMapType = reflect.TypeFor[sync.Map]()
+
+func (m *migration) visitSyncMap(entries *sync.Map) {
+	var moves [][3]any
+	for old, value := range entries.Range {
+		key := old
+		if keyChanged := m.visit(anyType, unsafe.Pointer(&key)); m.visit(anyType, unsafe.Pointer(&value)) || keyChanged {
+			moves = append(moves, [3]any{old, key, value})
+		}
+	}
+	for _, move := range moves {
+		entries.Delete(move[0])
+		entries.Store(move[1], move[2])
 	}
 }
 

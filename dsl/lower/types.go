@@ -237,7 +237,7 @@ func (p *Plan) namedType(t *types.Named, key string) reflect.Type {
 	if r := p.types.byKey[key]; r != nil { // its arguments have led back to it
 		return r
 	}
-	r := p.reserveMethods(t, reflectx.NamedTypeOf(t.Obj().Pkg().Path(), name, p.shape(t)))
+	r := p.reserveMethods(t, layout.NamedOf(t.Obj().Pkg().Path(), name, p.shape(t)))
 	p.types.byKey[key], p.metKeys[key] = r, true
 	reflectx.SetUnderlying(r, p.buildType(t.Underlying()))
 	return r

@@ -119,7 +119,7 @@ func (e *emitter) callValue(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string)
 		e.direct(out, closure.Func, slices.Concat(closure.Args, args))
 	} else if !e.intrinsic(out, fn, args, name) {
 		e.indirect(out, e.value(fn), e.values(args), e.twinsOf(args))
-		if name != "" && !brief.MatchString(name) { // the host may have swallowed a signal, or been left behind by an interrupt
+		if name != "" && name != ir.Support && !brief.MatchString(name) { // the host may have swallowed a signal, or been left behind by an interrupt
 			e.poll()
 		}
 	}
@@ -166,7 +166,11 @@ func (e *emitter) intrinsic(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string)
 		e.callValue(nil, fn, args, "")
 		e.line("}")
 	} else if name == "(*sync.Mutex).Unlock" { // the host's differs only for a goroutine that is being stopped
-		e.line("if !(%s) { (*%s.Mutex)(%s).Unlock() } else {", e.attention(), pkg("sync"), e.value(args[0]))
+		e.line("if !(%s) {", e.attention())
+		e.line("(*%s.Mutex)(%s).Unlock()", pkg("sync"), e.value(args[0]))
+		e.line("if %s.LoadInt32(&(*[%d]int32)(%s)[uintptr(%s)/8%%%[2]d]) != 0 { %[5]s(%[4]s) }",
+			pkg("sync/atomic"), rt.QueueBuckets, e.address(unsafe.Pointer(&rt.Queued)), e.value(args[0]), e.hooks["serve"])
+		e.line("} else {")
 		e.callValue(nil, fn, args, "")
 		e.line("}")
 	} else {

@@ -71,6 +71,7 @@ func (c *Compiler) hooks(u *unit) []hook {
 		}},
 		{"beginWait", "(bool) chan struct{}", rt.BeginWait},
 		{"endWait", "(bool, string)", rt.EndWait},
+		{"serve", "(ptr)", rt.Serve},
 		{"failAssertion", "(ptr, ptr, ptr)", rt.FailAssertion},
 		{"mapNext", "(ptr, ptr, ptr) (ptr, ptr)", layout.MapNext},
 		{"equal", "(ptr, ptr, ptr) bool", layout.Equal},

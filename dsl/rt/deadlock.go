@@ -2,26 +2,53 @@ package rt
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
 
 // What can wake a goroutine although no goroutine runs.
 var (
-	alarms    atomic.Int64 // waits on timers and signals, and contexts with a deadline
-	lastAlarm atomic.Int64 // when the latest function given to time.AfterFunc is due, since epoch
-	epoch     = time.Now()
+	alarms atomic.Int64 // waits on timers and signals, and contexts with a deadline
+	timers sync.Map     // those of time.AfterFunc that are set, each with the time when it is due
 )
 
-func expectAlarm(d time.Duration) {
-	due := int64(time.Since(epoch) + min(d, 1<<61) + time.Second)
-	for old := lastAlarm.Load(); old < due && !lastAlarm.CompareAndSwap(old, due); {
-		old = lastAlarm.Load()
+func afterFunc(d time.Duration, f func()) *time.Timer {
+	start := inGroup(f)
+	t := time.AfterFunc(math.MaxInt64, func() { start(); anyTimerSet() })
+	resetTimer(t, d)
+	return t
+}
+
+func resetTimer(t *time.Timer, d time.Duration) bool {
+	if t.C == nil {
+		timers.Store(t, time.Now().Add(min(d, 1<<61)))
 	}
+	return t.Reset(d)
+}
+
+func stopTimer(t *time.Timer) bool {
+	wasSet := t.Stop()
+	if wasSet && t.C == nil {
+		timers.Delete(t)
+	}
+	return wasSet
+}
+
+// anyTimerSet also forgets timers that are well past their time, until it meets one that is not.
+func anyTimerSet() bool {
+	for t, due := range timers.Range {
+		if time.Since(due.(time.Time)) < time.Second {
+			return true
+		}
+		timers.CompareAndDelete(t, due)
+	}
+	return false
 }
 
 func expectEnd(ctx context.Context, cancel context.CancelFunc) (context.Context, context.CancelFunc) {
@@ -30,7 +57,7 @@ func expectEnd(ctx context.Context, cancel context.CancelFunc) (context.Context,
 	return ctx, cancel
 }
 
-func alarmPending() bool { return alarms.Load() > 0 || int64(time.Since(epoch)) < lastAlarm.Load() }
+func alarmPending() bool { return alarms.Load() > 0 || anyTimerSet() }
 
 // isDeadlocked reports whether it is certain that no goroutine of any cell will ever run again.
 func isDeadlocked() bool {
@@ -40,7 +67,11 @@ func isDeadlocked() bool {
 		return false
 	}
 	// A timer may fire between a look at the alarms and a look at the goroutines, so look twice.
-	return allAsleep() && !alarmPending() && allAsleep() && !alarmPending()
+	if !allAsleep() || alarmPending() {
+		return false
+	}
+	serveAll(false)
+	return allAsleep() && !alarmPending()
 }
 
 func allAsleep() bool {
@@ -56,7 +87,7 @@ func allAsleep() bool {
 // isOurs reports whether the goroutine with this stack is part of gophernb itself, and so wakes no cell.
 func isOurs(stack string) bool {
 	_, creator, ok := strings.Cut(stack, "\ncreated by ")
-	if strings.HasPrefix(creator, packagePrefix+"(*Group).start") || strings.HasPrefix(creator, packagePrefix+"block") {
+	if strings.HasPrefix(creator, packagePrefix+"(*Group).start") {
 		return false
 	}
 	return !ok || strings.HasPrefix(creator, dslPrefix) || strings.HasPrefix(creator, "os/signal.") ||
@@ -68,11 +99,12 @@ func isAsleep(stack string) bool {
 	header, frames, _ := strings.Cut(stack, "\n")
 	_, state, _ := strings.Cut(header, "[")
 	if strings.HasPrefix(state, "sync.") || strings.HasPrefix(state, "semacquire") && strings.HasPrefix(frames, "sync.") {
-		return !strings.Contains(frames, "/stdlib/display.") // the lock of a sink may be held by the worker
+		// The locks of a sink, and those of this package, may be held by goroutines of ours.
+		return !strings.Contains(frames, "/stdlib/display.") && !strings.Contains(frames, "/rt/locks.go")
 	}
 	// A channel that the host waits on may be a timer's.
+	waitsIn := func(prefix string) bool { return strings.HasPrefix(frames, prefix) }
 	return (strings.HasPrefix(state, "select") || strings.HasPrefix(state, "chan ")) &&
-		slices.ContainsFunc([]string{packagePrefix, "reflect.", CompiledPrefix, "io.(*pipe)"}, func(waiter string) bool {
-			return strings.HasPrefix(frames, waiter)
-		})
+		(slices.ContainsFunc([]string{packagePrefix, dslPrefix + "/interp.", CompiledPrefix, "io.(*pipe)"}, waitsIn) ||
+			waitsIn("reflect.") && strings.Contains(frames, "/interp/select.go"))
 }

@@ -26,6 +26,7 @@ type Goroutine struct {
 	group  *Group
 	wake   <-chan struct{} // closed when the group stops
 	isMain bool
+	isOurs bool // the group started it
 
 	top      *Activation    // the innermost interpreted call
 	offer    *Panic         // what the running deferred call may recover
@@ -77,6 +78,9 @@ func (g *Goroutine) unwind(waiting string) {
 func (g *Goroutine) noteStop(waiting string) {
 	if g.stopping == nil {
 		g.stopping = &Panic{Value: g.group.signal.Load()}
+		if g.isOurs {
+			g.group.unwinding.Add(1)
+		}
 		g.group.witness(g, waiting)
 	}
 }
@@ -85,10 +89,20 @@ func (g *Goroutine) noteStop(waiting string) {
 func Fail(s *Signal) {
 	g := Current()
 	if !g.Stopped() {
-		s.Trace = g.trace()
+		if s.Trace = g.trace(); s.Kind != Exit && (g.group.returned.Load() || g.group == orphans) {
+			g.leaveGroup() // the other goroutines of a cell that has ended go on
+		}
 		g.group.Stop(s)
 	}
 	g.unwind("")
+}
+
+// leaveGroup moves g to a group of its own.
+func (g *Goroutine) leaveGroup() {
+	alone := NewGroup()
+	alone.Late = g.group.Late
+	alone.returned.Store(true)
+	g.group, g.wake = alone, alone.wakes[0]
 }
 
 // An Activation is one call of an interpreted function.

@@ -57,11 +57,11 @@ type Group struct {
 	adopted   atomic.Uint32
 	live      atomic.Int64 // goroutines that we started and that have not ended
 	panicking atomic.Int64 // deferred calls that a panic is running
+	unwinding atomic.Int64 // those of them that have seen the group stop
 	returned  atomic.Bool
 
 	mu        sync.Mutex
 	witnesses []Witness
-	conds     map[*sync.Cond]int // how many goroutines wait on each
 }
 
 // orphans holds the goroutines that no cell started, such as the one that runs finalizers.
@@ -69,7 +69,7 @@ var orphans = NewGroup()
 
 // NewGroup returns an empty group.
 func NewGroup() *Group {
-	gr := &Group{Late: func(*Signal) {}, conds: map[*sync.Cond]int{}}
+	gr := &Group{Late: func(*Signal) {}}
 	gr.context, gr.cancel = context.WithCancel(context.Background())
 	for i := range gr.wakes {
 		gr.wakes[i] = make(chan struct{})
@@ -99,7 +99,12 @@ func (gr *Group) start(f func(), done chan struct{}) {
 		}
 		defer gr.live.Add(-1)
 		g := gr.adopt()
-		g.isMain = done != nil
+		g.isMain, g.isOurs = done != nil, true
+		defer func() {
+			if g.stopping != nil {
+				gr.unwinding.Add(-1)
+			}
+		}()
 		defer func() {
 			if value := recover(); value != nil {
 				g.end(g.Caught(value))
@@ -146,7 +151,6 @@ func (gr *Group) stop(s *Signal, onlyWhileRunning bool) bool {
 // Polling is slow, so for one that is stuck in the host it does so only now and then.
 func (gr *Group) herd() {
 	for start := time.Now(); ; {
-		gr.wakeConds()
 		time.Sleep(time.Millisecond)
 		if gr.live.Load() == 0 {
 			lowerAttention()
@@ -194,11 +198,14 @@ func (gr *Group) Run(main func()) *Signal {
 	gr.mu.Unlock()
 	if s != nil {
 		// A goroutine that is still inside the host after this ends when it comes back.
-		patience := 60 * time.Millisecond
-		if s.Kind == StackOverflow || s.Kind == Deadlock {
-			patience = 5 * time.Second
+		patience := 300 * time.Millisecond
+		if s.Kind == Interrupted {
+			patience = 60 * time.Millisecond
 		}
 		await(patience, func() bool { return gr.live.Load() == 0 })
+		if s.Kind == StackOverflow { // so deep a stack takes long to unwind
+			await(10*time.Second, func() bool { return gr.unwinding.Load() == 0 })
+		}
 	}
 	return s
 }

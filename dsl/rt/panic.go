@@ -1,6 +1,10 @@
 package rt
 
-import "sync/atomic"
+import (
+	"net/http"
+	"runtime"
+	"sync/atomic"
+)
 
 // A Panic is a panic in progress.
 //
@@ -50,6 +54,20 @@ func (g *Goroutine) NewPanic(value any) *Panic {
 func (g *Goroutine) Rethrow(p *Panic) {
 	g.flying = p
 	panic(p.Value)
+}
+
+// Escape is [Goroutine.Rethrow] for a panic that leaves interpreted code for the host's. In a goroutine that the host started,
+// such as one that serves a request, that would end the process. There it reports the panic and ends the goroutine.
+func (g *Goroutine) Escape(p *Panic) {
+	if g.isOurs || g.top != nil || isOnStack(CompiledPrefix, "github.com/gophernb/gophernb/stdlib/", "testing.") {
+		g.Rethrow(p)
+	}
+	if !isOnStack("net/http.") {
+		g.end(p)
+	} else if p != g.stopping && p.Value != any(http.ErrAbortHandler) { // a web server outlives a panic
+		g.group.Late(&Signal{Kind: Panicked, Value: p.Value, Trace: p.Trace})
+	}
+	runtime.Goexit()
 }
 
 // Deferred makes a deferred call while p, which may be nil, is in progress, and returns what is in progress afterwards.

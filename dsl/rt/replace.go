@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"hash/maphash"
 	"log"
+	"math"
 	"math/rand/v2"
+	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"reflect"
@@ -24,33 +27,32 @@ func Replacement(name string) any { return replacements()[name] }
 var replacements = sync.OnceValue(func() map[string]any {
 	ignore := func(unsafe.Pointer) {}
 	return map[string]any{
-		// Waits that an interrupt must end.
-		"time.Sleep":             sleep,
-		"(*sync.Mutex).Lock":     lock,
-		"(*sync.Mutex).Unlock":   unlock,
-		"(*sync.RWMutex).Lock":   lockForWriting,
-		"(*sync.RWMutex).Unlock": unlockForWriting,
-		"(*sync.RWMutex).RLock":  lockForReading,
-		"(sync.Locker).Lock":     lockLocker,
-		"(sync.Locker).Unlock":   unlockLocker,
-		"(*sync.WaitGroup).Wait": waitForGroup,
-		"(*sync.Cond).Wait":      waitForCond,
+		// Waits that an interrupt must end, and what ends them otherwise.
+		"time.Sleep":              sleep,
+		"(*sync.Mutex).Lock":      lock,
+		"(*sync.Mutex).Unlock":    unlock,
+		"(*sync.RWMutex).Lock":    lockForWriting,
+		"(*sync.RWMutex).Unlock":  unlockForWriting,
+		"(*sync.RWMutex).RLock":   lockForReading,
+		"(sync.Locker).Lock":      lockLocker,
+		"(sync.Locker).Unlock":    unlockLocker,
+		"(*sync.WaitGroup).Wait":  waitForGroup,
+		"(*sync.Cond).Wait":       waitForCond,
+		"(*sync.RWMutex).RUnlock": unlockForReading,
+		"(*sync.RWMutex).RLocker": func(m *sync.RWMutex) sync.Locker { return (*reader)(m) },
+		"(*sync.WaitGroup).Add":   addToGroup,
+		"(*sync.WaitGroup).Done":  func(wg *sync.WaitGroup) { addToGroup(wg, -1) },
+		"(*sync.Cond).Signal":     func(c *sync.Cond) { wakeCond(c, 1) },
+		"(*sync.Cond).Broadcast":  func(c *sync.Cond) { wakeCond(c, math.MaxInt) },
 
 		// Goroutines that must join the cell's group.
 		"(*sync.WaitGroup).Go": goInGroup,
-		"time.AfterFunc": func(d time.Duration, f func()) *time.Timer {
-			expectAlarm(d)
-			return time.AfterFunc(d, inGroup(f))
-		},
-		"context.AfterFunc": func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inGroup(f)) },
+		"time.AfterFunc":       afterFunc,
+		"context.AfterFunc":    func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inGroup(f)) },
 
 		// Alarms that the search for a deadlock must know of.
-		"(*time.Timer).Reset": func(t *time.Timer, d time.Duration) bool {
-			if t.C == nil {
-				expectAlarm(d)
-			}
-			return t.Reset(d)
-		},
+		"(*time.Timer).Reset": resetTimer,
+		"(*time.Timer).Stop":  stopTimer,
 		"context.WithTimeout": func(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
 			return expectEnd(context.WithTimeout(ctx, d))
 		},
@@ -65,6 +67,13 @@ var replacements = sync.OnceValue(func() map[string]any {
 		},
 		"os/signal.NotifyContext": func(ctx context.Context, signals ...os.Signal) (context.Context, context.CancelFunc) {
 			return expectEnd(signal.NotifyContext(ctx, signals...))
+		},
+
+		// Servers that must give up their ports when their cell is stopped.
+		"net.Listen":                        listen,
+		"(*net/http.Server).ListenAndServe": listenAndServe,
+		"net/http.ListenAndServe": func(address string, handler http.Handler) error {
+			return listenAndServe(&http.Server{Addr: address, Handler: handler})
 		},
 
 		// Exits that must end the cell, not the process.
@@ -116,7 +125,7 @@ func goInGroup(wg *sync.WaitGroup, f func()) {
 				g := Current()
 				g.end(g.Caught(value))
 			}
-			wg.Done()
+			addToGroup(wg, -1)
 		}()
 		f()
 	})
@@ -126,6 +135,19 @@ func goInGroup(wg *sync.WaitGroup, f func()) {
 func inGroup(f func()) func() {
 	group := Current().group
 	return func() { group.start(f, nil) }
+}
+
+func listen(network, address string) (net.Listener, error) {
+	l, err := net.Listen(network, address)
+	if err == nil {
+		context.AfterFunc(Current().group.context, func() { _ = l.Close() })
+	}
+	return l, err
+}
+
+func listenAndServe(server *http.Server) error {
+	defer context.AfterFunc(Current().group.context, func() { _ = server.Close() })()
+	return server.ListenAndServe()
 }
 
 func caller(skip int) (pc uintptr, file string, line int, ok bool) {

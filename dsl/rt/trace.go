@@ -140,3 +140,13 @@ func isRethrown() bool {
 	}
 	return false
 }
+
+// isOnStack reports whether the name of some caller begins with one of the prefixes, or there are too many callers to tell.
+func isOnStack(prefixes ...string) bool {
+	var pcs [256]uintptr
+	n := runtime.Callers(2, pcs[:])
+	return n == len(pcs) || slices.ContainsFunc(pcs[:n], func(pc uintptr) bool {
+		name := runtime.FuncForPC(pc - 1).Name()
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	})
+}

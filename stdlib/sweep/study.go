@@ -104,8 +104,8 @@ func (s Study) Measure(name string, of func(*sim.Result) float64) Study {
 // Parallel has the runs share all cores whatever code they call. The caller promises that none of it changes a variable
 // outside its own run, such as a global one.
 //
-// Without it, code from outside the library is called just as a plain loop over the values, seeds and series would call it.
-// So the runs overlap only if they are all [sim.Scenario.Builtin], and even then are checked and measured in turn.
+// Without it, code that may share variables is called just as a plain loop over the values, seeds and series would call it.
+// So the runs overlap only if they are all [sim.Scenario.Isolated], and even then are checked and measured in turn.
 func (s Study) Parallel() Study {
 	s.parallel = true
 	return s
@@ -138,7 +138,7 @@ func (s Study) Run() Results {
 					fail("the protocol of %s is nil, with %s", r.series[i].name, s.at(x))
 				}
 			}
-			b.overlap = s.parallel || b.overlap && e.scenario.Builtin(e.protocol)
+			b.overlap = s.parallel || b.overlap && e.scenario.Isolated(e.protocol)
 			b.experiments = append(b.experiments, e)
 		}
 	}

@@ -87,8 +87,8 @@ func TestSharedVariablesGiveTheNumbersOfAPlainLoop(t *testing.T) {
 func TestRunsOverlapWhenAllowed(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	ring := sim.RandomRing(8).Loss(0.1, sim.From(1)).RandomCrashes(1, 0, 5)
-	if !ring.Builtin(election.HS) || !ring.Builtin(election.Bully(2, 8)) || ring.Builtin(busy(explode).protocol) ||
-		ring.Loss(1, sim.Where(func(any) bool { return true })).Builtin(election.HS) {
+	if !ring.Isolated(election.HS) || !ring.Isolated(election.Bully(2, 8)) || ring.Isolated(busy(explode).protocol) ||
+		ring.Loss(1, sim.Where(func(any) bool { return true })).Isolated(election.HS) {
 		t.Error("the library's code is not told from the test's")
 	}
 	meeting := make(chan bool)

@@ -52,9 +52,47 @@ func text(value any) string {
 			return fmt.Sprintf("%s with %d entries", v.Type(), v.Len())
 		}
 	}
+	if isEndless(reflect.ValueOf(value), 0) {
+		return fmt.Sprintf("a %T that contains itself", value)
+	}
 	s := fmt.Sprint(value)
 	if len(s) > maxBytes {
 		s, rest = strings.ToValidUTF8(s[:maxBytes], ""), " … cut at 1 MB"
 	}
 	return s + rest
+}
+
+// isEndless reports whether fmt would follow the value down for ever. It follows no pointer but the first.
+func isEndless(v reflect.Value, depth int) bool {
+	if depth > 10_000 {
+		return true
+	}
+	if v.IsValid() && v.CanInterface() && v.NumMethod() > 0 {
+		switch v.Interface().(type) {
+		case error, fmt.Stringer, fmt.Formatter:
+			return false
+		}
+	}
+	switch v.Kind() {
+	case reflect.Interface:
+		return isEndless(v.Elem(), depth+1)
+	case reflect.Pointer:
+		return depth == 0 && isEndless(v.Elem(), 1)
+	case reflect.Struct:
+		for _, field := range v.Fields() {
+			if isEndless(field, depth+1) {
+				return true
+			}
+		}
+	case reflect.Map, reflect.Slice, reflect.Array:
+		for _, element := range v.Seq2() {
+			if element.Kind() <= reflect.Complex128 {
+				return false
+			}
+			if isEndless(element, depth+1) {
+				return true
+			}
+		}
+	}
+	return false
 }

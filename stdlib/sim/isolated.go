@@ -5,16 +5,26 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
-// Builtin tells whether a run of p would call only this library's own code, which shares no variables between runs.
-// Such runs may overlap. It may make one node to find out.
-func (s Scenario) Builtin(p Protocol) bool {
+var isolationProof atomic.Pointer[func(protocol any) bool]
+
+// SetIsolationProof is for a host that can read the code of protocols, as a notebook's evaluator can.
+// The function reports whether it is certain that a protocol's runs share nothing that can change.
+func SetIsolationProof(prove func(protocol any) bool) { isolationProof.Store(&prove) }
+
+// Isolated tells whether runs of p are known to share no variables: they call only this library's own code,
+// or the host has proved it. Such runs may overlap. It may make one node to find out.
+func (s Scenario) Isolated(p Protocol) bool {
 	callsBack := s.observations != nil || s.done != nil || s.liars != nil ||
 		slices.ContainsFunc(s.hazards, func(h hazard) bool { return h.lie != nil }) ||
 		slices.ContainsFunc(s.rules, func(r rule) bool { return slices.ContainsFunc(r.filters, func(f Filter) bool { return f.callsBack }) })
 	if callsBack || p == nil {
 		return false
+	}
+	if prove := isolationProof.Load(); prove != nil && (*prove)(p) {
+		return true
 	}
 	code := runtime.FuncForPC(reflect.ValueOf(p).Pointer())
 	if code == nil || !inLibrary(code.Name()) {

@@ -1,0 +1,61 @@
+package dsl
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+)
+
+// stateless matches the functions of the host that touch nothing but their arguments.
+var stateless = regexp.MustCompile(`^\(?\*?(cmp|container/\w+|errors|maps|math|math/bits|slices|sort|strconv|strings|unicode|unicode/utf8|` +
+	`github.com/gophernb/gophernb/stdlib/(sim|election|clock))\.|^\(\*math/rand(/v2)?\.Rand\)|^fmt\.(Sprint|Errorf)`)
+
+// isIsolated reports whether it is certain that calls of a cell's function, and of the methods of what it makes,
+// share nothing that can change: of the variables outside, they only read numbers and strings, and they print nothing.
+func isIsolated(fn any) bool {
+	root := ir.ClosureAt((*layout.Interface)(unsafe.Pointer(&fn)).Data)
+	if root == nil {
+		return false
+	}
+	work := []*ir.Func{root.Func.Load()}
+	reach := func(fn *ir.Func) {
+		if !slices.Contains(work, fn) {
+			work = append(work, fn)
+		}
+	}
+	for i := 0; i < len(work); i++ {
+		fn := work[i]
+		for _, method := range fn.Methods {
+			reach(method.Func.Load())
+		}
+		uses := fn.Uses() // what is left once the harmless uses are taken off
+		for in := range fn.Instrs {
+			switch {
+			case in.Op == ir.Load && ir.IsBasic(fn.Regs[in.Out[0]].Type), in.Op == ir.CallValue && (in.Name == ir.Support || stateless.MatchString(in.Name)):
+				uses[in.Args[0]]--
+			case in.Func != nil:
+				reach(in.Func)
+			case in.Callee != nil:
+				reach(in.Callee.Func.Load())
+			}
+		}
+		for r, reg := range fn.Regs {
+			isOutside := i == 0 && r < fn.Captured
+			if k := reg.Type.Kind(); reg.Const != nil && (k == reflect.Pointer || k == reflect.Func) && !reg.Value().IsNil() {
+				if symbol := *(*unsafe.Pointer)(reg.Const); k == reflect.Func && ir.ClosureAt(symbol) != nil {
+					reach(ir.ClosureAt(symbol).Func.Load())
+				} else {
+					isOutside = true
+				}
+			}
+			if isOutside && uses[r] > 0 {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,19 @@
+package layout
+
+import (
+	"sync"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Count returns the counter of a WaitGroup.
+func Count(wg *sync.WaitGroup) int { return int((*atomic.Uint64)(unsafe.Pointer(wg)).Load() >> 32) }
+
+// Buffer returns the memory for the elements of a channel, which is not nil. The free places are zero.
+func Buffer(channel unsafe.Pointer) (data unsafe.Pointer, capacity int) {
+	c := (*struct {
+		length, capacity int
+		data             unsafe.Pointer
+	})(channel)
+	return c.data, c.capacity
+}

@@ -111,7 +111,11 @@ func (s *Session) Run(c Cell) (display.Bundle, *Error) {
 // That ends a script, as it would a program. A notebook goes on.
 func (s *Session) failLate(c Cell, signal *rt.Signal) {
 	if !c.Script {
-		fmt.Fprintf(os.Stderr, "A goroutine that %s started has failed:\n%v\n", c.Name, report(signal, nil))
+		what := "has failed"
+		if signal.Kind == rt.Exit {
+			what = "has exited, which stops the others of that cell"
+		}
+		fmt.Fprintf(os.Stderr, "A goroutine that %s started %s:\n%v\n", c.Name, what, report(signal, nil))
 	} else if s.fatal.CompareAndSwap(nil, signal) {
 		s.Interrupt()
 	}
@@ -140,7 +144,13 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	}
 	s.loseUnset(x)
 	if signal != nil && (!parsed.Program || signal.Kind != rt.Exit || signal.Status != 0) {
-		return nil, report(signal, x.group.Witnesses())
+		err = report(signal, x.group.Witnesses())
+		if signal.Kind == rt.StackOverflow {
+			if problem := s.tiers.problem(); problem != nil {
+				err.Traceback = append(err.Traceback, "", fmt.Sprintf("Compiled code can recurse far deeper, but %v.", problem))
+			}
+		}
+		return nil, err
 	}
 	if parsed.Program {
 		x.group.Stop(&rt.Signal{Kind: rt.Ended})

@@ -39,6 +39,7 @@ type tiers struct {
 	cell    []*ir.Func // what the running cell runs
 	started time.Time
 	ballast []byte
+	cells   int
 }
 
 var errSwitchedOff = errors.New("GOPHERNB_TIER is " + tierInterpreted + "; unset it")
@@ -68,6 +69,9 @@ func (t *tiers) define(c *ir.Closure, fn *ir.Func) {
 func (t *tiers) run(funcs []*ir.Func) {
 	t.mu.Lock()
 	t.cell, t.started, t.ballast = funcs, time.Now(), nil
+	if t.cells++; t.cells%100 == 0 && liveHeap() < 256<<20 { // most of the garbage is the evaluator's
+		go debug.FreeOSMemory()
+	}
 	t.mu.Unlock()
 	t.engine.Unwatch()
 	if t.mode == tierCompiled || t.mode == tierLoops {
@@ -94,10 +98,15 @@ const ballastSize = 24 << 20
 func (t *tiers) addBallast() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(live); t.ballast == nil && live[0].Value.Uint64() < ballastSize && os.Getenv("GOGC") == "" {
+	if t.ballast == nil && liveHeap() < ballastSize && os.Getenv("GOGC") == "" {
 		t.ballast = make([]byte, ballastSize)
 	}
+}
+
+func liveHeap() uint64 {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	return live[0].Value.Uint64()
 }
 
 // finish drops the ballast, and gives memory back to the system if no cell follows soon.
@@ -125,6 +134,14 @@ func (t *tiers) hot(fn *ir.Func) {
 			fmt.Fprintf(os.Stderr, "This code is interpreted, and compiled it would be about a hundred times faster. But %v.\n", problem)
 		})
 	}
+}
+
+// problem returns what keeps this machine from compiling, if anything does.
+func (t *tiers) problem() error {
+	if t.compiler == nil {
+		return nil // the user has asked for that
+	}
+	return t.compiler.Problem(nil)
 }
 
 // deep waits for machine code, whose frames are small: if that is quick to get, or if the stack is nearly full.

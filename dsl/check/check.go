@@ -86,10 +86,17 @@ func (k *checker) settle() (*Change, []cell.Error) {
 	}
 }
 
-// replaceType prepares for a new declaration of a type. Its methods follow, unless it is a program's.
+// replaceType prepares for a new declaration of a type. Its methods follow it, but for those that the user has deleted:
+// all of them if it is a program's, and, if it is just as it was, those that were in its cell and no longer are.
 func (k *checker) replaceType(name string) {
+	spec := func(d *Decl) *ast.TypeSpec { return d.Syntax.(*ast.GenDecl).Specs[0].(*ast.TypeSpec) }
+	old := k.decls[name]
+	isSame := old != nil && old.Kind == Type && types.ExprString(spec(old).Type) == types.ExprString(spec(k.own[name]).Type)
 	for dependent := range k.dependents[name] {
-		if k.cell.Program && receiverOf(dependent) == name && k.own[dependent] == nil {
+		if receiverOf(dependent) != name || k.own[dependent] != nil {
+			continue
+		}
+		if fset := k.files.Fset; k.cell.Program || isSame && fset.File(old.Syntax.Pos()) == fset.File(k.decls[dependent].Syntax.Pos()) {
 			k.removed[dependent] = true
 			delete(k.followed, dependent)
 		}

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"reflect"
@@ -222,24 +223,24 @@ func (p *program) mapOp(in *ir.Instr) func(*activation) {
 func (p *program) interfaceOp(in *ir.Instr) func(*activation) {
 	x, out := in.Args[0], in.Out[0]
 	if in.Op == ir.MakeInterface {
-		t, tab := p.typeOf(x), in.Tabs[0]
+		t, tab := p.typeOf(x), cmp.Or(in.Tab, &in.Tabs[0])
 		if layout.IsDirect(t) {
 			return func(a *activation) {
-				*get[layout.Interface](a, out) = layout.Interface{Tab: tab, Data: *get[pointer](a, x)}
+				*get[layout.Interface](a, out) = layout.Interface{Tab: *tab, Data: *get[pointer](a, x)}
 			}
 		}
 		word, move := layout.Word(t), moverOf(t)
 		return func(a *activation) {
 			box := layout.New(word)
 			move(box, a.at[x])
-			*get[layout.Interface](a, out) = layout.Interface{Tab: tab, Data: box}
+			*get[layout.Interface](a, out) = layout.Interface{Tab: *tab, Data: box}
 		}
 	}
 	t := p.typeOf(out)
 	from, word, move, direct := layout.Word(p.typeOf(x)), layout.Word(t), moverOf(t), layout.IsDirect(t)
 	return func(a *activation) {
 		words := get[layout.Interface](a, x)
-		ok := slices.Contains(in.Tabs, words.Tab)
+		ok := slices.Contains(in.Tabs, words.Tab) || in.Tab != nil && words.Tab == *in.Tab
 		switch {
 		case ok && direct:
 			*get[pointer](a, out) = words.Data

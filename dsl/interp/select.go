@@ -40,7 +40,7 @@ func quickSelect(t reflect.Type) func(c selectCase, ok ir.Reg, alarm bool, opera
 	case t.Size() == 1:
 		return transfer[byte]
 	case t.Size() == 8 && layout.HasPointers(t):
-		return transfer[pointer]
+		return transfer[*byte]
 	case t.Size() == 8:
 		return transfer[[8]byte]
 	case t.Kind() == reflect.String:

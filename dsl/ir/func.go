@@ -83,7 +83,7 @@ func (f *Func) same(g *Func) bool {
 
 func sameInstr(a, b Instr) bool {
 	return a.Op == b.Op && a.Site == b.Site && slices.Equal(a.Out, b.Out) && slices.Equal(a.Args, b.Args) &&
-		a.Token == b.Token && a.Index == b.Index && a.Local == b.Local && a.Blocks == b.Blocks && slices.Equal(a.Tabs, b.Tabs) &&
+		a.Token == b.Token && a.Index == b.Index && a.Local == b.Local && a.Blocks == b.Blocks && slices.Equal(a.Tabs, b.Tabs) && a.Tab == b.Tab &&
 		a.Callee == b.Callee && (a.Func == nil || a.Func.same(b.Func))
 }
 

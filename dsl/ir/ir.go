@@ -62,8 +62,8 @@ const (
 
 	Select // a channel and a value, or None, for each case → chosen, ok, what each receive gave; see Instr.Blocks
 
-	MakeInterface // x → an interface whose first word is Tabs[0]
-	Assert        // x → x.(T), ok; panics on failure unless it has the second result. See Instr.Tabs
+	MakeInterface // x → an interface whose first word is at Tab, or else Tabs[0]
+	Assert        // x → x.(T), ok; panics on failure unless it has the second result. Its first word must be among Tabs
 
 	MakeClosure // the addresses of the captured variables → Func as a func value
 	Call        // arguments → the results of Callee
@@ -94,9 +94,10 @@ type Instr struct {
 	Local bool
 	// Blocks says that a Select has no default case. Its chosen case is otherwise -1.
 	Blocks bool
-	// Tabs are the first words of the interfaces that pass an Assert to a concrete type.
-	// There are several when the type has gained methods since values of it were made.
+	// Tabs are first words of interfaces. A type that gains a method gets new ones, so there may be several, and one more at
+	// Tab, if that is not nil. It is kept up to date, so that code that is older than the method makes and knows new values.
 	Tabs   []unsafe.Pointer
+	Tab    *unsafe.Pointer
 	Func   *Func
 	Callee *Closure
 	Name   string

@@ -121,6 +121,15 @@ func renamedStruct(fields []reflect.StructField) reflect.Type {
 	return t
 }
 
+// ChanOf is [reflect.ChanOf], whose result is broken in a binary that has the type *chan unsafe.Pointer.
+func ChanOf(dir reflect.ChanDir, elem reflect.Type) reflect.Type {
+	t := reflect.ChanOf(dir, elem)
+	if d := descriptorOf(t); d.madeAtRunTime() {
+		d.pointerTo = 0
+	}
+	return t
+}
+
 var namedTypes atomic.Uint32
 
 // NamedOf returns a new type with a name. It has a hash of its own,

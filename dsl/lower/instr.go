@@ -199,12 +199,13 @@ func (b *builder) makeInterface(iface reflect.Type, x ir.Reg) ir.Reg {
 			(*ir.Closure)(unsafe.Pointer(target)).Method.AddEntry(entry)
 		}
 	}
-	if reg.Const != nil && ir.IsBasic(reg.Type) {
+	current := b.types.currentTab(iface, reg.Type)
+	if reg.Const != nil && ir.IsBasic(reg.Type) && current == nil {
 		return b.constant(iface, x, func(v reflect.Value) {
 			*(*layout.Interface)(v.Addr().UnsafePointer()) = layout.Interface{Tab: tab, Data: reg.Const}
 		})
 	}
-	return b.value(iface, ir.Instr{Op: ir.MakeInterface, Args: regs(x), Tabs: []unsafe.Pointer{tab}})
+	return b.value(iface, ir.Instr{Op: ir.MakeInterface, Args: regs(x), Tabs: []unsafe.Pointer{tab}, Tab: current})
 }
 
 func (b *builder) assert(in *ssa.TypeAssert) {
@@ -223,7 +224,7 @@ func (b *builder) assert(in *ssa.TypeAssert) {
 			}
 		}
 	}
-	b.set(in, ir.Assert, x).Tabs = tabs
+	b.emit(ir.Instr{Op: ir.Assert, Out: b.outs(in), Args: regs(x), Tabs: tabs, Tab: b.types.currentTab(b.typeOf(x), want)})
 }
 
 func (b *builder) next(in *ssa.Next) {

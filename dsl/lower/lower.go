@@ -99,6 +99,8 @@ func (l *Lowerer) Lower(scope *check.Scope, change *check.Change) (p *Plan, errs
 			if d.Kind != check.Import && d.Unit == nil {
 				fn := l.ssa.FuncValue(obj)
 				p.define(p.symbolOf(fn), fn, version{})
+			} else if d.Kind == check.Func {
+				p.refreshInstances(obj)
 			}
 		case *types.Var:
 			if d.Kind == check.Var {
@@ -118,6 +120,17 @@ func (l *Lowerer) Lower(scope *check.Scope, change *check.Change) (p *Plan, errs
 	}
 	p.finish()
 	return p, p.errors
+}
+
+// refreshInstances makes the instances of a generic function again, for the sake of function literals that call them.
+func (p *Plan) refreshInstances(generic *types.Func) {
+	for _, s := range p.owned[generic.Name()] {
+		if s.typeArgs != nil {
+			if fn, err := p.instantiate(generic, s.typeArgs); err == nil {
+				p.symbolOf(fn)
+			}
+		}
+	}
 }
 
 // abandonOnPanic forgets the types that a failed plan may have left half made.

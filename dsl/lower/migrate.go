@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -29,6 +30,11 @@ type place struct {
 
 func (p *Plan) migrate() {
 	m := migration{types: &p.types, seen: map[place]bool{}, mayHold: map[reflect.Type]bool{}}
+	for key, place := range p.types.tabs {
+		if tab := layout.Tab(m.current(key[0]), layout.Word(m.current(key[1]))); tab != nil {
+			atomic.StorePointer(place, tab)
+		}
+	}
 	for _, v := range p.variables {
 		m.reach(v.typ, v.address, 1)
 	}
@@ -160,6 +166,13 @@ func (m *migration) visitInterface(t reflect.Type, x *layout.Interface) (changed
 		return false
 	}
 	held := reflect.NewAt(t, unsafe.Pointer(x)).Elem().Elem().Type()
+	if held == reflect.TypeOf(held) { // it is a reflect.Type
+		old := x.Data
+		if word := layout.Word(m.current(layout.TypeAt(old))); word != old {
+			x.Data = word
+		}
+		return x.Data != old
+	}
 	current := m.current(held)
 	if tab := layout.Tab(m.current(t), layout.Word(current)); tab != nil && tab != x.Tab {
 		x.Tab, changed = tab, true

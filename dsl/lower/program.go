@@ -126,7 +126,11 @@ func (l *Lowerer) withBody(fn *ssa.Function) (*ssa.Function, error) {
 	if !ok {
 		return nil, fmt.Errorf("there is no source for it")
 	}
-	mention, err := check.Instantiate(l.Bundle.Fset, generic, fn.TypeArgs())
+	return l.instantiate(generic, fn.TypeArgs())
+}
+
+func (l *Lowerer) instantiate(generic *types.Func, args []types.Type) (*ssa.Function, error) {
+	mention, err := check.Instantiate(l.Bundle.Fset, generic, args)
 	if err != nil {
 		return nil, err
 	}

@@ -20,8 +20,9 @@ import (
 // A symbol is a function with a name. The session's are keyed by layout, so old callers reach a new body.
 type symbol struct {
 	*ir.Closure
-	owner   string // the declaration in the session, or "" for a library function or a wrapper
-	version version
+	owner    string // the declaration in the session, or "" for a library function or a wrapper
+	version  version
+	typeArgs []types.Type // of an instance of a function, if they do not depend on the session
 }
 
 // A version says what an instance of a generic function was made from.
@@ -108,6 +109,9 @@ func (p *Plan) symbolOf(fn *ssa.Function) *symbol {
 	if origin := fn.Origin(); origin != nil {
 		if v := (version{origin.Object(), keyOf(fn, p.keys.Full)}); v != s.version {
 			p.define(s, fn, v)
+		}
+		if fn.Signature.Recv() == nil && !strings.Contains(keyOf(fn, p.keys.Full), typekey.SessionPath+".") {
+			s.typeArgs = fn.TypeArgs()
 		}
 	}
 	return s

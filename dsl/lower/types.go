@@ -24,13 +24,15 @@ type typeTable struct {
 	layouts   map[reflect.Type]string
 	revisions map[string][]reflect.Type // by layout, the current one last
 	methods   map[reflect.Type][]*ir.Closure
+	tabs      map[[2]reflect.Type]*unsafe.Pointer // by interface and concrete type; see [ir.Instr.Tab]
 }
 
 // keptRevisions is how many revisions of a type an assertion accepts.
 const keptRevisions = 4
 
 func newTypeTable() typeTable {
-	return typeTable{map[string]reflect.Type{}, map[reflect.Type]string{}, map[string][]reflect.Type{}, map[reflect.Type][]*ir.Closure{}}
+	return typeTable{map[string]reflect.Type{}, map[reflect.Type]string{}, map[string][]reflect.Type{}, map[reflect.Type][]*ir.Closure{},
+		map[[2]reflect.Type]*unsafe.Pointer{}}
 }
 
 var (
@@ -110,6 +112,15 @@ func (t *typeTable) revisionsOf(r reflect.Type) []reflect.Type {
 	return all
 }
 
+// currentTab returns the place of the first word for an interface that holds a t, or nil if t can have no revisions.
+func (t *typeTable) currentTab(iface, concrete reflect.Type) *unsafe.Pointer {
+	key := [2]reflect.Type{iface, concrete}
+	if tab := layout.Tab(iface, layout.Word(concrete)); t.tabs[key] == nil && t.layouts[concrete] != "" && tab != nil {
+		t.tabs[key] = &tab
+	}
+	return t.tabs[key]
+}
+
 func (p *Plan) rtypes(t *types.Tuple) (list []reflect.Type) {
 	for v := range t.Variables() {
 		list = append(list, p.rtype(v.Type()))
@@ -137,7 +148,7 @@ func (p *Plan) buildType(t types.Type) reflect.Type {
 		return layout.MapOf(p.rtype(t.Key()), p.rtype(t.Elem()))
 	case *types.Chan:
 		dirs := [...]reflect.ChanDir{types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir}
-		return reflect.ChanOf(dirs[t.Dir()], p.rtype(t.Elem()))
+		return layout.ChanOf(dirs[t.Dir()], p.rtype(t.Elem()))
 	case *types.Signature:
 		return reflect.FuncOf(p.rtypes(t.Params()), p.rtypes(t.Results()), t.Variadic())
 	case *types.Struct:

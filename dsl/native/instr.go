@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
@@ -29,7 +30,7 @@ func (e *emitter) instr(in *ir.Instr, rest []ir.Instr) {
 		if e.twin(in.Args[0]) != "ptr" { // the compiler knows best how to box it
 			data = e.cast("any("+data+")", "words") + ".data"
 		}
-		e.set(in.Out, "words{%s, %s}", e.address(in.Tabs[0]), data)
+		e.set(in.Out, "words{%s, %s}", e.tab(in), data)
 	case ir.Assert:
 		e.assert(in)
 	case ir.MakeClosure, ir.Call, ir.CallValue, ir.Invoke, ir.DeferList, ir.Defer:
@@ -243,11 +244,21 @@ func (e *emitter) mapOp(in *ir.Instr, rest []ir.Instr) {
 	}
 }
 
+func (e *emitter) tab(in *ir.Instr) string {
+	if in.Tab == nil {
+		return e.address(in.Tabs[0])
+	}
+	return fmt.Sprintf("*(*ptr)(%s)", e.address(unsafe.Pointer(in.Tab)))
+}
+
 func (e *emitter) assert(in *ir.Instr) {
 	x, t := e.value(in.Args[0]), e.typeOf(in.Out[0])
 	tests := []string{"false"}
 	for _, tab := range in.Tabs {
 		tests = append(tests, fmt.Sprintf("%s.tab == %s", x, e.address(tab)))
+	}
+	if in.Tab != nil {
+		tests = append(tests, fmt.Sprintf("%s.tab == %s", x, e.tab(in)))
 	}
 	out, ok := e.declare(in.Out[0]), "_"
 	if len(in.Out) > 1 {

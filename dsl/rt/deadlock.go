@@ -74,14 +74,33 @@ func isDeadlocked() bool {
 	return allAsleep() && !alarmPending()
 }
 
-func allAsleep() bool {
+// otherStacks returns the stacks of all goroutines but the caller's and gophernb's own.
+func otherStacks() []string {
 	dump := make([]byte, 1<<16+runtime.NumGoroutine()<<12)
 	n := runtime.Stack(dump, true)
 	for ; n == len(dump); n = runtime.Stack(dump, true) {
 		dump = make([]byte, 4*len(dump))
 	}
-	stacks := strings.Split(string(dump[:n]), "\n\n")
-	return !slices.ContainsFunc(stacks[1:], func(stack string) bool { return !isOurs(stack) && !isAsleep(stack) })
+	stacks := strings.Split(string(dump[:n]), "\n\n")[1:]
+	total := len(stacks)
+	stacks = slices.DeleteFunc(stacks, isOurs)
+	ourGoroutines.Store(int64(total - len(stacks)))
+	return stacks
+}
+
+// ourGoroutines is how many goroutines gophernb had for itself when they were last looked at.
+var ourGoroutines atomic.Int64
+
+// countGoroutines is runtime.NumGoroutine without gophernb's own. Among very many, it does not look again for which those are.
+func countGoroutines() int {
+	if n, ours := runtime.NumGoroutine(), int(ourGoroutines.Load()); n > 1000 && ours > 0 {
+		return n - ours
+	}
+	return len(otherStacks()) + 1
+}
+
+func allAsleep() bool {
+	return !slices.ContainsFunc(otherStacks(), func(stack string) bool { return !isAsleep(stack) })
 }
 
 // isOurs reports whether the goroutine with this stack is part of gophernb itself, and so wakes no cell.

@@ -32,7 +32,8 @@ type Goroutine struct {
 	offer    *Panic         // what the running deferred call may recover
 	flying   *Panic         // the panic last passed to Go's own unwinding
 	stopping *Panic         // set once the goroutine has seen that its group stopped
-	grace    int            // polls that the running deferred call may still pass
+	cleaning bool           // a deferred call is running since then
+	grace    int            // polls that it may still pass
 	released unsafe.Pointer // the lock that a stopped Cond.Wait gave up: its deferred Unlock is skipped
 }
 

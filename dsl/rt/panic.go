@@ -99,9 +99,9 @@ func (g *Goroutine) cleanUp(call func()) {
 	if kind := g.group.signal.Load().Kind; kind == Exit || kind == Ended {
 		return
 	}
-	if g.grace == 0 {
-		g.grace = gracePolls
-		defer func() { g.grace = 0 }()
+	if !g.cleaning {
+		g.cleaning, g.grace = true, gracePolls
+		defer func() { g.cleaning, g.grace = false, 0 }()
 	}
 	g.Try(call)
 }

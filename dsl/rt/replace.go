@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
-	"log"
 	"math"
 	"math/rand/v2"
 	"net"
@@ -26,7 +25,7 @@ func Replacement(name string) any { return replacements()[name] }
 
 var replacements = sync.OnceValue(func() map[string]any {
 	ignore := func(unsafe.Pointer) {}
-	return map[string]any{
+	all := map[string]any{
 		// Waits that an interrupt must end, and what ends them otherwise.
 		"time.Sleep":              sleep,
 		"(*sync.Mutex).Lock":      lock,
@@ -77,16 +76,11 @@ var replacements = sync.OnceValue(func() map[string]any {
 		},
 
 		// Exits that must end the cell, not the process.
-		"os.Exit":               exit,
-		"syscall.Exit":          exit,
-		"log.Fatal":             func(v ...any) { log.Print(v...); exit(1) },
-		"log.Fatalf":            func(format string, v ...any) { log.Printf(format, v...); exit(1) },
-		"log.Fatalln":           func(v ...any) { log.Println(v...); exit(1) },
-		"(*log.Logger).Fatal":   func(l *log.Logger, v ...any) { l.Print(v...); exit(1) },
-		"(*log.Logger).Fatalf":  func(l *log.Logger, format string, v ...any) { l.Printf(format, v...); exit(1) },
-		"(*log.Logger).Fatalln": func(l *log.Logger, v ...any) { l.Println(v...); exit(1) },
+		"os.Exit":      exit,
+		"syscall.Exit": exit,
 
 		// Looks at the stack, which must see the cell's functions.
+		"runtime.NumGoroutine":     countGoroutines,
 		"runtime.Caller":           caller,
 		"runtime/debug.Stack":      func() []byte { return []byte(stackText()) },
 		"runtime/debug.PrintStack": func() { fmt.Fprint(os.Stderr, stackText()) },
@@ -110,6 +104,8 @@ var replacements = sync.OnceValue(func() map[string]any {
 			return runtime.AddCleanup(p, func(f func()) { f() }, cleanup)
 		},
 	}
+	addLogging(all)
+	return all
 })
 
 func exit(status int) {

@@ -1,0 +1,48 @@
+package rt
+
+import (
+	"fmt"
+	"log"
+	"path/filepath"
+	"sync"
+)
+
+// addLogging adds the replacements for package log, which would name gophernb's own files and end the process.
+func addLogging(replacements map[string]any) {
+	for name, then := range map[string]func(text string){
+		"Print": func(string) {},
+		"Fatal": func(string) { exit(1) },
+		"Panic": func(text string) { panic(text) },
+	} {
+		write := func(l *log.Logger, text string) {
+			logAtCaller(l, text)
+			then(text)
+		}
+		replacements["log."+name] = func(v ...any) { write(log.Default(), fmt.Sprint(v...)) }
+		replacements["log."+name+"ln"] = func(v ...any) { write(log.Default(), fmt.Sprintln(v...)) }
+		replacements["log."+name+"f"] = func(format string, v ...any) { write(log.Default(), fmt.Sprintf(format, v...)) }
+		replacements["(*log.Logger)."+name] = func(l *log.Logger, v ...any) { write(l, fmt.Sprint(v...)) }
+		replacements["(*log.Logger)."+name+"ln"] = func(l *log.Logger, v ...any) { write(l, fmt.Sprintln(v...)) }
+		replacements["(*log.Logger)."+name+"f"] = func(l *log.Logger, format string, v ...any) { write(l, fmt.Sprintf(format, v...)) }
+	}
+}
+
+// logging orders the lines that name a file, for each has a logger of its own.
+var logging sync.Mutex
+
+func logAtCaller(l *log.Logger, text string) {
+	const withFile = log.Lshortfile | log.Llongfile
+	if flags, prefix := l.Flags(), l.Prefix(); flags&withFile != 0 {
+		_, file, line, _ := caller(0)
+		if flags&log.Lshortfile != 0 {
+			file = filepath.Base(file)
+		}
+		if flags&log.Lmsgprefix != 0 {
+			prefix, text = "", prefix+text
+		}
+		l, text = log.New(l.Writer(), prefix, flags&^withFile), fmt.Sprintf("%s:%d: %s", file, line, text)
+		logging.Lock()
+		defer logging.Unlock()
+	}
+	_ = l.Output(0, text)
+}

@@ -68,7 +68,7 @@ func Exhaust(m Model, o Options) Result {
 	e.store.seed = maphash.MakeSeed()
 	w := newWatch(o)
 	e.run(w)
-	if e.Verdict == Holds && e.waits {
+	if e.Verdict == Holds && e.waits && e.store.revisited() {
 		e.findLoops(w)
 	}
 	for _, g := range e.goals {
@@ -90,6 +90,7 @@ func (e *exhaustive) run(w *watch) {
 	level, next := []ref{e.store.add(first, noRef)}, []ref(nil)
 	e.States = 1
 	for {
+		e.store.beginLevel()
 		for batch := range slices.Chunk(level, batchSize) {
 			parts := e.expand(batch)
 			if bad := e.gather(parts); bad.name != "" {
@@ -141,6 +142,7 @@ func (e *exhaustive) core(i int) *core {
 			c.part.goals = append(c.part.goals, finding{goal, c.part.states[c.current]})
 		}
 	}
+	c.out.trail = func() [][]uint32 { return e.trail(c.part.states[c.current]) }
 	e.cores[i] = c
 	return c
 }
@@ -202,6 +204,8 @@ func (e *exhaustive) insert(parts []*part, next []ref) []ref {
 			for _, c := range p.candidates[k] {
 				if place, added := s.add(c.hash, p.keys[c.start:][:c.size], p.states[c.parent]); added {
 					p.added[c.order] = ref(k)<<32 | ref(place)
+				} else if place < s.level {
+					s.revisited = true
 				}
 			}
 		}
@@ -233,22 +237,31 @@ func (e *exhaustive) measure(queued int) (full string) {
 	return full
 }
 
-// pathTo follows the parents back from a state, and asks the model again for the steps between them.
-func (e *exhaustive) pathTo(r ref) Path {
-	var states []ref
+// trail follows the parents back from a state.
+func (e *exhaustive) trail(r ref) (states [][]uint32) {
 	for ; r != noRef; r = e.store.parent(r) {
-		states = append(states, r)
+		states = append(states, e.store.state(r))
 	}
 	slices.Reverse(states)
-	return e.pathAlong(states)
+	return states
 }
 
-func (e *exhaustive) pathAlong(states []ref) Path {
+// newWalker returns a walker among the stored states.
+func (e *exhaustive) newWalker() *walker {
 	w := newWalker(e.core(0).expand)
+	w.out.trail = func() [][]uint32 { return e.trail(e.store.add(encode(nil, w.current), noRef)) }
+	return w
+}
+
+func (e *exhaustive) pathTo(r ref) Path { return e.pathAlong(e.trail(r)) }
+
+// pathAlong asks the model again for the steps between some states.
+func (e *exhaustive) pathAlong(states [][]uint32) Path {
+	w := e.newWalker()
 	path := make(Path, 0, len(states)-1)
-	for i, r := range states[1:] {
-		w.visit(e.store.state(states[i]))
-		choice := w.find(e.store.state(r))
+	for i, state := range states[1:] {
+		w.visit(states[i])
+		choice := w.find(state)
 		if choice < 0 {
 			panic("search: the model gave different steps for the same state")
 		}

@@ -28,7 +28,7 @@ const closed = -1
 
 // findLoops may take back the verdict Holds.
 func (e *exhaustive) findLoops(w *watch) {
-	f := &loopFinder{exhaustive: e, walker: newWalker(e.core(0).expand), number: map[ref]int32{}, loop: noRef, trap: noRef}
+	f := &loopFinder{exhaustive: e, walker: e.newWalker(), number: map[ref]int32{}, loop: noRef, trap: noRef}
 	stored := e.Bytes
 	for roots := []ref{e.store.add(encode(nil, e.model.Initial), noRef)}; len(roots) > 0; {
 		root := roots[len(roots)-1]
@@ -128,7 +128,7 @@ func (f *loopFinder) report() {
 }
 
 // shortestLoop lists waiting states from start back to start.
-func (f *loopFinder) shortestLoop(start ref) []ref {
+func (f *loopFinder) shortestLoop(start ref) [][]uint32 {
 	from := map[ref]ref{}
 	for queue := []ref{start}; ; queue = queue[1:] {
 		next := f.successors(queue[0])
@@ -137,12 +137,12 @@ func (f *loopFinder) shortestLoop(start ref) []ref {
 		}
 		for _, r := range next {
 			if r == start {
-				loop := []ref{start}
+				loop := [][]uint32{f.store.state(start)}
 				for r = queue[0]; r != start; r = from[r] {
-					loop = append(loop, r)
+					loop = append(loop, f.store.state(r))
 				}
 				slices.Reverse(loop[1:])
-				return append(loop, start)
+				return append(loop, loop[0])
 			}
 			if _, seen := from[r]; !seen {
 				from[r], queue = queue[0], append(queue, r)

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strconv"
 
@@ -27,18 +28,20 @@ func Commas(n int) string {
 // ShowProgress returns a value for [Options.Progress] that keeps one line of output up to date,
 // and a function that empties the line. A short search shows nothing.
 func ShowProgress() (progress func(Stats), done func()) {
-	var line *display.Handle
-	progress = func(s Stats) {
-		text := display.Bundle{"text/plain": fmt.Sprintf("searching: %v, %d MB, %.0f s", s, s.Bytes>>20, s.Elapsed.Seconds())}
-		if line == nil {
-			line = new(display.Live(text))
-		} else {
-			line.Update(text)
+	var id string
+	send := func(text string) {
+		shown := id != ""
+		if !shown {
+			id = rand.Text()
 		}
+		display.Send(display.Output{Bundle: display.Bundle{display.Text: text}, ID: id, Update: shown, Progress: true})
+	}
+	progress = func(s Stats) {
+		send(fmt.Sprintf("searching: %v, %d MB, %.0f s", s, s.Bytes>>20, s.Elapsed.Seconds()))
 	}
 	return progress, func() {
-		if line != nil {
-			line.Update(display.Bundle{"text/plain": ""})
+		if id != "" {
+			send("")
 		}
 	}
 }

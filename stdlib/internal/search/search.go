@@ -53,6 +53,7 @@ type Expander func(state []uint32, out *Out)
 type Out struct {
 	step      func(label uint64, next []uint32)
 	reach     func(goal string)
+	trail     func() [][]uint32
 	violation string
 	cut       string
 	wait      string
@@ -79,6 +80,10 @@ func (o *Out) Reach(goal string) {
 // Wait says that the state still waits for what is named. If [Exhaust] finds waiting states that lead only to each
 // other, that is a violation. If it finds only loops of waiting states that can be left, the verdict is [Unknown].
 func (o *Out) Wait(what string) { o.wait = cmp.Or(o.wait, what) }
+
+// Trail returns the states of one path to this state, both ends included.
+// What the model says of a state must not depend on which path that is.
+func (o *Out) Trail() [][]uint32 { return o.trail() }
 
 func (o *Out) ask(expand Expander, state []uint32) {
 	o.violation, o.cut, o.wait = "", "", ""
@@ -143,6 +148,15 @@ func (p Path) Choices() []int {
 		choices[i] = s.Choice
 	}
 	return choices
+}
+
+// States returns the states along the path, the initial one first.
+func (p Path) States(initial []uint32) [][]uint32 {
+	states := [][]uint32{initial}
+	for _, s := range p {
+		states = append(states, s.State)
+	}
+	return states
 }
 
 // A watch applies the limits on states, time and memory, and reports progress.

@@ -32,12 +32,14 @@ type store struct {
 
 // A shard is a hash table over records. It holds no pointer to a state, so the collector has nothing to scan.
 type shard struct {
-	slots  []uint64 // 32 bits of hash, then 1 + the record's place; 0 if free
-	blocks [][]byte
-	count  int
-	bytes  int
-	warm   uint64 // see touch
-	_      [56]byte
+	slots     []uint64 // 32 bits of hash, then 1 + the record's place; 0 if free
+	blocks    [][]byte
+	count     int
+	bytes     int
+	level     uint32 // the records of the level that is being filled begin here
+	revisited bool   // a step has led to an earlier level; with none such there is no loop
+	warm      uint64 // see touch
+	_         [56]byte
 }
 
 // encode appends a state, in 1 byte for each number below 128, and so on.
@@ -72,6 +74,19 @@ func decode(state []uint32, b []byte) []uint32 {
 func (s *store) locate(key []byte) (shard int, hash uint32) {
 	h := maphash.Bytes(s.seed, key)
 	return int(h >> (64 - shardBits)), uint32(h)
+}
+
+func (s *store) beginLevel() {
+	for k := range s.shards {
+		if sh := &s.shards[k]; len(sh.blocks) > 0 {
+			last := len(sh.blocks) - 1
+			sh.level = uint32(last<<blockBits + len(sh.blocks[last]))
+		}
+	}
+}
+
+func (s *store) revisited() bool {
+	return slices.ContainsFunc(s.shards[:], func(sh shard) bool { return sh.revisited })
 }
 
 func (s *store) key(r ref) []byte { return s.shards[r>>32].key(uint32(r)) }

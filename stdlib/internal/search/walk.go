@@ -11,13 +11,14 @@ import (
 
 // A walker looks at one state at a time.
 type walker struct {
-	expand Expander
-	out    Out
-	labels []uint64
-	states []uint32 // those that follow, end to end
-	bounds []int
-	goals  []string
-	visits int
+	expand  Expander
+	out     Out
+	labels  []uint64
+	states  []uint32 // those that follow, end to end
+	bounds  []int
+	goals   []string
+	current []uint32
+	visits  int
 }
 
 func newWalker(expand Expander) *walker {
@@ -35,6 +36,7 @@ func (w *walker) visit(state []uint32) {
 		interrupt.Check()
 	}
 	w.labels, w.states, w.bounds, w.goals = w.labels[:0], w.states[:0], append(w.bounds[:0], 0), w.goals[:0]
+	w.current = state
 	w.out.ask(w.expand, state)
 }
 
@@ -57,6 +59,8 @@ func (w *walker) find(state []uint32) int {
 // walk takes the steps that choose picks, until a violation, a state with no steps, or a negative choice.
 // Goals that are not known are returned, with the first path to each.
 func (w *walker) walk(state []uint32, known map[string]bool, choose func(taken int) int) (path Path, goals []Goal) {
+	initial := state
+	w.out.trail = func() [][]uint32 { return path.States(initial) }
 	for {
 		w.visit(state)
 		for _, name := range w.goals {

@@ -1,12 +1,14 @@
 package interp
 
 import (
+	"fmt"
 	"reflect"
 	"unicode/utf8"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/rt"
 )
 
 func (p *program) sliceOp(in *ir.Instr) func(*activation) {
@@ -84,6 +86,10 @@ func (p *program) resliceOp(in *ir.Instr) func(*activation) {
 		var s layout.Slice
 		if arrayLen >= 0 {
 			s = layout.Slice{Data: deref(a, x), Len: arrayLen, Cap: arrayLen}
+			if last := bound(a, limit, bound(a, high, 0)); last > arrayLen { // Go words this error differently for an array
+				colons := map[bool]string{true: ":", false: "::"}[limit == ir.None]
+				panic(rt.Error(fmt.Sprintf("runtime error: slice bounds out of range [%s%d] with length %d", colons, last, arrayLen)))
+			}
 		} else {
 			s = *get[layout.Slice](a, x)
 		}

@@ -70,6 +70,9 @@ func (b *builder) instr(instr ssa.Instruction) {
 	case *ssa.Alloc:
 		b.set(in, ir.Alloc).Local = !in.Heap
 	case *ssa.Store:
+		if field, ok := in.Addr.(*ssa.FieldAddr); ok && b.rtype(field.X.Type()).Elem().Field(field.Field).Name == "_" {
+			return // a blank field stays zero
+		}
 		b.emit(ir.Instr{Op: ir.Store, Args: regs(b.operand(in.Addr), b.operand(in.Val))})
 	case *ssa.FieldAddr:
 		b.set(in, ir.FieldAddr, b.operand(in.X)).Index = in.Field

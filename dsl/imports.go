@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"go/types"
+	"sync/atomic"
 
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/host"
@@ -43,7 +44,7 @@ func (s *Session) initializeModules(late func(*rt.Signal)) *Error {
 	}
 	group := rt.NewGroup()
 	group.Late = late
-	if signal := group.Run(func() { s.tiers.run(funcs) }); signal != nil {
+	if signal := group.Run(func() { s.tiers.run(funcs, new(atomic.Int64)) }); signal != nil {
 		e := report(signal, nil)
 		e.Traceback = append(e.Traceback, "This happened while an imported package was being initialized; run %reset before you try again.")
 		return e

@@ -17,7 +17,7 @@ var stateless = regexp.MustCompile(`^\(?\*?(cmp|container/\w+|errors|maps|math|m
 // isIsolated reports whether it is certain that calls of a cell's function, and of the methods of what it makes,
 // share nothing that can change: of the variables outside, they only read numbers and strings, and they print nothing.
 func isIsolated(fn any) bool {
-	root := ir.ClosureAt((*layout.Interface)(unsafe.Pointer(&fn)).Data)
+	root := ir.ClosureAt(layout.DataOf(fn))
 	if root == nil {
 		return false
 	}

@@ -31,7 +31,7 @@ func commands() []command {
 		{magic.Spec{Name: "%who", Help: "Lists what the cells have declared.\n" +
 			"Each name has its type, the start of its value, and its cell, or the reason why it cannot be used."}, (*script).who},
 		{magic.Spec{Name: "%reset", Help: "Forgets all declarations, imports and variables.\n" +
-			"Goroutines that are running go on; restart the kernel to end them."}, (*script).forget},
+			"The goroutines that cells have started are ended."}, (*script).forget},
 		{magic.Spec{Name: "%time", Args: "STATEMENT", TakesGo: true, Help: "Runs a statement once and says how long it took.\n" + timeHelp}, (*script).time},
 		{magic.Spec{Name: "%%time", TakesGo: true, Help: "Runs the rest of the cell once and says how long it took.\n" + timeHelp}, (*script).time},
 		{magic.Spec{Name: "%load", Args: "FILE", Help: "Runs a file as if it were a cell.\nErrors point at the lines of the file."}, (*script).load},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/rt"
@@ -69,7 +70,9 @@ func report(s *rt.Signal, witnesses []rt.Witness) *Error {
 // Either may run a cell's methods, which may fail in turn.
 func describePanic(value any) string {
 	text := make(chan string, 1)
-	_ = rt.NewGroup().Run(func() {
+	group := rt.NewGroup()
+	defer time.AfterFunc(5*time.Second, func() { group.Stop(&rt.Signal{Kind: rt.Interrupted}) }).Stop()
+	_ = group.Run(func() {
 		text <- fmt.Sprint(value)
 		if d, ok := value.(display.Displayer); ok {
 			display.Show(d)

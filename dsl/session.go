@@ -38,16 +38,18 @@ type Session struct {
 	scope        *check.Scope
 	lowerer      *lower.Lowerer
 	modules      *modules.Loader
-	initializers []*ir.Func // of the packages that the loader has added
-	recent       []*ir.Func // what the last few cells ran, whose machine code serves if one is run again
+	initializers []*ir.Func  // of the packages that the loader has added
+	groups       []*rt.Group // of the cells whose goroutines go on
+	recent       []*ir.Func  // what the last few cells ran, whose machine code serves if one is run again
 }
 
 // An execution is one run of a cell.
 type execution struct {
-	group   *rt.Group
-	change  *check.Change
-	reached atomic.Int64 // calls of check.HookReached
-	result  atomic.Pointer[display.Bundle]
+	group    *rt.Group
+	change   *check.Change
+	reached  atomic.Int64 // calls of check.HookReached
+	returned atomic.Int64 // functions of the plan that have run to their end
+	result   atomic.Pointer[display.Bundle]
 }
 
 // New starts a session.
@@ -71,8 +73,11 @@ func New(options Options) (*Session, error) {
 	return s, nil
 }
 
-// reset forgets all declarations.
+// reset forgets all declarations, and ends the cells' goroutines.
 func (s *Session) reset() {
+	for _, group := range s.groups {
+		group.Stop(&rt.Signal{Kind: rt.Ended})
+	}
 	s.modules, s.initializers = modules.New(s.bundle, s.addModule), nil
 	s.scope = check.NewScope(s.files, importer{s})
 	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Hooks: map[string]any{
@@ -140,9 +145,12 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	}
 	var signal *rt.Signal
 	if len(funcs) > 0 {
-		signal = x.group.Run(func() { s.tiers.run(funcs) })
+		signal = x.group.Run(func() { s.tiers.run(funcs, &x.returned) })
 	}
 	s.loseUnset(x)
+	s.mu.Lock()
+	s.groups = slices.DeleteFunc(append(s.groups, x.group), (*rt.Group).IsIdle)
+	s.mu.Unlock()
 	if signal != nil && (!parsed.Program || signal.Kind != rt.Exit || signal.Status != 0) {
 		err = report(signal, x.group.Witnesses())
 		if signal.Kind == rt.StackOverflow {
@@ -205,6 +213,9 @@ func (s *Session) apply(change *check.Change) ([]*ir.Func, []cell.Error) {
 // loseUnset keeps later cells from reading, as zero, the new variables that the cell did not get as far as.
 func (s *Session) loseUnset(x *execution) {
 	unset := slices.Concat(x.change.Unset[min(int(x.reached.Load()), len(x.change.Unset)):]...)
+	if x.returned.Load() == 0 {
+		unset = append(unset, x.change.Initialized...)
+	}
 	s.lose(x.change.Cell, unset, func(name string) string {
 		return fmt.Sprintf("%s has no value: %s stopped before it got one", name, x.change.Cell)
 	})

@@ -9,8 +9,8 @@ import (
 	"runtime/metrics"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
-	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/interp"
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -65,8 +65,8 @@ func (t *tiers) define(c *ir.Closure, fn *ir.Func) {
 	}
 }
 
-// run carries out a cell in the calling goroutine.
-func (t *tiers) run(funcs []*ir.Func) {
+// run carries out a cell in the calling goroutine, and counts the functions that have returned.
+func (t *tiers) run(funcs []*ir.Func, returned *atomic.Int64) {
 	t.mu.Lock()
 	t.cell, t.started, t.ballast = funcs, time.Now(), nil
 	if t.cells++; t.cells%100 == 0 && liveHeap() < 256<<20 { // most of the garbage is the evaluator's
@@ -82,6 +82,7 @@ func (t *tiers) run(funcs []*ir.Func) {
 	defer t.finish(time.AfterFunc(10*time.Millisecond, t.addBallast))
 	for _, fn := range funcs {
 		t.engine.Call(fn)
+		returned.Add(1)
 	}
 }
 
@@ -159,7 +160,7 @@ func (t *tiers) Compile(fns ...any) error {
 	funcs := t.engine.Lately()
 	for _, fn := range fns {
 		if v := reflect.ValueOf(fn); v.Kind() == reflect.Func {
-			if c := ir.ClosureAt((*layout.Interface)(unsafe.Pointer(&fn)).Data); c != nil {
+			if c := ir.ClosureAt(layout.DataOf(fn)); c != nil {
 				funcs = append(funcs, c.Func.Load())
 			}
 		}

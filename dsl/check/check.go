@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/typekey"
@@ -199,7 +200,7 @@ func (k *checker) findBroken(p *pass) {
 	}
 	for _, e := range p.errors {
 		for _, d := range k.followed {
-			if d.Syntax == nil || e.Pos < d.Syntax.Pos() || e.Pos >= d.Syntax.End() || k.isDropped(d) {
+			if d.Syntax == nil || e.Pos < d.Syntax.Pos() || e.Pos >= d.Syntax.End() || k.isDropped(d) || strings.HasPrefix(e.Msg, "\t") {
 				continue
 			}
 			cause := k.explain(p, e).Error()
@@ -243,6 +244,13 @@ func (k *checker) change(p *pass) *Change {
 		c.Declared = append(c.Declared, d)
 		if v, ok := d.Object.(*types.Var); ok && d.Kind == Var {
 			c.Reset = append(c.Reset, v)
+		}
+	}
+	for _, initializer := range p.Info.InitOrder {
+		for _, v := range initializer.Lhs {
+			if k.own[v.Name()] != nil {
+				c.Initialized = append(c.Initialized, v.Name())
+			}
 		}
 	}
 	if k.cell.Body != nil {

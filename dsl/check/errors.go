@@ -87,10 +87,16 @@ func (k *checker) advice(p *pass, pos token.Pos) string {
 		for node := range ast.Preorder(file) {
 			switch node := node.(type) {
 			case *ast.SelectorExpr:
+				if id, ok := node.X.(*ast.Ident); ok && id.Pos() == pos {
+					name, candidates = id.Name, slices.AppendSeq(k.namesAt(p, pos), maps.Keys(Automatic()))
+				}
 				if node.Sel.Pos() == pos {
 					name, candidates = node.Sel.Name, nil
 					for _, member := range Members(p.Info, node.X) {
 						candidates = append(candidates, member.Name())
+					}
+					if id, ok := node.X.(*ast.Ident); ok && k.hidesPackage(id.Name, node) {
+						return fmt.Sprintf("; %s was declared in %s, and an import gets the package back", id.Name, k.decls[id.Name].Cell)
 					}
 					if named, ok := types.Unalias(deref(p.Info.TypeOf(node.X))).(*types.Named); ok && typekey.InSession(named.Obj()) {
 						if d := k.current(named.Obj().Name() + "." + name); d != nil && d.Problem != "" {
@@ -118,8 +124,17 @@ func (k *checker) advice(p *pass, pos token.Pos) string {
 	return fmt.Sprintf(" (did you mean %s?)", best)
 }
 
+// hidesPackage reports whether the selector would have meant a package but for an earlier cell's declaration.
+func (k *checker) hidesPackage(name string, selector ast.Node) bool {
+	if d := k.decls[name]; d == nil || d.Kind == Import {
+		return false
+	}
+	pkg := k.library(name, []ast.Node{selector})
+	return pkg != nil && fits(pkg, []ast.Node{selector})
+}
+
 func (k *checker) namesAt(p *pass, pos token.Pos) []string {
-	names := slices.Concat(slices.Collect(maps.Keys(k.decls)), slices.Collect(maps.Keys(Automatic())), types.Universe.Names(), p.Pkg.Scope().Names())
+	names := slices.Concat(slices.Collect(maps.Keys(k.decls)), types.Universe.Names(), p.Pkg.Scope().Names())
 	if prelude, err := k.importer.Import(PreludePath); err == nil {
 		names = append(names, prelude.Scope().Names()...)
 	}

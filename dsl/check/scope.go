@@ -98,6 +98,8 @@ type Change struct {
 	// Reset are the variables that start again from zero. The package's initializer runs next, and then Entry, if there is one.
 	Reset []*types.Var
 	Entry *types.Func
+	// Initialized are the variables that the initializer sets.
+	Initialized []string
 	// Unset lists, for each call of [HookReached] in turn, the new variables that have no value before it.
 	Unset [][]string
 	// EndsInError says that the last value given to [HookShow] is an error.

@@ -8,6 +8,7 @@ import (
 	github_com_go_echarts_go_echarts_v2_types "github.com/go-echarts/go-echarts/v2/types"
 	dsl_prelude "github.com/gophernb/gophernb/dsl/prelude"
 	stdlib_bench "github.com/gophernb/gophernb/stdlib/bench"
+	stdlib_check "github.com/gophernb/gophernb/stdlib/check"
 	stdlib_clock "github.com/gophernb/gophernb/stdlib/clock"
 	stdlib_consensus "github.com/gophernb/gophernb/stdlib/consensus"
 	stdlib_detector "github.com/gophernb/gophernb/stdlib/detector"
@@ -17,9 +18,11 @@ import (
 	stdlib_mutex "github.com/gophernb/gophernb/stdlib/mutex"
 	stdlib_plot "github.com/gophernb/gophernb/stdlib/plot"
 	stdlib_plot_echarts "github.com/gophernb/gophernb/stdlib/plot/echarts"
+	stdlib_sched "github.com/gophernb/gophernb/stdlib/sched"
 	stdlib_sim "github.com/gophernb/gophernb/stdlib/sim"
 	stdlib_snapshot "github.com/gophernb/gophernb/stdlib/snapshot"
 	stdlib_sweep "github.com/gophernb/gophernb/stdlib/sweep"
+	stdlib_threads "github.com/gophernb/gophernb/stdlib/threads"
 	gonum_org_v1_gonum_blas "gonum.org/v1/gonum/blas"
 	gonum_org_v1_gonum_blas_blas64 "gonum.org/v1/gonum/blas/blas64"
 	gonum_org_v1_gonum_blas_cblas128 "gonum.org/v1/gonum/blas/cblas128"
@@ -372,6 +375,40 @@ var library = map[string]func() symbols{
 			"Tier":    (*stdlib_bench.Tier)(nil),
 		}
 	},
+	"github.com/gophernb/gophernb/stdlib/check": func() symbols {
+		return symbols{
+			"Agreement":   stdlib_check.Agreement,
+			"Always":      stdlib_check.Always,
+			"AtEnd":       stdlib_check.AtEnd,
+			"AtMostOne":   stdlib_check.AtMostOne,
+			"Cores":       stdlib_check.Cores,
+			"Crashes":     stdlib_check.Crashes,
+			"Duplicates":  stdlib_check.Duplicates,
+			"Eventually":  stdlib_check.Eventually,
+			"Explore":     stdlib_check.Explore,
+			"LateStarts":  stdlib_check.LateStarts,
+			"Losses":      stdlib_check.Losses,
+			"MaxDepth":    stdlib_check.MaxDepth,
+			"MaxMemory":   stdlib_check.MaxMemory,
+			"MaxStates":   stdlib_check.MaxStates,
+			"MaxTime":     stdlib_check.MaxTime,
+			"Message":     (*stdlib_check.Message)(nil),
+			"NoDeadlock":  stdlib_check.NoDeadlock,
+			"Option":      (*stdlib_check.Option)(nil),
+			"Random":      stdlib_check.Random,
+			"Replay":      stdlib_check.Replay,
+			"Report":      (*stdlib_check.Report)(nil),
+			"Restarts":    stdlib_check.Restarts,
+			"Snapshots":   stdlib_check.Snapshots,
+			"Sometimes":   stdlib_check.Sometimes,
+			"State":       (*stdlib_check.State)(nil),
+			"Termination": stdlib_check.Termination,
+			"Timed":       stdlib_check.Timed,
+			"Unordered":   stdlib_check.Unordered,
+			"Validity":    stdlib_check.Validity,
+			"Verdict":     (*stdlib_check.Verdict)(nil),
+		}
+	},
 	"github.com/gophernb/gophernb/stdlib/clock": func() symbols {
 		return symbols{
 			"Accuracy":       (*stdlib_clock.Accuracy)(nil),
@@ -665,6 +702,9 @@ var library = map[string]func() symbols{
 			"Hold":         (*stdlib_plot.Hold)(nil),
 			"Image":        stdlib_plot.Image,
 			"Kind":         (*stdlib_plot.Kind)(nil),
+			"Lanes":        (*stdlib_plot.Lanes)(nil),
+			"Level":        (*stdlib_plot.Level)(nil),
+			"Link":         (*stdlib_plot.Link)(nil),
 			"Mark":         (*stdlib_plot.Mark)(nil),
 			"MarkKind":     (*stdlib_plot.MarkKind)(nil),
 			"Markdown":     stdlib_plot.Markdown,
@@ -681,6 +721,8 @@ var library = map[string]func() symbols{
 			"Progress":     (*stdlib_plot.Progress)(nil),
 			"SVG":          stdlib_plot.SVG,
 			"Series":       (*stdlib_plot.Series)(nil),
+			"Span":         (*stdlib_plot.Span)(nil),
+			"SpanShape":    (*stdlib_plot.SpanShape)(nil),
 			"State":        (*stdlib_plot.State)(nil),
 			"Table":        (*stdlib_plot.Table)(nil),
 			"Timeline":     (*stdlib_plot.Timeline)(nil),
@@ -695,6 +737,29 @@ var library = map[string]func() symbols{
 			"UsedBy":  stdlib_plot_echarts.UsedBy,
 		}
 	},
+	"github.com/gophernb/gophernb/stdlib/sched": func() symbols {
+		return symbols{
+			"Aging":      stdlib_sched.Aging,
+			"Arrivals":   stdlib_sched.Arrivals,
+			"Batch":      stdlib_sched.Batch,
+			"Check":      stdlib_sched.Check,
+			"Event":      (*stdlib_sched.Event)(nil),
+			"FCFS":       &stdlib_sched.FCFS,
+			"Job":        (*stdlib_sched.Job)(nil),
+			"Policy":     (*stdlib_sched.Policy)(nil),
+			"Random":     stdlib_sched.Random,
+			"ReadFiles":  stdlib_sched.ReadFiles,
+			"Result":     (*stdlib_sched.Result)(nil),
+			"RoundRobin": stdlib_sched.RoundRobin,
+			"SJF":        &stdlib_sched.SJF,
+			"SRTF":       &stdlib_sched.SRTF,
+			"Serve":      stdlib_sched.Serve,
+			"Served":     (*stdlib_sched.Served)(nil),
+			"Slice":      (*stdlib_sched.Slice)(nil),
+			"Task":       (*stdlib_sched.Task)(nil),
+			"Workload":   (*stdlib_sched.Workload)(nil),
+		}
+	},
 	"github.com/gophernb/gophernb/stdlib/sim": func() symbols {
 		return symbols{
 			"AlternatingRing":   stdlib_sim.AlternatingRing,
@@ -707,6 +772,7 @@ var library = map[string]func() symbols{
 			"Cut":               (*stdlib_sim.Cut)(nil),
 			"Delay":             (*stdlib_sim.Delay)(nil),
 			"DescendingRing":    stdlib_sim.DescendingRing,
+			"Driver":            (*stdlib_sim.Driver)(nil),
 			"Drops":             stdlib_sim.Drops,
 			"During":            stdlib_sim.During,
 			"Equivocates":       stdlib_sim.Equivocates,
@@ -746,6 +812,7 @@ var library = map[string]func() symbols{
 			"SetIsolationProof": stdlib_sim.SetIsolationProof,
 			"Silent":            stdlib_sim.Silent,
 			"Span":              (*stdlib_sim.Span)(nil),
+			"Stage":             (*stdlib_sim.Stage)(nil),
 			"Star":              stdlib_sim.Star,
 			"Timer":             (*stdlib_sim.Timer)(nil),
 			"To":                stdlib_sim.To,
@@ -809,6 +876,42 @@ var library = map[string]func() symbols{
 			"Results":  (*stdlib_sweep.Results)(nil),
 			"Study":    (*stdlib_sweep.Study)(nil),
 			"Vary":     stdlib_sweep.Vary,
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/threads": func() symbols {
+		return symbols{
+			"AllowRaces": stdlib_threads.AllowRaces,
+			"Atomic":     (*stdlib_threads.Atomic)(nil),
+			"Barrier":    (*stdlib_threads.Barrier)(nil),
+			"Cond":       (*stdlib_threads.Cond)(nil),
+			"Cores":      stdlib_threads.Cores,
+			"Cycle":      (*stdlib_threads.Cycle)(nil),
+			"Endings":    (*stdlib_threads.Endings)(nil),
+			"Explore":    stdlib_threads.Explore,
+			"MaxDepth":   stdlib_threads.MaxDepth,
+			"MaxMemory":  stdlib_threads.MaxMemory,
+			"MaxRepeats": stdlib_threads.MaxRepeats,
+			"MaxStates":  stdlib_threads.MaxStates,
+			"MaxSteps":   stdlib_threads.MaxSteps,
+			"MaxTime":    stdlib_threads.MaxTime,
+			"Mutex":      (*stdlib_threads.Mutex)(nil),
+			"Option":     (*stdlib_threads.Option)(nil),
+			"Outcome":    (*stdlib_threads.Outcome)(nil),
+			"Outcomes":   stdlib_threads.Outcomes,
+			"Problem":    (*stdlib_threads.Problem)(nil),
+			"Program":    (*stdlib_threads.Program)(nil),
+			"RWMutex":    (*stdlib_threads.RWMutex)(nil),
+			"Replay":     stdlib_threads.Replay,
+			"Result":     (*stdlib_threads.Result)(nil),
+			"Sample":     stdlib_threads.Sample,
+			"Semaphore":  (*stdlib_threads.Semaphore)(nil),
+			"Spurious":   stdlib_threads.Spurious,
+			"Step":       (*stdlib_threads.Step)(nil),
+			"Test":       (*stdlib_threads.Test)(nil),
+			"Thread":     (*stdlib_threads.Thread)(nil),
+			"Var":        (*stdlib_threads.Var)(nil),
+			"Verdict":    (*stdlib_threads.Verdict)(nil),
+			"Wait":       (*stdlib_threads.Wait)(nil),
 		}
 	},
 	"gonum.org/v1/gonum/blas": func() symbols {

@@ -147,8 +147,7 @@ var pointerType = reflect.TypeFor[unsafe.Pointer]()
 
 // makeFunc returns the word of a func value.
 func makeFunc(t reflect.Type, body func([]reflect.Value) []reflect.Value) unsafe.Pointer {
-	f := reflect.MakeFunc(t, body).Interface()
-	return (*layout.Interface)(unsafe.Pointer(&f)).Data
+	return layout.DataOf(reflect.MakeFunc(t, body).Interface())
 }
 
 func callWord(t reflect.Type, fn unsafe.Pointer, args []reflect.Value) []reflect.Value {

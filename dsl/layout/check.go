@@ -22,7 +22,7 @@ var Check = sync.OnceValue(func() error {
 		{"interfaces", probeInterfaces},
 		{"maps", probeMaps},
 		{"goroutines", probeGoroutines},
-		{"channels and WaitGroups", probeSync},
+		{"channels and locks", probeSync},
 		{"methods", probeMethods},
 	} {
 		if !probe.holds() {
@@ -62,10 +62,11 @@ func probeMaps() bool {
 func probeSync() bool {
 	var wg sync.WaitGroup
 	wg.Add(3)
+	var mu sync.Mutex
 	c := make(chan int, 2)
 	c <- 7
 	data, capacity := Buffer(reflect.ValueOf(c).UnsafePointer())
-	return Count(&wg) == 3 && capacity == 2 && *(*int)(data) == 7
+	return !IsLocked(&mu) && mu.TryLock() && IsLocked(&mu) && Count(&wg) == 3 && capacity == 2 && *(*int)(data) == 7
 }
 
 func probeGoroutines() bool {

@@ -51,6 +51,9 @@ func TypeAt(word unsafe.Pointer) reflect.Type {
 	return reflect.TypeOf(*(*any)(unsafe.Pointer(&Interface{Tab: word})))
 }
 
+// DataOf returns the one word that a pointer, map or func value is.
+func DataOf(value any) unsafe.Pointer { return (*Interface)(unsafe.Pointer(&value)).Data }
+
 // IsDirect reports whether an interface holds a t in its data word, not behind it.
 func IsDirect(t reflect.Type) bool { return descriptorOf(t).flags&flagDirect != 0 }
 

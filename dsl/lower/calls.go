@@ -16,7 +16,7 @@ import (
 
 // callHost calls a function of ours whose parameters and results have the layouts of the registers.
 func (b *builder) callHost(fn any, out []ir.Reg, args ...ir.Reg) {
-	b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: append(regs(b.word(thunkType, wordOf(fn))), args...), Name: ir.Support})
+	b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: append(regs(b.word(thunkType, layout.DataOf(fn))), args...), Name: ir.Support})
 }
 
 func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
@@ -46,11 +46,15 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 	args := b.operands(append([]ssa.Value{c.Value}, c.Args...))
 	if !c.IsInvoke() {
 		b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: args})
-	} else if replacement := rt.Replacement(c.Method.FullName()); replacement != nil && b.typeOf(args[0]).PkgPath() == "sync" {
-		b.callHost(replacement, out, args...)
+		return
+	}
+	methods := slices.Collect(b.typeOf(args[0]).Methods())
+	index := slices.IndexFunc(methods, func(m reflect.Method) bool { return m.Name == c.Method.Name() })
+	if finder := rt.MethodFinder(c.Method.Name()); finder != nil && methods[index].Type == thunkType {
+		found := regs(b.reg(thunkType), b.reg(reflect.TypeFor[*byte]()))
+		b.callHost(rt.FindMethod, found, args[0], b.number(index), b.word(pointerType, finder))
+		b.emit(ir.Instr{Op: ir.CallValue, Args: found})
 	} else {
-		methods := slices.Collect(b.typeOf(args[0]).Methods())
-		index := slices.IndexFunc(methods, func(m reflect.Method) bool { return m.Name == c.Method.Name() })
 		b.emit(ir.Instr{Op: ir.Invoke, Out: out, Args: args, Index: index})
 	}
 }

@@ -154,13 +154,10 @@ func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
 		}
 	}
 	if value != nil {
-		p.hostFuncs[name] = wordOf(value)
+		p.hostFuncs[name] = layout.DataOf(value)
 	}
 	return p.hostFuncs[name]
 }
-
-// wordOf returns the word of a func value or a pointer.
-func wordOf(value any) unsafe.Pointer { return (*layout.Interface)(unsafe.Pointer(&value)).Data }
 
 // inexact has the functions that would describe gophernb's own code in place of a cell's.
 var inexact = map[string]bool{"runtime.Callers": true, "runtime.FuncForPC": true}
@@ -195,7 +192,7 @@ func (p *Plan) global(g *ssa.Global) unsafe.Pointer {
 		return p.variables[g.String()].address
 	}
 	if address := rt.Replacement(g.String()); address != nil {
-		return wordOf(address)
+		return layout.DataOf(address)
 	}
-	return wordOf(host.Lookup(path, g.Name()))
+	return layout.DataOf(host.Lookup(path, g.Name()))
 }

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/gophernb/gophernb/dsl/bundle"
@@ -137,8 +138,16 @@ func (l *Loader) Loaded(path string) *types.Package {
 }
 
 // Import loads a package and those that it needs. The path may end in @VERSION.
-func (l *Loader) Import(ctx context.Context, spec string) (*types.Package, error) {
+func (l *Loader) Import(ctx context.Context, spec string) (pkg *types.Package, err error) {
+	defer func(goMod, goSum []byte, count int) {
+		if err != nil && len(l.loaded) == count { // a failure pins nothing
+			l.goMod, l.goSum = goMod, goSum
+		}
+	}(l.goMod, l.goSum, len(l.loaded))
 	path, _, pinned := strings.Cut(spec, "@")
+	if version := builtIn(path); !pinned && version != "" && l.Loaded(path) == nil {
+		spec, pinned = path+"@"+version, true
+	}
 	if pinned {
 		if err := l.Require(ctx, spec); err != nil {
 			return nil, err
@@ -188,8 +197,8 @@ func (l *Loader) load(all map[string]*listed, path string) (*types.Package, erro
 	case l.loaded[path] != nil:
 		return l.loaded[path].pkg, nil
 	case host.Has(path) || path == "unsafe":
-		if version := linkedVersion(p); version != "" && version != p.Module.Version {
-			return nil, fmt.Errorf("it needs %s %s, and gophernb has %s built in", p.Module.Path, p.Module.Version, version)
+		if version := builtIn(path); version != "" && p != nil && p.Module != nil && version != p.Module.Version {
+			return nil, builtInError(p.Module, version)
 		}
 		return l.bundle.Import(path)
 	case p == nil:
@@ -203,6 +212,9 @@ func (l *Loader) load(all map[string]*listed, path string) (*types.Package, erro
 	case len(p.EmbedPatterns) > 0:
 		return nil, fmt.Errorf("%s uses go:embed, which gophernb cannot do", path)
 	}
+	if version := builtIn(path); version != "" && p.Module != nil && version != p.Module.Version {
+		return nil, builtInError(p.Module, version)
+	}
 	for _, imported := range p.Imports {
 		if _, err := l.load(all, imported); err != nil {
 			return nil, err
@@ -211,16 +223,20 @@ func (l *Loader) load(all map[string]*listed, path string) (*types.Package, erro
 	return l.check(all, p)
 }
 
-// linkedVersion returns the version at which this binary has the module of p, or "".
-func linkedVersion(p *listed) string {
-	if info, ok := debug.ReadBuildInfo(); ok && p != nil && p.Module != nil {
-		for _, dep := range info.Deps {
-			if dep.Path == p.Module.Path {
-				return dep.Version
-			}
+// builtIn returns the version of the module of a package, if cells get some of that module from this binary, or else "".
+func builtIn(path string) string {
+	info, ok := debug.ReadBuildInfo()
+	for i := 0; ok && i < len(info.Deps); i++ {
+		isInModule := func(path string) bool { return strings.HasPrefix(path+"/", info.Deps[i].Path+"/") }
+		if isInModule(path) && slices.ContainsFunc(host.Paths(), isInModule) {
+			return info.Deps[i].Version
 		}
 	}
 	return ""
+}
+
+func builtInError(m *module, version string) error {
+	return fmt.Errorf("it needs %s %s, and gophernb has %s built in", m.Path, m.Version, version)
 }
 
 type importerFunc func(path string) (*types.Package, error)

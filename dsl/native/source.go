@@ -79,8 +79,6 @@ func (c *Compiler) hooks(u *unit) []hook {
 	}
 }
 
-func wordOf(fn any) unsafe.Pointer { return (*layout.Interface)(unsafe.Pointer(&fn)).Data }
-
 // A file is the text of one unit while it is written. It has no address and no name from a cell,
 // so the same code gives the same text in any session. The plugin's K holds the addresses.
 type file struct {
@@ -102,7 +100,7 @@ func (u *unit) source(hooks []hook) (text, profile string) {
 	f := &file{unit: u, twins: twins{byType: map[reflect.Type]string{}, byText: map[string]string{}},
 		imports: map[string]bool{"unsafe": true}, constant: map[unsafe.Pointer]int{}, hooks: map[string]string{}, redirects: map[string]string{}, callLines: map[int32]bool{}}
 	for _, h := range hooks {
-		f.hooks[h.name] = fmt.Sprintf("(*(*func%s)(ptr(&%s)))", h.signature, f.address(wordOf(h.fn)))
+		f.hooks[h.name] = fmt.Sprintf("(*(*func%s)(ptr(&%s)))", h.signature, f.address(layout.DataOf(h.fn)))
 	}
 	for i, fn := range u.Funcs {
 		if u.whole[i] {

@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
@@ -172,7 +173,7 @@ func (u *unit) makeCodes(entries []any) {
 	for i, fn := range u.Funcs {
 		code := &ir.Code{Loops: map[int]func([]unsafe.Pointer) int{}}
 		if u.whole[i] {
-			code.Flat = wordOf(take())
+			code.Flat = layout.DataOf(take())
 			if fn.Captured > 0 {
 				code.Bind = take().(func([]unsafe.Pointer) unsafe.Pointer)
 			}

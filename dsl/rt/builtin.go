@@ -79,7 +79,12 @@ func DynamicType(tab, from unsafe.Pointer) unsafe.Pointer {
 
 // FailAssertion panics as x.(T) does. The first word of x is tab.
 func FailAssertion(tab, from, want unsafe.Pointer) {
-	panic(layout.AssertionError(from, DynamicType(tab, from), want))
+	word := DynamicType(tab, from)
+	err := layout.AssertionError(from, word, want)
+	if word != nil && layout.TypeAt(word).String() == layout.TypeAt(want).String() {
+		err = Error(err.Error() + ": the value may have been made before its type was declared again")
+	}
+	panic(err)
 }
 
 // Refuse stands for code that must not run.

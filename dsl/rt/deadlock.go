@@ -53,7 +53,9 @@ func anyTimerSet() bool {
 
 func expectEnd(ctx context.Context, cancel context.CancelFunc) (context.Context, context.CancelFunc) {
 	alarms.Add(1)
-	context.AfterFunc(ctx, func() { alarms.Add(-1) })
+	end := sync.OnceFunc(func() { alarms.Add(-1) })
+	forget := context.AfterFunc(Current().group.context, end) // what a stopped cell has left behind does not count
+	context.AfterFunc(ctx, func() { end(); forget() })
 	return ctx, cancel
 }
 

@@ -77,6 +77,9 @@ func NewGroup() *Group {
 	return gr
 }
 
+// IsIdle reports whether all the goroutines that the group has started have ended.
+func (gr *Group) IsIdle() bool { return gr.live.Load() == 0 }
+
 // Context returns a context that is cancelled when the group stops.
 func (gr *Group) Context() context.Context { return gr.context }
 

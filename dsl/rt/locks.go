@@ -139,6 +139,9 @@ func lock(m *sync.Mutex) {
 
 func unlock(m *sync.Mutex) {
 	if !wasReleased(unsafe.Pointer(m)) {
+		if !layout.IsLocked(m) && Current().group.returned.Load() { // Go would end the process, for what a later cell may have done
+			Fail(&Signal{Kind: Panicked, Value: "sync: unlock of unlocked mutex (has a later cell declared it again?)"})
+		}
 		m.Unlock()
 		Serve(unsafe.Pointer(m))
 	}
@@ -201,13 +204,11 @@ func unlockLocker(l sync.Locker) {
 	case *sync.RWMutex:
 		unlockForWriting(m)
 	default:
-		if !wasReleased(addressOfLock(l)) {
+		if !wasReleased(layout.DataOf(l)) {
 			l.Unlock()
 		}
 	}
 }
-
-func addressOfLock(l sync.Locker) unsafe.Pointer { return (*layout.Interface)(unsafe.Pointer(&l)).Data }
 
 // anyReleased spares Unlock a look at its goroutine until a Cond.Wait has been stopped.
 var anyReleased atomic.Bool
@@ -233,7 +234,7 @@ func waitForCond(c *sync.Cond) {
 	defer func() {
 		if !holds && g.Stopped() {
 			anyReleased.Store(true)
-			g.released = addressOfLock(c.L)
+			g.released = layout.DataOf(c.L)
 		}
 	}()
 	w.await(unsafe.Pointer(c), "sync.Cond.Wait", func() { wakeCond(c, 1) })

@@ -17,6 +17,8 @@ import (
 	"time"
 	"unsafe"
 	"weak"
+
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // Replacement returns what a cell gets for the named function, method or variable of the standard library,
@@ -33,8 +35,6 @@ var replacements = sync.OnceValue(func() map[string]any {
 		"(*sync.RWMutex).Lock":    lockForWriting,
 		"(*sync.RWMutex).Unlock":  unlockForWriting,
 		"(*sync.RWMutex).RLock":   lockForReading,
-		"(sync.Locker).Lock":      lockLocker,
-		"(sync.Locker).Unlock":    unlockLocker,
 		"(*sync.WaitGroup).Wait":  waitForGroup,
 		"(*sync.Cond).Wait":       waitForCond,
 		"(*sync.RWMutex).RUnlock": unlockForReading,
@@ -107,6 +107,36 @@ var replacements = sync.OnceValue(func() map[string]any {
 	addLogging(all)
 	return all
 })
+
+// replacedMethods has the words of the replacements for the methods of package sync's types that take and return nothing.
+var replacedMethods = sync.OnceValue(func() map[string]map[unsafe.Pointer]unsafe.Pointer {
+	byName := map[string]map[unsafe.Pointer]unsafe.Pointer{}
+	for _, value := range []any{new(sync.Mutex), new(sync.RWMutex), new(sync.WaitGroup), new(sync.Cond)} {
+		t := reflect.TypeOf(value)
+		for m := range t.Methods() {
+			if fn := Replacement(fmt.Sprintf("(%s).%s", t, m.Name)); fn != nil && m.Type.NumIn() == 1 && m.Type.NumOut() == 0 {
+				if byName[m.Name] == nil {
+					byName[m.Name] = map[unsafe.Pointer]unsafe.Pointer{}
+				}
+				byName[m.Name][layout.Word(t)] = layout.DataOf(fn)
+			}
+		}
+	}
+	return byName
+})
+
+// MethodFinder returns nil unless a func() method with this name, called through an interface, may be one that is replaced.
+// Otherwise it returns what to give to [FindMethod].
+func MethodFinder(name string) unsafe.Pointer { return layout.DataOf(replacedMethods()[name]) }
+
+// FindMethod returns the func value for the method with the given index, and the receiver to call it with.
+func FindMethod(x layout.Interface, index int, finder map[unsafe.Pointer]unsafe.Pointer) (method, receiver unsafe.Pointer) {
+	itab := (*layout.Itab)(x.Tab)
+	if method = finder[itab.Type]; method == nil {
+		method = unsafe.Pointer(&itab.Methods[index])
+	}
+	return method, x.Data
+}
 
 func exit(status int) {
 	Fail(&Signal{Kind: Exit, Message: fmt.Sprint("exit status ", status), Status: status})

@@ -13,7 +13,7 @@ import (
 // follows by shard. Then they fill the shards, each from the parts in order. So a state's parent, and its place in
 // the next level, are those that a plain queue would give it.
 const (
-	partSize  = 128
+	partSize  = 256
 	batchSize = 32 * partSize
 )
 
@@ -48,6 +48,8 @@ type core struct {
 	state   []uint32
 	part    *part
 	current int
+	warm    int
+	_       [64]byte // keeps cores off each other's cache lines
 }
 
 type exhaustive struct {
@@ -161,6 +163,9 @@ func (e *exhaustive) expand(batch []ref) []*part {
 			p.candidates[k] = p.candidates[k][:0]
 		}
 		c.part = p
+		for _, r := range p.states { // so that the processor waits for them all at once
+			c.warm += len(e.store.key(r))
+		}
 		for j, r := range p.states {
 			c.current, c.state = j, decode(c.state[:0], e.store.key(r))
 			c.out.ask(c.expand, c.state)
@@ -198,7 +203,10 @@ func (e *exhaustive) insert(parts []*part, next []ref) []ref {
 	share(min(len(e.cores), len(parts)), shards, func(_, k int) {
 		s := &e.store.shards[k]
 		for _, p := range parts {
-			s.touch(p.candidates[k])
+			s.touchSlots(p.candidates[k])
+		}
+		for _, p := range parts {
+			s.touchRecords(p.candidates[k])
 		}
 		for _, p := range parts {
 			for _, c := range p.candidates[k] {

@@ -38,7 +38,7 @@ type shard struct {
 	bytes     int
 	level     uint32 // the records of the level that is being filled begin here
 	revisited bool   // a step has led to an earlier level; with none such there is no loop
-	warm      uint64 // see touch
+	warm      uint64 // see touchSlots
 	_         [56]byte
 }
 
@@ -48,26 +48,27 @@ func encode(b []byte, state []uint32) []byte {
 	b = slices.Grow(b, 5*len(state))
 	b = b[:cap(b)]
 	for _, x := range state {
-		for ; x >= 0x80; x >>= 7 {
-			b[n] = byte(x) | 0x80
-			n++
+		if x >= 1<<14 {
+			n += binary.PutUvarint(b[n:], uint64(x))
+			continue
 		}
-		b[n] = byte(x)
-		n++
+		long := (x + 1<<14 - 0x80) >> 14 // 0 or 1, with no branch for the processor to guess
+		binary.LittleEndian.PutUint16(b[n:], uint16(x&0x7f|long<<7|x>>7<<8))
+		n += 1 + int(long)
 	}
 	return b[:n]
 }
 
 func decode(state []uint32, b []byte) []uint32 {
-	var x, shift uint32
+	state = slices.Grow(state[:0], len(b))[:len(b)]
+	var n, x, shift uint32
 	for _, c := range b {
 		x |= uint32(c&0x7f) << (shift & 31)
-		if shift += 7; c < 0x80 {
-			state = append(state, x)
-			x, shift = 0, 0
-		}
+		state[n] = x
+		more := uint32(c >> 7)
+		n, x, shift = n+1-more, x&-more, (shift+7)&-more
 	}
-	return state
+	return state[:n]
 }
 
 // locate returns the shard of an encoded state and its hash within that shard.
@@ -114,13 +115,24 @@ func (s *shard) key(place uint32) []byte {
 
 func (s *shard) home(hash uint32) int { return int(uint64(hash) * uint64(len(s.slots)) >> 32) }
 
-// touch reads the slots that the candidates will need, so that the processor waits for them all at once.
-func (s *shard) touch(candidates []candidate) {
-	if len(s.slots) > 0 {
-		for i := range candidates {
-			s.warm += s.slots[s.home(candidates[i].hash)]
+// touchSlots reads the slots that the candidates will need, so that the processor waits for them all at once.
+func (s *shard) touchSlots(candidates []candidate) {
+	var sum uint64
+	for i := 0; i < len(candidates) && len(s.slots) > 0; i++ {
+		sum += s.slots[s.home(candidates[i].hash)]
+	}
+	s.warm = sum
+}
+
+// touchRecords does the same for the records that those slots lead to.
+func (s *shard) touchRecords(candidates []candidate) {
+	var sum uint64
+	for i := 0; i < len(candidates) && len(s.slots) > 0; i++ {
+		if slot := s.slots[s.home(candidates[i].hash)]; uint32(slot>>32) == candidates[i].hash && slot != 0 {
+			sum += uint64(s.record(uint32(slot) - 1)[parentSize])
 		}
 	}
+	s.warm = sum
 }
 
 func (s *shard) add(hash uint32, key []byte, parent ref) (place uint32, added bool) {

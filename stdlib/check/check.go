@@ -1,0 +1,53 @@
+// Package check searches every schedule of a protocol for one that breaks a property.
+//
+//	report := check.Explore(sim.Complete(3), protocol, check.AtMostOne("held"), check.Crashes(1))
+//	report.Verdict // holds, violated or unknown
+//
+// It takes the scenarios and the nodes that package sim runs. A step is one call of a handler, or one fault.
+// Unless [Timed] is given, messages and timers may take any time.
+//
+// A state of the system is a vector of small numbers: one for what is global, one for each node and one for each link
+// (model.go). What a handler does with a node's state and an event is worked out once (handler.go), on copies that
+// package capture makes, and looked up from then on (moves.go). So the search, which is package search, seldom calls
+// the protocol's code, and its speed hardly depends on that. Properties are in property.go, and the rest turns a
+// path into a run, a text and a figure.
+package check
+
+import (
+	"fmt"
+
+	"github.com/gophernb/gophernb/stdlib/internal/search"
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// A Verdict prints as holds, violated or unknown.
+type Verdict = search.Verdict
+
+// The three verdicts.
+const (
+	Unknown  = search.Unknown  // no violation was found, but one may exist; the report's Reason says why
+	Holds    = search.Holds    // on every schedule
+	Violated = search.Violated // on the report's schedule
+)
+
+// Explore tries every schedule of the protocol in the scenario, shortest first, on all cores.
+// Besides the properties that are given, it checks that no handler panics.
+//
+// The protocol's and the properties' code is called by one goroutine at a time, many times over, and in no set order.
+// Explore panics if an option is invalid, or the scenario asks for something that it cannot explore.
+func Explore(s sim.Scenario, p sim.Protocol, options ...Option) *Report {
+	m := newModel(s, p, options)
+	progress, done := search.ShowProgress()
+	defer done()
+	m.limits.Progress = progress
+	graph := search.Model{Initial: m.initial, Memory: m.memory, NewExpander: func() search.Expander { return m.newWorker().expand }}
+	switch {
+	case m.replay != nil:
+		return m.report(m.follow(graph))
+	case m.walks > 0:
+		return m.report(search.Sample(graph, m.limits, m.stage.Seed, m.walks))
+	}
+	return m.report(search.Exhaust(graph, m.limits))
+}
+
+func fail(format string, args ...any) { panic(fmt.Errorf("check: "+format, args...)) }

@@ -1,0 +1,236 @@
+package check
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// A stimulus is something that befalls one node in one state.
+type stimulus struct {
+	kind  moveKind // deliver, wake, fire, crash or restart
+	node  int
+	local uint32
+	from  int    // the sender
+	which uint32 // the letter, or the place in the agenda
+	now   int
+}
+
+// A response is all that may come of a stimulus, which depends on the handler's random choices.
+type response struct {
+	outcomes []outcome
+	cut      string // why there may be more
+	node     int
+	first    [1]outcome // most have one, which is so read along with the rest
+	stimulus
+}
+
+type outcome struct {
+	local   uint32
+	plain   bool // there is no failure, and nothing in passed
+	sends   []send
+	failure failure
+	passed  []string // the labels that the node set and then replaced
+	effects []effect
+	origins []int // for each entry of the new agenda, its place in the old one followed by the timers that were set
+	choices []choice
+	print   string // tells it from other outcomes
+}
+
+type send struct{ link, letter uint32 }
+
+// A choice is one call of Rand.
+type choice struct{ value, of int }
+
+const (
+	maxOutcomes = 1 << 12
+	maxChoices  = 32
+	maxEffects  = 1 << 14
+)
+
+// A trial is one of the calls that must all do the same, if a handler depends on its node and its event alone.
+type trial struct {
+	now int // what Ctx.Now says, if there is no clock
+	capture.Style
+}
+
+var trials = [...]trial{
+	{0, capture.Style{}},
+	{0, capture.Style{Backward: true}},
+	{0, capture.Style{Spare: true}},
+	{1, capture.Style{Backward: true}},
+	{2, capture.Style{}},
+	{3, capture.Style{Backward: true}},
+	{10, capture.Style{}},
+	{sim.Never / 4, capture.Style{Backward: true}},
+}
+
+// respond returns the response to a stimulus, and works it out the first time.
+func (m *model) respond(s stimulus) *response {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if id, ok := m.responses.ids[s]; ok {
+		return m.responses.items[id]
+	}
+	r := &response{node: s.node, stimulus: s}
+	r.outcomes = r.first[:0]
+	seen := map[string]bool{}
+	for choices, tried := []choice{}, 0; choices != nil; tried++ {
+		if tried == maxOutcomes {
+			r.cut = fmt.Sprintf("a handler of node %d has more than %d random outcomes, and the rest were not tried", m.stage.IDs[s.node], maxOutcomes)
+			break
+		}
+		c := m.examine(s, choices)
+		if c.endless {
+			r.cut = fmt.Sprintf("a handler of node %d can make more than %d random choices, or take more than %d actions", m.stage.IDs[s.node], maxChoices, maxEffects)
+		} else if !seen[string(c.print)] {
+			r.outcomes = append(r.outcomes, m.keep(c))
+			seen[r.outcomes[len(r.outcomes)-1].print] = true
+		}
+		choices = following(c.choices)
+	}
+	m.bytes += 250
+	m.responses.add(s, r)
+	return r
+}
+
+// following returns the start of the next list of choices, or nil after the last.
+func following(choices []choice) []choice {
+	for i := len(choices) - 1; i >= 0; i-- {
+		if c := choices[i]; c.value+1 < c.of {
+			return append(slices.Clone(choices[:i]), choice{c.value + 1, c.of})
+		}
+	}
+	return nil
+}
+
+// examine makes a call in every trial, and returns the first, with a failure if the others differ.
+func (m *model) examine(s stimulus, choices []choice) *call {
+	first, second := m.call(s, choices, trials[0]), m.call(s, choices, trials[1])
+	m.codec.Pin(first.memory, second.memory)
+	first.seal(nil)
+	for i := 1; i < len(trials) && !first.endless && !first.doubtful(); i++ {
+		other := second
+		if i > 1 {
+			other = m.call(s, choices, trials[i])
+		}
+		if !first.matches(other) {
+			first.doubt(m.diagnose(first, trials[i]))
+		}
+	}
+	if field, ok := m.codec.Disturbed(); ok {
+		first.doubt(fmt.Sprintf("the state of node %d cannot be captured: the field %s leads to memory that nodes share, "+
+			"and that changes or holds a channel", m.stage.IDs[s.node], field))
+	}
+	return first
+}
+
+func (c *call) matches(other *call) bool {
+	c.scratch[1] = other.seal(c.scratch[1][:0])
+	return bytes.Equal(c.print, other.print)
+}
+
+// diagnose says why a trial differed from the first call.
+func (m *model) diagnose(first *call, t trial) string {
+	id, steady := m.stage.IDs[first.stimulus.node], true
+	for i := 0; i < 64 && steady; i++ {
+		steady = first.matches(m.call(first.stimulus, first.choices, trial{Style: capture.Style{Backward: i%2 == 0}}))
+	}
+	switch {
+	case steady && t.Spare:
+		return fmt.Sprintf("the state of node %d cannot be captured: a handler depends on the spare capacity of a slice, "+
+			"as when two slices grow from one; use slices.Clone", id)
+	case steady && t.now > 0 && !m.timed:
+		return readsClock(id)
+	}
+	return notDeterministic(id)
+}
+
+func readsClock(id int) string {
+	return fmt.Sprintf("a handler of node %d depends on the time, which the search keeps only with check.Timed()", id)
+}
+
+func notDeterministic(id int) string {
+	return fmt.Sprintf("a handler of node %d is not deterministic: given the same state and event, it did different things. "+
+		"It may depend on the order of a map, a global variable, the real clock, or random numbers other than Ctx.Rand", id)
+}
+
+func (m *model) uncapturable(node int, what string, err error) failure {
+	return failure{node: node, text: fmt.Sprintf("the %s of node %d cannot be captured: %v", what, m.stage.IDs[node], err)}
+}
+
+// seal ends a call: it puts into the call's print, which it appends to buffer, all that came of it.
+func (c *call) seal(buffer []byte) []byte {
+	var err error
+	if c.print, err = c.codec.Encode(buffer, c.memory, capture.Exact); err != nil && c.failure.text == "" {
+		c.failure = c.uncapturable(c.stimulus.node, "state", err)
+	}
+	if c.failure.text != "" {
+		// The text of a panic may hold an address.
+		c.print = append(c.print[:0], c.failure.property...)
+	}
+	c.size = len(c.print)
+	for _, e := range c.effects {
+		c.print = binary.AppendUvarint(append(c.print, byte(e.kind)), uint64(e.number))
+		c.print = binary.AppendUvarint(c.print, uint64(e.value))
+	}
+	return c.print
+}
+
+// keep stores what a call led to.
+func (m *model) keep(c *call) outcome {
+	o := outcome{local: c.stimulus.local, failure: c.failure, effects: c.effects, choices: c.choices, print: string(c.print)}
+	m.bytes += 250 + len(c.print) + 48*len(c.effects)
+	if c.failure.text != "" {
+		return o
+	}
+	encoded := c.print[:c.size]
+	if m.needs&needPast != 0 {
+		past := fmt.Sprint(c.stimulus, o.print)
+		m.bytes += 60 + len(past)
+		c.past = 1 + m.pasts.add(past, struct{}{})
+		encoded, _ = m.codec.Encode(nil, c.memory, capture.Exact) // as it was when sealed
+	}
+	o.local, o.sends, o.origins, o.passed = m.local(c.stimulus.node, encoded, c.status), c.sends, c.origins, c.labels[:max(0, len(c.labels)-1)]
+	o.plain = len(o.passed) == 0
+	return o
+}
+
+// recheck calls every handler once more, last first. That exposes one that reads a global variable which another has
+// since written. It also looks whether a property has changed what it was shown. It returns what is wrong, if anything.
+func (m *model) recheck() string {
+	for _, r := range slices.Backward(m.responses.items) {
+		for _, o := range r.outcomes {
+			if o.failure.text != "" && o.failure.property == "" {
+				continue
+			}
+			if m.scratch[1] = m.call(r.stimulus, o.choices, trials[0]).seal(m.scratch[1][:0]); string(m.scratch[1]) != o.print {
+				return notDeterministic(m.stage.IDs[r.node])
+			}
+		}
+	}
+	const changed = "a property has changed a node or a value that it was only to read"
+	for _, t := range m.locals {
+		for _, l := range t.items {
+			if l.view != nil && !m.encodesAs(l.view, l.encoded, capture.Exact) {
+				return changed
+			}
+		}
+	}
+	for id, view := range m.views {
+		if !m.encodesAs(view, m.values.items[id], capture.Copy) {
+			return changed
+		}
+	}
+	return ""
+}
+
+func (m *model) encodesAs(v any, encoded string, mode capture.Mode) bool {
+	again, err := m.codec.Encode(m.scratch[1][:0], v, mode)
+	m.scratch[1] = again
+	return err == nil && string(again) == encoded
+}

@@ -1,0 +1,241 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
+	"github.com/gophernb/gophernb/stdlib/internal/search"
+	"github.com/gophernb/gophernb/stdlib/sim"
+	"github.com/gophernb/gophernb/stdlib/snapshot"
+)
+
+// A property is a demand on states. It judges the worker's current one.
+type property struct {
+	name  string
+	when  quantifier
+	needs need
+	// judge returns "" if the state meets the demand, and otherwise why not. It also tells whether there was anything to judge.
+	judge   func(w *worker, out *search.Out) (fault string, met bool)
+	vacuous string // what to say if there never was
+	label   string // of AtMostOne
+	prepare func(*model)
+}
+
+type quantifier int
+
+const (
+	always quantifier = iota
+	atEnd
+	sometimes
+	eventually
+)
+
+// A need is something that states must keep for a property's sake.
+type need int
+
+const (
+	needDecided need = 1 << iota // every decision that a node has made
+	needRecords
+	needPast // all that each node has handled and done, in order
+)
+
+func (p property) option() Option {
+	return func(s *settings) {
+		own := p
+		s.properties = append(s.properties, &own)
+	}
+}
+
+func custom(function, name string, when quantifier, holds func(*State) bool) Option {
+	if name == "" || holds == nil {
+		fail("%s needs a name and a function", function)
+	}
+	p := property{name: name, when: when, needs: needRecords, vacuous: "no schedule comes to an end"}
+	p.judge = func(w *worker, _ *search.Out) (string, bool) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if holds(&State{w.model, w.state}) {
+			return "", true
+		}
+		return "it is false in the last state", true
+	}
+	return p.option()
+}
+
+// Always demands that something holds in every state, from when the nodes have started.
+func Always(name string, holds func(s *State) bool) Option {
+	return custom("Always", name, always, holds)
+}
+
+// AtEnd demands that something holds wherever a run can end: no message, timer or wake-up is pending, or all live
+// nodes are Done. It says nothing of schedules that never end.
+func AtEnd(name string, holds func(s *State) bool) Option { return custom("AtEnd", name, atEnd, holds) }
+
+// Sometimes demands that some schedule reaches a state in which something holds. [Report.Example] gives a shortest one.
+func Sometimes(name string, holds func(s *State) bool) Option {
+	return custom("Sometimes", name, sometimes, holds)
+}
+
+// Eventually is [AtEnd], and also demands that no schedule stays for ever in states where it does not hold.
+// If some do, but can always get out, the answer depends on fairness or luck, and the verdict is [Unknown].
+func Eventually(name string, holds func(s *State) bool) Option {
+	return custom("Eventually", name, eventually, holds)
+}
+
+// AtMostOne demands that no two live nodes are ever in the state with this label. If none ever is, the verdict is [Unknown].
+func AtMostOne(label string) Option {
+	p := property{name: fmt.Sprintf("at most one %q", label), label: label, vacuous: fmt.Sprintf("no node is ever in the state %q", label)}
+	if label == "" {
+		fail("AtMostOne: the label is empty")
+	}
+	p.judge = func(w *worker, _ *search.Out) (string, bool) {
+		first := -1
+		for i, l := range w.nodes {
+			if l.label != label || l.down {
+				continue
+			}
+			if first >= 0 {
+				return w.both(first, i, label), true
+			}
+			first = i
+		}
+		return "", first >= 0
+	}
+	return p.option()
+}
+
+func (m *model) both(a, b int, label string) string {
+	return fmt.Sprintf("nodes %d and %d are both in the state %q", m.stage.IDs[min(a, b)], m.stage.IDs[max(a, b)], label)
+}
+
+// judgePassing is AtMostOne for the labels that a node has only in the middle of a handler.
+func (w *worker) judgePassing(node int, labels []string) failure {
+	for k, p := range w.properties {
+		if p.label == "" || !slices.Contains(labels, p.label) {
+			continue
+		}
+		w.met[k] = true
+		for i := range w.n {
+			if l := *item(w.model, &w.copies.locals[i], &w.locals[i].items, w.next[1+i]); i != node && l.label == p.label && !l.down {
+				return failure{p.name, w.both(i, node, p.label), node}
+			}
+		}
+	}
+	return failure{}
+}
+
+const undecided = "no node ever decides"
+
+// Agreement demands that all decisions are equal, including those that are later replaced and those of nodes that crash.
+func Agreement() Option {
+	return property{name: "agreement", needs: needDecided, vacuous: undecided, judge: func(w *worker, _ *search.Out) (string, bool) {
+		first := -1
+		for i, l := range w.nodes {
+			for _, value := range l.decided {
+				if first < 0 {
+					first = i
+				} else if agreed := w.nodes[first].decided[0]; value != agreed {
+					return w.decides(first, agreed) + ", and " + w.decides(i, value), true
+				}
+			}
+		}
+		return "", first >= 0
+	}}.option()
+}
+
+func (m *model) decides(node int, value uint32) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return fmt.Sprintf("node %d decides %s", m.stage.IDs[node], sim.Label(m.decode(value)))
+}
+
+// Validity demands that every decision is one of the given values, and has its type.
+func Validity(values ...any) Option {
+	if len(values) == 0 {
+		fail("Validity needs the values that may be decided")
+	}
+	values = slices.Clone(values)
+	return func(s *settings) {
+		var valid []uint32
+		p := &property{name: "validity", needs: needDecided, vacuous: undecided}
+		p.prepare = func(m *model) {
+			for _, v := range values {
+				id, err := m.value(v, capture.Copy)
+				if err != nil {
+					fail("Validity: the value %s cannot be captured: %w", sim.Label(v), err)
+				}
+				valid = append(valid, id)
+			}
+		}
+		p.judge = func(w *worker, _ *search.Out) (_ string, met bool) {
+			for i, l := range w.nodes {
+				for _, value := range l.decided {
+					if met = true; !slices.Contains(valid, value) {
+						return w.decides(i, value) + ", which is none of the valid values", true
+					}
+				}
+			}
+			return "", met
+		}
+		s.properties = append(s.properties, p)
+	}
+}
+
+// Termination demands that every live node decides, as [Eventually] does.
+func Termination() Option {
+	return property{name: "termination", when: eventually, judge: func(w *worker, _ *search.Out) (string, bool) {
+		for i, l := range w.nodes {
+			if !l.down && l.decision == 0 {
+				return w.undecided[i], true
+			}
+		}
+		return "", true
+	}, prepare: func(m *model) {
+		for _, id := range m.stage.IDs {
+			m.undecided = append(m.undecided, fmt.Sprintf("node %d has not decided", id))
+		}
+	}}.option()
+}
+
+// NoDeadlock demands that wherever a run can end, each live node has finished: it has decided, or called Done,
+// or is in one of the given states.
+func NoDeadlock(finalStates ...string) Option {
+	finalStates = slices.Clone(finalStates)
+	return property{name: "no deadlock", when: atEnd, judge: func(w *worker, _ *search.Out) (string, bool) {
+		for i, l := range w.nodes {
+			if !l.down && !l.done && l.decision == 0 && !slices.Contains(finalStates, l.label) {
+				return fmt.Sprintf("nothing more can happen, and node %d is stuck in the state %q", w.stage.IDs[i], l.label), true
+			}
+		}
+		return "", true
+	}}.option()
+}
+
+// Snapshots demands that wherever a run can end it passes [snapshot.Check], and that each of the functions is true of
+// each snapshot. They must not read its times. States then keep the order of each node's events, so there are many more.
+func Snapshots(holds ...func(s *snapshot.Snapshot) bool) Option {
+	if slices.ContainsFunc(holds, func(f func(*snapshot.Snapshot) bool) bool { return f == nil }) {
+		fail("Snapshots: a function is nil")
+	}
+	p := property{name: "right snapshots", when: atEnd, needs: needPast, vacuous: "no schedule comes to an end"}
+	p.judge = func(w *worker, out *search.Out) (string, bool) {
+		if w.tracer == nil {
+			w.tracer = w.newWorker()
+		}
+		t := w.tracer.trace(out.Trail(), nil)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		run := t.run()
+		if err := snapshot.Check(run); err != nil {
+			return err.Error(), true
+		}
+		for _, s := range snapshot.All(run) {
+			if i := slices.IndexFunc(holds, func(f func(*snapshot.Snapshot) bool) bool { return !f(s) }); i >= 0 {
+				return fmt.Sprintf("function %d is false of snapshot %d", i+1, s.Number), true
+			}
+		}
+		return "", true
+	}
+	return p.option()
+}

@@ -1,0 +1,173 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gophernb/gophernb/stdlib/internal/search"
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// A Report is what a search found. It shows itself as a few sentences, and as a timeline if it has a schedule.
+type Report struct {
+	Verdict Verdict
+	// Property names the property that is violated, and Reason says how; or Reason says why the verdict is unknown.
+	Property, Reason string
+	// Schedule leads to the violation, or to what made the verdict unknown. [Replay] takes it.
+	Schedule string
+	// Run is that schedule as a run, or nil. Unless the search was [Timed], its times only count the steps.
+	Run *sim.Result
+
+	// States counts the distinct states, and Steps the steps between them. After [Random], both count repeats too.
+	States, Steps int
+	Depth         int // the most steps that the search went from the start
+	Bytes         int // about how much memory the search held
+	Elapsed       time.Duration
+
+	title, extent string
+	story         *story
+	examples      map[string]*Report
+}
+
+func (m *model) report(found search.Result) *Report {
+	r := &Report{
+		Verdict: found.Verdict, Reason: found.Reason, States: found.States, Steps: found.Steps, Depth: found.Depth,
+		Bytes: found.Bytes, Elapsed: found.Elapsed, extent: m.extent(found), examples: map[string]*Report{},
+	}
+	if found.Verdict == Violated || found.Path != nil {
+		m.explain(r, found)
+	}
+	for _, g := range found.Goals {
+		k, _ := strconv.Atoi(g.Name)
+		example := &Report{Reason: "this is only an example", title: fmt.Sprintf("%s: an example of %s", m.name, m.properties[k].name)}
+		m.tell(example, g.Path, 0)
+		r.examples[m.properties[k].name] = example
+	}
+	if r.Verdict == Holds {
+		m.complete(r, found)
+	}
+	if r.Verdict != Unknown {
+		if doubt := m.recheck(); doubt != "" {
+			r.Verdict, r.Property, r.Reason, r.Schedule, r.Run, r.story = Unknown, "", doubt, "", nil, nil
+		}
+	}
+	switch r.Verdict {
+	case Holds:
+		r.title = fmt.Sprintf("%s: holds on every schedule", m.name)
+	case Violated:
+		r.title = fmt.Sprintf("%s: %s is violated", m.name, r.Property)
+	default:
+		r.title = fmt.Sprintf("%s: unknown", m.name)
+	}
+	return r
+}
+
+// explain says what is wrong at the end of a path.
+func (m *model) explain(r *Report, found search.Result) {
+	m.tell(r, found.Path, found.Loop)
+	// Judging the last state again gives the details.
+	w := m.newWorker()
+	graph := search.Model{Initial: m.initial, NewExpander: func() search.Expander { return w.expand }}
+	if _, err := search.Follow(graph, found.Path.Choices()); err != nil {
+		fail("a schedule cannot be repeated: %w", err)
+	}
+	switch f := w.global.failure; {
+	case f.text != "":
+		r.story.failed = f.node
+		if r.Property, r.Reason = f.property, f.text; f.property == "" {
+			r.Verdict = Unknown
+		}
+	case found.Verdict != Violated:
+	case found.Loop > 0:
+		r.Property, r.Reason = found.Reason, "the schedule ends in a loop with no way out, and "+w.fault
+	case w.fault == "":
+		r.Verdict, r.Reason = Unknown, fmt.Sprintf("the property %s is not deterministic: it gave two answers for one state", found.Reason)
+	default:
+		r.Property, r.Reason = found.Reason, w.fault
+	}
+}
+
+// complete judges what only the whole search can: that each Sometimes came true, and that each property was put to the test.
+func (m *model) complete(r *Report, found search.Result) {
+	for k, p := range m.properties {
+		if p.when == sometimes && !slices.ContainsFunc(found.Goals, func(g search.Goal) bool { return g.Name == strconv.Itoa(k) }) {
+			r.Verdict, r.Property, r.Reason = Violated, p.name, "no schedule makes it true"
+			return
+		}
+	}
+	for k, p := range m.properties {
+		if p.vacuous != "" && !slices.ContainsFunc(m.workers, func(w *worker) bool { return w.met[k] }) {
+			r.Verdict, r.Reason = Unknown, fmt.Sprintf("%s, so %s was never put to the test", p.vacuous, p.name)
+			return
+		}
+	}
+}
+
+// extent says what was checked, under which assumptions.
+func (m *model) extent(found search.Result) string {
+	names := []string{}
+	for _, p := range m.properties {
+		names = append(names, p.name)
+	}
+	links, timing := "FIFO links", "any timing"
+	if m.unordered {
+		links = "unordered links"
+	}
+	if m.timed {
+		timing = fmt.Sprintf("delays of %d to %d", m.stage.MinDelay, m.stage.MaxDelay)
+	}
+	terms := []string{count(m.n, "node", "nodes"), links, timing}
+	add := func(term string, given bool) {
+		if given {
+			terms = append(terms, term)
+		}
+	}
+	add(fmt.Sprintf("until time %d", m.stage.Until), m.stage.Until != sim.Never)
+	add("late starts", m.lateStarts)
+	add("the scenario's crashes", len(slices.Concat(m.stage.Crashes...)) > 0)
+	add("up to "+count(m.budget.crashes, "crash", "crashes"), m.budget.crashes > 0)
+	add("up to "+count(m.budget.restarts, "restart", "restarts"), m.budget.restarts > 0)
+	add("up to "+count(m.budget.losses, "loss", "losses"), m.budget.losses > 0)
+	add("up to "+count(m.budget.duplicates, "duplicate", "duplicates"), m.budget.duplicates > 0)
+	return fmt.Sprintf("Checked: %s; with %s. Searched: %v.", cmp.Or(strings.Join(names, ", "), noPanic), strings.Join(terms, ", "), found.Stats)
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return search.Commas(n) + " " + many
+}
+
+// Example returns a report whose schedule makes the [Sometimes] property of that name true. It panics if none was found.
+func (r *Report) Example(name string) *Report {
+	if r.examples[name] == nil {
+		fail("Example: the search found no state in which a Sometimes property named %q is true", name)
+	}
+	return r.examples[name]
+}
+
+// String sums the report up in a few lines.
+func (r *Report) String() string {
+	lines := append([]string{r.title + "."}, r.details()...)
+	if r.story != nil {
+		lines = append(lines, r.replayText())
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (r *Report) details() (lines []string) {
+	if r.extent == "" { // an example
+		return nil
+	}
+	if r.Reason != "" {
+		lines = append(lines, strings.ToUpper(r.Reason[:1])+r.Reason[1:]+".")
+	}
+	return append(lines, r.extent)
+}
+
+func (r *Report) replayText() string { return fmt.Sprintf("check.Replay(%q)", r.Schedule) }

@@ -1,0 +1,146 @@
+package check
+
+import (
+	"fmt"
+	"html"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/internal/search"
+	"github.com/gophernb/gophernb/stdlib/plot"
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// A story is what a report keeps of a schedule, so that the model can be freed.
+type story struct {
+	rows   []row
+	timed  bool
+	failed int // the node whose handler went wrong, or -1
+	loop   int // the time at which a loop begins, or -1
+}
+
+// A row is one call of a handler, or one fault.
+type row struct {
+	time, id     int
+	event, state string
+	changes      []string // the fields that have new values
+}
+
+func (m *model) tell(r *Report, path search.Path, loop int) {
+	t := m.newWorker().trace(path.States(m.initial), path)
+	r.Schedule, r.Run, r.story = t.String(), t.run(), &story{timed: m.timed, failed: -1, loop: -1}
+	if loop > 0 {
+		r.story.loop = 0
+		if before := len(path) - loop; before > 0 {
+			r.story.loop = t.steps[before-1].time
+		}
+	}
+	for _, s := range t.steps {
+		event := moveNames[s.kind()]
+		if kind := s.kind(); kind == deliver || kind == duplicate || kind == lose {
+			ends := m.stage.Links[s.subject()]
+			event = fmt.Sprintf("%s from %d", sim.Label(m.decode(m.letters.items[s.letter].value)), m.stage.IDs[ends[0]])
+			if kind == duplicate {
+				event += ", which will come again"
+			} else if len(s.acts) == 0 {
+				r.story.rows = append(r.story.rows, row{time: s.time, id: m.stage.IDs[ends[1]], event: event + " is lost"})
+			}
+		}
+		for _, a := range s.acts {
+			before, after := m.restore(m.locals[a.node].items[a.stimulus.local], capture.Style{}), m.restore(m.locals[a.node].items[a.outcome.local], capture.Style{})
+			x, old := row{time: s.time, id: m.stage.IDs[a.node], event: event, state: after.label}, fields(before.node)
+			if a.kind == fire {
+				x.event += " " + sim.TypeName(before.timers[a.which].value)
+			}
+			for _, c := range a.choices {
+				x.event += fmt.Sprintf(", Rand(%d) = %d", c.of, c.value)
+			}
+			x.changes = slices.DeleteFunc(fields(after.node), func(f string) bool { return slices.Contains(old, f) })
+			r.story.rows = append(r.story.rows, x)
+		}
+	}
+}
+
+// fields lists a node's fields as name=value, with those of the nodes and structs inside it.
+func fields(node sim.Node) (list []string) {
+	var add func(path string, v reflect.Value, depth int)
+	add = func(path string, v reflect.Value, depth int) {
+		inner := v
+		for range 2 {
+			if kind := inner.Kind(); kind == reflect.Interface || kind == reflect.Pointer {
+				inner = inner.Elem()
+			}
+		}
+		switch {
+		case v.Type() == reflect.TypeFor[sim.Timer]() || v.Type() == reflect.TypeFor[*sim.Ctx]():
+		case inner.Kind() == reflect.Struct && inner.CanAddr() && depth < 3:
+			for i := range inner.NumField() {
+				// Going through the address makes an unexported field readable.
+				f := inner.Field(i)
+				add(strings.TrimPrefix(path+"."+inner.Type().Field(i).Name, "."), reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem(), depth+1)
+			}
+		case inner.IsValid():
+			list = append(list, path+"="+sim.Label(v.Interface()))
+		default:
+			list = append(list, path+"=nil")
+		}
+	}
+	if node != nil {
+		add("", reflect.ValueOf(node), 0)
+	}
+	return list
+}
+
+func (r *Report) needSchedule(method string) {
+	if r.story == nil {
+		fail("%s: the report has no schedule; its verdict is %v", method, r.Verdict)
+	}
+}
+
+// Table lists the steps of the schedule, and how each changed its node's fields. It panics if there is no schedule.
+func (r *Report) Table() *plot.Table {
+	r.needSchedule("Table")
+	t := plot.NewTable("step", "node", "event", "state", "fields that change")
+	if r.story.timed {
+		t.Columns[0] = "time"
+	}
+	for _, x := range r.story.rows {
+		t.Add(x.time, x.id, x.event, x.state, strings.Join(x.changes, ", "))
+	}
+	return t
+}
+
+// Timeline draws the schedule. It panics if there is none.
+func (r *Report) Timeline() plot.Timeline {
+	r.needSchedule("Timeline")
+	t, end := r.Run.Draw(sim.View{Title: r.title}), int64(r.Run.Time)
+	t.Note = strings.TrimSpace(strings.Join(r.details(), " ") + " " + t.Note)
+	if !r.story.timed {
+		t.TimeLabel = "step"
+	}
+	if lane := r.story.failed; lane >= 0 && lane < len(t.Lanes) && t.End == end {
+		last := 0
+		for e := range r.Run.Events() {
+			last = e.Step
+		}
+		t.Marks = append(t.Marks, plot.Mark{Lane: lane, Time: end, Step: last, Kind: plot.Failure})
+	}
+	if r.story.loop >= 0 {
+		t.Milestones = append(t.Milestones, plot.Milestone{Time: int64(r.story.loop), Label: "repeats from here"})
+	}
+	return t
+}
+
+// Display shows the summary and, if there is a schedule, its timeline, its table and the text that replays it.
+func (r *Report) Display() display.Bundle {
+	if r.story == nil || len(r.story.rows) == 0 {
+		return display.Bundle{display.Text: r.String()}
+	}
+	b := r.Timeline().Display()
+	b[display.Text] = r.String()
+	b[display.HTML] += r.Table().Display()[display.HTML] + `<pre style="white-space:pre-wrap">` + html.EscapeString(r.replayText()) + "</pre>"
+	return b
+}

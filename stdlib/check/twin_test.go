@@ -1,0 +1,209 @@
+package check_test
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/gophernb/gophernb/stdlib/check"
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// A monkey does what a seed, its state and the event say, until its fuel is gone.
+type monkey struct {
+	seed, fuel int
+	counts     map[int]int
+}
+
+// actions is the part of a Ctx that a monkey uses.
+type actions interface {
+	ID() int
+	N() int
+	Send(to int, msg any)
+	After(delay int, value any) sim.Timer
+	Rand(n int) int
+}
+
+func (n *monkey) Start(c *sim.Ctx)                      { n.begin(c) }
+func (n *monkey) Receive(c *sim.Ctx, from int, msg any) { n.handle(c, from, msg.(int)) }
+func (n *monkey) begin(c actions)                       { c.After(1+c.ID()%2, 0) }
+
+func (n *monkey) handle(c actions, from, value int) {
+	n.counts[value%2] = (n.counts[value%2]*2 + from) % 3
+	random := rand.New(rand.NewPCG(uint64(n.seed), uint64(c.ID()+7*from+49*value+343*n.counts[0])))
+	for k := 1 + random.IntN(2); k > 0 && n.fuel > 0; k-- {
+		n.fuel--
+		switch to, value := 1+(c.ID()+random.IntN(c.N()-1))%c.N(), random.IntN(3); random.IntN(5) {
+		case 0:
+			c.After(value, value)
+		case 1:
+			c.Send(to, c.Rand(2))
+		default:
+			c.Send(to, value)
+		}
+	}
+}
+
+// A world is a whole state of the naive twin, which copies everything and compares texts.
+type world struct {
+	nodes                       [4]monkey
+	timers                      [4][]int
+	links                       [4][4][]int
+	down                        [4]bool
+	crashes, losses, duplicates int
+}
+
+type actor struct {
+	*world
+	id, n     int
+	coins     int
+	unordered bool
+}
+
+func (a *actor) ID() int { return a.id }
+func (a *actor) N() int  { return a.n }
+func (a *actor) Rand(int) int {
+	coin := a.coins % 2
+	a.coins /= 2
+	return coin
+}
+
+func (a *actor) Send(to int, msg any) {
+	if a.links[a.id][to] = append(a.links[a.id][to], msg.(int)); a.unordered {
+		slices.Sort(a.links[a.id][to])
+	}
+}
+
+func (a *actor) After(_ int, value any) sim.Timer {
+	a.timers[a.id] = append(a.timers[a.id], value.(int))
+	slices.Sort(a.timers[a.id])
+	return sim.Timer{}
+}
+
+// twin returns the number of states, and the fewest steps to one in which node 1 has the given counts, or 0.
+func twin(first *world, n int, unordered bool, goal map[int]int) (states, steps int) {
+	seen := map[string]bool{}
+	var next []*world
+	add := func(w *world, change func(*world)) {
+		w = sim.Copy(w).(*world)
+		change(w)
+		if key := fmt.Sprint(*w); !seen[key] {
+			seen[key], next = true, append(next, w)
+		}
+	}
+	handle := func(w *world, id, from, value int, before func(*world)) {
+		for coins := range 4 {
+			add(w, func(w *world) { before(w); w.nodes[id].handle(&actor{w, id, n, coins, unordered}, from, value) })
+		}
+	}
+	unstarted := []*world{first}
+	for depth := 0; len(next)+len(unstarted) > 0; depth++ {
+		level, waiting := next, unstarted
+		next, unstarted, states = nil, nil, states+len(next)+len(unstarted)
+		for _, w := range waiting {
+			add(w, func(w *world) {
+				for id := 1; id <= n; id++ {
+					if !w.down[id] {
+						w.nodes[id].begin(&actor{world: w, id: id})
+					}
+				}
+			})
+			for id := 1; id <= n && w.crashes > 0; id++ { // there is at most one
+				down := sim.Copy(w).(*world)
+				down.crashes, down.down[id] = 0, true
+				unstarted = append(unstarted, down)
+			}
+		}
+		for _, w := range level {
+			if steps == 0 && maps.Equal(w.nodes[1].counts, goal) {
+				steps = depth
+			}
+			for id := 1; id <= n; id++ {
+				if w.crashes > 0 && !w.down[id] {
+					add(w, func(w *world) { w.crashes, w.down[id], w.timers[id] = w.crashes-1, true, nil })
+				}
+				for i, value := range w.timers[id] {
+					handle(w, id, id, value, func(w *world) { w.timers[id] = slices.Delete(w.timers[id], i, i+1) })
+				}
+				for from := 1; from <= n; from++ {
+					for i, value := range w.links[from][id] {
+						take := func(w *world) { w.links[from][id] = slices.Delete(w.links[from][id], i, i+1) }
+						if i > 0 && !unordered {
+							break
+						} else if w.down[id] {
+							add(w, take)
+							continue
+						}
+						handle(w, id, from, value, take)
+						if w.losses > 0 {
+							add(w, func(w *world) { take(w); w.losses-- })
+						}
+						if w.duplicates > 0 {
+							handle(w, id, from, value, func(w *world) { w.duplicates-- })
+						}
+					}
+				}
+			}
+		}
+	}
+	return states, steps
+}
+
+func monkeys(seed, fuel int) sim.Protocol {
+	return func() sim.Node { return &monkey{seed, fuel, map[int]int{}} }
+}
+
+func TestAgainstTwin(t *testing.T) {
+	goal, violations := map[int]int{0: 1, 1: 2}, 0
+	for seed := range 32 {
+		n, fuel, unordered := 2, 2, seed%2 == 1
+		w := &world{crashes: seed >> 1 & 1, losses: seed >> 2 & 1, duplicates: seed >> 3 & 1}
+		if seed >= 16 && seed%5 == 0 {
+			n, fuel = 3, 1
+		}
+		for id := 1; id <= n; id++ {
+			w.nodes[id] = *monkeys(seed, fuel)().(*monkey)
+		}
+		states, steps := twin(w, n, unordered, goal)
+		options := []check.Option{check.Crashes(w.crashes), check.Losses(w.losses), check.Duplicates(w.duplicates)}
+		if unordered {
+			options = append(options, check.Unordered())
+		}
+		if r := check.Explore(sim.Complete(n), monkeys(seed, fuel), options...); r.Verdict != check.Holds || r.States != states {
+			t.Errorf("seed %d: the twin has %d states, but: %v", seed, states, r)
+		}
+		r := check.Explore(sim.Complete(n), monkeys(seed, fuel), append(options,
+			check.Always("no goal", func(s *check.State) bool { return !maps.Equal(s.Node(1).(*monkey).counts, goal) }))...)
+		if (r.Verdict == check.Violated) != (steps > 0) || steps > 0 && r.Depth != steps {
+			t.Errorf("seed %d: the twin needs %d steps, but: %v", seed, steps, r)
+		}
+		if steps > 0 {
+			violations++
+			r.Display()
+		}
+	}
+	if violations < 5 {
+		t.Errorf("only %d models have a violation", violations)
+	}
+}
+
+func TestEveryRunIsExplored(t *testing.T) {
+	ends := func(node func(int) sim.Node) string { return fmt.Sprint(node(1), node(2), node(3)) }
+	for seed := range 6 {
+		s, p := sim.Complete(3).Async(1, 1+seed%3), monkeys(seed, 2)
+		if seed >= 3 {
+			s = s.Wake(1).WakeAt(2, 2, 3)
+		}
+		for _, timing := range []check.Option{check.Timed(), check.Losses(0)} {
+			found := map[string]bool{}
+			r := check.Explore(s, p, timing, check.AtEnd("collect", func(s *check.State) bool { found[ends(s.Node)] = true; return true }))
+			for run := range 100 {
+				if end := ends(s.Seed(run).Run(p).Node); !found[end] || r.Verdict != check.Holds {
+					t.Fatalf("seed %d, run %d ends in %s, but: %v", seed, run, end, r)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,180 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/internal/search"
+)
+
+// A worker is one core's way to the model. It keeps what it has looked up, and so seldom needs the lock.
+type worker struct {
+	*model
+	copies struct {
+		globals []global
+		locals  [][]*local
+		letters []letter
+		queues  [][]uint32
+	}
+	globalIDs map[global]uint32
+	responded cache[*response]
+	edited    cache[uint32]
+	out       *search.Out // whose Step is emit
+	tracer    *worker     // for a property that needs a run
+
+	// These are about the state that is being expanded.
+	state, next []uint32
+	global      *global
+	nodes       []*local
+	emit        func(label uint64, next []uint32)
+	acts        []act  // what the step that is being emitted does to nodes
+	letter      uint32 // and the letter that it takes off a link
+	cut         string
+	fault       string // how it breaks a property
+	met         []bool // for each property: some state has given it something to judge
+}
+
+type act struct {
+	*response
+	*outcome
+}
+
+func (m *model) newWorker() *worker {
+	w := &worker{model: m, globalIDs: map[global]uint32{}, nodes: make([]*local, m.n), met: make([]bool, len(m.properties))}
+	w.copies.locals = make([][]*local, m.n)
+	w.responded.grow()
+	w.edited.grow()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.workers = append(m.workers, w)
+	return w
+}
+
+// item returns an item of a table, from the worker's copy of its slice.
+func item[V any](m *model, mine, all *[]V, id uint32) *V {
+	if int(id) >= len(*mine) {
+		m.mu.Lock()
+		*mine = *all
+		m.mu.Unlock()
+	}
+	return &(*mine)[id]
+}
+
+func (w *worker) letterOf(id uint32) *letter {
+	return item(w.model, &w.copies.letters, &w.letters.items, id)
+}
+
+func (w *worker) queueOf(id uint32) []uint32 {
+	if int(id) < len(w.copies.queues) {
+		return w.copies.queues[id]
+	}
+	return *item(w.model, &w.copies.queues, &w.queues.items, id)
+}
+
+// load makes a state the current one.
+func (w *worker) load(state []uint32) {
+	w.state, w.cut = state, ""
+	w.global = item(w.model, &w.copies.globals, &w.globals.items, state[0])
+	for i, known := range w.copies.locals {
+		if id := state[1+i]; int(id) < len(known) {
+			w.nodes[i] = known[id]
+		} else {
+			w.nodes[i] = *item(w.model, &w.copies.locals[i], &w.locals[i].items, id)
+		}
+	}
+}
+
+func (w *worker) globalID(g global) uint32 {
+	id, ok := w.globalIDs[g]
+	if !ok {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		id = w.globals.add(g, g)
+		w.globalIDs[g] = id
+	}
+	return id
+}
+
+// responseTo returns what a node of the current state does.
+func (w *worker) responseTo(kind moveKind, node, from int, which uint32) *response {
+	local := w.state[1+node]
+	a, b := uint64(local)<<32|uint64(which), uint64(kind)<<28|uint64(node)<<14|uint64(from)
+	if w.timed {
+		b |= uint64(w.state[0]) << 32
+	}
+	slot := w.responded.slot(a, b)
+	if slot.a == a && slot.b == b {
+		return slot.value
+	}
+	r := w.respond(stimulus{kind, node, local, from, which, w.global.now})
+	w.responded.put(slot, a, b, r)
+	return r
+}
+
+const (
+	adding = 1 + iota
+	taking
+)
+
+// edit returns the queue that has a letter added, or the letter at a place taken out.
+func (w *worker) edit(queue uint32, how uint64, what uint32) uint32 {
+	a := uint64(queue)<<32 | uint64(what)
+	slot := w.edited.slot(a, how)
+	if slot.a == a && slot.b == how {
+		return slot.value
+	}
+	id := w.model.edit(queue, how, what)
+	w.edited.put(slot, a, how, id)
+	return id
+}
+
+func (m *model) edit(queue uint32, how uint64, what uint32) uint32 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	letters := m.queues.items[queue]
+	if how == taking {
+		return m.queue(slices.Concat(letters[:what], letters[what+1:]))
+	}
+	at := len(letters)
+	if m.unordered { // the order is that of the contents, since the numbers depend on which core came first
+		at, _ = slices.BinarySearchFunc(letters, m.letters.items[what], func(id uint32, b letter) int {
+			a := m.letters.items[id]
+			return cmp.Or(cmp.Compare(a.sent, b.sent), cmp.Compare(a.serial, b.serial), cmp.Compare(m.values.items[a.value], m.values.items[b.value]))
+		})
+	}
+	return m.queue(slices.Concat(letters[:at], []uint32{what}, letters[at:]))
+}
+
+// A cache keeps one value for each hash of a key, and grows with its misses. The second word of a key is never 0.
+type cache[V any] struct {
+	slots  []cached[V]
+	shift  uint
+	misses int
+}
+
+type cached[V any] struct {
+	a, b  uint64
+	value V
+}
+
+const (
+	minCacheBits = 10
+	maxCacheBits = 17
+)
+
+func (c *cache[V]) slot(a, b uint64) *cached[V] {
+	h := a*0x9e3779b97f4a7c15 + b*0xc2b2ae3d27d4eb4f
+	return &c.slots[(h^h>>29)*0xbf58476d1ce4e5b9>>(c.shift&63)]
+}
+
+func (c *cache[V]) put(slot *cached[V], a, b uint64, value V) {
+	*slot = cached[V]{a, b, value}
+	if c.misses++; c.misses > len(c.slots) && len(c.slots) < 1<<maxCacheBits {
+		c.grow()
+	}
+}
+
+func (c *cache[V]) grow() {
+	c.shift = cmp.Or(c.shift, 64-minCacheBits+1) - 1
+	c.slots, c.misses = make([]cached[V], 1<<(64-c.shift)), 0
+}

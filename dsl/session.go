@@ -1,9 +1,7 @@
 package dsl
 
 import (
-	"flag"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"sync"
@@ -138,10 +136,8 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	if err := s.initializeModules(x.group.Late); err != nil {
 		return nil, err
 	}
-	if parsed.Program { // it may define its flags and its web pages again
-		http.DefaultServeMux = http.NewServeMux()
-		flag.CommandLine = flag.NewFlagSet(os.Args[0], flag.ExitOnError)
-		flag.CommandLine.Usage = func() { flag.Usage() }
+	if parsed.Program {
+		defer startProgram()()
 	}
 	var signal *rt.Signal
 	if len(funcs) > 0 {

@@ -127,7 +127,7 @@ func (a *activation) release() {
 // run makes the call. The parameters have been set.
 func (a *activation) run() *rt.Panic {
 	p := a.program
-	if a.g.Stopped() || layout.StackUsed() > deepStack {
+	if a.g.MustPoll() || layout.StackUsed() > deepStack {
 		if failure := a.g.Try(a.pollOnEntry); failure != nil {
 			return failure
 		}
@@ -142,7 +142,7 @@ func (a *activation) run() *rt.Panic {
 func (a *activation) pollOnEntry() {
 	a.g.Poll()
 	urgency := min(1, layout.StackUsed()/(rt.StackLimit/2))
-	if p := a.program; !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep[urgency].Swap(true) {
+	if p := a.program; layout.StackUsed() > deepStack && !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep[urgency].Swap(true) {
 		p.engine.Deep(p.fn, urgency == 1)
 	}
 }
@@ -181,7 +181,7 @@ func (p *program) addWork(n int) {
 // nextTurn returns the op that ends a turn of a loop. It polls, counts work, and hands the loop to machine code once there is some.
 func nextTurn(head, work int) func(*activation) {
 	return func(a *activation) {
-		if a.g.Stopped() {
+		if a.g.MustPoll() {
 			a.g.Poll()
 		}
 		a.addWork(work)

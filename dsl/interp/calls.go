@@ -55,7 +55,7 @@ func (s *callSite) call(a *activation, fn pointer, c *ir.Closure) {
 		}
 	}
 	failure := a.g.Try(func() {
-		if s.host(a, fn); a.g.Stopped() {
+		if s.host(a, fn); a.g.MustPoll() {
 			a.g.Poll()
 		}
 	})

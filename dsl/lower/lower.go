@@ -220,7 +220,7 @@ func (p *Plan) Commit() {
 		reflect.NewAt(memory.typ, memory.address).Elem().SetZero()
 	}
 	if p.revised {
-		p.migrate()
+		rt.Pause(p.migrate)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 // It reaches what the session's variables lead to, except through compiled closures.
 type migration struct {
 	types   *typeTable
+	inMaps  bool
 	work    []place
 	seen    map[place]bool
 	mayHold map[reflect.Type]bool
@@ -28,8 +29,9 @@ type place struct {
 	count   int
 }
 
-func (p *Plan) migrate() {
-	m := migration{types: &p.types, seen: map[place]bool{}, mayHold: map[reflect.Type]bool{}}
+// migrate leaves maps alone unless the goroutines stand still, for to read one while it is written is fatal.
+func (p *Plan) migrate(still bool) {
+	m := migration{types: &p.types, inMaps: still, seen: map[place]bool{}, mayHold: map[reflect.Type]bool{}}
 	for key, place := range p.types.tabs {
 		if tab := layout.Tab(m.current(key[0]), layout.Word(m.current(key[1]))); tab != nil {
 			atomic.StorePointer(place, tab)
@@ -65,7 +67,8 @@ func (m *migration) matters(t reflect.Type) bool {
 }
 
 func leadsToInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
-	if seen[t] || t == syncMapType {
+	// The goroutines of servers and connections do not stand still.
+	if seen[t] || t == syncMapType || t.Kind() == reflect.Struct && strings.HasPrefix(t.PkgPath()+"/", "net/") {
 		return t == syncMapType
 	}
 	seen[t] = true
@@ -126,7 +129,7 @@ func (m *migration) visit(t reflect.Type, p unsafe.Pointer) (changed bool) {
 
 func (m *migration) visitMap(t reflect.Type, p unsafe.Pointer) {
 	at := place{t, *(*unsafe.Pointer)(p), 0}
-	if m.seen[at] {
+	if m.seen[at] || !m.inMaps {
 		return
 	}
 	m.seen[at] = true

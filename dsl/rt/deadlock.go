@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"runtime"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync"
@@ -63,9 +62,7 @@ func alarmPending() bool { return alarms.Load() > 0 || anyTimerSet() }
 
 // isDeadlocked reports whether it is certain that no goroutine of any cell will ever run again.
 func isDeadlocked() bool {
-	busy := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-	metrics.Read(busy)
-	if busy[0].Value.Uint64()+busy[1].Value.Uint64() > 1 || alarmPending() {
+	if !isAlone() || alarmPending() {
 		return false
 	}
 	// A timer may fire between a look at the alarms and a look at the goroutines, so look twice.

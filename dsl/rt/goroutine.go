@@ -52,9 +52,12 @@ func Current() *Goroutine {
 // Stopped reports whether g has to stop.
 func (g *Goroutine) Stopped() bool { return g.group.signal.Load() != nil }
 
+// MustPoll reports whether [Goroutine.Poll] has more to do than look at the stack.
+func (g *Goroutine) MustPoll() bool { return g.Stopped() || paused.Load() != nil }
+
 // Poll unwinds the goroutine if it has to stop or has used up its stack.
 func (g *Goroutine) Poll() {
-	switch {
+	switch waitIfPaused(); {
 	case g.grace > 0:
 		g.grace--
 	case g.Stopped():

@@ -243,9 +243,12 @@ func isClosed(c <-chan struct{}) bool {
 	}
 }
 
-// await returns when the condition holds, or at the limit.
-func await(limit time.Duration, condition func() bool) {
-	for start := time.Now(); !condition() && time.Since(start) < limit; {
-		time.Sleep(100 * time.Microsecond)
+// await reports whether the condition comes to hold within the limit.
+func await(limit time.Duration, condition func() bool) bool {
+	for start := time.Now(); !condition(); time.Sleep(100 * time.Microsecond) {
+		if time.Since(start) > limit {
+			return false
+		}
 	}
+	return true
 }

@@ -105,7 +105,7 @@ func (w *waiter) await(object unsafe.Pointer, operation string, giveBack func())
 	case <-w.served:
 	case <-g.wake:
 	}
-	if !g.Stopped() {
+	if waitIfPaused(); !g.Stopped() {
 		return
 	}
 	queues.Lock()
@@ -127,13 +127,19 @@ func waitFor(object unsafe.Pointer, w *waiter, operation string, giveBack func()
 	w.await(object, operation, giveBack)
 }
 
-func lock(m *sync.Mutex) {
-	for tries := 0; !m.TryLock(); tries++ {
-		if tries == 16 {
-			waitFor(unsafe.Pointer(m), &waiter{take: m.TryLock}, "sync.Mutex.Lock", func() { unlock(m) })
-			return
+// spin reports whether it could take a lock within a moment. Most are held for less time than it takes to queue.
+func spin(take func() bool) bool {
+	for range 16 {
+		if runtime.Gosched(); take() {
+			return true
 		}
-		runtime.Gosched() // most locks are held for less time than it takes to queue
+	}
+	return false
+}
+
+func lock(m *sync.Mutex) {
+	if !m.TryLock() && !spin(m.TryLock) {
+		waitFor(unsafe.Pointer(m), &waiter{take: m.TryLock}, "sync.Mutex.Lock", func() { unlock(m) })
 	}
 }
 
@@ -148,7 +154,7 @@ func unlock(m *sync.Mutex) {
 }
 
 func lockForWriting(m *sync.RWMutex) {
-	if !m.TryLock() {
+	if !m.TryLock() && !spin(m.TryLock) {
 		waitFor(unsafe.Pointer(m), &waiter{take: m.TryLock, isWrite: true}, "sync.RWMutex.Lock", func() { unlockForWriting(m) })
 	}
 }
@@ -161,7 +167,8 @@ func unlockForWriting(m *sync.RWMutex) {
 }
 
 func lockForReading(m *sync.RWMutex) {
-	if hasWriter(unsafe.Pointer(m)) || !m.TryRLock() { // a writer that waits holds up new readers
+	take := func() bool { return !hasWriter(unsafe.Pointer(m)) && m.TryRLock() } // a writer that waits holds up new readers
+	if !take() && !spin(take) {
 		waitFor(unsafe.Pointer(m), &waiter{take: m.TryRLock}, "sync.RWMutex.RLock", func() { unlockForReading(m) })
 	}
 }

@@ -2,6 +2,7 @@ package rt
 
 import (
 	"context"
+	"encoding/gob"
 	"fmt"
 	"hash/maphash"
 	"math"
@@ -74,6 +75,8 @@ var replacements = sync.OnceValue(func() map[string]any {
 		"net/http.ListenAndServe": func(address string, handler http.Handler) error {
 			return listenAndServe(&http.Server{Addr: address, Handler: handler})
 		},
+
+		"encoding/gob.Register": registerWithGob,
 
 		// Exits that must end the cell, not the process.
 		"os.Exit":      exit,
@@ -161,6 +164,18 @@ func goInGroup(wg *sync.WaitGroup, f func()) {
 func inGroup(f func()) func() {
 	group := Current().group
 	return func() { group.start(f, nil) }
+}
+
+// registerWithGob gives a type that has been declared again a name of its own, for gob keeps the old one for ever.
+func registerWithGob(value any) {
+	defer func() {
+		if failure := recover(); strings.Contains(fmt.Sprint(failure), "registering duplicate") {
+			gob.RegisterName(fmt.Sprintf("%T at %p", value, reflect.TypeOf(value)), value)
+		} else if failure != nil {
+			panic(failure)
+		}
+	}()
+	gob.Register(value)
 }
 
 func listen(network, address string) (net.Listener, error) {

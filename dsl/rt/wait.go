@@ -37,6 +37,7 @@ func EndWait(alarm bool, operation string) {
 	if alarm {
 		alarms.Add(-1)
 	}
+	waitIfPaused()
 	if g := Current(); g.Stopped() {
 		g.unwind(operation)
 	}

@@ -93,7 +93,7 @@ func (m *model) respond(s stimulus) *response {
 		}
 		choices = following(c.choices)
 	}
-	m.bytes += 250
+	m.bytes += 400
 	m.responses.add(s, r)
 	return r
 }

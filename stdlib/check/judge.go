@@ -13,6 +13,7 @@ func (w *worker) expand(state []uint32, out *search.Out) {
 		w.out, w.emit = out, out.Step
 	}
 	w.load(state)
+	w.noteArrival(move(out.Arrival()))
 	busy := w.moves()
 	if w.cut != "" {
 		out.Cut(w.cut)

@@ -141,7 +141,9 @@ func newModel(s sim.Scenario, p sim.Protocol, options []Option) *model {
 	m.queue(nil)
 	_, _ = m.value(nil, capture.Copy) // nil can be captured
 	for _, p := range m.properties {
-		m.needs |= p.needs
+		if m.needs |= p.needs; p.when == eventually {
+			m.needs |= needSteps
+		}
 		if p.prepare != nil {
 			p.prepare(m)
 		}

@@ -52,7 +52,9 @@ func (w *worker) moves() (busy bool) {
 				break
 			}
 			busy = true
-			w.act(newMove(e.kind, i, place), w.responseTo(e.kind, i, i, uint32(place)), w.state[0], 0, w.state[0])
+			if !w.skips(i, i) {
+				w.act(newMove(e.kind, i, place), w.responseTo(e.kind, i, i, uint32(place)), w.state[0], 0, w.state[0])
+			}
 		}
 	}
 	for link, queue := range w.state[1+w.n:] {
@@ -66,6 +68,27 @@ func (w *worker) moves() (busy bool) {
 	w.outages()
 	return busy
 }
+
+// noteArrival notes the node that took the step to the current state, if skips may rely on that.
+func (w *worker) noteArrival(m move) {
+	switch kind := m.kind(); {
+	case w.timed || w.needs&needSteps != 0:
+	case kind == wake || kind == fire:
+		w.last = m.subject()
+	case kind == deliver:
+		w.last = w.stage.Links[m.subject()][1]
+	}
+	for _, p := range w.properties {
+		if w.last >= 0 && p.label != "" && p.label == w.nodes[w.last].label { // judgePassing then depends on the order
+			w.last = -1
+		}
+	}
+}
+
+// skips tells whether a step need not be taken. Steps of two nodes give the same state in either order, unless one
+// takes a message from the other's node. So of the two orders only that with the higher node last is tried. If the step
+// of the higher node is skipped there in turn, it is for a still higher one; thus no state is lost, or reached later.
+func (w *worker) skips(node, from int) bool { return node < w.last && from != w.last }
 
 // start wakes nodes in turn, up to the first that has a choice.
 func (w *worker) start() {
@@ -142,6 +165,10 @@ func (w *worker) spend(count func(*budget) *int) uint32 {
 // deliveries emits what may become of the messages on a link, and tells whether one can arrive now.
 func (w *worker) deliveries(link int, queue uint32) (ready bool) {
 	from, to := w.stage.Links[link][0], w.stage.Links[link][1]
+	skipped := w.skips(to, from)
+	if skipped && w.global.losses == 0 && w.global.duplicates == 0 {
+		return true
+	}
 	letters, g, at := w.queueOf(queue), w.global, 1+w.n+link
 	if !w.unordered {
 		letters = letters[:1]
@@ -157,7 +184,9 @@ func (w *worker) deliveries(link int, queue uint32) (ready bool) {
 			continue
 		}
 		r := w.responseTo(deliver, to, from, letter)
-		w.act(newMove(deliver, link, place), r, w.state[0], at, rest)
+		if !skipped {
+			w.act(newMove(deliver, link, place), r, w.state[0], at, rest)
+		}
 		if g.duplicates > 0 {
 			w.act(newMove(duplicate, link, place), r, w.spend(func(b *budget) *int { return &b.duplicates }), at, queue)
 		}

@@ -37,7 +37,8 @@ type need int
 const (
 	needDecided need = 1 << iota // every decision that a node has made
 	needRecords
-	needPast // all that each node has handled and done, in order
+	needPast  // all that each node has handled and done, in order
+	needSteps // no step may be skipped, since loops matter
 )
 
 func (p property) option() Option {

@@ -22,7 +22,7 @@ type Report struct {
 	// Run is that schedule as a run, or nil. Unless the search was [Timed], its times only count the steps.
 	Run *sim.Result
 
-	// States counts the distinct states, and Steps the steps between them. After [Random], both count repeats too.
+	// States counts the distinct states, and Steps the steps that were tried. After [Random], both count repeats too.
 	States, Steps int
 	Depth         int // the most steps that the search went from the start
 	Bytes         int // about how much memory the search held

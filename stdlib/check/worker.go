@@ -30,6 +30,7 @@ type worker struct {
 	acts        []act  // what the step that is being emitted does to nodes
 	letter      uint32 // and the letter that it takes off a link
 	cut         string
+	last        int    // see skips
 	fault       string // how it breaks a property
 	met         []bool // for each property: some state has given it something to judge
 }
@@ -73,7 +74,7 @@ func (w *worker) queueOf(id uint32) []uint32 {
 
 // load makes a state the current one.
 func (w *worker) load(state []uint32) {
-	w.state, w.cut = state, ""
+	w.state, w.cut, w.last = state, "", -1
 	w.global = item(w.model, &w.copies.globals, &w.globals.items, state[0])
 	for i, known := range w.copies.locals {
 		if id := state[1+i]; int(id) < len(known) {

@@ -125,7 +125,7 @@ func (e *exhaustive) core(i int) *core {
 		return e.cores[i]
 	}
 	c := &core{expand: e.model.NewExpander()}
-	c.out.step = func(_ uint64, next []uint32) {
+	c.out.step = func(label uint64, next []uint32) {
 		p := c.part
 		start := len(p.keys)
 		p.keys = encode(p.keys, next)
@@ -137,7 +137,7 @@ func (e *exhaustive) core(i int) *core {
 		}
 		k, hash := e.store.locate(key)
 		p.candidates[k] = append(p.candidates[k], candidate{hash, uint32(start), uint32(len(p.added)), uint16(len(key)), uint16(c.current)})
-		p.added = append(p.added, noRef)
+		p.added = append(p.added, ref(label)|noRef)
 	}
 	c.out.reach = func(goal string) {
 		if !e.reached[goal] {
@@ -168,6 +168,7 @@ func (e *exhaustive) expand(batch []ref) []*part {
 		}
 		for j, r := range p.states {
 			c.current, c.state = j, decode(c.state[:0], e.store.key(r))
+			c.out.arrival = uint64(r &^ noRef)
 			c.out.ask(c.expand, c.state)
 			if c.out.violation != "" {
 				p.violation = finding{c.out.violation, r}
@@ -211,7 +212,7 @@ func (e *exhaustive) insert(parts []*part, next []ref) []ref {
 		for _, p := range parts {
 			for _, c := range p.candidates[k] {
 				if place, added := s.add(c.hash, p.keys[c.start:][:c.size], p.states[c.parent]); added {
-					p.added[c.order] = ref(k)<<32 | ref(place)
+					p.added[c.order] &= ^noRef | ref(k)<<32 | ref(place)
 				} else if place < s.level {
 					s.revisited = true
 				}
@@ -220,7 +221,7 @@ func (e *exhaustive) insert(parts []*part, next []ref) []ref {
 	})
 	for _, p := range parts {
 		for _, r := range p.added {
-			if r != noRef {
+			if r&noRef != noRef {
 				next = append(next, r)
 				e.States++
 			}

@@ -45,7 +45,8 @@ type Model struct {
 	Memory func() int
 }
 
-// An Expander tells out about a state: the same things, in the same order, each time it is asked.
+// An Expander tells out about a state: the same things, in the same order, each time it is asked
+// (but see [Out.Arrival]).
 // It must neither change nor keep the slice. If it panics, so does the search, on its caller's goroutine.
 type Expander func(state []uint32, out *Out)
 
@@ -54,6 +55,7 @@ type Out struct {
 	step      func(label uint64, next []uint32)
 	reach     func(goal string)
 	trail     func() [][]uint32
+	arrival   uint64
 	violation string
 	cut       string
 	wait      string
@@ -80,6 +82,11 @@ func (o *Out) Reach(goal string) {
 // Wait says that the state still waits for what is named. If [Exhaust] finds waiting states that lead only to each
 // other, that is a violation. If it finds only loops of waiting states that can be left, the verdict is [Unknown].
 func (o *Out) Wait(what string) { o.wait = cmp.Or(o.wait, what) }
+
+// Arrival returns the label, with all but its top 24 bits cleared, of the last step of a shortest path to this state,
+// or 0. With it a model may leave out a step whose state it knows to be reached as soon in another way.
+// A model that calls Wait must not.
+func (o *Out) Arrival() uint64 { return o.arrival }
 
 // Trail returns the states of one path to this state, both ends included.
 // What the model says of a state must not depend on which path that is.

@@ -20,6 +20,7 @@ const (
 )
 
 // A ref names a stored state: its shard, then 32 bits of block and offset.
+// In a level, the bits above those are [Out.Arrival].
 type ref uint64
 
 const noRef ref = 1<<(8*parentSize) - 1
@@ -47,8 +48,14 @@ func encode(b []byte, state []uint32) []byte {
 	n := len(b)
 	b = slices.Grow(b, 5*len(state))
 	b = b[:cap(b)]
-	for _, x := range state {
-		if x >= 1<<14 {
+	for len(state) > 0 {
+		if len(state) >= 4 && state[0]|state[1]|state[2]|state[3] < 0x80 {
+			binary.LittleEndian.PutUint32(b[n:], state[0]|state[1]<<8|state[2]<<16|state[3]<<24)
+			n, state = n+4, state[4:]
+			continue
+		}
+		x := state[0]
+		if state = state[1:]; x >= 1<<14 {
 			n += binary.PutUvarint(b[n:], uint64(x))
 			continue
 		}
@@ -90,12 +97,12 @@ func (s *store) revisited() bool {
 	return slices.ContainsFunc(s.shards[:], func(sh shard) bool { return sh.revisited })
 }
 
-func (s *store) key(r ref) []byte { return s.shards[r>>32].key(uint32(r)) }
+func (s *store) key(r ref) []byte { return s.shards[r>>32%shards].key(uint32(r)) }
 
 func (s *store) state(r ref) []uint32 { return decode(nil, s.key(r)) }
 
 func (s *store) parent(r ref) ref {
-	b := s.shards[r>>32].record(uint32(r))
+	b := s.shards[r>>32%shards].record(uint32(r))
 	return ref(binary.LittleEndian.Uint32(b)) | ref(b[4])<<32
 }
 

@@ -20,7 +20,7 @@ type Lanes struct {
 	Links []Link
 	// Level, if it has values, is a quantity drawn under the lanes, such as the length of a queue.
 	Level Level
-	// Start and End are the times at the ends of the axis. If both are zero, the axis covers all spans.
+	// Start and End are the times at the ends of the axis. If both are zero, the axis covers the lanes' spans.
 	Start, End float64
 	// TimeLabel names the axis; it is "time" by default.
 	TimeLabel string
@@ -111,8 +111,10 @@ func (l Lanes) times() valueRange {
 		return r.widened()
 	}
 	for _, s := range l.Spans {
-		r.add(s.From)
-		r.add(s.To)
+		if s.Lane < MaxGanttLanes {
+			r.add(s.From)
+			r.add(s.To)
+		}
 	}
 	return r.widened()
 }
@@ -145,7 +147,9 @@ func (g *gantt) text() string {
 	}
 	var rows []string
 	for lane, name := range g.Names {
-		rows = append(rows, strings.TrimSpace(brief(name)+": "+strings.Join(listed[lane], ", ")))
+		if listed[lane] != nil {
+			rows = append(rows, brief(name)+": "+strings.Join(listed[lane], ", "))
+		}
 	}
 	return lines(rows...)
 }

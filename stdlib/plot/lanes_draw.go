@@ -2,7 +2,6 @@ package plot
 
 import (
 	"fmt"
-	"html"
 	"math"
 )
 
@@ -47,7 +46,7 @@ func newGantt(l Lanes) *gantt {
 		if l.Upright {
 			longest = max(longest, textWidth(s.Label, smallSize))
 		}
-		if sample := (Span{Kind: s.Kind, Shape: s.Shape}); !listed[sample] {
+		if sample := (Span{Kind: s.Kind, Shape: s.Shape, Marked: s.Marked && s.Shape == Hollow}); !listed[sample] {
 			listed[sample] = true
 			g.colourIndex(s.Kind)
 			if s.Kind != "" {
@@ -144,6 +143,9 @@ func (g *gantt) edge(s Span) int {
 func (g *gantt) paint(out *svg, s Span, b box) {
 	colour := palette[g.colourIndex(s.Kind)%len(palette)]
 	switch {
+	case s.Shape == Hollow && s.Marked:
+		out.rect(b, paper, outlined(alarm, 2)+dashed("5 3")+` rx="3"`)
+		return
 	case s.Shape == Hollow:
 		out.rect(b, paper, outlined(colour, 1.4)+dashed("4 3")+` rx="3"`)
 	case s.Shape != Solid || b.w < 4:
@@ -188,13 +190,10 @@ func (g *gantt) draw() {
 
 func (g *gantt) drawSpan(s Span) {
 	b := g.place(s)
-	g.f.group("", func() {
-		g.f.add("<title>%s</title>", html.EscapeString(oneLine(sentences(brief(s.Kind), brief(s.Label), s.period()))))
-		g.paint(&g.f.svg, s, b)
-		if b.h >= 10 && b.w > 8 && (g.Upright || textWidth(s.Label, smallSize) < b.w-2) {
-			g.f.text(b.centre(), smallSize, clip(s.Label, smallSize, b.w-2), centred)
-		}
-	})
+	g.paint(&g.f.svg, s, b)
+	if b.h >= 10 && b.w > 8 && (g.Upright || textWidth(s.Label, smallSize) < b.w-2) {
+		g.f.text(b.centre(), smallSize, clip(s.Label, smallSize, b.w-2), centred)
+	}
 }
 
 func (g *gantt) drawLink(link Link) {

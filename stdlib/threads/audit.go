@@ -85,7 +85,7 @@ func (m *model) runTogether(pick func(state, []move) (move, bool)) {
 	var moves []move
 	for {
 		for t, thread := range p.threads {
-			if !started[t] && (t != m.final || m.unfinished(s) == oneIf(*s.history(t) != ended)) {
+			if !started[t] && (t != m.final || m.unfinished(s) == oneIf(s.history(t) != ended)) {
 				started[t] = true
 				thread.start()
 				m.compare(m.roots[t], &thread.pending)

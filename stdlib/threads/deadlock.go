@@ -67,9 +67,9 @@ func (r *trace) wanted(t int) (name string, holders []int) {
 		return "end of " + r.names[o.a], []int{o.a}
 	case o.kind == acquire:
 		return r.objects[object].name, r.permitHolders(object)
-	case (o.kind == wait || o.kind == timedWait) && *s.phase(t) != asleep:
+	case (o.kind == wait || o.kind == timedWait) && s.phase(t) != asleep:
 		object = r.objects[object].value
-	case o.kind == writeLock && *s.phase(t) == halfway:
+	case o.kind == writeLock && s.phase(t) == halfway:
 		for reader, n := range r.readers(s, object) {
 			if n > 0 {
 				holders = append(holders, reader)
@@ -79,7 +79,7 @@ func (r *trace) wanted(t int) (name string, holders []int) {
 	case o.kind != lock && o.kind != readLock && o.kind != writeLock:
 		return "", nil
 	}
-	if s[r.places[object]+1] == 0 { // a writer that waits itself keeps others out
+	if s.depth(r.places[object]) == 0 { // a writer that waits itself keeps others out
 		return "turn at " + r.objects[object].name, []int{s.owner(r.places[object])}
 	}
 	return r.objects[object].name, []int{s.owner(r.places[object])}
@@ -139,7 +139,7 @@ func (r *trace) cycle() Cycle {
 // after the thread had read a value that was out of date when it went to sleep; or any, if it slept without a test.
 func (r *trace) missedSignal(t int) int {
 	o := &r.at(r.last(), t).op
-	if o.kind != wait || *r.last().phase(t) != asleep {
+	if o.kind != wait || r.last().phase(t) != asleep {
 		return none
 	}
 	var atSleep state
@@ -192,7 +192,7 @@ func (r *trace) whyBlocked(t int) string {
 	switch name, holders := r.wanted(t); {
 	case o.kind == join:
 		return "waits for " + r.names[o.a] + " to end"
-	case len(holders) == 1 && *s.history(holders[0]) == ended:
+	case len(holders) == 1 && s.history(holders[0]) == ended:
 		return fmt.Sprintf("waits for %s, which %s still held when it ended", name, r.list(holders))
 	case len(holders) > 0:
 		return fmt.Sprintf("waits for %s, held by %s", name, r.list(holders))

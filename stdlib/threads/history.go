@@ -89,7 +89,9 @@ func (m *model) learn(h *history) *history {
 	m.bytes += int(unsafe.Sizeof(*h)) + 64 + len(h.text)
 	if h.kind != end {
 		all := *m.histories.Load()
-		h.id = uint32(len(all))
+		if h.id = uint32(len(all)); h.id == 1<<(32-phaseBits) {
+			panic(flaw("the threads have too many histories"))
+		}
 		m.histories.Store(new(append(all, h)))
 	}
 	return h

@@ -35,8 +35,9 @@ type line struct {
 	text   string
 }
 
-// A state has these words, then threadWords for each thread, then those of each object:
-// two for an int, or a lock's owner plus one, how often it holds it, and how often each thread holds it for reading.
+// A state has these words, then one for each thread with its history and phase, then those of each object:
+// two for an int; one for a lock with its owner and depth, and for a read-write lock one more for each reader.
+// If there is a Var, each thread then has an int that it has read but not seen.
 type state []uint32
 
 const (
@@ -45,8 +46,10 @@ const (
 	headWords
 )
 
-// A thread's words are its history, its phase, and an int that it has read but not seen.
-const threadWords = 4
+const (
+	phaseBits = 3
+	ownerBits = 6 // for the thread plus one
+)
 
 // The phases of an operation that takes more than one step.
 const (
@@ -57,15 +60,23 @@ const (
 	timedOut // likewise
 )
 
-func (s state) history(t int) *uint32 { return &s[headWords+t*threadWords] }
-func (s state) phase(t int) *uint32   { return &s[headWords+t*threadWords+1] }
-func register(t int) int              { return headWords + t*threadWords + 2 }
+func (s state) history(t int) uint32 { return s[headWords+t] >> phaseBits }
+func (s state) phase(t int) uint32   { return s[headWords+t] & (1<<phaseBits - 1) }
+
+func (s state) put(t int, history, phase uint32) { s[headWords+t] = history<<phaseBits | phase }
+func (s state) setPhase(t int, phase uint32)     { s.put(t, s.history(t), phase) }
+
+func (m *model) register(t int) int { return len(m.initial) - 2*(t+1) }
 
 func (s state) get(place int) int { return int(uint64(s[place]) | uint64(s[place+1])<<32) }
 
 func (s state) set(place, value int) { s[place], s[place+1] = uint32(value), uint32(uint64(value)>>32) }
 
-func (s state) owner(place int) int { return int(s[place]) - 1 }
+// owner returns the thread that holds a lock, or is the writer that waits for it. depth says how often it holds it.
+func (s state) owner(lock int) int { return int(s[lock]&(1<<ownerBits-1)) - 1 }
+func (s state) depth(lock int) int { return int(s[lock] >> ownerBits) }
+
+func (s state) setLock(lock, owner, depth int) { s[lock] = uint32(depth<<ownerBits | (owner + 1)) }
 
 func newModel(program func(*Program), options []Option) *model {
 	m := &model{settings: settings{steps: 500, repeats: 20}, program: program, lines: []line{{}}, lineIDs: map[line]uint32{}}
@@ -80,7 +91,7 @@ func newModel(program func(*Program), options []Option) *model {
 	for _, t := range p.threads {
 		m.names = append(m.names, t.name)
 	}
-	m.initial = make(state, headWords+threadWords*len(m.names))
+	m.initial = make(state, headWords+len(m.names))
 	for _, o := range m.objects {
 		place := len(m.initial)
 		m.places = append(m.places, place)
@@ -89,19 +100,22 @@ func newModel(program func(*Program), options []Option) *model {
 			m.initial = append(m.initial, 0, 0)
 			m.initial.set(place, o.value)
 		case mutex, recursiveMutex:
-			m.initial = append(m.initial, 0, 0)
+			m.initial = append(m.initial, 0)
 		case rwMutex:
-			m.initial = append(m.initial, make(state, 2+len(m.names))...)
+			m.initial = append(m.initial, make(state, 1+len(m.names))...)
 		}
+	}
+	if slices.ContainsFunc(m.objects, func(o object) bool { return o.kind == plainVariable }) {
+		m.initial = append(m.initial, make(state, 2*len(m.names))...)
 	}
 	m.histories.Store(&[]*history{ended: {}})
 	return m
 }
 
 // at returns the history of a thread, and so its next operation.
-func (m *model) at(s state, t int) *history { return (*m.histories.Load())[*s.history(t)] }
+func (m *model) at(s state, t int) *history { return (*m.histories.Load())[s.history(t)] }
 
-func (m *model) readers(s state, object int) []uint32 { return s[m.places[object]+2:][:len(m.names)] }
+func (m *model) readers(s state, object int) []uint32 { return s[m.places[object]+1:][:len(m.names)] }
 
 // A move is one step of a thread. The choice is the result of Choose, or which waiter a signal wakes.
 type move struct{ thread, choice int }
@@ -133,7 +147,8 @@ func (m *model) graph() search.Model {
 		if h.kind == end && t != m.final {
 			panic(flaw(name + " uses no variable or lock of the program, and the search cannot see plain Go variables: make shared ones with Program.Var"))
 		}
-		m.roots, *m.initial.history(t) = append(m.roots, h), h.id
+		m.roots = append(m.roots, h)
+		m.initial.put(t, h.id, fresh)
 	}
 	return search.Model{Initial: m.initial, NewExpander: m.expander, Memory: func() int { return m.bytes }}
 }
@@ -170,7 +185,7 @@ func (m *model) expander() search.Expander {
 // unfinished counts the threads that have not ended.
 func (m *model) unfinished(s state) (n int) {
 	for t := range m.names {
-		if *s.history(t) != ended {
+		if s.history(t) != ended {
 			n++
 		}
 	}

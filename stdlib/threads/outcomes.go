@@ -65,8 +65,6 @@ func Outcomes(program func(*Program), options ...Option) *Endings {
 	return e
 }
 
-func (o object) isVariable() bool { return o.kind == plainVariable || o.kind == atomicVariable }
-
 func (m *model) variables() (names []string) {
 	for _, o := range m.objects {
 		if o.isVariable() {

@@ -63,7 +63,7 @@ func (m *model) inspect(s state, moves []move) finding {
 			}
 		}
 	}
-	reliable := func(v move) bool { return *s.phase(v.thread) != asleep || m.at(s, v.thread).kind != wait } // not spurious
+	reliable := func(v move) bool { return s.phase(v.thread) != asleep || m.at(s, v.thread).kind != wait } // not spurious
 	if !limited && !slices.ContainsFunc(moves, reliable) && !m.allEnded(s) {
 		return finding{kind: Deadlock}
 	}
@@ -74,7 +74,7 @@ func (m *model) inspect(s state, moves []move) finding {
 func (m *model) access(s state, t int) (object int, writes bool) {
 	o := &m.at(s, t).op
 	if (o.kind == load || o.kind == store || o.kind == readThenWrite) && m.objects[o.object].kind == plainVariable {
-		return o.object, o.kind == store || *s.phase(t) == halfway
+		return o.object, o.kind == store || s.phase(t) == halfway
 	}
 	return none, false
 }
@@ -92,10 +92,10 @@ func (m *model) misuse(s state, t int, o *op) string {
 		}
 	case wait, timedWait:
 		switch lock := m.objects[o.object].value; {
-		case *s.phase(t) != fresh:
+		case s.phase(t) != fresh:
 		case s.owner(m.places[lock]) != t:
 			return "waits on " + m.objects[o.object].name + " without holding " + m.objects[lock].name
-		case s[m.places[lock]+1] > 1:
+		case s.depth(m.places[lock]) > 1:
 			return "waits on " + m.objects[o.object].name + " while it holds " + m.objects[lock].name + " more than once"
 		}
 	}

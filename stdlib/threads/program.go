@@ -51,6 +51,12 @@ type object struct {
 	value int
 }
 
+func (o object) isVariable() bool { return o.kind == plainVariable || o.kind == atomicVariable }
+
+func (o object) isLock() bool {
+	return o.kind == mutex || o.kind == recursiveMutex || o.kind == rwMutex
+}
+
 // A handle is how a thread refers to an object.
 type handle struct {
 	p  *Program

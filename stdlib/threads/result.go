@@ -1,6 +1,7 @@
 package threads
 
 import (
+	"cmp"
 	"fmt"
 	"html"
 	"strings"
@@ -14,7 +15,7 @@ import (
 type Result struct {
 	Verdict Verdict
 	Problem Problem
-	// Reason says what is violated, or why the verdict is unknown.
+	// Reason says what holds, what is violated, or why the verdict is unknown.
 	Reason string
 	// Steps lead to the violation, and Schedule is their text for [Replay].
 	Steps    []Step
@@ -70,6 +71,9 @@ func (m *model) decide(run searcher) *Result {
 	if !m.followsOne {
 		r.effort = found.Stats.String()
 	}
+	if r.Verdict == Holds {
+		r.Reason = "no schedule goes wrong on " + m.scope()
+	}
 	if r.Verdict == Violated || m.followsOne {
 		r.fill(m.trace(movesOf(found.Path)))
 	}
@@ -94,12 +98,20 @@ func (r *Result) fill(t *trace) {
 	r.lanes.Title = r.headline()
 }
 
-func (r *Result) headline() string {
-	if r.Verdict == Holds {
-		return "holds: no schedule goes wrong"
+// scope names what the search has seen, so that a variable which is not among it stands out.
+func (m *model) scope() string {
+	const most = 8
+	var names []string
+	for _, o := range m.objects[:min(most, len(m.objects))] {
+		names = append(names, o.name)
 	}
-	return fmt.Sprintf("%v: %s", r.Verdict, r.Reason)
+	if len(m.objects) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(m.objects)-most))
+	}
+	return "what the search can see (" + cmp.Or(strings.Join(names, ", "), "no variable or lock") + ")"
 }
+
+func (r *Result) headline() string { return fmt.Sprintf("%v: %s", r.Verdict, r.Reason) }
 
 // footnote gives the effort, and how to replay.
 func (r *Result) footnote() string {

@@ -4,7 +4,7 @@ import "slices"
 
 // ways returns how many different steps a thread can take. It is 0 if the thread is blocked.
 func (m *model) ways(s state, t int) int {
-	o, phase := &m.at(s, t).op, *s.phase(t)
+	o, phase := &m.at(s, t).op, s.phase(t)
 	if o.kind < load || !m.mayRun(s, t) {
 		return 0
 	}
@@ -31,7 +31,7 @@ func (m *model) ways(s state, t int) int {
 	case arrive:
 		return oneIf(phase != asleep)
 	case join:
-		return oneIf(*s.history(o.a) == ended)
+		return oneIf(s.history(o.a) == ended)
 	}
 	return 1
 }
@@ -53,7 +53,7 @@ func (m *model) hasReaders(s state, object int) bool { return slices.Max(m.reade
 // sleepers returns the threads that sleep on a condition variable or at a barrier.
 func (m *model) sleepers(s state, object int) (threads []int) {
 	for t := range m.names {
-		if *s.phase(t) == asleep && m.at(s, t).object == object {
+		if s.phase(t) == asleep && m.at(s, t).object == object {
 			threads = append(threads, t)
 		}
 	}
@@ -64,11 +64,12 @@ func (m *model) sleepers(s state, object int) (threads []int) {
 func (m *model) step(s state, v move) *history {
 	h := m.at(s, v.thread)
 	result, phase := m.apply(s, v, &h.op)
-	if *s.phase(v.thread) = phase; phase != fresh {
+	if phase != fresh {
+		s.setPhase(v.thread, phase)
 		return nil
 	}
 	h = m.after(h, result)
-	*s.history(v.thread) = h.id
+	s.put(v.thread, h.id, fresh)
 	return h
 }
 
@@ -84,7 +85,7 @@ func (m *model) apply(s state, v move, o *op) (result int, phase uint32) {
 	case await, join:
 		return 0, fresh
 	}
-	place, phase := m.places[o.object], *s.phase(t)
+	place, phase := m.places[o.object], s.phase(t)
 	switch o.kind {
 	case load:
 		result = s.get(place)
@@ -92,11 +93,11 @@ func (m *model) apply(s state, v move, o *op) (result int, phase uint32) {
 		s.set(place, o.a)
 	case readThenWrite:
 		if phase == fresh {
-			s.set(register(t), s.get(place))
+			s.set(m.register(t), s.get(place))
 			return 0, halfway
 		}
-		s.set(place, s.get(register(t))+o.a)
-		s.set(register(t), 0)
+		s.set(place, s.get(m.register(t))+o.a)
+		s.set(m.register(t), 0)
 	case add:
 		result = s.get(place) + o.a
 		s.set(place, result)
@@ -116,7 +117,7 @@ func (m *model) apply(s state, v move, o *op) (result int, phase uint32) {
 	case unlock:
 		s.giveUp(place)
 	case writeLock:
-		if s[place] = uint32(t + 1); m.hasReaders(s, o.object) {
+		if s.setLock(place, t, 0); m.hasReaders(s, o.object) {
 			return 0, halfway
 		}
 		s.take(place, t)
@@ -128,7 +129,7 @@ func (m *model) apply(s state, v move, o *op) (result int, phase uint32) {
 		return m.applyWait(s, t, o)
 	case signal:
 		if sleepers := m.sleepers(s, o.object); len(sleepers) > 0 {
-			*s.phase(sleepers[v.choice]) = woken
+			s.setPhase(sleepers[v.choice], woken)
 		}
 	case broadcast:
 		m.wakeAll(s, o.object)
@@ -149,7 +150,7 @@ func (m *model) apply(s state, v move, o *op) (result int, phase uint32) {
 
 func (m *model) applyWait(s state, t int, o *op) (result int, phase uint32) {
 	lock := m.places[m.objects[o.object].value]
-	switch phase = *s.phase(t); {
+	switch phase = s.phase(t); {
 	case phase == fresh:
 		s.giveUp(lock)
 		return 0, asleep
@@ -165,17 +166,16 @@ func (m *model) applyWait(s state, t int, o *op) (result int, phase uint32) {
 
 func (m *model) wakeAll(s state, object int) {
 	for _, t := range m.sleepers(s, object) {
-		*s.phase(t) = woken
+		s.setPhase(t, woken)
 	}
 }
 
-func (s state) take(lock, t int) {
-	s[lock] = uint32(t + 1)
-	s[lock+1]++
-}
+func (s state) take(lock, t int) { s.setLock(lock, t, s.depth(lock)+1) }
 
 func (s state) giveUp(lock int) {
-	if s[lock+1]--; s[lock+1] == 0 {
-		s[lock] = 0
+	if s.depth(lock) == 1 {
+		s.setLock(lock, none, 0)
+	} else {
+		s.setLock(lock, s.owner(lock), s.depth(lock)-1)
 	}
 }

@@ -225,7 +225,7 @@ func TestVerdicts(t *testing.T) {
 			})
 		}, nil, "unknown: A takes more than 500 steps", 0},
 		"state limit":  {counter(3, 2, locked), []Option{MaxStates(10)}, "unknown", 0},
-		"memory limit": {philosophers(12, true), []Option{MaxMemory(1)}, "unknown: the limit of 1 MB", 0},
+		"memory limit": {philosophers(14, true), []Option{MaxMemory(1)}, "unknown: the limit of 1 MB", 0},
 		"time limit":   {counter(3, 2, locked), []Option{MaxTime(1)}, "unknown", 0},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -349,7 +349,7 @@ func BenchmarkExplore(b *testing.B) {
 		name    string
 		program func(*Program)
 	}{
-		{"tiny", counter(2, 1, locked)}, {"philosophers=11", philosophers(11, true)},
+		{"tiny", counter(2, 1, locked)}, {"philosophers=9", philosophers(9, true)},
 		{"racy=3x5", counter(3, 5, racy)}, {"histories=2x6", counter(2, 6, spelledOut)},
 	} {
 		b.Run(c.name, func(b *testing.B) {

@@ -38,7 +38,7 @@ func (r *trace) op(i int) *op { return &r.at(r.states[i], r.schedule[i].thread).
 // wakes returns the other threads that step i wakes.
 func (r *trace) wakes(i int) (threads []int) {
 	for t := range r.names {
-		if t != r.schedule[i].thread && *r.states[i].phase(t) == asleep && *r.states[i+1].phase(t) == woken {
+		if t != r.schedule[i].thread && r.states[i].phase(t) == asleep && r.states[i+1].phase(t) == woken {
 			threads = append(threads, t)
 		}
 	}
@@ -47,12 +47,12 @@ func (r *trace) wakes(i int) (threads []int) {
 
 // next says what a thread's next step is, which may be a part of its operation.
 func (m *model) next(s state, t int) string {
-	o, phase := &m.at(s, t).op, *s.phase(t)
+	o, phase := &m.at(s, t).op, s.phase(t)
 	switch {
 	case o.kind == readThenWrite && phase == fresh:
 		return m.describe(&op{kind: load, object: o.object})
 	case o.kind == readThenWrite:
-		return m.describe(&op{kind: store, object: o.object, a: s.get(register(t)) + o.a})
+		return m.describe(&op{kind: store, object: o.object, a: s.get(m.register(t)) + o.a})
 	case phase == asleep:
 		return "asleep on " + m.objects[o.object].name
 	case phase >= woken && o.kind == arrive:
@@ -69,9 +69,9 @@ func (r *trace) action(i int) string {
 	text := r.next(before, v.thread)
 	result, phase := r.apply(slices.Clone(before), v, o)
 	switch {
-	case *before.phase(v.thread) == asleep && phase == timedOut:
+	case before.phase(v.thread) == asleep && phase == timedOut:
 		return "time runs out"
-	case *before.phase(v.thread) == asleep:
+	case before.phase(v.thread) == asleep:
 		return "spurious wake-up"
 	case o.kind == readThenWrite && phase == halfway:
 		return fmt.Sprintf("%s → %d", text, before.get(r.places[o.object]))
@@ -103,7 +103,7 @@ func (r *trace) culprits() (threads []int) {
 		threads = []int{f.thread, f.other}
 	case Deadlock:
 		for t := range r.names {
-			if *r.last().history(t) != ended && r.mayRun(r.last(), t) {
+			if r.last().history(t) != ended && r.mayRun(r.last(), t) {
 				threads = append(threads, t)
 			}
 		}
@@ -116,10 +116,10 @@ func (r *trace) culprits() (threads []int) {
 // holds reports whether a thread holds a lock, for writing or for reading.
 func (m *model) holds(s state, t, object int) bool {
 	kind, place := m.objects[object].kind, m.places[object]
-	if kind != mutex && kind != recursiveMutex && kind != rwMutex {
+	if !m.objects[object].isLock() {
 		return false
 	}
-	return s.owner(place) == t && s[place+1] > 0 || kind == rwMutex && m.readers(s, object)[t] > 0
+	return s.owner(place) == t && s.depth(place) > 0 || kind == rwMutex && m.readers(s, object)[t] > 0
 }
 
 // The kinds of span.
@@ -152,7 +152,12 @@ func (r *trace) lanes() plot.Lanes {
 	if r.finding.kind == Deadlock {
 		final = blockedKind
 	}
-	l := plot.Lanes{Names: r.names, Upright: true, TimeLabel: "step", Kinds: []string{readKind, writeKind, syncKind, final}}
+	l := plot.Lanes{Names: r.names, Upright: true, TimeLabel: "step", Kinds: []string{readKind, writeKind, syncKind}}
+	for _, o := range r.objects {
+		if o.isLock() {
+			l.Kinds = append(l.Kinds, "holds "+o.name)
+		}
+	}
 	row := func(i int) float64 { return float64(i + 1) }
 	for i, v := range r.schedule {
 		l.Spans = append(l.Spans, plot.Span{Lane: v.thread, From: row(i), To: row(i + 1), Kind: r.kind(i), Label: r.action(i)})
@@ -165,7 +170,7 @@ func (r *trace) lanes() plot.Lanes {
 	n := len(r.schedule)
 	for _, t := range r.culprits() {
 		l.Spans = append(l.Spans, plot.Span{
-			Lane: t, From: row(n), To: row(n + 1), Kind: final, Label: r.next(r.last(), t), Shape: plot.Hollow, Marked: final == pendingKind,
+			Lane: t, From: row(n), To: row(n + 1), Kind: final, Label: r.next(r.last(), t), Shape: plot.Hollow, Marked: true,
 		})
 	}
 	rows := n + min(1, len(l.Spans)-n)

@@ -202,3 +202,26 @@ func BenchmarkRedefinition(b *testing.B) {
 	b.ReportMetric(median(times[4500:])/median(times[:500]), "last/first")
 	b.ReportMetric(inUse()-before, "MB-added")
 }
+
+// BenchmarkOwnProtocol runs a student's LCR on the ring that bench/lcr_ns3.cpp simulates.
+func BenchmarkOwnProtocol(b *testing.B) {
+	needCompiler(b)
+	script, err := os.ReadFile("../cmd/gophernb/testdata/acceptance/own-protocol.gnb")
+	if err != nil {
+		b.Fatal(err)
+	}
+	decls, _, _ := strings.Cut(string(script), "run :=")
+	s := newTestSession(b)
+	mustRun(b, s, decls)
+	const n, messages = 2000, 2000*2001/2 + 2000
+	for _, delays := range []struct{ name, option string }{{"unit", ""}, {"random", ".Async(1, 64)"}} {
+		b.Run(delays.name, func(b *testing.B) {
+			var times []time.Duration
+			for range 9 {
+				times = append(times, mustRun(b, s, fmt.Sprintf("if sim.DescendingRing(%d)%s.Run(mine).Messages != %d { panic(0) }", n, delays.option, messages)))
+			}
+			b.ReportMetric(messages/median(times)/1e6, "Mmsg/s")
+			b.ReportMetric(messages/times[0].Seconds()/1e6, "first-Mmsg/s")
+		})
+	}
+}

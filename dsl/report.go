@@ -132,6 +132,9 @@ func witnessLines(witnesses []rt.Witness) (lines []string) {
 			who = "The cell was"
 		} else if counts[p] > 1 {
 			who = fmt.Sprintf("%d goroutines were", counts[p])
+			if len(witnesses) >= rt.MaxWitnesses {
+				who = "At least " + who
+			}
 		}
 		doing := " running at"
 		if p.waiting != "" {

@@ -120,7 +120,7 @@ func (t *tiers) finish(addBallast *time.Timer) {
 	t.ballast = nil
 	started := t.started
 	time.AfterFunc(3*time.Second, func() {
-		if _, last := t.running(); last == started {
+		if _, last := t.running(); last.Equal(started) {
 			debug.FreeOSMemory()
 		}
 	})

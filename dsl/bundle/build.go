@@ -72,7 +72,7 @@ func (p listed) addExport(archive *zip.Writer) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	r, err := gcexportdata.NewReader(bufio.NewReader(file))
+	r, err := gcexportdata.NewReader(bufio.NewReader(file)) //nolint:staticcheck // before Go 1.28, go list gives archives
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func mapiternext(c *MapCursor)
 
 // A MapCursor is the state of a range loop over a map. The zero value is at the start.
 type MapCursor struct {
-	key, elem, word, state unsafe.Pointer
+	key, elem, word, _ unsafe.Pointer
 }
 
 // MapNext advances c and returns the addresses of the entry's key and element, or nil at the end.

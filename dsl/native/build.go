@@ -191,9 +191,6 @@ func (t *tools) build(pkgPath, source, profile, scratch, result string) error {
 	if err := os.WriteFile(file, []byte(source), 0o644); err != nil {
 		return err
 	}
-	if dump := os.Getenv("ZZDUMP"); dump != "" {
-		_ = os.WriteFile(dump, []byte(source), 0o644)
-	}
 	// With -l=4 the test of its flag does not keep a small function from being inlined.
 	flags := []string{"-p", pkgPath, "-dynlink", "-l=4", "-dwarf=false", "-c=2", "-importcfg", "importcfg", "-pack", "-o", archive}
 	if profile != "" {

@@ -77,7 +77,12 @@ func (e *emitter) deferCall(in *ir.Instr) {
 	}
 	e.site = glue
 	e.line("defer func() {")
-	e.line("if !calm { failure = %s(failure, recover(), hide(%s)); return }", e.hooks["deferred"], e.value(fn))
+	e.line("if !calm {")
+	e.line("failure = %s(failure, recover(), hide(%s))", e.hooks["deferred"], e.value(fn))
+	if e.hasLoneDefer() {
+		e.line("%s", e.rethrow())
+	}
+	e.line("return }")
 	e.line("calm = false")
 	if thunk := e.closures[fn]; thunk != nil && thunk.Func.Wrapper && !has(thunk.Func, ir.Call) { // so that it is inlined
 		e.line("%s()", e.function(e.index[thunk.Func], "", e.captured(thunk), true))

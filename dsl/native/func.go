@@ -107,11 +107,31 @@ func (f *file) function(index int, name string, env []string, bare bool) string 
 func (e *emitter) guard() {
 	e.line("var failure ptr")
 	e.line("calm := false; _ = calm // the function is returning, and no deferred call has panicked")
-	e.line("defer func() { if failure != nil { %s(failure) } }()", e.hooks["rethrow"])
+	if !e.hasLoneDefer() {
+		e.line("defer func() { %s }()", e.rethrow())
+	}
 	if e.hasList() {
 		e.line("list := %s()", e.hooks["newList"])
 		e.line("defer func() { failure = %s(list, recover()) }()", e.hooks["runList"])
 	}
+}
+
+func (e *emitter) rethrow() string {
+	return fmt.Sprintf("if failure != nil { %s(failure) }", e.hooks["rethrow"])
+}
+
+// hasLoneDefer reports whether the function's one deferred call may raise the panic again itself, which saves a call.
+// That leaves the old panic on the stack, so it is not for a function that may recurse.
+func (e *emitter) hasLoneDefer() bool {
+	defers := 0
+	for in := range e.fn.Instrs {
+		if in.Op == ir.Defer {
+			defers++
+		} else if in.Op == ir.Call || in.Op == ir.Invoke || in.Op == ir.DeferList || in.Op == ir.CallValue && in.Name != ir.Support && !brief.MatchString(in.Name) {
+			return false
+		}
+	}
+	return defers == 1 && len(e.loops) == 0
 }
 
 // hasList reports whether the function lets others defer calls for it.

@@ -82,9 +82,6 @@ func (g *Goroutine) unwind(waiting string) {
 func (g *Goroutine) noteStop(waiting string) {
 	if g.stopping == nil {
 		g.stopping = &Panic{Value: g.group.signal.Load()}
-		if g.isOurs {
-			g.group.unwinding.Add(1)
-		}
 		g.group.witness(g, waiting)
 	}
 }

@@ -50,15 +50,15 @@ type Group struct {
 	// Late is told of a failure that comes after Run has returned.
 	Late func(*Signal)
 
-	signal    atomic.Pointer[Signal]
-	wakes     [8]chan struct{} // several, so that waiting goroutines rarely share a channel's lock
-	context   context.Context
-	cancel    context.CancelFunc
-	adopted   atomic.Uint32
-	live      atomic.Int64 // goroutines that we started and that have not ended
-	panicking atomic.Int64 // deferred calls that a panic is running
-	unwinding atomic.Int64 // those of them that have seen the group stop
-	returned  atomic.Bool
+	signal      atomic.Pointer[Signal]
+	wakes       [8]chan struct{} // several, so that waiting goroutines rarely share a channel's lock
+	context     context.Context
+	cancel      context.CancelFunc
+	adopted     atomic.Uint32
+	live        atomic.Int64 // goroutines that we started and that have not ended
+	panicking   atomic.Int64 // deferred calls that a panic is running
+	interrupted atomic.Bool
+	returned    atomic.Bool
 
 	mu        sync.Mutex
 	witnesses []Witness
@@ -104,11 +104,6 @@ func (gr *Group) start(f func(), done chan struct{}) {
 		g := gr.adopt()
 		g.isMain, g.isOurs = done != nil, true
 		defer func() {
-			if g.stopping != nil {
-				gr.unwinding.Add(-1)
-			}
-		}()
-		defer func() {
 			if value := recover(); value != nil {
 				g.end(g.Caught(value))
 			}
@@ -130,6 +125,9 @@ func (g *Goroutine) end(p *Panic) {
 
 // Stop unwinds every goroutine of the group, unless it has stopped already.
 func (gr *Group) Stop(s *Signal) {
+	if s.Kind == Interrupted {
+		gr.interrupted.Store(true)
+	}
 	if gr != orphans && gr.stop(s, false) && gr.returned.Load() && s.Trace != nil {
 		go gr.Late(s)
 	}
@@ -161,7 +159,7 @@ func (gr *Group) herd() {
 		}
 		if time.Since(start) > time.Second {
 			lowerAttention()
-			time.Sleep(200 * time.Millisecond)
+			time.Sleep(min(time.Since(start)/4, 10*time.Second))
 			raiseAttention()
 		}
 	}
@@ -206,8 +204,8 @@ func (gr *Group) Run(main func()) *Signal {
 			patience = 60 * time.Millisecond
 		}
 		await(patience, func() bool { return gr.live.Load() == 0 })
-		if s.Kind == StackOverflow { // so deep a stack takes long to unwind
-			await(10*time.Second, func() bool { return gr.unwinding.Load() == 0 })
+		if s.Kind == StackOverflow || s.Kind == Deadlock { // deep stacks and crowds take long to unwind
+			await(10*time.Second, func() bool { return gr.interrupted.Load() || gr.live.Load() == 0 || isAlone() })
 		}
 	}
 	return s

@@ -72,10 +72,10 @@ func (g *Goroutine) Escape(p *Panic) {
 
 // Deferred makes a deferred call while p, which may be nil, is in progress, and returns what is in progress afterwards.
 func (g *Goroutine) Deferred(p *Panic, call func()) *Panic {
-	switch {
-	case p == nil:
+	switch p {
+	case nil:
 		return g.Try(call)
-	case p == g.stopping:
+	case g.stopping:
 		g.cleanUp(call)
 		return p
 	}

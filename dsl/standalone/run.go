@@ -121,7 +121,7 @@ func (p *Program) moduleFiles(o Options) (map[string][]byte, error) {
 		return false
 	})
 	version := strings.TrimPrefix(toolchain.Version(), "go")
-	if !needsModules {
+	if !needsModules && o.Root == "" {
 		return map[string][]byte{"go.mod": []byte("module cell\ngo " + version + "\n")}, nil
 	}
 	if o.GoMod == nil {

@@ -122,7 +122,10 @@ func CacheDir(name string) (string, error) {
 	if err == nil {
 		err = os.MkdirAll(dir, 0o700)
 	}
-	return dir, err
+	if err != nil {
+		return "", fmt.Errorf("cannot make the cache: %w; set GOPHERNB_CACHE to another folder", err)
+	}
+	return dir, nil
 }
 
 // Cached makes sure that the file or folder at path exists, and marks it as used.

@@ -126,7 +126,7 @@ func (w *writer) write(t types.Type) {
 		}
 		w.WriteByte('}')
 	case *types.TypeParam:
-		w.WriteString(fmt.Sprint("$", t.Index()))
+		fmt.Fprint(&w.Builder, "$", t.Index())
 	case *types.Named:
 		w.named(t)
 	}
@@ -155,7 +155,7 @@ func (w *writer) named(t *types.Named) {
 		if w.locals[obj] == 0 {
 			w.locals[obj] = localTypes.Add(1)
 		}
-		w.WriteString(fmt.Sprint("·", w.locals[obj]))
+		fmt.Fprint(&w.Builder, "·", w.locals[obj])
 	}
 	if t.TypeArgs().Len() > 0 {
 		w.wrap("", slices.Collect(t.TypeArgs().Types())...)

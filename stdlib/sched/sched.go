@@ -10,7 +10,10 @@
 // a request from every requester that has work left.
 package sched
 
-import "fmt"
+import (
+	"fmt"
+	"strconv"
+)
 
 // An Event is a request entering the queue, or being served.
 type Event struct {
@@ -20,10 +23,11 @@ type Event struct {
 
 // String returns the line that the scheduler prints.
 func (e Event) String() string {
+	verb := "requester "
 	if e.Service {
-		return fmt.Sprintf("service requester %d joblength %d", e.Requester, e.Length)
+		verb = "service requester "
 	}
-	return fmt.Sprintf("requester %d joblength %d", e.Requester, e.Length)
+	return verb + strconv.Itoa(e.Requester) + " joblength " + strconv.Itoa(e.Length)
 }
 
 func checkQueue(size int) error {

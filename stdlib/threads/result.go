@@ -69,7 +69,7 @@ func (m *model) decide(run searcher) *Result {
 	}
 	r := &Result{Verdict: found.Verdict, Reason: found.Reason, States: found.States, Audited: audited}
 	if !m.followsOne {
-		r.effort = found.Stats.String()
+		r.effort = fmt.Sprint(found.Stats)
 	}
 	if r.Verdict == Holds {
 		r.Reason = "no schedule goes wrong on " + m.scope()

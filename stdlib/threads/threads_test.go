@@ -143,7 +143,15 @@ func pair(bodies func(p *Program) (a, b func())) func(*Program) {
 	}
 }
 
-func twice(mu *Mutex) func() { return func() { mu.Lock(); mu.Lock(); mu.Unlock(); mu.Unlock() } }
+func inTurn(steps ...func()) func() {
+	return func() {
+		for _, step := range steps {
+			step()
+		}
+	}
+}
+
+func twice(mu *Mutex) func() { return inTurn(mu.Lock, mu.Lock, mu.Unlock, mu.Unlock) }
 
 func TestVerdicts(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -177,7 +185,7 @@ func TestVerdicts(t *testing.T) {
 		"wait without lock": {func(p *Program) { p.Go("A", p.Cond("c", p.Mutex("m")).Wait) }, nil, "violated: A waits on c without holding m", 0},
 		"time-out": {pair(func(p *Program) (a, b func()) {
 			x, y := p.Mutex("x"), p.Mutex("y")
-			return func() { x.Lock(); y.Lock(); y.Unlock(); x.Unlock() }, func() {
+			return inTurn(x.Lock, y.Lock, y.Unlock, x.Unlock), func() {
 				if y.Lock(); x.TimedLock() {
 					x.Unlock()
 				}
@@ -194,7 +202,7 @@ func TestVerdicts(t *testing.T) {
 		}), nil, "violated: data race", 3},
 		"read lock twice": {pair(func(p *Program) (a, b func()) {
 			m := p.RWMutex("m")
-			return func() { m.RLock(); m.RLock(); m.RUnlock(); m.RUnlock() }, func() { m.Lock(); m.Unlock() }
+			return inTurn(m.RLock, m.RLock, m.RUnlock, m.RUnlock), inTurn(m.Lock, m.Unlock)
 		}), nil, "violated: deadlock: A waits for turn at m, which B holds; B waits for m, which A holds", 2},
 		"semaphore as lock": {counter(3, 1, func(p *Program, n *Var) func() {
 			s := p.Semaphore("s", 1)

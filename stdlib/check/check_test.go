@@ -73,6 +73,7 @@ func TestDoubtsAreNeverHolds(t *testing.T) {
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { n.count = c.Now() }},
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { n.other = c.Now() > 500 }},
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { c.Clock() }},
+		{"depends on the time", func(n *scripted, c *sim.Ctx) { n.other = c.Now() == 57 }},
 		{"field other holds a chan", func(n *scripted, c *sim.Ctx) { n.other = struct{ other chan int }{make(chan int)} }},
 		{"function value", func(n *scripted, c *sim.Ctx) { n.other = func() { n.count++ } }},
 		{"only its own node", func(n *scripted, c *sim.Ctx) { c.Send(c.Next(), c.After(1, 0)) }},
@@ -155,6 +156,8 @@ func TestSchedulesThatNeverEnd(t *testing.T) {
 		})
 	}
 	expect(t, check.Explore(sim.Complete(2), retry(1), check.Termination()), check.Violated, "loop with no way out")
+	expect(t, check.Explore(sim.Complete(2), retry(1), check.Termination(), check.Replay("start timer1")), check.Violated, "loop with no way out")
+	expect(t, check.Explore(sim.Complete(2), retry(2), check.Termination(), check.Replay("start timer1")), check.Unknown, "one schedule")
 	expect(t, check.Explore(sim.Complete(2), retry(2), check.Termination()), check.Unknown, "fairness or luck")
 	expect(t, check.Explore(sim.Complete(2), retry(1), check.AtEnd("x", func(*check.State) bool { return false })), check.Unknown, "no schedule comes to an end")
 }

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -112,14 +111,14 @@ func following(choices []choice) []choice {
 func (m *model) examine(s stimulus, choices []choice) *call {
 	first, second := m.call(s, choices, trials[0]), m.call(s, choices, trials[1])
 	m.codec.Pin(first.memory, second.memory)
-	first.seal(nil)
+	print := string(first.seal(nil))
 	for i := 1; i < len(trials) && !first.endless && !first.doubtful(); i++ {
 		other := second
 		if i > 1 {
 			other = m.call(s, choices, trials[i])
 		}
-		if !first.matches(other) {
-			first.doubt(m.diagnose(first, trials[i]))
+		if !other.prints(print) {
+			first.doubt(m.diagnose(s, first.choices, trials[i], print))
 		}
 	}
 	if field, ok := m.codec.Disturbed(); ok {
@@ -129,16 +128,17 @@ func (m *model) examine(s stimulus, choices []choice) *call {
 	return first
 }
 
-func (c *call) matches(other *call) bool {
-	c.scratch[1] = other.seal(c.scratch[1][:0])
-	return bytes.Equal(c.print, other.print)
+// prints tells whether a call ends with the given print.
+func (c *call) prints(print string) bool {
+	c.scratch[1] = c.seal(c.scratch[1][:0])
+	return string(c.print) == print
 }
 
-// diagnose says why a trial differed from the first call.
-func (m *model) diagnose(first *call, t trial) string {
-	id, steady := m.stage.IDs[first.stimulus.node], true
+// diagnose says why a trial differed from the call that had the given print.
+func (m *model) diagnose(s stimulus, choices []choice, t trial, print string) string {
+	id, steady := m.stage.IDs[s.node], true
 	for i := 0; i < 64 && steady; i++ {
-		steady = first.matches(m.call(first.stimulus, first.choices, trial{Style: capture.Style{Backward: i%2 == 0}}))
+		steady = m.call(s, choices, trial{Style: capture.Style{Backward: i%2 == 0}}).prints(print)
 	}
 	switch {
 	case steady && t.Spare:
@@ -198,39 +198,4 @@ func (m *model) keep(c *call) outcome {
 	o.local, o.sends, o.origins, o.passed = m.local(c.stimulus.node, encoded, c.status), c.sends, c.origins, c.labels[:max(0, len(c.labels)-1)]
 	o.plain = len(o.passed) == 0
 	return o
-}
-
-// recheck calls every handler once more, last first. That exposes one that reads a global variable which another has
-// since written. It also looks whether a property has changed what it was shown. It returns what is wrong, if anything.
-func (m *model) recheck() string {
-	for _, r := range slices.Backward(m.responses.items) {
-		for _, o := range r.outcomes {
-			if o.failure.text != "" && o.failure.property == "" {
-				continue
-			}
-			if m.scratch[1] = m.call(r.stimulus, o.choices, trials[0]).seal(m.scratch[1][:0]); string(m.scratch[1]) != o.print {
-				return notDeterministic(m.stage.IDs[r.node])
-			}
-		}
-	}
-	const changed = "a property has changed a node or a value that it was only to read"
-	for _, t := range m.locals {
-		for _, l := range t.items {
-			if l.view != nil && !m.encodesAs(l.view, l.encoded, capture.Exact) {
-				return changed
-			}
-		}
-	}
-	for id, view := range m.views {
-		if !m.encodesAs(view, m.values.items[id], capture.Copy) {
-			return changed
-		}
-	}
-	return ""
-}
-
-func (m *model) encodesAs(v any, encoded string, mode capture.Mode) bool {
-	again, err := m.codec.Encode(m.scratch[1][:0], v, mode)
-	m.scratch[1] = again
-	return err == nil && string(again) == encoded
 }

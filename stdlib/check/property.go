@@ -206,7 +206,11 @@ func NoDeadlock(finalStates ...string) Option {
 	return property{name: "no deadlock", when: atEnd, judge: func(w *worker, _ *search.Out) (string, bool) {
 		for i, l := range w.nodes {
 			if !l.down && !l.done && l.decision == 0 && !slices.Contains(finalStates, l.label) {
-				return fmt.Sprintf("nothing more can happen, and node %d is stuck in the state %q", w.stage.IDs[i], l.label), true
+				text := fmt.Sprintf("nothing more can happen, and node %d has not finished", w.stage.IDs[i])
+				if l.label != "" {
+					text += fmt.Sprintf(": it is stuck in the state %q", l.label)
+				}
+				return text, true
 			}
 		}
 		return "", true

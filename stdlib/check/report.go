@@ -120,7 +120,7 @@ func (m *model) extent(found search.Result) string {
 	if m.timed {
 		timing = fmt.Sprintf("delays of %d to %d", m.stage.MinDelay, m.stage.MaxDelay)
 	}
-	terms := []string{count(m.n, "node", "nodes"), links, timing}
+	terms := []string{search.Count(m.n, "node", "nodes"), links, timing}
 	add := func(term string, given bool) {
 		if given {
 			terms = append(terms, term)
@@ -129,18 +129,11 @@ func (m *model) extent(found search.Result) string {
 	add(fmt.Sprintf("until time %d", m.stage.Until), m.stage.Until != sim.Never)
 	add("late starts", m.lateStarts)
 	add("the scenario's crashes", len(slices.Concat(m.stage.Crashes...)) > 0)
-	add("up to "+count(m.budget.crashes, "crash", "crashes"), m.budget.crashes > 0)
-	add("up to "+count(m.budget.restarts, "restart", "restarts"), m.budget.restarts > 0)
-	add("up to "+count(m.budget.losses, "loss", "losses"), m.budget.losses > 0)
-	add("up to "+count(m.budget.duplicates, "duplicate", "duplicates"), m.budget.duplicates > 0)
+	add("up to "+search.Count(m.budget.crashes, "crash", "crashes"), m.budget.crashes > 0)
+	add("up to "+search.Count(m.budget.restarts, "restart", "restarts"), m.budget.restarts > 0)
+	add("up to "+search.Count(m.budget.losses, "loss", "losses"), m.budget.losses > 0)
+	add("up to "+search.Count(m.budget.duplicates, "duplicate", "duplicates"), m.budget.duplicates > 0)
 	return fmt.Sprintf("Checked: %s; with %s. Searched: %v.", cmp.Or(strings.Join(names, ", "), noPanic), strings.Join(terms, ", "), found.Stats)
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return search.Commas(n) + " " + many
 }
 
 // Example returns a report whose schedule makes the [Sometimes] property of that name true. It panics if none was found.
@@ -154,7 +147,7 @@ func (r *Report) Example(name string) *Report {
 // String sums the report up in a few lines.
 func (r *Report) String() string {
 	lines := append([]string{r.title + "."}, r.details()...)
-	if r.story != nil {
+	if r.Schedule != "" {
 		lines = append(lines, r.replayText())
 	}
 	return strings.Join(lines, "\n")

@@ -29,7 +29,8 @@ type candidate struct {
 type part struct {
 	states     []ref
 	keys       []byte
-	candidates [shards][]candidate
+	candidates []candidate // by shard
+	bounds     [shards + 1]int32
 	added      []ref // for each candidate in order, its ref if it was new
 	goals      []finding
 	violation  finding
@@ -48,6 +49,8 @@ type core struct {
 	state   []uint32
 	part    *part
 	current int
+	found   []candidate
+	homes   []uint8 // the shard of each
 	warm    int
 	_       [64]byte // keeps cores off each other's cache lines
 }
@@ -129,14 +132,13 @@ func (e *exhaustive) core(i int) *core {
 		p := c.part
 		start := len(p.keys)
 		p.keys = encode(p.keys, next)
-		key := p.keys[start:]
-		if len(key) > maxEncoded || len(p.keys) > 1<<30 {
+		size := len(p.keys) - start
+		if size > maxEncoded || len(p.keys) > 1<<30 {
 			p.keys = p.keys[:start]
 			c.out.Cut(tooLarge)
 			return
 		}
-		k, hash := e.store.locate(key)
-		p.candidates[k] = append(p.candidates[k], candidate{hash, uint32(start), uint32(len(p.added)), uint16(len(key)), uint16(c.current)})
+		c.found = append(c.found, candidate{0, uint32(start), uint32(len(p.added)), uint16(size), uint16(c.current)})
 		p.added = append(p.added, ref(label)|noRef)
 	}
 	c.out.reach = func(goal string) {
@@ -159,10 +161,7 @@ func (e *exhaustive) expand(batch []ref) []*part {
 		c, p := e.core(core), e.parts[i]
 		p.states = batch[i*partSize : min(len(batch), (i+1)*partSize)]
 		p.keys, p.added, p.goals = p.keys[:0], p.added[:0], p.goals[:0]
-		for k := range p.candidates {
-			p.candidates[k] = p.candidates[k][:0]
-		}
-		c.part = p
+		c.part, c.found = p, c.found[:0]
 		for _, r := range p.states { // so that the processor waits for them all at once
 			c.warm += len(e.store.key(r))
 		}
@@ -177,9 +176,33 @@ func (e *exhaustive) expand(batch []ref) []*part {
 			p.cut = cmp.Or(p.cut, c.out.cut)
 			p.waits = p.waits || c.out.wait != ""
 		}
+		c.sort(&e.store)
 	})
 	return e.parts[:n]
 }
+
+// sort hashes what the core has found, and gives it to the part by shard.
+func (c *core) sort(s *store) {
+	p := c.part
+	var next [shards]int32
+	c.homes = slices.Grow(c.homes[:0], len(c.found))[:len(c.found)]
+	for i := range c.found {
+		x := &c.found[i]
+		k, hash := s.locate(p.keys[x.start:][:x.size])
+		x.hash, c.homes[i] = hash, uint8(k)
+		next[k]++
+	}
+	for k, count := range next {
+		next[k], p.bounds[k+1] = p.bounds[k], p.bounds[k]+count
+	}
+	p.candidates = slices.Grow(p.candidates[:0], len(c.found))[:len(c.found)]
+	for i, k := range c.homes {
+		p.candidates[next[k]] = c.found[i]
+		next[k]++
+	}
+}
+
+func (p *part) of(shard int) []candidate { return p.candidates[p.bounds[shard]:p.bounds[shard+1]] }
 
 // gather takes the parts' findings in order, up to the first violation.
 func (e *exhaustive) gather(parts []*part) finding {
@@ -204,13 +227,13 @@ func (e *exhaustive) insert(parts []*part, next []ref) []ref {
 	share(min(len(e.cores), len(parts)), shards, func(_, k int) {
 		s := &e.store.shards[k]
 		for _, p := range parts {
-			s.touchSlots(p.candidates[k])
+			s.touchSlots(p.of(k))
 		}
 		for _, p := range parts {
-			s.touchRecords(p.candidates[k])
+			s.touchRecords(p.of(k))
 		}
 		for _, p := range parts {
-			for _, c := range p.candidates[k] {
+			for _, c := range p.of(k) {
 				if place, added := s.add(c.hash, p.keys[c.start:][:c.size], p.states[c.parent]); added {
 					p.added[c.order] &= ^noRef | ref(k)<<32 | ref(place)
 				} else if place < s.level {

@@ -11,9 +11,17 @@ import (
 // String gives the figures in a line.
 func (s Stats) String() string {
 	if s.Walks > 0 {
-		return fmt.Sprintf("%s schedules, %s steps", Commas(s.Walks), Commas(s.Steps))
+		return Count(s.Walks, "schedule", "schedules") + ", " + Count(s.Steps, "step", "steps")
 	}
-	return fmt.Sprintf("%s states, %s steps, depth %s", Commas(s.States), Commas(s.Steps), Commas(s.Depth))
+	return fmt.Sprintf("%s, %s, depth %s", Count(s.States, "state", "states"), Count(s.Steps, "step", "steps"), Commas(s.Depth))
+}
+
+// Count writes a number with its noun.
+func Count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return Commas(n) + " " + many
 }
 
 // Commas writes a count with its digits in threes.

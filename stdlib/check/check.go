@@ -15,6 +15,7 @@ package check
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/gophernb/gophernb/stdlib/internal/search"
 	"github.com/gophernb/gophernb/stdlib/sim"
@@ -36,18 +37,24 @@ const (
 // The protocol's and the properties' code is called by one goroutine at a time, many times over, and in no set order.
 // Explore panics if an option is invalid, or the scenario asks for something that it cannot explore.
 func Explore(s sim.Scenario, p sim.Protocol, options ...Option) *Report {
+	began := time.Now()
 	m := newModel(s, p, options)
 	progress, done := search.ShowProgress()
 	defer done()
 	m.limits.Progress = progress
 	graph := search.Model{Initial: m.initial, Memory: m.memory, NewExpander: func() search.Expander { return m.newWorker().expand }}
+	var found search.Result
 	switch {
 	case m.replay != nil:
-		return m.report(m.follow(graph))
+		found = m.follow(graph)
 	case m.walks > 0:
-		return m.report(search.Sample(graph, m.limits, m.stage.Seed, m.walks))
+		found = search.Sample(graph, m.limits, m.stage.Seed, m.walks)
+	default:
+		found = search.Exhaust(graph, m.limits)
 	}
-	return m.report(search.Exhaust(graph, m.limits))
+	r := m.report(found)
+	r.Elapsed = time.Since(began)
+	return r
 }
 
 func fail(format string, args ...any) { panic(fmt.Errorf("check: "+format, args...)) }

@@ -29,8 +29,8 @@ type response struct {
 }
 
 type outcome struct {
-	local   uint32
-	plain   bool // there is no failure, and nothing in passed
+	after   uint32 // the node's new local
+	plain   bool   // there is no failure, and nothing in passed
 	sends   []send
 	failure failure
 	passed  []string // the labels that the node set and then replaced
@@ -183,7 +183,7 @@ func (c *call) seal(buffer []byte) []byte {
 
 // keep stores what a call led to.
 func (m *model) keep(c *call) outcome {
-	o := outcome{local: c.stimulus.local, failure: c.failure, effects: c.effects, choices: c.choices, print: string(c.print)}
+	o := outcome{after: c.stimulus.local, failure: c.failure, effects: c.effects, choices: c.choices, print: string(c.print)}
 	m.bytes += 250 + len(c.print) + 48*len(c.effects)
 	if c.failure.text != "" {
 		return o
@@ -195,7 +195,7 @@ func (m *model) keep(c *call) outcome {
 		c.past = 1 + m.pasts.add(past, struct{}{})
 		encoded, _ = m.codec.Encode(nil, c.memory, capture.Exact) // as it was when sealed
 	}
-	o.local, o.sends, o.origins, o.passed = m.local(c.stimulus.node, encoded, c.status), c.sends, c.origins, c.labels[:max(0, len(c.labels)-1)]
+	o.after, o.sends, o.origins, o.passed = m.local(c.stimulus.node, encoded, c.status), c.sends, c.origins, c.labels[:max(0, len(c.labels)-1)]
 	o.plain = len(o.passed) == 0
 	return o
 }

@@ -48,7 +48,7 @@ type global struct {
 	budget
 	starters int // how many have yet to start
 	now      int
-	failure
+	failure  failure
 }
 
 // A failure is a step that went wrong. Nothing follows it.

@@ -137,7 +137,7 @@ func (w *worker) act(label move, r *response, global uint32, at int, word uint32
 // apply changes the next state by an outcome, and tells whether that went well.
 func (w *worker) apply(r *response, o *outcome) bool {
 	w.acts = append(w.acts, act{r, o})
-	w.next[1+r.node] = o.local
+	w.next[1+r.node] = o.after
 	queues := w.next[1+w.n:]
 	for _, s := range o.sends {
 		queues[s.link] = w.edit(queues[s.link], adding, s.letter)

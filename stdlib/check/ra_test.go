@@ -77,10 +77,10 @@ func BenchmarkRicartAgrawala(b *testing.B) {
 	}
 }
 
-// BenchmarkLarge exhausts a model of over 50 million states, and needs about 3 GB.
+// BenchmarkLarge exhausts a model of 96 million states, and needs about 6 GB.
 func BenchmarkLarge(b *testing.B) {
 	for b.Loop() {
-		r := check.Explore(sim.Complete(4), ra(true), check.AtMostOne("held"), check.Crashes(1), check.Losses(2), check.MaxMemory(8000))
+		r := check.Explore(sim.Complete(4), ra(true), check.AtMostOne("held"), check.Crashes(1), check.Losses(1), check.MaxMemory(8000))
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
 		b.Log(r)

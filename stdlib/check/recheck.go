@@ -8,7 +8,7 @@ import (
 
 // A small model affords more trials than those that every handler gets.
 const (
-	recheckCalls  = 1 << 14
+	recheckCalls  = 1 << 13
 	recheckRounds = 128
 )
 

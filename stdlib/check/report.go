@@ -36,7 +36,7 @@ type Report struct {
 func (m *model) report(found search.Result) *Report {
 	r := &Report{
 		Verdict: found.Verdict, Reason: found.Reason, States: found.States, Steps: found.Steps, Depth: found.Depth,
-		Bytes: found.Bytes, Elapsed: found.Elapsed, extent: m.extent(found), examples: map[string]*Report{},
+		Bytes: found.Bytes, extent: m.extent(found), examples: map[string]*Report{},
 	}
 	if found.Verdict == Violated || found.Path != nil {
 		m.explain(r, found)

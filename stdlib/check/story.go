@@ -50,7 +50,8 @@ func (m *model) tell(r *Report, path search.Path, loop int) {
 			}
 		}
 		for _, a := range s.acts {
-			before, after := m.restore(m.locals[a.node].items[a.stimulus.local], capture.Style{}), m.restore(m.locals[a.node].items[a.outcome.local], capture.Style{})
+			locals := m.locals[a.node].items
+			before, after := m.restore(locals[a.local], capture.Style{}), m.restore(locals[a.after], capture.Style{})
 			x, old := row{time: s.time, id: m.stage.IDs[a.node], event: event, state: after.label}, fields(before.node)
 			if a.kind == fire {
 				x.event += " " + sim.TypeName(before.timers[a.which].value)

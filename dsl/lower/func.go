@@ -111,6 +111,7 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 		}
 	}
 	b.blocks(fn)
+	b.testGuards(p.guardsOf(fn))
 	b.fn.SetSites(b.sites)
 	return b.fn
 }

@@ -42,6 +42,7 @@ type Lowerer struct {
 	owned     map[string][]*symbol // by the name of their declaration
 	variables map[string]*variable // by name for the session's, by full name for those of imported modules
 	hostFuncs map[string]unsafe.Pointer
+	guards    map[string][]*guard // by name
 }
 
 // A variable is the memory of a variable at the top level.
@@ -54,7 +55,7 @@ type variable struct {
 // New returns a lowerer that has seen no cell.
 func New(config Config) *Lowerer {
 	return &Lowerer{Config: config, types: newTypeTable(), symbols: map[string]*symbol{}, owned: map[string][]*symbol{},
-		variables: map[string]*variable{}, hostFuncs: map[string]unsafe.Pointer{},
+		variables: map[string]*variable{}, hostFuncs: map[string]unsafe.Pointer{}, guards: map[string][]*guard{},
 		program: program{shadows: map[string]*check.Unit{}, modules: map[string]*check.Unit{}}}
 }
 
@@ -225,6 +226,7 @@ func (p *Plan) Commit() {
 }
 
 func (p *Plan) commitDecl(d *check.Decl, reason string, instancesToo bool) {
+	p.updateGuards(d)
 	p.retire(d.Name, cmp.Or(d.Problem, reason), instancesToo)
 	switch {
 	case d.Kind == check.Var && d.Object != nil:

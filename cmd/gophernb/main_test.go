@@ -21,10 +21,15 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
+	shipped, err := filepath.Abs("../../notebooks/scripts")
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			env.Setenv("SCRIPTS", shipped)
 			// The real caches, so that no script builds type information afresh.
 			for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData", "GOCACHE", "GOPATH", "GOMODCACHE", "GOFLAGS", "GOROOT"} {
 				env.Setenv(name, os.Getenv(name))

@@ -68,6 +68,9 @@ type BerkeleyNode struct {
 func (n *BerkeleyNode) Start(c *sim.Ctx) {
 	if c.ID() == Server {
 		n.others = slices.Sorted(slices.Values(c.Neighbors()))
+		if len(n.others) != c.N()-1 {
+			panic(fmt.Errorf("clock: Berkeley's master needs links to all %d other nodes, but has %d", c.N()-1, len(n.others)))
+		}
 		n.Receive(c, c.ID(), Round{})
 	}
 }

@@ -279,3 +279,10 @@ func BenchmarkSync(b *testing.B) {
 		}
 	}
 }
+
+func TestBerkeleyLeavesNoNodeOut(t *testing.T) {
+	_, err := sim.AscendingRing(6).Try(clock.Berkeley(clock.Options{}))
+	if err == nil || !strings.Contains(err.Error(), "links to all 5 other nodes, but has 2") {
+		t.Errorf("got %v", err)
+	}
+}

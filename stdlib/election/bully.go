@@ -58,7 +58,7 @@ type BullyNode struct {
 
 // Start holds an election, unless no node is left that could object.
 func (n *BullyNode) Start(c *sim.Ctx) {
-	for _, id := range c.Neighbors() {
+	for _, id := range n.others(c) {
 		if id > c.ID() && (c.Restarts() > 0 || !slices.Contains(n.failed, id)) {
 			n.elect(c)
 			return
@@ -95,10 +95,18 @@ func (n *BullyNode) Receive(c *sim.Ctx, from int, msg any) {
 	}
 }
 
+func (n *BullyNode) others(c *sim.Ctx) []int {
+	ids := c.Neighbors()
+	if len(ids) != c.N()-1 {
+		panic(fmt.Errorf("election.Bully needs a complete graph, but the node has links to %d of the %d others", len(ids), c.N()-1))
+	}
+	return ids
+}
+
 func (n *BullyNode) elect(c *sim.Ctx) {
 	n.electing, n.answered, n.following = true, false, false
 	c.SetState("electing")
-	for _, id := range c.Neighbors() {
+	for _, id := range n.others(c) {
 		if id > c.ID() {
 			c.Send(id, Election{})
 		}

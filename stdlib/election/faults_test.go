@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gophernb/gophernb/stdlib/election"
@@ -175,6 +176,14 @@ func TestItaiRodehIsFairAndQuick(t *testing.T) {
 		}
 		if ratio := float64(draws) / 30 / (float64(n) * math.Log(float64(n))); ratio < 1 || ratio > 2 {
 			t.Errorf("n = %d: %.2f n ln n messages", n, ratio)
+		}
+	}
+}
+
+func TestBullyRefusesMissingLinks(t *testing.T) {
+	for _, s := range []sim.Scenario{sim.RandomRing(6), sim.Star(4).Wake(1)} {
+		if _, err := s.Try(election.Bully(4)); err == nil || !strings.Contains(err.Error(), "needs a complete graph") {
+			t.Errorf("got %v", err)
 		}
 	}
 }

@@ -49,6 +49,7 @@ func Check(run *sim.Result) error {
 }
 
 // CheckSafety returns an error if two nodes held the lock at once. A node that has crashed holds nothing.
+// It also fails a run in which each node left in the call of a handler in which it entered, as no two such stays can overlap.
 func CheckSafety(run *sim.Result) error {
 	l, err := entered(run)
 	if err != nil {
@@ -58,12 +59,15 @@ func CheckSafety(run *sim.Result) error {
 }
 
 func (l *ledger) safety(run *sim.Result) error {
-	if !l.unsafe {
-		return nil
+	if l.unsafe {
+		first, second := l.overlap[0], l.overlap[1]
+		return fault(run, second.Node, second.Entered, "%w: it enters while node %d, which entered at time %d, is still inside",
+			ErrSafety, first.Node, first.Entered)
 	}
-	first, second := l.overlap[0], l.overlap[1]
-	return fault(run, second.Node, second.Entered, "%w: it enters while node %d, which entered at time %d, is still inside",
-		ErrSafety, first.Node, first.Entered)
+	if l.fleeting == l.entries {
+		return fault(run, sim.NoNode, run.End(), "there is no safety to check: each node left in the handler in which it entered; let it stay until a timer fires")
+	}
+	return nil
 }
 
 // CheckLiveness returns an error if a node that has not crashed still waits at the end, gave up a request,

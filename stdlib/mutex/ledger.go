@@ -22,6 +22,7 @@ type ledger struct {
 	changes int   // requests and exits so far
 
 	entries                int
+	fleeting               int // entries that ended in the call of a handler in which they began
 	client, sync, response tally
 	overlap                [2]Entry // the first breach of safety, as it began
 	unsafe                 bool
@@ -38,6 +39,7 @@ type ledger struct {
 type client struct {
 	Entry
 	waits, held bool
+	step        int // of its entry
 	alone       int // the ledger's changes at its request, if nobody else waited or held then
 }
 
@@ -93,12 +95,12 @@ func (l *ledger) Observe(e sim.Event) {
 	case sim.Restarted:
 		l.finished, l.over = 0, false
 	case sim.Crashed:
-		l.end(l.clients.get(e.Node), e.Time)
+		l.end(l.clients.get(e.Node), e)
 	case sim.StateChanged:
 		switch c := l.clients.get(e.Node); e.Value.(string) {
 		case Wanted:
 			if !c.waits {
-				l.end(c, e.Time)
+				l.end(c, e)
 				l.request(c, e)
 			}
 		case Held:
@@ -109,7 +111,7 @@ func (l *ledger) Observe(e sim.Event) {
 			if c.waits && l.withdrawn == nil {
 				l.withdrawn = &Entry{Node: e.Node, Requested: c.Requested}
 			}
-			l.end(c, e.Time)
+			l.end(c, e)
 		}
 	}
 }
@@ -136,7 +138,7 @@ func (l *ledger) enter(c *client, e sim.Event) {
 	} else {
 		c.Entry = Entry{e.Node, sim.Never, sim.Never, sim.Never}
 	}
-	c.Entered, c.waits, c.held = e.Time, false, true
+	c.Entered, c.step, c.waits, c.held = e.Time, e.Step, false, true
 	if len(l.inside) > 0 && !l.unsafe {
 		l.unsafe, l.overlap = true, [2]Entry{l.inside[0].Entry, c.Entry}
 	}
@@ -145,10 +147,13 @@ func (l *ledger) enter(c *client, e sim.Event) {
 }
 
 // end has a client leave, or give up its request.
-func (l *ledger) end(c *client, now int) {
+func (l *ledger) end(c *client, e sim.Event) {
 	switch {
 	case c.held:
-		c.Left = now
+		c.Left = e.Time
+		if e.Kind == sim.StateChanged && e.Step == c.step {
+			l.fleeting++
+		}
 		l.last = c.Entry
 		i := slices.Index(l.inside, c)
 		l.inside[i], l.inside = l.inside[len(l.inside)-1], l.inside[:len(l.inside)-1]

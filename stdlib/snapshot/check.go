@@ -23,7 +23,24 @@ func Check(run *sim.Result) error {
 			err = s.check()
 		}
 	}
+	if err == nil {
+		err = checkPlan(run, all)
+	}
 	return err
+}
+
+// checkPlan returns an error if a run of [ChandyLamport] ended by itself, and yet a planned snapshot never began.
+func checkPlan(run *sim.Result, all []*Snapshot) error {
+	n, ok := run.Node(all[0].Cut.ids[0]).(*ChandyLamportNode)
+	if !ok || run.Stopped() {
+		return nil
+	}
+	for number := 1; number < len(n.saved); number++ {
+		if number > len(all) || all[number-1].Number != number {
+			return fault(run, sim.NoNode, run.End(), "%w: snapshot %d never began; an initiator must exist and be awake", ErrIncomplete, number)
+		}
+	}
+	return nil
 }
 
 func (s *Snapshot) check() error {

@@ -432,3 +432,16 @@ func BenchmarkBank(b *testing.B) {
 		}
 	}
 }
+
+func TestAPlannedSnapshotThatNeverBegins(t *testing.T) {
+	for _, plan := range []snapshot.Plan{snapshot.At(1, 1).At(5, 9), snapshot.At(1, 9).At(5, 1)} {
+		run := sim.Complete(3).Run(snapshot.ChandyLamport(snapshot.Bank(100, 3), plan))
+		if err := snapshot.Check(run); !errors.Is(err, snapshot.ErrIncomplete) {
+			t.Errorf("got %v", err)
+		}
+	}
+	cutShort := sim.Complete(3).Until(15).Run(snapshot.ChandyLamport(snapshot.Bank(100, 3), snapshot.Every(10, 5, 1)))
+	if err := snapshot.Check(cutShort); err != nil {
+		t.Error(err)
+	}
+}

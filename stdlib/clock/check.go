@@ -3,6 +3,7 @@ package clock
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -33,8 +34,22 @@ func CheckExternal(run *sim.Result, from int, delta float64) error {
 }
 
 // CheckInternal returns an error unless all clocks are within delta of each other, from the given time on.
+// It also fails a run that has only one clock to compare by then.
 func CheckInternal(run *sim.Result, from int, delta float64) error {
-	return checkWithin(run, from, delta, internal, "two clocks are %.4g apart, more than %v")
+	if err := checkWithin(run, from, delta, internal, "two clocks are %.4g apart, more than %v"); err != nil {
+		return err
+	}
+	clocks := 0
+	for _, id := range run.IDs() {
+		gone := slices.ContainsFunc(run.Outages(id), func(s sim.Span) bool { return s.From <= from && s.To > run.End() })
+		if !gone && !run.Byzantine(id) {
+			clocks++
+		}
+	}
+	if clocks < 2 {
+		return fault(run, sim.NoNode, run.End(), "there is nothing to check: only one honest node is up from time %d on", from)
+	}
+	return nil
 }
 
 func checkWithin(run *sim.Result, from int, delta float64, measure func(low, high float64) float64, format string) error {

@@ -286,3 +286,15 @@ func TestBerkeleyLeavesNoNodeOut(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOneClockAgreesWithNoOther(t *testing.T) {
+	s, berkeley := sim.Star(2).Until(99), clock.Berkeley(clock.Options{Rounds: 1})
+	for _, alone := range []sim.Scenario{s.Crash(2, 5), s.Byzantine(2, sim.Drops(0))} {
+		if err := clock.CheckInternal(alone.Run(berkeley), 10, 1); err == nil || !strings.Contains(err.Error(), "only one") {
+			t.Errorf("got %v", err)
+		}
+	}
+	if err := clock.CheckInternal(s.Crash(2, 5).Restart(2, 50).Run(berkeley), 10, 1); err != nil {
+		t.Error(err)
+	}
+}

@@ -103,6 +103,9 @@ func leader(run *sim.Result) (int, error) {
 	}
 	for _, id := range ids {
 		if decision := run.Decision(id); decision != nil && !run.Crashed(id) && !isID(decision, winner) {
+			if v := reflect.ValueOf(decision); !v.CanInt() && !v.CanUint() {
+				return fail(id, "it decided the %T %v, but the leader's id is the int %d", decision, decision, winner)
+			}
 			return fail(id, "it decided %v, but the leader's id is %d", decision, winner)
 		}
 	}

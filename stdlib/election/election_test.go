@@ -206,7 +206,7 @@ func TestLeaderIsNeverVacuous(t *testing.T) {
 		{"all lead", ring, func(c *sim.Ctx) { c.Decide(c.ID()) }, "both 1 and 2"},
 		{"all claim by state", ring, func(c *sim.Ctx) { c.SetState("leader"); c.Decide(2) }, "both 1 and 2"},
 		{"a dissenter", ring, func(c *sim.Ctx) { c.Decide([]int{2, 2, 1}[c.ID()-1]) }, "node 3 at time 0: it decided 1"},
-		{"no id", ring.Wake(2), func(c *sim.Ctx) { c.SetState("leader"); c.Decide(true) }, "decided true"},
+		{"no id", ring.Wake(2), func(c *sim.Ctx) { c.SetState("leader"); c.Decide(true) }, "decided the bool true"},
 		{"a dead leader", ring.Crash(2, 1), func(c *sim.Ctx) { c.Decide(2); c.After(5, nil) }, "has crashed"},
 		{"all crashed", ring.Crash(1, 0).Crash(2, 0).Crash(3, 0), func(c *sim.Ctx) { c.Decide(2) }, "no leader"},
 		{"a dead rival", ring.Crash(1, 1), func(c *sim.Ctx) { c.Decide(min(c.ID(), 2)); c.After(5, nil) }, ""},

@@ -187,3 +187,21 @@ func TestBullyRefusesMissingLinks(t *testing.T) {
 		}
 	}
 }
+
+// A speller takes node 1 for the leader, but the others say so in a string.
+type speller struct{}
+
+func (speller) Start(c *sim.Ctx) {
+	if c.Decide("1"); c.ID() == 1 {
+		c.Decide(1)
+	}
+}
+
+func (speller) Receive(*sim.Ctx, int, any) {}
+
+func TestADecisionOfAnotherTypeIsNamed(t *testing.T) {
+	err := election.Check(sim.Ring(1, 2).Run(func() sim.Node { return speller{} }))
+	if err == nil || !strings.Contains(err.Error(), "the string 1, but the leader's id is the int 1") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -43,8 +43,7 @@ type act struct {
 func (m *model) newWorker() *worker {
 	w := &worker{model: m, globalIDs: map[global]uint32{}, nodes: make([]*local, m.n), met: make([]bool, len(m.properties))}
 	w.copies.locals = make([][]*local, m.n)
-	w.responded.grow()
-	w.edited.grow()
+	w.responded, w.edited = newCache[*response](), newCache[uint32]()
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.workers = append(m.workers, w)
@@ -104,11 +103,11 @@ func (w *worker) responseTo(kind moveKind, node, from int, which uint32) *respon
 		b |= uint64(w.state[0]) << 32
 	}
 	slot := w.responded.slot(a, b)
-	if slot.a == a && slot.b == b {
+	if slot.b != 0 {
 		return slot.value
 	}
 	r := w.respond(stimulus{kind, node, local, from, which, w.global.now})
-	w.responded.put(slot, a, b, r)
+	w.responded.put(a, b, r)
 	return r
 }
 
@@ -121,11 +120,11 @@ const (
 func (w *worker) edit(queue uint32, how uint64, what uint32) uint32 {
 	a := uint64(queue)<<32 | uint64(what)
 	slot := w.edited.slot(a, how)
-	if slot.a == a && slot.b == how {
+	if slot.b != 0 {
 		return slot.value
 	}
 	id := w.model.edit(queue, how, what)
-	w.edited.put(slot, a, how, id)
+	w.edited.put(a, how, id)
 	return id
 }
 
@@ -144,38 +143,4 @@ func (m *model) edit(queue uint32, how uint64, what uint32) uint32 {
 		})
 	}
 	return m.queue(slices.Concat(letters[:at], []uint32{what}, letters[at:]))
-}
-
-// A cache keeps one value for each hash of a key, and grows with its misses. The second word of a key is never 0.
-type cache[V any] struct {
-	slots  []cached[V]
-	shift  uint
-	misses int
-}
-
-type cached[V any] struct {
-	a, b  uint64
-	value V
-}
-
-const (
-	minCacheBits = 10
-	maxCacheBits = 17
-)
-
-func (c *cache[V]) slot(a, b uint64) *cached[V] {
-	h := a*0x9e3779b97f4a7c15 + b*0xc2b2ae3d27d4eb4f
-	return &c.slots[(h^h>>29)*0xbf58476d1ce4e5b9>>(c.shift&63)]
-}
-
-func (c *cache[V]) put(slot *cached[V], a, b uint64, value V) {
-	*slot = cached[V]{a, b, value}
-	if c.misses++; c.misses > len(c.slots) && len(c.slots) < 1<<maxCacheBits {
-		c.grow()
-	}
-}
-
-func (c *cache[V]) grow() {
-	c.shift = cmp.Or(c.shift, 64-minCacheBits+1) - 1
-	c.slots, c.misses = make([]cached[V], 1<<(64-c.shift)), 0
 }

@@ -82,7 +82,18 @@ func otherStacks() []string {
 	}
 	stacks := strings.Split(string(dump[:n]), "\n\n")[1:]
 	total := len(stacks)
-	stacks = slices.DeleteFunc(stacks, isOurs)
+	ours := map[string]bool{} // by the first two words of the stack, "goroutine N"
+	for _, stack := range stacks {
+		id, _, _ := strings.Cut(stack, " [")
+		ours[id] = isOurs(stack)
+	}
+	stacks = slices.DeleteFunc(stacks, func(stack string) bool {
+		id, _, _ := strings.Cut(stack, " [")
+		_, creator, _ := strings.Cut(stack, "\ncreated by os/exec.") // it serves whoever runs the command
+		_, parent, _ := strings.Cut(creator, " in ")
+		parent, _, _ = strings.Cut(parent, "\n")
+		return ours[id] || ours[parent]
+	})
 	ourGoroutines.Store(int64(total - len(stacks)))
 	return stacks
 }

@@ -56,7 +56,7 @@ type Group struct {
 	cancel      context.CancelFunc
 	adopted     atomic.Uint32
 	live        atomic.Int64 // goroutines that we started and that have not ended
-	panicking   atomic.Int64 // deferred calls that a panic is running
+	hasPanicked atomic.Bool  // a panic has run some deferred call
 	interrupted atomic.Bool
 	returned    atomic.Bool
 
@@ -185,31 +185,27 @@ func (gr *Group) Run(main func()) *Signal {
 	done := make(chan struct{})
 	gr.start(main, done)
 	gr.watch(done)
-	if gr.signal.Load() == nil {
-		// Let a goroutine that was only just started, or is panicking, have its say in this cell.
-		await(5*time.Millisecond, func() bool { return gr.live.Load() == 0 })
-		if gr.panicking.Load() > 0 {
-			await(time.Second, func() bool { return gr.panicking.Load() == 0 })
-			await(20*time.Millisecond, func() bool { return gr.live.Load() == 0 })
-		}
+	// A goroutine that was only just started, or is panicking, has its say in this cell.
+	if gr.signal.Load() == nil && !await(5*time.Millisecond, gr.hasSettled) && gr.hasPanicked.Load() {
+		await(300*time.Millisecond, gr.hasSettled)
 	}
 	gr.mu.Lock()
 	s := gr.signal.Load()
 	gr.returned.Store(s == nil)
 	gr.mu.Unlock()
-	if s != nil {
-		// A goroutine that is still inside the host after this ends when it comes back.
-		patience := 300 * time.Millisecond
-		if s.Kind == Interrupted {
-			patience = 60 * time.Millisecond
-		}
-		await(patience, func() bool { return gr.live.Load() == 0 })
-		if s.Kind == StackOverflow || s.Kind == Deadlock { // deep stacks and crowds take long to unwind
-			await(10*time.Second, func() bool { return gr.interrupted.Load() || gr.live.Load() == 0 || isAlone() })
-		}
+	if s == nil || await(60*time.Millisecond, gr.IsIdle) {
+		return s
+	}
+	// A goroutine that is still inside the host after this ends when it comes back.
+	await(time.Second, gr.hasSettled)
+	if s.Kind == StackOverflow || s.Kind == Deadlock { // deep stacks and crowds take long to unwind
+		await(10*time.Second, func() bool { return gr.interrupted.Load() || gr.hasSettled() })
 	}
 	return s
 }
+
+// hasSettled reports whether each of the group's goroutines has ended or waits.
+func (gr *Group) hasSettled() bool { return gr.IsIdle() || isAlone() }
 
 // watch returns when done is closed or the group has stopped, and looks for a deadlock meanwhile.
 func (gr *Group) watch(done <-chan struct{}) {

@@ -81,8 +81,7 @@ func (g *Goroutine) Deferred(p *Panic, call func()) *Panic {
 	}
 	defer func(outer *Panic) { g.offer = outer }(g.offer)
 	g.offer = p
-	g.group.panicking.Add(1)
-	defer g.group.panicking.Add(-1)
+	g.group.hasPanicked.Store(true)
 	if next := g.tryOffered(call); next != nil || p.recovered {
 		return next
 	}

@@ -98,6 +98,9 @@ func TestGoToolchain(t *testing.T) {
 				if reason := cannotPass[name]; reason != "" {
 					t.Skip(reason)
 				}
+				if name == "uintptrescapes3.go" && strings.HasPrefix(m.name, compiled.name) {
+					t.Skip("needs the directive go:uintptrescapes")
+				}
 				if name == "copy.go" && m.name == interpreted.collectingOften().name {
 					t.Skip("takes minutes")
 				}

@@ -47,7 +47,7 @@ var errEndless = errors.New("the handler does too much to explore")
 
 func (m *model) call(s stimulus, planned []choice, t trial) (c *call) {
 	interrupt.Check()
-	c = &call{model: m, memory: m.restore(m.locals[s.node].items[s.local], t.Style), stimulus: s, planned: planned}
+	c = &call{model: m, memory: m.restore(m.locals[s.node].items[s.local], t), stimulus: s, planned: planned}
 	c.entries = len(c.agenda)
 	c.origins = make([]int, c.entries, c.entries+1)
 	for i := range c.origins {
@@ -64,13 +64,10 @@ func (m *model) call(s stimulus, planned []choice, t trial) (c *call) {
 			}
 		}
 	}()
-	if m.timed {
-		t.now = s.now
-	}
 	if s.kind == crash {
 		c.down, c.doomed, c.done = true, false, false
 		c.remove(func(int) bool { return true })
-	} else if m.stage.Call(s.node, t.now, c, c.handle) {
+	} else if m.stage.Call(s.node, s.now, c, c.handle) {
 		c.remove(func(i int) bool { return c.agenda[i].kind == wake })
 	}
 	c.tidy()

@@ -74,6 +74,7 @@ func TestDoubtsAreNeverHolds(t *testing.T) {
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { n.other = c.Now() > 500 }},
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { c.Clock() }},
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { n.other = c.Now() == 57 }},
+		{"depends on the time", func(n *scripted, c *sim.Ctx) { n.other = c.Now() == 123_457 }},
 		{"field other holds a chan", func(n *scripted, c *sim.Ctx) { n.other = struct{ other chan int }{make(chan int)} }},
 		{"function value", func(n *scripted, c *sim.Ctx) { n.other = func() { n.count++ } }},
 		{"only its own node", func(n *scripted, c *sim.Ctx) { c.Send(c.Next(), c.After(1, 0)) }},
@@ -103,7 +104,7 @@ func TestHarmlessHabitsHold(t *testing.T) {
 	table := []int{1, 2, 3}
 	expect(t, check.Explore(sim.Ring(1), script(func(n *scripted, c *sim.Ctx, _ int, _ any) {
 		c.Cancel(n.timer)
-		n.other, n.list, n.timer = c, table[n.count:], c.After(max(0, 9-c.Now()), "again")
+		n.other, n.list, n.timer = c, table[n.count:], c.At(9, "again")
 		n.count = (n.count + 1) % 3
 	})), check.Holds, "5 states")
 }

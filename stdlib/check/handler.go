@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
-	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 // A stimulus is something that befalls one node in one state.
@@ -52,20 +51,17 @@ const (
 )
 
 // A trial is one of the calls that must all do the same, if a handler depends on its node and its event alone.
-type trial struct {
-	now int // what Ctx.Now says, if there is no clock
-	capture.Style
-}
+type trial = capture.Style
 
 var trials = [...]trial{
-	{0, capture.Style{}},
-	{0, capture.Style{Backward: true}},
-	{0, capture.Style{Spare: true}},
-	{1, capture.Style{Backward: true}},
-	{2, capture.Style{}},
-	{3, capture.Style{Backward: true}},
-	{10, capture.Style{}},
-	{sim.Never / 4, capture.Style{Backward: true}},
+	{},
+	{Backward: true},
+	{Spare: true},
+	{Backward: true},
+	{},
+	{Backward: true},
+	{},
+	{Backward: true},
 }
 
 // respond returns the response to a stimulus, and works it out the first time.
@@ -138,14 +134,11 @@ func (c *call) prints(print string) bool {
 func (m *model) diagnose(s stimulus, choices []choice, t trial, print string) string {
 	id, steady := m.stage.IDs[s.node], true
 	for i := 0; i < 64 && steady; i++ {
-		steady = m.call(s, choices, trial{Style: capture.Style{Backward: i%2 == 0}}).prints(print)
+		steady = m.call(s, choices, trial{Backward: i%2 == 0}).prints(print)
 	}
-	switch {
-	case steady && t.Spare:
+	if steady && t.Spare {
 		return fmt.Sprintf("the state of node %d cannot be captured: a handler depends on the spare capacity of a slice, "+
 			"as when two slices grow from one; use slices.Clone", id)
-	case steady && t.now > 0 && !m.timed:
-		return readsClock(id)
 	}
 	return notDeterministic(id)
 }

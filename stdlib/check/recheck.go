@@ -18,8 +18,8 @@ func (m *model) recheck() string {
 	rounds := min(max(1, recheckCalls/max(1, len(m.responses.items))), recheckRounds)
 	for _, r := range slices.Backward(m.responses.items) {
 		for _, o := range r.outcomes {
-			for now := 0; now < rounds/len(r.outcomes) || now == 0; now++ {
-				t := trial{now, capture.Style{Backward: now%2 == 1}}
+			for round := range max(1, rounds/len(r.outcomes)) {
+				t := trial{Backward: round%2 == 1}
 				if o.failure.text != "" && o.failure.property == "" || m.call(r.stimulus, o.choices, t).prints(o.print) {
 					continue
 				}

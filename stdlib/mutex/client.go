@@ -51,7 +51,7 @@ func (n *Client) Start(c *sim.Ctx) {
 		c.After(n.thinkTime(c), think{})
 	}
 	for _, time := range times {
-		c.After(max(0, time-c.Now()), think{})
+		c.At(time, think{})
 		n.entries++
 	}
 	n.Lock.Start(c)

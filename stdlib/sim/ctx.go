@@ -30,6 +30,8 @@ type Ctx struct {
 	now   int
 	net   *network
 	world world
+	// staged says that the handler is on a [Stage], whose driver must know if it reads the time.
+	staged bool
 }
 
 // A world carries out the actions of the node whose handler is running.
@@ -62,7 +64,12 @@ func (c *Ctx) ID() int { return c.self.id }
 func (c *Ctx) N() int { return len(c.net.ids) }
 
 // Now returns the true time, which a real node would not know.
-func (c *Ctx) Now() int { return c.now }
+func (c *Ctx) Now() int {
+	if c.staged {
+		return c.world.clock()
+	}
+	return c.now
+}
 
 // Clock reads the node's own clock. It is the true time unless the scenario gives it an offset or a drift.
 func (c *Ctx) Clock() int { return c.world.clock() }
@@ -130,6 +137,9 @@ func (c *Ctx) degree() int {
 // If value has the type of a message, figures draw the wait as that message being held.
 // If its String method returns "", they leave the timer out.
 func (c *Ctx) After(delay int, value any) Timer { return c.world.setTimer(delay, value) }
+
+// At is [Ctx.After] with the delay from now to a time, or none if that has passed.
+func (c *Ctx) At(time int, value any) Timer { return c.After(max(0, time-c.now), value) }
 
 // Cancel stops a timer. It does nothing if the timer is zero, has fired or is already stopped.
 func (c *Ctx) Cancel(t Timer) { c.world.cancelTimer(t) }

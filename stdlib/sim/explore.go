@@ -54,7 +54,7 @@ func (s Scenario) Stage(maxLinks int) *Stage {
 		IDs: slices.Clone(net.ids), Seed: s.seed, MinDelay: s.minDelay, MaxDelay: s.maxDelay, Until: s.until,
 		WakeUps: make([][]int, n), Crashes: make([][]int, n), Spared: make([]bool, n), Uses: s.uses(), scenario: s,
 	}
-	st.ctx, st.staged.links = Ctx{self: &st.self, net: net, world: noWorld{}}, map[[2]int]int{}
+	st.ctx, st.staged.links = Ctx{self: &st.self, net: net, world: noWorld{}, staged: true}, map[[2]int]int{}
 	st.staged.Stage = st
 	for i, id := range net.ids {
 		st.Spared[i] = slices.Contains(s.spared, id)

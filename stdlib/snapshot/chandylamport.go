@@ -64,7 +64,7 @@ func (n *ChandyLamportNode) prepare(c *sim.Ctx) {
 	slices.Sort(n.links)
 	for number := 1; number <= n.plan.Len(); number++ {
 		if time, begins := n.plan.Begins(number, c.ID()); begins {
-			c.After(max(0, time-c.Now()), Begin{number})
+			c.At(time, Begin{number})
 		}
 	}
 	n.plan = Plan{}

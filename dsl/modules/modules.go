@@ -193,13 +193,13 @@ func (l *Loader) checkUnchanged() error {
 
 func (l *Loader) load(all map[string]*listed, path string) (*types.Package, error) {
 	p := all[path]
-	switch {
-	case l.loaded[path] != nil:
+	if l.loaded[path] != nil {
 		return l.loaded[path].pkg, nil
+	}
+	switch version := builtIn(path); {
+	case version != "" && p != nil && p.Module != nil && version != p.Module.Version:
+		return nil, fmt.Errorf("it needs %s %s, and gophernb has %s built in", p.Module.Path, p.Module.Version, version)
 	case host.Has(path) || path == "unsafe":
-		if version := builtIn(path); version != "" && p != nil && p.Module != nil && version != p.Module.Version {
-			return nil, builtInError(p.Module, version)
-		}
 		return l.bundle.Import(path)
 	case p == nil:
 		return nil, fmt.Errorf("there is no package %s", path)
@@ -211,9 +211,6 @@ func (l *Loader) load(all map[string]*listed, path string) (*types.Package, erro
 		return nil, errors.New(p.Error.Err)
 	case len(p.EmbedPatterns) > 0:
 		return nil, fmt.Errorf("%s uses go:embed, which gophernb cannot do", path)
-	}
-	if version := builtIn(path); version != "" && p.Module != nil && version != p.Module.Version {
-		return nil, builtInError(p.Module, version)
 	}
 	for _, imported := range p.Imports {
 		if _, err := l.load(all, imported); err != nil {
@@ -233,10 +230,6 @@ func builtIn(path string) string {
 		}
 	}
 	return ""
-}
-
-func builtInError(m *module, version string) error {
-	return fmt.Errorf("it needs %s %s, and gophernb has %s built in", m.Path, m.Version, version)
 }
 
 type importerFunc func(path string) (*types.Package, error)

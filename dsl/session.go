@@ -66,6 +66,7 @@ func New(options Options) (*Session, error) {
 	s := &Session{options: options, tiers: tiers, bundle: b, files: cell.NewFiles(b.Fset)}
 	s.reset()
 	interrupt.SetHook(rt.Poll)
+	interrupt.SetOwners(func() interrupt.Owner { return rt.Current().Group() })
 	bench.SetTier(tiers)
 	sim.SetIsolationProof(isIsolated)
 	return s, nil

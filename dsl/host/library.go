@@ -561,15 +561,17 @@ var library = map[string]func() symbols{
 	},
 	"github.com/gophernb/gophernb/stdlib/display": func() symbols {
 		return symbols{
-			"Bundle":    (*stdlib_display.Bundle)(nil),
-			"Displayer": (*stdlib_display.Displayer)(nil),
-			"Handle":    (*stdlib_display.Handle)(nil),
-			"Live":      stdlib_display.Live,
-			"Output":    (*stdlib_display.Output)(nil),
-			"Send":      stdlib_display.Send,
-			"SetSink":   stdlib_display.SetSink,
-			"Show":      stdlib_display.Show,
-			"Sink":      (*stdlib_display.Sink)(nil),
+			"Bundle":     (*stdlib_display.Bundle)(nil),
+			"Displayer":  (*stdlib_display.Displayer)(nil),
+			"Handle":     (*stdlib_display.Handle)(nil),
+			"Live":       stdlib_display.Live,
+			"Measured":   stdlib_display.Measured,
+			"OnMeasured": stdlib_display.OnMeasured,
+			"Output":     (*stdlib_display.Output)(nil),
+			"Send":       stdlib_display.Send,
+			"SetSink":    stdlib_display.SetSink,
+			"Show":       stdlib_display.Show,
+			"Sink":       (*stdlib_display.Sink)(nil),
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/election": func() symbols {
@@ -629,9 +631,12 @@ var library = map[string]func() symbols{
 	},
 	"github.com/gophernb/gophernb/stdlib/interrupt": func() symbols {
 		return symbols{
-			"Check":   stdlib_interrupt.Check,
-			"SetHook": stdlib_interrupt.SetHook,
-			"Signal":  (*stdlib_interrupt.Signal)(nil),
+			"Check":     stdlib_interrupt.Check,
+			"Current":   stdlib_interrupt.Current,
+			"Owner":     (*stdlib_interrupt.Owner)(nil),
+			"SetHook":   stdlib_interrupt.SetHook,
+			"SetOwners": stdlib_interrupt.SetOwners,
+			"Signal":    (*stdlib_interrupt.Signal)(nil),
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/mutex": func() symbols {

@@ -49,6 +49,9 @@ func Current() *Goroutine {
 	return parent
 }
 
+// Group returns the group that g belongs to.
+func (g *Goroutine) Group() *Group { return g.group }
+
 // Stopped reports whether g has to stop.
 func (g *Goroutine) Stopped() bool { return g.group.signal.Load() != nil }
 

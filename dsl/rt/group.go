@@ -90,6 +90,18 @@ func (gr *Group) adopt() *Goroutine {
 	return g
 }
 
+// Do calls f with the calling goroutine as a member. It is how a pool's worker takes on a cell's work.
+func (gr *Group) Do(f func()) {
+	if own := Current(); own.group != gr {
+		defer own.Attach()
+		gr.adopt()
+	}
+	f()
+}
+
+// Done returns a channel that is closed when the group stops.
+func (gr *Group) Done() <-chan struct{} { return gr.wakes[0] }
+
 // Go is the go statement.
 func Go(f func()) { Current().group.start(f, nil) }
 

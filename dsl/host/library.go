@@ -16,6 +16,7 @@ import (
 	stdlib_election "github.com/gophernb/gophernb/stdlib/election"
 	stdlib_interrupt "github.com/gophernb/gophernb/stdlib/interrupt"
 	stdlib_mutex "github.com/gophernb/gophernb/stdlib/mutex"
+	stdlib_par "github.com/gophernb/gophernb/stdlib/par"
 	stdlib_plot "github.com/gophernb/gophernb/stdlib/plot"
 	stdlib_plot_echarts "github.com/gophernb/gophernb/stdlib/plot/echarts"
 	stdlib_sched "github.com/gophernb/gophernb/stdlib/sched"
@@ -689,6 +690,20 @@ var library = map[string]func() symbols{
 			"Wait":               stdlib_mutex.Wait,
 			"Want":               (*stdlib_mutex.Want)(nil),
 			"Workload":           (*stdlib_mutex.Workload)(nil),
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/par": func() symbols {
+		return symbols{
+			"Do":      stdlib_par.Do,
+			"Dynamic": stdlib_par.Dynamic,
+			"For":     stdlib_par.For,
+			"Option":  (*stdlib_par.Option)(nil),
+			"Range":   stdlib_par.Range,
+			"Static":  stdlib_par.Static,
+			"Team":    stdlib_par.Team,
+			"Thread":  (*stdlib_par.Thread)(nil),
+			"Threads": stdlib_par.Threads,
+			"Workers": stdlib_par.Workers,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/plot": func() symbols {

@@ -1,0 +1,99 @@
+package simd
+
+import "unsafe"
+
+// A Block is a matrix, or a part of one, stored by rows: element (i, j) is Data[i*Stride+j].
+type Block[T Float] struct {
+	Rows, Cols, Stride int
+	Data               []T
+}
+
+// NewBlock returns a matrix of zeros.
+func NewBlock[T Float](rows, cols int) Block[T] {
+	return Block[T]{rows, cols, cols, make([]T, rows*cols)}
+}
+
+// RowOf returns x as a matrix with one row.
+func RowOf[T Float](x []T) Block[T] { return Block[T]{1, len(x), len(x), x} }
+
+// Row returns row i, which shares b's memory.
+func (b Block[T]) Row(i int) []T { return b.Data[i*b.Stride:][:b.Cols] }
+
+// Slice returns rows i up to k and columns j up to l, which share b's memory.
+func (b Block[T]) Slice(i, k, j, l int) Block[T] {
+	if i == k || j == l {
+		return Block[T]{Rows: k - i, Cols: l - j}
+	}
+	return Block[T]{k - i, l - j, b.Stride, b.Data[i*b.Stride+j : (k-1)*b.Stride+l]}
+}
+
+// Transpose copies the transpose of from into b. It takes four rows at a time, to make use of each cache line that it writes.
+func (b Block[T]) Transpose(from Block[T]) {
+	const most = 64 // lines being written, which have to stay in the cache
+	for j0 := 0; j0 < from.Cols; j0 += most {
+		part, i := from.Slice(0, from.Rows, j0, min(j0+most, from.Cols)), 0
+		for ; i+4 <= part.Rows; i += 4 {
+			r0, r1, r2, r3 := part.Row(i), part.Row(i+1), part.Row(i+2), part.Row(i+3)
+			for j := range r0 {
+				to := (*[4]T)(b.Data[(j0+j)*b.Stride+i:])
+				to[0], to[1], to[2], to[3] = r0[j], r1[j], r2[j], r3[j]
+			}
+		}
+		for ; i < part.Rows; i++ {
+			for j, v := range part.Row(i) {
+				b.Data[(j0+j)*b.Stride+i] = v
+			}
+		}
+	}
+}
+
+// Panels is a matrix cut into panels of columns, each a cache line wide.
+// Row k of panel p starts at data[p*step+k*stride].
+type Panels[T Float] struct {
+	rows, cols, stride, step int
+	data                     []T
+}
+
+// InPlace returns the panels of b where they lie.
+func InPlace[T Float](b Block[T]) Panels[T] {
+	return Panels[T]{b.Rows, b.Cols, b.Stride, Width[T](), b.Slice(0, b.Rows, 0, b.Cols).Data}
+}
+
+// packed returns empty panels that lie one after the other in room.
+func packed[T Float](room []T, rows, cols int) Panels[T] {
+	w := Width[T]()
+	return Panels[T]{rows, cols, w, rows * w, room[:(cols+w-1)/w*rows*w]}
+}
+
+// Pack copies b into room, in the order in which [Product] reads it.
+func Pack[T Float](room []T, b Block[T]) Panels[T] {
+	const together = 8 // rows, which make as many streams from memory
+	p, w := packed(room, b.Rows, b.Cols), Width[T]()
+	whole := b.Cols / w
+	for k0 := 0; k0 < b.Rows; k0 += together {
+		rows := b.Slice(k0, min(k0+together, b.Rows), 0, b.Cols)
+		for j := range whole {
+			to, from := unsafe.Pointer(&p.data[j*p.step+k0*w]), unsafe.Pointer(&rows.Data[j*w])
+			for k := range rows.Rows {
+				t, f := (*[4][16]byte)(unsafe.Add(to, k*Line)), (*[4][16]byte)(unsafe.Add(from, k*b.Stride*Size[T]()))
+				t[0] = f[0]
+				t[1] = f[1]
+				t[2] = f[2]
+				t[3] = f[3]
+			}
+		}
+		for k := 0; k < rows.Rows && whole*w < b.Cols; k++ {
+			copy(p.data[whole*p.step+(k0+k)*w:], rows.Row(k)[whole*w:])
+		}
+	}
+	return p
+}
+
+// PackTransposed is [Pack] for the transpose of b.
+func PackTransposed[T Float](room []T, b Block[T]) Panels[T] {
+	p, w := packed(room, b.Cols, b.Rows), Width[T]()
+	for j := 0; j < b.Rows; j += w {
+		Block[T]{b.Cols, w, w, p.data[j/w*p.step:]}.Transpose(b.Slice(j, min(j+w, b.Rows), 0, b.Cols))
+	}
+	return p
+}

@@ -1,0 +1,110 @@
+// Command gen writes the AVX2 and FMA kernels of package simd, with avo.
+//
+// The kernels take bare addresses, and strides in bytes. Their callers check the bounds.
+// They name no global data, which would cost a register when the package is linked dynamically.
+package main
+
+import (
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	vector = 32 // bytes in a register
+	line   = 64 // bytes in a cache line
+)
+
+// A precision is a floating-point type with its instructions.
+type precision struct {
+	bits            string
+	size            int
+	broadcast       func(from, to operand.Op)
+	maskedMove      func(from, mask, to operand.Op)
+	add, fma, scale func(...operand.Op) // fma(a, b, c) is c += a·b, and scale(a, b, c) is c = c·b + a
+}
+
+var (
+	double = precision{"64", 8, func(from, to operand.Op) { asm.VBROADCASTSD(from, to) }, asm.VMASKMOVPD, asm.VADDPD, asm.VFMADD231PD, asm.VFMADD213PD}
+	single = precision{"32", 4, func(from, to operand.Op) { asm.VBROADCASTSS(from, to) }, asm.VMASKMOVPS, asm.VADDPS, asm.VFMADD231PS, asm.VFMADD213PS}
+)
+
+func (p precision) lanes() int { return vector / p.size }
+
+func main() {
+	asm.ConstraintExpr("amd64")
+	for _, p := range []precision{double, single} {
+		dot(p)
+		product(p)
+	}
+	dot4()
+	sparse()
+	spin()
+	read()
+	asm.Generate()
+}
+
+func function(name, signature, doc string) {
+	asm.TEXT(name, asm.NOSPLIT, signature)
+	asm.Doc(name + " " + doc)
+	asm.Pragma("noescape")
+}
+
+func done() {
+	asm.VZEROUPPER()
+	asm.RET()
+}
+
+func param(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
+
+// slot returns the place of a parameter, which serves as a variable when registers run short.
+func slot(name string) operand.Mem {
+	b, err := asm.Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return b.Addr
+}
+
+func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
+
+func indexed(base, index reg.Register, scale, offset int) operand.Mem {
+	return operand.Mem{Base: base, Index: index, Scale: uint8(scale), Disp: offset}
+}
+
+func imm(n int) operand.Op { return operand.U32(n) }
+
+func zeros(n int) []reg.VecVirtual {
+	rs := make([]reg.VecVirtual, n)
+	for i := range rs {
+		rs[i] = asm.YMM()
+		asm.VXORPS(rs[i], rs[i], rs[i])
+	}
+	return rs
+}
+
+// repeat emits: for ; count >= step; count -= step { body }.
+func repeat(label string, count reg.Register, step int, body func()) {
+	asm.SUBQ(imm(step), count)
+	asm.JL(operand.LabelRef(label + "_end"))
+	asm.Label(label)
+	body()
+	asm.SUBQ(imm(step), count)
+	asm.JGE(operand.LabelRef(label))
+	asm.Label(label + "_end")
+	asm.ADDQ(imm(step), count)
+}
+
+// total adds up the lanes of v, and returns the register whose first lane has the sum.
+func total(p precision, v reg.VecVirtual) reg.Register {
+	high, sum := asm.XMM(), v.AsX()
+	asm.VEXTRACTF128(operand.U8(1), v, high)
+	p.add(high, sum, sum)
+	asm.VUNPCKHPD(sum, sum, high)
+	p.add(high, sum, sum)
+	if p.size == 4 {
+		asm.VMOVSHDUP(sum, high)
+		p.add(high, sum, sum)
+	}
+	return sum
+}

@@ -1,0 +1,21 @@
+//go:build !amd64
+
+package simd
+
+// With AVX2 false, nothing calls the functions below.
+const absent = "simd: no assembly for this processor"
+
+func dot64(x, y *byte, n int, mask *byte) float64                          { panic(absent) }
+func dot32(x, y *byte, n int, mask *byte) float32                          { panic(absent) }
+func dot4(y, a *float64, lda int, x *float64, n int, mask *byte)           { panic(absent) }
+func sparse(y *float64, rows int, starts, cols *int32, values, x *float64) { panic(absent) }
+func spin(rounds int)                                                      { panic(absent) }
+func read(x *float64, streams, lines int)                                  { panic(absent) }
+
+func product64(m, n, k int, a *byte, lda int, b *byte, ldb, step int, c *byte, ldc int, sign float64, keep int, mask *byte) {
+	panic(absent)
+}
+
+func product32(m, n, k int, a *byte, lda int, b *byte, ldb, step int, c *byte, ldc int, sign float32, keep int, mask *byte) {
+	panic(absent)
+}

@@ -15,6 +15,7 @@ import (
 	stdlib_display "github.com/gophernb/gophernb/stdlib/display"
 	stdlib_election "github.com/gophernb/gophernb/stdlib/election"
 	stdlib_interrupt "github.com/gophernb/gophernb/stdlib/interrupt"
+	stdlib_linalg "github.com/gophernb/gophernb/stdlib/linalg"
 	stdlib_mutex "github.com/gophernb/gophernb/stdlib/mutex"
 	stdlib_par "github.com/gophernb/gophernb/stdlib/par"
 	stdlib_plot "github.com/gophernb/gophernb/stdlib/plot"
@@ -638,6 +639,23 @@ var library = map[string]func() symbols{
 			"SetHook":   stdlib_interrupt.SetHook,
 			"SetOwners": stdlib_interrupt.SetOwners,
 			"Signal":    (*stdlib_interrupt.Signal)(nil),
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/linalg": func() symbols {
+		return symbols{
+			"Dense32":          (*stdlib_linalg.Dense32)(nil),
+			"Dot":              stdlib_linalg.Dot,
+			"Dot32":            stdlib_linalg.Dot32,
+			"DotScalar":        stdlib_linalg.DotScalar,
+			"DotScalar32":      stdlib_linalg.DotScalar32,
+			"DotUnrolled":      stdlib_linalg.DotUnrolled,
+			"DotUnrolled32":    stdlib_linalg.DotUnrolled32,
+			"ErrNoConvergence": &stdlib_linalg.ErrNoConvergence,
+			"ErrShape":         &stdlib_linalg.ErrShape,
+			"ErrSingular":      &stdlib_linalg.ErrSingular,
+			"NewDense32":       stdlib_linalg.NewDense32,
+			"SIMD":             stdlib_linalg.SIMD,
+			"To32":             stdlib_linalg.To32,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/mutex": func() symbols {

@@ -85,7 +85,7 @@ func (e *Engine) define(c *ir.Closure, fn *ir.Func) {
 
 // code returns the machine code to call fn with, if there is any.
 func (e *Engine) code(fn *ir.Func) *ir.Code {
-	if code := fn.Compiled.Load(); code != nil && code.Flat != nil && !e.LoopsOnly {
+	if code := fn.Compiled.Load(); code != nil && code.Flat != nil && !e.LoopsOnly && (fn.Served == nil || !fn.Served.Load()) {
 		return code
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/revision"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
@@ -98,7 +99,7 @@ func (p *program) valueOp(in *ir.Instr) func(*activation) {
 		return func(a *activation) { move(a.at[out], a.at[x]) }
 	case ir.Equal:
 		word, y := layout.Word(t), in.Args[1]
-		return func(a *activation) { *get[bool](a, out) = layout.Equal(word, a.at[x], a.at[y]) == equal }
+		return func(a *activation) { *get[bool](a, out) = revision.Equal(word, a.at[x], a.at[y]) == equal }
 	case ir.IsNil:
 		return func(a *activation) { *get[bool](a, out) = (*get[pointer](a, x) == nil) == equal }
 	case ir.Min, ir.Max:
@@ -191,7 +192,7 @@ func (p *program) allocOp(in *ir.Instr) func(*activation) {
 func (p *program) mapOp(in *ir.Instr) func(*activation) {
 	m, key, out := in.Args[0], in.Args[1], in.Out
 	t := p.typeOf(m)
-	word, elemWord, moveKey, moveElem := layout.Word(t), layout.Word(t.Elem()), moverOf(t.Key()), moverOf(t.Elem())
+	word, elemWord, moveKey, moveElem := revision.MapWord(t), layout.Word(t.Elem()), moverOf(t.Key()), moverOf(t.Elem())
 	switch in.Op {
 	case ir.Lookup:
 		return func(a *activation) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
-	"github.com/gophernb/gophernb/dsl/rt"
 )
 
 func (p *program) sliceOp(in *ir.Instr) func(*activation) {
@@ -88,7 +87,7 @@ func (p *program) resliceOp(in *ir.Instr) func(*activation) {
 			s = layout.Slice{Data: deref(a, x), Len: arrayLen, Cap: arrayLen}
 			if last := bound(a, limit, bound(a, high, 0)); last > arrayLen { // Go words this error differently for an array
 				colons := map[bool]string{true: ":", false: "::"}[limit == ir.None]
-				panic(rt.Error(fmt.Sprintf("runtime error: slice bounds out of range [%s%d] with length %d", colons, last, arrayLen)))
+				panic(layout.Error(fmt.Sprintf("runtime error: slice bounds out of range [%s%d] with length %d", colons, last, arrayLen)))
 			}
 		} else {
 			s = *get[layout.Slice](a, x)

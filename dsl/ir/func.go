@@ -24,6 +24,9 @@ type Func struct {
 	Name string
 	// Library marks a function that is not from a cell.
 	Library bool
+	// Served, if it is set and true, says that net/rpc may call this method, in a goroutine where a panic would end the process.
+	// The host then enters it through the interpreter, which sees to that.
+	Served *atomic.Bool
 	// Methods are those of the values that the function puts in interfaces. They are compiled along with it.
 	Methods []*Closure
 

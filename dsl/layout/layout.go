@@ -72,6 +72,22 @@ func Tab(iface reflect.Type, word unsafe.Pointer) unsafe.Pointer {
 	return GetItab(Word(iface), word, true)
 }
 
+// DynamicType returns the word of the type that an interface of type from holds, given its first word.
+func DynamicType(tab, from unsafe.Pointer) unsafe.Pointer {
+	if tab == nil || TypeAt(from).NumMethod() == 0 {
+		return tab
+	}
+	return (*Itab)(tab).Type
+}
+
+// An Error is a run-time error that the runtime has no way to raise for us.
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+// RuntimeError makes e a [runtime.Error].
+func (Error) RuntimeError() {}
+
 // A View reads memory as one type.
 type View struct{ value reflect.Value }
 

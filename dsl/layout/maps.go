@@ -68,3 +68,17 @@ func MapOf(key, elem reflect.Type) reflect.Type {
 
 // madeAtRunTime reports whether d may be written to. The linker's names have positive offsets.
 func (d *descriptor) madeAtRunTime() bool { return d.name < 0 }
+
+// MapWithEqual returns a word that the runtime's map functions take in place of t's, and with which they compare keys by equal.
+// The caller must keep t alive.
+//
+//go:nocheckptr
+func MapWithEqual(t reflect.Type, equal func(a, b unsafe.Pointer) bool) unsafe.Pointer {
+	type whole[T any] struct {
+		head T
+		rest [8]uintptr // a struct's fields, an interface's methods, a map's sizes
+	}
+	m, key := *(*whole[mapDescriptor])(Word(t)), *(*whole[descriptor])(Word(t.Key()))
+	key.head.equal, m.head.key = equal, unsafe.Pointer(&key)
+	return unsafe.Pointer(&m)
+}

@@ -9,8 +9,10 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/revision"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
@@ -38,6 +40,7 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 			if word, closure := b.callee(callee); closure != nil {
 				b.emit(ir.Instr{Op: ir.Call, Out: out, Args: args, Callee: closure})
 			} else {
+				b.renew(callee, c.Args, args)
 				b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: append(regs(b.word(thunkType, word)), args...), Name: callee.String()})
 			}
 			return
@@ -56,6 +59,31 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 		b.emit(ir.Instr{Op: ir.CallValue, Args: found})
 	} else {
 		b.emit(ir.Instr{Op: ir.Invoke, Out: out, Args: args, Index: index})
+	}
+}
+
+// renew gives the interfaces that go to a function of Go's library the methods that their types have now.
+func (b *builder) renew(callee *ssa.Function, values []ssa.Value, args []ir.Reg) {
+	if callee.Pkg == nil || strings.Contains(callee.Pkg.Pkg.Path(), ".") || callee.Pkg.Pkg == check.Hooks {
+		return
+	}
+	mayBeOld := func(v ssa.Value) bool {
+		_, isConst := v.(*ssa.Const)
+		made, isMade := v.(*ssa.MakeInterface)
+		return !isConst && (!isMade || made.Pos().IsValid() || len(*made.Referrers()) > 1 || made.Block() != (*made.Referrers())[0].Block())
+	}
+	for i, v := range values {
+		switch t := b.typeOf(args[i]); {
+		case !mayBeOld(v):
+		case t.Kind() == reflect.Interface:
+			renewed := b.reg(t)
+			b.callHost(revision.Renew, regs(renewed), args[i], b.typeWord(t))
+			args[i] = renewed
+		case t.Kind() == reflect.Slice && t.Elem() == anyType:
+			if list, _ := elements(v); list == nil || slices.ContainsFunc(list, mayBeOld) {
+				b.callHost(revision.RenewAll, nil, args[i])
+			}
+		}
 	}
 }
 
@@ -100,10 +128,10 @@ func (b *builder) thunk(c *ssa.CallCommon, name string) ir.Reg {
 	return b.value(thunkType, ir.Instr{Op: ir.MakeClosure, Args: boxes, Func: t.straight()})
 }
 
-// elements returns what a call of append adds, if it lists the elements,
+// elements returns the variadic arguments of a call, if it lists them,
 // and the instructions with which package ssa has put them in a slice.
-func elements(args []ssa.Value) (list []ssa.Value, packing []ssa.Instruction) {
-	slice, ok := args[1].(*ssa.Slice)
+func elements(last ssa.Value) (list []ssa.Value, packing []ssa.Instruction) {
+	slice, ok := last.(*ssa.Slice)
 	if !ok {
 		return nil, nil
 	}
@@ -125,7 +153,7 @@ func elements(args []ssa.Value) (list []ssa.Value, packing []ssa.Instruction) {
 func (b *builder) findElements(in ssa.Instruction) {
 	if call, ok := in.(*ssa.Call); ok {
 		if builtin, ok := call.Call.Value.(*ssa.Builtin); ok && builtin.Name() == "append" && len(call.Call.Args) == 2 {
-			_, packing := elements(call.Call.Args)
+			_, packing := elements(call.Call.Args[1])
 			for _, in := range packing {
 				b.skipped[in] = true
 			}
@@ -136,7 +164,7 @@ func (b *builder) findElements(in ssa.Instruction) {
 func (b *builder) builtin(name string, operands []ssa.Value, out []ir.Reg) {
 	emit := func(op ir.Op, args ...ir.Reg) { b.emit(ir.Instr{Op: op, Out: out, Args: args}) }
 	if name == "append" && len(operands) == 2 {
-		if list, _ := elements(operands); list != nil {
+		if list, _ := elements(operands[1]); list != nil {
 			emit(ir.Append, b.operands(append([]ssa.Value{operands[0]}, list...))...)
 			return
 		}

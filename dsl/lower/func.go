@@ -93,6 +93,9 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 	}
 	b := p.newBuilder(nameOf(fn), t, library || isWrapper(fn))
 	b.fn.Wrapper, b.fn.Captured = isWrapper(fn), len(fn.FreeVars)
+	if fn.Signature.Recv() != nil && t.NumIn() == 3 && t.In(2).Kind() == reflect.Pointer && t.NumOut() == 1 && t.Out(0) == errorType {
+		b.fn.Served = &p.servesRPC
+	}
 	b.at(fn.Pos())
 	b.sites[0] = b.sites[len(b.sites)-1]
 	for _, v := range fn.FreeVars {

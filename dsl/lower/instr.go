@@ -145,7 +145,7 @@ func (b *builder) panic(in *ssa.Panic) {
 	value := b.operand(in.X)
 	if reg := b.fn.Regs[value]; !in.Pos().IsValid() && reg.Const != nil {
 		if text, _ := reg.Value().Interface().(string); rangeErrors[text] != "" {
-			value = b.constant(anyType, [2]string{text}, func(v reflect.Value) { v.Set(reflect.ValueOf(rt.Error(rangeErrors[text]))) })
+			value = b.constant(anyType, [2]string{text}, func(v reflect.Value) { v.Set(reflect.ValueOf(layout.Error(rangeErrors[text]))) })
 		}
 	}
 	b.emit(ir.Instr{Op: ir.Panic, Args: regs(value)})

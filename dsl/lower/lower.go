@@ -11,6 +11,7 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
@@ -43,6 +44,7 @@ type Lowerer struct {
 	variables map[string]*variable // by name for the session's, by full name for those of imported modules
 	hostFuncs map[string]unsafe.Pointer
 	guards    map[string][]*guard // by name
+	servesRPC atomic.Bool         // some code registers an object with net/rpc
 }
 
 // A variable is the memory of a variable at the top level.
@@ -75,7 +77,7 @@ type Plan struct {
 	metKeys   map[string]bool
 	made      []string // the keys of the types that are new
 	methodDue []types.Type
-	revised   bool          // some type has changed its methods
+	revised   []string      // the layouts of the types that have changed their methods
 	instance  *ssa.Function // the instance of a generic function that is being lowered
 }
 
@@ -208,6 +210,7 @@ func (p *Plan) Commit() {
 		}
 	}
 	for _, name := range p.change.Removed {
+		p.updateGuards(name, absent)
 		p.retire(name, fmt.Sprintf("%s was removed by %s", name, p.change.Cell), true)
 	}
 	for _, d := range p.change.Declared {
@@ -220,13 +223,15 @@ func (p *Plan) Commit() {
 		memory := p.variables[v.Name()]
 		reflect.NewAt(memory.typ, memory.address).Elem().SetZero()
 	}
-	if p.revised {
+	if p.revised != nil {
 		rt.Pause(p.migrate)
 	}
 }
 
 func (p *Plan) commitDecl(d *check.Decl, reason string, instancesToo bool) {
-	p.updateGuards(d)
+	if len(p.guards[d.Name]) > 0 && (d.Kind == check.Const || d.Kind == check.Type || d.Kind == check.Method) {
+		p.updateGuards(d.Name, p.meaning(d.Object)) // a variable or a function of that name leaves the guards alone
+	}
 	p.retire(d.Name, cmp.Or(d.Problem, reason), instancesToo)
 	switch {
 	case d.Kind == check.Var && d.Object != nil:

@@ -138,6 +138,9 @@ func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
 	if word := p.hostFuncs[name]; word != nil {
 		return word
 	}
+	if obj.Pkg().Path() == "net/rpc" && strings.HasPrefix(obj.Name(), "Register") {
+		p.servesRPC.Store(true)
+	}
 	value := rt.Replacement(name)
 	switch recv := fn.Signature.Recv(); {
 	case value != nil:

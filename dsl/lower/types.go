@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/goplus/reflectx"
@@ -13,6 +14,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/revision"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
@@ -96,9 +98,28 @@ func (p *Plan) noteRevision(r reflect.Type, layoutKey string) {
 	if n := len(list); n > 0 && list[n-1] == r {
 		return
 	}
-	p.revised = p.revised || len(list) > 0
+	if len(list) > 0 {
+		p.revised = append(p.revised, layoutKey)
+	}
 	list = append(slices.DeleteFunc(list, func(old reflect.Type) bool { return old == r }), r)
 	p.types.layouts[r], p.types.revisions[layoutKey] = layoutKey, list[max(0, len(list)-keptRevisions):]
+}
+
+// migrate makes all code and all variables use the current revisions.
+func (p *Plan) migrate(still bool) {
+	for _, layoutKey := range p.revised {
+		revision.Note(p.types.revisions[layoutKey])
+	}
+	for key, place := range p.types.tabs {
+		if tab := layout.Tab(revision.Current(key[0]), layout.Word(revision.Current(key[1]))); tab != nil {
+			atomic.StorePointer(place, tab)
+		}
+	}
+	var variables []reflect.Value
+	for _, v := range p.variables {
+		variables = append(variables, reflect.NewAt(v.typ, v.address))
+	}
+	revision.Migrate(still, variables...)
 }
 
 // revisionsOf returns r and the earlier types that stand for it, r first.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/revision"
 )
 
 // instr writes an instruction. The rest of its block follows it.
@@ -104,11 +105,13 @@ func (e *emitter) equal(in *ir.Instr) string {
 	x, y := in.Args[0], in.Args[1]
 	t, twin := e.typeOf(x), e.twin(x)
 	switch {
-	case t.Kind() == reflect.Interface && t.NumMethod() == 0:
-		twin = "any"
 	case t.Kind() == reflect.Interface:
-		twin = "error"
-	case contains(t, func(part reflect.Type) bool { return part.Kind() == reflect.Interface }, false):
+		if twin = "error"; t.NumMethod() == 0 {
+			twin = "any"
+		}
+		return fmt.Sprintf("(%s == %s || *(*uint32)(%s) != 0 && %s(words{%[5]s.tab, hide(%[5]s.data)}, words{%[6]s.tab, hide(%[6]s.data)}, %s)) %s true",
+			e.as(x, twin), e.as(y, twin), e.address(unsafe.Pointer(&revision.Any)), e.hooks["equalInterfaces"], e.value(x), e.value(y), e.word(t), in.Token)
+	case revision.HasInterface(t):
 		return fmt.Sprintf("%s(%s, hide(ptr(&%s)), hide(ptr(&%s))) %s true", e.hooks["equal"], e.word(t), e.temp(e.value(x)), e.temp(e.value(y)), in.Token)
 	}
 	return fmt.Sprintf("%s %s %s", e.as(x, twin), in.Token, e.as(y, twin))
@@ -202,7 +205,7 @@ func (e *emitter) mapCall(name string, m, key ir.Reg) string {
 	default:
 		operand = "ptr(&" + e.temp(operand) + ")"
 	}
-	return fmt.Sprintf("%s(%s, %s, %s)", name, e.word(t), e.value(m), operand)
+	return fmt.Sprintf("%s(%s, %s, %s)", name, e.address(revision.MapWord(t)), e.value(m), operand)
 }
 
 // updateOf returns the MapUpdate that, with the Lookup, makes up an assignment such as m[k] += x.

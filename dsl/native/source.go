@@ -11,6 +11,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/revision"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
@@ -74,7 +75,8 @@ func (c *Compiler) hooks(u *unit) []hook {
 		{"serve", "(ptr)", rt.Serve},
 		{"failAssertion", "(ptr, ptr, ptr)", rt.FailAssertion},
 		{"mapNext", "(ptr, ptr, ptr) (ptr, ptr)", layout.MapNext},
-		{"equal", "(ptr, ptr, ptr) bool", layout.Equal},
+		{"equal", "(ptr, ptr, ptr) bool", revision.Equal},
+		{"equalInterfaces", "(words, words, ptr) bool", revision.EqualInterfaces},
 		{"decodeRune", "(string) (int32, int)", utf8.DecodeRuneInString},
 	}
 }

@@ -6,17 +6,10 @@ import (
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/revision"
 )
 
 // The operations that are calls of the host in both tiers. A word is that of a type; see [layout.Word].
-
-// An Error is a run-time error that the runtime has no way to raise for us.
-type Error string
-
-func (e Error) Error() string { return string(e) }
-
-// RuntimeError makes e a [runtime.Error].
-func (Error) RuntimeError() {}
 
 // MakeMap is make for maps.
 func MakeMap(word unsafe.Pointer, hint int) unsafe.Pointer { return layout.MakeMap(word, hint, nil) }
@@ -33,7 +26,7 @@ func ClearBytes(s layout.Slice, size int) { clear(unsafe.Slice((*byte)(s.Data), 
 // ArrayOf converts a slice to a pointer to an array of length n.
 func ArrayOf(s layout.Slice, n int) unsafe.Pointer {
 	if s.Len < n {
-		panic(Error(fmt.Sprintf("runtime error: cannot convert slice with length %d to array or pointer to array with length %d", s.Len, n)))
+		panic(layout.Error(fmt.Sprintf("runtime error: cannot convert slice with length %d to array or pointer to array with length %d", s.Len, n)))
 	}
 	return s.Data
 }
@@ -46,7 +39,7 @@ func CheckInterface(x layout.Interface) { _ = *(*[0]byte)(x.Tab) }
 
 // AssertInterface is x.(T) for an interface type T. The word of T is want, and that of x's own type is from.
 func AssertInterface(x layout.Interface, from, want unsafe.Pointer, must bool) (layout.Interface, bool) {
-	word := DynamicType(x.Tab, from)
+	word := layout.DynamicType(revision.Renew(x, from).Tab, from)
 	if word != nil {
 		if tab := layout.Tab(layout.TypeAt(want), word); tab != nil {
 			return layout.Interface{Tab: tab, Data: x.Data}, true
@@ -69,20 +62,12 @@ func ChangeInterface(x layout.Interface, want unsafe.Pointer) layout.Interface {
 // ToAny converts x, whose type has methods, to the empty interface.
 func ToAny(x error) any { return x }
 
-// DynamicType returns the word of the type that an interface of type from holds, given its first word.
-func DynamicType(tab, from unsafe.Pointer) unsafe.Pointer {
-	if tab == nil || layout.TypeAt(from).NumMethod() == 0 {
-		return tab
-	}
-	return (*layout.Itab)(tab).Type
-}
-
 // FailAssertion panics as x.(T) does. The first word of x is tab.
 func FailAssertion(tab, from, want unsafe.Pointer) {
-	word := DynamicType(tab, from)
+	word := layout.DynamicType(tab, from)
 	err := layout.AssertionError(from, word, want)
 	if word != nil && layout.TypeAt(word).String() == layout.TypeAt(want).String() {
-		err = Error(err.Error() + ": the value may have been made before its type was declared again")
+		err = layout.Error(err.Error() + ": the value may have been made before its type was declared again")
 	}
 	panic(err)
 }

@@ -113,6 +113,8 @@ func allAsleep() bool {
 	return !slices.ContainsFunc(otherStacks(), func(stack string) bool { return !isAsleep(stack) })
 }
 
+const stdlibPrefix = "github.com/gophernb/gophernb/stdlib/"
+
 // isOurs reports whether the goroutine with this stack is part of gophernb itself, and so wakes no cell.
 func isOurs(stack string) bool {
 	_, creator, ok := strings.Cut(stack, "\ncreated by ")
@@ -129,11 +131,11 @@ func isAsleep(stack string) bool {
 	_, state, _ := strings.Cut(header, "[")
 	if strings.HasPrefix(state, "sync.") || strings.HasPrefix(state, "semacquire") && strings.HasPrefix(frames, "sync.") {
 		// The locks of a sink, and those of this package, may be held by goroutines of ours.
-		return !strings.Contains(frames, "/stdlib/display.") && !strings.Contains(frames, "/rt/locks.go")
+		return !strings.Contains(frames, stdlibPrefix+"display.") && !strings.Contains(frames, "/rt/locks.go")
 	}
-	// A channel that the host waits on may be a timer's.
+	// A channel that the host waits on may be a timer's. That of a sweep only reports progress.
 	waitsIn := func(prefix string) bool { return strings.HasPrefix(frames, prefix) }
 	return (strings.HasPrefix(state, "select") || strings.HasPrefix(state, "chan ")) &&
-		(slices.ContainsFunc([]string{packagePrefix, dslPrefix + "/interp.", CompiledPrefix, "io.(*pipe)"}, waitsIn) ||
+		(slices.ContainsFunc([]string{packagePrefix, dslPrefix + "/interp.", CompiledPrefix, "io.(*pipe)", stdlibPrefix + "sweep."}, waitsIn) ||
 			waitsIn("reflect.") && strings.Contains(frames, "/interp/select.go"))
 }

@@ -59,7 +59,7 @@ func (g *Goroutine) Rethrow(p *Panic) {
 // Escape is [Goroutine.Rethrow] for a panic that leaves interpreted code for the host's. In a goroutine that the host started,
 // such as one that serves a request, that would end the process. There it reports the panic and ends the goroutine.
 func (g *Goroutine) Escape(p *Panic) {
-	if g.isOurs || g.top != nil || isOnStack(CompiledPrefix, "github.com/gophernb/gophernb/stdlib/", "testing.") {
+	if g.isOurs || g.top != nil || isOnStack(CompiledPrefix, stdlibPrefix, "testing.") {
 		g.Rethrow(p)
 	}
 	if !isOnStack("net/http.") {

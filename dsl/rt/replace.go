@@ -3,6 +3,7 @@ package rt
 import (
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"math"
@@ -20,6 +21,7 @@ import (
 	"weak"
 
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/revision"
 )
 
 // Replacement returns what a cell gets for the named function, method or variable of the standard library,
@@ -76,7 +78,10 @@ var replacements = sync.OnceValue(func() map[string]any {
 			return listenAndServe(&http.Server{Addr: address, Handler: handler})
 		},
 
+		// Types that have been declared again, or have gained methods.
 		"encoding/gob.Register": registerWithGob,
+		"reflect.DeepEqual":     renewedIfFalse(reflect.DeepEqual),
+		"errors.Is":             renewedIfFalse(errors.Is),
 
 		// Exits that must end the cell, not the process.
 		"os.Exit":      exit,
@@ -164,6 +169,18 @@ func goInGroup(wg *sync.WaitGroup, f func()) {
 func inGroup(f func()) func() {
 	group := Current().group
 	return func() { group.start(f, nil) }
+}
+
+// renewedIfFalse returns a comparison that tries again with the current revisions of all types in its operands.
+func renewedIfFalse[T any](same func(x, y T) bool) func(x, y T) bool {
+	return func(x, y T) bool {
+		if isSame := same(x, y); isSame || !revision.Any.Load() {
+			return isSame
+		}
+		both := &[2]T{x, y}
+		revision.Migrate(false, reflect.ValueOf(both))
+		return same(both[0], both[1])
+	}
 }
 
 // registerWithGob gives a type that has been declared again a name of its own, for gob keeps the old one for ever.

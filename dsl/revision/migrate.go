@@ -1,11 +1,10 @@
-package lower
+package revision
 
 import (
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -13,9 +12,8 @@ import (
 )
 
 // A migration gives the values in interfaces the current revisions of their types, so that they have the new methods.
-// It reaches what the session's variables lead to, except through compiled closures.
+// It does not see into compiled closures.
 type migration struct {
-	types   *typeTable
 	inMaps  bool
 	work    []place
 	seen    map[place]bool
@@ -29,16 +27,12 @@ type place struct {
 	count   int
 }
 
-// migrate leaves maps alone unless the goroutines stand still, for to read one while it is written is fatal.
-func (p *Plan) migrate(still bool) {
-	m := migration{types: &p.types, inMaps: still, seen: map[place]bool{}, mayHold: map[reflect.Type]bool{}}
-	for key, place := range p.types.tabs {
-		if tab := layout.Tab(m.current(key[0]), layout.Word(m.current(key[1]))); tab != nil {
-			atomic.StorePointer(place, tab)
-		}
-	}
-	for _, v := range p.variables {
-		m.reach(v.typ, v.address, 1)
+// Migrate renews the values that the pointers lead to. It leaves maps alone unless the goroutines stand still,
+// for to read one while it is written is fatal.
+func Migrate(still bool, pointers ...reflect.Value) {
+	m := migration{inMaps: still, seen: map[place]bool{}, mayHold: map[reflect.Type]bool{}}
+	for _, p := range pointers {
+		m.reach(p.Type().Elem(), p.UnsafePointer(), 1)
 	}
 	for len(m.work) > 0 {
 		next := m.work[len(m.work)-1]
@@ -171,13 +165,13 @@ func (m *migration) visitInterface(t reflect.Type, x *layout.Interface) (changed
 	held := reflect.NewAt(t, unsafe.Pointer(x)).Elem().Elem().Type()
 	if held == reflect.TypeOf(held) { // it is a reflect.Type
 		old := x.Data
-		if word := layout.Word(m.current(layout.TypeAt(old))); word != old {
+		if word := layout.Word(Current(layout.TypeAt(old))); word != old {
 			x.Data = word
 		}
 		return x.Data != old
 	}
-	current := m.current(held)
-	if tab := layout.Tab(m.current(t), layout.Word(current)); tab != nil && tab != x.Tab {
+	current := Current(held)
+	if tab := layout.Tab(Current(t), layout.Word(current)); tab != nil && tab != x.Tab {
 		x.Tab, changed = tab, true
 	}
 	if layout.IsDirect(current) {
@@ -185,16 +179,4 @@ func (m *migration) visitInterface(t reflect.Type, x *layout.Interface) (changed
 	}
 	m.reach(current, x.Data, 1)
 	return changed
-}
-
-func (m *migration) current(t reflect.Type) reflect.Type {
-	switch list := m.types.revisions[m.types.layouts[t]]; {
-	case t.Name() == "" && t.Kind() == reflect.Pointer:
-		return reflect.PointerTo(m.current(t.Elem()))
-	case t.Name() == "" && t.Kind() == reflect.Slice:
-		return reflect.SliceOf(m.current(t.Elem()))
-	case len(list) > 0:
-		return list[len(list)-1]
-	}
-	return t
 }

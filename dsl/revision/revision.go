@@ -1,0 +1,75 @@
+// Package revision lets a type gain or lose methods while values of it exist.
+//
+// The runtime and the libraries remember which methods a type lacks, so with other methods it has to be a new run-time type
+// of the same layout: a revision. [Migrate] gives it to the values that variables lead to. Others, such as those of a running
+// goroutine, cannot be found; so comparisons and maps take all revisions for one type, and values are renewed where methods are looked for.
+package revision
+
+import (
+	"reflect"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/layout"
+)
+
+var (
+	// Any is set from the first revision on. Compiled code reads it as a uint32.
+	Any atomic.Bool
+
+	families sync.Map // each revision → the *atomic.Value with the current one
+	// suspects is set at a hash of each revision's address, which clears most other types in one load.
+	suspects [1 << 12]atomic.Bool
+)
+
+func suspect(word unsafe.Pointer) *atomic.Bool {
+	return &suspects[uintptr(word)>>4%uintptr(len(suspects))]
+}
+
+// Note says that the types are revisions of one, and that the last is the current one.
+func Note(revisions []reflect.Type) {
+	Any.Store(true)
+	for _, derive := range []func(reflect.Type) reflect.Type{func(t reflect.Type) reflect.Type { return t }, reflect.PointerTo, reflect.SliceOf} {
+		family, _ := families.LoadOrStore(derive(revisions[0]), new(atomic.Value))
+		family.(*atomic.Value).Store(derive(revisions[len(revisions)-1]))
+		for _, t := range revisions {
+			families.Store(derive(t), family)
+			suspect(layout.Word(derive(t))).Store(true)
+		}
+	}
+}
+
+// Current returns the current revision of t.
+func Current(t reflect.Type) reflect.Type {
+	if suspect(layout.Word(t)).Load() {
+		if family, ok := families.Load(t); ok {
+			return family.(*atomic.Value).Load().(reflect.Type)
+		}
+	}
+	return t
+}
+
+// Renew returns x, whose type has the word iface, with the current revision of the type that it holds.
+func Renew(x layout.Interface, iface unsafe.Pointer) layout.Interface {
+	if !Any.Load() || x.Tab == nil {
+		return x
+	}
+	if held := layout.DynamicType(x.Tab, iface); suspect(held).Load() {
+		if tab := layout.Tab(Current(layout.TypeAt(iface)), layout.Word(Current(layout.TypeAt(held)))); tab != nil {
+			x.Tab = tab
+		}
+	}
+	return x
+}
+
+// RenewAll renews the elements of a []any.
+func RenewAll(list []layout.Interface) {
+	for i, x := range list {
+		if renewed := Renew(x, layout.Word(anyType)); renewed != x {
+			list[i].Tab = renewed.Tab
+		}
+	}
+}
+
+var anyType = reflect.TypeFor[any]()

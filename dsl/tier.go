@@ -39,7 +39,6 @@ type tiers struct {
 	cell    []*ir.Func // what the running cell runs
 	started time.Time
 	ballast []byte
-	cells   int
 }
 
 var errSwitchedOff = errors.New("GOPHERNB_TIER is " + tierInterpreted + "; unset it")
@@ -69,9 +68,6 @@ func (t *tiers) define(c *ir.Closure, fn *ir.Func) {
 func (t *tiers) run(funcs []*ir.Func, returned *atomic.Int64) {
 	t.mu.Lock()
 	t.cell, t.started, t.ballast = funcs, time.Now(), nil
-	if t.cells++; t.cells%100 == 0 && liveHeap() < 256<<20 { // most of the garbage is the evaluator's
-		go debug.FreeOSMemory()
-	}
 	t.mu.Unlock()
 	t.engine.Unwatch()
 	if t.mode == tierCompiled || t.mode == tierLoops {

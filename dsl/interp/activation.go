@@ -102,8 +102,18 @@ func (a *activation) bind(stop *bool, exit *int, variables ...any) {
 	}
 }
 
+// callsBeforePool is how many calls make do with one spare activation. The runtime keeps a pool that has been used for two more
+// collections, and with it the whole interpreter, which is too much for a function that is run once and declared again.
+const callsBeforePool = 20
+
 func (p *program) activate(g *rt.Goroutine, env []unsafe.Pointer) *activation {
-	a, _ := p.pool.Get().(*activation)
+	var a *activation
+	if p.calls.Load() >= callsBeforePool {
+		a, _ = p.pool.Get().(*activation)
+	} else {
+		p.calls.Add(1)
+		a = p.spare.Swap(nil)
+	}
 	if a == nil {
 		a = p.newActivation()
 	}
@@ -121,7 +131,11 @@ func (a *activation) release() {
 		layout.Clear(layout.Word(p.regs[r].Type), a.at[r])
 	}
 	a.g, a.Site, a.Failure, a.Defers, *a.stop = nil, 0, nil, nil, false
-	p.pool.Put(a)
+	if p.calls.Load() >= callsBeforePool {
+		p.pool.Put(a)
+	} else {
+		p.spare.Store(a)
+	}
 }
 
 // run makes the call. The parameters have been set.

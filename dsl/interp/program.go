@@ -37,6 +37,8 @@ type program struct {
 	work     atomic.Int64
 	wasDeep  [2]atomic.Bool // Deep has been called without urgency, and with
 	flat     func() unsafe.Pointer
+	calls    atomic.Int32 // up to callsBeforePool
+	spare    atomic.Pointer[activation]
 	pool     sync.Pool
 }
 

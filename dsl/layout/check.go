@@ -42,7 +42,7 @@ func probeDescriptors() bool {
 	return d.size == t.Size() && d.pointerBytes == 8 && len(d.fields) == 2 && d.fields[1].offset == 8 && !d.madeAtRunTime() &&
 		IsDirect(reflect.TypeFor[*int]()) && !IsDirect(t) && TypeAt(Word(t)) == t &&
 		descriptorOf(reflect.TypeFor[int]()).flags&flagRegular != 0 && descriptorOf(reflect.TypeFor[string]()).flags&flagRegular == 0 &&
-		ViewOf(t).At(unsafe.Pointer(&value)).Field(1).Int() == 7 && len(methodTable(reflect.TypeFor[probeMap]())) == 2
+		ViewOf(t).At(unsafe.Pointer(&value)).Field(1).Int() == 7 && mapDescriptorSize() != 0
 }
 
 func probeInterfaces() bool {

@@ -29,7 +29,7 @@ type fieldDescriptor struct {
 }
 
 // encodeName writes a name as descriptors hold it: flags, then each text behind its length.
-func encodeName(name, tag string, exported, embedded bool) *byte {
+func encodeName(name, tag string, exported, embedded bool) []byte {
 	b := append(binary.AppendUvarint([]byte{0}, uint64(len(name))), name...)
 	if exported {
 		b[0] |= 1 << 0
@@ -41,7 +41,7 @@ func encodeName(name, tag string, exported, embedded bool) *byte {
 	if embedded {
 		b[0] |= 1 << 3
 	}
-	return &b[0]
+	return b
 }
 
 // StructOf is [reflect.StructOf] for every struct that Go allows: it takes any embedded and blank fields.
@@ -87,9 +87,9 @@ func renamedStruct(fields []reflect.StructField) reflect.Type {
 	var parts []string
 	var compared []fieldDescriptor
 	for i, f := range fields {
-		d.fields[i].name = encodeName(f.Name, string(f.Tag), f.IsExported(), f.Anonymous)
+		d.fields[i].name = &encodeName(f.Name, string(f.Tag), f.IsExported(), f.Anonymous)[0]
 		if !f.IsExported() {
-			d.pkgPath = encodeName(f.PkgPath, "", false, false)
+			d.pkgPath = &encodeName(f.PkgPath, "", false, false)[0]
 		}
 		if f.Name != "_" {
 			compared = append(compared, d.fields[i])
@@ -107,7 +107,7 @@ func renamedStruct(fields []reflect.StructField) reflect.Type {
 	hash := fnv.New32a()
 	_, _ = hash.Write([]byte(text))
 	d.hash, d.flags = hash.Sum32(), d.flags&^(flagExtraStar|flagRegular)
-	d.name = addReflectOff(unsafe.Pointer(encodeName(text, "", false, false)))
+	d.name = addReflectOff(unsafe.Pointer(&encodeName(text, "", false, false)[0]))
 	if d.equal != nil {
 		d.equal = func(a, b unsafe.Pointer) bool {
 			for _, f := range compared {
@@ -165,7 +165,8 @@ var mapDescriptorSize = sync.OnceValue(func() uintptr {
 	return 0
 })
 
-func methodTable(t reflect.Type) []methodDescriptor {
+// methodTable returns the header and the entries of t's methods.
+func methodTable(t reflect.Type) (*methodHeader, []methodDescriptor) {
 	size := unsafe.Sizeof(descriptor{})
 	switch t.Kind() {
 	case reflect.Struct:
@@ -181,9 +182,9 @@ func methodTable(t reflect.Type) []methodDescriptor {
 	}
 	h := (*methodHeader)(unsafe.Add(Word(t), size))
 	if h.count == 0 {
-		return nil
+		return h, nil
 	}
-	return unsafe.Slice((*methodDescriptor)(unsafe.Add(unsafe.Pointer(h), h.offset)), h.count)
+	return h, unsafe.Slice((*methodDescriptor)(unsafe.Add(unsafe.Pointer(h), h.offset)), h.count)
 }
 
 // A Method is one entry of a method set.
@@ -198,27 +199,35 @@ type Method struct {
 // SetMethods fills in the method sets of t and its pointer type, for which [reflectx.NewMethodSet] has made room.
 func SetMethods(t reflect.Type, methods []Method) {
 	slices.SortFunc(methods, func(a, b Method) int { return strings.Compare(a.Name, b.Name) })
-	var described []reflectx.Method
-	for _, m := range methods {
-		described = append(described, reflectx.MakeMethod(m.Name, m.PkgPath, m.OnValue == nil, m.Type, nil))
-	}
-	context := reflectx.NewContext()
-	context.SetHasImethod(func(reflect.Type, reflectx.Method) bool { return false }) // its own stubs are too few
-	if err := context.SetRawMethods(t, described); err != nil {
-		panic(err)
-	}
-	values, pointers := methodTable(t), methodTable(reflect.PointerTo(t))
+	valueHeader, values := methodTable(t)
+	pointerHeader, pointers := methodTable(reflect.PointerTo(t))
+	valueHeader.exported, pointerHeader.exported = 0, 0
 	for i, m := range methods {
-		onPointer := addReflectOff(m.OnPointer)
-		pointers[i].viaInterface, pointers[i].direct = onPointer, onPointer
+		onPointer, exported := addReflectOff(m.OnPointer), uint16(0)
+		if m.PkgPath == "" {
+			exported = 1
+		}
+		pointers[i] = methodDescriptor{m.encodedName(), addReflectOff(Word(m.Type)), onPointer, onPointer}
+		pointerHeader.exported += exported
 		if m.OnValue != nil {
-			values[0].viaInterface, values[0].direct = onPointer, addReflectOff(m.OnValue)
-			if IsDirect(t) {
+			values[0] = pointers[i]
+			if values[0].direct = addReflectOff(m.OnValue); IsDirect(t) {
 				values[0].viaInterface = values[0].direct
 			}
 			values = values[1:]
+			valueHeader.exported += exported
 		}
 	}
+}
+
+// encodedName returns the offset of m's name. That of a private method is followed by the offset of its package's path.
+func (m Method) encodedName() int32 {
+	name := encodeName(m.Name, "", m.PkgPath == "", false)
+	if m.PkgPath != "" {
+		name[0] |= 1 << 2
+		name = binary.NativeEndian.AppendUint32(name, uint32(addReflectOff(unsafe.Pointer(&encodeName(m.PkgPath, "", false, false)[0]))))
+	}
+	return addReflectOff(unsafe.Pointer(&name[0]))
 }
 
 // AssertionError returns the runtime's error for x.(want), where x has type iface and holds the type with the given word.

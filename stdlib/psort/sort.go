@@ -1,0 +1,130 @@
+package psort
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"reflect"
+	"slices"
+	"sort"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/stdlib/par"
+	"github.com/gophernb/gophernb/stdlib/psort/internal/vector"
+)
+
+// SortAny is [Sort] for a slice whose type is known only at run time. It panics unless that has numbers or strings.
+// A cell runs generic functions from source, and this one as machine code.
+func SortAny(slice any) {
+	v := reflect.ValueOf(slice)
+	if v.Kind() != reflect.Slice {
+		refuse(v)
+	}
+	data, n := v.UnsafePointer(), v.Len()
+	switch kind := v.Type().Elem().Kind(); kind {
+	case reflect.Int64:
+		sortAs(data, n, sortIntegers[int64])
+	case reflect.Int32:
+		sortAs(data, n, sortIntegers[int32])
+	case reflect.Int16:
+		sortAs(data, n, sortIntegers[int16])
+	case reflect.Int8:
+		sortAs(data, n, sortIntegers[int8])
+	case reflect.Uint64:
+		sortAs(data, n, sortIntegers[uint64])
+	case reflect.Uint32:
+		sortAs(data, n, sortIntegers[uint32])
+	case reflect.Uint16:
+		sortAs(data, n, sortIntegers[uint16])
+	case reflect.Uint8:
+		sortAs(data, n, sortIntegers[uint8])
+	case reflect.Int:
+		if bits.UintSize == 64 {
+			sortAs(data, n, sortIntegers[int64])
+		} else {
+			sortAs(data, n, sortIntegers[int32])
+		}
+	case reflect.Uint, reflect.Uintptr:
+		if bits.UintSize == 64 {
+			sortAs(data, n, sortIntegers[uint64])
+		} else {
+			sortAs(data, n, sortIntegers[uint32])
+		}
+	case reflect.Float64:
+		sortAs(data, n, sortFloats[float64, int64])
+	case reflect.Float32:
+		sortAs(data, n, sortFloats[float32, int32])
+	case reflect.String:
+		sortAs(data, n, sortStrings)
+	default:
+		refuse(v)
+	}
+}
+
+func refuse(v reflect.Value) {
+	name := "nil"
+	if v.IsValid() {
+		name = v.Type().String()
+	}
+	panic(fmt.Errorf("psort: SortAny needs a slice of integers, floats or strings, and got %s; QuickFunc and MergeFunc take a comparator", name))
+}
+
+// sortAs sorts n elements of type E, with sortShuffled unless they are nearly in order.
+func sortAs[E cmp.Ordered](data unsafe.Pointer, n int, sortShuffled func([]E)) {
+	if x := unsafe.Slice((*E)(data), n); !sortPresorted(x, sortShuffled) {
+		sortShuffled(x)
+	}
+}
+
+// runOnWorkers runs a quicksort that partitions in parallel only until each worker has a part, for that moves more elements.
+func runOnWorkers[E cmp.Ordered](x []E, partition func([]E, E, bool) int, finish func([]E) bool) {
+	share := len(x) / par.Workers() * 5 / 4
+	(&quicksort[E]{cmp.Compare[E], partition, finish, min(max(share, 8*grain), 1<<23)}).run(x)
+}
+
+// sortIntegers is quicksort until the parts fit in a core's cache, and then radix sort.
+// Quicksort needs no second array and does not mind skew, and the keys of a small part are mostly spread evenly.
+func sortIntegers[K vector.Integer](x []K) {
+	if !finishIntegers(x) && !countingSort(x) {
+		runOnWorkers(x, partitionIntegers[K], finishIntegers[K])
+	}
+}
+
+func finishIntegers[K vector.Integer](x []K) bool {
+	switch {
+	case len(x) <= fewKeys:
+		exchangeSort(x)
+		return true
+	case ascending(x) == len(x):
+		return true
+	}
+	return len(x) <= radixLimit && radixSort(x)
+}
+
+func partitionIntegers[K vector.Integer](x []K, pivot K, orEqual bool) int {
+	if orEqual {
+		if pivot+1 < pivot {
+			return len(x)
+		}
+		pivot++
+	}
+	k, done := vector.Partition(x, pivot)
+	return lomuto(x, pivot, k, done)
+}
+
+// sortFloats sorts the bits of floats as integers. That leaves the negative ones first but backwards, and NaNs after each sign.
+func sortFloats[F float32 | float64, K int32 | int64](x []F) {
+	keys := unsafe.Slice((*K)(unsafe.Pointer(unsafe.SliceData(x))), len(x))
+	if len(x) == 0 {
+		return
+	}
+	if sortIntegers(keys); keys[0] < 0 {
+		negative, _ := slices.BinarySearch(keys, 0)
+		reverse(x[:negative])
+	}
+	if last := len(x) - 1; x[last] != x[last] {
+		numbers := sort.Search(last, func(i int) bool { return keys[i] >= 0 && x[i] != x[i] })
+		reverse(x[:numbers]) // two reversals bring the NaNs to the front
+		reverse(x)
+	}
+}

@@ -20,6 +20,7 @@ import (
 	stdlib_par "github.com/gophernb/gophernb/stdlib/par"
 	stdlib_plot "github.com/gophernb/gophernb/stdlib/plot"
 	stdlib_plot_echarts "github.com/gophernb/gophernb/stdlib/plot/echarts"
+	stdlib_psort "github.com/gophernb/gophernb/stdlib/psort"
 	stdlib_sched "github.com/gophernb/gophernb/stdlib/sched"
 	stdlib_sim "github.com/gophernb/gophernb/stdlib/sim"
 	stdlib_snapshot "github.com/gophernb/gophernb/stdlib/snapshot"
@@ -773,6 +774,11 @@ var library = map[string]func() symbols{
 			"Local":   stdlib_plot_echarts.Local,
 			"Script":  stdlib_plot_echarts.Script,
 			"UsedBy":  stdlib_plot_echarts.UsedBy,
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/psort": func() symbols {
+		return symbols{
+			"SortAny": stdlib_psort.SortAny,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/sched": func() symbols {

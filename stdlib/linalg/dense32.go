@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 )
 
 // A Dense32 is a dense matrix of float32, which gonum lacks. Element (i, j) is Data[i*Stride+j].
@@ -15,7 +17,7 @@ type Dense32 struct {
 
 // NewDense32 returns a matrix that keeps data, row after row, or a matrix of zeros if data is nil.
 func NewDense32(rows, cols int, data []float32) *Dense32 {
-	checkSize(rows, cols)
+	must(checkSize(rows, cols))
 	if data == nil {
 		data = make([]float32, rows*cols)
 	}
@@ -26,10 +28,7 @@ func NewDense32(rows, cols int, data []float32) *Dense32 {
 }
 
 // To32 returns a copy of a, rounded to float32. [mat.DenseCopyOf] converts the other way.
-func To32(a mat.Matrix) *Dense32 {
-	m := Dense32(copyOf[float32](a))
-	return &m
-}
+func To32(a mat.Matrix) *Dense32 { return dense32(copyOf[float32](a)) }
 
 // Dims returns the numbers of rows and columns.
 func (m *Dense32) Dims() (rows, cols int) { return m.Rows, m.Cols }
@@ -57,11 +56,14 @@ func (m *Dense32) Slice(i, k, j, l int) *Dense32 {
 	return &Dense32{k - i, l - j, m.Stride, m.Data[i*m.Stride+j : (k-1)*m.Stride+l]}
 }
 
-func checkSize(rows, cols int) {
-	if rows < 1 || cols < 1 {
-		panic(shapeError("a matrix cannot be %d×%d", rows, cols))
+func (m *Dense32) block() simd.Block[float32] {
+	if m.Stride < m.Cols || m.Rows > 0 && len(m.Data) < (m.Rows-1)*m.Stride+m.Cols {
+		panic(shapeError("%d elements with a stride of %d do not hold a %d×%d matrix", len(m.Data), m.Stride, m.Rows, m.Cols))
 	}
+	return simd.Block[float32](*m)
 }
+
+func dense32(b simd.Block[float32]) *Dense32 { return (*Dense32)(&b) }
 
 func checkIndex(i, j, rows, cols int) {
 	if i < 0 || i >= rows || j < 0 || j >= cols {

@@ -37,3 +37,9 @@ func SIMD() string {
 	}
 	return "portable"
 }
+
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}

@@ -1,0 +1,138 @@
+package linalg
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
+	"github.com/gophernb/gophernb/stdlib/par"
+)
+
+const panelWidth = 96
+
+// blocked eliminates a panel of columns at a time, so that nearly all the work is matrix products.
+// Factoring a panel is serial. To hide that, the next panel is updated first, and factored while the other columns are updated.
+func (f *LU) blocked() {
+	n := f.lu.Rows
+	if n <= 16 {
+		f.eliminate(true)
+		return
+	}
+	width := min(n, panelWidth)
+	room := simd.Aligned[float64](width * (roundUp(n, 8) | 8))
+	f.factorPanel(0, width, room)
+	for k := 0; k+width < n; k += width {
+		next, rest := k+width, min(n, k+2*width)
+		panels := (n - rest + 7) / 8
+		parts := (panels + blockPanels - 1) / blockPanels
+		par.For(1+parts, func(t int) {
+			if t == 0 {
+				f.update(k, next, next, rest)
+				f.factorPanel(next, rest, room)
+				return
+			}
+			j, l := share(panels, parts, t-1, 8, n-rest)
+			f.update(k, next, rest+j, rest+l)
+		}, par.Dynamic(1))
+	}
+	inPieces(n, width, func(j, l int) { f.swapRows(l, n, j, l) }) // L has yet to see the swaps of later panels
+}
+
+// swapRows applies the swaps of steps k0 up to k1 to columns j up to l.
+func (f *LU) swapRows(k0, k1, j, l int) {
+	for k := k0; k < k1; k++ {
+		if p := f.pivots[k]; p != k {
+			swap(f.lu.Row(k)[j:l], f.lu.Row(p)[j:l])
+		}
+	}
+}
+
+// update applies the steps k0 up to k1, whose panel is factored, to columns j up to l.
+func (f *LU) update(k0, k1, j, l int) {
+	a, n := f.lu, f.lu.Rows
+	f.swapRows(k0, k1, j, l)
+	// The panel's own rows become rows of U, by forward substitution.
+	subtract := func(i0, i1, from int) {
+		simd.Product(simd.Subtract, a.Slice(i0, i1, j, l), a.Slice(i0, i1, from, i0), simd.InPlace(a.Slice(from, i0, j, l)))
+	}
+	for i0 := k0; i0 < k1; i0 += simd.TileRows {
+		i1 := min(i0+simd.TileRows, k1)
+		subtract(i0, i1, k0)
+		for i := i0 + 1; i < i1; i++ {
+			subtract(i, i+1, i0)
+		}
+	}
+	multiplyHere(simd.Subtract, a.Slice(k1, n, j, l), a.Slice(k1, n, k0, k1), operand[float64]{Block: a.Slice(k0, k1, j, l)})
+}
+
+// factorPanel does the steps k0 up to k1 within their own columns. It works on a transposed copy, in which a column is contiguous.
+func (f *LU) factorPanel(k0, k1 int, room []float64) {
+	part := f.lu.Slice(k0, f.lu.Rows, k0, k1)
+	p := panel{simd.Block[float64]{Rows: part.Cols, Cols: part.Rows, Stride: roundUp(part.Rows, 8) | 8, Data: room}, f.pivots[k0:k1]}
+	p.Transpose(part)
+	p.factor(0, p.Rows)
+	part.Transpose(p.Block)
+	for k := range p.pivots {
+		p.pivots[k] += k0
+	}
+}
+
+// A panel holds some columns of a matrix as its rows.
+type panel struct {
+	simd.Block[float64]
+	pivots []int
+}
+
+// factor does the steps k0 up to k1 by halves, which makes matrix products of most of this work too.
+func (p panel) factor(k0, k1 int) {
+	if k1-k0 <= simd.TileRows {
+		interrupt.Check()
+		for k := k0; k < k1; k++ {
+			p.substitute(p.Row(k), k0, k)
+			simd.Product(simd.Subtract, p.Slice(k, k+1, k, p.Cols), p.Slice(k, k+1, k0, k), simd.InPlace(p.Slice(k0, k, k, p.Cols)))
+			p.pivot(k)
+		}
+		return
+	}
+	mid := k0 + roundUp((k1-k0)/2, simd.TileRows)
+	p.factor(k0, mid)
+	for k := mid; k < k1; k++ {
+		p.substitute(p.Row(k), k0, mid)
+	}
+	for j := mid; j < p.Cols; j += 64 {
+		l := min(j+64, p.Cols)
+		simd.Product(simd.Subtract, p.Slice(mid, k1, j, l), p.Slice(mid, k1, k0, mid), simd.InPlace(p.Slice(k0, mid, j, l)))
+	}
+	p.factor(mid, k1)
+}
+
+// substitute applies the steps k0 up to k1 to those same places of a later column.
+func (p panel) substitute(column []float64, k0, k1 int) {
+	for k := k0; k < k1-1; k++ {
+		floats.AddScaled(column[k+1:k1], -column[k], p.Row(k)[k+1:k1])
+	}
+}
+
+// pivot swaps the largest element of column k onto the diagonal, and turns those below it into multipliers.
+func (p panel) pivot(k int) {
+	column, best, largest := p.Row(k), k, 0.0
+	for i, v := range column[k:] {
+		if v = math.Abs(v); v > largest {
+			best, largest = k+i, v
+		}
+	}
+	p.pivots[k] = best
+	for at := 0; at < p.Rows*p.Stride; at += p.Stride {
+		p.Data[at+k], p.Data[at+best] = p.Data[at+best], p.Data[at+k]
+	}
+	switch below := column[k+1:]; {
+	case largest > 1e-300:
+		floats.Scale(1/column[k], below)
+	case largest > 0: // its reciprocal might overflow
+		for i := range below {
+			below[i] /= column[k]
+		}
+	}
+}

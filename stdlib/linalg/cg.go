@@ -1,0 +1,59 @@
+package linalg
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
+)
+
+// CG solves a·x = b by conjugate gradients (Hestenes and Stiefel), for a symmetric, positive definite a.
+// An iteration costs one product with a and two dot products. Their number grows as the square root of a's condition number.
+func CG(a mat.Matrix, b []float64, options ...Option) (Run, error) {
+	run, err := iterate("CG", a, b, options, func(it *iteration) func() error {
+		n, x, r := len(b), it.x, it.r
+		p, ap := make([]float64, n), make([]float64, n) // the direction of search, and a·p
+		return func() error {
+			copy(p, r)
+			for rr := parallelDot(r, r); ; {
+				it.multiply(ap, p)
+				curvature := parallelDot(p, ap)
+				if !(curvature > 0) {
+					return errors.New("needs a positive definite matrix, and this is not one; try GMRES")
+				}
+				step := rr / curvature
+				next := sum(n, func(lo, hi int) float64 {
+					floats.AddScaled(x[lo:hi], step, p[lo:hi])
+					floats.AddScaled(r[lo:hi], -step, ap[lo:hi])
+					return simd.Dot(r[lo:hi], r[lo:hi])
+				})
+				if !it.record(math.Sqrt(next)) {
+					return nil
+				}
+				keep := next / rr
+				inPieces(n, grain, func(lo, hi int) { floats.AddScaledTo(p[lo:hi], r[lo:hi], keep, p[lo:hi]) })
+				rr = next
+			}
+		}
+	})
+	if errors.Is(err, ErrNoConvergence) {
+		if i, j, found := asymmetry(a); found {
+			err = fmt.Errorf("%w: CG needs a symmetric matrix, but element (%d, %d) is %v and (%[3]d, %[2]d) is %[5]v; try GMRES", ErrNoConvergence, i, j, a.At(i, j), a.At(j, i))
+		}
+	}
+	return run, err
+}
+
+// asymmetry finds an element that differs from its mirror image by more than rounding explains.
+func asymmetry(a mat.Matrix) (row, col int, found bool) {
+	eachNonZero(a, func(i, j int, v float64) {
+		if !found && math.Abs(v-a.At(j, i)) > 1e-10*(math.Abs(v)+math.Abs(a.At(i, i))) {
+			row, col, found = i, j, true
+		}
+	})
+	return row, col, found
+}

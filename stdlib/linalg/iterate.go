@@ -1,0 +1,186 @@
+package linalg
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
+	"github.com/gophernb/gophernb/stdlib/plot"
+)
+
+// An Option changes how an iterative method runs.
+type Option func(*settings)
+
+type settings struct {
+	tolerance      float64
+	limit, restart int
+	guess          []float64
+}
+
+// Tolerance sets the relative residual, ‖b - a·x‖ / ‖b‖, at which to stop. By default it is 1e-8.
+func Tolerance(t float64) Option { return func(s *settings) { s.tolerance = t } }
+
+// MaxIterations sets when to give up. By default that is after 10,000.
+func MaxIterations(n int) Option { return func(s *settings) { s.limit = n } }
+
+// Restart sets how many vectors [GMRES] keeps before it starts afresh. By default it keeps 30.
+func Restart(m int) Option { return func(s *settings) { s.restart = m } }
+
+// Guess sets the x to start from. By default it is zero.
+func Guess(x []float64) Option { return func(s *settings) { s.guess = x } }
+
+// A Run is the outcome of an iterative method. One that comes with [ErrNoConvergence] shows how far the method got.
+type Run struct {
+	Method     string
+	X          []float64
+	Converged  bool
+	Iterations int
+	// Residuals has the relative residual at the start and after each iteration.
+	Residuals []float64
+}
+
+func (r Run) String() string {
+	if len(r.Residuals) == 0 {
+		return "no run"
+	}
+	outcome := "converged in"
+	if !r.Converged {
+		outcome = "stopped after"
+	}
+	return fmt.Sprintf("%s %s %s, with a residual of %.1e", r.Method, outcome, iterations(r.Iterations), r.Residuals[len(r.Residuals)-1])
+}
+
+func iterations(n int) string {
+	if n == 1 {
+		return "1 iteration"
+	}
+	return strconv.Itoa(n) + " iterations"
+}
+
+// Display draws the residuals.
+func (r Run) Display() display.Bundle { return Residuals(r).Titled(r.String()).Display() }
+
+// Residuals plots the residual of each run against the iteration, to three digits.
+func Residuals(runs ...Run) plot.Chart {
+	series := make([]plot.Series, len(runs))
+	for i, r := range runs {
+		series[i].Name = r.Method
+		for _, v := range r.Residuals { // the further digits depend on the processor
+			v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'e', 2, 64), 64)
+			series[i].Y = append(series[i].Y, v)
+		}
+	}
+	return plot.NewChart(series...).Labels("iteration", "relative residual").LogY()
+}
+
+// An iteration is what the methods share. It scales b and x so that ‖b‖ is 1, which keeps squares in range.
+type iteration struct {
+	settings
+	a         mat.Matrix
+	multiply  func(y, x []float64)
+	b, x, r   []float64 // r is b - a·x, as of the last call of refresh
+	residuals []float64
+}
+
+// iterate calls improve until the true residual is small enough. A method's own running residual is never taken on trust.
+func iterate(name string, a mat.Matrix, b []float64, options []Option, method func(*iteration) (improve func() error)) (Run, error) {
+	it := &iteration{settings: settings{tolerance: 1e-8, limit: 10_000, restart: 30}, a: a}
+	for _, option := range options {
+		option(&it.settings)
+	}
+	if err := it.check(b); err != nil {
+		return Run{}, err
+	}
+	size, n := floats.Norm(b, 2), len(b)
+	it.multiply, it.b, it.x, it.r = multiplier(a), slices.Clone(b), make([]float64, n), make([]float64, n)
+	if size != 0 {
+		copy(it.x, it.guess)
+		for i := range b {
+			it.b[i], it.x[i] = b[i]/size, it.x[i]/size
+		}
+	}
+	it.residuals = []float64{it.refresh()}
+	if !finite(it.residual()) {
+		return Run{}, fmt.Errorf("linalg: the first residual is %v: look for a NaN or an infinity in the matrix", it.residual())
+	}
+	var err error
+	for improve := method(it); err == nil && !it.converged(); {
+		switch {
+		case it.diverged():
+			err = fmt.Errorf("diverges: its residual has grown to %.1e in %s", it.residual(), iterations(it.count()))
+		case it.count() >= it.limit:
+			err = fmt.Errorf("has a residual of %.1e after %s, above the tolerance of %g", it.residual(), iterations(it.count()), it.tolerance)
+		default:
+			interrupt.Check()
+			err = improve()
+			it.residuals[it.count()] = it.refresh()
+		}
+	}
+	floats.Scale(size, it.x)
+	run := Run{Method: name, X: it.x, Converged: it.converged(), Iterations: it.count(), Residuals: it.residuals}
+	if !run.Converged {
+		return run, fmt.Errorf("%w: %s %w", ErrNoConvergence, name, err)
+	}
+	_, err = inRange(run.X)
+	return run, err
+}
+
+func (it *iteration) check(b []float64) error {
+	switch err := checkSystem(it.a, b); {
+	case err != nil:
+		return err
+	case !(it.tolerance > 0):
+		return fmt.Errorf("linalg: the tolerance must be above 0, not %v", it.tolerance)
+	case it.limit < 0:
+		return fmt.Errorf("linalg: MaxIterations cannot be %d", it.limit)
+	case it.restart < 1:
+		return fmt.Errorf("linalg: Restart must be at least 1, not %d", it.restart)
+	case it.guess != nil:
+		return checkVector("the guess", it.guess, len(b))
+	}
+	return nil
+}
+
+func (it *iteration) count() int        { return len(it.residuals) - 1 }
+func (it *iteration) residual() float64 { return it.residuals[it.count()] }
+func (it *iteration) converged() bool   { return it.residual() <= it.tolerance }
+
+// diverged says that x has grown so far that rounding has wiped out what it knew of b.
+func (it *iteration) diverged() bool { return !(it.residual() < maxCondition*max(1, it.residuals[0])) }
+
+// record ends an iteration, and reports whether another should follow.
+func (it *iteration) record(residual float64) bool {
+	interrupt.Check()
+	it.residuals = append(it.residuals, residual)
+	return !it.converged() && !it.diverged() && it.count() < it.limit
+}
+
+// refresh works out r, and returns its norm.
+func (it *iteration) refresh() float64 {
+	it.multiply(it.r, it.x)
+	return math.Sqrt(sum(len(it.r), func(lo, hi int) float64 {
+		r := floats.SubTo(it.r[lo:hi], it.b[lo:hi], it.r[lo:hi])
+		return simd.Dot(r, r)
+	}))
+}
+
+// sum adds up what part returns for the pieces of a vector, in an order that does not depend on the number of cores.
+func sum(n int, part func(lo, hi int) float64) float64 {
+	if n <= grain {
+		return part(0, n)
+	}
+	parts := make([]float64, (n+grain-1)/grain)
+	inPieces(n, grain, func(lo, hi int) { parts[lo/grain] = part(lo, hi) })
+	return floats.Sum(parts)
+}
+
+func parallelDot(x, y []float64) float64 {
+	return sum(len(x), func(lo, hi int) float64 { return simd.Dot(x[lo:hi], y[lo:hi]) })
+}

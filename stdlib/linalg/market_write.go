@@ -1,0 +1,85 @@
+package linalg
+
+import (
+	"bufio"
+	"cmp"
+	"compress/gzip"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
+
+// WriteMatrixMarket writes a [CSR] in the coordinate form and any other matrix as an array, with every digit that it takes to read them back.
+func WriteMatrixMarket(w io.Writer, a mat.Matrix) error {
+	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error for Flush
+	endLine := func(line []byte, v float64) {
+		_, _ = out.Write(append(strconv.AppendFloat(line, v, 'g', -1, 64), '\n'))
+	}
+	rows, cols := a.Dims()
+	if rows == 0 || cols == 0 {
+		return checkSize(rows, cols)
+	}
+	if s := sparseOf(a); s != nil {
+		fmt.Fprintln(out, "%%MatrixMarket matrix coordinate real general")
+		fmt.Fprintln(out, rows, cols, s.NonZeros())
+		s.DoNonZero(func(i, j int, v float64) {
+			line := append(strconv.AppendInt(out.AvailableBuffer(), int64(i+1), 10), ' ')
+			endLine(append(strconv.AppendInt(line, int64(j+1), 10), ' '), v)
+		})
+		return out.Flush()
+	}
+	fmt.Fprintln(out, "%%MatrixMarket matrix array real general")
+	fmt.Fprintln(out, rows, cols)
+	for j := range cols {
+		interrupt.Check()
+		for i := range rows {
+			endLine(out.AvailableBuffer(), a.At(i, j))
+		}
+	}
+	return out.Flush()
+}
+
+// Save writes a Matrix Market file, with gzip if its name ends in .gz. An older file stays as it is until the new one is complete.
+func Save(path string, a mat.Matrix) error {
+	if err := save(path, a); err != nil {
+		return fmt.Errorf("linalg: cannot save %s: %w", path, err)
+	}
+	return nil
+}
+
+func save(path string, a mat.Matrix) error {
+	compress, mode := gzipped(path), os.FileMode(0o666)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if old, err := os.Stat(path); err == nil {
+		if !old.Mode().IsRegular() {
+			return errors.New("it is not a plain file")
+		}
+		mode = old.Mode().Perm()
+	}
+	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), "."+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return errors.Unwrap(err) // without the temporary name
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if compress {
+		z := gzip.NewWriter(file)
+		err = cmp.Or(WriteMatrixMarket(z, a), z.Close())
+	} else {
+		err = WriteMatrixMarket(file, a)
+	}
+	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

@@ -1,0 +1,161 @@
+package linalg
+
+import (
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
+	"github.com/gophernb/gophernb/stdlib/par"
+)
+
+// Mul returns a·b. It is the top rung: parallel, tiled and vectorised. It panics if the shapes do not match.
+//
+// It tiles for each level of memory, after Goto and van de Geijn. A block of b is packed, and stays in the L2 cache.
+// Six rows of a stay in L1 while they meet all of that block. Six rows of c, a cache line wide, stay in registers.
+func Mul(a, b mat.Matrix) *mat.Dense {
+	m, _, n := productShape(a, b)
+	c := newBlock[float64](m, n)
+	mul64(c, a, b)
+	return dense(c)
+}
+
+// Mul32 is [Mul] in float32, to which it rounds operands that are not [Dense32].
+func Mul32(a, b mat.Matrix) *Dense32 {
+	m, _, n := productShape(a, b)
+	c := newBlock[float32](m, n)
+	multiply(c, operandOf[float32](a), operandOf[float32](b))
+	return dense32(c)
+}
+
+// MulTo is [Mul] into a matrix or a view that has the product's shape, and may overlap a or b.
+func MulTo(c *mat.Dense, a, b mat.Matrix) {
+	m, _, n := productShape(a, b)
+	if rows, cols := c.Dims(); rows != m || cols != n {
+		panic(shapeError("a %d×%d product does not fit a %d×%d matrix", m, n, rows, cols))
+	}
+	mul64(operandOf[float64](c).Block, a, b)
+}
+
+func productShape(a, b mat.Matrix) (m, k, n int) {
+	m, k = a.Dims()
+	rows, n := b.Dims()
+	if k != rows {
+		panic(shapeError("cannot multiply %d×%d by %d×%d: the first has %d columns and the second %d rows", m, k, rows, n, k, rows))
+	}
+	if m == 0 || k == 0 || n == 0 {
+		panic(shapeError("cannot multiply an empty matrix"))
+	}
+	return m, k, n
+}
+
+func mul64(c simd.Block[float64], a, b mat.Matrix) {
+	right := operandOf[float64](b)
+	if s := sparseOf(a); s != nil {
+		s.mul(c, apart(right, c).rowMajor())
+		return
+	}
+	left := operandOf[float64](a)
+	switch { // a product with a vector is bound by memory, and gains nothing from packing
+	case c.Cols == 1 && c.Stride == 1:
+		matVec(c.Data[:c.Rows], apart(left, c), gapless[float64](b))
+	case c.Rows == 1:
+		right.transposed = !right.transposed
+		matVec(c.Row(0), apart(right, c), gapless[float64](a))
+	default:
+		multiply(c, apart(left, c), apart(right, c))
+	}
+}
+
+// apart returns o, or a copy if writing to c could change it.
+func apart[T simd.Float](o operand[T], c simd.Block[T]) operand[T] {
+	if simd.Overlap(o.Data, c.Data) {
+		fresh := newBlock[T](o.Rows, o.Cols)
+		convert(fresh, o.Block)
+		o.Block = fresh
+	}
+	return o
+}
+
+// A packed block of b has at most so many rows, and so many panels of columns. That is 256 KB.
+const blockDepth, blockPanels = 256, 16
+
+// multiply sets c to a·b. It cuts c into tiles, which need nothing from each other.
+func multiply[T simd.Float](c simd.Block[T], left, b operand[T]) {
+	a, width := left.rowMajor(), simd.Width[T]()
+	workers := int(min(float64(par.Workers()), float64(c.Rows)*float64(c.Cols)*float64(a.Cols)/(8*grain)))
+	if workers <= 1 {
+		multiplyHere(simd.Set, c, a, b)
+		return
+	}
+	// Each tile packs its own columns of b, so tall tiles pack least. Their number should be a multiple of the workers'.
+	panels, strips := (c.Cols+width-1)/width, (c.Rows+simd.TileRows-1)/simd.TileRows
+	across, down := (panels+blockPanels-1)/blockPanels, 1
+	if across >= workers {
+		across = roundUp(across, workers)
+	} else {
+		for down = workers / across; across*down%workers != 0 && across*down < 4*workers; {
+			down++
+		}
+		down = min(down, strips)
+	}
+	par.For(across*down, func(t int) {
+		i, k := share(strips, down, t%down, simd.TileRows, c.Rows)
+		j, l := share(panels, across, t/down, width, c.Cols)
+		multiplyHere(simd.Set, c.Slice(i, k, j, l), a.Slice(i, k, 0, a.Cols), b.part(0, a.Cols, j, l))
+	}, par.Dynamic(1))
+}
+
+// share returns the bounds of part i, when units of a size are dealt evenly into parts. The last unit ends at end.
+func share(units, parts, i, size, end int) (lo, hi int) {
+	return units * i / parts * size, min(end, units*(i+1)/parts*size)
+}
+
+// part returns rows i up to k and columns j up to l.
+func (o operand[T]) part(i, k, j, l int) operand[T] {
+	if o.transposed {
+		return operand[T]{o.Slice(j, l, i, k), true}
+	}
+	return operand[T]{o.Slice(i, k, j, l), false}
+}
+
+// multiplyHere sets c to a·b, or adds or subtracts that, on the calling goroutine.
+func multiplyHere[T simd.Float](mode simd.Mode, c, a simd.Block[T], b operand[T]) {
+	if !b.transposed && a.Cols <= blockDepth && len(b.Data) <= 2048 && c.Rows <= 256 { // b fits in L1 as it is
+		simd.Product(mode, c, a, simd.InPlace(b.Block))
+		return
+	}
+	const rowsAtOnce = 32 * simd.TileRows // about a millisecond's work
+	room := borrowRoom[T]()
+	defer rooms[simd.Size[T]()/8].Put(room)
+	layers, most := (a.Cols+blockDepth-1)/blockDepth, blockPanels*simd.Width[T]()
+	for j := 0; j < c.Cols; j += most {
+		l, mode := min(j+most, c.Cols), mode
+		for layer := range layers {
+			p, q := share(a.Cols, layers, layer, 1, a.Cols)
+			pack := simd.Pack[T]
+			if b.transposed {
+				pack = simd.PackTransposed[T]
+			}
+			panels := pack(*room, b.part(p, q, j, l).Block)
+			for i := 0; i < c.Rows; i += rowsAtOnce {
+				interrupt.Check()
+				k := min(i+rowsAtOnce, c.Rows)
+				simd.Product(mode, c.Slice(i, k, j, l), a.Slice(i, k, p, q), panels)
+			}
+			mode = max(mode, simd.Add)
+		}
+	}
+}
+
+// rooms holds space for packed blocks, of float32 and of float64.
+var rooms [2]sync.Pool
+
+func borrowRoom[T simd.Float]() *[]T {
+	if room, ok := rooms[simd.Size[T]()/8].Get().(*[]T); ok {
+		return room
+	}
+	room := simd.Aligned[T](blockDepth * blockPanels * simd.Width[T]())
+	return &room
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/child"
 	"github.com/gophernb/gophernb/dsl/magic"
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/param"
 )
 
 // A command is a magic and what it does.
@@ -34,6 +35,7 @@ func commands() []command {
 			"The goroutines that cells have started are ended."}, (*script).forget},
 		{magic.Spec{Name: "%time", Args: "STATEMENT", TakesGo: true, Help: "Runs a statement once and says how long it took.\n" + timeHelp}, (*script).time},
 		{magic.Spec{Name: "%%time", TakesGo: true, Help: "Runs the rest of the cell once and says how long it took.\n" + timeHelp}, (*script).time},
+		{magic.Spec{Name: "%param", Args: "NAME=VALUE", Help: paramHelp}, (*script).param},
 		{magic.Spec{Name: "%load", Args: "FILE", Help: "Runs a file as if it were a cell.\nErrors point at the lines of the file."}, (*script).load},
 		{magic.Spec{Name: "%%writefile", Args: "[-a] FILE", Help: "Writes the rest of the cell to a file.\n" +
 			"It replaces the file, or with -a adds to its end, and makes the folders that are missing."}, (*script).writeFile},
@@ -121,6 +123,11 @@ func (s *Session) restoreMagic(c Cell) bool {
 		s.reset()
 		return true
 	}
+	if args, ok := strings.CutPrefix(c.Source, "%param "); ok {
+		name, value, _ := splitSetting(args)
+		param.Set(name, value)
+		return true
+	}
 	spec, ok := strings.CutPrefix(c.Source, "%require ")
 	if ok {
 		_ = s.modules.Require(context.Background(), spec) // if it fails, so do the imports, with the reason
@@ -143,7 +150,7 @@ func (r *script) time(c call) (result display.Bundle, err *Error) {
 	}
 	if err == nil {
 		const precision = 100 * time.Microsecond
-		fmt.Printf("Wall time: %v, CPU time: %v\n", time.Since(start).Round(precision), (child.CPUTime() - startCPU).Round(precision))
+		display.PrintMeasured(fmt.Sprintf("Wall time: %v, CPU time: %v", time.Since(start).Round(precision), (child.CPUTime() - startCPU).Round(precision)))
 	}
 	return result, err
 }
@@ -222,6 +229,7 @@ func (r *script) writeFile(c call) (display.Bundle, *Error) {
 
 func (r *script) shell(c call) (display.Bundle, *Error) {
 	return nil, r.wait(func(ctx context.Context) *Error {
+		display.Measured()
 		cmd := child.Shell(c.Args)
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 		if err := child.Run(ctx, cmd); err != nil {

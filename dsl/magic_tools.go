@@ -48,6 +48,7 @@ func (r *script) test(c call) (display.Bundle, *Error) {
 
 func (r *script) runStandalone(c call, test bool, options standalone.Options) *Error {
 	return r.wait(func(ctx context.Context) *Error {
+		display.Measured() // Timings, addresses, and which race is seen first.
 		program, err := r.writeProgram(c.body(), test)
 		if err == nil {
 			options.GoMod, options.GoSum = r.modules.ModFile()

@@ -5,6 +5,8 @@ import (
 	"log"
 	"path/filepath"
 	"sync"
+
+	"github.com/gophernb/gophernb/stdlib/display"
 )
 
 // addLogging adds the replacements for package log, which would name gophernb's own files and end the process.
@@ -31,6 +33,9 @@ func addLogging(replacements map[string]any) {
 var logging sync.Mutex
 
 func logAtCaller(l *log.Logger, text string) {
+	if l.Flags()&(log.Ldate|log.Ltime|log.Lmicroseconds) != 0 {
+		display.Measured()
+	}
 	const withFile = log.Lshortfile | log.Llongfile
 	if flags, prefix := l.Flags(), l.Prefix(); flags&withFile != 0 {
 		_, file, line, _ := caller(0)

@@ -22,6 +22,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/revision"
+	"github.com/gophernb/gophernb/stdlib/display"
 )
 
 // Replacement returns what a cell gets for the named function, method or variable of the standard library,
@@ -88,7 +89,7 @@ var replacements = sync.OnceValue(func() map[string]any {
 		"syscall.Exit": exit,
 
 		// Looks at the stack, which must see the cell's functions.
-		"runtime.NumGoroutine":     countGoroutines,
+		"runtime.NumGoroutine":     measured(countGoroutines),
 		"runtime.Caller":           caller,
 		"runtime/debug.Stack":      func() []byte { return []byte(stackText()) },
 		"runtime/debug.PrintStack": func() { fmt.Fprint(os.Stderr, stackText()) },
@@ -113,6 +114,7 @@ var replacements = sync.OnceValue(func() map[string]any {
 		},
 	}
 	addLogging(all)
+	addMeasuring(all)
 	return all
 })
 
@@ -234,4 +236,7 @@ func cloneMap(m any) any {
 
 type globalSource struct{}
 
-func (globalSource) Uint64() uint64 { return rand.Uint64() }
+func (globalSource) Uint64() uint64 {
+	display.Measured()
+	return rand.Uint64()
+}

@@ -128,7 +128,7 @@ func (c *Client) Run(cell dsl.Cell, io IO) (display.Bundle, *dsl.Error) {
 func (c *Client) run(p *process, cell dsl.Cell, io IO, interrupts <-chan struct{}) (_ response, alive bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	id, reply := p.call(request{Op: opRun, Cell: cell, Ask: io.Input != nil && c.opts.Stdin == nil})
+	id, reply := p.call(request{Op: opRun, Cell: cell, Watch: c.opts.Watch, Ask: io.Input != nil && c.opts.Stdin == nil})
 	var signal, kill <-chan time.Time
 	for {
 		select {

@@ -103,7 +103,12 @@ func (s *server) handle(r request) (reply response) {
 		} else if len(r.Restore) > 0 {
 			reply.Lost = s.session.Restore(r.Restore)
 		}
+	case opInputs:
+		reply.Inputs = takeInputs()
 	case opRun:
+		if r.Watch {
+			watchCell()
+		}
 		reply.Bundle, reply.Err = s.session.Run(r.Cell)
 		s.setRunning(0)
 		s.alarm.checkEvery(idleAlarmCheck)

@@ -18,6 +18,7 @@ const (
 	opComplete
 	opInspect
 	opPing
+	opInputs
 
 	// From the client, with no answer.
 	opInterrupt
@@ -39,8 +40,9 @@ type request struct {
 	Args    []string   // opStart
 	Restore []dsl.Cell // opStart
 
-	Cell dsl.Cell // opRun
-	Ask  bool     // opRun: reading standard input asks the user
+	Cell  dsl.Cell // opRun
+	Ask   bool     // opRun: reading standard input asks the user
+	Watch bool     // opRun
 
 	Text   string // opComplete, opInspect, opInput
 	Offset int    // opComplete, opInspect
@@ -59,4 +61,5 @@ type response struct {
 	Completion dsl.Completion
 	Output     display.Output // opShow
 	Cell       dsl.Cell       // opCommitted
+	Inputs     Inputs         // opInputs
 }

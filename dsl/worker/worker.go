@@ -25,6 +25,8 @@ type Options struct {
 	Stdin *os.File
 	// Unlimited delivers all output, as a script needs. Otherwise a flood is cut with a notice.
 	Unlimited bool
+	// Watch adds events with a [display.Mark], and keeps what [Client.Inputs] returns.
+	Watch bool
 }
 
 // The streams of an [Event].

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
@@ -73,6 +74,7 @@ func (p Plan) String() string { return "a benchmark that has not been run: add .
 
 // Run times the functions, one call at a time.
 func (p Plan) Run() Results {
+	display.Measured()
 	var points []Point
 	var owners []subject
 	for _, s := range p.subjects {

@@ -67,6 +67,7 @@ func workersDetail(p Point) string {
 
 // Time plots the time of a call: against n if there are several sizes, or else against the workers, or else as bars.
 func (r Results) Time() plot.Chart {
+	display.Measured()
 	var longest float64
 	for _, p := range r.points {
 		longest = max(longest, p.Seconds)
@@ -120,6 +121,7 @@ func (r Results) Efficiency() plot.Chart {
 }
 
 func (r Results) scaling(title string, y func(speedup, workers float64) float64) plot.Chart {
+	display.Measured()
 	if !r.has(hasWorkers) {
 		fail("%s needs a plan with Workers, and a function that takes them", strings.ToLower(title))
 	}

@@ -39,6 +39,8 @@ type Output struct {
 	Update bool
 	// Progress marks a progress report, which is no part of a program's result.
 	Progress bool
+	// Mark, if set, makes this no output but a word about those that follow.
+	Mark Mark
 }
 
 // A Sink receives outputs, possibly from several goroutines at once.
@@ -53,7 +55,7 @@ func SetSink(s Sink) { sink.Store(&s) }
 func Send(o Output) {
 	if s := sink.Load(); s != nil && *s != nil {
 		(*s)(o)
-	} else if !o.Progress {
+	} else if !o.Progress && o.Mark == 0 {
 		fmt.Println(o.Bundle[Text])
 	}
 }

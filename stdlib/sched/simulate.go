@@ -3,6 +3,7 @@ package sched
 import (
 	"math/rand/v2"
 
+	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
@@ -32,6 +33,7 @@ type simulation struct {
 // Run panics with an error that names a parameter that is out of range.
 func (w Workload) Run(p Policy) *Result {
 	n := w.check(p)
+	display.Seeded(w.Seed)
 	s := simulation{
 		Result: &Result{Policy: p.Name, Jobs: make([]Served, len(w.Jobs)), requesters: n},
 		policy: p, size: w.Queue, random: rand.New(rand.NewPCG(uint64(w.Seed), 0)),

@@ -3,6 +3,8 @@ package sched
 import (
 	"math"
 	"math/rand/v2"
+
+	"github.com/gophernb/gophernb/stdlib/display"
 )
 
 // A Job is ready at its arrival, or when the previous job of its requester has finished, if that is later.
@@ -58,6 +60,7 @@ func Random(n int, load float64, seed int) Workload {
 	if !(load >= 1e-6) {
 		fail("the load is %v; it must be at least 0.000001", load)
 	}
+	display.Seeded(seed)
 	const mean = 10.0
 	random := rand.New(rand.NewPCG(uint64(seed), 1))
 	times, lengths, now := make([]int, n), make([]int, n), 0.0

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"sort"
 
+	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/sim/internal/payload"
 )
@@ -57,6 +58,7 @@ func newEngine(ctx context.Context, s Scenario, p Protocol) *engine {
 	if p == nil {
 		panic(badScenario(errors.New("the protocol is nil")))
 	}
+	display.Seeded(s.seed)
 	plan := s.schedule(net)
 	e := &engine{
 		Ctx:     Ctx{net: net, world: noWorld{}},

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
@@ -103,6 +104,7 @@ func Follow(m Model, choices []int) (Result, error) {
 // Sample takes random walks that follow from the seed, and shrinks the first that ends in a violation.
 // The verdict is never [Holds].
 func Sample(m Model, o Options, seed, walks int) Result {
+	display.Seeded(seed)
 	const batch = 32
 	type outcome struct {
 		path           Path

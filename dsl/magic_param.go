@@ -1,0 +1,87 @@
+package dsl
+
+import (
+	"fmt"
+	"go/types"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/typekey"
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/param"
+)
+
+const paramHelp = "Sets a parameter, as gophernb run -p and papermill do.\n" +
+	"Later calls of Param(NAME, default) return the value. A variable or constant called NAME takes it now, and keeps its type."
+
+// splitSetting divides the argument of %param.
+func splitSetting(args string) (name, value string, ok bool) {
+	name, value, ok = strings.Cut(args, "=")
+	name = strings.TrimSpace(name)
+	return name, strings.TrimSpace(value), ok && param.IsName(name)
+}
+
+func (r *script) param(c call) (display.Bundle, *Error) {
+	name, value, ok := splitSetting(c.Args)
+	if !ok {
+		return nil, c.fail(usageError, "usage: %s", findCommand(c.Name).Usage())
+	}
+	param.Set(name, value)
+	r.commit(c.cell.piece(c.Name+" "+c.Args, 0))
+
+	r.mu.Lock()
+	decl, variable := r.scope.Lookup(name), r.lowerer.Value(name)
+	r.mu.Unlock()
+	var err error
+	switch {
+	case decl != nil && decl.Problem == "" && decl.Kind == check.Var:
+		err = param.Read(name, variable.Addr().Interface())
+	case decl != nil && decl.Problem == "" && decl.Kind == check.Const:
+		var source string
+		if source, err = redeclare(decl.Object); err == nil {
+			return r.runGo(r.current(), c.cell.piece(source, 0))
+		}
+	case slices.ContainsFunc(param.InUse(), func(s param.Setting) bool { return s.Name == name }):
+		fmt.Fprintf(os.Stderr, "Param has read %s already: its cell must run again to get the new value.\n", name)
+	}
+	if err != nil {
+		return nil, c.fail("ParameterError", "%v", err)
+	}
+	return nil, nil
+}
+
+// redeclare returns a declaration of a constant with the value of the parameter of its name.
+func redeclare(c types.Object) (string, error) {
+	basic := c.Type().Underlying().(*types.Basic)
+	typ := types.TypeString(c.Type(), func(p *types.Package) string {
+		if p.Path() == typekey.SessionPath {
+			return ""
+		}
+		return p.Name()
+	})
+	var into any
+	format := "%#v"
+	switch info := basic.Info(); {
+	case typ == "time.Duration":
+		into = new(time.Duration)
+	case info&types.IsBoolean != 0:
+		into = new(bool)
+	case info&types.IsString != 0:
+		into = new(string)
+	case info&types.IsUnsigned != 0:
+		into = new(uint64)
+	case info&types.IsInteger != 0:
+		into = new(int64)
+	default:
+		into, format = new(float64), "1.0 * %#v" // With 2 for 0.5, it must still be no integer.
+	}
+	if basic.Info()&types.IsUntyped != 0 {
+		typ = ""
+	}
+	err := param.Read(c.Name(), into)
+	return fmt.Sprintf("const %s %s = "+format, c.Name(), typ, reflect.ValueOf(into).Elem().Interface()), err
+}

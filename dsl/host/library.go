@@ -18,6 +18,7 @@ import (
 	stdlib_linalg "github.com/gophernb/gophernb/stdlib/linalg"
 	stdlib_mutex "github.com/gophernb/gophernb/stdlib/mutex"
 	stdlib_par "github.com/gophernb/gophernb/stdlib/par"
+	stdlib_param "github.com/gophernb/gophernb/stdlib/param"
 	stdlib_plot "github.com/gophernb/gophernb/stdlib/plot"
 	stdlib_plot_echarts "github.com/gophernb/gophernb/stdlib/plot/echarts"
 	stdlib_psort "github.com/gophernb/gophernb/stdlib/psort"
@@ -564,17 +565,22 @@ var library = map[string]func() symbols{
 	},
 	"github.com/gophernb/gophernb/stdlib/display": func() symbols {
 		return symbols{
-			"Bundle":     (*stdlib_display.Bundle)(nil),
-			"Displayer":  (*stdlib_display.Displayer)(nil),
-			"Handle":     (*stdlib_display.Handle)(nil),
-			"Live":       stdlib_display.Live,
-			"Measured":   stdlib_display.Measured,
-			"OnMeasured": stdlib_display.OnMeasured,
-			"Output":     (*stdlib_display.Output)(nil),
-			"Send":       stdlib_display.Send,
-			"SetSink":    stdlib_display.SetSink,
-			"Show":       stdlib_display.Show,
-			"Sink":       (*stdlib_display.Sink)(nil),
+			"Bundle":        (*stdlib_display.Bundle)(nil),
+			"Displayer":     (*stdlib_display.Displayer)(nil),
+			"Handle":        (*stdlib_display.Handle)(nil),
+			"Live":          stdlib_display.Live,
+			"Mark":          (*stdlib_display.Mark)(nil),
+			"Measured":      stdlib_display.Measured,
+			"OnMeasured":    stdlib_display.OnMeasured,
+			"Output":        (*stdlib_display.Output)(nil),
+			"PrintMeasured": stdlib_display.PrintMeasured,
+			"Seeded":        stdlib_display.Seeded,
+			"Seeds":         (*stdlib_display.Seeds)(nil),
+			"Send":          stdlib_display.Send,
+			"SetSink":       stdlib_display.SetSink,
+			"Show":          stdlib_display.Show,
+			"Sink":          (*stdlib_display.Sink)(nil),
+			"TakeSeeds":     stdlib_display.TakeSeeds,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/election": func() symbols {
@@ -767,6 +773,18 @@ var library = map[string]func() symbols{
 			"Thread":  (*stdlib_par.Thread)(nil),
 			"Threads": stdlib_par.Threads,
 			"Workers": stdlib_par.Workers,
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/param": func() symbols {
+		return symbols{
+			"Format":  stdlib_param.Format,
+			"InUse":   stdlib_param.InUse,
+			"IsName":  stdlib_param.IsName,
+			"Parse":   stdlib_param.Parse,
+			"Quote":   stdlib_param.Quote,
+			"Read":    stdlib_param.Read,
+			"Set":     stdlib_param.Set,
+			"Setting": (*stdlib_param.Setting)(nil),
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/plot": func() symbols {

@@ -1,0 +1,91 @@
+package cache
+
+import (
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/plot"
+)
+
+// MaxWorkingSet is the most bytes that a latency is found for.
+const MaxWorkingSet = 512 * MB
+
+// Latency returns the mean cycles of an access when one core reads a word in each line of so many bytes, round and round.
+func (h Hierarchy) Latency(bytes int) float64 {
+	within("the working set", bytes, 1, MaxWorkingSet)
+	h.Cores = 1
+	m := h.New()
+	line := m.hierarchy.Levels[0].Line
+	r := m.Region("the working set", (bytes+line-1)/line, line)
+	for range 2 { // the first round fills the caches
+		m.Reset()
+		for i := range r.n {
+			if i%(1<<14) == 0 {
+				interrupt.Check()
+			}
+			r.Read(i)
+		}
+	}
+	return m.Report().MeanTime()
+}
+
+// MeasureLatency is [Hierarchy.Latency] on the real machine, in nanoseconds. Each line holds the place of the next,
+// in a random order, so that the processor can neither overlap the loads nor prefetch them.
+func MeasureLatency(bytes int) float64 {
+	within("the working set", bytes, 1, MaxWorkingSet)
+	display.Measured()
+	type line struct {
+		next *line
+		_    [7]int64
+	}
+	lines := make([]line, (bytes+63)/64)
+	random := rand.New(rand.NewPCG(1, 1))
+	at := &lines[0]
+	at.next = at
+	for i := 1; i < len(lines); i++ { // joins the circle at a random place
+		if i%(1<<14) == 0 {
+			interrupt.Check()
+		}
+		before := &lines[random.IntN(i)]
+		lines[i].next, before.next = before.next, &lines[i]
+	}
+
+	// The best of many short samples is proof against other programs, and against cold caches at the start.
+	const steps = 1 << 13
+	best := math.Inf(1)
+	for range 16 + min(len(lines), 1<<19)/steps {
+		interrupt.Check()
+		n, start := 0, time.Now()
+		for ; n == 0 || time.Since(start) == 0; n += steps { // some clocks are coarse
+			for range steps {
+				at = at.next
+			}
+		}
+		best = min(best, float64(time.Since(start))/float64(n))
+	}
+	runtime.KeepAlive(at)
+	return best
+}
+
+// LatencyChart draws the time of an access against the working set, from an eighth of L1 to four times the last level.
+func (h Hierarchy) LatencyChart() plot.Chart {
+	h = h.complete()
+	return h.curve("model", func(bytes int) float64 { return h.Latency(bytes) / h.GHz })
+}
+
+// MeasuredChart is [Hierarchy.LatencyChart] with the real machine's curve beside the model's.
+func (h Hierarchy) MeasuredChart() plot.Chart {
+	return h.LatencyChart().With(h.complete().curve("this machine", MeasureLatency))
+}
+
+func (h Hierarchy) curve(name string, nanoseconds func(bytes int) float64) plot.Chart {
+	var sizes, times []float64
+	for bytes := max(1, h.Levels[0].Size/8); bytes <= min(MaxWorkingSet, 4*h.Levels[len(h.Levels)-1].Size); bytes *= 2 {
+		sizes, times = append(sizes, float64(bytes)/KB), append(times, nanoseconds(bytes))
+	}
+	return plot.Line(sizes, times).Named(name).Labels("working set (KB)", "ns for an access").Titled("Latency against working set").LogX().LogY()
+}

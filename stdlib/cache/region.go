@@ -1,0 +1,163 @@
+package cache
+
+import (
+	"fmt"
+	"math"
+	"math/bits"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/plot"
+)
+
+// A Region is a stretch of a machine's addresses, with no values. Every traced array has one.
+type Region struct {
+	machine   *Machine
+	base      int
+	heat      []tally // for runs of elements, so that there are at most maxTallies
+	heatShift uint8   // from an element to its tally
+	name      string
+	n, size   int // the number of elements, and the bytes of each
+	// A matrix has columns, and stride elements from one row to the next. Otherwise both are 0.
+	columns, stride int
+}
+
+type tally struct{ accesses, misses int }
+
+const maxTallies = 1 << 14
+
+// Region reserves addresses for n elements of size bytes each. It starts at a multiple of 4,096.
+func (m *Machine) Region(name string, n, size int) *Region {
+	within(fmt.Sprintf("the size of %s's elements", name), size, 1, MB)
+	if n < 0 {
+		fail("%s has the length %d", name, n)
+	}
+	if most := MaxLines / len(m.cores) << m.shift; n > (most-m.end+pageSize)/size {
+		fail("%s is too large: the arrays of this machine may take %d bytes in all", name, most)
+	}
+	r := &Region{machine: m, base: m.end, name: name, n: n, size: size, heatShift: uint8(bits.Len(uint(max(0, n-1) / maxTallies)))}
+	r.heat = make([]tally, n>>r.heatShift+1)
+	m.end += (n*size + pageSize - 1) / pageSize * pageSize
+	m.regions = append(m.regions, r)
+	for _, caches := range m.caches {
+		for _, c := range caches {
+			c.cover(m.end)
+		}
+	}
+	if len(m.cores) > 1 {
+		m.copies = append(m.copies, make([]lineCopy, m.end>>m.shift*len(m.cores)-len(m.copies))...)
+	}
+	return r
+}
+
+// Len returns the number of elements.
+func (r *Region) Len() int { return r.n }
+
+// Read simulates reading element i: one access for each line that it touches.
+func (r *Region) Read(i int) { r.touch(i, false) }
+
+// Write simulates writing element i.
+func (r *Region) Write(i int) { r.touch(i, true) }
+
+func (r *Region) touch(i int, write bool) {
+	r.check(i)
+	shift := r.machine.shift & 63
+	for address, end := r.base+i*r.size, r.base+(i+1)*r.size; address < end; {
+		next := min(end, (address>>shift+1)<<shift)
+		if r.count(i, address) {
+			r.access(i, address, next-address, write)
+		}
+		address = next
+	}
+}
+
+// count notes an access to element i, and reports whether it has to be simulated.
+func (r *Region) count(i, address int) bool {
+	r.heat[i>>(r.heatShift&63)].accesses++
+	return address>>(r.machine.shift&63) != r.machine.last
+}
+
+// access simulates an access to the part of element i that lies in one line.
+func (r *Region) access(i, address, size int, write bool) {
+	m, t := r.machine, &r.heat[i>>(r.heatShift&63)]
+	if m.l1 == nil {
+		if m.accessShared(r, address, size, write) {
+			t.misses++
+		}
+		return
+	}
+	m.enter()
+	m.last = address >> (m.shift & 63)
+	missed := m.l1.fetch(address, FalseSharing)
+	m.core.served[missed]++
+	t.misses += min(missed, 1)
+	m.busy = false
+}
+
+func (r *Region) check(i int) {
+	if uint(i) >= uint(r.n) {
+		r.outside(i)
+	}
+}
+
+func (r *Region) outside(i int) { fail("%s[%d] is out of range: the length is %d", r.name, i, r.n) }
+
+func (r *Region) elementName(address int) string {
+	i := (address - r.base) / r.size
+	if r.stride > 0 {
+		return fmt.Sprintf("%s[%d, %d]", r.name, i/r.stride, i%r.stride)
+	}
+	return fmt.Sprintf("%s[%d]", r.name, i)
+}
+
+// Watch starts to record the accesses to the line in which element i begins. The machine needs several cores.
+func (r *Region) Watch(i int) *History {
+	r.check(i)
+	return r.watch(i * r.size)
+}
+
+// Accesses returns the number of accesses to r, and how many of them missed L1.
+func (r *Region) Accesses() (all, misses int) {
+	for _, t := range r.heat {
+		all, misses = all+t.accesses, misses+t.misses
+	}
+	return all, misses
+}
+
+// AccessMap draws how often each element has been accessed.
+func (r *Region) AccessMap() plot.Heat {
+	return r.heatMap("Accesses to each element of ", func(t tally) int { return t.accesses })
+}
+
+// MissMap draws how often each element has missed L1.
+func (r *Region) MissMap() plot.Heat {
+	return r.heatMap("L1 misses at each element of ", func(t tally) int { return t.misses })
+}
+
+// heatMap draws a matrix in its own shape, and an array in rows of whole lines.
+func (r *Region) heatMap(title string, count func(tally) int) plot.Heat {
+	h := plot.Heat{Title: title + r.name, X: plot.Axis{Label: "column"}, Y: plot.Axis{Label: "row"}}
+	columns, stride := r.columns, r.stride
+	if stride == 0 {
+		for stride = max(1, 1<<r.machine.shift/r.size); stride*stride*4 < r.n; {
+			stride *= 2
+		}
+		columns, h.X.Label, h.Y.Label = stride, fmt.Sprint("index mod ", stride), fmt.Sprint("index / ", stride)
+	}
+	run := 1 << r.heatShift
+	if run > 1 {
+		h.Note = fmt.Sprintf("Counts are the means of runs of %d elements.", run)
+	}
+	for first := 0; first < r.n; first += stride {
+		interrupt.Check()
+		row := make([]float64, min(columns, r.n))
+		for j := range row {
+			if i := first + j; i >= r.n {
+				row[j] = math.NaN()
+			} else {
+				row[j] = float64(count(r.heat[i/run])) / float64(min(run, r.n-i/run*run))
+			}
+		}
+		h.Values = append(h.Values, row)
+	}
+	return h
+}

@@ -8,6 +8,7 @@ import (
 	github_com_go_echarts_go_echarts_v2_types "github.com/go-echarts/go-echarts/v2/types"
 	dsl_prelude "github.com/gophernb/gophernb/dsl/prelude"
 	stdlib_bench "github.com/gophernb/gophernb/stdlib/bench"
+	stdlib_cache "github.com/gophernb/gophernb/stdlib/cache"
 	stdlib_check "github.com/gophernb/gophernb/stdlib/check"
 	stdlib_clock "github.com/gophernb/gophernb/stdlib/clock"
 	stdlib_consensus "github.com/gophernb/gophernb/stdlib/consensus"
@@ -19,11 +20,13 @@ import (
 	stdlib_mutex "github.com/gophernb/gophernb/stdlib/mutex"
 	stdlib_par "github.com/gophernb/gophernb/stdlib/par"
 	stdlib_param "github.com/gophernb/gophernb/stdlib/param"
+	stdlib_pipeline "github.com/gophernb/gophernb/stdlib/pipeline"
 	stdlib_plot "github.com/gophernb/gophernb/stdlib/plot"
 	stdlib_plot_echarts "github.com/gophernb/gophernb/stdlib/plot/echarts"
 	stdlib_psort "github.com/gophernb/gophernb/stdlib/psort"
 	stdlib_sched "github.com/gophernb/gophernb/stdlib/sched"
 	stdlib_sim "github.com/gophernb/gophernb/stdlib/sim"
+	stdlib_simt "github.com/gophernb/gophernb/stdlib/simt"
 	stdlib_snapshot "github.com/gophernb/gophernb/stdlib/snapshot"
 	stdlib_sweep "github.com/gophernb/gophernb/stdlib/sweep"
 	stdlib_threads "github.com/gophernb/gophernb/stdlib/threads"
@@ -377,6 +380,27 @@ var library = map[string]func() symbols{
 			"Results": (*stdlib_bench.Results)(nil),
 			"SetTier": stdlib_bench.SetTier,
 			"Tier":    (*stdlib_bench.Tier)(nil),
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/cache": func() symbols {
+		return symbols{
+			"Array":          (*stdlib_cache.Array)(nil),
+			"Cause":          (*stdlib_cache.Cause)(nil),
+			"Counts":         (*stdlib_cache.Counts)(nil),
+			"Default":        stdlib_cache.Default,
+			"Hierarchy":      (*stdlib_cache.Hierarchy)(nil),
+			"History":        (*stdlib_cache.History)(nil),
+			"Level":          (*stdlib_cache.Level)(nil),
+			"Machine":        (*stdlib_cache.Machine)(nil),
+			"Matrix":         (*stdlib_cache.Matrix)(nil),
+			"MeasureLatency": stdlib_cache.MeasureLatency,
+			"Multicore":      stdlib_cache.Multicore,
+			"New":            stdlib_cache.New,
+			"Policy":         (*stdlib_cache.Policy)(nil),
+			"Region":         (*stdlib_cache.Region)(nil),
+			"Report":         (*stdlib_cache.Report)(nil),
+			"State":          (*stdlib_cache.State)(nil),
+			"Step":           (*stdlib_cache.Step)(nil),
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/check": func() symbols {
@@ -787,9 +811,23 @@ var library = map[string]func() symbols{
 			"Setting": (*stdlib_param.Setting)(nil),
 		}
 	},
+	"github.com/gophernb/gophernb/stdlib/pipeline": func() symbols {
+		return symbols{
+			"Assemble":     stdlib_pipeline.Assemble,
+			"CPU":          (*stdlib_pipeline.CPU)(nil),
+			"Cause":        (*stdlib_pipeline.Cause)(nil),
+			"Error":        (*stdlib_pipeline.Error)(nil),
+			"MustAssemble": stdlib_pipeline.MustAssemble,
+			"Predictor":    (*stdlib_pipeline.Predictor)(nil),
+			"Program":      (*stdlib_pipeline.Program)(nil),
+			"Result":       (*stdlib_pipeline.Result)(nil),
+			"State":        (*stdlib_pipeline.State)(nil),
+		}
+	},
 	"github.com/gophernb/gophernb/stdlib/plot": func() symbols {
 		return symbols{
 			"Axis":         (*stdlib_plot.Axis)(nil),
+			"Cell":         (*stdlib_plot.Cell)(nil),
 			"Chart":        (*stdlib_plot.Chart)(nil),
 			"Cut":          (*stdlib_plot.Cut)(nil),
 			"ECharts":      stdlib_plot.ECharts,
@@ -798,6 +836,7 @@ var library = map[string]func() symbols{
 			"GoEChart":     (*stdlib_plot.GoEChart)(nil),
 			"Gonum":        stdlib_plot.Gonum,
 			"Graph":        (*stdlib_plot.Graph)(nil),
+			"Grid":         (*stdlib_plot.Grid)(nil),
 			"HTML":         stdlib_plot.HTML,
 			"Heat":         (*stdlib_plot.Heat)(nil),
 			"Hold":         (*stdlib_plot.Hold)(nil),
@@ -927,6 +966,20 @@ var library = map[string]func() symbols{
 			"Uniform":           stdlib_sim.Uniform,
 			"View":              (*stdlib_sim.View)(nil),
 			"Where":             stdlib_sim.Where,
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/simt": func() symbols {
+		return symbols{
+			"Array":     (*stdlib_simt.Array)(nil),
+			"Default":   stdlib_simt.Default,
+			"Device":    (*stdlib_simt.Device)(nil),
+			"Global":    stdlib_simt.Global,
+			"Launch":    stdlib_simt.Launch,
+			"Occupancy": (*stdlib_simt.Occupancy)(nil),
+			"Offload":   (*stdlib_simt.Offload)(nil),
+			"Result":    (*stdlib_simt.Result)(nil),
+			"Thread":    (*stdlib_simt.Thread)(nil),
+			"Traffic":   (*stdlib_simt.Traffic)(nil),
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/snapshot": func() symbols {

@@ -13,6 +13,8 @@ type Cell struct {
 	Line int
 	// Script marks a cell whose process ends after the run: a failure in any of its goroutines ends the script.
 	Script bool
+	// Trusted marks a cell that tests the others, in a [Confined] session.
+	Trusted bool
 }
 
 // An Error says why a cell failed.

@@ -20,6 +20,8 @@ func (i importer) Import(path string) (*types.Package, error) {
 		return nil, errors.New("a cell cannot use cgo")
 	case host.Has(path) || path == "unsafe":
 		return i.bundle.Import(path)
+	case i.admit != nil:
+		return nil, errors.New("a lab can import only what is built into gophernb")
 	}
 	ctx := context.Background()
 	if x := i.running.Load(); x != nil {

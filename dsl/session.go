@@ -14,6 +14,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/lower"
 	"github.com/gophernb/gophernb/dsl/modules"
+	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/dsl/prelude/show"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/stdlib/bench"
@@ -29,6 +30,8 @@ type Session struct {
 	tiers   *tiers
 	running atomic.Pointer[execution]
 	fatal   atomic.Pointer[rt.Signal] // has ended the script
+	// admit is set if the session is [Confined].
+	admit func(*check.Change) []cell.Error
 
 	mu           sync.Mutex // guards what follows; it is not held while a cell runs
 	bundle       *bundle.Bundle
@@ -69,6 +72,7 @@ func New(options Options) (*Session, error) {
 	interrupt.SetOwners(func() interrupt.Owner { return rt.Current().Group() })
 	bench.SetTier(tiers)
 	sim.SetIsolationProof(isIsolated)
+	score.Try = tryWithTraceback
 	return s, nil
 }
 
@@ -77,6 +81,7 @@ func (s *Session) reset() {
 	for _, group := range s.groups {
 		group.Stop(&rt.Signal{Kind: rt.Ended})
 	}
+	score.Reset()
 	s.modules, s.initializers = modules.New(s.bundle, s.addModule), nil
 	s.scope = check.NewScope(s.files, importer{s})
 	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Hooks: map[string]any{
@@ -178,6 +183,9 @@ func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.
 	parsed, errs := s.files.Parse(cell.Source{Name: c.Name, Text: c.Source, Line: c.Line})
 	if len(errs) == 0 {
 		x.change, errs = s.scope.Check(parsed)
+	}
+	if len(errs) == 0 && s.admit != nil {
+		errs = s.admit(x.change)
 	}
 	if len(errs) == 0 {
 		funcs, errs = s.apply(x.change)

@@ -175,6 +175,9 @@ func (a *activation) result(i int) unsafe.Pointer {
 func (a *activation) fail(p *rt.Panic) { a.Failure, *a.stop, *a.exit = p, true, -1 }
 
 func (a *activation) addWork(n int) {
+	if step := a.program.engine.Step; step != nil {
+		step()
+	}
 	if e := a.program.engine; e.watched.Load() {
 		e.count.Add(1)
 		e.lately.LoadOrStore(a.Func, nil)

@@ -24,6 +24,8 @@ type Engine struct {
 	// Deep is called with a function whose recursion is deep. It may wait for machine code, which needs far less stack.
 	// Urgent says that the stack is nearly full.
 	Deep func(fn *ir.Func, urgent bool)
+	// Step, if set, is called at each call and each turn of a loop.
+	Step func()
 	// LoopsOnly keeps calls interpreted, so that machine code is entered in the middle of loops alone. It is for tests.
 	LoopsOnly bool
 

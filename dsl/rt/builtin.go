@@ -2,6 +2,7 @@ package rt
 
 import (
 	"fmt"
+	"os"
 	"reflect"
 	"unsafe"
 
@@ -106,6 +107,9 @@ func UnsafeSlice(p *byte, n, size int) layout.Slice {
 
 // Print is the built-in print, or println if line is set. An operand that is an interface comes as a pointer to it.
 func Print(line bool, operands []any, isInterface string) {
+	if os.Stderr == nil { // a confined session prints nothing
+		return
+	}
 	for i, x := range operands {
 		if i > 0 && line {
 			print(" ")

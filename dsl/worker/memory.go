@@ -40,8 +40,10 @@ func guardMemory(limit uint64) {
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	// Garbage alone must not reach the limit.
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), int64(limit/8*7)))
+	go watchMemory(limit, os.Stderr)
+}
 
-	stderr := os.Stderr
+func watchMemory(limit uint64, stderr *os.File) {
 	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}, {Name: "/memory/classes/heap/free:bytes"}}
 	for {
 		metrics.Read(samples)

@@ -75,7 +75,7 @@ func spawn(opts Options, out *output, restore []dsl.Cell) (*process, error) {
 		p.read(fromWorker)
 		p.bury(cmd)
 	}()
-	go p.start(request{Op: opStart, Args: opts.Args, Restore: restore})
+	go p.start(request{Op: opStart, Args: opts.Args, Restore: restore, Confine: opts.Confine})
 	return p, nil
 }
 

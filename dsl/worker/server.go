@@ -98,7 +98,7 @@ func (s *server) handle(r request) (reply response) {
 	switch r.Op {
 	case opStart:
 		os.Args = r.Args
-		if err := s.start(); err != nil {
+		if err := s.start(r.Confine); err != nil {
 			reply.Err = failure("StartError", "the evaluator cannot start: "+err.Error())
 		} else if len(r.Restore) > 0 {
 			reply.Lost = s.session.Restore(r.Restore)
@@ -121,13 +121,16 @@ func (s *server) handle(r request) (reply response) {
 	return reply
 }
 
-func (s *server) start() error {
+func (s *server) start(rules *dsl.Confinement) error {
 	limit, err := memoryLimit()
 	if err != nil {
 		return err
 	}
-	go guardMemory(limit)
+	guardMemory(limit)
 	s.session, err = s.open(dsl.Options{Committed: func(c dsl.Cell) { s.send(response{Op: opCommitted, Cell: c}) }})
+	if err == nil && rules != nil {
+		err = s.confine(*rules, limit)
+	}
 	return err
 }
 

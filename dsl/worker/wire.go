@@ -37,8 +37,9 @@ type request struct {
 	Op op
 	ID int
 
-	Args    []string   // opStart
-	Restore []dsl.Cell // opStart
+	Args    []string         // opStart
+	Restore []dsl.Cell       // opStart
+	Confine *dsl.Confinement // opStart
 
 	Cell  dsl.Cell // opRun
 	Ask   bool     // opRun: reading standard input asks the user

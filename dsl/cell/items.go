@@ -1,0 +1,163 @@
+package cell
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An ItemKind says what an [Item] is.
+type ItemKind int
+
+// The kinds of item.
+const (
+	Statement  ItemKind = iota // any other, and func init
+	Expression                 // a call or a value on its own
+	Variable                   // var or :=
+	Import
+	Constant
+	Type
+	Function
+	Method
+	Package
+)
+
+// An Item is one declaration or statement at the top level of a cell.
+type Item struct {
+	Kind ItemKind
+	Text string
+	// Offset is where Text begins in the cell.
+	Offset int
+	// Declares has the names that the item declares. That of a method is "Type.method".
+	Declares []string
+	// Mentions has the names that it uses and does not declare, and perhaps some of fields.
+	Mentions []string
+	// Syntax is nil if the text makes no sense. Its position [Item.Base] stands for the start of Text.
+	Syntax ast.Node
+	Base   token.Pos
+}
+
+// Items divides Go text into its items. A syntax error spoils only the item that has it, unless it leaves a bracket open.
+func Items(text string) (items []Item) {
+	for lexemes := new(parts).scan(text); len(lexemes) > 0; {
+		hasHeader := slices.Contains([]token.Token{token.FOR, token.IF, token.SWITCH}, lexemes[0].token) ||
+			len(lexemes) > 1 && lexemes[1].token == token.COLON
+		n := slices.IndexFunc(lexemes, func(l lexeme) bool {
+			return l.token == token.SEMICOLON && l.depth == 0 && (!hasHeader || l.text != ";")
+		})
+		end := len(text)
+		if n >= 0 {
+			end = lexemes[n].offset
+		} else {
+			n = len(lexemes) - 1
+		}
+		if start := lexemes[0].offset; start < end {
+			item := Item{Text: text[start:end], Offset: start, Kind: Package}
+			if lexemes[0].token != token.PACKAGE {
+				item.parse(isDecl(lexemes[:n+1], false))
+			}
+			items = append(items, item)
+		}
+		lexemes = lexemes[n+1:]
+	}
+	return items
+}
+
+func (it *Item) parse(isDeclaration bool) {
+	head, tail := bodyHead, "\n}"
+	if isDeclaration {
+		head, tail = declsHead, ""
+	}
+	file, _ := parser.ParseFile(token.NewFileSet(), "", head+it.Text+tail, parser.AllErrors) // the type checker reports errors
+	it.Kind, it.Base = Statement, file.FileStart+token.Pos(len(head))
+	if len(file.Decls) == 0 {
+		return
+	}
+	if it.Syntax = file.Decls[0]; !isDeclaration {
+		if it.Syntax = nil; len(file.Decls[0].(*ast.FuncDecl).Body.List) == 0 {
+			return
+		}
+		it.Syntax = file.Decls[0].(*ast.FuncDecl).Body.List[0]
+	}
+	it.classify()
+	it.Declares = slices.DeleteFunc(it.Declares, func(name string) bool { return name == "_" })
+	it.findMentions(it.Syntax)
+	slices.Sort(it.Mentions)
+	it.Mentions = slices.Compact(it.Mentions)
+}
+
+func (it *Item) classify() {
+	switch node := it.Syntax.(type) {
+	case *ast.ExprStmt:
+		it.Kind = Expression
+	case *ast.AssignStmt:
+		for _, x := range node.Lhs {
+			if id, ok := x.(*ast.Ident); ok && node.Tok == token.DEFINE {
+				it.Kind, it.Declares = Variable, append(it.Declares, id.Name)
+			}
+		}
+	case *ast.FuncDecl:
+		if node.Recv != nil && len(node.Recv.List) > 0 {
+			for part := range ast.Preorder(node.Recv.List[0].Type) {
+				if id, ok := part.(*ast.Ident); ok {
+					it.Kind, it.Declares = Method, []string{id.Name + "." + node.Name.Name}
+					break
+				}
+			}
+		} else if node.Name.Name != "init" {
+			it.Kind, it.Declares = Function, []string{node.Name.Name}
+		}
+	case *ast.GenDecl:
+		it.Kind = map[token.Token]ItemKind{token.IMPORT: Import, token.CONST: Constant, token.TYPE: Type, token.VAR: Variable}[node.Tok]
+		for _, spec := range node.Specs {
+			it.Declares = append(it.Declares, namesOf(spec)...)
+		}
+	}
+}
+
+// namesOf returns the names that a spec declares. That of a dot import is ".PATH".
+func namesOf(spec ast.Spec) (names []string) {
+	switch spec := spec.(type) {
+	case *ast.ImportSpec:
+		importPath, _ := strconv.Unquote(spec.Path.Value)
+		importPath, _, _ = strings.Cut(importPath, "@")
+		switch {
+		case spec.Name == nil:
+			return []string{path.Base(strings.TrimSuffix(importPath, "/v2"))}
+		case spec.Name.Name == ".":
+			return []string{"." + importPath}
+		}
+		return []string{spec.Name.Name}
+	case *ast.TypeSpec:
+		return []string{spec.Name.Name}
+	case *ast.ValueSpec:
+		for _, id := range spec.Names {
+			names = append(names, id.Name)
+		}
+	}
+	return names
+}
+
+func (it *Item) findMentions(root ast.Node) {
+	var notUse *ast.Ident
+	ast.Inspect(root, func(node ast.Node) bool {
+		switch node := node.(type) {
+		case *ast.ImportSpec:
+			return false
+		case *ast.FuncDecl:
+			notUse = node.Name
+		case *ast.SelectorExpr:
+			it.findMentions(node.X)
+			return false
+		case *ast.Ident:
+			if node.Obj == nil && node != notUse && node.Name != "_" { //nolint:staticcheck // there are no types yet to resolve names with
+				it.Mentions = append(it.Mentions, node.Name)
+			}
+		}
+		return true
+	})
+}

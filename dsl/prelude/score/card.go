@@ -1,0 +1,90 @@
+package score
+
+import (
+	"fmt"
+	"html"
+	"math"
+	"strings"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+// A Card has the latest outcome of each test.
+type Card []Outcome
+
+// Earned returns the points that the test has earned: all or none.
+func (o Outcome) Earned() float64 {
+	if o.Passed {
+		return o.Points
+	}
+	return 0
+}
+
+// Total returns the points earned and the points possible, without the noise of adding fractions.
+func (c Card) Total() (earned, possible float64) {
+	for _, o := range c {
+		earned, possible = earned+o.Earned(), possible+o.Points
+	}
+	return math.Round(earned*1e6) / 1e6, math.Round(possible*1e6) / 1e6
+}
+
+func (o Outcome) mark() (sign, colour string) {
+	if o.Passed {
+		return "✓", "#1a9850"
+	}
+	return "✗", "#e0452f"
+}
+
+func (o Outcome) heading() string {
+	sign, _ := o.mark()
+	return fmt.Sprintf("%s %s: %v of %v", sign, o.Name, o.Earned(), o.Points)
+}
+
+// Details returns the reason for a failure, with its traceback.
+func (o Outcome) Details() string {
+	return strings.Join(append([]string{o.Reason}, o.Where...), "\n")
+}
+
+func (o Outcome) String() string { return strings.TrimSpace(o.heading() + "\n" + o.Details()) }
+
+// Display shows the outcome without its figure.
+func (o Outcome) Display() display.Bundle {
+	details := ""
+	if !o.Passed {
+		details = `<pre style="white-space:pre-wrap;margin:.3em 0 0">` + html.EscapeString(o.Details()) + "</pre>"
+	}
+	return display.Bundle{display.Text: o.String(), display.HTML: o.row(details)}
+}
+
+// row uses only styles that Jupyter allows in a notebook that is not trusted, and keeps MathJax from reading "$".
+func (o Outcome) row(details string) string {
+	sign, colour := o.mark()
+	return fmt.Sprintf(`<div class="tex2jax_ignore mathjax_ignore" style="max-width:48em;border-left:4px solid %s;padding:.2em .7em;margin:2px 0">`+
+		`<span style="float:right;margin-left:1em">%v of %v</span><b style="color:%[1]s">%[4]s</b> %s%s</div>`,
+		colour, o.Earned(), o.Points, sign, html.EscapeString(o.Name), details)
+}
+
+func (c Card) summary() string {
+	if len(c) == 0 {
+		return "No test has run yet."
+	}
+	earned, possible := c.Total()
+	return fmt.Sprintf("Score: %v of %v", earned, possible)
+}
+
+func (c Card) String() string {
+	text := c.summary()
+	for _, o := range c {
+		text += "\n" + o.heading()
+	}
+	return text
+}
+
+// Display shows the total, and a line for each test.
+func (c Card) Display() display.Bundle {
+	page := `<div><div style="font-size:1.2em;margin:.3em 0"><b>` + c.summary() + "</b></div>"
+	for _, o := range c {
+		page += o.row("")
+	}
+	return display.Bundle{display.Text: c.String(), display.HTML: page + "</div>"}
+}

@@ -1,0 +1,131 @@
+// Package score runs the tests of a lab and keeps their outcomes. Cells reach it only through the prelude.
+package score
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
+
+// An Outcome is how one test went.
+type Outcome struct {
+	Name   string
+	Points float64 // that the test is worth
+	Passed bool
+	Reason string
+	// Where is the traceback of a panic.
+	Where []string
+	// Figure is a picture of the failure, or nil.
+	Figure display.Bundle
+}
+
+// Try calls f. If that panics, it returns the value and a traceback. The evaluator sets it to one that knows cells.
+var Try = func(f func()) (value any, where []string) {
+	defer func() { value = recover() }()
+	f()
+	return nil, nil
+}
+
+var state struct {
+	sync.Mutex
+	running bool
+	failure error // the first of the running test
+	card    Card
+}
+
+// Fail ends the running test, or the cell if there is none. To recover from it does not save the test.
+func Fail(err error) {
+	state.Lock()
+	if state.failure == nil {
+		state.failure = err
+	}
+	state.Unlock()
+	panic(err)
+}
+
+// Run runs a test and puts it on the card, in place of any earlier one of that name.
+func Run(name string, points float64, body func()) Outcome {
+	if name == "" || !(points >= 0) || body == nil {
+		panic(errors.New("a Test needs a name, points that are not negative, and a function"))
+	}
+	if !begin() {
+		panic(fmt.Errorf("the Test %q began inside another", name))
+	}
+	o := Outcome{Name: name, Points: points, Reason: "The test was stopped before its end."}
+	defer func() { finish(o) }()
+
+	value, where := try(body)
+	state.Lock()
+	if state.failure != nil {
+		value, where = state.failure, nil
+	} else if _, drawn := value.(display.Displayer); value != nil && !drawn {
+		value = panicked{value}
+	}
+	state.Unlock()
+	if o.Passed = value == nil; o.Passed {
+		o.Reason = ""
+		return o
+	}
+	o.Reason, o.Where = "The test failed with a value that cannot be printed.", where
+	try(func() {
+		o.Reason = fmt.Sprint(value)
+		if d, ok := value.(display.Displayer); ok {
+			o.Figure = d.Display()
+		} else if err, ok := value.(error); ok && errors.As(err, &d) {
+			o.Figure = d.Display()
+		}
+	})
+	return o
+}
+
+type panicked struct{ value any }
+
+func (p panicked) String() string { return fmt.Sprint("panic: ", p.value) }
+
+// try is Try, but lets an interrupt through.
+func try(f func()) (value any, where []string) {
+	value, where = Try(f)
+	if signal, ok := value.(interrupt.Signal); ok {
+		panic(signal)
+	}
+	return value, where
+}
+
+func begin() (alone bool) {
+	state.Lock()
+	defer state.Unlock()
+	if state.running {
+		return false
+	}
+	state.running, state.failure = true, nil
+	return true
+}
+
+func finish(o Outcome) {
+	state.Lock()
+	defer state.Unlock()
+	state.running = false
+	if i := slices.IndexFunc(state.card, func(old Outcome) bool { return old.Name == o.Name }); i >= 0 {
+		state.card[i] = o
+	} else {
+		state.card = append(state.card, o)
+	}
+}
+
+// Current returns the card of the tests that have run.
+func Current() Card {
+	state.Lock()
+	defer state.Unlock()
+	return slices.Clone(state.card)
+}
+
+// Reset empties the card.
+func Reset() {
+	state.Lock()
+	defer state.Unlock()
+	state.card, state.running = nil, false
+}

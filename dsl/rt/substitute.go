@@ -1,0 +1,52 @@
+package rt
+
+import (
+	oldrand "math/rand"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// MakeRepeatable gives cells a clock that stands still, one core, and random numbers that follow from a fixed seed.
+// It must be called before any cell is lowered. The result starts the random numbers again.
+func MakeRepeatable() (reseed func()) {
+	all := replacements()
+	now := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	all["time.Now"] = func() time.Time { return now }
+	all["time.Since"] = now.Sub
+	all["time.Sleep"] = func(time.Duration) { runtime.Gosched() }
+	all["runtime.NumCPU"] = func() int { return 1 }
+	all["runtime.GOMAXPROCS"] = func(int) int { return 1 }
+
+	source := new(seededSource)
+	generator := rand.New(source)
+	all["math/rand/v2.globalRand"] = &generator
+	for path, r := range map[string]any{"math/rand/v2": generator, "math/rand": oldrand.New(source)} {
+		for method, function := range reflect.ValueOf(r).Methods() {
+			all[path+"."+method.Name] = function.Interface()
+		}
+	}
+	return func() { source.Seed(1) }
+}
+
+// A seededSource serves both packages rand, and any number of goroutines.
+type seededSource struct {
+	mu  sync.Mutex
+	pcg rand.PCG
+}
+
+func (s *seededSource) Seed(seed int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pcg.Seed(uint64(seed), 0)
+}
+
+func (s *seededSource) Uint64() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.pcg.Uint64()
+}
+
+func (s *seededSource) Int63() int64 { return int64(s.Uint64() >> 1) }

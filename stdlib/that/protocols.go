@@ -1,0 +1,104 @@
+package that
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gophernb/gophernb/stdlib/check"
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// OnEverySchedule checks that [check.Explore] proves the properties among the options.
+func OnEverySchedule(s sim.Scenario, p sim.Protocol, options ...check.Option) error {
+	// With one core, the protocol's code is called just as often on every machine.
+	report := check.Explore(s, p, append([]check.Option{check.MaxStates(MaxStates), check.Cores(1)}, options...)...)
+	switch report.Verdict {
+	case check.Holds:
+		return nil
+	case check.Violated:
+		return failf(report, "on some schedule, %q fails: %s", report.Property, report.Reason)
+	}
+	return failf(report, "not every schedule could be checked: %s", report.Reason)
+}
+
+// ElectsOneLeader checks that on every schedule there are never two leaders, and that in the end there is one,
+// whose id all live nodes have decided. A node leads if it is in the state "leader" or has decided its own id.
+// The options may add properties and faults.
+func ElectsOneLeader(s sim.Scenario, p sim.Protocol, options ...check.Option) error {
+	return OnEverySchedule(s, p, append([]check.Option{
+		check.Always("at most one leader", func(s *check.State) bool { return len(leaders(s)) <= 1 }),
+		check.Eventually("there is a leader, and all have decided on it", func(s *check.State) bool {
+			leader := leaders(s)
+			return len(leader) == 1 && !slices.ContainsFunc(s.IDs(), func(id int) bool { return !s.Crashed(id) && s.Decision(id) != leader[0] })
+		}),
+	}, options...)...)
+}
+
+func leaders(s *check.State) (ids []int) {
+	for _, id := range s.IDs() {
+		if !s.Crashed(id) && (s.State(id) == "leader" || s.Decision(id) == id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// OnEverySeed checks that the runs with the seeds 1 to seeds end well, and that judge finds no fault with them.
+func OnEverySeed(seeds int, s sim.Scenario, p sim.Protocol, judge func(*sim.Result) error) error {
+	if seeds < 1 {
+		panic(fmt.Errorf("that.OnEverySeed: %d seeds would check nothing", seeds))
+	}
+	for seed := 1; seed <= seeds; seed++ {
+		if _, err := judged(s.Seed(seed), p, judge, fmt.Sprint("with seed ", seed)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Survives checks that judge finds no fault with a run when up to so many nodes crash: whichever they are,
+// and at whichever times from 0 to latest. It tries the fewest crashes first, all with the scenario's seed.
+// For n nodes that is about (n·latest)^crashes / crashes! runs.
+func Survives(crashes, latest int, s sim.Scenario, p sim.Protocol, judge func(*sim.Result) error) error {
+	if crashes < 1 || latest < 0 {
+		panic(fmt.Errorf("that.Survives(%d, %d, …): it needs at least one crash, and a time that is not negative", crashes, latest))
+	}
+	run, err := judged(s, p, judge, "with no crash")
+	if err != nil {
+		return err
+	}
+	var crashMore func(s sim.Scenario, more int, ids []int, story []string) error
+	crashMore = func(s sim.Scenario, more int, ids []int, story []string) error {
+		if more == 0 {
+			_, err := judged(s, p, judge, "when "+strings.Join(story, " and "))
+			return err
+		}
+		for i, id := range ids {
+			for at := range latest + 1 {
+				if err := crashMore(s.Crash(id, at), more-1, ids[i+1:], append(story, fmt.Sprintf("node %d crashes at time %d", id, at))); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	alive := slices.DeleteFunc(run.IDs(), run.Crashed)
+	for k := 1; k <= crashes && err == nil; k++ {
+		err = crashMore(s, k, alive, nil)
+	}
+	return err
+}
+
+// judged makes one run. If that fails it panics, as Run does, so that the traceback has the handler's line.
+func judged(s sim.Scenario, p sim.Protocol, judge func(*sim.Result) error, circumstances string) (*sim.Result, error) {
+	run := s.Run(p)
+	switch err := judge(run).(type) {
+	case nil:
+		return run, nil
+	case *sim.Error:
+		return nil, failf(err, "%s: %v", circumstances, err)
+	default:
+		return nil, failf(run, "%s: %v", circumstances, err)
+	}
+}

@@ -1,0 +1,174 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gophernb/gophernb/stdlib/linalg"
+)
+
+// A Rung is one of the ladder of matrix products, each of which improves on the one before. [Source] returns its code.
+type Rung string
+
+const (
+	Strided   Rung = "strided"   // a work-item for each element; neighbours read addresses that are far apart
+	Coalesced Rung = "coalesced" // the same, but neighbours read neighbouring addresses
+	Tiled     Rung = "tiled"     // a work-group shares tiles in local memory
+	Blocked   Rung = "blocked"   // a work-item keeps a block of the result in registers
+	Pipelined Rung = "pipelined" // larger blocks and wide loads; the next tile arrives while this one is used
+	Fastest   Rung = ""          // the rung that suits the device and the shapes
+)
+
+// Ladder returns the rungs, from the lowest up.
+func Ladder() []Rung { return []Rung{Strided, Coalesced, Tiled, Blocked, Pipelined} }
+
+// Mul returns the matrix product a·b in float64, which many GPUs compute far more slowly than float32, and some not at all.
+func (d *Device) Mul(a, b mat.Matrix) (*mat.Dense, Timing, error) {
+	rows, _ := a.Dims()
+	_, cols := b.Dims()
+	c := new(mat.Dense)
+	if rows > 0 && cols > 0 {
+		c.ReuseAs(rows, cols)
+	}
+	t, err := d.MulInto(c, as64(a), as64(b), Fastest)
+	if err != nil {
+		c = nil
+	}
+	return c, t, err
+}
+
+// Mul32 returns the matrix product a·b in float32.
+func (d *Device) Mul32(a, b mat.Matrix) (*linalg.Dense32, Timing, error) {
+	rows, _ := a.Dims()
+	_, cols := b.Dims()
+	c := &linalg.Dense32{Rows: rows, Cols: cols, Stride: cols, Data: make([]float32, rows*cols)}
+	t, err := d.MulInto(c, as32(a), as32(b), Fastest)
+	if err != nil {
+		c = nil
+	}
+	return c, t, err
+}
+
+func as32(a mat.Matrix) *linalg.Dense32 {
+	if m, ok := a.(*linalg.Dense32); ok {
+		return m
+	}
+	return linalg.To32(a)
+}
+
+func as64(a mat.Matrix) *mat.Dense {
+	if m, ok := a.(*mat.Dense); ok {
+		return m
+	}
+	return mat.DenseCopyOf(a)
+}
+
+// MulInto sets c to a·b, with one rung of the ladder. Each operand is a matrix or a [Buffer] that stands in for one,
+// and all hold float32 or all float64. Any sizes will do. A mismatch of them matches [linalg.ErrShape].
+func (d *Device) MulInto(c, a, b any, rung Rung) (Timing, error) {
+	return d.do(func(j *job) error {
+		arrays, err := operands("cab", c, a, b)
+		if err != nil {
+			return err
+		}
+		c, a, b := arrays[0], arrays[1], arrays[2]
+		if !c.isMatrix || !a.isMatrix || !b.isMatrix || a.cols != b.rows || c.rows != a.rows || c.cols != b.cols {
+			return fmt.Errorf("%w: a·b needs matrices of m×k and k×n, and one of m×n for the result, not %v and %v, and %v", linalg.ErrShape, a.shape, b.shape, c.shape)
+		}
+		plans, err := j.plansFor(rung, c.shape, a.cols)
+		if err != nil {
+			return err
+		}
+		j.Operations = 2 * float64(a.len()) * float64(b.cols)
+		return j.product(arrays, func(cm, am, bm *memory) (err error) {
+			for _, p := range plans {
+				if err = j.multiply(p, c.shape, a.cols, cm, am, bm); !errors.Is(err, errGroupTooLarge) {
+					break
+				}
+			}
+			return err
+		})
+	})
+}
+
+// A plan is a way to compute a product: a kernel, its work-groups, and the block of the result that falls to each work-item.
+type plan struct {
+	kernel, macros string
+	group          []int // across, down; nil leaves it to the driver
+	across, down   int
+}
+
+// plansFor returns the plans to try for a result c and an inner dimension k. The later ones ask less of the device.
+func (d *Device) plansFor(rung Rung, c shape, k int) ([]plan, error) {
+	square := []int{16, 16}
+	simple := func(r Rung) []plan { return []plan{{string(r), "", square, 1, 1}, {string(r), "", nil, 1, 1}} }
+	blocked := plan{string(Blocked), "", square, 4, 4}
+	switch rung {
+	case Strided, Coalesced:
+		return simple(rung), nil
+	case Tiled:
+		return simple(rung)[:1], nil
+	case Blocked:
+		return []plan{blocked}, nil
+	case Pipelined:
+		return d.pipelinedPlans(c, k), nil
+	case Fastest:
+		if d.Kind == CPU {
+			return []plan{{"cpu", "", []int{1, 1}, 16, 6}}, nil
+		}
+		return append(d.pipelinedPlans(c, k), simple(Coalesced)...), nil
+	}
+	return nil, fmt.Errorf("there is no rung %q, only %v", rung, Ladder())
+}
+
+// pipelinedPlans begins with the largest tiles that still keep the whole device busy.
+func (d *Device) pipelinedPlans(c shape, k int) []plan {
+	aligned := k%4 == 0 && c.cols%4 == 0
+	plans := []plan{pipelined(16, 16, 8, 8, 8, aligned), pipelined(16, 16, 4, 4, 16, aligned), pipelined(8, 8, 4, 4, 8, aligned)}
+	if c.element.name == "double" || ceilDiv(c.rows, 128)*ceilDiv(c.cols, 128) < d.Units {
+		return plans[1:]
+	}
+	return plans
+}
+
+func pipelined(groupAcross, groupDown, across, down, depth int, aligned bool) plan {
+	macros := fmt.Sprintf("-D GX=%d -D GY=%d -D WX=%d -D WY=%d -D DEPTH=%d", groupAcross, groupDown, across, down, depth)
+	if aligned {
+		macros += " -D ALIGNED"
+	}
+	return plan{string(Pipelined), macros, []int{groupAcross, groupDown}, across, down}
+}
+
+// multiply computes the product in bands of rows. No launch is long, so an interrupt soon frees the device, and so does the screen.
+func (j *job) multiply(p plan, c shape, k int, cm, am, bm *memory) error {
+	kernel, err := j.ready(p.kernel, c.element, p.macros, c.rows, c.cols, k, am, bm, cm)
+	if err != nil {
+		return err
+	}
+	if p.kernel == string(Strided) {
+		c.rows, c.cols = c.cols, c.rows // its grid is transposed
+	}
+	grid, err := Grid{[]int{ceilDiv(c.cols, p.across), ceilDiv(c.rows, p.down)}, p.group}.fit(kernel, j.Device)
+	if err != nil {
+		return err
+	}
+	// A unit is taken to do this many multiplications in a tenth of a second or so.
+	work := 5e7
+	if j.Kind == DiscreteGPU {
+		work = 1e9
+	}
+	if p.across > 1 {
+		work *= 10
+	}
+	const maxBand = 1 << 19 // NVIDIA's devices take 65,535 groups in this dimension
+	band := 16 * int(min(work*float64(j.Units)/max(float64(c.cols)*float64(k*p.down), 1), maxBand)/16+1)
+	for first, all := 0, grid.items[1]; first < all; first += band {
+		grid.items[1] = min(band, all-first)
+		if err := j.launch(kernel, grid, []int{0, first}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -15,6 +15,7 @@ import (
 	stdlib_detector "github.com/gophernb/gophernb/stdlib/detector"
 	stdlib_display "github.com/gophernb/gophernb/stdlib/display"
 	stdlib_election "github.com/gophernb/gophernb/stdlib/election"
+	stdlib_gpu "github.com/gophernb/gophernb/stdlib/gpu"
 	stdlib_interrupt "github.com/gophernb/gophernb/stdlib/interrupt"
 	stdlib_linalg "github.com/gophernb/gophernb/stdlib/linalg"
 	stdlib_mutex "github.com/gophernb/gophernb/stdlib/mutex"
@@ -660,6 +661,29 @@ var library = map[string]func() symbols{
 			"VariableSpeedsEagerRelays": stdlib_election.VariableSpeedsEagerRelays,
 			"VariableSpeedsNode":        (*stdlib_election.VariableSpeedsNode)(nil),
 			"Worst":                     stdlib_election.Worst,
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/gpu": func() symbols {
+		return symbols{
+			"Buffer":      (*stdlib_gpu.Buffer)(nil),
+			"BuildError":  (*stdlib_gpu.BuildError)(nil),
+			"Compare":     stdlib_gpu.Compare,
+			"Default":     stdlib_gpu.Default,
+			"Device":      (*stdlib_gpu.Device)(nil),
+			"Devices":     stdlib_gpu.Devices,
+			"ErrNoDevice": &stdlib_gpu.ErrNoDevice,
+			"Grid":        (*stdlib_gpu.Grid)(nil),
+			"Items":       stdlib_gpu.Items,
+			"Kernel":      (*stdlib_gpu.Kernel)(nil),
+			"Kind":        (*stdlib_gpu.Kind)(nil),
+			"Ladder":      stdlib_gpu.Ladder,
+			"List":        (*stdlib_gpu.List)(nil),
+			"Local":       (*stdlib_gpu.Local)(nil),
+			"Op":          (*stdlib_gpu.Op)(nil),
+			"Problem":     (*stdlib_gpu.Problem)(nil),
+			"Rung":        (*stdlib_gpu.Rung)(nil),
+			"Source":      stdlib_gpu.Source,
+			"Timing":      (*stdlib_gpu.Timing)(nil),
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/interrupt": func() symbols {

@@ -21,16 +21,16 @@ func (m *Machine) Array(name string, n int) *Array {
 
 // At reads element i.
 func (a *Array) At(i int) float64 {
-	if a.check(i); a.count(i, a.base+8*i) {
-		a.access(i, a.base+8*i, 8, false)
+	if a.check(i); a.enqueue(i, a.base+8*i) {
+		a.drain(a.base+8*i, 8, false)
 	}
 	return a.Data[i]
 }
 
 // Set writes element i.
 func (a *Array) Set(i int, value float64) {
-	if a.check(i); a.count(i, a.base+8*i) {
-		a.access(i, a.base+8*i, 8, true)
+	if a.check(i); a.enqueue(i, a.base+8*i) {
+		a.drain(a.base+8*i, 8, true)
 	}
 	a.Data[i] = value
 }
@@ -82,16 +82,16 @@ func (a *Matrix) index(i, j int) int {
 
 // At reads the element in row i and column j.
 func (a *Matrix) At(i, j int) float64 {
-	if k := a.index(i, j); a.count(k, a.base+8*k) {
-		a.access(k, a.base+8*k, 8, false)
+	if k := a.index(i, j); a.enqueue(k, a.base+8*k) {
+		a.drain(a.base+8*k, 8, false)
 	}
 	return a.Data[i][j]
 }
 
 // Set writes the element in row i and column j.
 func (a *Matrix) Set(i, j int, value float64) {
-	if k := a.index(i, j); a.count(k, a.base+8*k) {
-		a.access(k, a.base+8*k, 8, true)
+	if k := a.index(i, j); a.enqueue(k, a.base+8*k) {
+		a.drain(a.base+8*k, 8, true)
 	}
 	a.Data[i][j] = value
 }

@@ -227,7 +227,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"Watch needs several cores":     func() { New().Array("x", 1).Watch(0) },
 		"the level is 0":                func() { New().Report().Level(0) },
 		"called inside Parallel":        func() { m := New(); m.Parallel(m.On) },
-		"by several goroutines at once": func() { m := New(); m.enter(); m.Array("x", 1).At(0) },
+		"by several goroutines at once": func() { m := New(); m.busy = true; m.Array("x", 1).At(0); m.Report() },
 	} {
 		if got := panicOf(f); !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
@@ -249,6 +249,18 @@ func BenchmarkAccess(b *testing.B) {
 			})
 		}
 	}
+}
+
+func BenchmarkScattered(b *testing.B) {
+	m := New(Default().Levels[0])
+	x, i := m.Array("x", 8192), uint32(1)
+	for b.Loop() {
+		for range 1 << 16 {
+			i = i*1664525 + 1013904223
+			x.At(int(i >> 19))
+		}
+	}
+	b.ReportMetric(float64(m.Report().Accesses)/1e6/b.Elapsed().Seconds(), "Maccesses/s")
 }
 
 func BenchmarkParallel(b *testing.B) {

@@ -1,82 +1,60 @@
 package cache
 
-import (
-	"math/bits"
-	"math/rand/v2"
-)
-
 // A level is one cache. The addresses of a machine are dense, so a table says where each line was put, and nothing is searched.
 //
 // Beside the real sets it runs a fully associative LRU cache of the same size, the ideal. A miss that the ideal
 // also has is for lack of capacity, and any other is a conflict: the three Cs of Hill and Smith.
 type level struct {
 	Level
-	next   *level  // outwards, or nil
-	shift  uint8   // from an address to its line
-	places []place // by key
-	ways   ring    // a circle for each set
-	heads  []int32 // the newest way of each set
-	ideal  ring    // one circle, which grows until it is as large as the cache
-	head   int32   // its newest way
-	room   int     // how many more ways it may get
+	shift  uint8    // from L1's lines to its own
+	places []place  // by key
+	ways   ring     // a circle for each set
+	heads  []offset // the newest way of each set
+	ideal  ring     // one circle, which grows until it is as large as the cache
+	head   offset   // its newest way
+	size   int      // the number of its ways
 
-	random *rand.Rand
+	random uint64
+	seen   int // the lines that came before the counts began
 	hits   int
 	misses [causes]int
 }
 
 // A place says in which way of the cache a line was put, and in which of the ideal. It is still there if that way has its key.
-type place struct{ way, ideal int32 }
-
-// The first two ways of a ring are in no circle, and stay empty. They tell why a line is in none of the others.
-const (
-	unseen = iota
-	invalidated
-	firstWay
-)
+type place struct{ way, ideal offset }
 
 // key spreads lines that are a power of two apart, so that their places do not conflict in the real caches.
 func key(line uint32) uint32 { return line + line>>6 }
 
-// A ring holds circles of ways. Each circle runs from its newest way to its oldest, so that turning it back by one makes the oldest the newest.
-type ring []way
-
-type way struct {
-	newer, older int32
-	key          uint32 // of its line; 0, which belongs to no array, if it is empty
+// A request is an access on its way through the levels. They take requests in batches, which keeps their loops tight.
+type request struct {
+	line  uint32 // in L1's numbering
+	tally uint32 // its index in the machine's heat
+	// Of the level that it is in:
+	key   uint32
+	cause Cause
 }
 
-// moveBefore takes way i out of its circle, and puts it between head and the oldest.
-func (r ring) moveBefore(head, i int32) {
-	w, h := &r[i], &r[head]
-	r[w.newer].older, r[w.older].newer = w.older, w.newer
-	w.newer, w.older = h.newer, head
-	r[h.newer].older = i
-	h.newer = i
-}
-
-func newLevel(l Level, next *level) *level {
+func newLevel(l Level, shift int) *level {
 	lines := l.Size / l.Line
 	c := &level{
-		Level: l, next: next, shift: uint8(bits.TrailingZeros(uint(l.Line))),
-		ways: make(ring, firstWay+lines), heads: make([]int32, lines/l.Ways),
-		ideal: ring{firstWay: {newer: firstWay, older: firstWay}}, head: firstWay, room: lines - 1,
-		random: rand.New(rand.NewPCG(1, 1)),
+		Level: l, shift: uint8(shift), ways: newRing(lines), heads: make([]offset, lines/l.Ways),
+		ideal: newRing(lines), head: wayNumber(0), size: 1,
 	}
+	c.ideal.start(c.head)
 	for set := range c.heads {
-		first := int32(firstWay + set*l.Ways)
-		last := first + int32(l.Ways) - 1
-		for i := first; i <= last; i++ {
-			c.ways[i] = way{newer: i - 1, older: i + 1}
+		c.heads[set] = wayNumber(set * l.Ways)
+		c.ways.start(c.heads[set])
+		for i := 1; i < l.Ways; i++ {
+			c.ways.link(c.heads[set], wayNumber(set*l.Ways+i))
 		}
-		c.heads[set], c.ways[first].newer, c.ways[last].older = first, last, first
 	}
 	return c
 }
 
-// cover makes room in the table for all addresses below end.
-func (c *level) cover(end int) {
-	c.places = append(c.places, make([]place, int(key(uint32(end>>c.shift)))+1-len(c.places))...)
+// cover makes room in the table for L1's lines up to last.
+func (c *level) cover(last int) {
+	c.places = append(c.places, make([]place, int(key(uint32(last>>c.shift)))+1-len(c.places))...)
 }
 
 func (c *level) set(line uint32) uint32 {
@@ -87,62 +65,77 @@ func (c *level) set(line uint32) uint32 {
 	return line % sets
 }
 
-// fetch asks c and the levels behind it for an address, until one has it. It returns how many missed.
-// Where another core has invalidated the line, the cause of the miss is sharing.
-func (c *level) fetch(address int, sharing Cause) (missed int) {
-	for ; c != nil; c = c.next {
-		line := uint32(address >> (c.shift & 63))
-		k := key(line)
-		p := &c.places[k]
-
-		cause := Conflict
-		if c.ideal[p.ideal].key != k {
-			if cause = Capacity; c.room > 0 {
-				c.growIdeal()
+// serve runs requests through the cache, and returns those that miss, in the same slice.
+// Where another core has invalidated the line, the cause is sharing.
+func (c *level) serve(requests []request, sharing Cause) (missed []request) {
+	c.serveIdeal(requests)
+	ways, n := c.ways, 0
+	for i := range requests {
+		r := &requests[i]
+		set := c.set(r.line >> (c.shift & 31))
+		head, p := &c.heads[set], &c.places[r.key]
+		was, cause := p.way, r.cause
+		if ways.at(was).key == r.key {
+			if newest := *head; was != newest && c.Replacement == LRU {
+				ways.unlink(was)
+				ways.link(newest, was)
+				*head = was
 			}
-			c.head = c.ideal[c.head].newer
-			c.ideal[c.head].key, p.ideal = k, c.head
-		} else if p.ideal != c.head {
-			c.ideal.moveBefore(c.head, p.ideal)
-			c.head = p.ideal
+			continue
 		}
-
-		ways, head := c.ways, &c.heads[c.set(line)]
-		if ways[p.way].key == k {
-			if p.way != *head && c.Replacement == LRU {
-				ways.moveBefore(*head, p.way)
-				*head = p.way
-			}
-			c.hits++
-			break
-		}
-		if p.way == unseen {
-			cause = Cold
-		} else if p.way == invalidated {
-			cause = sharing
-		}
-		c.misses[cause]++
-		missed++
-		victim := ways[*head].newer
-		if c.Replacement == Random && ways[victim].key != 0 {
-			victim += int32(c.random.IntN(c.Ways)) - (victim-firstWay)%int32(c.Ways)
+		victim := ways.at(*head).newer
+		if c.Replacement == Random && ways.at(victim).key != 0 {
+			victim = c.randomWay(set)
 		} else {
 			*head = victim
 		}
-		ways[victim].key, p.way = k, victim
+		ways.at(victim).key, p.way = r.key, victim
+		switch was {
+		case unseen:
+			cause = Cold
+		case invalidated:
+			cause = sharing
+		}
+		c.misses[cause]++
+		out := &requests[n]
+		out.line, out.tally, out.cause = r.line, r.tally, cause
+		n++
 	}
-	return missed
+	c.hits += len(requests) - n
+	return requests[:n]
 }
 
-// growIdeal adds an empty way as the oldest.
-func (c *level) growIdeal() {
-	i := int32(len(c.ideal))
-	c.ideal = append(c.ideal, way{newer: i, older: i})
-	c.ideal.moveBefore(c.head, i)
-	c.room--
+// randomWay picks a way of a set, with a linear congruential generator.
+func (c *level) randomWay(set uint32) offset {
+	c.random = c.random*6364136223846793005 + 1442695040888963407
+	return wayNumber(int(set)*c.Ways + int(c.random>>32*uint64(c.Ways)>>32))
 }
 
-func (c *level) holds(line uint32) bool { return c.ways[c.places[key(line)].way].key == key(line) }
+// serveIdeal runs requests through the ideal. It gives each its key, and the cause that the miss of a known line would have.
+func (c *level) serveIdeal(requests []request) {
+	// Ways join as they may be needed, so that a large cache which holds little is cheap.
+	for ; c.size < c.seen+c.misses[Cold]+len(requests) && c.size*c.Line < c.Size; c.size++ {
+		c.ideal.link(c.head, wayNumber(c.size))
+	}
+	places, ideal, head, shift := c.places, c.ideal, c.head, c.shift&31
+	for i := range requests {
+		r := &requests[i]
+		k := key(r.line >> shift)
+		p := &places[k]
+		if was := p.ideal; ideal.at(was).key != k {
+			head = ideal.at(head).newer
+			ideal.at(head).key, p.ideal, r.cause = k, head, Capacity
+		} else if r.cause = Conflict; was != head {
+			ideal.unlink(was)
+			ideal.link(head, was)
+			head = was
+		}
+		r.key = k
+	}
+	c.head = head
+}
+
+func (c *level) holds(line uint32) bool { return c.ways.at(c.places[key(line)].way).key == key(line) }
 
 // invalidate empties the way that holds a line, if any does, and makes it the next to be filled.
 func (c *level) invalidate(line uint32) {
@@ -151,9 +144,10 @@ func (c *level) invalidate(line uint32) {
 	}
 	p := &c.places[key(line)]
 	if head := &c.heads[c.set(line)]; *head == p.way {
-		*head = c.ways[p.way].older
+		*head = c.ways.at(p.way).older
 	} else {
-		c.ways.moveBefore(*head, p.way)
+		c.ways.unlink(p.way)
+		c.ways.link(*head, p.way)
 	}
-	c.ways[p.way].key, p.way = 0, invalidated
+	c.ways.at(p.way).key, p.way = 0, invalidated
 }

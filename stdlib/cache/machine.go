@@ -1,8 +1,8 @@
 package cache
 
 import (
-	"errors"
-	"slices"
+	"math"
+	"math/bits"
 
 	"github.com/gophernb/gophernb/stdlib/internal/turns"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
@@ -11,12 +11,13 @@ import (
 // A Machine is a hierarchy with its memory and its counts. It shows as its [Report].
 // It is for one goroutine at a time: [Machine.Parallel] is how to use several cores.
 type Machine struct {
-	// A run of accesses to one line is the common case. With one core, all but the first are hits that change nothing,
-	// and only their region counts them.
-	last  int    // the line of the last access, or 0 with several cores
-	shift uint8  // from an address to its line in L1
-	busy  bool   // catches goroutines
-	l1    *level // if there is only one core
+	// Accesses wait in a queue until it is full or the counts are wanted. With several cores each is simulated at once.
+	queue  [1 << 8]request
+	queued uint8   // wraps round when the queue is full
+	batch  uint8   // the queue is emptied when none of these bits of queued is set
+	shift  uint8   // from an address to its line in L1
+	busy   bool    // catches goroutines
+	heat   []tally // of all regions
 
 	hierarchy Hierarchy
 	cores     []core
@@ -24,7 +25,6 @@ type Machine struct {
 	caches    [][]*level
 	private   int // how many levels are
 	end       int // of the addresses in use
-	regions   []*Region
 
 	copies        []lineCopy // by line and core; nil with one core
 	invalidations int
@@ -35,8 +35,7 @@ type Machine struct {
 type core struct {
 	id     int
 	levels []*level // the private ones and then the shared
-	// served counts the accesses by how many levels they missed. Those that take the shortcut are left out.
-	served [MaxLevels + 1]int
+	cycles int
 }
 
 // Arrays start at multiples of pageSize, as large ones really do. The first page stays unused.
@@ -46,24 +45,21 @@ const pageSize = 4096
 func (h Hierarchy) New() *Machine {
 	h = h.complete()
 	m := &Machine{hierarchy: h, cores: make([]core, h.Cores), caches: make([][]*level, len(h.Levels)), end: pageSize}
-	for id := range m.cores {
-		m.cores[id] = core{id: id, levels: make([]*level, len(h.Levels))}
-		var c *level
-		for i, l := range slices.Backward(h.Levels) {
-			if id > 0 && l.Shared {
-				c = m.caches[i][0]
-			} else {
-				c = newLevel(l, c)
-				m.caches[i] = append(m.caches[i], c)
-			}
-			if m.cores[id].levels[i] = c; !l.Shared {
-				m.private = max(m.private, i+1)
-			}
-		}
+	m.core, m.shift = &m.cores[0], uint8(bits.TrailingZeros(uint(h.Levels[0].Line)))
+	if h.Cores == 1 {
+		m.batch = math.MaxUint8
 	}
-	m.core = &m.cores[0]
-	if m.shift = m.core.levels[0].shift; h.Cores == 1 {
-		m.l1 = m.core.levels[0]
+	for i, l := range h.Levels {
+		for id := range m.cores {
+			if id == 0 || !l.Shared {
+				m.caches[i] = append(m.caches[i], newLevel(l, bits.TrailingZeros(uint(l.Line>>m.shift))))
+			}
+			m.cores[id].id = id
+			m.cores[id].levels = append(m.cores[id].levels, m.caches[i][len(m.caches[i])-1])
+		}
+		if !l.Shared {
+			m.private++
+		}
 	}
 	return m
 }
@@ -90,7 +86,7 @@ func (m *Machine) Parallel(body func(core int)) {
 	m.threads = turns.New(len(m.cores), body)
 	defer func() {
 		m.threads.Close()
-		m.threads, m.core, m.busy = nil, before, false
+		m.threads, m.core = nil, before
 	}()
 	running := make([]int, len(m.cores))
 	for id := range running {
@@ -112,23 +108,66 @@ func (m *Machine) Parallel(body func(core int)) {
 
 // Reset sets all counts to zero and leaves the caches as they are, so that what follows is measured warm.
 func (m *Machine) Reset() {
+	m.flush()
 	m.invalidations = 0
 	for id := range m.cores {
-		clear(m.cores[id].served[:])
+		m.cores[id].cycles = 0
 		for _, c := range m.cores[id].levels {
-			c.hits, c.misses = 0, [causes]int{}
+			c.seen, c.hits, c.misses = c.seen+c.misses[Cold], 0, [causes]int{}
 		}
 	}
-	for _, r := range m.regions {
-		clear(r.heat)
+	clear(m.heat)
+}
+
+// flush simulates the accesses in the queue.
+func (m *Machine) flush() {
+	n := m.queued
+	m.queued = 0
+	m.serveQueue(int(n))
+}
+
+// serveQueue simulates the first n accesses in the queue. Of a run of them in one line, all but the first are hits that change nothing.
+func (m *Machine) serveQueue(n int) {
+	m.enter()
+	heat, last, kept := m.heat, uint32(0), 0
+	for i := range m.queue[:n] {
+		line, tally := m.queue[i].line, m.queue[i].tally
+		if heat[tally].accesses++; line != last {
+			out := &m.queue[uint8(kept)]
+			out.line, out.tally, last = line, tally, line
+			kept++
+		}
 	}
+	l1 := m.core.levels[0]
+	l1.hits += n - kept
+	m.core.cycles += (n - kept) * l1.Latency
+	m.serve(m.queue[:kept], FalseSharing)
+	m.busy = false
 }
 
 func (m *Machine) enter() {
 	if m.busy {
-		panic(errBusy)
+		fail("a machine is used by several goroutines at once; use its Parallel method to run on several cores")
 	}
 	m.busy = true
 }
 
-var errBusy = errors.New("cache: a machine is used by several goroutines at once; use its Parallel method to run on several cores")
+// serve sends requests of the running core through the levels, and returns what happened to the first that missed L1.
+func (m *Machine) serve(requests []request, sharing Cause) Cause {
+	first := hit
+	for i, c := range m.core.levels {
+		missed := c.serve(requests, sharing)
+		m.core.cycles += (len(requests) - len(missed)) * c.Latency
+		if requests = missed; len(missed) == 0 {
+			break
+		}
+		if i == 0 {
+			first = missed[0].cause
+			for j, heat := 0, m.heat; j < len(missed); j++ {
+				heat[missed[j].tally].misses++
+			}
+		}
+	}
+	m.core.cycles += len(requests) * m.hierarchy.Memory
+	return first
+}

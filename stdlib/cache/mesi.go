@@ -27,16 +27,19 @@ type lineCopy struct {
 	stale uint64 // written by others, since it lost the copy
 }
 
-// accessShared simulates an access within one line when there are several cores, and reports whether it missed L1.
+// serveShared simulates the one access in the queue when there are several cores.
 //
 // A miss on a line that was invalidated, or a write that must invalidate other copies, is for sharing. That is true sharing if
 // another core has written these very bytes, or has used those that are now written, as Hennessy and Patterson define it.
-func (m *Machine) accessShared(r *Region, address, size int, write bool) bool {
+func (m *Machine) serveShared(r *Region, address, size int, write bool) {
+	q := m.queue[0]
+	m.queued = 0
 	if m.threads != nil {
 		m.threads.Pause()
 	}
 	m.enter()
-	line, me := uint32(address>>m.shift), m.core.id
+	m.heat[q.tally].accesses++
+	line, me := q.line, m.core.id
 	copies, bytes := m.copiesOf(line), m.mask(address, size)
 	mine := &copies[me]
 	sharing, others := FalseSharing, false
@@ -63,7 +66,8 @@ func (m *Machine) accessShared(r *Region, address, size int, write bool) bool {
 	if write && others {
 		m.invalidate(me, line) // asking for a shared line costs as much as getting it anew
 	}
-	cause := m.fetch(address, sharing)
+	m.queue[0] = q
+	cause := m.serve(m.queue[:1], sharing)
 
 	if mine.state == Invalid {
 		if *mine = (lineCopy{state: Exclusive}); others {
@@ -82,20 +86,6 @@ func (m *Machine) accessShared(r *Region, address, size int, write bool) bool {
 		}
 	}
 	m.busy = false
-	return cause != hit
-}
-
-// fetch is the running core's [level.fetch]. It returns what happened in L1.
-func (m *Machine) fetch(address int, sharing Cause) Cause {
-	l1 := m.core.levels[0]
-	before := l1.misses
-	m.core.served[l1.fetch(address, sharing)]++
-	for cause, n := range l1.misses {
-		if n != before[cause] {
-			return Cause(cause)
-		}
-	}
-	return hit
 }
 
 // copiesOf returns each core's copy of a line. It is here that evictions are noticed.

@@ -13,14 +13,15 @@ import (
 type Region struct {
 	machine   *Machine
 	base      int
-	heat      []tally // for runs of elements, so that there are at most maxTallies
-	heatShift uint8   // from an element to its tally
+	tallies   int   // where its own begin in the machine's heat
+	heatShift uint8 // from an element to its tally
 	name      string
 	n, size   int // the number of elements, and the bytes of each
 	// A matrix has columns, and stride elements from one row to the next. Otherwise both are 0.
 	columns, stride int
 }
 
+// A tally counts for a run of elements, so that a region has about maxTallies at most.
 type tally struct{ accesses, misses int }
 
 const maxTallies = 1 << 14
@@ -35,12 +36,11 @@ func (m *Machine) Region(name string, n, size int) *Region {
 		fail("%s is too large: the arrays of this machine may take %d bytes in all", name, most)
 	}
 	r := &Region{machine: m, base: m.end, name: name, n: n, size: size, heatShift: uint8(bits.Len(uint(max(0, n-1) / maxTallies)))}
-	r.heat = make([]tally, n>>r.heatShift+1)
+	r.tallies, m.heat = len(m.heat), append(m.heat, make([]tally, n>>r.heatShift+1)...)
 	m.end += (n*size + pageSize - 1) / pageSize * pageSize
-	m.regions = append(m.regions, r)
 	for _, caches := range m.caches {
 		for _, c := range caches {
-			c.cover(m.end)
+			c.cover(m.end >> m.shift)
 		}
 	}
 	if len(m.cores) > 1 {
@@ -63,34 +63,30 @@ func (r *Region) touch(i int, write bool) {
 	shift := r.machine.shift & 63
 	for address, end := r.base+i*r.size, r.base+(i+1)*r.size; address < end; {
 		next := min(end, (address>>shift+1)<<shift)
-		if r.count(i, address) {
-			r.access(i, address, next-address, write)
+		if r.enqueue(i, address) {
+			r.drain(address, next-address, write)
 		}
 		address = next
 	}
 }
 
-// count notes an access to element i, and reports whether it has to be simulated.
-func (r *Region) count(i, address int) bool {
-	r.heat[i>>(r.heatShift&63)].accesses++
-	return address>>(r.machine.shift&63) != r.machine.last
+// enqueue notes an access to the part of element i that lies in one line. If it returns true, drain must follow.
+// They are two functions so that this one is inlined.
+func (r *Region) enqueue(i, address int) bool {
+	m := r.machine
+	n := m.queued
+	q := &m.queue[n]
+	q.line, q.tally = uint32(address>>(m.shift&63)), uint32(r.tallies+i>>(r.heatShift&63))
+	m.queued = n + 1
+	return (n+1)&m.batch == 0
 }
 
-// access simulates an access to the part of element i that lies in one line.
-func (r *Region) access(i, address, size int, write bool) {
-	m, t := r.machine, &r.heat[i>>(r.heatShift&63)]
-	if m.l1 == nil {
-		if m.accessShared(r, address, size, write) {
-			t.misses++
-		}
-		return
+func (r *Region) drain(address, size int, write bool) {
+	if m := r.machine; len(m.cores) > 1 {
+		m.serveShared(r, address, size, write)
+	} else {
+		m.serveQueue(len(m.queue))
 	}
-	m.enter()
-	m.last = address >> (m.shift & 63)
-	missed := m.l1.fetch(address, FalseSharing)
-	m.core.served[missed]++
-	t.misses += min(missed, 1)
-	m.busy = false
 }
 
 func (r *Region) check(i int) {
@@ -115,9 +111,14 @@ func (r *Region) Watch(i int) *History {
 	return r.watch(i * r.size)
 }
 
+func (r *Region) heat() []tally {
+	r.machine.flush()
+	return r.machine.heat[r.tallies:][:r.n>>r.heatShift+1]
+}
+
 // Accesses returns the number of accesses to r, and how many of them missed L1.
 func (r *Region) Accesses() (all, misses int) {
-	for _, t := range r.heat {
+	for _, t := range r.heat() {
 		all, misses = all+t.accesses, misses+t.misses
 	}
 	return all, misses
@@ -143,7 +144,7 @@ func (r *Region) heatMap(title string, count func(tally) int) plot.Heat {
 		}
 		columns, h.X.Label, h.Y.Label = stride, fmt.Sprint("index mod ", stride), fmt.Sprint("index / ", stride)
 	}
-	run := 1 << r.heatShift
+	heat, run := r.heat(), 1<<r.heatShift
 	if run > 1 {
 		h.Note = fmt.Sprintf("Counts are the means of runs of %d elements.", run)
 	}
@@ -154,7 +155,7 @@ func (r *Region) heatMap(title string, count func(tally) int) plot.Heat {
 			if i := first + j; i >= r.n {
 				row[j] = math.NaN()
 			} else {
-				row[j] = float64(count(r.heat[i/run])) / float64(min(run, r.n-i/run*run))
+				row[j] = float64(count(heat[i/run])) / float64(min(run, r.n-i/run*run))
 			}
 		}
 		h.Values = append(h.Values, row)

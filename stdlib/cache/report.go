@@ -9,7 +9,7 @@ import (
 )
 
 // A Cause is why an access missed.
-type Cause int
+type Cause int8
 
 // The causes.
 const (
@@ -53,6 +53,7 @@ func (c Counts) MissRate() float64 { return float64(c.Misses) / float64(max(1, c
 
 // Report returns the counts so far.
 func (m *Machine) Report() Report {
+	m.flush()
 	r := Report{Levels: make([]Counts, len(m.caches)), Invalidations: m.invalidations}
 	for i, caches := range m.caches {
 		counts := &r.Levels[i]
@@ -65,23 +66,9 @@ func (m *Machine) Report() Report {
 		}
 	}
 	for _, c := range m.cores {
-		cycles := c.served[len(c.levels)] * m.hierarchy.Memory
-		for i, l := range c.levels {
-			cycles += c.served[i] * l.Latency
-		}
-		r.Cycles = append(r.Cycles, cycles)
+		r.Cycles = append(r.Cycles, c.cycles)
 	}
-	l1 := &r.Levels[0]
-	if m.l1 != nil {
-		repeats := -l1.Hits - l1.Misses
-		for _, region := range m.regions {
-			all, _ := region.Accesses()
-			repeats += all
-		}
-		l1.Hits += repeats
-		r.Cycles[0] += repeats * m.l1.Latency
-	}
-	r.Accesses = l1.Hits + l1.Misses
+	r.Accesses = r.Levels[0].Hits + r.Levels[0].Misses
 	return r
 }
 

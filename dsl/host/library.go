@@ -30,6 +30,7 @@ import (
 	stdlib_simt "github.com/gophernb/gophernb/stdlib/simt"
 	stdlib_snapshot "github.com/gophernb/gophernb/stdlib/snapshot"
 	stdlib_sweep "github.com/gophernb/gophernb/stdlib/sweep"
+	stdlib_that "github.com/gophernb/gophernb/stdlib/that"
 	stdlib_threads "github.com/gophernb/gophernb/stdlib/threads"
 	gonum_org_v1_gonum_blas "gonum.org/v1/gonum/blas"
 	gonum_org_v1_gonum_blas_blas64 "gonum.org/v1/gonum/blas/blas64"
@@ -369,8 +370,11 @@ var library = map[string]func() symbols{
 		return symbols{
 			"Bench":    dsl_prelude.Bench,
 			"Doubling": dsl_prelude.Doubling,
+			"Expect":   dsl_prelude.Expect,
+			"Score":    dsl_prelude.Score,
 			"Show":     dsl_prelude.Show,
 			"Sweep":    dsl_prelude.Sweep,
+			"Test":     dsl_prelude.Test,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/bench": func() symbols {
@@ -1052,6 +1056,7 @@ var library = map[string]func() symbols{
 	},
 	"github.com/gophernb/gophernb/stdlib/sweep": func() symbols {
 		return symbols{
+			"Class":    stdlib_sweep.Class,
 			"Doubling": stdlib_sweep.Doubling,
 			"Over":     stdlib_sweep.Over,
 			"Plan":     (*stdlib_sweep.Plan)(nil),
@@ -1059,6 +1064,20 @@ var library = map[string]func() symbols{
 			"Results":  (*stdlib_sweep.Results)(nil),
 			"Study":    (*stdlib_sweep.Study)(nil),
 			"Vary":     stdlib_sweep.Vary,
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/that": func() symbols {
+		return symbols{
+			"AlwaysPrints":    stdlib_that.AlwaysPrints,
+			"ElectsOneLeader": stdlib_that.ElectsOneLeader,
+			"Equal":           stdlib_that.Equal,
+			"GrowsAs":         stdlib_that.GrowsAs,
+			"HasNoRace":       stdlib_that.HasNoRace,
+			"OnEverySchedule": stdlib_that.OnEverySchedule,
+			"OnEverySeed":     stdlib_that.OnEverySeed,
+			"SendsAtMost":     stdlib_that.SendsAtMost,
+			"StaysWithin":     stdlib_that.StaysWithin,
+			"Survives":        stdlib_that.Survives,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/threads": func() symbols {

@@ -136,6 +136,8 @@ func stencil27(side int) *linalg.CSR {
 }
 
 func matvec(n int) {
+	machine.Bandwidth = max(machine.Bandwidth, linalg.Measure().Bandwidth)
+	fmt.Printf("the bandwidth is %.1f GB/s\n", machine.Bandwidth/1e9)
 	a := linalg.Random(n, n, 1)
 	stream("matvec", n, a, 8*n*n)
 	stream("matvecT", n, a.T(), 8*n*n)

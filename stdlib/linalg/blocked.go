@@ -10,7 +10,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
-const panelWidth = 96
+var panelWidth = 96
 
 // blocked eliminates a panel of columns at a time, so that nearly all the work is matrix products.
 // Factoring a panel is serial. To hide that, the next panel is updated first, and factored while the other columns are updated.
@@ -21,7 +21,7 @@ func (f *LU) blocked() {
 		return
 	}
 	width := min(n, panelWidth)
-	room := simd.Aligned[float64](width * (roundUp(n, 8) | 8))
+	room := simd.Blank[float64](width * (roundUp(n, 8) | 8))
 	f.factorPanel(0, width, room)
 	for k := 0; k+width < n; k += width {
 		next, rest := k+width, min(n, k+2*width)
@@ -44,7 +44,7 @@ func (f *LU) blocked() {
 func (f *LU) swapRows(k0, k1, j, l int) {
 	for k := k0; k < k1; k++ {
 		if p := f.pivots[k]; p != k {
-			swap(f.lu.Row(k)[j:l], f.lu.Row(p)[j:l])
+			simd.Swap(f.lu.Row(k)[j:l], f.lu.Row(p)[j:l], f.lu.Row(f.pivots[min(k+3, k1-1)])[j:l])
 		}
 	}
 }
@@ -117,11 +117,15 @@ func (p panel) substitute(column []float64, k0, k1 int) {
 
 // pivot swaps the largest element of column k onto the diagonal, and turns those below it into multipliers.
 func (p panel) pivot(k int) {
+	const run = 128 // the run with the largest element is found first
 	column, best, largest := p.Row(k), k, 0.0
-	for i, v := range column[k:] {
-		if v = math.Abs(v); v > largest {
-			best, largest = k+i, v
+	for i := k; i < len(column); i += run {
+		if _, v := simd.Magnitudes(column[i:min(i+run, len(column))]); v > largest {
+			best, largest = i, v
 		}
+	}
+	for largest > 0 && math.Abs(column[best]) != largest {
+		best++
 	}
 	p.pivots[k] = best
 	for at := 0; at < p.Rows*p.Stride; at += p.Stride {

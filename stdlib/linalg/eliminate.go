@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 )
 
 // Eliminate is [Solve] by Gaussian elimination with partial pivoting, one column at a time.
@@ -41,7 +43,7 @@ func (f *LU) eliminate(pivoting bool) {
 			}
 		}
 		f.pivots[k] = best
-		swap(a.Row(k), a.Row(best))
+		simd.Swap(a.Row(k), a.Row(best), nil)
 		pivot := a.Row(k)[k:]
 		if pivot[0] == 0 {
 			continue
@@ -57,12 +59,5 @@ func (f *LU) eliminate(pivoting bool) {
 				row[0] = multiplier
 			}
 		})
-	}
-}
-
-func swap(x, y []float64) {
-	y = y[:len(x)]
-	for j := range x {
-		x[j], y[j] = y[j], x[j]
 	}
 }

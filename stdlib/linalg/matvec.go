@@ -45,7 +45,7 @@ func matVecRows(a mat.Matrix, x []float64) ([]float64, func(i int) float64) {
 
 // MatVec returns a·x, for a dense matrix or a [CSR], as fast as memory allows. It panics if the shapes do not match.
 func MatVec(a mat.Matrix, x []float64) []float64 {
-	y := make([]float64, matVecShape(a, x))
+	y := simd.Blank[float64](matVecShape(a, x))
 	multiplier(a)(y, x)
 	return y
 }

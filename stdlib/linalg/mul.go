@@ -16,7 +16,7 @@ import (
 // Six rows of a stay in L1 while they meet all of that block. Six rows of c, a cache line wide, stay in registers.
 func Mul(a, b mat.Matrix) *mat.Dense {
 	m, _, n := productShape(a, b)
-	c := newBlock[float64](m, n)
+	c := blankBlock[float64](m, n)
 	mul64(c, a, b)
 	return dense(c)
 }
@@ -24,7 +24,7 @@ func Mul(a, b mat.Matrix) *mat.Dense {
 // Mul32 is [Mul] in float32, to which it rounds operands that are not [Dense32].
 func Mul32(a, b mat.Matrix) *Dense32 {
 	m, _, n := productShape(a, b)
-	c := newBlock[float32](m, n)
+	c := blankBlock[float32](m, n)
 	multiply(c, operandOf[float32](a), operandOf[float32](b))
 	return dense32(c)
 }
@@ -71,7 +71,7 @@ func mul64(c simd.Block[float64], a, b mat.Matrix) {
 // apart returns o, or a copy if writing to c could change it.
 func apart[T simd.Float](o operand[T], c simd.Block[T]) operand[T] {
 	if simd.Overlap(o.Data, c.Data) {
-		fresh := newBlock[T](o.Rows, o.Cols)
+		fresh := blankBlock[T](o.Rows, o.Cols)
 		convert(fresh, o.Block)
 		o.Block = fresh
 	}
@@ -79,16 +79,21 @@ func apart[T simd.Float](o operand[T], c simd.Block[T]) operand[T] {
 }
 
 // A packed block of b has at most so many rows, and so many panels of columns. That is 256 KB.
-const blockDepth, blockPanels = 256, 16
+var blockDepth, blockPanels = 256, 16
 
-// multiply sets c to a·b. It cuts c into tiles, which need nothing from each other.
+// multiply sets c to a·b, on as many workers as it is worth.
 func multiply[T simd.Float](c simd.Block[T], left, b operand[T]) {
-	a, width := left.rowMajor(), simd.Width[T]()
-	workers := int(min(float64(par.Workers()), float64(c.Rows)*float64(c.Cols)*float64(a.Cols)/(8*grain)))
-	if workers <= 1 {
+	a := left.rowMajor()
+	if worth := float64(c.Rows) * float64(c.Cols) * float64(a.Cols) / (16 * grain); worth >= 2 {
+		multiplyOn(int(min(worth, float64(par.Workers()))), c, a, b)
+	} else {
 		multiplyHere(simd.Set, c, a, b)
-		return
 	}
+}
+
+// multiplyOn cuts c into tiles for the workers, which need nothing from each other.
+func multiplyOn[T simd.Float](workers int, c, a simd.Block[T], b operand[T]) {
+	width := simd.Width[T]()
 	// Each tile packs its own columns of b, so tall tiles pack least. Their number should be a multiple of the workers'.
 	panels, strips := (c.Cols+width-1)/width, (c.Rows+simd.TileRows-1)/simd.TileRows
 	across, down := (panels+blockPanels-1)/blockPanels, 1
@@ -156,6 +161,6 @@ func borrowRoom[T simd.Float]() *[]T {
 	if room, ok := rooms[simd.Size[T]()/8].Get().(*[]T); ok {
 		return room
 	}
-	room := simd.Aligned[T](blockDepth * blockPanels * simd.Width[T]())
+	room := simd.Blank[T](blockDepth * blockPanels * simd.Width[T]())
 	return &room
 }

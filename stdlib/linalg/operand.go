@@ -18,7 +18,7 @@ const (
 
 // Random returns a matrix whose elements are uniform in [-1, 1). A seed always gives the same one.
 func Random(rows, cols int, seed uint64) *mat.Dense {
-	b, rng := newBlock[float64](rows, cols), rand.New(rand.NewPCG(seed, 0))
+	b, rng := blankBlock[float64](rows, cols), rand.New(rand.NewPCG(seed, 0))
 	for i := range b.Data {
 		if i%grain == 0 {
 			interrupt.Check()
@@ -42,6 +42,12 @@ func checkSize(rows, cols int) error {
 func newBlock[T simd.Float](rows, cols int) simd.Block[T] {
 	must(checkSize(rows, cols))
 	return simd.NewBlock[T](rows, cols)
+}
+
+// blankBlock is newBlock for a caller that will set every element.
+func blankBlock[T simd.Float](rows, cols int) simd.Block[T] {
+	must(checkSize(rows, cols))
+	return simd.Block[T]{Rows: rows, Cols: cols, Stride: cols, Data: simd.Blank[T](rows * cols)}
 }
 
 func dense(b simd.Block[float64]) *mat.Dense { return mat.NewDense(b.Rows, b.Cols, b.Data) }
@@ -99,25 +105,26 @@ func (o operand[T]) rowMajor() simd.Block[T] {
 	if !o.transposed {
 		return o.Block
 	}
-	b := newBlock[T](o.Cols, o.Rows)
+	b := blankBlock[T](o.Cols, o.Rows)
 	inPieces(b.Rows, 64, func(lo, hi int) { b.Slice(lo, hi, 0, b.Cols).Transpose(o.Slice(0, o.Rows, lo, hi)) })
 	return b
 }
 
 // copyOf returns a copy of a, with no gaps between its rows.
 func copyOf[T simd.Float](a mat.Matrix) simd.Block[T] {
-	b := newBlock[T](a.Dims())
+	b := blankBlock[T](a.Dims())
 	copyTo(b, a)
 	return b
 }
 
-// copyTo fills b, which holds zeros, with a.
+// copyTo fills b with a.
 func copyTo[T simd.Float](b simd.Block[T], a mat.Matrix) {
 	if o, ok := stored[float64](a); ok {
 		convert(b, o.rowMajor())
 	} else if o, ok := stored[float32](a); ok {
 		convert(b, o.rowMajor())
 	} else {
+		clear(b.Data)
 		eachNonZero(a, func(i, j int, v float64) { b.Data[i*b.Stride+j] = T(v) })
 	}
 }

@@ -36,6 +36,21 @@ func dot4(y *float64, a *float64, lda int, x *float64, n int, mask *byte)
 //go:noescape
 func sparse(y *float64, rows int, starts *int32, cols *int32, values *float64, x *float64)
 
+// swap exchanges cache lines of x and y, and prefetches as many of next.
+//
+//go:noescape
+func swap(x *float64, y *float64, next *float64, lines int)
+
+// transpose turns eight rows of float64s into eight columns, four rows of them at a time.
+//
+//go:noescape
+func transpose(to *byte, toStride int, from *byte, fromStride int, cols int)
+
+// magnitudes returns the sum and the largest of the magnitudes in some cache lines.
+//
+//go:noescape
+func magnitudes(x *float64, lines int) (sum float64, largest float64)
+
 // spin does twelve independent multiply-adds in each round, and touches no memory.
 //
 //go:noescape

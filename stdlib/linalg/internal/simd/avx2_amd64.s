@@ -2611,6 +2611,140 @@ row_end:
 	VZEROUPPER
 	RET
 
+// func swap(x *float64, y *float64, next *float64, lines int)
+// Requires: AVX, MMX+
+TEXT ·swap(SB), NOSPLIT, $0-32
+	MOVQ x+0(FP), AX
+	MOVQ y+8(FP), CX
+	MOVQ next+16(FP), DX
+	MOVQ lines+24(FP), BX
+	SUBQ $0x00000001, BX
+	JL   line_end
+
+line:
+	PREFETCHT0 (DX)
+	VMOVUPS    (AX), Y0
+	VMOVUPS    (CX), Y1
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y0, (CX)
+	VMOVUPS    32(AX), Y0
+	VMOVUPS    32(CX), Y1
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y0, 32(CX)
+	ADDQ       $0x00000040, AX
+	ADDQ       $0x00000040, CX
+	ADDQ       $0x00000040, DX
+	SUBQ       $0x00000001, BX
+	JGE        line
+
+line_end:
+	ADDQ $0x00000001, BX
+	VZEROUPPER
+	RET
+
+// func transpose(to *byte, toStride int, from *byte, fromStride int, cols int)
+// Requires: AVX
+TEXT ·transpose(SB), NOSPLIT, $0-40
+	MOVQ to+0(FP), AX
+	MOVQ toStride+8(FP), CX
+	MOVQ from+16(FP), DX
+	MOVQ fromStride+24(FP), BX
+	MOVQ cols+32(FP), SI
+	SUBQ $0x00000004, SI
+	JL   square_end
+
+square:
+	LEAQ        (AX)(CX*2), DI
+	ADDQ        CX, DI
+	LEAQ        (DX)(BX*4), R8
+	LEAQ        (DX)(BX*2), R9
+	ADDQ        BX, R9
+	VMOVUPS     (DX), X0
+	VINSERTF128 $0x01, (DX)(BX*2), Y0, Y0
+	VMOVUPS     (DX)(BX*1), X1
+	VINSERTF128 $0x01, (R9), Y1, Y1
+	VUNPCKLPD   Y1, Y0, Y2
+	VMOVUPS     Y2, (AX)
+	VUNPCKHPD   Y1, Y0, Y2
+	VMOVUPS     Y2, (AX)(CX*1)
+	VMOVUPS     16(DX), X3
+	VINSERTF128 $0x01, 16(DX)(BX*2), Y3, Y3
+	VMOVUPS     16(DX)(BX*1), X4
+	VINSERTF128 $0x01, 16(R9), Y4, Y4
+	VUNPCKLPD   Y4, Y3, Y2
+	VMOVUPS     Y2, (AX)(CX*2)
+	VUNPCKHPD   Y4, Y3, Y2
+	VMOVUPS     Y2, (DI)
+	LEAQ        (R8)(BX*2), R9
+	ADDQ        BX, R9
+	VMOVUPS     (R8), X5
+	VINSERTF128 $0x01, (R8)(BX*2), Y5, Y5
+	VMOVUPS     (R8)(BX*1), X6
+	VINSERTF128 $0x01, (R9), Y6, Y6
+	VUNPCKLPD   Y6, Y5, Y2
+	VMOVUPS     Y2, 32(AX)
+	VUNPCKHPD   Y6, Y5, Y2
+	VMOVUPS     Y2, 32(AX)(CX*1)
+	VMOVUPS     16(R8), X7
+	VINSERTF128 $0x01, 16(R8)(BX*2), Y7, Y7
+	VMOVUPS     16(R8)(BX*1), X8
+	VINSERTF128 $0x01, 16(R9), Y8, Y8
+	VUNPCKLPD   Y8, Y7, Y2
+	VMOVUPS     Y2, 32(AX)(CX*2)
+	VUNPCKHPD   Y8, Y7, Y2
+	VMOVUPS     Y2, 32(DI)
+	ADDQ        $0x00000020, DX
+	LEAQ        (AX)(CX*4), AX
+	SUBQ        $0x00000004, SI
+	JGE         square
+
+square_end:
+	ADDQ $0x00000004, SI
+	VZEROUPPER
+	RET
+
+// func magnitudes(x *float64, lines int) (sum float64, largest float64)
+// Requires: AVX, AVX2, SSE2
+TEXT ·magnitudes(SB), NOSPLIT, $0-32
+	MOVQ     x+0(FP), AX
+	VXORPS   Y1, Y1, Y1
+	VXORPS   Y2, Y2, Y2
+	VXORPS   Y3, Y3, Y3
+	VXORPS   Y4, Y4, Y4
+	VPCMPEQD Y0, Y0, Y0
+	VPSRLQ   $0x01, Y0, Y0
+	MOVQ     lines+8(FP), CX
+	SUBQ     $0x00000001, CX
+	JL       line_end
+
+line:
+	VANDPD (AX), Y0, Y5
+	VADDPD Y5, Y1, Y1
+	VMAXPD Y3, Y5, Y3
+	VANDPD 32(AX), Y0, Y5
+	VADDPD Y5, Y2, Y2
+	VMAXPD Y4, Y5, Y4
+	ADDQ   $0x00000040, AX
+	SUBQ   $0x00000001, CX
+	JGE    line
+
+line_end:
+	ADDQ         $0x00000001, CX
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VADDPD       X0, X1, X1
+	MOVSD        X1, sum+16(FP)
+	VMAXPD       Y4, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X0
+	VMAXPD       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VMAXPD       X0, X3, X3
+	MOVSD        X3, largest+24(FP)
+	VZEROUPPER
+	RET
+
 // func spin(rounds int)
 // Requires: AVX, FMA3
 TEXT ·spin(SB), NOSPLIT, $0-8

@@ -10,7 +10,7 @@ type Block[T Float] struct {
 
 // NewBlock returns a matrix of zeros.
 func NewBlock[T Float](rows, cols int) Block[T] {
-	return Block[T]{rows, cols, cols, make([]T, rows*cols)}
+	return Block[T]{rows, cols, cols, Zeros[T](rows * cols)}
 }
 
 // RowOf returns x as a matrix with one row.
@@ -27,11 +27,18 @@ func (b Block[T]) Slice(i, k, j, l int) Block[T] {
 	return Block[T]{k - i, l - j, b.Stride, b.Data[i*b.Stride+j : (k-1)*b.Stride+l]}
 }
 
-// Transpose copies the transpose of from into b. It takes four rows at a time, to make use of each cache line that it writes.
+// Transpose copies the transpose of from into b. It takes several rows at a time, to make use of each cache line that it writes.
 func (b Block[T]) Transpose(from Block[T]) {
 	const most = 64 // lines being written, which have to stay in the cache
 	for j0 := 0; j0 < from.Cols; j0 += most {
 		part, i := from.Slice(0, from.Rows, j0, min(j0+most, from.Cols)), 0
+		for ; AVX2 && Size[T]() == 8 && part.Cols >= 4 && i+8 <= part.Rows; i += 8 {
+			to, rows := b.Slice(j0, j0+part.Cols, i, i+8), part.Slice(i, i+8, 0, part.Cols)
+			transpose(address(to.Data), 8*to.Stride, address(rows.Data), 8*rows.Stride, rows.Cols)
+			if last := rows.Cols - 4; last%4 != 0 { // the last four columns, some of them again
+				transpose(address(to.Row(last)), 8*to.Stride, address(rows.Data[last:]), 8*rows.Stride, 4)
+			}
+		}
 		for ; i+4 <= part.Rows; i += 4 {
 			r0, r1, r2, r3 := part.Row(i), part.Row(i+1), part.Row(i+2), part.Row(i+3)
 			for j := range r0 {

@@ -5,6 +5,7 @@ package simd
 //go:generate go run ./gen -out avx2_amd64.s -stubs avx2_amd64.go -pkg simd
 
 import (
+	"math"
 	"runtime"
 	"unsafe"
 
@@ -39,13 +40,6 @@ func Overlap[T Float](x, y []T) bool {
 	return len(x) > 0 && len(y) > 0 && p < q+uintptr(len(y)*Size[T]()) && q < p+uintptr(len(x)*Size[T]())
 }
 
-// Aligned returns n zeros that start on a cache line.
-func Aligned[T Float](n int) []T {
-	s := make([]T, n+Width[T]())
-	skip := int(-uintptr(unsafe.Pointer(address(s)))%Line) / Size[T]()
-	return s[skip : skip+n : skip+n]
-}
-
 // Dot returns the dot product of x and the start of y.
 func Dot[T Float](x, y []T) T {
 	y = y[:len(x)]
@@ -73,6 +67,33 @@ func DotUnrolled[T Float](x, y []T) T {
 		s0 += x[i] * y[i]
 	}
 	return s0 + s1 + (s2 + s3)
+}
+
+// Swap exchanges x and the start of y. Meanwhile it prefetches next, which the caller will swap soon.
+func Swap(x, y, next []float64) {
+	y, i := y[:len(x)], 0
+	if AVX2 && len(x) >= 8 {
+		swap(&x[0], &y[0], unsafe.SliceData(next), len(x)/8)
+		i = len(x) &^ 7
+	}
+	for ; i < len(x); i++ {
+		x[i], y[i] = y[i], x[i]
+	}
+}
+
+// Magnitudes returns the sum of the magnitudes in x, and the largest that is not NaN.
+func Magnitudes(x []float64) (sum, largest float64) {
+	if AVX2 && len(x) >= 8 {
+		sum, largest = magnitudes(&x[0], len(x)/8)
+		x = x[len(x)&^7:]
+	}
+	for _, v := range x {
+		v = math.Abs(v)
+		if sum += v; v > largest {
+			largest = v
+		}
+	}
+	return sum, largest
 }
 
 // MatVec sets y to a·x.

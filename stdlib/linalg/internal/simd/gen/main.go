@@ -39,6 +39,9 @@ func main() {
 	}
 	dot4()
 	sparse()
+	swap()
+	transpose()
+	magnitudes()
 	spin()
 	read()
 	asm.Generate()

@@ -24,7 +24,10 @@ import (
 	"github.com/gophernb/gophernb/stdlib/linalg"
 )
 
-const patience = 0.3 // seconds for each figure, which has two calls at least
+const (
+	turns    = 3
+	patience = 0.2 // seconds for each turn
+)
 
 var (
 	requests io.Writer
@@ -49,14 +52,14 @@ func peer(work string, n int) float64 {
 	fmt.Fprintln(requests, work, n, patience)
 	seconds, err := strconv.ParseFloat(answer(), 64)
 	check(err)
-	time.Sleep(150 * time.Millisecond) // OpenBLAS's threads spin for a while
+	time.Sleep(100 * time.Millisecond) // OpenBLAS's threads spin for a while
 	return seconds
 }
 
 // best returns the least seconds that a call took, in batches of so many.
 func best(calls int, seconds float64, f func()) float64 {
 	least := math.Inf(1)
-	for i, first := 0, time.Now(); i < 2 || time.Since(first).Seconds() < seconds; i++ {
+	for i, first := 0, time.Now(); i == 0 || time.Since(first).Seconds() < seconds; i++ {
 		start := time.Now()
 		for range calls {
 			f()
@@ -66,17 +69,17 @@ func best(calls int, seconds float64, f func()) float64 {
 	return least
 }
 
-// gonum times f unless that would take long.
-func gonum(n int, ours float64, f func()) string {
-	if n > 1100 {
-		return ""
+// compare times ours and the peer in turns, so that a slow spell of the machine meets both. It times gonum too, unless that would take long.
+func compare(work string, n int, share float64, ours, gonum func()) {
+	flops, we, they := share*math.Pow(float64(n), 3), math.Inf(1), math.Inf(1)
+	for range turns {
+		we, they = min(we, best(1, patience, ours)), min(they, peer(work, n))
 	}
-	return fmt.Sprintf("  %5.1fx gonum", best(1, 0, f)/ours)
-}
-
-func compare(work string, n int, flops, ours float64) string {
-	theirs := peer(work, n)
-	return fmt.Sprintf("%-7s %5d  %5.1f GFLOP/s  OpenBLAS %5.1f  %.2fx", work, n, flops/ours/1e9, flops/theirs/1e9, theirs/ours)
+	fmt.Printf("%-7s %5d  %5.1f GFLOP/s  OpenBLAS %5.1f  %.2fx", work, n, flops/we/1e9, flops/they/1e9, they/we)
+	if gonum != nil && n < 1100 {
+		fmt.Printf("  %5.1fx gonum", best(1, 0, gonum)/we)
+	}
+	fmt.Println()
 }
 
 func small(n int) {
@@ -88,34 +91,31 @@ func small(n int) {
 
 func mul(n int) {
 	a, b := linalg.Random(n, n, 1), linalg.Random(n, n, 2)
-	ours := best(1, patience, func() { linalg.Mul(a, b) })
-	fmt.Println(compare("mul", n, 2*math.Pow(float64(n), 3), ours) + gonum(n, ours, func() { new(mat.Dense).Mul(a, b) }))
+	compare("mul", n, 2, func() { linalg.Mul(a, b) }, func() { new(mat.Dense).Mul(a, b) })
 }
 
 func mul32(n int) {
 	a, b := linalg.To32(linalg.Random(n, n, 1)), linalg.To32(linalg.Random(n, n, 2))
-	fmt.Println(compare("mul32", n, 2*math.Pow(float64(n), 3), best(1, patience, func() { linalg.Mul32(a, b) })))
+	compare("mul32", n, 2, func() { linalg.Mul32(a, b) }, nil)
 }
 
 func solve(n int) {
 	a, b := linalg.Random(n, n, 1), linalg.Random(1, n, 2).RawRowView(0)
-	ours := best(1, patience, func() {
+	compare("solve", n, 2.0/3, func() {
 		_, err := linalg.Solve(a, b)
 		check(err)
-	})
-	fmt.Println(compare("solve", n, 2*math.Pow(float64(n), 3)/3, ours) +
-		gonum(n, ours, func() { check(new(mat.VecDense).SolveVec(a, mat.NewVecDense(n, b))) }))
+	}, func() { check(new(mat.VecDense).SolveVec(a, mat.NewVecDense(n, b))) })
 }
 
 // stream times a product with a vector, which has to move so many bytes of the matrix and each vector once.
 func stream(work string, size int, a mat.Matrix, bytes int) {
 	n, _ := a.Dims()
 	x, y, moved := linalg.Random(1, n, 2).RawRowView(0), make([]float64, n), float64(bytes+16*n)
-	fresh, reused := best(1, patience, func() { linalg.MatVec(a, x) }), best(1, patience, func() { linalg.MatVecTo(y, a, x) })
+	fresh, reused := best(1, turns*patience, func() { linalg.MatVec(a, x) }), best(1, turns*patience, func() { linalg.MatVecTo(y, a, x) })
 	other := fmt.Sprintf("%.2fx scipy", peer(work, size)/fresh)
 	if _, sparse := a.(*linalg.CSR); !sparse {
 		other = fmt.Sprintf("%s  %.1fx gonum", strings.Replace(other, "scipy", "OpenBLAS", 1),
-			best(1, 0, func() { new(mat.VecDense).MulVec(a, mat.NewVecDense(n, x)) })/fresh)
+			best(1, patience, func() { new(mat.VecDense).MulVec(a, mat.NewVecDense(n, x)) })/fresh)
 	}
 	fmt.Printf("%-7s %5d  %5.1f GB/s  %3.0f%% of the bandwidth (MatVecTo %3.0f%%)  %s\n",
 		work, size, moved/fresh/1e9, 100*moved/fresh/machine.Bandwidth, 100*moved/reused/machine.Bandwidth, other)
@@ -159,7 +159,7 @@ func main() {
 	check(python.Start())
 	requests, answers = in, bufio.NewScanner(out)
 	fmt.Println(answer())
-	time.Sleep(150 * time.Millisecond)
+	time.Sleep(100 * time.Millisecond)
 	machine = linalg.Measure()
 	fmt.Println(machine)
 

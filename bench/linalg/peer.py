@@ -1,5 +1,6 @@
 """Times OpenBLAS, LAPACK and scipy for main.go: reads 'work n seconds' lines, and answers each with the best time of one call."""
 import ctypes
+import functools
 import sys
 import time
 
@@ -13,7 +14,7 @@ blas = next(lib for lib in threadpoolctl.threadpool_info() if lib["internal_api"
 
 def best(seconds, run, prepare=lambda: ()):
     times, end = [], time.perf_counter() + seconds
-    while len(times) < 2 or time.perf_counter() < end:
+    while not times or time.perf_counter() < end:
         args = prepare()
         start = time.perf_counter()
         run(*args)
@@ -57,7 +58,14 @@ works = {
     "csr5": lambda side: banded(side * side, [-side, -1, 0, 1, side]),
     "csr27": lambda side: banded(side**3, [(i * side + j) * side + k for i in (-1, 0, 1) for j in (-1, 0, 1) for k in (-1, 0, 1)]),
 }
+
+
+@functools.lru_cache(1)
+def prepared(work, n):
+    return works[work](n)
+
+
 print("OpenBLAS", blas["version"], blas["architecture"], blas["num_threads"], "threads", flush=True)
 for line in sys.stdin:
     work, n, seconds = line.split()
-    print(best(float(seconds), *works[work](int(n))), flush=True)
+    print(best(float(seconds), *prepared(work, int(n))), flush=True)

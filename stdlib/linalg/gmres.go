@@ -63,7 +63,7 @@ func (g *gmres) cycle() error {
 			floats.AddScaled(g.x[lo:hi], target[k], g.basis[k][lo:hi])
 		}
 	})
-	if g.residual() >= start*(1-1e-12) && g.count() < g.limit {
+	if g.residual() >= start*(1-1e-12) && g.steps() < g.limit {
 		return fmt.Errorf("stalls at a residual of %.1e: the matrix is singular, or needs a Restart above %d", start, g.restart)
 	}
 	return nil

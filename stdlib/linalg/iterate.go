@@ -54,14 +54,7 @@ func (r Run) String() string {
 	if !r.Converged {
 		outcome = "stopped after"
 	}
-	return fmt.Sprintf("%s %s %s, with a residual of %.1e", r.Method, outcome, iterations(r.Iterations), r.Residuals[len(r.Residuals)-1])
-}
-
-func iterations(n int) string {
-	if n == 1 {
-		return "1 iteration"
-	}
-	return strconv.Itoa(n) + " iterations"
+	return fmt.Sprintf("%s %s %s, with a residual of %.1e", r.Method, outcome, count(r.Iterations, "iteration"), r.Residuals[len(r.Residuals)-1])
 }
 
 // Display draws the residuals.
@@ -114,17 +107,17 @@ func iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 	for improve := method(it); err == nil && !it.converged(); {
 		switch {
 		case it.diverged():
-			err = fmt.Errorf("diverges: its residual has grown to %.1e in %s", it.residual(), iterations(it.count()))
-		case it.count() >= it.limit:
-			err = fmt.Errorf("has a residual of %.1e after %s, above the tolerance of %g", it.residual(), iterations(it.count()), it.tolerance)
+			err = fmt.Errorf("diverges: its residual has grown to %.1e in %s", it.residual(), count(it.steps(), "iteration"))
+		case it.steps() >= it.limit:
+			err = fmt.Errorf("has a residual of %.1e after %s, above the tolerance of %g", it.residual(), count(it.steps(), "iteration"), it.tolerance)
 		default:
 			interrupt.Check()
 			err = improve()
-			it.residuals[it.count()] = it.refresh()
+			it.residuals[it.steps()] = it.refresh()
 		}
 	}
 	floats.Scale(size, it.x)
-	run := Run{Method: name, X: it.x, Converged: it.converged(), Iterations: it.count(), Residuals: it.residuals}
+	run := Run{Method: name, X: it.x, Converged: it.converged(), Iterations: it.steps(), Residuals: it.residuals}
 	if !run.Converged {
 		return run, fmt.Errorf("%w: %s %w", ErrNoConvergence, name, err)
 	}
@@ -148,8 +141,8 @@ func (it *iteration) check(b []float64) error {
 	return nil
 }
 
-func (it *iteration) count() int        { return len(it.residuals) - 1 }
-func (it *iteration) residual() float64 { return it.residuals[it.count()] }
+func (it *iteration) steps() int        { return len(it.residuals) - 1 }
+func (it *iteration) residual() float64 { return it.residuals[it.steps()] }
 func (it *iteration) converged() bool   { return it.residual() <= it.tolerance }
 
 // diverged says that x has grown so far that rounding has wiped out what it knew of b.
@@ -159,7 +152,7 @@ func (it *iteration) diverged() bool { return !(it.residual() < maxCondition*max
 func (it *iteration) record(residual float64) bool {
 	interrupt.Check()
 	it.residuals = append(it.residuals, residual)
-	return !it.converged() && !it.diverged() && it.count() < it.limit
+	return !it.converged() && !it.diverged() && it.steps() < it.limit
 }
 
 // refresh works out r, and returns its norm.

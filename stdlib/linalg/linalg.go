@@ -43,3 +43,10 @@ func must(err error) {
 		panic(err)
 	}
 }
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -125,9 +125,12 @@ func (p *marketReader) readBanner() error {
 	if !p.next(true) {
 		return errors.New("the file is empty")
 	}
+	if strings.Contains(strings.TrimSpace(p.lines.Text()), "\r") {
+		return errors.New("lines end with a bare CR: save the file with LF or CRLF")
+	}
 	words := strings.Fields(strings.ToLower(p.text()))
 	if len(words) != 5 || strings.TrimLeft(words[0], "%") != "matrixmarket" || words[1] != "matrix" {
-		return fmt.Errorf("a Matrix Market file starts like %q, not %.60q", example, p.text())
+		return fmt.Errorf("a Matrix Market file starts like %q, not %.100q", example, p.text())
 	}
 	for i, known := range [][]string{{"coordinate", "array"}, {"real", "double", "integer", "pattern"}, {"general", "symmetric", "skew-symmetric"}} {
 		if !slices.Contains(known, words[2+i]) {
@@ -171,10 +174,10 @@ func (p *marketReader) readSize(wantDense bool) error {
 }
 
 // eachEntry calls read for each line that is left. Nothing is allocated on the header's word alone.
-func (p *marketReader) eachEntry(count int, form []string, read func() error) error {
-	for i := range count {
+func (p *marketReader) eachEntry(total int, form []string, read func() error) error {
+	for i := range total {
 		if !p.next(false) {
-			return fmt.Errorf("the file ends after %d of its %d entries", i, count)
+			return fmt.Errorf("the file ends after %d of its %d entries", i, total)
 		}
 		if len(p.fields) != len(form) {
 			return fmt.Errorf("want %q, not %.60q", strings.Join(form, " "), p.text())
@@ -184,7 +187,7 @@ func (p *marketReader) eachEntry(count int, form []string, read func() error) er
 		}
 	}
 	if p.next(false) {
-		return fmt.Errorf("there are more than the %d entries that the header gives", count)
+		return fmt.Errorf("there are more entries than the %d that the header gives", total)
 	}
 	return nil
 }
@@ -256,13 +259,14 @@ func (p *marketReader) readCoordinates() (mat.Matrix, error) {
 
 // readArray reads column after column. With a symmetry, a column starts on the diagonal, or below it if that must be zero.
 func (p *marketReader) readArray() (mat.Matrix, error) {
-	top := func(j int) int { return map[float64]int{1: j, -1: j + 1}[p.mirror] }
-	count := p.rows * p.cols
+	top := func(int) int { return 0 }
+	total := p.rows * p.cols
 	if p.mirror != 0 {
-		count = p.rows * (p.rows + int(p.mirror)) / 2
+		total = p.rows * (p.rows + int(p.mirror)) / 2
+		top = func(j int) int { return j + (1-int(p.mirror))/2 }
 	}
 	var values []float64
-	err := p.eachEntry(count, []string{"value"}, func() error {
+	err := p.eachEntry(total, []string{"value"}, func() error {
 		v, err := p.value()
 		values = append(values, v)
 		return err

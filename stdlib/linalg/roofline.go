@@ -58,7 +58,7 @@ func (m Machine) Ridge() float64 { return m.Peak / m.Bandwidth }
 func (m Machine) Limit(intensity float64) float64 { return min(m.Peak, intensity*m.Bandwidth) }
 
 func (m Machine) String() string {
-	return fmt.Sprintf("%.1f GFLOP/s and %.1f GB/s (%s, %d×)", m.Peak/1e9, m.Bandwidth/1e9, m.SIMD, m.Workers)
+	return fmt.Sprintf("%.1f GFLOP/s and %.1f GB/s (%s, %s)", m.Peak/1e9, m.Bandwidth/1e9, m.SIMD, count(m.Workers, "core"))
 }
 
 // Display draws the roofline.

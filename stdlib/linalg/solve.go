@@ -49,7 +49,7 @@ func checkSystem(a mat.Matrix, b []float64) error {
 
 func checkVector(name string, v []float64, n int) error {
 	if len(v) != n {
-		return shapeError("the matrix is %d×%d, but %s has %d elements", n, n, name, len(v))
+		return shapeError("the matrix is %d×%d, but %s has %s", n, n, name, count(len(v), "element"))
 	}
 	if i := slices.IndexFunc(v, notFinite); i >= 0 {
 		return fmt.Errorf("linalg: element %d of %s is %v", i, name, v[i])

@@ -148,7 +148,7 @@ func TestBadSystems(t *testing.T) {
 		_, err := solve(Random(2, 3, 1), []float64{1, 2})
 		wantError(t, err, ErrShape, "square matrix, not one of 2×3")
 		_, err = solve(Random(2, 2, 1), []float64{1})
-		wantError(t, err, ErrShape, "b has 1 elements")
+		wantError(t, err, ErrShape, "b has 1 element")
 		_, err = solve(Random(2, 2, 1), []float64{1, math.Inf(1)})
 		wantError(t, err, nil, "element 1 of b is +Inf")
 		_, err = solve(mat.NewDense(2, 2, []float64{1, 0, math.NaN(), 1}), []float64{1, 1})

@@ -29,11 +29,7 @@ type command struct {
 const prefixHelp = "  --prefix DIR   use DIR/share/jupyter, as in a conda or virtual environment, and not the user's folder"
 
 var commands = []command{
-	{"run", "FILE [ARGS...] [-o OUT]", "run a notebook (.ipynb) or a script (.gnb, .go)", `  -o OUT   save the result as .ipynb, .html or .md; may be repeated
-  --       pass all later arguments to the cells, even -o
-
-Standard output carries what cells print and show. The run stops at the first cell that fails.
-FILE changes only if -o names it. "gophernb FILE" is short for "gophernb run FILE".`, run},
+	{"run", "FILE [ARGS...] [OPTIONS]", "run a notebook (.ipynb) or a script (.gnb, .go)", runHelp, run},
 	{"install", "[--prefix DIR]", "add the kernel to Jupyter and VS Code", prefixHelp, withPrefix(spec.Install)},
 	{"uninstall", "[--prefix DIR]", "remove the kernel", prefixHelp, withPrefix(spec.Uninstall)},
 	{"repl", "", "type cells at a prompt", "", func(args []string) error {
@@ -117,37 +113,6 @@ func usage() string {
 		text += strings.TrimRight(fmt.Sprintf("  %-38s %s", c.synopsis(), c.summary), " ") + "\n"
 	}
 	return text
-}
-
-// run takes its own flags from anywhere, and leaves the unknown ones after FILE to the cells.
-func run(args []string) error {
-	var opts runner.Options
-	var words []string
-	for len(args) > 0 {
-		arg := args[0]
-		args = args[1:]
-		switch name, value, hasValue := strings.Cut(arg, "="); {
-		case arg == "--":
-			words, args = append(words, args...), nil
-		case name == "-o" || name == "--output":
-			if !hasValue {
-				if len(args) == 0 {
-					return usagef("%s needs the name of a file", name)
-				}
-				value, args = args[0], args[1:]
-			}
-			opts.Outputs = append(opts.Outputs, value)
-		case len(words) == 0 && strings.HasPrefix(arg, "-"):
-			return parse(nil, []string{arg}, 0)
-		default:
-			words = append(words, arg)
-		}
-	}
-	if len(words) == 0 {
-		return usagef("no file to run")
-	}
-	opts.Args = words[1:]
-	return runner.Run(words[0], opts)
 }
 
 func withPrefix(action func(prefix string, log io.Writer) error) func([]string) error {

@@ -62,7 +62,7 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 }
 
 // eachFile runs the files that match pattern, and hands their standard output to check.
-func eachFile(t *testing.T, pattern string, check func(t *testing.T, path, stdout string)) {
+func eachFile(t *testing.T, pattern string, flags []string, check func(t *testing.T, path, stdout string)) {
 	paths, _ := filepath.Glob(pattern)
 	if len(paths) == 0 {
 		t.Fatalf("nothing matches %s", pattern)
@@ -71,11 +71,11 @@ func eachFile(t *testing.T, pattern string, check func(t *testing.T, path, stdou
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			var stderr strings.Builder
-			cmd := exec.CommandContext(t.Context(), "gophernb", "run", path)
+			cmd := exec.CommandContext(t.Context(), "gophernb", append([]string{"run", path}, flags...)...)
 			cmd.Stderr = &stderr
 			stdout, err := cmd.Output()
 			if err != nil {
-				t.Fatalf("%v\n%s", err, stderr.String())
+				t.Fatalf("%v\n%s%s", err, stdout, stderr.String())
 			}
 			check(t, path, string(stdout))
 		})
@@ -83,17 +83,18 @@ func eachFile(t *testing.T, pattern string, check func(t *testing.T, path, stdou
 }
 
 func TestAcceptance(t *testing.T) {
-	eachFile(t, "testdata/acceptance/*.gnb", func(t *testing.T, path, got string) {
+	eachFile(t, "testdata/acceptance/*.gnb", nil, func(t *testing.T, path, got string) {
 		if want, err := os.ReadFile(strings.TrimSuffix(path, ".gnb") + ".out"); got != string(want) {
 			t.Errorf("got:\n%s\nwant:\n%s%v", got, want, err)
 		}
 	})
 }
 
+// TestShippedNotebooks holds each notebook to its stored outputs. To store new ones: gophernb run NB -o NB.
 func TestShippedNotebooks(t *testing.T) {
-	eachFile(t, "../../notebooks/*.ipynb", func(t *testing.T, _, stdout string) {
-		if stdout == "" {
-			t.Error("it showed nothing")
+	eachFile(t, "../../notebooks/*.ipynb", []string{"--check"}, func(t *testing.T, _, stdout string) {
+		if stdout != "" {
+			t.Errorf("it passed, but reported:\n%s", stdout)
 		}
 	})
 }

@@ -27,6 +27,7 @@ var (
 
 // A page is an HTML document under construction.
 type page struct {
+	Options
 	nb   *notebook.Notebook
 	warn func(error)
 	body strings.Builder
@@ -34,8 +35,8 @@ type page struct {
 	headings []heading
 	ids      map[string]bool
 	// charts is the offset in body of the first output that needs ECharts, or 0.
-	charts int
-	failed bool
+	charts          int
+	failed, hasCode bool
 }
 
 type heading struct {
@@ -43,9 +44,14 @@ type heading struct {
 	id, text string
 }
 
-// HTML returns nb as one page that needs no other file. It calls warn for each thing that it cannot put in.
+// HTML is [Options.HTML] with no options.
 func HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
-	p := &page{nb: nb, warn: warn, ids: map[string]bool{}}
+	return Options{}.HTML(ctx, nb, warn)
+}
+
+// HTML returns nb as one page that needs no other file. It calls warn for each thing that it cannot put in.
+func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
+	p := &page{Options: o, nb: nb, warn: warn, ids: map[string]bool{}}
 	for _, c := range nb.Cells {
 		p.cell(c)
 	}
@@ -69,6 +75,9 @@ func HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
 	if p.failed {
 		top = `<p class="stopped">This run stopped at <a href="#gophernb-error">an error</a>.</p>` + "\n" + top
 	}
+	if p.hasCode {
+		top = `<label class="switch"><input type="checkbox" id="gophernb-hide-code"> Hide code</label>` + "\n" + top
+	}
 	return fmt.Appendf(nil, `<!DOCTYPE html>
 <html>
 <head>
@@ -82,13 +91,13 @@ func HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
 </head>
 <body>
 %[3]s<main>
-%[4]s%[5]s<footer>Made by gophernb from %[6]s</footer>
+%[4]s%[5]s<footer>%[6]s</footer>
 </main>
 <script>
 %[7]s</script>
 </body>
 </html>
-`, html.EscapeString(title), pageCSS, contents(headings), top, body, html.EscapeString(name), pageJS)
+`, html.EscapeString(title), pageCSS, contents(headings), top, body, factsHTML(o.Origin.facts(nb)), pageJS)
 }
 
 // contents lists the two highest levels of headings, if there are enough to be of use.
@@ -113,7 +122,8 @@ func contents(headings []heading) string {
 func (p *page) printf(format string, args ...any) { fmt.Fprintf(&p.body, format, args...) }
 
 func (p *page) cell(c *notebook.Cell) {
-	if strings.TrimSpace(c.Source) == "" {
+	source, outputs := p.parts(c)
+	if source == "" && len(outputs) == 0 {
 		return
 	}
 	switch c.Type {
@@ -123,11 +133,15 @@ func (p *page) cell(c *notebook.Cell) {
 		p.printf("<pre class=\"raw\">\n%s</pre>\n", html.EscapeString(c.Source))
 	case notebook.Code:
 		count := ""
-		if c.Count > 0 {
+		if c.Count > 0 && source != "" {
 			count = fmt.Sprintf(` data-count="%d"`, c.Count)
 		}
-		p.printf("<div class=\"cell\"%s>\n<pre class=\"code\"><code>%s</code></pre>\n", count, highlight(strings.TrimRight(c.Source, "\r\n")))
-		for _, o := range c.Outputs {
+		p.printf("<div class=\"cell\"%s>\n", count)
+		if source != "" {
+			p.hasCode = true
+			p.printf("<pre class=\"code\"><code>%s</code></pre>\n", highlight(strings.TrimRight(source, "\r\n")))
+		}
+		for _, o := range outputs {
 			p.output(c, o)
 		}
 		p.printf("</div>\n")

@@ -27,23 +27,30 @@ type document struct {
 	files  []File
 }
 
+// Markdown is [Options.Markdown] with no options.
+func Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {
+	return Options{}.Markdown(nb, folder, warn)
+}
+
 // Markdown returns nb as Markdown, and the images that belong in the named folder beside it.
 // It calls warn for each thing that it cannot put in.
-func Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {
+func (o Options) Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {
 	d := &document{nb: nb, folder: folder, warn: warn}
 	for _, c := range nb.Cells {
-		switch c.Type {
+		switch source, outputs := o.parts(c); c.Type {
 		case notebook.Markdown:
-			d.text(c, c.Source)
+			d.text(c, source)
 		case notebook.Raw:
-			d.add(c.Source)
+			d.add(source)
 		case notebook.Code:
-			d.fence("go", c.Source)
-			for _, o := range c.Outputs {
-				d.output(c, o)
+			d.fence("go", source)
+			for _, output := range outputs {
+				d.output(c, output)
 			}
 		}
 	}
+	d.add("***")
+	d.fence("text", factsText(o.Origin.facts(nb)))
 	return []byte(strings.Join(d.blocks, "\n")), d.files
 }
 

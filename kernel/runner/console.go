@@ -2,11 +2,13 @@ package runner
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 	"unicode"
 
@@ -69,6 +71,14 @@ func (c *console) err() error {
 	return c.failure
 }
 
+// problem is like err, but a reader that has gone away is none.
+func (c *console) problem() error {
+	if err := c.err(); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
+}
+
 // announce ends the current task and names the next on the status line. An empty one removes the line.
 func (c *console) announce(task string) {
 	c.mu.Lock()
@@ -104,6 +114,9 @@ func (c *console) event(e worker.Event) {
 func (c *console) result(value display.Bundle) {
 	c.event(worker.Event{Display: display.Output{Bundle: value}})
 }
+
+// print prints text on lines of its own on stdout.
+func (c *console) print(text string) { c.result(display.Bundle{display.Text: text}) }
 
 // say prints a message of our own on stderr.
 func (c *console) say(message string) {

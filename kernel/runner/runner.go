@@ -2,28 +2,56 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/worker"
+	"github.com/gophernb/gophernb/kernel/export"
 	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/stdlib/param"
 )
 
 // Options say how to [Run] a file.
 type Options struct {
 	// Args follow the file's name in the cells' os.Args.
 	Args []string
-	// Outputs are the files to write. Each ends in .ipynb, .html or .md.
+	// Outputs are the files to write. Each ends in .ipynb, .html or .md, or for a grid in .csv.
 	Outputs []string
+	Params  []param.Setting
+	// Check prints how the outputs differ from the stored ones, in place of the outputs themselves.
+	Check    bool
+	HideCode bool
+	Grid     Grid
+	// Part is set for the run of one point of a grid, to the version of the file that the grid was started with.
+	Part string
+}
+
+func (o Options) validate() error {
+	switch grid := o.Grid; {
+	case grid.Axes == nil && (grid.Slurm || grid.Dir != "" || grid.Jobs != 0):
+		return usagef("there is no grid to run; add --grid NAME=VALUES")
+	case grid.Sbatch != nil && !grid.Slurm:
+		return usagef("--sbatch needs --slurm")
+	case grid.Jobs < 0 || grid.Jobs > 0 && grid.Slurm:
+		return usagef("--grid-jobs is the number of runs at a time on this machine, from 1 up")
+	case grid.Axes != nil && o.Check:
+		return usagef("a notebook stores the outputs of one run, so a grid cannot be checked against it")
+	}
+	return nil
 }
 
 // An Exit is a failure that the user has been told about, and the status for the process to end with.
@@ -37,57 +65,102 @@ func signalExit(s syscall.Signal) Exit { return Exit(128 + int(s)) }
 // Run runs the cells of a file until one fails, with this process's standard streams, and writes the outputs.
 // It handles SIGINT and SIGTERM itself. If a cell failed, the error holds an [Exit].
 func Run(path string, opts Options) error {
+	if err := opts.validate(); err != nil {
+		return err
+	}
 	before, _ := os.Stat(path) // Read reports the error.
 	nb, err := notebook.Read(path)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case opts.Grid.Axes != nil:
+		return runGrid(nb, before, opts)
+	case opts.Part != "" && opts.Part != fileVersion(nb):
+		return fmt.Errorf("%s or gophernb has changed since the grid was started", path)
 	}
 	for _, out := range opts.Outputs {
 		if err := checkOutput(nb, before, out); err != nil {
 			return err
 		}
 	}
-
-	settings := worker.Options{Args: append([]string{path}, opts.Args...), Unlimited: true}
-	if nb.Script {
-		settings.Stdin = os.Stdin
-	} else {
-		settings.Dir = filepath.Dir(path) // As in Jupyter.
+	unseen, err := inject(nb, opts.Params)
+	if err != nil {
+		return err
 	}
-	r := &run{nb: nb, console: newConsole(os.Stdout, os.Stderr, !readsInput(nb))}
+
+	r := &run{nb: nb, saver: saver{input: before, console: newConsole(os.Stdout, os.Stderr, !readsInput(nb))}}
 	defer r.console.close()
 	r.ctx, r.stop = context.WithCancelCause(context.Background())
 	defer r.stop(nil)
 	defer stopOnSignal(r.stop)()
-	if len(opts.Outputs) > 0 {
-		r.record = newRecord()
+	var stdout, stderr strings.Builder
+	if opts.Part != "" {
+		r.console.stdout, r.console.stderr = &stdout, io.MultiWriter(os.Stderr, &stderr)
 	}
-	if r.client, err = worker.Start(settings); err != nil {
+	if err := r.start(opts); err != nil {
 		return err
 	}
 
 	failure := r.cells()
 	var problems []error
-	if err := r.console.err(); err != nil && !errors.Is(err, syscall.EPIPE) {
-		problems = append(problems, err)
+	if failure == nil {
+		problems = append(problems, checkRead(nb, unseen, r.origin.Params))
+		if r.check != nil && !r.check.report(nb, r.console) {
+			failure = Exit(1)
+		}
 	}
+	problems = append(problems, r.console.problem())
 	for _, out := range opts.Outputs {
-		problems = append(problems, r.save(before, out))
+		problems = append(problems, r.save(nb, export.Options{HideCode: opts.HideCode, Origin: r.origin}, out))
 	}
-	if err := errors.Join(problems...); err != nil {
+	if err := cmp.Or(errors.Join(problems...), failure); err != nil || opts.Part == "" {
 		return err
 	}
-	return failure
+	data, err := nb.JSON()
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(part{stdout.String(), stderr.String(), data, r.origin})
 }
 
 // A run is one pass over a notebook.
 type run struct {
-	nb      *notebook.Notebook
-	client  *worker.Client
-	console *console
-	record  *record // Nil if nothing will be saved.
-	ctx     context.Context
-	stop    context.CancelCauseFunc
+	saver
+	nb     *notebook.Notebook
+	client *worker.Client
+	record *record // Nil if nothing will be saved.
+	check  *check  // Nil if nothing will be compared.
+	stop   context.CancelCauseFunc
+
+	watch    bool // Whether the worker reports what follows.
+	origin   export.Origin
+	measured atomic.Bool
+}
+
+// start starts the worker, and what takes its outputs.
+func (r *run) start(opts Options) (err error) {
+	if opts.Check {
+		if r.check, err = newCheck(r.nb); err != nil {
+			return err
+		}
+	}
+	if len(opts.Outputs) > 0 || opts.Part != "" {
+		r.record = newRecord()
+	}
+	r.watch, r.origin.Args = r.record != nil || opts.Check || opts.Params != nil, opts.Args
+	settings := worker.Options{Args: append([]string{r.nb.Path}, opts.Args...), Unlimited: true, Watch: r.watch}
+	if r.nb.Script {
+		settings.Stdin = os.Stdin
+	} else {
+		settings.Dir = filepath.Dir(r.nb.Path) // As in Jupyter.
+	}
+	r.client, err = worker.Start(settings)
+	return err
+}
+
+// runs reports whether a run executes c.
+func runs(c *notebook.Cell) bool {
+	return c.Type == notebook.Code && strings.TrimSpace(c.Source) != "" && !c.HasTag(notebook.SkipExecution)
 }
 
 // readsInput guesses whether the user will type while nb runs, in which case a status line would be in the way.
@@ -120,7 +193,7 @@ func (r *run) cells() error {
 	var code []*notebook.Cell
 	for _, c := range r.nb.Cells {
 		c.Count, c.Outputs = 0, nil
-		if c.Type == notebook.Code && strings.TrimSpace(c.Source) != "" && !c.HasTag(notebook.SkipExecution) {
+		if runs(c) {
 			code = append(code, c)
 		}
 	}
@@ -195,23 +268,51 @@ func (r *run) cell(c *notebook.Cell) *dsl.Error {
 	if r.nb.Script {
 		cell.Name, cell.Line, cell.Script = r.nb.Path, c.Line, true
 	}
-	value, failure := r.client.Run(cell, worker.IO{Output: func(e worker.Event) {
-		r.console.event(e)
-		r.record.event(c, e)
-		if r.record == nil && r.console.err() != nil {
-			r.stop(signalExit(syscall.SIGPIPE)) // Nobody will see the rest.
-		}
-	}})
+	value, failure := r.client.Run(cell, worker.IO{Output: func(e worker.Event) { r.event(c, e) }})
+	r.check.end(c, value, failure)
 	if value != nil {
-		r.console.result(value)
 		r.record.result(c, value)
+		if r.check == nil {
+			r.console.result(value)
+		}
+	}
+	if r.watch && r.ctx.Err() == nil {
+		r.note(r.client.Inputs())
 	}
 	return failure
 }
 
+func (r *run) event(c *notebook.Cell, e worker.Event) {
+	r.check.event(c, e)
+	if e.Display.Mark != 0 {
+		r.measured.Store(true)
+		return
+	}
+	r.record.event(c, e)
+	if r.check == nil || e.Display.Progress {
+		r.console.event(e)
+	}
+	if r.record == nil && r.console.err() != nil {
+		r.stop(signalExit(syscall.SIGPIPE)) // Nobody will see the rest.
+	}
+}
+
+// note adds a cell's inputs to the origin. A worker that has been replaced knows only the later ones.
+func (r *run) note(inputs worker.Inputs) {
+	r.origin.Seeds = r.origin.Seeds.With(inputs.Seeds)
+	for _, s := range inputs.Params {
+		if !slices.Contains(r.origin.Params, s) {
+			r.origin.Params = append(r.origin.Params, s)
+		}
+	}
+	if r.measured.Load() {
+		r.origin.Machine = fmt.Sprintf("%s/%s, %d cores, %s", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.Version())
+	}
+}
+
 func (r *run) fail(c *notebook.Cell, failure *dsl.Error) {
 	r.record.fail(c, failure)
-	if context.Cause(r.ctx) != signalExit(syscall.SIGPIPE) {
+	if context.Cause(r.ctx) != signalExit(syscall.SIGPIPE) && (r.check == nil || !c.HasTag(notebook.RaisesException)) {
 		r.console.say(failure.Error())
 	}
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -33,30 +34,36 @@ func checkOutput(nb *notebook.Notebook, input fs.FileInfo, path string) error {
 	return notebook.CheckWritable(path)
 }
 
-// save writes the notebook at path. Input is its file as it was before the run.
-func (r *run) save(input fs.FileInfo, path string) (err error) {
-	r.console.announce("writing " + path)
-	defer r.console.announce("")
-	warn := func(err error) { r.console.say(fmt.Sprintf("gophernb: %s: %v", path, err)) }
+// A saver writes output files.
+type saver struct {
+	ctx     context.Context
+	console *console
+	input   fs.FileInfo // As it was before the run.
+}
+
+func (s *saver) save(nb *notebook.Notebook, opts export.Options, path string) (err error) {
+	s.console.announce("writing " + path)
+	defer s.console.announce("")
+	warn := func(err error) { s.console.say(fmt.Sprintf("gophernb: %s: %v", path, err)) }
 	var data []byte
 	switch format(path) {
 	case ".html":
-		data = export.HTML(r.ctx, r.nb, warn)
+		data = opts.HTML(s.ctx, nb, warn)
 	case ".md":
 		var images []export.File
-		data, images = export.Markdown(r.nb, filepath.Base(imageFolder(path)), warn)
+		data, images = opts.Markdown(nb, filepath.Base(imageFolder(path)), warn)
 		err = writeImages(imageFolder(path), images)
 	default:
-		if editedSince(input, r.nb.Path, path) {
+		if editedSince(s.input, nb.Path, path) {
 			return fmt.Errorf("%s was changed during the run, so it is left as it is", path)
 		}
-		data, err = r.nb.JSON()
+		data, err = nb.JSON()
 	}
 	if err == nil {
 		err = notebook.WriteFile(path, data)
 	}
-	if err == nil && r.console.terminal {
-		r.console.say("Wrote " + path)
+	if err == nil && s.console.terminal {
+		s.console.say("Wrote " + path)
 	}
 	return err
 }

@@ -15,10 +15,7 @@ import (
 // Parse reads a value of type t. Numbers are written as in Go, durations as "1.5s", and lists as "8,16,32".
 // Text is taken as it is, or may be in JSON's quotes. Lists, maps and structs may be JSON.
 func Parse(t reflect.Type, text string) (reflect.Value, error) {
-	var quoted string
-	if strings.HasPrefix(text, `"`) && json.Unmarshal([]byte(text), &quoted) == nil {
-		text = quoted
-	}
+	text = Unquote(text)
 	v := reflect.New(t).Elem()
 	if !fill(v, text) {
 		return v, fmt.Errorf("%q is not a valid %s%s", text, strings.ReplaceAll(t.String(), "main.", ""), example(t))
@@ -146,4 +143,13 @@ func Format(v reflect.Value) (string, error) {
 func Quote(text string) string {
 	quoted, _ := Format(reflect.ValueOf(text)) // Any string will do.
 	return quoted
+}
+
+// Unquote is the inverse of [Quote]. Other text stays as it is.
+func Unquote(text string) string {
+	var plain string
+	if strings.HasPrefix(text, `"`) && json.Unmarshal([]byte(text), &plain) == nil {
+		return plain
+	}
+	return text
 }

@@ -42,6 +42,9 @@ func CDN() string {
 	return cdn
 }
 
+// WithoutCDN returns a figure's HTML as it would be with GOPHERNB_CDN=off.
+func WithoutCDN(html string) string { return strings.ReplaceAll(html, cdn, "") }
+
 // UsedBy reports whether a piece of HTML holds a chart that uses the script. A page that
 // holds one puts [Script] in a script element before it, once. The script needs no escaping there.
 func UsedBy(html string) bool { return strings.Contains(html, " "+Attribute) }

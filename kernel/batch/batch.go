@@ -1,0 +1,209 @@
+// Package batch carries out many independent runs of this program, on this machine or as a Slurm job array.
+// The result of each is kept in a folder, so that what is finished is never done again.
+package batch
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A Part is one run of this program, in the caller's working directory. Its standard output is its result.
+type Part struct {
+	// Name is for messages.
+	Name string
+	Args []string
+	// Key comes from [Key]. Parts with the same key have the same result.
+	Key string
+}
+
+// Key returns a name for all that a result depends on.
+func Key(inputs ...[]byte) string {
+	hash := sha256.New()
+	for _, input := range inputs {
+		hash.Write(fmt.Appendf(nil, "%d\n", len(input)))
+		hash.Write(input)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// A Job is a set of parts.
+type Job struct {
+	// Name is what Slurm's queue calls the job.
+	Name string
+	// Dir holds the results. For Slurm it must be on a disk that the nodes share, and so must this program.
+	Dir   string
+	Parts []Part
+	// Slurm sends the parts out as a job array, with Sbatch as further options for sbatch.
+	Slurm  bool
+	Sbatch []string
+	// Workers is how many parts run at once on this machine. Zero means one for each core.
+	Workers int
+	// Log, if set, is told of the progress.
+	Log io.Writer
+}
+
+// A Result is the outcome of a part.
+type Result struct {
+	// Path is the file with the part's standard output, unless there is an error.
+	Path string
+	// Err has the end of the part's standard error.
+	Err error
+}
+
+// Run runs the parts that have no result yet, and returns the outcomes of all. A part that fails does not stop the others.
+// If ctx ends, a job array goes on, and the next Run with the same Dir waits for it.
+func (j Job) Run(ctx context.Context) ([]Result, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if j.Slurm {
+		if _, err := exec.LookPath("sbatch"); err != nil {
+			return nil, errors.New("sbatch is not on the PATH: Slurm is used from one of the cluster's login nodes")
+		}
+	}
+	if err := os.MkdirAll(j.Dir, 0o777); err != nil {
+		return nil, err
+	}
+	if j.Log == nil {
+		j.Log = io.Discard
+	}
+	r := &run{Job: j, program: program, reported: time.Now(), failures: map[string]string{}}
+	if r.Dir, err = filepath.Abs(j.Dir); err != nil {
+		return nil, err
+	}
+	if j.Slurm {
+		err = r.onSlurm(ctx)
+	} else {
+		err = r.here(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(j.Parts))
+	for i, p := range j.Parts {
+		if !j.Finished(p) {
+			results[i].Err = fmt.Errorf("%s failed:\n%s", p.Name, strings.TrimSpace(tail(r.file(p, ".log"))+"\n"+r.failures[p.Key]))
+			continue
+		}
+		results[i].Path = r.file(p, ".out")
+		_ = os.Remove(r.file(p, ".log")) // It only takes room.
+	}
+	return results, nil
+}
+
+// Finished reports whether a part has its result.
+func (j Job) Finished(p Part) bool {
+	_, err := os.Stat(j.file(p, ".out"))
+	return err == nil
+}
+
+func (j Job) file(p Part, ext string) string { return filepath.Join(j.Dir, p.Key+ext) }
+
+// missing returns the parts that have no result, one for each key.
+func (j Job) missing() []Part {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(j.Parts), func(p Part) bool {
+		defer func() { seen[p.Key] = true }()
+		return seen[p.Key] || j.Finished(p)
+	})
+}
+
+// A run is a job under way.
+type run struct {
+	Job
+	program string
+
+	mu       sync.Mutex
+	failures map[string]string // By key, what is known besides the part's own words.
+	left     int               // Parts, as last reported.
+	reported time.Time
+}
+
+func (r *run) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(r.Log, "gophernb: "+format+"\n", args...) // There is nowhere to report it.
+}
+
+// progress says now and then how many parts are left.
+func (r *run) progress(left int) {
+	if left > 0 && left != r.left && time.Since(r.reported) > 3*time.Second {
+		r.left, r.reported = left, time.Now()
+		r.say("%d of %d parts to go", left, len(r.Parts))
+	}
+}
+
+func (r *run) here(ctx context.Context) error {
+	parts := r.missing()
+	queue, left := make(chan Part, len(parts)), len(parts)
+	for _, p := range parts {
+		queue <- p
+	}
+	close(queue)
+	if r.Workers <= 0 {
+		r.Workers = runtime.GOMAXPROCS(0)
+	}
+	var workers sync.WaitGroup
+	for range min(r.Workers, len(parts)) {
+		workers.Go(func() {
+			for p := range queue {
+				if ctx.Err() != nil {
+					return
+				}
+				err := r.part(ctx, p)
+				r.mu.Lock()
+				if left--; err != nil {
+					r.failures[p.Key] = err.Error()
+				}
+				r.progress(left)
+				r.mu.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	return context.Cause(ctx)
+}
+
+// part runs p here. Its result gets its name only when it is whole.
+func (r *run) part(ctx context.Context, p Part) error {
+	log, err := os.Create(r.file(p, ".log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	out, err := os.Create(r.file(p, fmt.Sprintf(".%d.tmp", os.Getpid())))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(out.Name())
+	cmd := exec.CommandContext(ctx, r.program, p.Args...)
+	cmd.Stdout, cmd.Stderr = out, log
+	if err := errors.Join(cmd.Run(), out.Sync(), out.Close()); err != nil {
+		return err
+	}
+	return os.Rename(out.Name(), r.file(p, ".out"))
+}
+
+// tail returns the end of a log, or "" if there is none.
+func tail(path string) string {
+	const most = 2000
+	f, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	_, _ = f.Seek(-most, io.SeekEnd) // A shorter file stays at its start.
+	data, _ := io.ReadAll(f)
+	return strings.TrimSpace(strings.ToValidUTF8(string(data), ""))
+}

@@ -3,6 +3,7 @@ package runner
 import (
 	"encoding/csv"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gophernb/gophernb/dsl/worker"
@@ -50,15 +51,26 @@ func mergedTable(points []point, outputs []string) string {
 		for _, row := range rows[i] {
 			var cells []any
 			for _, s := range p {
-				cells = append(cells, param.Unquote(s.Value))
+				cells = append(cells, typed(param.Unquote(s.Value)))
 			}
 			for _, cell := range row {
-				cells = append(cells, cell)
+				cells = append(cells, typed(cell))
 			}
 			table.Add(cells...)
 		}
 	}
 	return table.CSV()
+}
+
+// typed keeps a negative number from being guarded, as other text that starts with a minus is, against a spreadsheet.
+func typed(text string) any {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && n < 0 {
+		return n
+	}
+	if x, err := strconv.ParseFloat(text, 64); err == nil && text[0] == '-' {
+		return x
+	}
+	return text
 }
 
 // tables reads texts as CSV with one heading of several columns. It returns nil if they are not.

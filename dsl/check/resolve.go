@@ -69,7 +69,7 @@ func fits(obj types.Object, heads []ast.Node) bool {
 
 // library returns the member of the prelude with this name, or the package that has most of what the selectors ask for.
 func (k *checker) library(name string, heads []ast.Node) types.Object {
-	if host.Lookup(PreludePath, name) != nil {
+	if host.Lookup(PreludePath, name) != nil || name == "Param" { // The host has no generic functions.
 		if prelude, err := k.importer.Import(PreludePath); err == nil {
 			return prelude.Scope().Lookup(name)
 		}

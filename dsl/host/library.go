@@ -837,6 +837,7 @@ var library = map[string]func() symbols{
 			"Read":    stdlib_param.Read,
 			"Set":     stdlib_param.Set,
 			"Setting": (*stdlib_param.Setting)(nil),
+			"Unquote": stdlib_param.Unquote,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/pipeline": func() symbols {
@@ -898,11 +899,12 @@ var library = map[string]func() symbols{
 	},
 	"github.com/gophernb/gophernb/stdlib/plot/echarts": func() symbols {
 		return symbols{
-			"CDN":     stdlib_plot_echarts.CDN,
-			"Install": stdlib_plot_echarts.Install,
-			"Local":   stdlib_plot_echarts.Local,
-			"Script":  stdlib_plot_echarts.Script,
-			"UsedBy":  stdlib_plot_echarts.UsedBy,
+			"CDN":        stdlib_plot_echarts.CDN,
+			"Install":    stdlib_plot_echarts.Install,
+			"Local":      stdlib_plot_echarts.Local,
+			"Script":     stdlib_plot_echarts.Script,
+			"UsedBy":     stdlib_plot_echarts.UsedBy,
+			"WithoutCDN": stdlib_plot_echarts.WithoutCDN,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/psort": func() symbols {

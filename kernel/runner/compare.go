@@ -113,15 +113,16 @@ func shownDifference(what string, was, now display.Bundle) string {
 	return fmt.Sprintf("  %s (%s) differs in: %s\n", what, shorten(caption, 0), strings.Join(forms, ", "))
 }
 
-// cellNameRE matches a cell's name in an error. Its number depends on how often the user ran cells in Jupyter.
-var cellNameRE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`In\[\d+\]`) })
+// placeRE matches a place in the source, as errors name it. That depends on how often the user ran cells in Jupyter,
+// and on whether the notebook was a script then.
+var placeRE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`In\[\d+\](:\d+)?|[^\s(]+\.(gnb|go):\d+`) })
 
 // textDifference returns the lines that differ, or "". If open, was may go on after the end of now.
 func textDifference(what, was, now string, open bool) string {
 	if was == now {
 		return ""
 	}
-	was, now = cellNameRE().ReplaceAllString(was, "In[…]"), cellNameRE().ReplaceAllString(now, "In[…]")
+	was, now = placeRE().ReplaceAllString(was, "In[…]"), placeRE().ReplaceAllString(now, "In[…]")
 	if open {
 		now += anything
 	}

@@ -13,13 +13,7 @@ import (
 )
 
 // IsPrepared reports whether a session would start at once. The first on a machine has a cache to build.
-func IsPrepared() bool {
-	path, err := bundle.Path()
-	if err == nil {
-		_, err = os.Stat(path)
-	}
-	return err == nil
-}
+func IsPrepared() bool { return bundle.IsReady() }
 
 // PrepareCompiler does the one-time build that hot code needs, if this machine can compile at all.
 func PrepareCompiler() { _ = native.Check() }

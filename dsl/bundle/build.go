@@ -33,11 +33,21 @@ type listed struct {
 
 func build(scratch, result string) error {
 	defer toolchain.Trim(filepath.Dir(scratch), kept-1)
+	return Write(scratch, result)
+}
+
+// Write builds the bundle into the file result, using the empty folder scratch. Settings such as GOOS=windows choose another system.
+func Write(scratch, result string, settings ...string) error {
 	if err := os.CopyFS(scratch, gophernb.Source); err != nil {
 		return err
 	}
 	args := []string{"list", "-export", "-deps", "-json=ImportPath,Dir,Export,GoFiles,CgoFiles"}
-	list, err := toolchain.Go(context.Background(), scratch, append(args, host.Paths()...)...)
+	cmd, err := toolchain.Command(context.Background(), scratch, append(args, host.Paths()...)...)
+	if err != nil {
+		return err
+	}
+	cmd.Env = append(cmd.Env, settings...)
+	list, err := toolchain.Output(cmd)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,7 @@
 // Package bundle gives the types and the source of the packages that the host links.
 //
 // They are in one zip file, with the entries PATH/export and PATH/source for each package.
-// It is built once with the local Go toolchain, into the user's cache.
+// It is built once with the local Go toolchain, into the user's cache. A release's binary carries it.
 package bundle
 
 import (
@@ -13,6 +13,7 @@ import (
 	"go/types"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -51,8 +52,25 @@ func Path() (string, error) {
 	return filepath.Join(dir, fmt.Sprintf("%s-%s-%s-%x.zip", toolchain.Version(), runtime.GOOS, runtime.GOARCH, hash.Sum(nil)[:8])), err
 }
 
-// Open opens the bundle, and builds it first if there is none. It stays open for the life of the process.
-func Open() (*Bundle, error) {
+// carried is the bundle in a release's binary.
+var carried string
+
+// IsReady reports whether [Open] has nothing to build.
+func IsReady() bool {
+	if carried != "" {
+		return true
+	}
+	path, err := Path()
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	return err == nil
+}
+
+func openArchive() (*zip.Reader, error) {
+	if carried != "" {
+		return zip.NewReader(strings.NewReader(carried), int64(len(carried)))
+	}
 	path, err := Path()
 	if err != nil {
 		return nil, err
@@ -63,6 +81,15 @@ func Open() (*Bundle, error) {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; remove it and it will be built again", path, err)
+	}
+	return &archive.Reader, nil
+}
+
+// Open opens the bundle, and builds it first if there is none. It stays open for the life of the process.
+func Open() (*Bundle, error) {
+	archive, err := openArchive()
+	if err != nil {
+		return nil, err
 	}
 	b := &Bundle{Fset: token.NewFileSet(), entries: map[string]*zip.File{}, packages: map[string]*types.Package{"unsafe": types.Unsafe}}
 	for _, f := range archive.File {

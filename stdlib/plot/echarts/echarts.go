@@ -1,7 +1,7 @@
 // Package echarts finds a local copy of Apache ECharts, the script that makes charts interactive.
 //
 // No Go module carries ECharts. This package gets it once with "npm pack", checks its hash,
-// and keeps it in the user's cache folder. Without it a chart is still a picture.
+// and keeps it in the user's cache folder. A release's binary carries it. Without it a chart is still a picture.
 package echarts
 
 import (
@@ -49,12 +49,13 @@ func WithoutCDN(html string) string { return strings.ReplaceAll(html, cdn, "") }
 // holds one puts [Script] in a script element before it, once. The script needs no escaping there.
 func UsedBy(html string) bool { return strings.Contains(html, " "+Attribute) }
 
-// Local returns the copy that lies beside the running program or in the cache, or nil if there is none.
+// carried is the script in a release's binary.
+var carried []byte
+
+// Local returns the copy in the binary or in the cache, or nil if there is none.
 func Local() []byte {
-	if program, err := os.Executable(); err == nil {
-		if script := read(filepath.Join(filepath.Dir(program), File)); script != nil {
-			return script
-		}
+	if carried != nil {
+		return carried
 	}
 	return read(filepath.Join(cacheDir(), File))
 }

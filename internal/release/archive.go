@@ -1,0 +1,89 @@
+package main
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"debug/buildinfo"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/gophernb/gophernb/dsl/toolchain"
+	"github.com/gophernb/gophernb/stdlib/plot/echarts"
+)
+
+// addTexts puts the manual and the licences beside the program.
+func addTexts(dir, program string) error {
+	notices, err := noticesOf(filepath.Join(dir, program))
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "NOTICES.txt"), notices, 0o644), os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")))
+	for _, name := range []string{"README.md", "CHANGELOG.md", "LICENSE"} {
+		text, readErr := os.ReadFile(name)
+		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, name), text, 0o644))
+	}
+	return err
+}
+
+// noticesOf returns the licences of Go and of each module that is linked into the program.
+func noticesOf(program string) ([]byte, error) {
+	info, err := buildinfo.ReadFile(program)
+	if err != nil {
+		return nil, err
+	}
+	root, err := toolchain.Go(context.Background(), "", "env", "GOROOT")
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"list", "-m", "-f", "{{.Path}} {{.Dir}}"}
+	for _, module := range info.Deps {
+		args = append(args, module.Path)
+	}
+	list, err := toolchain.Go(context.Background(), "", args...)
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "gophernb contains the following.\n\n== Apache ECharts %s\n\nCopyright The Apache Software Foundation. "+
+		"Licensed under the Apache License, Version 2.0: https://www.apache.org/licenses/LICENSE-2.0\n", echarts.Version)
+	isLicence := regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`).MatchString
+	for line := range strings.Lines("Go " + string(root) + string(list)) {
+		name, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
+		fmt.Fprintf(&text, "\n== %s\n", name)
+		entries, err := os.ReadDir(dir)
+		for _, entry := range entries {
+			if isLicence(entry.Name()) && !entry.IsDir() {
+				licence, readErr := os.ReadFile(filepath.Join(dir, entry.Name()))
+				err = errors.Join(err, readErr)
+				fmt.Fprintf(&text, "\n%s", licence)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return text.Bytes(), nil
+}
+
+// writeArchive writes a .zip or a .tar.gz.
+func writeArchive(path string, content fs.FS) error {
+	var data bytes.Buffer
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if filepath.Ext(path) == ".zip" {
+		w := zip.NewWriter(&data)
+		err = errors.Join(err, w.AddFS(content), w.Close())
+	} else {
+		compressed := gzip.NewWriter(&data)
+		w := tar.NewWriter(compressed)
+		err = errors.Join(err, w.AddFS(content), w.Close(), compressed.Close())
+	}
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data.Bytes(), 0o644)
+}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -53,27 +54,66 @@ func (k *Keys) digest(named *types.Named, methods bool) string {
 	if d, ok := k.digests[digestOf{named, methods}]; ok {
 		return d
 	}
-	all := []*types.Named{named}
-	w := writer{Keys: k, declared: func(other *types.Named) string {
-		if !slices.Contains(all, other) {
-			all = append(all, other)
-		}
-		return ""
-	}}
-	for i := 0; i < len(all); i++ {
-		w.write(all[i].Underlying())
-		if methods {
-			for _, m := range slices.SortedFunc(all[i].Methods(), func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }) {
-				w.WriteString(m.Name())
-				w.write(m.Signature().Recv().Type())
-				w.write(m.Signature())
+	// Tarjan's search finds the groups of types that lead to each other, and meets each after those that it leads to.
+	var stack []*types.Named
+	places := map[*types.Named]int{}
+	var visit func(t *types.Named) (lowest int)
+	visit = func(t *types.Named) int {
+		place := len(stack)
+		lowest := place
+		places[t], stack = place, append(stack, t)
+		k.describe(t, methods, func(other *types.Named) {
+			if at, ok := places[other]; ok {
+				lowest = min(lowest, at)
+			} else {
+				lowest = min(lowest, visit(other))
 			}
+		})
+		if lowest == place {
+			k.digestCycle(stack[place:], methods)
+			stack = stack[:place]
 		}
-		w.WriteByte('\n')
+		return lowest
 	}
-	sum := sha256.Sum256([]byte(w.String()))
-	k.digests[digestOf{named, methods}] = fmt.Sprintf("#%x", sum[:12])
+	visit(named)
 	return k.digests[digestOf{named, methods}]
+}
+
+// digestCycle makes the digests of types that lead to each other. All others that they lead to have theirs.
+func (k *Keys) digestCycle(cycle []*types.Named, methods bool) {
+	digests := map[digestOf]string{}
+	for _, first := range cycle {
+		hash := sha256.New()
+		for all, i := []*types.Named{first}, 0; i < len(all); i++ {
+			_, _ = hash.Write([]byte(k.describe(all[i], methods, func(other *types.Named) {
+				if !slices.Contains(all, other) {
+					all = append(all, other)
+				}
+			})))
+		}
+		digests[digestOf{first, methods}] = fmt.Sprintf("#%x", hash.Sum(nil)[:12])
+	}
+	maps.Copy(k.digests, digests)
+}
+
+// describe spells out one type of the session, and calls pending with each that it mentions and that has no digest yet.
+func (k *Keys) describe(t *types.Named, methods bool, pending func(*types.Named)) string {
+	w := writer{Keys: k, declared: func(other *types.Named) string {
+		d, ok := k.digests[digestOf{other, methods}]
+		if !ok {
+			pending(other)
+		}
+		return d
+	}}
+	w.write(t.Underlying())
+	if methods {
+		for _, m := range slices.SortedFunc(t.Methods(), func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }) {
+			w.WriteString(m.Name())
+			w.write(m.Signature().Recv().Type())
+			w.write(m.Signature())
+		}
+	}
+	return w.String() + "\n"
 }
 
 // Mentions returns the names of the session's types that t is spelled with.

@@ -6,74 +6,73 @@ import (
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
-// A mergesort is the plan of [Merge] and [MergeFunc], which differ in their serial steps.
-type mergesort[E any] struct {
-	compare func(a, b E) int
-	// mergeSerial fills out with the elements of a and b, in order. A tie goes to a.
-	mergeSerial func(out, a, b []E)
-	sortTiny    func(x []E)
+// mergeSteps are the serial steps in which [Merge] and [MergeFunc] differ.
+type mergeSteps[E any] interface {
+	compare(a, b E) int
+	// merge fills out with the elements of a and b, in order. A tie goes to a.
+	merge(out, a, b []E)
+	// finish sorts x if it is tiny or in order, keeping the order of equal elements, and reports whether it did.
+	finish(x []E) bool
 }
 
-func mergeSort[E any](x []E, compare func(a, b E) int, mergeSerial func(out, a, b []E), sortTiny func([]E)) {
-	if len(x) <= tiny {
-		sortTiny(x)
-		return
+type mergesort[E any] struct{ steps mergeSteps[E] }
+
+func mergeSort[E any](x []E, steps mergeSteps[E]) {
+	reverseIfDescending(x, steps.compare)
+	if !steps.finish(x) {
+		mergesort[E]{steps}.sort(x, make([]E, len(x)), false)
 	}
-	reverseIfDescending(x, compare)
-	for i := 1; i < len(x); i++ {
-		if compare(x[i], x[i-1]) < 0 {
-			(&mergesort[E]{compare, mergeSerial, sortTiny}).sort(x, make([]E, len(x)))
-			return
+}
+
+// sort leaves x's elements in order in x, or else in spare. The two take turns, so that nothing is copied back.
+func (m mergesort[E]) sort(x, spare []E, intoSpare bool) {
+	if len(x) <= leaf {
+		step(len(x) * 4)
+		if m.steps.finish(x); intoSpare {
+			copy(spare, x)
 		}
-	}
-}
-
-// sort merges into spare and copies back, so that x has all its elements whenever a comparator may panic.
-func (m *mergesort[E]) sort(x, spare []E) {
-	if len(x) <= tiny {
-		m.sortTiny(x)
 		return
 	}
 	half := len(x) / 2
 	if len(x) > grain {
-		par.Do(func() { m.sort(x[:half], spare[:half]) }, func() { m.sort(x[half:], spare[half:]) })
+		par.Do(func() { m.sort(x[:half], spare[:half], !intoSpare) }, func() { m.sort(x[half:], spare[half:], !intoSpare) })
 	} else {
-		m.sort(x[:half], spare[:half])
-		m.sort(x[half:], spare[half:])
+		m.sort(x[:half], spare[:half], !intoSpare)
+		m.sort(x[half:], spare[half:], !intoSpare)
 	}
-	if m.compare(x[half], x[half-1]) >= 0 {
-		return
-	}
-	m.merge(spare, x[:half], x[half:])
-	if len(x) > grain {
-		copyBack(x, spare)
+	if intoSpare {
+		m.merge(spare, x[:half], x[half:])
 	} else {
-		copy(x, spare)
+		m.mergeBack(x, spare, half)
 	}
 }
 
-// merge is the parallel merge. It finds how much of a and b make up the first half of out, and fills both halves at once.
-func (m *mergesort[E]) merge(out, a, b []E) {
-	if len(out) <= 2*grain {
-		step(len(out))
-		m.mergeSerial(out, a, b)
-		return
-	}
-	half := len(out) / 2
-	least, most := max(0, half-len(b)), min(half, len(a))
-	i := least + sort.Search(most-least, func(k int) bool { return m.compare(b[half-least-k-1], a[least+k]) < 0 })
-	j := half - i
-	par.Do(func() { m.merge(out[:half], a[:i], b[:j]) }, func() { m.merge(out[half:], a[i:], b[j:]) })
-}
-
-// copyBack copies in parallel. Half a copy would lose elements, so it is completed even after an interrupt.
-func copyBack[E any](x, spare []E) {
+// mergeBack is the only step in which x lacks some of its elements, so it restores them after a panic or an interrupt.
+func (m mergesort[E]) mergeBack(x, spare []E, half int) {
 	done := false
 	defer func() {
 		if !done {
 			copy(x, spare)
 		}
 	}()
-	inBlocks(len(x), func(lo, hi int) { copy(x[lo:hi], spare[lo:hi]) })
+	m.merge(x, spare[:half], spare[half:])
 	done = true
+}
+
+// merge is the parallel merge. It finds how much of a and b make up the first half of out, and fills both halves at once.
+func (m mergesort[E]) merge(out, a, b []E) {
+	if len(out) <= 2*grain {
+		step(len(out))
+		if len(a) == 0 || len(b) == 0 || m.steps.compare(b[0], a[len(a)-1]) >= 0 {
+			copy(out[copy(out, a):], b)
+		} else {
+			m.steps.merge(out, a, b)
+		}
+		return
+	}
+	half := len(out) / 2
+	least, most := max(0, half-len(b)), min(half, len(a))
+	i := least + sort.Search(most-least, func(k int) bool { return m.steps.compare(b[half-least-k-1], a[least+k]) < 0 })
+	j := half - i
+	par.Do(func() { m.merge(out[:half], a[:i], b[:j]) }, func() { m.merge(out[half:], a[i:], b[j:]) })
 }

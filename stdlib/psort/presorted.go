@@ -5,49 +5,98 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"unsafe"
+)
+
+const (
+	short      = 160        // up to this length, insertion puts a few elements right sooner than mend does
+	serialScan = 32 * grain // up to this length, one core looks through a slice sooner than several
 )
 
 // sortPresorted sorts x if it is in order or in reverse order but for a few elements, and reports whether it did.
-func sortPresorted[E cmp.Ordered](x []E, sortStrays func([]E)) bool {
-	n := ascending(x)
-	if n == len(x) {
-		return true
-	}
+// The first n elements are in order.
+func sortPresorted[E cmp.Ordered](x []E, n int, sortStrays func([]E)) bool {
 	switch trend(x) {
 	case 0:
 		return false
 	case -1:
 		reverse(x)
-		n = ascending(x)
+		if n = ascending(x); n == len(x) {
+			return true
+		}
 	}
-	return n == len(x) || len(x) > 64 && mend(x, n, sortStrays)
+	if len(x) <= short {
+		return insertFew(x, n)
+	}
+	return mend(x, n, sortStrays)
 }
 
-// trend tells from a sample whether x mostly rises (1), mostly falls (-1), or does neither.
+// insertFew is an insertion sort of x[n:] into x[:n]. It gives up if the elements have far to go.
+func insertFew[E cmp.Ordered](x []E, n int) bool {
+	moves := 0
+	for i := n; i < len(x); i++ {
+		if v := x[i]; cmp.Less(v, x[i-1]) {
+			x[i] = x[i-1]
+			j := i - 1
+			for ; j > 0 && cmp.Less(v, x[j-1]); j-- {
+				x[j] = x[j-1]
+			}
+			x[j] = v
+			if moves += i - j; moves > 2*len(x)+i {
+				return i == len(x)-1
+			}
+		}
+	}
+	return true
+}
+
+// trend tells whether x mostly rises (1), mostly falls (-1), or does neither. Of a long x, it looks at a sample.
 func trend[E cmp.Ordered](x []E) int {
+	if len(x) <= short && unsafe.Sizeof(x[0]) <= 8 {
+		return trendOfAll(x)
+	}
 	samples := min(2+len(x)/32, 16)
-	stride := (len(x) - 1) / samples
+	half := len(x) / 2
 	rises, falls := 0, 0
-	for i := range samples {
-		a, near, far := x[i*stride], x[i*stride+1], x[(i+1)*stride]
-		rises += bit(a < near) + bit(a < far)
-		falls += bit(a > near) + bit(a > far)
-		if min(rises, falls) > samples/3 {
+	for i, stride := 0, half/samples; i < samples; i++ {
+		near, far := 2*i*stride, i*stride
+		a, b, c, d := x[near], x[near+1], x[far], x[far+half]
+		rises += bit(a < b) + bit(c < d)
+		falls += bit(a > b) + bit(c > d)
+		if 2*min(rises, falls) > samples {
 			return 0
 		}
 	}
-	return cmp.Compare(rises, falls)
+	if max(rises, falls) < 4*min(rises, falls) {
+		return 0
+	}
+	return 1 - 2*bit(falls > rises)
+}
+
+func trendOfAll[E cmp.Ordered](x []E) int {
+	few, falls, rises := 2+len(x)/40, 0, 0
+	for i := 1; i < len(x); i++ {
+		falls += bit(x[i] < x[i-1])
+	}
+	if falls <= few {
+		return 1
+	}
+	for i := 1; i < len(x) && rises <= few; i++ {
+		rises += bit(x[i] > x[i-1])
+	}
+	return -bit(rises <= few)
 }
 
 // ascending returns how many elements at the start of x are in order.
 func ascending[E cmp.Ordered](x []E) int {
-	const start = 16 * grain
-	if len(x) <= start {
-		return ascendingSerial(x)
-	}
-	if n := ascendingSerial(x[:start]); n < start {
+	if n := ascendingSerial(x[:min(len(x), serialScan)]); n < serialScan {
 		return n
 	}
+	return ascendingParallel(x)
+}
+
+// ascendingParallel is [ascending] for an x whose first serialScan elements are in order.
+func ascendingParallel[E cmp.Ordered](x []E) int {
 	var mu sync.Mutex
 	n := len(x)
 	shorten := func(to int) int {
@@ -56,8 +105,8 @@ func ascending[E cmp.Ordered](x []E) int {
 		n = min(n, to)
 		return n
 	}
-	inBlocks(len(x)-start, func(lo, hi int) {
-		if lo, hi = lo+start-1, hi+start; lo < shorten(len(x)) {
+	inBlocks(len(x)-serialScan, func(lo, hi int) {
+		if lo, hi = lo+serialScan-1, hi+serialScan; lo < shorten(len(x)) {
 			if end := lo + ascendingSerial(x[lo:hi]); end < hi {
 				shorten(end)
 			}
@@ -82,7 +131,7 @@ func ascendingSerial[E cmp.Ordered](x []E) int {
 }
 
 func reverse[E any](x []E) {
-	if len(x) <= 16*grain {
+	if len(x) <= serialScan {
 		slices.Reverse(x)
 		return
 	}

@@ -12,10 +12,7 @@
 // The same holds after a sort whose comparator contradicts itself.
 package psort
 
-import (
-	"cmp"
-	"slices"
-)
+import "cmp"
 
 // Sort sorts x as fast as we can. It works in place but for a buffer of 300 KB or less for each worker,
 // and at most an eighth of x's size, twice over, if x is nearly in order already.
@@ -28,29 +25,13 @@ func Sort[S ~[]E, E cmp.Ordered](x S) {
 }
 
 // Quick sorts x in place with a parallel quicksort. It takes O(n log n) steps on any input.
-func Quick[S ~[]E, E cmp.Ordered](x S) {
-	quickSort(x, cmp.Compare[E], partitionOrdered[E], func(x []E) bool {
-		if len(x) <= tiny {
-			insertionSort(x)
-			return true
-		}
-		return slices.IsSorted(x)
-	})
-}
+func Quick[S ~[]E, E cmp.Ordered](x S) { quickSort(x, ordered[E]{}) }
 
 // QuickFunc is [Quick] in the order of compare, which is negative if a comes before b, positive if after, and else zero.
-func QuickFunc[S ~[]E, E any](x S, compare func(a, b E) int) {
-	c := comparator[E](compare)
-	quickSort(x, compare, c.partition, c.finish)
-}
+func QuickFunc[S ~[]E, E any](x S, compare func(a, b E) int) { quickSort(x, comparator[E](compare)) }
 
 // Merge sorts x with a parallel merge sort, which keeps equal elements in their order. It needs room for a copy of x.
-func Merge[S ~[]E, E cmp.Ordered](x S) {
-	mergeSort(x, cmp.Compare[E], mergeOrdered[E], insertionSort[E])
-}
+func Merge[S ~[]E, E cmp.Ordered](x S) { mergeSort(x, ordered[E]{}) }
 
 // MergeFunc is [Merge] in the order of compare, as for [QuickFunc].
-func MergeFunc[S ~[]E, E any](x S, compare func(a, b E) int) {
-	c := comparator[E](compare)
-	mergeSort(x, compare, c.merge, c.insertionSort)
-}
+func MergeFunc[S ~[]E, E any](x S, compare func(a, b E) int) { mergeSort(x, comparator[E](compare)) }

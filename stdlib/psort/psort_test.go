@@ -133,7 +133,7 @@ func checkPartition[K vector.Integer](t *testing.T) {
 	for n := 1; n < 1000; n += 1 + r.IntN(9) {
 		x := generate(r, shapes[r.IntN(len(shapes))], n, asInteger[K])
 		want, pivot, orEqual := slices.Sorted(slices.Values(x)), x[r.IntN(n)], r.IntN(2) == 0
-		k := partitionIntegers(x, pivot, orEqual)
+		k := integerSteps[K]{}.partition(x, pivot, orEqual)
 		for i, key := range x {
 			if small := key < pivot || orEqual && key == pivot; small != (i < k) {
 				t.Fatalf("%T, %d keys: %v is at %d, with pivot %v and %d small keys", x, n, key, i, pivot, k)
@@ -219,7 +219,7 @@ func TestMergeIsStable(t *testing.T) {
 }
 
 func TestSortAnyRefuses(t *testing.T) {
-	for want, v := range map[string]any{"nil": nil, "[]bool": []bool{}, "[2]int": [2]int{}, "*[]int": new([]int)} {
+	for want, v := range map[string]any{"<nil>": nil, "[]bool": []bool{}, "[2]int": [2]int{}, "*[]int": new([]int)} {
 		if got := fmt.Sprint(panicOf(func() { SortAny(v) })); !strings.Contains(got, "and got "+want+";") {
 			t.Errorf("SortAny of %s: %s", want, got)
 		}

@@ -8,35 +8,30 @@ import (
 	"github.com/gophernb/gophernb/stdlib/psort/internal/vector"
 )
 
-var (
+const (
 	fewKeys    = 24      // up to which exchangeSort is quicker than radixSort
-	radixLimit = 1 << 16 // keys, so that they and their copy stay in a core's second-level cache
-	extraBits  = 4
+	radixLimit = 1 << 15 // keys, so that they and their copy stay in a core's second-level cache
+	maxDigit   = 10      // bits
 )
-
-const maxDigit = 10 // bits
 
 // A workspace is what one radix sort needs.
 type workspace struct {
 	low, high histogram
-	spare     [1 << 16]uint64
+	spare     [radixLimit]uint64
 }
 
 type histogram [1 << maxDigit]uint32
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-// exchangeSort is an insertion sort that takes each key all the way down, so that it has no branches to guess.
+// exchangeSort is an insertion sort that compares each key with all before it, so that it has no branches to guess.
 func exchangeSort[K vector.Integer](x []K) {
 	for i := 1; i < len(x); i++ {
 		v := x[i]
-		if v >= x[i-1] {
-			continue
+		for j, key := range x[:i] {
+			x[j], v = min(key, v), max(key, v)
 		}
-		for j := i; j > 0; j-- {
-			x[j], v = max(x[j-1], v), min(x[j-1], v)
-		}
-		x[0] = v
+		x[i] = v
 	}
 }
 
@@ -56,10 +51,12 @@ func cellOf[K vector.Integer](key K, least uint64, shift uint) uint64 {
 func radixSort[K vector.Integer](x []K) bool {
 	least, most := bounds(x)
 	width := bits.Len64(uint64(most) - uint64(least))
-	digit := min((bits.Len(uint(len(x)))+extraBits)/2, (width+1)/2, maxDigit)
+	digit := min((bits.Len(uint(len(x)))+5)/2, (width+1)/2, maxDigit)
 	g := grid{uint64(least), uint(max(width-2*digit, 0)), uint(digit)}
 
 	w := workspaces.Get().(*workspace)
+	clear(w.low[:1<<digit])
+	clear(w.high[:1<<digit])
 	count(x, g, w)
 	if fullest := w.offsets(g); g.shift > 0 && fullest > len(x)/4 {
 		workspaces.Put(w)
@@ -76,6 +73,20 @@ func radixSort[K vector.Integer](x []K) bool {
 	return true
 }
 
+// looksCrowded reports whether half of a sample of the keys lie close together, as skewed and few-valued keys do.
+func looksCrowded[K vector.Integer](x []K) bool {
+	var sample [8]K
+	for i := range sample {
+		sample[i] = x[len(x)/8*i+i/2]
+	}
+	exchangeSort(sample[:])
+	span := func(i, j int) uint64 { return uint64(sample[j]) - uint64(sample[i]) }
+	return min(span(0, 3), span(1, 4), span(2, 5), span(3, 6), span(4, 7)) <= span(0, 7)/64
+}
+
+// The compiler turns min and max into branches if their result leads to an address, so they stay out of the caller's sight.
+//
+//go:noinline
 func bounds[K vector.Integer](x []K) (least, most K) {
 	least, most = x[0], x[0]
 	for i := len(x) % 2; i < len(x)-1; i += 2 {
@@ -85,9 +96,9 @@ func bounds[K vector.Integer](x []K) (least, most K) {
 }
 
 // count finds how many keys have each value of each digit.
+//
+//go:noinline
 func count[K vector.Integer](x []K, g grid, w *workspace) {
-	clear(w.low[:1<<g.digit])
-	clear(w.high[:1<<g.digit])
 	mask := (uint64(1)<<g.digit - 1) % (1 << maxDigit)
 	for _, key := range x {
 		cell := cellOf(key, g.least, g.shift)
@@ -108,8 +119,11 @@ func (w *workspace) offsets(g grid) int {
 }
 
 // scatter copies the keys in the order of one digit. Those with the same digit keep their order.
+//
+//go:noinline
 func scatter[K vector.Integer](to, from []K, least uint64, shift uint, mask uint64, next *histogram) {
-	mask %= 1 << maxDigit
+	to, mask = to[:len(from)], mask%(1<<maxDigit)
+	_ = next[0]
 	for _, key := range from {
 		d := cellOf(key, least, shift) & mask
 		place := next[d]

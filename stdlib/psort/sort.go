@@ -16,12 +16,14 @@ import (
 // SortAny is [Sort] for a slice whose type is known only at run time. It panics unless that has numbers or strings.
 // A cell runs generic functions from source, and this one as machine code.
 func SortAny(slice any) {
-	v := reflect.ValueOf(slice)
-	if v.Kind() != reflect.Slice {
-		refuse(v)
+	t := reflect.TypeOf(slice)
+	if t == nil || t.Kind() != reflect.Slice {
+		refuse(t)
 	}
-	data, n := v.UnsafePointer(), v.Len()
-	switch kind := v.Type().Elem().Kind(); kind {
+	// reflect.ValueOf would move the slice's header to the heap, which takes as long as sorting a dozen numbers.
+	header := (*struct{ _, data *[]byte })(unsafe.Pointer(&slice)).data
+	data, n := unsafe.Pointer(unsafe.SliceData(*header)), len(*header)
+	switch t.Elem().Kind() {
 	case reflect.Int64:
 		sortAs(data, n, sortIntegers[int64])
 	case reflect.Int32:
@@ -55,53 +57,62 @@ func SortAny(slice any) {
 	case reflect.Float32:
 		sortAs(data, n, sortFloats[float32, int32])
 	case reflect.String:
-		sortAs(data, n, sortStrings)
+		if n <= fewStrings {
+			slices.Sort(unsafe.Slice((*string)(data), n))
+		} else {
+			sortAs(data, n, sortStrings)
+		}
 	default:
-		refuse(v)
+		refuse(t)
 	}
 }
 
-func refuse(v reflect.Value) {
-	name := "nil"
-	if v.IsValid() {
-		name = v.Type().String()
-	}
-	panic(fmt.Errorf("psort: SortAny needs a slice of integers, floats or strings, and got %s; QuickFunc and MergeFunc take a comparator", name))
+func refuse(t reflect.Type) {
+	panic(fmt.Errorf("psort: SortAny needs a slice of integers, floats or strings, and got %v; QuickFunc and MergeFunc take a comparator", t))
 }
 
 // sortAs sorts n elements of type E, with sortShuffled unless they are nearly in order.
 func sortAs[E cmp.Ordered](data unsafe.Pointer, n int, sortShuffled func([]E)) {
-	if x := unsafe.Slice((*E)(data), n); !sortPresorted(x, sortShuffled) {
+	x := unsafe.Slice((*E)(data), n)
+	if inOrder := ascending(x); inOrder < n && !sortPresorted(x, inOrder, sortShuffled) {
 		sortShuffled(x)
 	}
 }
 
 // runOnWorkers runs a quicksort that partitions in parallel only until each worker has a part, for that moves more elements.
-func runOnWorkers[E cmp.Ordered](x []E, partition func([]E, E, bool) int, finish func([]E) bool) {
-	share := len(x) / par.Workers() * 5 / 4
-	(&quicksort[E]{cmp.Compare[E], partition, finish, min(max(share, 8*grain), 1<<23)}).run(x)
+func runOnWorkers[E any](x []E, steps quickSteps[E]) {
+	chunk := 8 * grain
+	if len(x) > chunk {
+		chunk = max(chunk, min(len(x)/par.Workers()*5/4, 1<<23))
+	}
+	quicksort[E]{steps, chunk}.run(x)
 }
 
 // sortIntegers is quicksort until the parts fit in a core's cache, and then radix sort.
 // Quicksort needs no second array and does not mind skew, and the keys of a small part are mostly spread evenly.
 func sortIntegers[K vector.Integer](x []K) {
-	if !finishIntegers(x) && !countingSort(x) {
-		runOnWorkers(x, partitionIntegers[K], finishIntegers[K])
+	if steps := (integerSteps[K]{}); !countingSort(x) && !steps.finish(x) {
+		runOnWorkers(x, steps)
 	}
 }
 
-func finishIntegers[K vector.Integer](x []K) bool {
+type integerSteps[K vector.Integer] struct{}
+
+func (integerSteps[K]) compare(a, b K) int { return bit(a > b) - bit(a < b) }
+
+func (integerSteps[K]) finish(x []K) bool {
 	switch {
+	case ascending(x) == len(x):
+	case len(x) > 8 && vector.Sort(x):
 	case len(x) <= fewKeys:
 		exchangeSort(x)
-		return true
-	case ascending(x) == len(x):
-		return true
+	default:
+		return len(x) <= radixLimit && !looksCrowded(x) && radixSort(x)
 	}
-	return len(x) <= radixLimit && radixSort(x)
+	return true
 }
 
-func partitionIntegers[K vector.Integer](x []K, pivot K, orEqual bool) int {
+func (integerSteps[K]) partition(x []K, pivot K, orEqual bool) int {
 	if orEqual {
 		if pivot+1 < pivot {
 			return len(x)

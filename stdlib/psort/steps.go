@@ -3,13 +3,16 @@ package psort
 import (
 	"cmp"
 	"slices"
+	"unsafe"
 )
 
 // The serial steps of Quick and Merge. On random input a branch on a comparison is guessed wrong half of the time,
 // and that costs more than the rest of the step, so these loops add the outcome to an index instead.
 
-// tiny is the size up to which insertion is the quickest sort.
-const tiny = 12
+const (
+	tiny = 12 // up to this size no sort beats insertion
+	leaf = 28 // the size from which Quick and Merge stop dividing
+)
 
 // bit compiles to one instruction, with no branch.
 func bit(b bool) int {
@@ -36,7 +39,20 @@ func insertionSort[E cmp.Ordered](x []E) {
 	}
 }
 
-func partitionOrdered[E cmp.Ordered](x []E, pivot E, orEqual bool) int {
+// ordered has the steps for elements that < orders.
+type ordered[E cmp.Ordered] struct{}
+
+func (ordered[E]) compare(a, b E) int { return cmp.Compare(a, b) }
+
+func (ordered[E]) finish(x []E) bool {
+	if len(x) <= leaf {
+		insertionSort(x)
+		return true
+	}
+	return ascendingSerial(x) == len(x)
+}
+
+func (ordered[E]) partition(x []E, pivot E, orEqual bool) int {
 	if !orEqual {
 		return lomuto(x, pivot, 0, 0)
 	}
@@ -58,40 +74,50 @@ func lomuto[E cmp.Ordered](x []E, pivot E, k, done int) int {
 	return k
 }
 
-func mergeOrdered[E cmp.Ordered](out, a, b []E) {
+// merge works from both ends at once, so that the processor has two comparisons that do not wait for each other.
+func (ordered[E]) merge(out, a, b []E) {
 	i, j := 0, 0
-	for i < len(a) && j < len(b) {
-		heads := [2]E{a[i], b[j]}
-		second := below(heads[1], heads[0])
-		out[i+j] = heads[second&1]
-		i, j = i+1-second, j+second
+	p, q := len(a)-1, len(b)-1
+	for i < p && j < q {
+		heads, tails := [2]E{a[i], b[j]}, [2]E{b[q], a[p]}
+		headOfB, tailOfA := below(heads[1], heads[0]), below(tails[0], tails[1])
+		out[i+j], out[p+q+1] = heads[headOfB&1], tails[tailOfA&1]
+		i, j, p, q = i+1-headOfB, j+headOfB, p-tailOfA, q-1+tailOfA
 	}
-	copy(out[i+j:], a[i:])
-	copy(out[len(a)+j:], b[j:])
+	for i <= p && j <= q {
+		if cmp.Less(b[j], a[i]) {
+			out[i+j], j = b[j], j+1
+		} else {
+			out[i+j], i = a[i], i+1
+		}
+	}
+	copy(out[i+j:], a[i:p+1])
+	copy(out[i+j:], b[j:q+1])
 }
 
 // A comparator has the same steps for elements that it orders. None relies on its answers to stay inside a slice.
 type comparator[E any] func(a, b E) int
 
-func (c comparator[E]) finish(x []E) bool {
-	if len(x) <= tiny {
-		c.insertionSort(x)
-		return true
-	}
-	return slices.IsSortedFunc(x, c)
-}
+func (c comparator[E]) compare(a, b E) int { return c(a, b) }
 
-func (c comparator[E]) insertionSort(x []E) {
+func (c comparator[E]) finish(x []E) bool {
+	if len(x) > leaf {
+		return slices.IsSortedFunc(x, c)
+	}
 	for i := 1; i < len(x); i++ {
 		v := x[i]
 		for j := i; j > 0 && c(v, x[j-1]) < 0; j-- {
 			x[j], x[j-1] = x[j-1], v
 		}
 	}
+	return true
 }
 
 func (c comparator[E]) partition(x []E, pivot E, orEqual bool) int {
 	k, limit := 0, bit(orEqual)
+	if unsafe.Sizeof(pivot) > 16 {
+		return c.hoare(x, pivot, limit)
+	}
 	for i, v := range x {
 		small := bit(c(v, pivot) < limit)
 		x[i], x[k] = x[k], v
@@ -100,14 +126,40 @@ func (c comparator[E]) partition(x []E, pivot E, orEqual bool) int {
 	return k
 }
 
+// hoare is the partition for large elements. It has branches, but moves only what is on the wrong side.
+func (c comparator[E]) hoare(x []E, pivot E, limit int) int {
+	for i, j := 0, len(x)-1; ; i, j = i+1, j-1 {
+		for i <= j && c(x[i], pivot) < limit {
+			i++
+		}
+		for i < j && c(x[j], pivot) >= limit {
+			j--
+		}
+		if i >= j {
+			return i
+		}
+		x[i], x[j] = x[j], x[i]
+	}
+}
+
 func (c comparator[E]) merge(out, a, b []E) {
 	i, j := 0, 0
-	for i < len(a) && j < len(b) {
-		heads := [2]*E{&a[i], &b[j]}
-		second := bit(c(b[j], a[i]) < 0)
-		out[i+j] = *heads[second&1]
-		i, j = i+1-second, j+second
+	p, q := len(a)-1, len(b)-1
+	for i < p && j < q {
+		heads, tails := [2]*E{&a[i], &b[j]}, [2]*E{&b[q], &a[p]}
+		headOfB := bit(c(*heads[1], *heads[0]) < 0)
+		tailOfA := bit(c(*tails[0], *tails[1]) < 0)
+		out[i+j] = *heads[headOfB&1]
+		out[p+q+1] = *tails[tailOfA&1]
+		i, j, p, q = i+1-headOfB, j+headOfB, p-tailOfA, q-1+tailOfA
 	}
-	copy(out[i+j:], a[i:])
-	copy(out[len(a)+j:], b[j:])
+	for i <= p && j <= q {
+		if c(b[j], a[i]) < 0 {
+			out[i+j], j = b[j], j+1
+		} else {
+			out[i+j], i = a[i], i+1
+		}
+	}
+	copy(out[i+j:], a[i:p+1])
+	copy(out[i+j:], b[j:q+1])
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	fewStrings  = 24      // up to which comparing them is quicker than making keys
+	fewStrings  = 48      // up to which comparing them is quicker than making keys
 	stringLimit = 1 << 14 // strings, so that their text stays in the cache
 )
 
@@ -21,17 +21,19 @@ var stringSpaces = sync.Pool{New: func() any { return new(stringSpace) }}
 
 // sortStrings is quicksort until the parts are small. Then it sorts integers made of their first bytes.
 func sortStrings(x []string) {
-	if !finishStrings(x) {
-		runOnWorkers(x, partitionOrdered[string], finishStrings)
+	if steps := (stringSteps{}); !steps.finish(x) {
+		runOnWorkers(x, steps)
 	}
 }
 
-func finishStrings(x []string) bool {
+type stringSteps struct{ ordered[string] }
+
+func (stringSteps) finish(x []string) bool {
 	switch {
-	case len(x) <= fewStrings:
-		insertionSort(x)
 	case len(x) > stringLimit:
 		return ascending(x) == len(x)
+	case len(x) <= fewStrings || looksFewValued(x):
+		slices.Sort(x)
 	default:
 		step(len(x))
 		w := stringSpaces.Get().(*stringSpace)
@@ -41,6 +43,15 @@ func finishStrings(x []string) bool {
 		stringSpaces.Put(w)
 	}
 	return true
+}
+
+// looksFewValued reports whether a sample has equal strings. Few partitions sort few values, sooner than keys are made.
+func looksFewValued(x []string) bool {
+	pairs, equal := min(len(x)/4, 64), 0
+	for i := 0; i < pairs && equal <= pairs/16; i++ {
+		equal += bit(x[i] == x[len(x)-1-i])
+	}
+	return equal > pairs/16
 }
 
 // sortByKeys sorts strings that agree in their first skip bytes, as far as they have them.

@@ -733,3 +733,39 @@ done:
 	MOVQ      CX, ret+40(FP)
 	VZEROUPPER
 	RET
+
+// func rank16(group *int64, ranks *int64, keys []int64)
+// Requires: AVX, AVX2
+TEXT ·rank16(SB), NOSPLIT, $0-40
+	MOVQ    group+0(FP), AX
+	MOVQ    ranks+8(FP), CX
+	MOVQ    keys_base+16(FP), DX
+	MOVQ    keys_len+24(FP), BX
+	VMOVDQU (AX), Y0
+	VPXOR   Y1, Y1, Y1
+	VMOVDQU 32(AX), Y2
+	VPXOR   Y3, Y3, Y3
+	VMOVDQU 64(AX), Y4
+	VPXOR   Y5, Y5, Y5
+	VMOVDQU 96(AX), Y6
+	VPXOR   Y7, Y7, Y7
+
+next:
+	VPBROADCASTQ (DX), Y8
+	VPCMPGTQ     Y8, Y0, Y9
+	VPSUBQ       Y9, Y1, Y1
+	VPCMPGTQ     Y8, Y2, Y9
+	VPSUBQ       Y9, Y3, Y3
+	VPCMPGTQ     Y8, Y4, Y9
+	VPSUBQ       Y9, Y5, Y5
+	VPCMPGTQ     Y8, Y6, Y8
+	VPSUBQ       Y8, Y7, Y7
+	ADDQ         $0x08, DX
+	DECQ         BX
+	JNZ          next
+	VMOVDQU      Y1, (CX)
+	VMOVDQU      Y3, 32(CX)
+	VMOVDQU      Y5, 64(CX)
+	VMOVDQU      Y7, 96(CX)
+	VZEROUPPER
+	RET

@@ -19,6 +19,7 @@ func main() {
 	asm.ConstraintExpr("amd64,!purego")
 	partition("partition32", asm.VPBROADCASTD, asm.VPCMPGTD)
 	partition("partition64", asm.VPBROADCASTQ, asm.VPCMPGTQ)
+	rank()
 	asm.Generate()
 }
 
@@ -103,6 +104,37 @@ func partition(name string, broadcast, greater instruction) {
 	}
 	asm.SUBQ(param("keys"), left)
 	asm.Store(left, asm.ReturnIndex(0))
+	asm.VZEROUPPER()
+	asm.RET()
+}
+
+// rank writes a kernel that holds sixteen keys in registers, and compares each other key with all of them at once.
+func rank() {
+	asm.TEXT("rank16", asm.NOSPLIT, "func(group, ranks *int64, keys []int64)")
+	asm.Pragma("noescape")
+	asm.Doc("rank16 counts, for each of the sixteen numbers at group, the keys that are below it. There must be some keys.")
+	group, ranks := asm.Load(asm.Param("group"), asm.GP64()), asm.Load(asm.Param("ranks"), asm.GP64())
+	key, n := asm.Load(asm.Param("keys").Base(), asm.GP64()), asm.Load(asm.Param("keys").Len(), asm.GP64())
+	var held, counts [4]reg.VecVirtual
+	for i := range held {
+		held[i], counts[i] = asm.YMM(), asm.YMM()
+		asm.VMOVDQU(at(group, i*vector), held[i])
+		asm.VPXOR(counts[i], counts[i], counts[i])
+	}
+	asm.Label("next")
+	other := asm.YMM()
+	asm.VPBROADCASTQ(at(key, 0), other)
+	for i := range held {
+		isBelow := asm.YMM() // -1 or 0
+		asm.VPCMPGTQ(other, held[i], isBelow)
+		asm.VPSUBQ(isBelow, counts[i], counts[i])
+	}
+	asm.ADDQ(operand.U8(8), key)
+	asm.DECQ(n)
+	asm.JNZ(operand.LabelRef("next"))
+	for i := range counts {
+		asm.VMOVDQU(counts[i], at(ranks, i*vector))
+	}
 	asm.VZEROUPPER()
 	asm.RET()
 }

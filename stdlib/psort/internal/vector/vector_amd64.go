@@ -3,6 +3,7 @@
 package vector
 
 import (
+	"math"
 	"sync"
 	"unsafe"
 
@@ -47,4 +48,39 @@ func Partition[K Integer](x []K, pivot K) (k, done int) {
 		kernel = partition32
 	}
 	return kernel((*byte)(unsafe.Pointer(&x[0])), size, uint64(pivot)^flip, flip, orders()) / width, size / width
+}
+
+// Sort sorts up to [Few] keys, with no branch that depends on them: a key's place is the number of those below it.
+// It reports whether it did.
+func Sort[K Integer](x []K) bool {
+	if !Enabled || len(x) > Few {
+		return false
+	}
+	var flip int64
+	if ^K(0) > 0 {
+		flip = math.MinInt64
+	}
+	var keys, ranks [Few]int64
+	for i, key := range x {
+		keys[i] = int64(key) ^ flip
+	}
+	for i := 0; i < len(x); i += 16 {
+		rank16(&keys[i], &ranks[i], keys[:len(x)])
+	}
+	// Equal keys have one rank. The places after it get the least key there is, and then the key before them.
+	var least K
+	if flip == 0 {
+		least = ^least << (8*unsafe.Sizeof(least) - 1)
+	}
+	for i := range x {
+		x[i] = least
+	}
+	for i, rank := range ranks[:len(x)] {
+		x[rank] = K(keys[i] ^ flip)
+	}
+	for i, key := range x {
+		least = max(least, key)
+		x[i] = least
+	}
+	return true
 }

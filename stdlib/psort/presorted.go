@@ -5,11 +5,10 @@ import (
 	"slices"
 	"sort"
 	"sync"
-	"unsafe"
 )
 
 const (
-	short      = 160        // up to this length, insertion puts a few elements right sooner than mend does
+	short      = 96         // up to this length, insertion puts a few elements right sooner than mend does
 	serialScan = 32 * grain // up to this length, one core looks through a slice sooner than several
 )
 
@@ -52,10 +51,10 @@ func insertFew[E cmp.Ordered](x []E, n int) bool {
 
 // trend tells whether x mostly rises (1), mostly falls (-1), or does neither. Of a long x, it looks at a sample.
 func trend[E cmp.Ordered](x []E) int {
-	if len(x) <= short && unsafe.Sizeof(x[0]) <= 8 {
+	if len(x) <= 48 {
 		return trendOfAll(x)
 	}
-	samples := min(2+len(x)/32, 16)
+	samples := min(3+len(x)/32, 16)
 	half := len(x) / 2
 	rises, falls := 0, 0
 	for i, stride := 0, half/samples; i < samples; i++ {
@@ -74,7 +73,7 @@ func trend[E cmp.Ordered](x []E) int {
 }
 
 func trendOfAll[E cmp.Ordered](x []E) int {
-	few, falls, rises := 2+len(x)/40, 0, 0
+	few, falls, rises := 2+len(x)/32, 0, 0
 	for i := 1; i < len(x); i++ {
 		falls += bit(x[i] < x[i-1])
 	}

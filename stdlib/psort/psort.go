@@ -14,8 +14,8 @@ package psort
 
 import "cmp"
 
-// Sort sorts x as fast as we can. It works in place but for a buffer of 300 KB or less for each worker,
-// and at most an eighth of x's size, twice over, if x is nearly in order already.
+// Sort sorts x as fast as we can. It works in place, but for a buffer of under 1 MB for each worker.
+// Keys that are nearly in order, or from a narrow range, may take more room, but less than a copy of x.
 func Sort[S ~[]E, E cmp.Ordered](x S) {
 	if len(x) <= tiny {
 		insertionSort(x)

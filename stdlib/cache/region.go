@@ -124,6 +124,11 @@ func (r *Region) Accesses() (all, misses int) {
 	return all, misses
 }
 
+func (r *Region) String() string {
+	all, misses := r.Accesses()
+	return fmt.Sprintf("%s: %d elements, %d accesses, %d L1 misses", r.name, r.n, all, misses)
+}
+
 // AccessMap draws how often each element has been accessed.
 func (r *Region) AccessMap() plot.Heat {
 	return r.heatMap("Accesses to each element of ", func(t tally) int { return t.accesses })

@@ -24,7 +24,7 @@ type row struct {
 	forwarded []*row // whose results it took from the pipeline
 	flushed   bool
 	remark    string
-	made      stage // where its result comes from
+	started   int // the cycle in which it did so
 }
 
 type mark struct {
@@ -44,10 +44,7 @@ func (d *recorder) add(o *op, cycle int) {
 		return
 	}
 	if d.skip--; d.skip < 0 && len(d.rows) < d.want {
-		o.row = &row{text: o.text, marks: d.waiting, made: execute}
-		if o.class == load {
-			o.row.made = access
-		}
+		o.row = &row{text: o.text, marks: d.waiting}
 		d.rows = append(d.rows, o.row)
 		d.mark(o, cycle, stall{cause: working})
 	}
@@ -123,22 +120,19 @@ func (d *recorder) grid() plot.Grid {
 		atWork, Data.String(), Structural.String(), flushed, Name.String(), LoadUse.String(), Control.String(), plot.GreyKind: InOrder.String(),
 	}}
 	first, last := d.rows[0].marks[0].cycle, 0
-	sources := map[*row]int{} // the cell in which each result is made
+	origins := map[*row]int{} // a row's cell in a cycle is at the sum of the two
 	for i, r := range d.rows {
 		g.Rows, g.Remarks = append(g.Rows, r.text), append(g.Remarks, r.remarks())
+		origins[r] = len(g.Cells) - r.marks[0].cycle
+		for _, source := range slices.Compact(r.forwarded) {
+			g.Links = append(g.Links, plot.Link{From: origins[source] + r.started - 1, To: origins[r] + r.started})
+		}
 		for _, m := range r.marks {
 			cell := plot.Cell{Row: i, Column: m.cycle - first, Kind: m.cause.String(), Hollow: true}
 			if last = max(last, m.cycle); m.cause == working {
 				cell.Kind, cell.Label, cell.Hollow = atWork, d.stageName(m.stage), false
-				if m.stage == execute {
-					for _, source := range slices.Compact(r.forwarded) {
-						g.Links = append(g.Links, plot.Link{From: sources[source], To: len(g.Cells)})
-					}
-					r.forwarded = nil
-				}
-				if m.stage == r.made {
-					sources[r] = len(g.Cells)
-				}
+			} else {
+				cell.Label = [causes]string{Data: "data", LoadUse: "load", Name: "name", Structural: "busy", Control: "ctrl"}[m.cause]
 			}
 			if r.flushed {
 				cell.Kind = flushed

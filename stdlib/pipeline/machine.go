@@ -215,7 +215,7 @@ func (m *machine) operand(o *op, i int, register uint8) int32 {
 	}
 	p := m.op(o.producers[i])
 	if o.row != nil && p.row != nil {
-		o.row.forwarded = append(o.row.forwarded, p.row)
+		o.row.forwarded, o.row.started = append(o.row.forwarded, p.row), m.Cycles
 	}
 	return p.value
 }

@@ -119,12 +119,12 @@ func TestOrderAndRenaming(t *testing.T) {
 func TestDiagram(t *testing.T) {
 	r := program("lw t0, (a0); beqz t0, on; li t1, 1; on: li t2, 2").Run(CPU{})
 	const want = `5 stages: 5 rows, 10 columns
-cycle        1   2   3   4    5   6    7   8   9    10
-lw t0, (a0)  IF  ID  EX  MEM  WB
-beqz t0, on      IF  ID  .    EX  MEM  WB               waits 1 for t0; mispredicted: it is taken
-li t1, 1             IF  .    ID                        flushed
-li t2, 2                      IF                        flushed
-li t2, 2                          IF   ID  EX  MEM  WB
+cycle        1   2   3   4     5   6    7   8   9    10
+lw t0, (a0)  IF  ID  EX  MEM   WB
+beqz t0, on      IF  ID  load  EX  MEM  WB               waits 1 for t0; mispredicted: it is taken
+li t1, 1             IF  .     ID                        flushed
+li t2, 2                       IF                        flushed
+li t2, 2                           IF   ID  EX  MEM  WB
 3 instructions in 10 cycles, IPC 0.30, ideal ILP 1.50.`
 	if r.String() != want {
 		t.Errorf("got\n%v", r)

@@ -90,8 +90,13 @@ func TestEveryCPUComputesWhatTheInterpreterDoes(t *testing.T) {
 			for cause, n := range r.Stalls {
 				stalls[cause] += n
 			}
-			if i%100 == int(seed) {
-				r.Diagram(random.IntN(r.Instructions), 10).Display()
+			if i%25 == int(seed) {
+				g := r.Diagram(random.IntN(r.Instructions), 20)
+				for _, link := range g.Links {
+					if from, to := g.Cells[link.From], g.Cells[link.To]; to.Label != "EX" || from.Column+1 != to.Column || from.Row >= to.Row {
+						t.Fatalf("seed %d: an arrow from %v to %v\n%v", seed, from, to, g)
+					}
+				}
 			}
 		}
 	}

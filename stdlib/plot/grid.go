@@ -33,7 +33,7 @@ const (
 	MaxGridColumns = 64
 )
 
-// GreyKind is the place in the Kinds of a [Grid] or of [Lanes] whose colour is grey, for what is idle or absent.
+// GreyKind is the place in the Kinds of a [Grid] whose colour is grey, for what is idle or absent.
 const GreyKind = len(palette) - 1
 
 // A Cell is a box of a [Grid].
@@ -148,7 +148,7 @@ func (b *board) draw() {
 		}
 	}
 
-	b.size = point{max(18, widest(slices.Concat(labels, b.Columns), gridText, 90)+7), 22}
+	b.size = point{max(20, widest(slices.Concat(labels, b.Columns), gridText, 90)+9), 22}
 	left := margin + max(widest(b.Rows, smallSize, 240), widest([]string{b.ColumnLabel}, smallSize, 240)) + 10
 	b.area = box{x: left, w: b.size.x * float64(len(b.Columns)), h: b.size.y * float64(len(b.Rows))}
 	b.f.width = max(620, left+b.area.w+10+widest(b.Remarks, smallSize, 360)+margin)
@@ -184,9 +184,12 @@ func outline(b box) string {
 
 func (b *board) paint(out *svg, style Cell, path string) {
 	colour := palette[slices.Index(b.Kinds, style.Kind)%len(palette)]
-	if style.Hollow {
-		out.fill(path, colour, outlined(colour, 1.3)+dashed("3 2")+` fill-opacity=".07"`)
-	} else {
+	switch {
+	case style.Hollow && colour == grey:
+		out.stroke(path, rule, 0.8, dashed("2 2"))
+	case style.Hollow:
+		out.fill(path, colour, outlined(colour, 1.4)+dashed("3 2")+` fill-opacity=".1"`)
+	default:
 		out.fill(path, colour, outlined(colour, 1)+` fill-opacity=".35"`)
 	}
 }
@@ -206,7 +209,7 @@ func (b *board) drawNames() {
 	b.f.stroke(rules.String(), faint, 1, "")
 }
 
-// drawLinks joins corners, so that arrows between neighbours cover no label.
+// drawLinks joins sides, so that an arrow to the next column runs in the gap and covers no label.
 func (b *board) drawLinks() {
 	for _, link := range b.Links {
 		if !b.shows(b.Cells[link.From]) || !b.shows(b.Cells[link.To]) {
@@ -217,6 +220,6 @@ func (b *board) drawLinks() {
 		if link.Marked {
 			colour = alarm
 		}
-		b.f.arrow(bent(point{from.x + from.w - 2, from.y + from.h - 7}, point{to.x + 3, to.y + 7}, 0), colour, 1.1, "")
+		b.f.arrow(bent(point{from.x + from.w, from.centre().y}, point{to.x + 0.5, to.centre().y}, 0), colour, 1.4, "")
 	}
 }

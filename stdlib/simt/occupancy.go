@@ -24,9 +24,12 @@ type Occupancy struct {
 	allowed [len(resources)]int // the warps that each resource alone has room for, up to the SM's
 }
 
+const quarters = 4
+
 var resources = [...]string{"warp slots", "block slots", "registers", "shared memory"}
 
-// Occupancy returns how many blocks fit on an SM. A block takes whole warps, and a thread takes registers in eights.
+// Occupancy returns how many blocks fit on an SM. A block takes whole warps, a thread takes registers in eights,
+// and a warp has all its registers in one quarter of the SM.
 // It panics, naming the parameter, if not even one fits.
 func (d Device) Occupancy(threadsPerBlock, registersPerThread, sharedBytesPerBlock int) Occupancy {
 	d = d.complete()
@@ -34,11 +37,11 @@ func (d Device) Occupancy(threadsPerBlock, registersPerThread, sharedBytesPerBlo
 	within("the number of registers per thread", registersPerThread, 1, MaxRegisters)
 	within("the shared memory per block", sharedBytesPerBlock, 0, d.SharedBytes)
 	warps := ceilDiv(threadsPerBlock, WarpSize)
-	registers := warps * WarpSize * ceilDiv(registersPerThread, 8) * 8
-	if registers > d.Registers {
-		fail("%d threads per block with %d registers each need %d registers, and an SM has %d", threadsPerBlock, registersPerThread, registers, d.Registers)
+	room := d.Registers / quarters / (WarpSize * ceilDiv(registersPerThread, 8) * 8) * quarters
+	if room < warps {
+		fail("%d threads per block do not fit: with %d registers per thread an SM has room for %d", threadsPerBlock, registersPerThread, room*WarpSize)
 	}
-	blocks := [len(resources)]int{d.Warps / warps, d.Blocks, d.Registers / registers, math.MaxInt32 / MaxBlockSize}
+	blocks := [len(resources)]int{d.Warps / warps, d.Blocks, room / warps, math.MaxInt32 / MaxBlockSize}
 	if sharedBytesPerBlock > 0 {
 		blocks[3] = d.SharedBytes / sharedBytesPerBlock
 	}
@@ -56,7 +59,7 @@ func (d Device) Occupancy(threadsPerBlock, registersPerThread, sharedBytesPerBlo
 }
 
 func (o Occupancy) String() string {
-	return fmt.Sprintf("%s, %s, occupancy %.0f%%, limited by %s", plural(o.Blocks, "block"), plural(o.Warps, "warp"), 100*o.Share, o.Limit)
+	return fmt.Sprintf("%s, %s, occupancy %.3g%%, limited by %s", plural(o.Blocks, "block"), plural(o.Warps, "warp"), 100*o.Share, o.Limit)
 }
 
 // Display draws the warps that each resource has room for.
@@ -75,7 +78,7 @@ func (d Device) Hiding(warps, cycles int) plot.Lanes {
 	period := max(busy, cycles+d.MemoryLatency)
 	l := plot.Lanes{
 		Title: fmt.Sprintf("%s: the scheduler is busy %.0f%% of the time", plural(warps, "warp"), 100*float64(busy)/float64(period)),
-		Names: []string{"scheduler"}, Kinds: []string{computing, idle, plot.GreyKind: waiting}, TimeLabel: "cycle", End: float64(rounds * period),
+		Names: []string{"scheduler"}, Kinds: []string{computing, idle, waiting}, TimeLabel: "cycle", End: float64(rounds * period),
 		Note: fmt.Sprintf("It takes %d warps to hide the latency.", 1+ceilDiv(d.MemoryLatency, cycles)),
 	}
 	span := func(lane, from, length int, kind string, shape plot.SpanShape) {

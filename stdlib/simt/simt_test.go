@@ -135,12 +135,13 @@ func TestReduction(t *testing.T) {
 func TestOccupancy(t *testing.T) {
 	for c, want := range map[[3]int]string{
 		{1024, 32, 0}:       "2 blocks, 64 warps, occupancy 100%, limited by warp slots and registers", // 2,048 threads with 65,536 registers
-		{256, 255, 0}:       "1 block, 8 warps, occupancy 12%, limited by registers",
-		{32, 255, 0}:        "8 blocks, 8 warps, occupancy 12%, limited by registers",
+		{256, 255, 0}:       "1 block, 8 warps, occupancy 12.5%, limited by registers",
+		{32, 255, 0}:        "8 blocks, 8 warps, occupancy 12.5%, limited by registers",
 		{256, 33, 0}:        "6 blocks, 48 warps, occupancy 75%, limited by registers",
+		{64, 40, 0}:         "24 blocks, 48 warps, occupancy 75%, limited by registers",
 		{32, 16, 0}:         "32 blocks, 32 warps, occupancy 50%, limited by block slots",
 		{128, 16, 32 << 10}: "4 blocks, 16 warps, occupancy 25%, limited by shared memory",
-		{33, 16, 128 << 10}: "1 block, 2 warps, occupancy 3%, limited by shared memory",
+		{33, 16, 128 << 10}: "1 block, 2 warps, occupancy 3.12%, limited by shared memory",
 	} {
 		if o := Default().Occupancy(c[0], c[1], c[2]); o.String() != want || slices.Min(o.allowed[:]) != o.Warps {
 			t.Errorf("%v: %v", c, o)
@@ -199,7 +200,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"number of blocks is 0":       func() { Launch(0, 1, idle) },
 		"Segment is 48":               func() { Device{Segment: 48}.Launch(1, 1, idle) },
 		"registers per thread is 256": func() { Default().Occupancy(32, 256, 0) },
-		"need 131072 registers":       func() { Default().Occupancy(512, 255, 0) },
+		"an SM has room for 256":      func() { Default().Occupancy(512, 255, 0) },
 		"warp 100 cannot be drawn":    func() { Launch(200, 1, idle).Warp(100) },
 		"not an access":               func() { Launch(1, 1, idle).Access(0, 0) },
 		"needs both Bytes":            func() { Offload{}.BreakEven() },

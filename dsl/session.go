@@ -69,6 +69,7 @@ func New(options Options) (*Session, error) {
 	s := &Session{options: options, tiers: tiers, bundle: b, files: cell.NewFiles(b.Fset)}
 	s.reset()
 	interrupt.SetHook(rt.Poll)
+	interrupt.SetCarrier(rt.Carry)
 	interrupt.SetOwners(func() interrupt.Owner { return rt.Current().Group() })
 	bench.SetTier(tiers)
 	sim.SetIsolationProof(isIsolated)

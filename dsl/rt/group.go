@@ -59,6 +59,7 @@ type Group struct {
 	hasPanicked atomic.Bool  // a panic has run some deferred call
 	interrupted atomic.Bool
 	returned    atomic.Bool
+	carried     atomic.Pointer[Panic] // a library has caught it, and will raise it again
 
 	mu        sync.Mutex
 	witnesses []Witness
@@ -233,7 +234,7 @@ func (gr *Group) watch(done <-chan struct{}) {
 		case <-timer.C:
 			start := time.Now()
 			if isDeadlocked() && !isClosed(done) {
-				gr.Stop(&Signal{Kind: Deadlock, Message: "all goroutines are asleep - deadlock!"})
+				gr.Stop(gr.deadlockSignal())
 			}
 			timer.Reset(max(interval, 50*time.Since(start)))
 		}

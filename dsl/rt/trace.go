@@ -29,6 +29,8 @@ type Frame struct {
 type Trace struct {
 	pcs         []uintptr
 	activations []call // innermost first
+	// earlier are the stacks that a panic has been carried from, innermost first. See [Carry].
+	earlier []*Trace
 	// Cut says that the stack goes on.
 	Cut bool
 }
@@ -52,9 +54,14 @@ func (g *Goroutine) trace() *Trace {
 // Frames returns the calls of functions in cells, innermost first.
 func (t *Trace) Frames() []Frame {
 	var frames []Frame
-	for c := range t.calls() {
-		if c.fn != nil && !c.fn.Library {
-			frames = append(frames, Frame{c.fn.Name, c.fn.Sites()[c.site]})
+	for _, part := range append(slices.Clip(t.earlier), t) {
+		for c, name := range part.calls() {
+			if name == tryName && part != t {
+				break
+			}
+			if c.fn != nil && !c.fn.Library {
+				frames = append(frames, Frame{c.fn.Name, c.fn.Sites()[c.site]})
+			}
 		}
 	}
 	return frames

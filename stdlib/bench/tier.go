@@ -28,3 +28,7 @@ type compiled struct{}
 
 func (compiled) Compile(...any) error { return nil }
 func (compiled) Interpreted() int64   { return 0 }
+
+// Compile returns when a function, and all that it calls, is machine code, or says why it cannot be.
+// It is for those who time code by other means than this package. In an ordinary Go program it does nothing.
+func Compile(f any) error { return host().Compile(f) }

@@ -1,6 +1,9 @@
 package interrupt
 
-import "sync/atomic"
+import (
+	"context"
+	"sync/atomic"
+)
 
 // An Owner is a piece of work that the host stops as a whole, such as a cell. A goroutine has the owner of the one that started it.
 // Goroutines that outlive that work and serve others, as those of a pool do, must say whose work they are doing.
@@ -9,6 +12,8 @@ type Owner interface {
 	Do(f func())
 	// Done returns a channel that is closed when the owner's work has to stop, for waits that may be long. It may be nil.
 	Done() <-chan struct{}
+	// Context returns a context that is cancelled then. With [context.AfterFunc] it ends a wait in a [sync.Cond].
+	Context() context.Context
 }
 
 var owners atomic.Pointer[func() Owner]
@@ -26,5 +31,6 @@ func Current() Owner {
 
 type nobody struct{}
 
-func (nobody) Do(f func())           { f() }
-func (nobody) Done() <-chan struct{} { return nil }
+func (nobody) Do(f func())              { f() }
+func (nobody) Done() <-chan struct{}    { return nil }
+func (nobody) Context() context.Context { return context.Background() }

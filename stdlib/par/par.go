@@ -1,141 +1,96 @@
-// Package par is OpenMP for Go: parallel loops, teams and tasks.
+// Package par is OpenMP for Go: parallel loops, teams and tasks on one persistent work-stealing pool.
+//
+//	For, Range, For2, For3, Ordered   loops, with a schedule: Static, Dynamic, Guided, Auto, Runtime
+//	Reduce, ReduceRange, Sum          reductions that give the same bits on any machine
+//	Do                                sections, and the fork-join of a recursive algorithm
+//	Tasks, Go, Wait                   tasks, with Priority and the dependences In, Out, InOut, MutexInOut
+//	Team                              threads that run at once, with barriers and shared loops
+//	Critical, Add, Update             mutual exclusion
+//	Trace, Record, Cost               who ran what and when; work and span; replay on any number of workers
+//	FalseSharing                      an experiment on this machine's caches
+//
+// Each construct returns when all its work has ended, and they nest freely. A panic in a body stops the construct and is
+// raised again in its caller; so are an interrupt and [runtime.Goexit]. Misuse causes a panic with an error that names the cause.
+//
+// As in OpenMP, a call knows which construct its goroutine is in. A goroutine that a go statement starts is in none.
 package par
 
 import (
+	"fmt"
 	"runtime"
-	"sync"
-	"sync/atomic"
 
-	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
 )
 
-// An Option changes how a loop runs.
-type Option struct {
-	kind, value int
-}
-
-const (
-	static = iota + 1
-	dynamic
-	threads
-)
-
-// Static deals out chunks of the given size in turn. Zero gives each thread one block.
-func Static(chunk int) Option { return Option{static, chunk} }
-
-// Dynamic lets each thread take the next chunk when it has finished one.
-func Dynamic(chunk int) Option { return Option{dynamic, chunk} }
-
-// Threads sets the number of threads.
-func Threads(n int) Option { return Option{threads, n} }
-
-// Workers returns the number of the pool's workers.
-func Workers() int { return runtime.GOMAXPROCS(0) }
-
-// For calls body(i) for each i from 0 to n-1, in parallel.
+// For calls body(i) for each i from 0 to n-1, in parallel. It takes a schedule, [Threads], [Context] and [Name].
 func For(n int, body func(i int), options ...Option) {
-	Range(n, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			body(i)
-		}
-	}, options...)
+	runLoop("For", n, loopBody{each: body}, options)
 }
 
-// Range is [For] with one call for each chunk.
+// Range is [For] with one call for each chunk: the iterations from lo to hi-1. That saves a call for each.
 func Range(n int, body func(lo, hi int), options ...Option) {
-	p, schedule := Workers(), Static(0)
-	for _, o := range options {
-		if o.kind == threads {
-			p = o.value
-		} else {
-			schedule = o
-		}
+	runLoop("Range", n, loopBody{chunk: body}, options)
+}
+
+// For2 collapses two nested loops into one [For] of rows×columns iterations.
+func For2(rows, columns int, body func(i, j int), options ...Option) {
+	runLoop("For2", product(rows, columns), loopBody{each: func(k int) { body(k/columns, k%columns) }}, options)
+}
+
+// For3 collapses three nested loops into one [For].
+func For3(layers, rows, columns int, body func(i, j, k int), options ...Option) {
+	each := func(x int) { body(x/columns/rows, x/columns%rows, x%columns) }
+	runLoop("For3", product(product(layers, rows), columns), loopBody{each: each}, options)
+}
+
+// Ordered is [For] with a part that runs in the order of the iterations: the function that body returns, which may be nil.
+// The default schedule is Dynamic(1).
+func Ordered(n int, body func(i int) (then func()), options ...Option) {
+	runLoop("Ordered", n, loopBody{ordered: body}, options)
+}
+
+// Do calls the sections in parallel. They must not wait for each other, for one worker may run them all; see [Team].
+func Do(sections ...func()) {
+	if len(sections) == 0 {
+		return
 	}
-	chunk := schedule.value
-	if chunk == 0 {
-		chunk = max(1, (n+p-1)/p)
+	local := pool.Current()
+	if recordOf(local) == nil {
+		pool.Run(local, pool.Config{}, func(w *pool.Worker) { w.Fork(len(sections), func(i int) func() { return sections[i] }) })
+		return
 	}
-	var next atomic.Int64
-	Team(p, func(*Thread) {
-		for lo := int(next.Add(1)-1) * chunk; lo < n; lo = int(next.Add(1)-1) * chunk {
-			body(lo, min(n, lo+chunk))
-		}
+	c := begin(settings{})
+	tasks := c.children(len(sections), kindTask)
+	c.run(step{op: opFork, children: tasks}, func(w *pool.Worker) {
+		w.Fork(len(sections), func(i int) func() { return tasks[i].wrap(sections[i]) })
 	})
 }
 
-// Do calls the functions in parallel.
-func Do(sections ...func()) {
-	if len(sections) > 0 {
-		Team(len(sections), func(t *Thread) { sections[t.id]() })
+// Workers returns how many workers a construct that began here would have: GOMAXPROCS, unless one around it has another number.
+func Workers() int { return workersAt(pool.Current()) }
+
+func workersAt(local *pool.Local) int {
+	if r := recordOf(local); r != nil && !r.tape.timed {
+		return r.threads
 	}
+	if local != nil && local.Worker != nil {
+		return local.Worker.Size()
+	}
+	return runtime.GOMAXPROCS(0)
 }
 
-// A Thread is a member of a team.
-type Thread struct {
-	id   int
-	team *team
+// Worker returns the number of the worker that calls it, from 0 to [Workers]-1. Outside all constructs that is 0.
+func Worker() int {
+	if local := pool.Current(); local != nil && local.Worker != nil {
+		return local.Worker.Index()
+	}
+	return 0
 }
 
-type team struct {
-	mu                   sync.Mutex
-	cond                 sync.Cond
-	size, arrived, phase int
-	failure              any
+// Stopped reports whether the work around the caller has been cancelled, or has failed elsewhere. A long body may then return early.
+func Stopped() bool {
+	local := pool.Current()
+	return local != nil && local.Worker != nil && local.Worker.Stopped()
 }
 
-// ID returns the thread's number, from 0.
-func (t *Thread) ID() int { return t.id }
-
-// Size returns the number of threads in the team.
-func (t *Thread) Size() int { return t.team.size }
-
-// Barrier returns when every thread of the team has called it.
-func (t *Thread) Barrier() {
-	m := t.team
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	phase := m.phase
-	if m.arrived++; m.arrived == m.size {
-		m.arrived = 0
-		m.phase++
-		m.cond.Broadcast()
-	}
-	for m.phase == phase {
-		if m.failure != nil {
-			panic(m.failure)
-		}
-		m.cond.Wait()
-	}
-}
-
-// Team calls body in each of size threads, all at once. Zero means [Workers].
-func Team(size int, body func(t *Thread)) {
-	interrupt.Check()
-	if size == 0 {
-		size = Workers()
-	}
-	m := &team{size: size}
-	m.cond.L = &m.mu
-	run := func(id int) {
-		defer func() {
-			if v := recover(); v != nil {
-				m.mu.Lock()
-				defer m.mu.Unlock()
-				if m.failure == nil {
-					m.failure = v
-				}
-				m.cond.Broadcast()
-			}
-		}()
-		body(&Thread{id, m})
-	}
-	var group sync.WaitGroup
-	for id := 1; id < size; id++ {
-		group.Go(func() { run(id) })
-	}
-	run(0)
-	group.Wait()
-	if m.failure != nil {
-		panic(m.failure)
-	}
-}
+func fail(format string, args ...any) { panic(fmt.Errorf("par: "+format, args...)) }

@@ -1,0 +1,42 @@
+package rt
+
+import (
+	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
+
+const tryName = "github.com/gophernb/gophernb/stdlib/interrupt.Try"
+
+// maxCarries is how many stacks a traceback joins.
+const maxCarries = 64
+
+// Carry serves interrupt.Try. It takes a value that the calling deferred function has recovered, and returns a function
+// that panics with it on any goroutine. The traceback has the calls inside Try, and then those of that goroutine.
+func Carry(value any) (raise func()) {
+	catcher := Current()
+	p, group := catcher.Caught(value), catcher.group
+	if _, stops := value.(interrupt.Signal); stops {
+		return func() { Poll(); panic(value) }
+	}
+	group.carried.CompareAndSwap(nil, p)
+	return func() {
+		group.carried.Store(nil)
+		g, trace := Current(), *p.Trace
+		if len(trace.earlier) < maxCarries {
+			trace = *g.trace()
+			trace.earlier = append(slices.Clip(p.Trace.earlier), p.Trace)
+		} else {
+			trace.Cut = true
+		}
+		g.Rethrow(&Panic{Value: value, Trace: &trace})
+	}
+}
+
+// deadlockSignal blames a deadlock on a panic that is still being carried, if there is one: it may have left a lock held.
+func (gr *Group) deadlockSignal() *Signal {
+	if p := gr.carried.Load(); p != nil {
+		return &Signal{Kind: Panicked, Message: "panic", Value: p.Value, Trace: p.Trace}
+	}
+	return &Signal{Kind: Deadlock, Message: "all goroutines are asleep - deadlock!"}
+}

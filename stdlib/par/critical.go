@@ -1,0 +1,80 @@
+package par
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/petermattis/goid"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+)
+
+// Critical calls body while no other goroutine of the program is in a Critical of that name. Sections with other names may overlap it.
+func Critical(name string, body func()) {
+	found, ok := sections.Load(name)
+	if !ok {
+		found, _ = sections.LoadOrStore(name, newSection())
+	}
+	s, id := found.(*section), goid.Get()
+	if s.holder.Load() == id {
+		fail("Critical(%q) is inside another of that name, and would wait for itself", name)
+	}
+	defer s.leave(id)
+	recordOf(pool.Current()).guard(step{op: opCritical, name: name}, func() { s.enter(id) }, body)
+}
+
+// sections holds a *section for each name.
+var sections sync.Map
+
+// A section is a lock whose waiters can be interrupted.
+type section struct {
+	holder  atomic.Int64 // a goroutine, or 0
+	waiting atomic.Int32
+	mu      sync.Mutex
+	freed   sync.Cond
+}
+
+func newSection() *section {
+	s := new(section)
+	s.freed.L = &s.mu
+	return s
+}
+
+func (s *section) enter(id int64) {
+	const tries = 16
+	for range tries {
+		if s.holder.CompareAndSwap(0, id) {
+			return
+		}
+		runtime.Gosched()
+	}
+	owner := interrupt.Current().Context()
+	defer context.AfterFunc(owner, func() { s.wake(s.freed.Broadcast) })()
+	s.mu.Lock()
+	s.waiting.Add(1)
+	for !s.holder.CompareAndSwap(0, id) && owner.Err() == nil {
+		s.freed.Wait()
+	}
+	s.waiting.Add(-1)
+	s.mu.Unlock()
+	if s.holder.Load() != id {
+		interrupt.Check()
+		fail("interrupted while waiting for a critical section")
+	}
+}
+
+// leave frees the section if the goroutine holds it.
+func (s *section) leave(id int64) {
+	if s.holder.CompareAndSwap(id, 0) && s.waiting.Load() > 0 {
+		s.wake(s.freed.Signal)
+	}
+}
+
+func (s *section) wake(how func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	how()
+}

@@ -1,0 +1,161 @@
+package pool
+
+import "sync"
+
+// An Access is how a task uses a variable.
+type Access int
+
+const (
+	Read      Access = iota
+	Write            // after all earlier uses, and before all later ones
+	Exclusive        // a write that may swap places with its like, but not overlap them
+)
+
+// A Use is an access to the variable that Key names.
+type Use struct {
+	Key    any
+	Access Access
+}
+
+// Terms say when a task may run. Uses order it among its siblings only.
+type Terms struct {
+	Priority int
+	Uses     []Use
+	// Tag is the client's name for the task.
+	Tag any
+}
+
+// An order is a task's place among its siblings. The table's lock guards what changes.
+type order struct {
+	Terms
+	table      *table
+	waiting    int // for so many tasks to return
+	done       bool
+	successors []*Task
+	turns      []*Turn
+}
+
+// A Turn is what the tasks with exclusive access to a variable pass among themselves.
+type Turn struct {
+	taken   bool
+	waiters []*Task
+}
+
+// A table knows who last used each variable, among the children of one task.
+type table struct {
+	mu        sync.Mutex
+	variables map[any]*variable
+}
+
+// A variable's users come in rounds: one writer, or a run of readers, or a run of exclusive users. Each follows the round before.
+type variable struct {
+	access            Access
+	current, previous []*order
+	turn              *Turn
+}
+
+// SpawnOn starts f as a child of the running task, to run when the terms allow.
+// If the task has a tag, note is first told the tags of the tasks that it follows, and the turns that it takes.
+func (w *Worker) SpawnOn(terms Terms, f func(), note func(after []any, turns []*Turn)) {
+	t := w.adopt(&w.newChildren(1)[0], f)
+	if t.order = (&order{Terms: terms}); len(terms.Uses) == 0 {
+		w.push(t)
+		return
+	}
+	if w.task.table == nil {
+		w.task.table = &table{variables: map[any]*variable{}}
+	}
+	tab := w.task.table
+	tab.mu.Lock()
+	defer tab.mu.Unlock()
+	t.order.table = tab
+	var after []any
+	for _, use := range merged(terms.Uses) {
+		for _, earlier := range tab.enter(t.order, use) {
+			if terms.Tag != nil {
+				after = append(after, earlier.Tag)
+			}
+			if !earlier.done {
+				earlier.successors = append(earlier.successors, t)
+				t.order.waiting++
+			}
+		}
+	}
+	if terms.Tag != nil {
+		note(after, t.order.turns)
+	}
+	if t.order.waiting == 0 {
+		w.admit(t)
+	}
+}
+
+// merged returns one access for each variable. Two different ones make a write.
+func merged(uses []Use) []Use {
+	places, kept := map[any]int{}, uses[:0]
+	for _, use := range uses {
+		if i, seen := places[use.Key]; !seen {
+			places[use.Key] = len(kept)
+			kept = append(kept, use)
+		} else if kept[i].Access != use.Access {
+			kept[i].Access = Write
+		}
+	}
+	return kept
+}
+
+// enter records a use, and returns the tasks that it follows.
+func (tab *table) enter(o *order, use Use) []*order {
+	v := tab.variables[use.Key]
+	if v == nil {
+		v = &variable{access: Write}
+		tab.variables[use.Key] = v
+	}
+	if use.Access == Write || use.Access != v.access {
+		*v = variable{access: use.Access, previous: v.current}
+	}
+	if use.Access == Exclusive {
+		if v.turn == nil {
+			v.turn = new(Turn)
+		}
+		o.turns = append(o.turns, v.turn)
+	}
+	v.current = append(v.current, o)
+	return v.previous
+}
+
+// admit queues a task that follows no other, if it can have all its turns at once. Otherwise it waits for one of them.
+func (w *Worker) admit(t *Task) {
+	for _, turn := range t.order.turns {
+		if turn.taken {
+			turn.waiters = append(turn.waiters, t)
+			return
+		}
+	}
+	for _, turn := range t.order.turns {
+		turn.taken = true
+	}
+	w.push(t)
+}
+
+// release queues on w the tasks that have waited for t.
+func (tab *table) release(t *Task, w *Worker) {
+	tab.mu.Lock()
+	defer tab.mu.Unlock()
+	o := t.order
+	for _, turn := range o.turns {
+		turn.taken = false
+	}
+	for _, turn := range o.turns {
+		for !turn.taken && len(turn.waiters) > 0 {
+			waiter := turn.waiters[0]
+			turn.waiters = turn.waiters[1:]
+			w.admit(waiter)
+		}
+	}
+	for _, successor := range o.successors {
+		if successor.order.waiting--; successor.order.waiting == 0 {
+			w.admit(successor)
+		}
+	}
+	o.done, o.successors, o.Uses, o.table = true, nil, nil, nil // a deque's old slot must not keep the user's data alive
+}

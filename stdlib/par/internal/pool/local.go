@@ -1,0 +1,62 @@
+package pool
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/petermattis/goid"
+)
+
+// A Local is what a goroutine that takes part in parallel work knows about itself. Only that goroutine uses it.
+type Local struct {
+	// Worker is nil outside all parallel work.
+	Worker *Worker
+	// Note is the client's.
+	Note any
+
+	id   int64
+	next atomic.Pointer[Local]
+}
+
+// locals is a hash table by goroutine, which is read without a lock. A Local is never used again, so a reader may stand on a removed one.
+var locals struct {
+	sync.Mutex
+	buckets [512]atomic.Pointer[Local]
+}
+
+func bucket(id int64) *atomic.Pointer[Local] {
+	return &locals.buckets[uint64(id)%uint64(len(locals.buckets))]
+}
+
+// Current returns the calling goroutine's Local, or nil if it has none.
+func Current() *Local {
+	id := goid.Get()
+	l := bucket(id).Load()
+	for l != nil && l.id != id {
+		l = l.next.Load()
+	}
+	return l
+}
+
+// Enter gives the calling goroutine, which has none, a Local.
+func Enter() *Local {
+	l := &Local{id: goid.Get()}
+	locals.Lock()
+	defer locals.Unlock()
+	if first := bucket(l.id).Load(); first != nil {
+		l.next.Store(first)
+	}
+	bucket(l.id).Store(l)
+	return l
+}
+
+// Leave undoes [Enter].
+func (l *Local) Leave() {
+	locals.Lock()
+	defer locals.Unlock()
+	link := bucket(l.id)
+	for link.Load() != l {
+		link = &link.Load().next
+	}
+	link.Store(l.next.Load())
+}

@@ -1,0 +1,151 @@
+package pool
+
+import (
+	"context"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
+
+// A Scope is a task that waits for all its descendants, and stops as a whole: at the first panic in it,
+// when its context is cancelled, or when an outer scope stops.
+type Scope struct {
+	Task
+	outer, root *Scope
+	context     context.Context
+	failure     atomic.Pointer[func()] // raises what stopped the scope
+	owner       interrupt.Owner        // of a root
+	// alerts counts, in a root, the contexts and failures under it. While it is zero, nothing can have stopped.
+	alerts atomic.Int32
+}
+
+// A Config says how to run a scope.
+type Config struct {
+	// Workers, if not zero, is the size of a crew to hire. Otherwise a scope uses that of the one around it.
+	Workers int
+	Context context.Context
+}
+
+// abandoned unwinds a task whose scope has stopped.
+type abandoned struct{}
+
+func (abandoned) Error() string { return "par: the work around this call has stopped" }
+func (abandoned) Interrupt()    {}
+
+// Run calls body as a scope, and returns when that and all the tasks under it have. It raises their first panic again.
+// l is [Current].
+func Run(l *Local, config Config, body func(*Worker)) {
+	if l == nil {
+		l = Enter()
+		defer l.Leave()
+	}
+	s, outer := &Scope{context: config.Context}, l.Worker
+	if s.scope = s; outer == nil {
+		interrupt.Check()
+		s.root, s.owner = s, interrupt.Current()
+	} else {
+		s.parent, s.depth, s.outer = outer.task, outer.task.depth+1, outer.task.scope
+		s.root = s.outer.root
+	}
+	if outer == nil || config.Workers > 0 {
+		c := hire(config.Workers, outer)
+		defer func() { l.Worker = outer; c.release() }()
+		l.Worker = c.workers[0]
+	}
+	if s.context != nil {
+		s.root.alerts.Add(1)
+		defer s.root.alerts.Add(-1)
+	}
+	l.Worker.runScope(s, body)
+	if s.root.alerts.Load() != 0 {
+		s.raise()
+	}
+}
+
+func (w *Worker) runScope(s *Scope, body func(*Worker)) {
+	outer, mark := w.task, w.mark
+	w.task, w.mark, s.worker = &s.Task, w.deque.bottom.Load(), w
+	exited := true
+	defer func() {
+		if exited { // runtime.Goexit: the tasks must still end before the scope does
+			s.exit()
+			w.WaitDescendants()
+		}
+		w.task, w.mark, s.table = outer, mark, nil
+	}()
+	w.call(s, func() { body(w) })
+	w.WaitDescendants()
+	exited = false
+}
+
+// call calls f, unless s has stopped. A panic in f stops s.
+func (w *Worker) call(s *Scope, f func()) {
+	if s.stopped() {
+		s.abandon()
+		return
+	}
+	switch value, raise := interrupt.Try(func() { w.tick(); f() }); {
+	case raise == nil:
+	case value == abandoned{} && s.stopped():
+		s.abandon()
+	default:
+		s.fail(raise)
+	}
+}
+
+// raise passes on what has stopped s, unless that was its own context.
+func (s *Scope) raise() {
+	if failure := s.failure.Load(); failure != nil {
+		s.root.alerts.Add(-1)
+		(*failure)()
+	}
+	if s.outer != nil && s.outer.stopped() {
+		panic(abandoned{})
+	}
+}
+
+func (s *Scope) stopped() bool { return s.root.alerts.Load() != 0 && s.isAlerted() }
+
+func (s *Scope) isAlerted() bool {
+	for ; s != nil; s = s.outer {
+		if s.failure.Load() != nil || s.context != nil && s.context.Err() != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// fail stops s. The first failure is the one that is raised.
+func (s *Scope) fail(raise func()) {
+	s.root.alerts.Add(1)
+	if !s.failure.CompareAndSwap(nil, &raise) {
+		s.root.alerts.Add(-1)
+	}
+	s.abandon()
+}
+
+func (s *Scope) exit() { s.fail(runtime.Goexit) }
+
+// abandon wakes those who may be waiting for a task that will not go on.
+func (s *Scope) abandon() { s.worker.crew.wakeAll() }
+
+// Alerts returns a counter that is zero unless the running task's scope may have stopped. It is for the tightest loops.
+func (w *Worker) Alerts() *atomic.Int32 { return &w.task.scope.root.alerts }
+
+// Stopped reports whether the running task's scope has stopped.
+func (w *Worker) Stopped() bool { return w.task.scope.stopped() }
+
+// Poll unwinds the running task if its scope has stopped. Now and then it looks for an interrupt too.
+func (w *Worker) Poll() {
+	if w.Stopped() {
+		panic(abandoned{})
+	}
+	w.tick()
+}
+
+func (w *Worker) tick() {
+	if w.polls++; w.polls%128 == 0 {
+		interrupt.Check()
+	}
+}

@@ -1,0 +1,175 @@
+package pool
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
+
+// A Task is a function that some worker will call.
+type Task struct {
+	run    func()
+	parent *Task
+	scope  *Scope
+	worker *Worker // that runs it
+	order  *order  // its place among its siblings, if it has a priority or dependences
+	table  *table  // of its children's dependences
+	depth  int
+	// state counts the children that have not returned, and those under which some task has not.
+	state atomic.Int64
+}
+
+// The parts of a task's state.
+const (
+	oneChild   int64 = 1
+	oneSubtree int64 = 1 << 31
+	returned   int64 = 1 << 62 // set only if a subtree is left then
+	children         = oneSubtree - 1
+)
+
+// nothing has no descendants.
+var nothing = &Task{depth: math.MaxInt}
+
+// isUnder reports whether t descends from ancestor. Every task descends from nil.
+func (t *Task) isUnder(ancestor *Task) bool {
+	if ancestor == nil {
+		return true
+	}
+	for t.depth > ancestor.depth {
+		if scope := &t.scope.Task; scope != t && scope.depth >= ancestor.depth {
+			t = scope
+		} else {
+			t = t.parent
+		}
+	}
+	return t == ancestor
+}
+
+// Task returns the task that w is running.
+func (w *Worker) Task() *Task { return w.task }
+
+// adopt makes t a child of the running task, which has counted it.
+func (w *Worker) adopt(t *Task, f func()) *Task {
+	t.run, t.parent, t.scope, t.depth = f, w.task, w.task.scope, w.task.depth+1
+	return t
+}
+
+func (w *Worker) newChildren(n int) []Task {
+	w.task.state.Add(int64(n) * (oneChild + oneSubtree))
+	return make([]Task, n)
+}
+
+// Spawn starts f as a child of the running task. If w has plenty queued, it calls f at once.
+func (w *Worker) Spawn(f func()) {
+	w.task.state.Add(oneChild + oneSubtree)
+	if t := w.adopt(new(Task), f); w.deque.isFull() {
+		w.execute(t)
+	} else {
+		w.push(t)
+	}
+}
+
+// Fork starts n children, at least one, and runs the first itself. A worker that gets no help runs them in order.
+func (w *Worker) Fork(n int, child func(i int) func()) {
+	tasks := w.newChildren(n)
+	for i := n - 1; i > 0; i-- {
+		w.push(w.adopt(&tasks[i], child(i)))
+	}
+	w.execute(w.adopt(&tasks[0], child(0)))
+}
+
+// Assign is [Worker.Fork] with child i on worker i, so that all run at once. The crew must be newly hired.
+func (w *Worker) Assign(n int, child func(i int) func()) {
+	tasks := w.newChildren(n)
+	for i, other := range w.crew.workers[1:n] {
+		other.assigned.Store(w.adopt(&tasks[i+1], child(i+1)))
+		other.wake()
+	}
+	w.execute(w.adopt(&tasks[0], child(0)))
+}
+
+// push queues a task that is ready to run.
+func (w *Worker) push(t *Task) {
+	switch {
+	case t.order != nil && t.order.Priority > 0:
+		w.crew.shared.add(t, t.order.Priority)
+	case w.deque.isFull():
+		w.crew.shared.add(t, 0)
+	case !w.deque.push(t):
+		return // the thief of the one above it will announce it
+	}
+	w.crew.announce(t)
+}
+
+// execute runs t, unless its scope has stopped.
+func (w *Worker) execute(t *Task) {
+	outer, mark, run := w.task, w.mark, t.run
+	w.task, w.mark, t.worker, t.run = t, w.deque.bottom.Load(), w, nil
+	exited := true
+	defer func() {
+		if exited {
+			t.scope.exit()
+		}
+		w.task, w.mark = outer, mark
+		w.finish(t)
+	}()
+	w.call(t.scope, run)
+	exited = false
+}
+
+// finish tells t's siblings and ancestors that it has returned.
+func (w *Worker) finish(t *Task) {
+	if t.table = nil; t.order != nil && t.order.table != nil {
+		t.order.table.release(t, w)
+	}
+	ended := oneChild + oneSubtree
+	if t.state.Load() != 0 {
+		t.parent.subtract(oneChild)
+		if ended = oneSubtree; t.state.Add(returned) != returned {
+			return
+		}
+	}
+	for t = t.parent; t.subtract(ended) == returned; t = t.parent {
+		ended = oneSubtree
+	}
+}
+
+func (t *Task) subtract(ended int64) (left int64) {
+	if left = t.state.Add(-ended); left&children == 0 {
+		t.worker.wake()
+	}
+	return left
+}
+
+// WaitChildren returns when the running task's children have.
+func (w *Worker) WaitChildren() {
+	t := w.task
+	w.help(t, func() bool { return t.state.Load()&children == 0 })
+	w.Poll()
+}
+
+// WaitDescendants returns when all the running task's descendants have.
+func (w *Worker) WaitDescendants() {
+	t := w.task
+	w.help(t, func() bool { return t.state.Load() == 0 })
+}
+
+// Await returns when done returns true, and unwinds if the work stops before. Whoever makes it true must call [Worker.Notify].
+// With help, w runs the tasks of its scope meanwhile.
+func (w *Worker) Await(help bool, done func() bool) {
+	s, wanted := w.task.scope, nothing
+	if help {
+		wanted = &s.Task
+	}
+	owner := s.root.owner.Context()
+	w.help(wanted, func() bool { return done() || s.stopped() || owner.Err() != nil })
+	if !done() {
+		interrupt.Check()
+		panic(abandoned{})
+	}
+	w.Poll()
+}
+
+// Notify has the workers in [Worker.Await] look again.
+func (w *Worker) Notify() { w.crew.wakeAll() }

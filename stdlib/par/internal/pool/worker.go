@@ -1,0 +1,207 @@
+package pool
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A Worker is a place in a crew. Its exported methods are for the goroutine that fills it.
+type Worker struct {
+	crew  *crew
+	index int
+	_     pad
+
+	task   *Task // the one that is running
+	mark   int64 // where the bottom of the deque stood when it began
+	polls  uint32
+	victim int // the worker that was last robbed
+	_      pad
+
+	assigned atomic.Pointer[Task] // a task that no other worker may run
+	wanted   atomic.Pointer[Task] // while it sleeps: the task whose descendants it may run, or nil for any
+	asleep   atomic.Bool
+	started  atomic.Bool
+	mu       sync.Mutex
+	woken    sync.Cond
+	_        pad
+
+	deque deque
+}
+
+// spinTime is how long a worker looks for work before it sleeps. Waking it takes about as long.
+const spinTime = 100 * time.Microsecond
+
+// newWorker returns a worker whose goroutine starts when it is first woken.
+func newWorker(c *crew, index int) *Worker {
+	w := &Worker{crew: c, index: index}
+	w.woken.L = &w.mu
+	if index == 0 {
+		w.started.Store(true)
+	} else {
+		w.asleep.Store(true)
+		c.sleepers.Add(1)
+	}
+	return w
+}
+
+// Size returns the number of workers in w's crew.
+func (w *Worker) Size() int { return len(w.crew.workers) }
+
+// Index returns w's number in its crew.
+func (w *Worker) Index() int { return w.index }
+
+// A Place tells apart the goroutines of one job.
+type Place struct {
+	Index  int     // in the crew
+	Nested *Worker // nil in the outermost crew
+}
+
+// Place returns that of w's goroutine. A nil worker is in the place of worker 0.
+func (w *Worker) Place() Place {
+	if w == nil {
+		return Place{}
+	}
+	for w.index == 0 && w.crew.outer != nil {
+		w = w.crew.outer
+	}
+	if w.crew.outer == nil {
+		return Place{Index: w.index}
+	}
+	return Place{w.index, w}
+}
+
+// serve is the life of a worker's own goroutine.
+func (w *Worker) serve() {
+	l := Enter()
+	l.Worker = w
+	exited := true
+	defer func() {
+		if l.Leave(); exited { // a task has called runtime.Goexit
+			go w.serve()
+		}
+	}()
+	var t *Task
+	run := func() { w.execute(t) }
+	dismissed := w.crew.dismissed.Load
+	for t = w.next(nil, dismissed); t != nil; t = w.next(nil, dismissed) {
+		t.scope.root.owner.Do(run)
+	}
+	exited = false
+}
+
+// help runs descendants of wanted until done returns true. Whoever makes that true must wake w.
+func (w *Worker) help(wanted *Task, done func() bool) {
+	for t := w.next(wanted, done); t != nil; t = w.next(wanted, done) {
+		w.execute(t)
+	}
+}
+
+// next waits for a task under wanted. It returns nil as soon as done returns true.
+func (w *Worker) next(wanted *Task, done func() bool) *Task {
+	const triesPerYield = 256
+	var since time.Time
+	for tries := 0; !done(); tries += len(w.crew.workers) {
+		if t := w.find(wanted); t != nil {
+			return t
+		}
+		if w.crew.spins.Load() {
+			if tries < triesPerYield {
+				continue
+			}
+			if tries = 0; since.IsZero() {
+				since = time.Now()
+				continue
+			}
+			if time.Since(since) < spinTime {
+				runtime.Gosched()
+				continue
+			}
+		}
+		w.sleep(wanted, done)
+		since = time.Time{}
+	}
+	return nil
+}
+
+func (w *Worker) find(wanted *Task) *Task {
+	if wanted == nothing {
+		return nil
+	}
+	if wanted == nil && w.assigned.Load() != nil {
+		return w.assigned.Swap(nil)
+	}
+	if t := w.crew.shared.first(wanted, true); t != nil {
+		return t
+	}
+	if t := w.deque.pop(w.mark); t != nil {
+		return t
+	}
+	workers := w.crew.workers
+	for range workers {
+		d := &workers[w.victim].deque
+		if t, place := d.peek(); t != nil && t.isUnder(wanted) && d.steal(place) {
+			if w.crew.sleepers.Load() > 0 {
+				following, _ := d.peek()
+				w.crew.announce(following)
+			}
+			return t
+		}
+		if w.victim++; w.victim == len(workers) {
+			w.victim = 0
+		}
+	}
+	return nil
+}
+
+// seesWork reports whether find might succeed.
+func (w *Worker) seesWork(wanted *Task) bool {
+	if wanted == nil && w.assigned.Load() != nil || w.crew.shared.first(wanted, false) != nil {
+		return true
+	}
+	for _, other := range w.crew.workers {
+		if t, _ := other.deque.peek(); t != nil && t.isUnder(wanted) {
+			return true
+		}
+	}
+	return false
+}
+
+// sleep says that w sleeps before it looks a last time, so that either w sees a change or its maker sees w.
+// The wait is in a sync.Cond, so that a host's deadlock detector knows it for one.
+func (w *Worker) sleep(wanted *Task, done func() bool) {
+	if w.task != nil {
+		if owner := w.task.scope.root.owner.Context(); owner.Done() != nil && owner.Err() == nil {
+			defer context.AfterFunc(owner, func() { w.wake() })()
+		}
+	}
+	w.wanted.Store(wanted)
+	w.crew.sleepers.Add(1)
+	w.asleep.Store(true)
+	if done() || w.seesWork(wanted) {
+		w.wake()
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.asleep.Load() {
+		w.woken.Wait()
+	}
+}
+
+// wake reports whether w was asleep. Any goroutine may call it.
+func (w *Worker) wake() bool {
+	if !w.asleep.Load() || !w.asleep.CompareAndSwap(true, false) {
+		return false
+	}
+	w.crew.sleepers.Add(-1)
+	if !w.started.Swap(true) {
+		go w.serve()
+		return true
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.woken.Signal()
+	return true
+}

@@ -1,0 +1,220 @@
+package par
+
+import (
+	"context"
+	"os"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+)
+
+// An Option is what OpenMP calls a clause. A call refuses one that does not apply to it. Of two alike, the later holds.
+type Option struct {
+	kind   optionKind
+	name   string // of the function that made it
+	number int
+	value  any
+}
+
+type optionKind uint
+
+const (
+	optSchedule optionKind = 1 << iota
+	optThreads
+	optContext
+	optName
+	optNoWait
+	optPriority
+	optUses
+	optOverhead
+)
+
+// MaxThreads is the most that a team, a construct or a replay can have.
+const MaxThreads = 4096
+
+// Static deals out chunks of the given size to the threads in turn, before the loop begins. Zero gives each thread one block.
+func Static(chunk int) Option { return scheduleOption("Static", static, chunk) }
+
+// Dynamic lets each thread take the next chunk when it has finished one. Zero means 1.
+func Dynamic(chunk int) Option { return scheduleOption("Dynamic", dynamic, chunk) }
+
+// Guided is [Dynamic] with chunks that shrink: each is a thread's share of what is left, but no smaller than the given size.
+func Guided(smallest int) Option { return scheduleOption("Guided", guided, smallest) }
+
+// Auto, the default, gives each thread a block of 16 chunks. One that has finished takes chunks from the others.
+func Auto() Option { return scheduleOption("Auto", auto, 0) }
+
+var scheduleSyntax = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\s*(?:(?:non)?monotonic\s*:\s*)?(static|dynamic|guided|auto)\s*(?:,\s*(\d{1,18})\s*)?$`)
+})
+
+// Runtime is the schedule that the environment variable OMP_SCHEDULE names now, such as "dynamic,4". If that is empty it is [Auto].
+func Runtime() Option {
+	text := os.Getenv("OMP_SCHEDULE")
+	if strings.TrimSpace(text) == "" {
+		return Auto()
+	}
+	parts := scheduleSyntax().FindStringSubmatch(strings.ToLower(text))
+	if parts == nil {
+		fail("OMP_SCHEDULE is %q, but must be static, dynamic, guided or auto, perhaps with a chunk size, as in \"dynamic,4\"", text)
+	}
+	chunk, _ := strconv.Atoi(parts[2]) // none is 0
+	return scheduleOption("Runtime", map[string]policy{"static": static, "dynamic": dynamic, "guided": guided, "auto": auto}[parts[1]], chunk)
+}
+
+func scheduleOption(name string, p policy, chunk int) Option {
+	if chunk < 0 {
+		fail("%s(%d): a chunk size cannot be negative", name, chunk)
+	}
+	return Option{optSchedule, name, chunk, p}
+}
+
+// Threads sets the number of threads, which may be more than the cores. Zero means [Workers].
+func Threads(n int) Option { return Option{optThreads, "Threads", checkThreads("Threads", n, 0), nil} }
+
+func checkThreads(call string, n, least int) int {
+	if n < least || n > MaxThreads {
+		fail("%s(%d): the number must be from 1 to %d", call, n, MaxThreads)
+	}
+	return n
+}
+
+// Context stops a construct when ctx is cancelled. No further iteration or task begins, and a body
+// that is inside a call of this package unwinds, running its deferred calls. The construct then returns; ctx.Err tells why.
+func Context(ctx context.Context) Option {
+	if ctx == nil {
+		fail("Context(nil)")
+	}
+	return Option{optContext, "Context", 0, ctx}
+}
+
+// Name names a task or a loop in figures.
+func Name(name string) Option { return Option{optName, "Name", 0, name} }
+
+// NoWait leaves out the barrier at the end of a team's loop, sections or single.
+func NoWait() Option { return Option{optNoWait, "NoWait", 0, nil} }
+
+// Priority has a task run before the ready tasks with a lower one. The default is 0, the lowest.
+func Priority(priority int) Option {
+	if priority < 0 {
+		fail("Priority(%d): a priority cannot be negative", priority)
+	}
+	return Option{optPriority, "Priority", priority, nil}
+}
+
+// In says that a task reads the variables that the pointers point to. It runs after the earlier siblings that write them.
+func In(pointers ...any) Option { return usesOption("In", pool.Read, pointers) }
+
+// Out says that a task writes the variables. It runs after all the earlier siblings that use them.
+func Out(pointers ...any) Option { return usesOption("Out", pool.Write, pointers) }
+
+// InOut says that a task reads and writes the variables. It orders tasks as [Out] does.
+func InOut(pointers ...any) Option { return usesOption("InOut", pool.Write, pointers) }
+
+// MutexInOut is [InOut] for updates that commute: such tasks run one at a time, but in any order. It is OpenMP's mutexinoutset.
+func MutexInOut(pointers ...any) Option { return usesOption("MutexInOut", pool.Exclusive, pointers) }
+
+func usesOption(name string, access pool.Access, pointers []any) Option {
+	uses := make([]pool.Use, len(pointers))
+	for i, p := range pointers {
+		v := reflect.ValueOf(p)
+		if v.Kind() != reflect.Pointer {
+			fail("%s takes pointers to variables, and got a %T: write &x, or &s[i]", name, p)
+		} else if v.IsNil() {
+			fail("%s got a nil %T", name, p)
+		}
+		uses[i] = pool.Use{Key: v.UnsafePointer(), Access: access}
+	}
+	return Option{optUses, name, 0, uses}
+}
+
+// Overhead is what it costs in a replay to begin a chunk or a task, in the workload's units.
+func Overhead(cost float64) Option {
+	checkCost("Overhead", cost)
+	return Option{optOverhead, "Overhead", 0, cost}
+}
+
+// settings are a call's options, taken together.
+type settings struct {
+	schedule schedule
+	threads  int
+	context  context.Context
+	name     string
+	noWait   bool
+	priority int
+	uses     []pool.Use
+	overhead float64
+}
+
+func (s *settings) read(call string, allowed optionKind, options []Option) {
+	for _, o := range options {
+		if o.kind&^allowed != 0 {
+			fail("%s is not an option of %s", o.name, call)
+		}
+		switch o.kind {
+		case optSchedule:
+			s.schedule = schedule{o.value.(policy), o.number}
+		case optThreads:
+			s.threads = o.number
+		case optContext:
+			s.context = o.value.(context.Context)
+		case optName:
+			s.name = o.value.(string)
+		case optNoWait:
+			s.noWait = true
+		case optPriority:
+			s.priority = o.number
+		case optUses:
+			s.uses = append(s.uses, o.value.([]pool.Use)...)
+		case optOverhead:
+			s.overhead = o.value.(float64)
+		}
+	}
+}
+
+// A construct is a call that is about to run a scope.
+type construct struct {
+	local   *pool.Local
+	record  *record // of the caller, if it is being recorded
+	threads int
+	config  pool.Config
+}
+
+// begin finds the threads of a construct. One with more than the crew around it gets a crew of its own.
+func begin(s settings) construct {
+	local := pool.Current()
+	around := workersAt(local)
+	c := construct{local, recordOf(local), around, pool.Config{Context: s.context}}
+	if s.threads > 0 {
+		c.threads = s.threads
+	}
+	if c.isOutermost() || c.threads > around {
+		c.hire(c.threads)
+	}
+	return c
+}
+
+func (c *construct) isOutermost() bool { return c.local == nil || c.local.Worker == nil }
+
+// hire asks for a crew. [Record] does with one worker.
+func (c *construct) hire(workers int) {
+	if c.config.Workers = workers; c.record != nil && !c.record.tape.timed {
+		c.config.Workers = 1
+	}
+}
+
+// run runs the scope, which is the given step of the caller's record.
+func (c *construct) run(s step, body func(*pool.Worker)) {
+	if c.record != nil {
+		if c.isOutermost() {
+			c.record.tape.threads = max(c.record.tape.threads, c.threads)
+		}
+		c.record.suspend(s)
+		defer c.record.resume()
+	}
+	pool.Run(c.local, c.config, body)
+}

@@ -1,0 +1,203 @@
+package par
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+)
+
+// Team calls body in each of size threads, which all run at once, however few the cores. Zero means [Workers].
+// It is OpenMP's parallel. A team inside another has threads of its own. It takes [Context].
+func Team(size int, body func(t *Thread), options ...Option) {
+	s := settings{threads: checkThreads("Team", size, 0)}
+	s.read("Team", optContext, options)
+	c := begin(s)
+	c.config.Workers = c.threads
+	if c.record == nil || c.record.tape.timed { // spare workers serve what the threads fork
+		c.config.Workers = max(c.threads, workersAt(c.local))
+	}
+	m := &team{size: c.threads, last: new(sharedLoop)}
+	threads, records := make([]Thread, m.size), c.children(m.size, kindThread)
+	for id := range threads {
+		threads[id] = Thread{id: id, team: m, last: m.last}
+	}
+	c.run(step{op: opTeam, children: records}, func(w *pool.Worker) {
+		w.Assign(m.size, func(id int) func() {
+			t := &threads[id]
+			if records == nil {
+				return func() { t.run(body) }
+			}
+			return records[id].wrap(func() { t.run(body) })
+		})
+		if w.WaitDescendants(); !w.Stopped() {
+			for i := range threads {
+				threads[i].agree(threads[0].last)
+			}
+		}
+	})
+}
+
+// A team is what its threads share.
+type team struct {
+	size     int
+	arrived  atomic.Int32 // at the barrier
+	phase    atomic.Int64 // the number of barriers passed
+	returned atomic.Bool  // some thread has
+	last     *sharedLoop  // that the last to arrive had met
+	gathered atomic.Pointer[[]any]
+}
+
+// A sharedLoop is a loop that a team shares out. The first thread to meet it links it to the one before.
+type sharedLoop struct {
+	loop
+	next atomic.Pointer[sharedLoop]
+}
+
+// A Thread is a member of a team. Only the team's body may call its methods, but for ID and Size.
+// All threads must call Barrier, For, Range, Ordered, Sections, Single and Gather in the same order, and with the same sizes.
+type Thread struct {
+	id      int
+	team    *team
+	local   *pool.Local
+	task    *pool.Task
+	last    *sharedLoop
+	sharing bool // it is in the body of a shared loop
+	_       [64]byte
+}
+
+func (t *Thread) run(body func(*Thread)) {
+	t.local = pool.Current()
+	t.task = t.local.Worker.Task()
+	body(t)
+	if t.team.returned.Store(true); t.team.arrived.Load() > 0 {
+		t.local.Worker.Notify()
+	}
+}
+
+// ID returns the thread's number, from 0.
+func (t *Thread) ID() int { return t.id }
+
+// Size returns the number of threads in the team.
+func (t *Thread) Size() int { return t.team.size }
+
+// check refuses a call that not all threads can make.
+func (t *Thread) check(call string) {
+	if pool.Current() != t.local || t.local.Worker == nil || t.local.Worker.Task() != t.task || t.sharing {
+		fail("Thread.%s must be called by the team's body itself: not inside a loop, section, single, task or goroutine", call)
+	}
+}
+
+func (t *Thread) agree(last *sharedLoop) {
+	if t.last != last {
+		fail("some threads of the team have skipped a For, Range, Ordered, Sections or Single that others have called")
+	}
+}
+
+// Barrier returns when every thread has called it, and the tasks that they have started have ended. It runs those meanwhile.
+func (t *Thread) Barrier() {
+	t.check("Barrier")
+	m, w := t.team, t.local.Worker
+	if r := recordOf(t.local); r != nil {
+		r.suspend(step{op: opBarrier})
+		defer r.resume()
+	}
+	w.WaitDescendants()
+	w.Poll()
+	phase := m.phase.Load()
+	if int(m.arrived.Add(1)) == m.size {
+		m.arrived.Store(0)
+		m.last = t.last
+		m.phase.Add(1)
+		w.Notify()
+		return
+	}
+	if w.Await(true, func() bool { return m.phase.Load() != phase || m.returned.Load() }); m.phase.Load() == phase {
+		fail("a barrier can never fill: a thread of the team has returned without reaching it")
+	}
+	t.agree(m.last)
+}
+
+// For shares out a loop among the team, and ends with a barrier. It takes a schedule, [NoWait] and [Name].
+// Under [Static], two loops of one length give each thread the same iterations.
+func (t *Thread) For(n int, body func(i int), options ...Option) {
+	t.share("For", n, loopBody{each: body}, options)
+}
+
+// Range is [Thread.For] with one call for each chunk.
+func (t *Thread) Range(n int, body func(lo, hi int), options ...Option) {
+	t.share("Range", n, loopBody{chunk: body}, options)
+}
+
+// Ordered is [Ordered] for a team.
+func (t *Thread) Ordered(n int, body func(i int) (then func()), options ...Option) {
+	t.share("Ordered", n, loopBody{ordered: body}, options)
+}
+
+// Sections has each function called by the first thread that is free, and ends with a barrier. It takes [NoWait] and [Name].
+func (t *Thread) Sections(sections []func(), options ...Option) {
+	t.share("Sections", len(sections), loopBody{each: func(i int) { sections[i]() }}, options)
+}
+
+// Single has body called by the first thread to arrive, and ends with a barrier. It takes [NoWait] and [Name].
+func (t *Thread) Single(body func(), options ...Option) {
+	t.share("Single", 1, loopBody{each: func(int) { body() }}, options)
+}
+
+// Master calls body in thread 0. The others go on at once.
+func (t *Thread) Master(body func()) {
+	if t.id == 0 {
+		body()
+	}
+}
+
+func (t *Thread) share(call string, n int, body loopBody, options []Option) {
+	t.check(call)
+	s, allowed := settings{schedule: body.defaultSchedule()}, optNoWait|optName|optSchedule
+	isLoop := call != "Sections" && call != "Single"
+	if !isLoop {
+		s.schedule, s.name, allowed = schedule{dynamic, 1}, call, optNoWait|optName
+	}
+	s.read("Thread."+call, allowed, options)
+	p, r := plan{s.schedule, max(0, n), t.team.size}, recordOf(t.local)
+	if t.last.next.Load() == nil {
+		l := new(sharedLoop)
+		if l.init(p, body.ordered != nil && p.policy != static); r != nil {
+			l.tape = &loopTape{tape: r.tape, name: s.name, schedule: s.schedule, n: p.n, grain: 1, threads: r.threads, fixed: !isLoop}
+		}
+		t.last.next.CompareAndSwap(nil, l)
+	}
+	if t.last = t.last.next.Load(); t.last.plan != p {
+		fail("the threads of a team disagree about Thread.%s: its length and schedule must be the same in all (%d and %d iterations)", call, p.n, t.last.n)
+	}
+	if n > 0 {
+		t.work(r, body)
+	}
+	if !s.noWait {
+		t.Barrier()
+	}
+}
+
+func (t *Thread) work(r *record, body loopBody) {
+	if r != nil {
+		r.suspend(step{op: opShare, loop: t.last.tape})
+		defer r.resume()
+	}
+	t.sharing = true
+	defer func() { t.sharing = false }()
+	t.last.work(t.local, t.id, body)
+}
+
+// Gather returns the values that all the threads pass, in the order of their numbers. It is a barrier too.
+func (t *Thread) Gather(value any) []any {
+	t.check("Gather")
+	if t.team.gathered.Load() == nil {
+		t.team.gathered.CompareAndSwap(nil, new(make([]any, t.team.size)))
+	}
+	values := *t.team.gathered.Load()
+	values[t.id] = value
+	t.Barrier()
+	values = slices.Clone(values)
+	t.Barrier()
+	return values
+}

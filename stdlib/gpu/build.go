@@ -50,7 +50,7 @@ func newBuildError(source, log string) *BuildError {
 	for _, match := range diagnostic().FindAllStringSubmatch(log, -1) {
 		line, _ := strconv.Atoi(match[1] + match[3])
 		column, _ := strconv.Atoi(match[2] + match[4])
-		if line < 1 || line > len(lines) {
+		if line < 1 || line > len(lines) || strings.Contains(match[0], "<built-in>:") || strings.Contains(match[0], ".h:") {
 			return &BuildError{Log: log} // it is in some other file
 		}
 		e.Problems = append(e.Problems, Problem{line, column, match[5], strings.TrimRight(lines[line-1], "\r")})

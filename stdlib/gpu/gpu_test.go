@@ -88,7 +88,7 @@ func TestTimingText(t *testing.T) {
 	if got, want := timing.String(), "upload 2ms (4 MiB at 2.1 GB/s), compute 1.23ms (810.0 GFLOP/s), download none, overhead 5µs"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if sum := timing.Add(timing); sum.Total() != 2*timing.Total() || sum.GFLOPS() != timing.GFLOPS() || len(Compare([]string{"a"}, []Timing{sum}).Spans) != 3 {
+	if sum := timing.Add(timing); sum.Total() != 2*timing.Total() || sum.GFLOPS() != timing.GFLOPS() || len(bars([]string{"a"}, []Timing{sum}).Spans) != 3 {
 		t.Error(sum)
 	}
 }

@@ -216,7 +216,7 @@ func TestEachDriversLog(t *testing.T) {
 		wantEqual(t, newBuildError("a\nb c", log).Problems, Problem{2, 3, "oops", "b c"})
 	}
 	wantError(t, newBuildError("a", "cannot find symbol f"), "cannot find symbol f")
-	wantError(t, newBuildError("a", "header.h:900:1: error: oops"), "header.h:900:1")
+	wantError(t, newBuildError("a", "header.h:1:1: error: oops"), "header.h:1:1")
 }
 
 func TestMemoryIsFreed(t *testing.T) {

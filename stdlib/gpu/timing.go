@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -38,13 +39,16 @@ func (t Timing) Add(u Timing) Timing {
 func (t Timing) String() string {
 	display.Measured()
 	transfer := func(d time.Duration, bytes int) string {
-		if bytes == 0 {
+		switch {
+		case bytes == 0:
 			return "none"
+		case bytes < 100_000: // the time is mostly latency
+			return fmt.Sprintf("%v (%s)", rounded(d), bytesText(bytes))
 		}
 		return fmt.Sprintf("%v (%s at %.3g GB/s)", rounded(d), bytesText(bytes), float64(bytes)/float64(max(d, 1)))
 	}
 	compute := rounded(t.Compute).String()
-	if t.Operations > 0 {
+	if t.GFLOPS() >= 0.1 {
 		compute += fmt.Sprintf(" (%.1f GFLOP/s)", t.GFLOPS())
 	}
 	return fmt.Sprintf("upload %s, compute %s, download %s, overhead %v", transfer(t.Upload, t.Uploaded), compute, transfer(t.Download, t.Downloaded), rounded(t.Overhead))
@@ -61,7 +65,7 @@ func rounded(d time.Duration) time.Duration {
 
 // Display draws the parts side by side.
 func (t Timing) Display() display.Bundle {
-	lanes := Compare([]string{"call"}, []Timing{t})
+	lanes := bars([]string{"call"}, []Timing{t})
 	lanes.Note = t.String()
 	bundle := lanes.Display()
 	bundle[display.Text] = lanes.Note
@@ -69,11 +73,20 @@ func (t Timing) Display() display.Bundle {
 }
 
 // Compare draws a bar for each timing, on one scale. It panics unless each has a name.
-func Compare(names []string, timings []Timing) plot.Lanes {
-	display.Measured()
+func Compare(names []string, timings []Timing) display.Bundle {
 	if len(names) != len(timings) {
 		panic(fmt.Sprintf("gpu: Compare has %d names for %d timings", len(names), len(timings)))
 	}
+	lines := make([]string, len(names))
+	for i, name := range names {
+		lines[i] = name + ": " + timings[i].String()
+	}
+	bundle := bars(names, timings).Display()
+	bundle[display.Text] = strings.Join(lines, "\n")
+	return bundle
+}
+
+func bars(names []string, timings []Timing) plot.Lanes {
 	lanes := plot.Lanes{Names: names, TimeLabel: "milliseconds", Kinds: []string{"upload", "compute", "download", "overhead"}}
 	for lane, t := range timings {
 		var from float64

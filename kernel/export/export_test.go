@@ -115,7 +115,8 @@ func TestMarkdown(t *testing.T) {
 	text, files := Markdown(nb, "my files", func(error) {})
 	want := "![a](my%20files/figure-1.svg) <img src='my%20files/figure-2.png' width=9> ![](key) ![](gone.png) ![](https://b.test/c.png) my pic.PNG\n\n" +
 		"```go\nx := \"</pre>\"\n```\n\n``````text\n```\n# text\n``````\n\n![a \\[b\\]](my%20files/figure-3.svg)\n\n<div><p>a&#10;&#10;*b*</p></div>\n"
-	if string(text) != want {
+	want += "\n***\n\n```text\nMade by: "
+	if !strings.HasPrefix(string(text), want) {
 		t.Errorf("got:\n%s\nwant:\n%s", text, want)
 	}
 	var got string

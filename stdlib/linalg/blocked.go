@@ -13,7 +13,8 @@ import (
 var panelWidth = 96
 
 // blocked eliminates a panel of columns at a time, so that nearly all the work is matrix products.
-// Factoring a panel is serial. To hide that, the next panel is updated first, and factored while the other columns are updated.
+// It is a graph of tasks: one factors a panel, and one for each later panel applies those steps to it.
+// Factoring is serial, so the tasks that lead to it go first, and the other updates fill the time that it takes.
 func (f *LU) blocked() {
 	n := f.lu.Rows
 	if n <= 16 {
@@ -22,21 +23,26 @@ func (f *LU) blocked() {
 	}
 	width := min(n, panelWidth)
 	room := simd.Blank[float64](width * (roundUp(n, 8) | 8))
-	f.factorPanel(0, width, room)
-	for k := 0; k+width < n; k += width {
-		next, rest := k+width, min(n, k+2*width)
-		panels := (n - rest + 7) / 8
-		parts := (panels + blockPanels - 1) / blockPanels
-		par.For(1+parts, func(t int) {
-			if t == 0 {
-				f.update(k, next, next, rest)
-				f.factorPanel(next, rest, room)
-				return
-			}
-			j, l := share(panels, parts, t-1, 8, n-rest)
-			f.update(k, next, rest+j, rest+l)
-		}, par.Dynamic(1))
+	if n == width {
+		f.factorPanel(0, n, room)
+		return
 	}
+	panels := make([]byte, (n+width-1)/width) // they stand for the panels in dependences
+	bounds := func(p int) (lo, hi int) { return p * width, min(n, (p+1)*width) }
+	par.Tasks(func() {
+		for p := range panels {
+			k0, k1 := bounds(p)
+			par.Go(func() { f.factorPanel(k0, k1, room) }, par.InOut(&panels[p]), par.Priority(len(panels)), par.Name("factor"))
+			for q := p + 1; q < len(panels); q++ {
+				j, l := bounds(q)
+				priority := len(panels) - 1 - p
+				if q == p+1 {
+					priority = len(panels)
+				}
+				par.Go(func() { f.update(k0, k1, j, l) }, par.In(&panels[p]), par.InOut(&panels[q]), par.Priority(priority), par.Name("update"))
+			}
+		}
+	})
 	inPieces(n, width, func(j, l int) { f.swapRows(l, n, j, l) }) // L has yet to see the swaps of later panels
 }
 

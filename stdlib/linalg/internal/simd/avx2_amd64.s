@@ -79,7 +79,7 @@ one_end:
 	RET
 
 // func product64(m int, n int, k int, a *byte, lda int, b *byte, ldb int, step int, c *byte, ldc int, sign float64, keep int, mask *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·product64(SB), NOSPLIT, $0-104
 	MOVQ lda+32(FP), AX
 	MOVQ ldb+48(FP), CX
@@ -90,8 +90,7 @@ rows6:
 	JL     rows6_end
 	MOVQ   b+40(FP), BX
 	MOVQ   c+64(FP), SI
-	IMUL3Q $0x00000006, AX, DI
-	ADDQ   a+24(FP), DI
+	IMUL3Q $0x00000005, AX, DI
 	MOVQ   n+8(FP), R8
 	SUBQ   $0x00000008, R8
 	JL     rows6_tile_end
@@ -105,21 +104,10 @@ rows6_tile:
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(DX*1)
 	PREFETCHT0 63(R9)(DX*2)
-	LEAQ       (DI)(AX*2), R9
-	ADDQ       AX, R9
-	PREFETCHT1 (DI)
-	PREFETCHT1 64(DI)
-	PREFETCHT1 (DI)(AX*1)
-	PREFETCHT1 64(DI)(AX*1)
-	PREFETCHT1 (DI)(AX*2)
-	PREFETCHT1 64(DI)(AX*2)
-	PREFETCHT1 (R9)
-	PREFETCHT1 64(R9)
-	PREFETCHT1 (R9)(AX*1)
-	PREFETCHT1 64(R9)(AX*1)
-	PREFETCHT1 (R9)(AX*2)
-	PREFETCHT1 64(R9)(AX*2)
-	ADDQ       $0x00000080, DI
+	IMUL3Q     $0x0000000b, AX, R9
+	ADDQ       AX, DI
+	CMPQ       DI, R9
+	CMOVQGT    R9, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -141,6 +129,7 @@ rows6_tile:
 	JL         rows6_whole_four_end
 
 rows6_whole_four:
+	PREFETCHT1   32(R9)(DI*1)
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	ADDQ         CX, R11
@@ -1303,7 +1292,7 @@ one_end:
 	RET
 
 // func product32(m int, n int, k int, a *byte, lda int, b *byte, ldb int, step int, c *byte, ldc int, sign float32, keep int, mask *byte)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·product32(SB), NOSPLIT, $0-104
 	MOVQ lda+32(FP), AX
 	MOVQ ldb+48(FP), CX
@@ -1314,8 +1303,7 @@ rows6:
 	JL     rows6_end
 	MOVQ   b+40(FP), BX
 	MOVQ   c+64(FP), SI
-	IMUL3Q $0x00000006, AX, DI
-	ADDQ   a+24(FP), DI
+	IMUL3Q $0x00000005, AX, DI
 	MOVQ   n+8(FP), R8
 	SUBQ   $0x00000010, R8
 	JL     rows6_tile_end
@@ -1329,21 +1317,10 @@ rows6_tile:
 	PREFETCHT0 63(R9)
 	PREFETCHT0 63(R9)(DX*1)
 	PREFETCHT0 63(R9)(DX*2)
-	LEAQ       (DI)(AX*2), R9
-	ADDQ       AX, R9
-	PREFETCHT1 (DI)
-	PREFETCHT1 64(DI)
-	PREFETCHT1 (DI)(AX*1)
-	PREFETCHT1 64(DI)(AX*1)
-	PREFETCHT1 (DI)(AX*2)
-	PREFETCHT1 64(DI)(AX*2)
-	PREFETCHT1 (R9)
-	PREFETCHT1 64(R9)
-	PREFETCHT1 (R9)(AX*1)
-	PREFETCHT1 64(R9)(AX*1)
-	PREFETCHT1 (R9)(AX*2)
-	PREFETCHT1 64(R9)(AX*2)
-	ADDQ       $0x00000080, DI
+	IMUL3Q     $0x0000000b, AX, R9
+	ADDQ       AX, DI
+	CMPQ       DI, R9
+	CMOVQGT    R9, DI
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -1365,6 +1342,7 @@ rows6_tile:
 	JL         rows6_whole_four_end
 
 rows6_whole_four:
+	PREFETCHT1   32(R9)(DI*1)
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	ADDQ         CX, R11

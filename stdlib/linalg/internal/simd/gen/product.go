@@ -17,7 +17,7 @@ type tiler struct {
 	precision
 	lda, ldb, ldc reg.Register
 	panel, tile   reg.Register // the current columns of b, and the current tile of c
-	ahead         reg.Register // how far the next strip of a has been prefetched
+	ahead         reg.Register // the offset of the row of a that this tile prefetches
 }
 
 func product(p precision) {
@@ -67,8 +67,7 @@ func (t tiler) strip(label string, rows int) {
 	asm.MOVQ(slot("b"), t.panel)
 	asm.MOVQ(slot("c"), t.tile)
 	if rows == tileRows {
-		asm.IMUL3Q(imm(rows), t.lda, t.ahead)
-		asm.ADDQ(slot("a"), t.ahead)
+		asm.IMUL3Q(imm(rows-1), t.lda, t.ahead)
 	}
 	n := param("n")
 	repeat(label+"_tile", n, 2*t.lanes(), func() {
@@ -84,18 +83,17 @@ func (t tiler) strip(label string, rows int) {
 	asm.Label(label + "_done")
 }
 
-// prefetch asks for the tile of c, which is needed last, and for a piece of the next strip of a.
+// prefetch asks for the tile of c, which is needed last, and chooses a row of the next strip of a.
+// That row is prefetched bit by bit as k runs: a burst of misses would hold up the loads of b.
 func (t tiler) prefetch() {
 	rows, _ := rowsOf(t.tile, t.ldc, tileRows)
 	for _, row := range rows {
 		asm.PREFETCHT0(row.Offset(line - 1))
 	}
-	rows, _ = rowsOf(t.ahead, t.lda, tileRows)
-	for _, row := range rows {
-		asm.PREFETCHT1(row)
-		asm.PREFETCHT1(row.Offset(line))
-	}
-	asm.ADDQ(imm(2*line), t.ahead)
+	last := t.down(t.lda, 2*tileRows-1)
+	asm.ADDQ(t.lda, t.ahead)
+	asm.CMPQ(t.ahead, last)
+	asm.CMOVQGT(last, t.ahead)
 }
 
 // move copies one of the two vectors of a tile's row. At the edge of the matrix it goes through the mask.
@@ -124,6 +122,9 @@ func (t tiler) multiply(label string, rows int, edge bool) []reg.VecVirtual {
 	asm.MOVQ(t.panel, b)
 	steps := func(count int) func() {
 		return func() {
+			if rows == tileRows && count > 1 {
+				asm.PREFETCHT1(indexed(bases[0], t.ahead, 1, vector))
+			}
 			for s := range count {
 				left, right := asm.YMM(), asm.YMM()
 				t.move(at(b, 0), left, 0, mask)

@@ -10,8 +10,6 @@ import (
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
-var panelWidth = 96
-
 // blocked eliminates a panel of columns at a time, so that nearly all the work is matrix products.
 // It is a graph of tasks: one factors a panel, and one for each later panel applies those steps to it.
 // Factoring is serial, so the tasks that lead to it go first, and the other updates fill the time that it takes.
@@ -21,7 +19,10 @@ func (f *LU) blocked() {
 		f.eliminate(true)
 		return
 	}
-	width := min(n, panelWidth)
+	width := 128
+	if n < 800 { // narrow panels make enough tasks
+		width = min(n, 48)
+	}
 	room := simd.Blank[float64](width * (roundUp(n, 8) | 8))
 	if n == width {
 		f.factorPanel(0, n, room)

@@ -79,7 +79,7 @@ func apart[T simd.Float](o operand[T], c simd.Block[T]) operand[T] {
 }
 
 // A packed block of b has at most so many rows, and so many panels of columns. That is 256 KB.
-var blockDepth, blockPanels = 256, 16
+const blockDepth, blockPanels = 256, 16
 
 // multiply sets c to a·b, on as many workers as it is worth.
 func multiply[T simd.Float](c simd.Block[T], left, b operand[T]) {
@@ -104,9 +104,16 @@ func multiplyOn[T simd.Float](workers int, c, a simd.Block[T], b operand[T]) {
 			down++
 		}
 		down = min(down, strips)
+		workers = min(workers, across*down)
 	}
-	par.For(across*down, func(t int) {
+	// The last tiles are cut up further, so that the workers end together though one may be slower.
+	early, cuts := across*down-workers, min(4, max(1, c.Rows/down/256))
+	par.For(early+workers*cuts, func(t int) {
 		i, k := share(strips, down, t%down, simd.TileRows, c.Rows)
+		if late := t - early; late >= 0 {
+			t = early + late/cuts
+			i, k = share(strips, down*cuts, t%down*cuts+late%cuts, simd.TileRows, c.Rows)
+		}
 		j, l := share(panels, across, t/down, width, c.Cols)
 		multiplyHere(simd.Set, c.Slice(i, k, j, l), a.Slice(i, k, 0, a.Cols), b.part(0, a.Cols, j, l))
 	}, par.Dynamic(1))

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/gophernb/gophernb/stdlib/bench"
@@ -28,17 +29,23 @@ func Measure() Machine {
 	for range 20 {
 		m.Peak = max(m.Peak, rate(16*m.Workers, func(int) int { return simd.Spin(1 << 17) }))
 	}
+	m.Bandwidth = bandwidth()
+	debug.FreeOSMemory() // or a notebook would sit on the array, with no garbage to start a collection
+	return m
+}
+
+func bandwidth() (best float64) {
 	const pieces, piece = 256, 1<<18 + 1<<9 + 1<<6 // not a power of two, or the streams would fight for the same sets of the cache
-	array := make([]float64, pieces*piece)
+	array := simd.Blank[float64](pieces * piece)
 	inPieces(len(array), piece, func(lo, hi int) {
 		for i := lo; i < hi; i += 512 { // pages that were never written would all be the system's one page of zeros
 			array[i] = float64(i)
 		}
 	})
 	for trial := range 12 {
-		m.Bandwidth = max(m.Bandwidth, rate(pieces, func(i int) int { return simd.Read(array[i*piece:][:piece], 1<<(trial%4)) }))
+		best = max(best, rate(pieces, func(i int) int { return simd.Read(array[i*piece:][:piece], 1<<(trial%4)) }))
 	}
-	return m
+	return best
 }
 
 // rate runs tasks that each do the same amount of something, and returns the amount a second.

@@ -64,6 +64,13 @@ func TestSolveAgainstGonum(t *testing.T) {
 	})
 }
 
+func TestSolveInWidePanels(t *testing.T) {
+	a, b := Random(907, 907, 1), vector(907, 2)
+	if x, err := Solve(a.T(), b); err != nil || !(Residual(a.T(), x, b) < 1e-10) {
+		t.Errorf("wrong, or %v", err)
+	}
+}
+
 func TestPivotingIsNeeded(t *testing.T) {
 	zero, tiny := mat.NewDense(2, 2, []float64{0, 2, 1, 3}), mat.NewDense(2, 2, []float64{1e-20, 1, 1, 1})
 	_, err := EliminateWithoutPivoting(zero, []float64{4, 7})
@@ -252,7 +259,7 @@ func TestSameResultOnAnyNumberOfCores(t *testing.T) {
 		if Residual(p, cg.X, b) > 0.9 || Residual(p, gmres.X, b) > 0.9 {
 			t.Errorf("no progress: %v; %v", cg, gmres)
 		}
-		return slices.Concat(Mul(a, a).RawMatrix().Data, MatVec(a.T(), x), MatVec(a, x), cg.X, gmres.X)
+		return slices.Concat(Mul(a, a).RawMatrix().Data, Mul(Random(1103, 301, 3), a).RawMatrix().Data, MatVec(a.T(), x), MatVec(a, x), cg.X, gmres.X)
 	}
 	if want := results(1); !slices.Equal(results(3), want) || !slices.Equal(results(16), want) {
 		t.Error("the results differ")

@@ -86,8 +86,9 @@ func taskMerge[E cmp.Ordered](x, spare []E, cutoff int) {
 	copy(x, spare)
 }
 
-// step announces a pass over n elements: it is the cost that [par.Record] counts, and a long one heeds interrupts.
+// step announces n comparisons or moves: [par.Record] counts them, and before many it heeds an interrupt.
 func step(n int) {
+	par.Cost(float64(n))
 	if n >= 1024 {
 		interrupt.Check()
 	}

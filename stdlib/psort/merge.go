@@ -27,7 +27,6 @@ func mergeSort[E any](x []E, steps mergeSteps[E]) {
 // sort leaves x's elements in order in x, or else in spare. The two take turns, so that nothing is copied back.
 func (m mergesort[E]) sort(x, spare []E, intoSpare bool) {
 	if len(x) <= leaf {
-		step(len(x) * 4)
 		if m.steps.finish(x); intoSpare {
 			copy(spare, x)
 		}

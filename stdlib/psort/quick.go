@@ -100,7 +100,10 @@ func (q quicksort[E]) splitHalves(x []E, pivot E, orEqual bool) int {
 	par.Do(func() { i = q.split(x[:half], pivot, orEqual) }, func() { j = q.split(x[half:], pivot, orEqual) })
 	n := min(half-i, j)
 	large, small := x[i:i+n], x[half+j-n:half+j]
-	inBlocks(n, func(lo, hi int) { swap(large[lo:hi], small[lo:hi]) })
+	inBlocks(n, func(lo, hi int) {
+		step(hi - lo)
+		swap(large[lo:hi], small[lo:hi])
+	})
 	return i + j
 }
 

@@ -17,7 +17,7 @@ const (
 // A workspace is what one radix sort needs.
 type workspace struct {
 	low, high histogram
-	spare     [radixLimit]uint64
+	spare     []uint64
 }
 
 type histogram [1 << maxDigit]uint32
@@ -62,8 +62,11 @@ func radixSort[K vector.Integer](x []K) bool {
 		workspaces.Put(w)
 		return false
 	}
-	step(len(x))
-	spare := unsafe.Slice((*K)(unsafe.Pointer(&w.spare)), len(x))
+	step(4 * len(x))
+	if len(w.spare) < len(x) {
+		w.spare = make([]uint64, max(len(x), min(2*len(w.spare), radixLimit)))
+	}
+	spare := unsafe.Slice((*K)(unsafe.Pointer(&w.spare[0])), len(x))
 	scatter(spare, x, g.least, g.shift, 1<<g.digit-1, &w.low)
 	scatter(x, spare, g.least, g.shift+g.digit, 1<<g.digit-1, &w.high)
 	workspaces.Put(w)

@@ -46,6 +46,7 @@ func (ordered[E]) compare(a, b E) int { return cmp.Compare(a, b) }
 
 func (ordered[E]) finish(x []E) bool {
 	if len(x) <= leaf {
+		step(len(x) * len(x) / 4)
 		insertionSort(x)
 		return true
 	}
@@ -104,6 +105,7 @@ func (c comparator[E]) finish(x []E) bool {
 	if len(x) > leaf {
 		return slices.IsSortedFunc(x, c)
 	}
+	step(len(x) * len(x) / 4)
 	for i := 1; i < len(x); i++ {
 		v := x[i]
 		for j := i; j > 0 && c(v, x[j-1]) < 0; j-- {

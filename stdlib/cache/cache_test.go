@@ -132,6 +132,26 @@ func TestParallel(t *testing.T) {
 	}
 }
 
+func TestSpinLock(t *testing.T) {
+	m := Multicore(4)
+	lock, total := m.Array("lock", 1), m.Array("total", 1)
+	m.Parallel(func(int) {
+		for range 100 {
+			for was := 1.0; was == 1; {
+				m.Atomic(func() {
+					was = lock.At(0)
+					lock.Set(0, 1)
+				})
+			}
+			total.Add(0, 1)
+			lock.Set(0, 0)
+		}
+	})
+	if total.Data[0] != 400 {
+		t.Errorf("the total is %v", total.Data[0])
+	}
+}
+
 func panicOf(f func()) (text string) {
 	defer func() { text = fmt.Sprint(recover()) }()
 	f()

@@ -30,6 +30,7 @@ type Machine struct {
 	invalidations int
 	watches       []*History
 	threads       *turns.Group // during Parallel
+	atomic        bool
 }
 
 type core struct {
@@ -77,7 +78,7 @@ func (m *Machine) On(core int) {
 }
 
 // Parallel runs body on every core, and returns when all have finished. The cores take turns, with one access each.
-// They can wait for each other only through traced arrays, not with locks or channels.
+// They can wait for each other only through traced arrays and [Machine.Atomic], not with real locks or channels.
 func (m *Machine) Parallel(body func(core int)) {
 	if m.threads != nil {
 		fail("Parallel cannot be called inside Parallel")
@@ -103,6 +104,22 @@ func (m *Machine) Parallel(body func(core int)) {
 			}
 		}
 		running = rest
+	}
+}
+
+// Atomic runs f in one turn, so that no other core comes between its accesses, as in an atomic instruction.
+func (m *Machine) Atomic(f func()) {
+	m.pause()
+	outer := m.atomic
+	m.atomic = true
+	defer func() { m.atomic = outer }()
+	f()
+}
+
+// pause lets the other cores have their turns.
+func (m *Machine) pause() {
+	if m.threads != nil && !m.atomic {
+		m.threads.Pause()
 	}
 }
 

@@ -34,9 +34,7 @@ type lineCopy struct {
 func (m *Machine) serveShared(r *Region, address, size int, write bool) {
 	q := m.queue[0]
 	m.queued = 0
-	if m.threads != nil {
-		m.threads.Pause()
-	}
+	m.pause()
 	m.enter()
 	m.heat[q.tally].accesses++
 	line, me := q.line, m.core.id

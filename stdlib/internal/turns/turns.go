@@ -1,12 +1,18 @@
 // Package turns runs the threads of a simulated machine as coroutines: one at a time, in an order that the simulator chooses.
 package turns
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/gophernb/gophernb/stdlib/interrupt"
+)
 
 // A Group is a number of threads that run one function. A panic in a thread comes out of [Group.Run].
 type Group struct {
 	threads []thread
 	current int
+	closed  bool
+	raise   func() // the panic of the thread that has just run
 }
 
 type thread struct {
@@ -25,9 +31,12 @@ func New(n int, body func(id int)) *Group {
 		t := &g.threads[id]
 		t.resume, t.stop = iter.Pull(func(yield func(bool) bool) {
 			t.yield = yield
-			for body(id); yield(false); {
-				body(id)
-			}
+			_, g.raise = interrupt.Try(func() {
+				defer g.unwind()
+				for body(id); yield(false); {
+					body(id)
+				}
+			})
 		})
 	}
 	return g
@@ -38,6 +47,9 @@ func New(n int, body func(id int)) *Group {
 func (g *Group) Run(id int) (paused bool) {
 	g.current = id
 	paused, _ = g.threads[id].resume()
+	if g.raise != nil {
+		g.raise()
+	}
 	return paused
 }
 
@@ -50,11 +62,16 @@ func (g *Group) Pause() {
 
 // Close ends the threads. Those that are paused are unwound, as after another's panic, which is the one to report.
 func (g *Group) Close() {
+	g.closed = true
 	for id, t := range g.threads {
 		g.current = id
-		func() {
-			defer func() { _ = recover() }()
-			t.stop()
-		}()
+		t.stop()
+	}
+}
+
+// unwind ends the panic of a thread that is being closed.
+func (g *Group) unwind() {
+	if g.closed {
+		_ = recover()
 	}
 }

@@ -209,6 +209,13 @@ func TestFigures(t *testing.T) {
 	if got := fmt.Sprint(a.MissMap().Values, a.AccessMap().Values[1]); got != "[[1 0 0 0 0 0 0 0 1] [1 0 0 0 0 0 0 0 1]] [1 1 3 1 1 1 1 1 1]" {
 		t.Error(got)
 	}
+	b := m.Matrix("b", 3, 1)
+	for range 5 {
+		sum(b, true)
+	}
+	if !strings.Contains(b.AccessMap().Display()[display.SVG], ">3</text>") {
+		t.Error("the colours do not run from 0 to 5")
+	}
 	x := m.Array("x", 100_000)
 	for i := range x.Len() {
 		x.At(i)
@@ -216,7 +223,7 @@ func TestFigures(t *testing.T) {
 	if got := x.MissMap().Values[3][5]; got != 0.125 {
 		t.Errorf("%v misses an element", got)
 	}
-	if got := m.Report().Chart().Series[0].Y; !slices.Equal(got, []float64{12_504, 0, 0}) {
+	if got := m.Report().Chart().Series[0].Y; !slices.Equal(got, []float64{12_505, 0, 0}) {
 		t.Error(got)
 	}
 	measured := false

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"fmt"
-	"math"
 	"math/bits"
 
 	"github.com/gophernb/gophernb/stdlib/interrupt"
@@ -139,9 +138,9 @@ func (r *Region) MissMap() plot.Heat {
 	return r.heatMap("L1 misses at each element of ", func(t tally) int { return t.misses })
 }
 
-// heatMap draws a matrix in its own shape, and an array in rows of whole lines.
+// heatMap draws a matrix in its own shape, and an array in rows of whole lines, the last filled up with zeros.
 func (r *Region) heatMap(title string, count func(tally) int) plot.Heat {
-	h := plot.Heat{Title: title + r.name, X: plot.Axis{Label: "column"}, Y: plot.Axis{Label: "row"}}
+	h := plot.Heat{Title: title + r.name, X: plot.Axis{Label: "column"}, Y: plot.Axis{Label: "row"}, FromZero: true}
 	columns, stride := r.columns, r.stride
 	if stride == 0 {
 		for stride = max(1, 1<<r.machine.shift/r.size); stride*stride*4 < r.n; {
@@ -157,9 +156,7 @@ func (r *Region) heatMap(title string, count func(tally) int) plot.Heat {
 		interrupt.Check()
 		row := make([]float64, min(columns, r.n))
 		for j := range row {
-			if i := first + j; i >= r.n {
-				row[j] = math.NaN()
-			} else {
+			if i := first + j; i < r.n {
 				row[j] = float64(count(heat[i/run])) / float64(min(run, r.n-i/run*run))
 			}
 		}

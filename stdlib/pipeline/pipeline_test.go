@@ -138,6 +138,12 @@ li t2, 2                           IF   ID  EX  MEM  WB
 	}
 }
 
+func TestVectorLanes(t *testing.T) {
+	if got := []int{AVX.Lanes(64), AVX2.Lanes(32), AVX512.Lanes(64), AVX512.Lanes(32)}; !slices.Equal(got, []int{4, 8, 8, 16}) {
+		t.Error(got)
+	}
+}
+
 func panicOf(f func()) (text string) {
 	defer func() { text = fmt.Sprint(recover()) }()
 	f()
@@ -161,6 +167,7 @@ func TestFaultsAreNamed(t *testing.T) {
 	p := program("nop")
 	for want, f := range map[string]func(){
 		"Depth is 4":         func() { p.Run(CPU{Depth: 4}) },
+		"numbers of 0 bits":  func() { AVX.Lanes(0) },
 		"Width is -1":        func() { p.Run(CPU{Width: -1}) },
 		"Predictor is 9":     func() { p.Run(CPU{Predictor: 9}) },
 		`no register "r1"`:   func() { p.Set("r1", 1) },

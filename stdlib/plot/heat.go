@@ -19,6 +19,8 @@ type Heat struct {
 	// X names the columns and Y the rows. Without Names they are numbered from 0. Log has no effect.
 	X, Y   Axis
 	Values [][]float64
+	// FromZero makes the colours include 0, as suits counts.
+	FromZero bool
 	// Note is printed under the figure.
 	Note string
 }
@@ -118,6 +120,9 @@ func (h Heat) figure() *figure {
 		y.ticks[i].Value = 1 - y.ticks[i].Value
 	}
 	area := f.axes(box{margin, 14, width, chartHeight - 18}, x, y)
+	if h.FromZero {
+		r.add(0)
+	}
 	colours := newRamp(r)
 	colours.drawBar(&f.svg, box{margin + width + 18, area.y, 14, area.h})
 

@@ -883,6 +883,7 @@ var library = map[string]func() symbols{
 			"Program":      (*stdlib_pipeline.Program)(nil),
 			"Result":       (*stdlib_pipeline.Result)(nil),
 			"State":        (*stdlib_pipeline.State)(nil),
+			"Vector":       (*stdlib_pipeline.Vector)(nil),
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/plot": func() symbols {

@@ -70,6 +70,23 @@ func (k *Kernel) Welcome(subscription string) Message {
 	return k.message(IOPub, "iopub_welcome", emptyObject, object{"subscription": subscription})
 }
 
+// Status returns a message that announces a state for which no request is the cause, such as "starting" or "dead".
+func (k *Kernel) Status(state string) Message {
+	return k.message(IOPub, "status", emptyObject, object{"execution_state": state})
+}
+
+// Warning returns a message that prints text under the request with the header parent.
+func (k *Kernel) Warning(parent json.RawMessage, text string) Message {
+	return k.message(IOPub, "stream", parent, object{"name": worker.Stderr, "text": text})
+}
+
+// Busy reports whether a cell runs or waits to. The functions that take the kernel's messages must not call it.
+func (k *Kernel) Busy() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.running != nil || len(k.cells) > 0
+}
+
 // Handle takes a message from a client and does not wait for the answer. Replies and requests for input
 // go to send, which must not block. The error says that m is no Jupyter message.
 func (k *Kernel) Handle(m Message, send func(Message)) error {

@@ -10,6 +10,9 @@ import (
 // protocolVersion is the version of the Jupyter messaging protocol that the kernel speaks.
 const protocolVersion = "5.3"
 
+// TimeFormat is how Jupyter writes a time in UTC. Some of its parsers take no other number of digits.
+const TimeFormat = "2006-01-02T15:04:05.000000Z"
+
 // A Channel is one of the ways between a kernel and its clients.
 type Channel string
 
@@ -46,7 +49,7 @@ var emptyObject = json.RawMessage("{}")
 
 // message makes a message that answers the one with the header parent.
 func (k *Kernel) message(channel Channel, kind string, parent json.RawMessage, content object) Message {
-	date := time.Now().UTC().Format("2006-01-02T15:04:05.000000Z")
+	date := time.Now().UTC().Format(TimeFormat)
 	return Message{channel, marshal(header{rand.Text(), kind, k.session, Name, date, protocolVersion}), parent, emptyObject, marshal(content)}
 }
 

@@ -33,6 +33,11 @@ func logo() []disc {
 	return discs
 }
 
+// Logos returns the pictures of the kernelspec, by the names of their files.
+func Logos() map[string][]byte {
+	return map[string][]byte{"logo-svg.svg": logoSVG(), "logo-32x32.png": logoPNG(32), "logo-64x64.png": logoPNG(64)}
+}
+
 func logoSVG() []byte {
 	svg := fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %[1]d" width="%[1]d" height="%[1]d">`, logoSize)
 	for _, d := range logo() {

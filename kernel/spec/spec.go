@@ -144,7 +144,7 @@ func write(dir, program, goCommand string) error {
 	if goCommand != "" {
 		spec.Env[goVariable] = strings.ReplaceAll(goCommand, "$", "$$") // Jupyter expands variables here
 	}
-	for name, picture := range map[string][]byte{"logo-svg.svg": logoSVG(), "logo-32x32.png": logoPNG(32), "logo-64x64.png": logoPNG(64)} {
+	for name, picture := range Logos() {
 		if err := replace(filepath.Join(dir, name), picture, 0o644); err != nil {
 			return err
 		}

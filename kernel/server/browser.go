@@ -1,0 +1,50 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"html"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+)
+
+// OpenBrowser shows the server in the user's browser, and returns when it has tidied up, in half a minute or when ctx ends.
+//
+// Other users can read a command line, so the token travels in a private file. That lies in the home folder,
+// the only place where a browser from a snap may look.
+func (s *Server) OpenBrowser(ctx context.Context) error {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(home, "gophernb-open-*.html")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = fmt.Fprintf(file, `<!DOCTYPE html><meta http-equiv="refresh" content="0;url=%s"><title>gophernb</title>`, html.EscapeString(s.SignInURL()))
+	if file.Close(); err != nil {
+		return err
+	}
+	cmd := exec.Command("xdg-open", file.Name())
+	switch runtime.GOOS {
+	case "darwin":
+		cmd = exec.Command("open", file.Name())
+	case "windows":
+		cmd = exec.Command("rundll32", "url.dll,FileProtocolHandler", file.Name())
+	}
+	failed := make(chan error, 1)
+	go func() {
+		if err := cmd.Run(); err != nil {
+			failed <- err
+		}
+	}()
+	select {
+	case err = <-failed:
+	case <-time.After(30 * time.Second):
+	case <-ctx.Done():
+	}
+	return err
+}

@@ -1,0 +1,207 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+)
+
+func (f *folder) get(w http.ResponseWriter, r *http.Request) error {
+	name, info, err := f.find(r.PathValue("path"))
+	if err != nil {
+		return err
+	}
+	m, query := describe(name, info), r.URL.Query()
+	wantsContent := query.Get("content") != "0"
+	if m.Type = cmp.Or(query.Get("type"), m.Type); info.IsDir() != (m.Type == typeFolder) {
+		return refuse(http.StatusBadRequest, "%s is not a %s", name, m.Type)
+	}
+	switch {
+	case info.IsDir() && wantsContent:
+		m.Format = "json"
+		m.Content, err = f.list(name)
+	case !info.IsDir() && (wantsContent || query.Get("hash") == "1"):
+		var data []byte
+		data, err = f.read(name, info)
+		if m.setHash(data); err == nil && wantsContent {
+			err = m.setContent(data, query.Get("format"))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return respond(w, http.StatusOK, m)
+}
+
+func (f *folder) list(dir string) ([]model, error) {
+	entries, err := fs.ReadDir(f.root.FS(), dir)
+	models := []model{}
+	for _, entry := range entries {
+		if name, info, err := f.find(path.Join(dir, entry.Name())); err == nil {
+			models = append(models, describe(name, info))
+		}
+	}
+	return models, err
+}
+
+// save writes a file. With If-Match it must still have that hash, and with "If-None-Match: *" it must not exist.
+func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
+	name, err := fileName(r.PathValue("path"))
+	if err != nil {
+		return err
+	}
+	var body upload
+	if err := readJSON(w, r, maxUpload, &body); err != nil {
+		return err
+	}
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	info, err := f.stat(name)
+	if err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if info == nil {
+		status = http.StatusCreated
+	} else if r.Header.Get("If-None-Match") == "*" {
+		return refuse(http.StatusPreconditionFailed, "%s exists already", name)
+	}
+	if body.Type == typeFolder {
+		if err := f.root.MkdirAll(name, 0o777); err != nil {
+			return err
+		}
+		return f.respondWith(w, status, name, nil)
+	}
+
+	var previous []byte
+	if info != nil {
+		if previous, err = f.read(name, info); err != nil {
+			return err
+		}
+	}
+	data, err := body.bytes(name, previous)
+	if err != nil {
+		return refusal{http.StatusBadRequest, err}
+	}
+	// A save that changes nothing is no conflict: it may be a second try, after the answer to the first was lost.
+	if info != nil && string(data) == string(previous) {
+		return f.respondWith(w, status, name, data)
+	}
+	if expected := strings.Trim(r.Header.Get("If-Match"), `"`); expected != "" && info == nil {
+		return refuse(http.StatusPreconditionFailed, "%s has been deleted or moved", name)
+	} else if expected != "" && expected != hashOf(previous) {
+		return refuse(http.StatusPreconditionFailed, "%s has been changed on disk or in another tab", name)
+	}
+	if err := f.write(name, data); err != nil {
+		return err
+	}
+	return f.respondWith(w, status, name, data)
+}
+
+// respondWith describes what has just been written, with the hash of data if that is not nil.
+func (f *folder) respondWith(w http.ResponseWriter, status int, name string, data []byte) error {
+	name, info, err := f.find(name)
+	if err != nil {
+		return err
+	}
+	m := describe(name, info)
+	if data != nil {
+		m.setHash(data)
+	}
+	w.Header().Set("Location", (&url.URL{Path: "/api/contents/" + m.Path}).EscapedPath())
+	return respond(w, status, m)
+}
+
+// create makes an untitled notebook, file or folder, or a copy, under a name that is free.
+func (f *folder) create(w http.ResponseWriter, r *http.Request) error {
+	var body upload
+	if err := readJSON(w, r, maxBody, &body); err != nil {
+		return err
+	}
+	dir, info, err := f.find(r.PathValue("path"))
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return refuse(http.StatusBadRequest, "%s is not a folder", dir)
+	}
+	stem, ext, data := "untitled", strings.TrimSuffix("."+strings.TrimPrefix(body.Ext, "."), "."), []byte{}
+	switch {
+	case body.CopyFrom != "":
+		var original string
+		if original, info, err = f.find(body.CopyFrom); err == nil {
+			ext = path.Ext(original)
+			if stem = strings.TrimSuffix(path.Base(original), ext); path.Dir(original) == dir {
+				stem += "-Copy"
+			}
+			data, err = f.read(original, info)
+		}
+	case body.Type == typeFolder:
+		stem, ext, data = "Untitled Folder", "", nil
+	case body.Type == typeNotebook || ext == ".ipynb":
+		stem, ext = "Untitled", ".ipynb"
+		data, err = (&notebook.Notebook{Script: true}).JSON() // A script's cells get ids, as those of a new notebook should.
+	}
+	if err != nil {
+		return err
+	}
+
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	name, err := f.freeName(dir, stem, ext)
+	if err == nil && data == nil {
+		err = f.root.Mkdir(name, 0o777)
+	} else if err == nil {
+		err = f.write(name, data)
+	}
+	if err != nil {
+		return err
+	}
+	return f.respondWith(w, http.StatusCreated, name, data)
+}
+
+func (f *folder) rename(w http.ResponseWriter, r *http.Request) error {
+	var body struct{ Path string }
+	if err := readJSON(w, r, maxBody, &body); err != nil {
+		return err
+	}
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	from, info, err := f.find(r.PathValue("path"))
+	if err != nil {
+		return err
+	}
+	to, err := fileName(body.Path)
+	if err != nil {
+		return err
+	}
+	// Where file names ignore case, a name that differs only by it finds the same file.
+	if other, err := f.root.Lstat(to); err == nil && (!strings.EqualFold(from, to) || !os.SameFile(info, other)) {
+		return refuse(http.StatusConflict, "%s exists already", to)
+	}
+	if err := f.root.Rename(from, to); err != nil {
+		return refuse(http.StatusBadRequest, "cannot rename %s to %s: %w", from, to, errors.Unwrap(err))
+	}
+	return f.respondWith(w, http.StatusOK, to, nil)
+}
+
+// delete removes a file or an empty folder.
+func (f *folder) delete(w http.ResponseWriter, r *http.Request) error {
+	f.changing.Lock()
+	defer f.changing.Unlock()
+	name, _, err := f.find(r.PathValue("path"))
+	if err != nil {
+		return err
+	}
+	if err := f.root.Remove(name); err != nil {
+		return refuse(http.StatusBadRequest, "cannot delete %s: %w", name, cause(err))
+	}
+	return noContent(w)
+}

@@ -1,0 +1,166 @@
+package server
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+)
+
+// The types of contents.
+const (
+	typeFolder   = "directory"
+	typeFile     = "file"
+	typeNotebook = "notebook"
+)
+
+// A model is how the contents API describes a file or a folder. Its fields of type any are null until they are filled.
+type model struct {
+	Name          string `json:"name"`
+	Path          string `json:"path"`
+	Type          string `json:"type"`
+	Created       string `json:"created"`
+	LastModified  string `json:"last_modified"`
+	Writable      bool   `json:"writable"`
+	Size          any    `json:"size"`
+	MIMEType      any    `json:"mimetype"`
+	Format        any    `json:"format"`
+	Content       any    `json:"content"`
+	Hash          any    `json:"hash"`
+	HashAlgorithm any    `json:"hash_algorithm"`
+}
+
+func describe(name string, info fs.FileInfo) model {
+	m := model{Name: path.Base(name), Path: name, Type: typeFile, Size: info.Size(), Writable: info.Mode()&0o222 != 0}
+	m.Created, m.LastModified = stamp(info.ModTime()), stamp(info.ModTime())
+	if name == "." {
+		m.Name, m.Path = "", ""
+	}
+	if info.IsDir() {
+		m.Type, m.Size = typeFolder, nil
+	} else if isIPYNB(name) {
+		m.Type = typeNotebook
+	}
+	return m
+}
+
+func isIPYNB(name string) bool { return strings.EqualFold(path.Ext(name), ".ipynb") }
+
+func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+func (m *model) setHash(data []byte) { m.Hash, m.HashAlgorithm = hashOf(data), "sha256" }
+
+// setContent fills in a file's content, as a notebook, as text or in base64. An empty format picks the best.
+func (m *model) setContent(data []byte, format string) error {
+	switch {
+	case m.Type == typeNotebook:
+		content, err := notebookContent(m.Path, data)
+		if err != nil {
+			return refusal{http.StatusBadRequest, err}
+		}
+		m.Format, m.Content = "json", content
+	case format != "base64" && utf8.Valid(data):
+		m.Format, m.MIMEType, m.Content = "text", "text/plain", string(data)
+	case format == "text":
+		return refuse(http.StatusBadRequest, "%s is not UTF-8 text", m.Path)
+	default:
+		m.Format, m.MIMEType, m.Content = "base64", http.DetectContentType(data), base64.StdEncoding.EncodeToString(data)
+	}
+	return nil
+}
+
+// notebookContent returns a notebook or a script as the API sends it: each text is one string, not a list of lines.
+func notebookContent(name string, data []byte) (content object, err error) {
+	nb, err := notebook.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = nb.JSON(); err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&content); err != nil {
+		return nil, err
+	}
+	for _, cell := range objects(content["cells"]) {
+		joinLines(cell, "source")
+		for _, output := range objects(cell["outputs"]) {
+			joinLines(output, "text")
+			bundle, _ := output["data"].(object)
+			for mime := range bundle {
+				if !strings.HasSuffix(mime, "json") {
+					joinLines(bundle, mime)
+				}
+			}
+		}
+	}
+	return content, nil
+}
+
+func objects(list any) (all []object) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		if o, ok := item.(object); ok {
+			all = append(all, o)
+		}
+	}
+	return all
+}
+
+func joinLines(o object, key string) {
+	lines, isList := o[key].([]any)
+	var text strings.Builder
+	for _, line := range lines {
+		s, isText := line.(string)
+		if !isText {
+			return
+		}
+		text.WriteString(s)
+	}
+	if isList {
+		o[key] = text.String()
+	}
+}
+
+// An upload is the body of a request that saves or makes something.
+type upload struct {
+	Type, Format string
+	Content      json.RawMessage
+	Chunk        int
+	Ext          string
+	CopyFrom     string `json:"copy_from"`
+}
+
+// bytes returns what to write to the named file, which holds previous.
+func (u upload) bytes(name string, previous []byte) ([]byte, error) {
+	if u.Chunk != 0 {
+		return nil, fmt.Errorf("uploads in chunks are not supported: send the file whole, up to %d MiB", maxUpload>>20)
+	}
+	if u.Type == typeNotebook {
+		nb, err := notebook.Parse("the content for "+strings.TrimSuffix(name, ".ipynb")+".ipynb", u.Content)
+		if err != nil {
+			return nil, err
+		}
+		if isIPYNB(name) {
+			return nb.JSON()
+		}
+		return nb.ScriptText(previous)
+	}
+	var text *string
+	if u.Type != typeFile || json.Unmarshal(u.Content, &text) != nil || text == nil {
+		return nil, fmt.Errorf(`"type" must be %q, or %q with a string as its "content"`, typeNotebook, typeFile)
+	}
+	if u.Format == "base64" {
+		return base64.StdEncoding.DecodeString(*text)
+	}
+	return []byte(*text), nil
+}

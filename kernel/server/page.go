@@ -1,0 +1,114 @@
+package server
+
+import (
+	"cmp"
+	"embed"
+	"html/template"
+	"net/http"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/gophernb/gophernb/kernel/export"
+	"github.com/gophernb/gophernb/notebooks"
+	"github.com/gophernb/gophernb/stdlib/plot/echarts"
+)
+
+//go:embed page
+var pageFiles embed.FS
+
+// pagePolicy lets the page run its own files and nothing else, whatever HTML a notebook gets into it.
+const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
+	"connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+// sandboxPolicy is for what may hold anyone's scripts: outputs, and files of the folder. They get an origin
+// that is nobody's, so no cookie, storage or other window, and no network but the one address of ECharts.
+func sandboxPolicy() string {
+	return "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; " +
+		"img-src data: blob:; media-src data: blob:; font-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'; " +
+		"connect-src " + cmp.Or(echarts.CDN(), "'none'")
+}
+
+// staticTypes does not depend on the system's table, which on Windows may call a script plain text.
+var staticTypes = map[string]string{".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8"}
+
+// isStatic reports whether r asks for a part of the page. Those hold no secret, and signing in needs some.
+func isStatic(r *http.Request) bool {
+	return r.Method == http.MethodGet && path.Dir(r.URL.Path) == "/static" && r.URL.RawPath == ""
+}
+
+func serveStatic(w http.ResponseWriter, r *http.Request) error {
+	file := r.PathValue("file")
+	data, err := pageFiles.ReadFile("page/" + file)
+	kind := staticTypes[path.Ext(file)]
+	switch {
+	case file == "logo.svg":
+		data, kind = logos()["logo-svg.svg"], shownTypes[".svg"]
+	case file == "frame.html":
+		kind = shownTypes[".html"]
+		w.Header().Set("Content-Security-Policy", sandboxPolicy())
+	case err != nil || kind == "":
+		return refuse(http.StatusNotFound, "the page has no file %q", file)
+	}
+	w.Header().Set("Content-Type", kind)
+	_, _ = w.Write(data) // It fails only if the client has left.
+	return nil
+}
+
+var views = sync.OnceValue(func() *template.Template {
+	return template.Must(template.ParseFS(pageFiles, "page/head.html", "page/login.html", "page/folder.html", "page/notebook.html"))
+})
+
+func render(w http.ResponseWriter, status int, view string, data object) error {
+	w.Header().Set("Content-Type", shownTypes[".html"])
+	w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+	w.WriteHeader(status)
+	_ = views().ExecuteTemplate(w, view, data) // It fails only if the client has left.
+	return nil
+}
+
+func (s *Server) view(name string) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		return render(w, http.StatusOK, name, object{"Root": s.folder.dir, "Path": strings.Trim(r.PathValue("path"), "/")})
+	}
+}
+
+func askForToken(w http.ResponseWriter, next string, wrong bool) error {
+	return render(w, http.StatusForbidden, "login.html", object{"Next": next, "Wrong": wrong})
+}
+
+// listCourse tells what the course holds, and of which parts the folder has a copy.
+func (s *Server) listCourse(w http.ResponseWriter, _ *http.Request) error {
+	items := []object{}
+	for _, item := range notebooks.List() {
+		info, _ := s.folder.stat(item.Path)
+		items = append(items, object{"path": item.Path, "title": item.Title, "copied": info != nil})
+	}
+	return respond(w, http.StatusOK, items)
+}
+
+// getLesson sends a part of the course as if it were a file without a hash.
+func getLesson(w http.ResponseWriter, r *http.Request) error {
+	name := r.PathValue("path")
+	data, err := notebooks.Read(name)
+	if err != nil {
+		return refuse(http.StatusNotFound, "%s does not exist", name)
+	}
+	m := model{Name: path.Base(name), Path: name, Type: typeNotebook, Writable: true}
+	if err := m.setContent(data, ""); err != nil {
+		return err
+	}
+	return respond(w, http.StatusOK, m)
+}
+
+// formatMarkdown turns a list of texts into a list of HTML.
+func formatMarkdown(w http.ResponseWriter, r *http.Request) error {
+	var texts []string
+	if err := readJSON(w, r, maxMessage, &texts); err != nil {
+		return err
+	}
+	for i, text := range texts {
+		texts[i] = export.Formatted(text)
+	}
+	return respond(w, http.StatusOK, texts)
+}

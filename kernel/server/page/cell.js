@@ -1,0 +1,95 @@
+// A cell: its JSON, of which it changes only what it understands, and its elements.
+import { el, icon, randomID } from "./dom.js";
+import { Editor } from "./editor.js";
+import { markdown, textOf } from "./markup.js";
+import { Outputs } from "./outputs.js";
+
+const byNode = new WeakMap();
+
+// cellAt gives the cell that holds a node.
+export const cellAt = (node) => byNode.get(node?.closest?.(".cell"));
+
+export class Cell {
+  #data;
+
+  constructor(data) {
+    this.#data = data;
+    this.type = ["code", "markdown"].includes(data.cell_type) ? data.cell_type : "raw";
+    // Labs lock their tests in this way. A type of cell from the future is kept as it is.
+    this.locked = data.metadata?.editable === false || this.type !== data.cell_type;
+    this.lasting = data.metadata?.deletable === false;
+    this.editor = new Editor(textOf(data.source), this.type, this.locked);
+    this.editor.input.addEventListener("input", () => {
+      data.source = this.editor.text;
+      this.node.classList.add("edited");
+    });
+    this.body = el("div.body", {}, this.editor.node);
+    this.node = el(`div.cell.${this.type}`, { tabIndex: -1, role: "group", ariaLabel: `${this.type} cell` }, this.body);
+    this.node.classList.toggle("locked", this.locked);
+    byNode.set(this.node, this);
+    if (this.type === "code") {
+      this.outputs = new Outputs(data.outputs ?? []);
+      this.label = el("span.count");
+      this.clock = el("small.clock");
+      this.node.prepend(el("button.gutter", { tabIndex: -1, title: "Run or interrupt this cell" }, this.label, icon("run"), icon("stop")));
+      this.editor.node.append(this.clock);
+      this.body.append(this.outputs.node);
+      this.count = data.execution_count ?? null;
+    } else if (this.type === "markdown") {
+      this.text = this.body.appendChild(el("div.text"));
+      this.ready = this.render();
+    }
+  }
+
+  static blank(type = "code", source = "") { return new Cell({ cell_type: type, id: randomID(), metadata: {}, source }); }
+
+  // copy gives a cell of its own with the same content, but for the changes.
+  copy(changes = {}) {
+    const data = { ...this.toJSON(), ...changes };
+    if (data.cell_type === "code") {
+      data.outputs = data.outputs?.map((output) => ({ ...output }));
+      delete data.attachments;
+    } else {
+      delete data.outputs;
+      delete data.execution_count;
+    }
+    return new Cell(data);
+  }
+
+  get source() { return textOf(this.#data.source); }
+  get count() { return this.#data.execution_count; }
+
+  set count(count) {
+    this.#data.execution_count = count;
+    this.state = this.node.dataset.state ?? "";
+  }
+
+  // The state is "queued", "running" or "".
+  get state() { return this.node.dataset.state; }
+
+  set state(state) {
+    this.node.dataset.state = state;
+    this.label.textContent = `[${state ? "*" : JSON.stringify(this.count).replace("null", " ")}]`;
+  }
+
+  // edit gives the editor the focus, with the caret at offset if there is one.
+  edit(offset) {
+    if (this.locked && this.text) return this.node.focus();
+    this.node.classList.remove("rendered");
+    this.editor.input.focus({ preventScroll: true });
+    if (offset !== undefined) this.editor.select(offset);
+    this.editor.revealCaret();
+  }
+
+  async render() {
+    const { source } = this;
+    if (document.activeElement === this.editor.input) this.node.focus({ preventScroll: true });
+    this.node.classList.add("rendered");
+    const nodes = source.trim() ? await markdown(source, this.#data.attachments) : el("p.hint", {}, "Double-click, or press Enter, to write here.");
+    if (source !== this.source) return;
+    this.text.replaceChildren(nodes);
+    this.node.dispatchEvent(new Event("rendered", { bubbles: true }));
+  }
+
+  toJSON() { return this.outputs ? { ...this.#data, outputs: this.outputs.toJSON() } : this.#data; }
+}

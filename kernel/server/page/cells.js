@@ -1,0 +1,161 @@
+// The list of cells, the selection in it, and the changes to it that can be undone.
+import { Cell, cellAt } from "./cell.js";
+import { randomID } from "./dom.js";
+
+export class Cells {
+  all = [];
+  active;
+  #anchor; // the other end of the selection
+  #undo = [];
+  #redo = [];
+  #clipboard = [];
+
+  // changed is called after the user has changed the list.
+  constructor(node, changed) {
+    Object.assign(this, { node, changed });
+    node.addEventListener("focusin", ({ target }) => cellAt(target) === this.active || this.#mark(cellAt(target)));
+    node.addEventListener("mousedown", (event) => {
+      const cell = cellAt(event.target);
+      if (!cell || !event.shiftKey || cell === this.active) return cell && this.#mark(cell);
+      event.preventDefault();
+      this.select(cell, true);
+    });
+    // A click in a frame shows only as the window's losing the focus.
+    addEventListener("blur", () => setTimeout(() => navigator.userActivation.isActive && document.activeElement.localName === "iframe" && this.#mark(cellAt(document.activeElement))));
+  }
+
+  get index() { return this.all.indexOf(this.active); }
+
+  // #range gives the start and the end of the selection.
+  get #range() {
+    const ends = [this.index, this.all.indexOf(this.#anchor)];
+    return [Math.min(...ends), Math.max(...ends) + 1];
+  }
+
+  get selected() { return this.all.slice(...this.#range); }
+
+  #mark(cell, extend) {
+    if (this.active) this.active.node.tabIndex = -1;
+    for (const node of this.node.querySelectorAll(".cell.active, .cell.selected")) node.classList.remove("active", "selected");
+    this.active = cell;
+    if (!extend) this.#anchor = cell;
+    cell.node.tabIndex = 0;
+    cell.node.classList.add("active");
+    if (this.#anchor !== cell) for (const { node } of this.selected) node.classList.add("selected");
+    this.node.dispatchEvent(new Event("selected"));
+  }
+
+  select(cell, extend = false) {
+    if (!cell) return;
+    this.#mark(cell, extend);
+    cell.node.focus({ preventScroll: true });
+    // Of a tall cell only the start has to come into view, so that the output above stays there.
+    const { top, bottom } = cell.node.getBoundingClientRect();
+    if (bottom < 130) cell.node.scrollIntoView({ block: "nearest" });
+    else if (top > innerHeight - 110) scrollBy(0, Math.min(bottom + 30, top + 180) - innerHeight);
+  }
+
+  step(by, extend) { this.select(this.all[this.index + by], extend); }
+
+  // #show makes the elements follow the list. It moves as few as it can, since a frame that is moved loads again.
+  #show(all, active, anchor = active) {
+    const kept = new Set(all);
+    for (const cell of this.all) if (!kept.has(cell)) cell.node.remove();
+    let next = null;
+    for (const { node } of all.toReversed()) {
+      if (node.parentNode !== this.node || node.nextSibling !== next) this.node.insertBefore(node, next);
+      next = node;
+    }
+    this.all = all;
+    this.node.classList.toggle("many", all.length > 150);
+    this.#anchor = anchor;
+    this.select(active, true);
+  }
+
+  #remember(stack) { stack.push([this.all, this.active, this.#anchor]); }
+
+  // load shows the cells of a file. What was there before can be brought back with undo.
+  load(list) {
+    if (this.all.length) this.#remember(this.#undo);
+    const all = list.length ? list.map((data) => new Cell(data)) : [Cell.blank()];
+    this.#show(all, all[Math.max(0, Math.min(this.index, all.length - 1))]);
+  }
+
+  // #splice puts cells in place of those from start to end, and selects them.
+  #splice(start, end, cells, active = cells.at(-1), anchor = cells[0]) {
+    const all = this.all.toSpliced(start, end - start, ...cells);
+    if (!all.length) all.push(Cell.blank());
+    this.#remember(this.#undo);
+    this.#redo = [];
+    this.#show(all, active ?? all[start] ?? all.at(-1), anchor);
+    this.changed();
+  }
+
+  #travel(from, to) {
+    if (!from.length) return;
+    this.#remember(to);
+    this.#show(...from.pop());
+    this.changed();
+  }
+
+  undo() { this.#travel(this.#undo, this.#redo); }
+  redo() { this.#travel(this.#redo, this.#undo); }
+
+  insert(index, type) {
+    this.#splice(index, index, [Cell.blank(type)]);
+    return this.active;
+  }
+
+  #unlocked(cells, property = "locked") {
+    if (cells.some((cell) => cell[property])) throw new Error("The notebook's author has locked this cell.");
+    return cells;
+  }
+
+  remove() {
+    this.#unlocked(this.selected, "lasting");
+    this.#splice(...this.#range, []);
+  }
+
+  copy() { this.#clipboard = this.selected.map((cell) => cell.copy()); }
+
+  paste(index) {
+    if (this.#clipboard.length) this.#splice(index, index, this.#clipboard.map((cell) => duplicate(cell)));
+  }
+
+  move(by) {
+    const [start, end] = this.#range, other = this.all[by < 0 ? start - 1 : end];
+    if (!other) return;
+    if (by < 0) this.#splice(start - 1, end, [...this.selected, other], this.active, this.#anchor);
+    else this.#splice(start, end + 1, [other, ...this.selected], this.active, this.#anchor);
+  }
+
+  convert(type) {
+    if (this.selected.every((cell) => cell.type === type)) return;
+    this.#splice(...this.#range, this.#unlocked(this.selected).map((cell) => cell.type === type ? cell : cell.copy({ cell_type: type })));
+  }
+
+  split() {
+    const [cell] = this.#unlocked([this.active]), { text, start } = cell.editor;
+    const head = cell.copy({ source: text.slice(0, start).replace(/\n+$/, ""), ...unrun }), tail = duplicate(cell, { source: text.slice(start).replace(/^\n+/, "") });
+    this.#splice(this.index, this.index + 1, [head, tail], tail, tail);
+    tail.edit(0);
+  }
+
+  // merge joins the selected cells, or a single one with the next.
+  merge() {
+    const [start, end] = this.#range, cells = this.#unlocked(this.all.slice(start, Math.max(end, start + 2)));
+    if (cells.length < 2) return;
+    this.#unlocked(cells.slice(1), "lasting");
+    const attached = cells.map((cell) => cell.toJSON().attachments).filter(Boolean);
+    const changes = { source: cells.map((cell) => cell.source).join("\n\n"), ...unrun, ...attached.length && { attachments: Object.assign({}, ...attached) } };
+    this.#splice(start, start + cells.length, [cells[0].copy(changes)]);
+  }
+}
+
+const unrun = { outputs: [], execution_count: null };
+
+// duplicate gives a second cell like this one. It is the user's own, so it has no locks and no part in grading.
+function duplicate(cell, changes) {
+  const { editable, deletable, nbgrader, ...metadata } = cell.toJSON().metadata ?? {};
+  return cell.copy({ id: randomID(), metadata, ...changes });
+}

@@ -1,0 +1,131 @@
+// The notebook view: makes its parts and connects them.
+import { encode, folderOf, nameOf } from "./api.js";
+import { Assistant } from "./assist.js";
+import { cellAt } from "./cell.js";
+import { Cells } from "./cells.js";
+import { commandsFor } from "./commands.js";
+import { $, attempt, button, el, notice } from "./dom.js";
+import { Kernel } from "./kernel.js";
+import { keyOf, listen } from "./keys.js";
+import { anchor } from "./markup.js";
+import { watchHeadings } from "./outline.js";
+import { choose } from "./palette.js";
+import { Runner } from "./runner.js";
+import { Store } from "./store.js";
+
+const { dataset } = document.body;
+const cells = new Cells($("#cells"), () => store.edited());
+const store = new Store(cells);
+const kernel = new Kernel();
+const runner = new Runner(kernel, () => store.ran(), showFailure);
+const assistant = new Assistant(kernel);
+const commands = commandsFor({ cells, kernel, runner, store, assistant, showPalette: async () => (await choose(commands))?.action() });
+
+// showFailure points out an error that the user cannot see, as after "Run all".
+function showFailure(cell) {
+  const { top, bottom } = cell.outputs.node.lastChild.getBoundingClientRect(), close = () => notice("failure");
+  if (bottom > 60 && top < innerHeight || Math.abs(cells.all.indexOf(cell) - cells.index) <= 1) return;
+  notice("failure", `Cell ${cell.count} has failed, and the cells after it were not run.`, {
+    "Show it": () => {
+      close();
+      cells.select(cell);
+      cell.outputs.node.scrollIntoView({ block: "center" });
+    },
+    Close: close,
+  });
+}
+
+function showName() {
+  $("#name").textContent = nameOf(dataset.path);
+  $(".home").href = folderOf(dataset.path) && !$("#saved").textContent.startsWith("From") ? `/tree/${encode(folderOf(dataset.path))}` : "/";
+  document.title = `${kernel.state === "busy" ? "▶ " : ""}${nameOf(dataset.path)}`;
+}
+
+function showKernel({ detail: why }) {
+  const names = { starting: "Starting", idle: "Ready", busy: "Running", offline: "Reconnecting", stopped: "No kernel" };
+  Object.assign($("#kernel"), { className: kernel.state, textContent: names[kernel.state] });
+  notice("kernel", why, { Close: () => notice("kernel") });
+  if (kernel.state === "busy") notice("failure");
+  showName();
+}
+
+function buildTools() {
+  const tool = (name, text) => {
+    const command = commands[name], key = keyOf(command);
+    return Object.assign(button({ icon: command.icon, text, title: key ? `${command.title} (${key})` : command.title }, command.action), {
+      id: `tool-${name}`,
+      onmousedown: (event) => event.preventDefault(), // The cell keeps the focus.
+    });
+  };
+  const type = el("select", { ariaLabel: "The type of the cell", onchange: () => attempt(() => cells.convert(type.value)) },
+    new Option("Code", "code"), new Option("Markdown", "markdown"), new Option("Raw", "raw"));
+  cells.node.addEventListener("selected", () => type.value = cells.active.type);
+  $("#tools").append(
+    el("span.group", {}, tool("runNext", "Run"), tool("runAll", "Run all"), tool("interrupt"), tool("restart")),
+    el("span.group.structure", {}, type, tool("below"), tool("up"), tool("down"), tool("remove"), tool("undo")),
+    el("span.group", {}, tool("theme"), tool("palette")));
+  $("#more").append(...[["code", "Code"], ["markdown", "Text"]].map(([type, text]) =>
+    button({ icon: "add", text, title: `Add a ${type} cell at the end` }, () => cells.insert(cells.all.length, type).edit())));
+  $("#name").onclick = () => attempt(commands.rename.action);
+  $(".home").onclick = async (event) => {
+    if (!store.dirty || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    await store.save();
+    location.href = $(".home").href;
+  };
+}
+
+function watchCells() {
+  cells.node.addEventListener("input", (event) => {
+    const { editor } = cellAt(event.target);
+    if (event.target !== editor.input) return;
+    store.edited();
+    assistant.typed(editor, event);
+  });
+  cells.node.addEventListener("dblclick", ({ target }) => target.closest(".markdown.rendered") && cellAt(target).edit());
+  cells.node.addEventListener("click", ({ target }) => {
+    const cell = cellAt(target);
+    if (target.closest(".gutter")) {
+      cells.select(cell);
+      attempt(() => cell.state ? kernel.interrupt() : runner.run(cell));
+    } else if (target.matches(".place")) {
+      const [count, line] = target.textContent.match(/\d+/g).map(Number), source = count === cell.count ? cell : runner.cellOf(count);
+      source?.edit();
+      source?.editor.goToLine(line);
+    } else if (target.matches(".folded .outputs")) {
+      cell.node.classList.remove("folded");
+    }
+  });
+}
+
+// keepPlace carries the selection, the scrolling and the cells under way over a reload.
+async function keepPlace() {
+  const key = () => `place ${dataset.path}`, place = JSON.parse(sessionStorage.getItem(key()));
+  sessionStorage.removeItem(key()); // A tab that is duplicated must not pass for this one.
+  addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify({ index: cells.index, scrollY, ...runner.suspend(cells.all) })));
+  if (place?.runs.length) runner.resume(place, cells.all);
+  kernel.start();
+  await Promise.all(cells.all.map((cell) => cell.ready));
+  history.scrollRestoration = "manual";
+  if (place) {
+    cells.select(cells.all[place.index]);
+    scrollTo(0, place.scrollY);
+  } else if (location.hash) {
+    document.getElementById(anchor(decodeURIComponent(location.hash.slice(1))))?.scrollIntoView();
+  } else if (cells.all.length === 1 && !cells.active.source) {
+    cells.active.edit();
+  }
+}
+
+attempt(async () => {
+  showName();
+  addEventListener("moved", showName);
+  kernel.addEventListener("state", showKernel);
+  watchHeadings(cells);
+  await store.open();
+  buildTools();
+  cells.select(cells.active);
+  watchCells();
+  listen(commands, { cells, assistant });
+  await keepPlace();
+});

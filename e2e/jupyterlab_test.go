@@ -15,11 +15,12 @@ import (
 )
 
 // startJupyterLab serves dir on loopback until the test ends, and returns the address of a notebook in it.
-func startJupyterLab(t *testing.T, dir, name string) string {
+func startJupyterLab(t *testing.T, dir, name string, flags ...string) string {
 	runtimeDir, token := t.TempDir(), rand.Text()
 	cmd := exec.CommandContext(t.Context(), "jupyter", "lab", "--no-browser", "--allow-root", "--expose-app-in-browser",
 		"--ip=127.0.0.1", "--port=0", "--IdentityProvider.token="+token, "--ServerApp.root_dir="+dir, "--log-level=WARN",
 		"--LabApp.news_url=", "--LabApp.extension_manager=readonly", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
+	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = append(os.Environ(), "JUPYTER_RUNTIME_DIR="+runtimeDir, "JUPYTERLAB_WORKSPACES_DIR="+t.TempDir())
 	cmd.Stderr = t.Output()
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // It then stops its kernels.

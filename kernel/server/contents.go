@@ -70,12 +70,10 @@ func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
 	status := http.StatusOK
 	if info == nil {
 		status = http.StatusCreated
-	} else if r.Header.Get("If-None-Match") == "*" {
-		return refuse(http.StatusPreconditionFailed, "%s exists already", name)
 	}
 	if body.Type == typeFolder {
 		if err := f.root.MkdirAll(name, 0o777); err != nil {
-			return err
+			return refuse(http.StatusBadRequest, "cannot make the folder %s: %w", name, cause(err))
 		}
 		return f.respondWith(w, status, name, nil)
 	}
@@ -94,9 +92,12 @@ func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
 	if info != nil && string(data) == string(previous) {
 		return f.respondWith(w, status, name, data)
 	}
-	if expected := strings.Trim(r.Header.Get("If-Match"), `"`); expected != "" && info == nil {
+	switch expected := strings.Trim(r.Header.Get("If-Match"), `"`); {
+	case r.Header.Get("If-None-Match") == "*" && info != nil:
+		return refuse(http.StatusPreconditionFailed, "%s exists already", name)
+	case expected != "" && info == nil:
 		return refuse(http.StatusPreconditionFailed, "%s has been deleted or moved", name)
-	} else if expected != "" && expected != hashOf(previous) {
+	case expected != "" && expected != hashOf(previous):
 		return refuse(http.StatusPreconditionFailed, "%s has been changed on disk or in another tab", name)
 	}
 	if err := f.write(name, data); err != nil {

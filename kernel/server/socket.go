@@ -93,7 +93,8 @@ func (s *socket) read() error {
 }
 
 func (s *socket) write() {
-	defer s.conn.Close()
+	// Reading goes on for a moment. To close with a pong unread would reset the connection, and the client would lose its last messages.
+	defer func() { time.AfterFunc(2*time.Second, func() { s.conn.Close() }) }()
 	ping, soon := time.NewTimer(pingWhenQuiet), false
 	for {
 		select {

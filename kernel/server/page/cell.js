@@ -56,6 +56,7 @@ export class Cell {
     return new Cell(data);
   }
 
+  get id() { return this.#data.id; }
   get source() { return textOf(this.#data.source); }
   get count() { return this.#data.execution_count; }
 

@@ -55,6 +55,12 @@ export class Cells {
     else if (top > innerHeight - 110) scrollBy(0, Math.min(bottom + 30, top + 180) - innerHeight);
   }
 
+  // revealOutput scrolls to the rest of an output that starts on the screen, if the user is still at its cell.
+  revealOutput(cell) {
+    const { top, bottom } = cell.outputs.node.getBoundingClientRect(), by = Math.min(bottom + 90 - innerHeight, top - innerHeight / 3);
+    if ([cell, this.all[this.all.indexOf(cell) + 1]].includes(this.active) && top < innerHeight && bottom > innerHeight - 30 && by > 0) scrollBy({ top: by, behavior: "smooth" });
+  }
+
   step(by, extend) { this.select(this.all[this.index + by], extend); }
 
   // #show makes the elements follow the list. It moves as few as it can, since a frame that is moved loads again.
@@ -119,7 +125,8 @@ export class Cells {
   copy() { this.#clipboard = this.selected.map((cell) => cell.copy()); }
 
   paste(index) {
-    if (this.#clipboard.length) this.#splice(index, index, this.#clipboard.map((cell) => duplicate(cell)));
+    const ids = new Set(this.all.map((cell) => cell.id));
+    if (this.#clipboard.length) this.#splice(index, index, this.#clipboard.map((cell) => ids.has(cell.id) ? duplicate(cell) : cell.copy()));
   }
 
   move(by) {

@@ -77,7 +77,7 @@ export class Kernel extends EventTarget {
       this.#connect(await request("GET", `kernels/${this.id}`));
     } catch (error) {
       if (error.status !== 404 && !error.signedOut) this.#wait();
-      else this.#stop("The kernel has been stopped, by hand or after a long idle time, and its variables are gone. Running a cell starts another.");
+      else this.#stop("The kernel has been stopped, by hand, with the server or after a long idle time, and its variables are gone. Running a cell starts another.");
     }
   }
 

@@ -17,7 +17,11 @@ const { dataset } = document.body;
 const cells = new Cells($("#cells"), () => store.edited());
 const store = new Store(cells);
 const kernel = new Kernel();
-const runner = new Runner(kernel, () => store.ran(), showFailure);
+const runner = new Runner(kernel, {
+  changed: () => store.ran(),
+  failed: showFailure,
+  ended: (cell) => setTimeout(() => cells.revealOutput(cell), 100), // when its pictures have their size
+});
 const assistant = new Assistant(kernel);
 const commands = commandsFor({ cells, kernel, runner, store, assistant, showPalette: async () => (await choose(commands))?.action() });
 
@@ -37,7 +41,7 @@ function showFailure(cell) {
 
 function showName() {
   $("#name").textContent = nameOf(dataset.path);
-  $(".home").href = folderOf(dataset.path) && !$("#saved").textContent.startsWith("From") ? `/tree/${encode(folderOf(dataset.path))}` : "/";
+  $(".home").href = folderOf(dataset.path) && store.exists ? `/tree/${encode(folderOf(dataset.path))}` : "/";
   document.title = `${kernel.state === "busy" ? "▶ " : ""}${nameOf(dataset.path)}`;
 }
 

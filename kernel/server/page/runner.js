@@ -5,12 +5,13 @@ const seconds = (ms) => ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.fl
 
 export class Runner {
   #runs = new Map(); // by the id of the request. A run stays until its cell's next, since goroutines may go on printing.
+  #open = []; // the runs that have not ended
   #displays = new Map(); // by display_id: the cell and its output
   #counted = new Map(); // by the present kernel's execution counts: the cell
 
-  // changed is called when outputs have changed, and failed with a cell that has.
-  constructor(kernel, changed, failed) {
-    Object.assign(this, { kernel, changed, failed });
+  // changed is called when outputs have changed, failed with a cell that has, and ended with the last cell of those that were run.
+  constructor(kernel, { changed, failed, ended }) {
+    Object.assign(this, { kernel, changed, failed, ended });
     kernel.addEventListener("message", ({ detail }) => this.#receive(detail));
     kernel.addEventListener("reset", () => {
       for (const run of this.#open) this.#finish(run);
@@ -19,8 +20,6 @@ export class Runner {
     kernel.addEventListener("open", () => this.#dropUnheard());
     setInterval(() => this.#open.forEach((run) => this.#showTime(run)), 100);
   }
-
-  get #open() { return [...this.#runs.values()].filter((run) => !run.done); }
 
   cellOf(count) { return this.#counted.get(count); }
 
@@ -37,8 +36,13 @@ export class Runner {
     if (!cell.source.trim() && !cell.state) return this.clear(cell);
     const tags = cell.toJSON().metadata?.tags, expected = Array.isArray(tags) && tags.includes("raises-exception");
     const id = this.kernel.send("execute_request", { code: cell.source, silent: false, store_history: true, allow_stdin: true, stop_on_error: !expected });
-    this.#runs.set(id, { id, cell, expected, code: cell.source });
-    cell.state ||= "queued";
+    this.#add({ id, cell, expected, code: cell.source });
+  }
+
+  #add(run) {
+    this.#runs.set(run.id, run);
+    this.#open = [...this.#open, run];
+    run.cell.state ||= run.began ? "running" : "queued";
   }
 
   clear(cell) {
@@ -64,11 +68,13 @@ export class Runner {
   #finish(run) {
     const { cell } = run;
     run.done = true;
+    this.#open = this.#open.filter((other) => other !== run);
     if (run.prompt?.contains(document.activeElement)) $(".cell.active").focus({ preventScroll: true });
     run.prompt?.remove();
     this.#showTime(run);
     cell.state = this.#open.some((other) => other.cell === cell) ? "queued" : "";
     cell.outputs.node.style.minHeight = "";
+    if (!this.#open.length) this.ended(cell);
   }
 
   #receive({ msg_id, msg_type, content, parent_header }) {
@@ -148,9 +154,7 @@ export class Runner {
     Object.assign(this.kernel, kernel);
     for (const run of runs) {
       const cell = cells[run.index];
-      if (cell?.type !== "code") continue;
-      this.#runs.set(run.id, { ...run, cell });
-      cell.state ||= run.began ? "running" : "queued";
+      if (cell?.type === "code") this.#add({ ...run, cell });
     }
   }
 }

@@ -4,17 +4,22 @@ import { $, notice, randomID } from "./dom.js";
 import { adoptDraft, completed, dropDraft, keepDraft } from "./draft.js";
 
 const { dataset } = document.body;
-const pause = 1000, longestWait = 8000, retryWait = 2000;
+const retryWait = 2000;
+
+// placeID stands in for the id of a cell in an old notebook.
+const placeID = (index) => `cell-${index}`;
 
 export class Store {
   #notebook; // all but the cells
   #hash = null; // null while this is a lesson of the course that has not been copied
+  #savedIDs = []; // of the cells in the file
   #version = 0; // counts changes
   #savedVersion = 0;
   #conflict = false;
   #unanswered; // a save that may or may not have been made
   #queue = Promise.resolve();
   #timer;
+  #pause = 1000; // from the last change to a save
   #dirtySince;
   #draftTimer;
 
@@ -31,6 +36,8 @@ export class Store {
   }
 
   get dirty() { return this.#version !== this.#savedVersion; }
+  get exists() { return Boolean(this.#hash); }
+  get #hasIDs() { return this.#notebook.nbformat_minor >= 5; } // Before version 4.5 a cell must have none.
   get #isScript() { return !/\.ipynb$/i.test(dataset.path); }
 
   // #inTurn keeps saves, loads and renames from overlapping.
@@ -44,7 +51,7 @@ export class Store {
     Object.assign($("#saved"), { textContent: text, className: state });
   }
 
-  // #fetch gives the file, or else the lesson of that name. Cells of old notebooks get ids that are the same each time.
+  // #fetch gives the file, or else the lesson of that name.
   async #fetch() {
     let file;
     try {
@@ -53,19 +60,20 @@ export class Store {
       if (error.status !== 404) throw error;
       file = await request("GET", `course/${encode(dataset.path)}`);
     }
-    file.content.cells.forEach((cell, i) => cell.id ??= `cell-${i}`);
+    file.content.cells.forEach((cell, i) => cell.id ??= placeID(i));
     return file;
   }
 
   #take({ content: { cells, ...notebook }, hash }, shown = cells) {
     this.#notebook = notebook;
     this.cells.load(shown);
-    this.#settle(hash, this.#version);
+    this.#settle(hash, { version: this.#version, ids: cells.map((cell) => cell.id) });
   }
 
-  // #settle notes that the file with this hash holds that version.
-  #settle(hash, version) {
+  // #settle notes that the file with this hash holds a snapshot.
+  #settle(hash, { version, ids }) {
     this.#hash = hash;
+    this.#savedIDs = ids;
     this.#savedVersion = version;
     this.#conflict = false;
     this.#unanswered = null;
@@ -81,9 +89,11 @@ export class Store {
     const file = await this.#fetch(), draft = await adoptDraft(), saved = file.content.cells;
     const typed = (cells) => JSON.stringify(cells.map((cell) => [cell.cell_type, cell.source]));
     if (!draft || typed(draft.cells) === typed(saved)) return this.#take(file);
-    this.#take(file, completed(draft, saved));
+    this.#notebook = file.content;
+    this.#take(file, completed(draft, this.#hasIDs || draft.hash === file.hash ? saved : []));
     this.#hash = draft.hash;
-    this.edited();
+    this.#changed();
+    this.#keepDraft();
   }
 
   // #refresh follows the file while there is nothing to lose by that.
@@ -109,7 +119,7 @@ export class Store {
     if (!this.dirty) this.#say("Edited");
     this.#version++;
     this.#dirtySince ??= Date.now();
-    this.#saveIn(Math.min(pause, this.#dirtySince + longestWait - Date.now()));
+    this.#saveIn(Math.min(this.#pause, this.#dirtySince + 8 * this.#pause - Date.now()));
   }
 
   #saveIn(delay) {
@@ -121,20 +131,23 @@ export class Store {
   #keepDraft() {
     clearTimeout(this.#draftTimer);
     this.#draftTimer = null;
-    keepDraft(this.#hash, this.cells.all.map((cell) => cell.toJSON()));
+    const places = new Map(this.#savedIDs.map((id, i) => [id, placeID(i)]));
+    keepDraft(this.#hash, this.cells.all.map((cell) => ({ ...cell.toJSON(), id: this.#hasIDs ? cell.id : places.get(cell.id) ?? randomID() })));
   }
 
   toJSON() {
-    // Before version 4.5 a cell must have no id.
     const cells = this.cells.all.map((cell) => cell.toJSON());
-    return { ...this.#notebook, cells: this.#notebook.nbformat_minor >= 5 ? cells : cells.map(({ id, ...cell }) => cell) };
+    return { ...this.#notebook, cells: this.#hasIDs ? cells : cells.map(({ id, ...cell }) => cell) };
   }
 
-  #snapshot() { return { version: this.#version, body: JSON.stringify({ type: "notebook", format: "json", content: this }) }; }
+  #snapshot() {
+    return { version: this.#version, ids: this.cells.all.map((cell) => cell.id), body: JSON.stringify({ type: "notebook", format: "json", content: this }) };
+  }
 
   async #put(snapshot, headers = this.#hash ? { "If-Match": `"${this.#hash}"` } : { "If-None-Match": "*" }) {
     try {
-      this.#settle((await contents("PUT", dataset.path, snapshot.body, headers)).hash, snapshot.version);
+      this.#settle((await contents("PUT", dataset.path, snapshot.body, headers)).hash, snapshot);
+      this.#pause = 1000 + snapshot.body.length / 2000; // A large file is saved less often. The draft covers the time between.
     } catch (error) {
       this.#unanswered = error.status ? null : snapshot;
       throw error;
@@ -186,9 +199,9 @@ export class Store {
   // saveAs goes on in a new file, an .ipynb or a .gnb, with the same kernel.
   saveAs(path) {
     return this.#inTurn(async () => {
-      const from = dataset.path, { body, version } = this.#snapshot(), { hash } = await create(path, body);
+      const from = dataset.path, snapshot = this.#snapshot(), { hash } = await create(path, snapshot.body);
       this.#moveTo(path);
-      this.#settle(hash, version);
+      this.#settle(hash, snapshot);
       await moveSession(from, path);
     });
   }

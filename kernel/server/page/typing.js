@@ -69,6 +69,10 @@ export function type(editor, key) {
   } else if (Object.hasOwn(closers, key) && editor.inCode(start) && (start < end || /^[\s)\]},;:]?$/.test(next))) {
     editor.replace(start, end, key + text.slice(start, end) + closers[key]);
     editor.select(start + 1, end + 1);
+  } else if (key === "}" && /^\s*$/.test(before) && /^\n\s*}/.test(text.slice(end)) && text.split("{").length <= text.split("}").length) {
+    // The brace on the next line was put there for the user, who has now come to it.
+    editor.replace(Math.max(from - 1, 0), end, "");
+    editor.select(editor.text.indexOf("}", editor.start) + 1);
   } else if (key === "}" && /^\s*$/.test(before) || key === ":" && /^\s*(case\s[^[{]*|default)$/.test(before)) {
     const margin = editor.inCode(start) ? blockMargin(editor, from) : null;
     if (margin === null) return false;

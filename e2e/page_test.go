@@ -1,0 +1,324 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+)
+
+// keys types as a user does, with the modifiers held.
+func (b *browser) keys(keys string, modifiers ...chromedp.Modifier) {
+	b.t.Helper()
+	b.do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+}
+
+// paste inserts text at the caret, past indentation and brackets.
+func (b *browser) paste(text string) {
+	b.t.Helper()
+	evaluate[bool](b, `document.execCommand("insertText", false, `+jsString(text)+`)`)
+}
+
+func (b *browser) runCode(code string) {
+	b.t.Helper()
+	b.paste(code)
+	b.keys(kb.Enter, chromedp.ModifierShift)
+}
+
+func jsString(s string) string {
+	quoted, _ := json.Marshal(s)
+	return string(quoted)
+}
+
+func withText(selector, text string) string {
+	return `[...document.querySelectorAll(` + jsString(selector) + `)].find((e) => e.textContent.includes(` + jsString(text) + `))`
+}
+
+// see waits for an element that holds text.
+func (b *browser) see(selector, text string) {
+	b.t.Helper()
+	b.waitFor(withText(selector, text))
+}
+
+func (b *browser) press(selector, text string) {
+	b.t.Helper()
+	b.see(selector, text)
+	evaluate[bool](b, withText(selector, text)+`.click(), true`)
+}
+
+// openNotebook returns when the page takes keys. It leaves the page before without a question.
+func (b *browser) openNotebook(url string) {
+	b.t.Helper()
+	evaluate[bool](b, `BeforeUnloadEvent.prototype.preventDefault = () => {}, true`)
+	b.open(url)
+	b.see("#kernel", "R") // Ready or Running
+}
+
+func (b *browser) expectSources(want ...string) {
+	b.t.Helper()
+	got := evaluate[[]string](b, `[...document.querySelectorAll(".cell textarea")].map((e) => e.value)`)
+	if fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
+		b.t.Fatalf("the cells are %q, want %q", got, want)
+	}
+}
+
+func TestPage(t *testing.T) {
+	b := startBrowser(t)
+	for name, test := range map[string]func(*browser, *served){
+		"a lab":          pageInALab,
+		"saving":         pageSaves,
+		"a pulled cable": pageWithAPulledCable,
+		"guards":         pageGuards,
+	} {
+		t.Run(name, func(t *testing.T) {
+			b.t = t
+			test(b, startServe(t))
+			if thrown := b.exceptions(); len(thrown) > 0 {
+				t.Errorf("the page threw %q", thrown)
+			}
+		})
+	}
+}
+
+// pageInALab does all by keyboard, once the notebook is there.
+func pageInALab(b *browser, s *served) {
+	b.open(s.url + "?token=" + s.token)
+	b.see("#lessons", "Electing a leader")
+	b.screenshot("page-folder")
+	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible("textarea:focus"))
+	b.keys("func square(n int) int {\rreturn n * n")
+	b.keys(kb.Enter, chromedp.ModifierShift)
+	b.keys("fmt.Println(squ\t")
+	b.see(".picture", "Println(square)")
+	b.keys(kb.Tab, chromedp.ModifierShift)
+	b.see("#assist", "func square(n int) int")
+	b.keys("(12))")
+	b.keys(kb.Enter, chromedp.ModifierShift)
+	b.see(".stdout", "144")
+	const square, call = "func square(n int) int {\n\treturn n * n\n}", "fmt.Println(square(12))"
+	b.expectSources(square, call, "")
+
+	b.keys(kb.Escape + "kdd")
+	b.expectSources(square, "")
+	b.keys("z")
+	b.keys(kb.ArrowUp, chromedp.ModifierAlt)
+	b.expectSources(call, square, "")
+	b.keys("zjm\r# Squares, $n^2$")
+	b.keys(kb.Enter, chromedp.ModifierShift)
+	b.see(".text h1 msup", "n2")
+
+	// The page cannot look into a frame, so the frame reports on the chart.
+	evaluate[bool](b, `addEventListener("message", ({ data }) => window.drawn ||= data.drawn), true`)
+	b.runCode(`plot.HTML(plot.Line([]int{1, 2, 3}, []int{1, 4, square(3)}).Display()["text/html"] +
+	"<script>setInterval(() => parent.postMessage({drawn: !!document.querySelector('[_echarts_instance_] path')}, '*'), 50)</script>")`)
+	b.waitFor(`window.drawn && document.querySelector(".framed.live iframe").offsetHeight > 200`)
+	b.runCode(`p := plot.NewProgress("rounds", 1000); for fmt.Println("streamed"); ; time.Sleep(10 * time.Millisecond) { p.Add(1) }`)
+	b.see(".shown:has(progress)", "rounds")
+	b.screenshot("page-running")
+
+	// A reload finds the cell still running.
+	b.keys("s", chromedp.ModifierCtrl)
+	b.see("#saved", "Saved")
+	b.openNotebook(s.url + "notebooks/Untitled.ipynb")
+	b.see("[data-state=running] .stdout", "streamed")
+	b.keys(kb.Escape + "ii")
+	b.see(".error", "interrupt")
+	b.keys(kb.End + "\r")
+	b.runCode(`var n int; fmt.Scan(&n); fmt.Print("pid ", os.Getpid(), " has ", square(n))`)
+	b.waitFor(`document.activeElement.matches(".prompt input")`)
+	b.keys("9\r")
+	b.see(".stdout", "has 81")
+	b.see("#saved", "Saved")
+	if saved := s.read("Untitled.ipynb"); !strings.Contains(saved, "has 81") || !strings.Contains(saved, "gophernb-figure") {
+		b.t.Errorf("the file lacks outputs:\n%.2000s", saved)
+	}
+
+	b.keys(kb.Escape + "00\r")
+	b.waitFor(`!document.querySelector("dialog")`)
+	pid, _ := strconv.Atoi(evaluate[string](b, `document.body.textContent.match(/pid (\d+)/)[1]`))
+	for deadline := time.Now().Add(time.Minute); syscall.Kill(pid, 0) == nil; time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatal("the kernel was not restarted")
+		}
+	}
+	b.prefer("dark")
+	b.keys(kb.End + "\r")
+	b.runCode("square(1)")
+	b.see(".cell:has(.blamed) .error", "undefined: square")
+	b.screenshot("page-dark")
+	b.prefer("light")
+}
+
+func pageSaves(b *browser, s *served) {
+	odd := fileText(b.t, "../kernel/server/testdata/odd.ipynb")
+	s.write("odd.ipynb", odd)
+	b.openNotebook(s.url + "notebooks/odd.ipynb?token=" + s.token)
+	b.waitFor(`document.querySelector(".text img")?.naturalWidth === 1`)
+	b.keys("j\ry")
+	b.see("#saved", "Saved")
+	if got := s.read("odd.ipynb"); got != strings.Replace(odd, "x := 1", "yx := 1", 1) {
+		b.t.Errorf("saved as:\n%s", got)
+	}
+
+	s.write("odd.ipynb", odd)
+	b.keys("z")
+	b.see(".notice", "changed on disk")
+	b.screenshot("page-conflict")
+	b.press(".notice button", "Keep both")
+	b.see("#name", "odd-mine")
+	if mine := evaluate[string](b, `document.querySelector("#name").textContent`); s.read("odd.ipynb") != odd || !strings.Contains(s.read(mine), "yzx := 1") {
+		b.t.Error("a version is lost")
+	}
+
+	// A lesson is copied by an edit, and not by a run.
+	b.openNotebook(s.url + "notebooks/scripts/sjf.gnb")
+	b.keys("j")
+	b.keys(kb.Enter, chromedp.ModifierCtrl)
+	b.see(`[data-state=""] .count`, "[1]")
+	if _, err := os.Stat(filepath.Join(s.dir, "scripts")); err == nil {
+		b.t.Error("running a cell has copied the script")
+	}
+	b.keys("\r// Mine.\r")
+	b.see("#saved", "Saved")
+	if got := s.read("scripts/sjf.gnb"); got != strings.Replace(fileText(b.t, "../notebooks/scripts/sjf.gnb"), "func quit", "// Mine.\nfunc quit", 1) {
+		b.t.Errorf("copied as:\n%s", got)
+	}
+}
+
+func pageWithAPulledCable(b *browser, s *served) {
+	c := s.cable()
+	s.write("a.gnb", "")
+	b.openNotebook(c.url + "notebooks/a.gnb?token=" + s.token)
+	b.waitFor(`document.activeElement.matches("textarea")`)
+	const count = `for i := range 100 { fmt.Print(i, ","); time.Sleep(10 * time.Millisecond) }`
+	b.runCode(count)
+	b.see(".stdout", "1,")
+	c.pull(true)
+	b.keys("// typed offline")
+	b.see(".notice", "cannot be reached")
+	c.pull(false)
+	b.see("#saved", "Saved")
+	b.see(".stdout", "99,")
+	want := ""
+	for i := range 100 {
+		want += fmt.Sprint(i, ",")
+	}
+	if got := evaluate[string](b, `document.querySelector(".stdout").textContent`); got != want || !strings.Contains(s.read("a.gnb"), "typed offline") {
+		b.t.Errorf("the output is %q, and the file %q", got, s.read("a.gnb"))
+	}
+
+	// Typing outlasts the page too.
+	c.pull(true)
+	b.keys(" and left")
+	evaluate[bool](b, `BeforeUnloadEvent.prototype.preventDefault = () => {}, true`)
+	b.open("about:blank")
+	c.pull(false)
+	b.openNotebook(c.url + "notebooks/a.gnb")
+	b.expectSources(count, "// typed offline and left")
+	b.see("#saved", "Saved")
+}
+
+// prying tries to reach the server at url in each way that a script has, and reports those that have worked.
+func prying(url string) string {
+	return `<script>(async () => {
+		const url = ` + jsString(url) + `, worked = [];
+		const ways = {
+			page: () => parent.document.querySelector("#cells").id, cookie: () => document.cookie, storage: () => localStorage.theme, address: () => location.search,
+			read: async () => (await fetch(url + "api/contents", { credentials: "include" })).ok,
+			blind: async () => void await fetch(url + "api/contents", { method: "POST", mode: "no-cors", credentials: "include", body: '{"ext": ".pried"}' }),
+			socket: async () => new Promise((resolve) => Object.assign(new WebSocket("ws" + url.slice(4) + "api/kernels/" + location.hash.slice(1) + "/channels"),
+				{ onopen: () => resolve(true), onerror: () => resolve(false) })),
+		};
+		for (const [name, way] of Object.entries(ways)) try { if (await way()) worked.push(name); } catch {}
+		top.postMessage({ worked }, "*");
+		window.worked = worked;
+	})()</script>`
+}
+
+func pageGuards(b *browser, s *served) {
+	fetchStatus := func(path, options string) int {
+		return evaluate[int](b, `fetch("`+path+`", {`+options+`}).then((r) => r.status)`)
+	}
+	expectNothingWorked := func(who string) {
+		b.waitFor("window.worked")
+		if worked := evaluate[[]string](b, "worked"); len(worked) > 0 {
+			b.t.Errorf("%s has reached %q", who, worked)
+		}
+	}
+	const handlers = `<img src="none" onerror="top.ran = true"><img src="/api/contents"><a href="javascript:top.ran = true">link</a><iframe src="/"></iframe>`
+	s.write("stored.ipynb", `{"nbformat": 4, "nbformat_minor": 4, "cells": [{"cell_type": "markdown", "source": `+jsString(handlers+prying(s.url))+`},
+		{"cell_type": "code", "source": "", "outputs": [{"output_type": "display_data", "data": {"text/html": `+jsString(handlers+prying(s.url))+`}}]}]}`)
+	s.write("stored.html", prying(s.url))
+	if err := os.Symlink(b.t.TempDir(), filepath.Join(s.dir, "out")); err != nil {
+		b.t.Fatal(err)
+	}
+
+	// The token.
+	b.open(s.url + "tree/")
+	if got := fetchStatus("/api/contents", ""); got != 403 {
+		b.t.Errorf("without the token: %d", got)
+	}
+	b.do(chromedp.SendKeys("[name=token]", "wrong\r"), chromedp.WaitVisible(".problem"))
+	b.screenshot("page-login")
+	b.do(chromedp.SendKeys("[name=token]", s.token+"\r"), chromedp.WaitVisible("#files a"))
+	if seen := evaluate[string](b, "location.href + document.cookie + document.documentElement.outerHTML"); strings.Contains(seen, s.token) || strings.Contains(seen, "gophernb-") {
+		b.t.Errorf("scripts can see the token or the cookie: %s", seen)
+	}
+
+	// Paths and sizes.
+	for _, got := range []int{fetchStatus("/api/contents/out", ""), fetchStatus("/api/contents/..%2F", ""), fetchStatus("/files/..%2F..%2F", "")} {
+		if got != 404 {
+			b.t.Errorf("outside the folder: %d", got)
+		}
+	}
+	if got := fetchStatus("/api/sessions", `method: "POST", body: " ".repeat(2 ** 20 + 1)`); got != 413 {
+		b.t.Errorf("a large body: %d", got)
+	}
+
+	// What a notebook or a file has stored. A frame is made again when its cell is moved.
+	b.openNotebook(s.url + "notebooks/stored.ipynb")
+	b.waitFor(`document.querySelector(".framed.live") && document.querySelector(".text img")`)
+	evaluate[bool](b, `addEventListener("message", ({ data }) => window.worked ??= data.worked), document.querySelector(".text a").click(), true`)
+	b.keys("jddz")
+	expectNothingWorked("a stored output")
+	if evaluate[bool](b, `window.ran || performance.getEntriesByType("resource").some((r) => r.initiatorType === "img" && r.name === origin + "/api/contents")`) {
+		b.t.Error("stored HTML has run in the page, or called the API")
+	}
+	kernel := evaluate[string](b, `fetch("/api/kernels").then((r) => r.json()).then(([kernel]) => kernel.id)`)
+	b.keys("b\r")
+	b.runCode(`fmt.Print("pid ", os.Getpid())`)
+	b.see(".stdout", "pid")
+	pid, _ := strconv.Atoi(evaluate[string](b, `document.querySelector(".stdout").textContent.slice(4)`))
+	b.see("#saved", "Saved")
+	b.open(s.url + "files/stored.html?token=" + s.token + "#" + kernel)
+	expectNothingWorked("a file")
+
+	// Origin: a page on another port of the same host, whose requests carry the cookie.
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, prying(s.url)) }))
+	defer other.Close()
+	b.open(other.URL + "#" + kernel)
+	expectNothingWorked("another origin")
+	if pried, _ := filepath.Glob(filepath.Join(s.dir, "*.pried")); len(pried) > 0 {
+		b.t.Errorf("a script has made %q", pried)
+	}
+
+	// Host: another name for loopback.
+	b.open(strings.Replace(s.url, "127.0.0.1", "rebound.test", 1) + "?token=" + s.token)
+	b.see("body", "does not answer to the name")
+
+	if logged := s.stop(); strings.Contains(logged, s.token) || syscall.Kill(pid, 0) == nil {
+		b.t.Errorf("the kernel %d has outlived the server, or the log has the token:\n%s", pid, logged)
+	}
+}

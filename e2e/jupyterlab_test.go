@@ -43,11 +43,17 @@ func startJupyterLab(t *testing.T, dir, name string, flags ...string) string {
 // panel is the open notebook, in JupyterLab's JavaScript.
 const panel = `window.jupyterapp?.shell.currentWidget`
 
-// openInLab loads the notebook and scrolls through it, as JupyterLab may draw only what has been in view.
+// openInLab loads the notebook and scrolls through it.
 func openInLab(b *browser, url string) {
 	b.t.Helper()
 	b.open(url)
 	b.waitFor(panel + `?.sessionContext?.session?.kernel?.status === "idle" && !document.querySelector("#jupyterlab-splash")`)
+	scrollThroughLab(b)
+}
+
+// scrollThroughLab makes JupyterLab draw all cells. It may draw only what has been in view.
+func scrollThroughLab(b *browser) {
+	b.t.Helper()
 	evaluate[bool](b, `(async () => {
 		for (let i = 0; i < `+panel+`.content.widgets.length; i++) await `+panel+`.content.scrollToItem(i);
 		return true;

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -22,7 +23,19 @@ import (
 // keys types as a user does, with the modifiers held.
 func (b *browser) keys(keys string, modifiers ...chromedp.Modifier) {
 	b.t.Helper()
-	b.do(chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	for _, r := range keys {
+		// Text that comes with the key's press, and not in an event of its own, is not typed if the page has taken the key.
+		events := kb.Encode(r)
+		down, up := events[0], events[len(events)-1]
+		if chromedp.KeyModifiers(modifiers...)(down); len(modifiers) == 0 {
+			down.Text = events[1].Text
+		}
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event); err != nil {
+				b.t.Fatal(err)
+			}
+		}
+	}
 }
 
 // paste inserts text at the caret, past indentation and brackets.
@@ -98,7 +111,7 @@ func pageInALab(b *browser, s *served) {
 	b.see("#lessons", "Electing a leader")
 	b.screenshot("page-folder")
 	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible("textarea:focus"))
-	b.keys("func square(n int) int {\rreturn n * n")
+	b.keys("func square(n int) int {\rreturn n * n\r}")
 	b.keys(kb.Enter, chromedp.ModifierShift)
 	b.keys("fmt.Println(squ\t")
 	b.see(".picture", "Println(square)")
@@ -260,7 +273,7 @@ func pageGuards(b *browser, s *served) {
 	const handlers = `<img src="none" onerror="top.ran = true"><img src="/api/contents"><a href="javascript:top.ran = true">link</a><iframe src="/"></iframe>`
 	s.write("stored.ipynb", `{"nbformat": 4, "nbformat_minor": 4, "cells": [{"cell_type": "markdown", "source": `+jsString(handlers+prying(s.url))+`},
 		{"cell_type": "code", "source": "", "outputs": [{"output_type": "display_data", "data": {"text/html": `+jsString(handlers+prying(s.url))+`}}]}]}`)
-	s.write("stored.html", prying(s.url))
+	s.write("stored.html", "<script>ran = true</script>")
 	if err := os.Symlink(b.t.TempDir(), filepath.Join(s.dir, "out")); err != nil {
 		b.t.Fatal(err)
 	}
@@ -302,8 +315,10 @@ func pageGuards(b *browser, s *served) {
 	b.see(".stdout", "pid")
 	pid, _ := strconv.Atoi(evaluate[string](b, `document.querySelector(".stdout").textContent.slice(4)`))
 	b.see("#saved", "Saved")
-	b.open(s.url + "files/stored.html?token=" + s.token + "#" + kernel)
-	expectNothingWorked("a file")
+	b.open(s.url + "files/stored.html?token=" + s.token)
+	if evaluate[bool](b, `origin !== "null" || "worked" in window || "ran" in window`) {
+		b.t.Error("a file's script has run")
+	}
 
 	// Origin: a page on another port of the same host, whose requests carry the cookie.
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, prying(s.url)) }))

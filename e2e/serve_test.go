@@ -137,12 +137,10 @@ func TestServeAsJupyterLabsGateway(t *testing.T) {
 	}
 	address := startJupyterLab(t, filepath.Dir(path), filepath.Base(path), "--gateway-url="+strings.TrimSuffix(s.url, "/"), "--GatewayClient.auth_token="+s.token)
 	b := startBrowser(t)
-	b.open(address)
-	b.waitFor(panel + `?.sessionContext?.session?.kernel?.status === "idle"`)
+	openInLab(b, address)
 	labCommand(b, "notebook:clear-all-cell-outputs")
 	labCommand(b, "notebook:run-all-cells")
-	openAll := `Promise.all(` + panel + `.content.widgets.map((_, i) => ` + panel + `.content.scrollToItem(i))).then(() => true)`
-	evaluate[bool](b, openAll)
+	scrollThroughLab(b)
 	// Charts come alive only if ECharts has come through the gateway.
 	awaitFigures(b, expectedFigures(t, lecture))
 	labCommand(b, "docmanager:save")

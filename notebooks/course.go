@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gophernb/gophernb/kernel/lab"
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
 
@@ -52,12 +53,26 @@ var list = sync.OnceValue(func() (items []Item) {
 	return items
 })
 
-// Read returns a file of the course as a student gets it.
+// Read returns a file of the course as a student gets it: a lab is its hand-out, without solutions or hidden tests.
 func Read(name string) ([]byte, error) {
-	if ext := path.Ext(name); ext != ".ipynb" && ext != ".gnb" || strings.HasPrefix(name, "labs/") {
+	if ext := path.Ext(name); ext != ".ipynb" && ext != ".gnb" {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	return files.ReadFile(name)
+	data, err := files.ReadFile(name)
+	if err != nil || !strings.HasPrefix(name, "labs/") {
+		return data, err
+	}
+	nb, err := notebook.Parse(name, data)
+	if err == nil {
+		nb, err = lab.Handout(nb)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if path.Ext(name) == ".gnb" {
+		return nb.ScriptText(nil)
+	}
+	return nb.JSON()
 }
 
 func title(nb *notebook.Notebook) string {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/notebooks"
 )
 
 func (f *folder) get(w http.ResponseWriter, r *http.Request) error {
@@ -83,6 +84,8 @@ func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
 		if previous, err = f.read(name, info); err != nil {
 			return err
 		}
+	} else if !isIPYNB(body.Original) {
+		previous = f.original(body.Original)
 	}
 	data, err := body.bytes(name, previous)
 	if err != nil {
@@ -104,6 +107,16 @@ func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	return f.respondWith(w, status, name, data)
+}
+
+// original returns a file, or else the lesson of that name, or else nothing.
+func (f *folder) original(apiPath string) (data []byte) {
+	if name, info, err := f.find(apiPath); err == nil {
+		data, _ = f.read(name, info)
+	} else {
+		data, _ = notebooks.Read(apiPath)
+	}
+	return data
 }
 
 // respondWith describes what has just been written, with the hash of data if that is not nil.

@@ -152,6 +152,6 @@ func TestServedFilesAreNoPartOfThePage(t *testing.T) {
 	for name, kind := range map[string]string{"a.html": "text/html", "a.svg": "image/svg+xml", "a.js": "text/plain", "a.xhtml": "text/plain"} {
 		s.write(name, "<script>fetch('/api')</script>")
 		h := s.expect(200, "GET /files/"+name, "").header
-		contain(t, fmt.Sprint(h), "Content-Type:["+kind, "nosniff", "[sandbox allow-scripts; default-src 'none'")
+		contain(t, fmt.Sprint(h), "Content-Type:["+kind, "nosniff", "[sandbox; default-src 'none'")
 	}
 }

@@ -136,7 +136,7 @@ var shownTypes = map[string]string{
 	".gif": "image/gif", ".webp": "image/webp", ".avif": "image/avif", ".bmp": "image/bmp",
 }
 
-// serveFile sends a file as it is. If it holds scripts, they run apart from the server's origin.
+// serveFile sends a file as it is. If it holds scripts, they do not run.
 func (f *folder) serveFile(w http.ResponseWriter, r *http.Request) error {
 	name, info, err := f.find(r.PathValue("path"))
 	if err != nil {
@@ -158,7 +158,7 @@ func (f *folder) serveFile(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	w.Header().Set("Content-Type", kind)
-	w.Header().Set("Content-Security-Policy", sandboxPolicy())
+	w.Header().Set("Content-Security-Policy", filePolicy)
 	http.ServeContent(w, r, "", info.ModTime(), file)
 	return nil
 }

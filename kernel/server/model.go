@@ -138,9 +138,11 @@ type upload struct {
 	Chunk        int
 	Ext          string
 	CopyFrom     string `json:"copy_from"`
+	// Original is the file or the lesson that the content of a new script comes from.
+	Original string
 }
 
-// bytes returns what to write to the named file, which holds previous.
+// bytes returns what to write to the named file, in the layout of previous.
 func (u upload) bytes(name string, previous []byte) ([]byte, error) {
 	if u.Chunk != 0 {
 		return nil, fmt.Errorf("uploads in chunks are not supported: send the file whole, up to %d MiB", maxUpload>>20)

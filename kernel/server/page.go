@@ -21,9 +21,12 @@ var pageFiles embed.FS
 const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
 	"connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// sandboxPolicy is for what may hold anyone's scripts: outputs, and files of the folder. They get an origin
-// that is nobody's, so no cookie, storage or other window, and no network but the one address of ECharts.
-func sandboxPolicy() string {
+// filePolicy is for the folder's files. A script in one could send its tab, and so the cookie, to another port of this host.
+const filePolicy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+// framePolicy is for outputs, which may hold anyone's scripts. They get an origin that is nobody's,
+// so no cookie, storage or other window, and can fetch nothing but ECharts.
+func framePolicy() string {
 	return "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; " +
 		"img-src data: blob:; media-src data: blob:; font-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'; " +
 		"connect-src " + cmp.Or(echarts.CDN(), "'none'")
@@ -46,7 +49,7 @@ func serveStatic(w http.ResponseWriter, r *http.Request) error {
 		data, kind = logos()["logo-svg.svg"], shownTypes[".svg"]
 	case file == "frame.html":
 		kind = shownTypes[".html"]
-		w.Header().Set("Content-Security-Policy", sandboxPolicy())
+		w.Header().Set("Content-Security-Policy", framePolicy())
 	case err != nil || kind == "":
 		return refuse(http.StatusNotFound, "the page has no file %q", file)
 	}

@@ -141,7 +141,8 @@ export class Store {
   }
 
   #snapshot() {
-    return { version: this.#version, ids: this.cells.all.map((cell) => cell.id), body: JSON.stringify({ type: "notebook", format: "json", content: this }) };
+    const body = JSON.stringify({ type: "notebook", format: "json", content: this, original: dataset.path });
+    return { version: this.#version, ids: this.cells.all.map((cell) => cell.id), body };
   }
 
   async #put(snapshot, headers = this.#hash ? { "If-Match": `"${this.#hash}"` } : { "If-None-Match": "*" }) {

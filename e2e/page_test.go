@@ -143,7 +143,7 @@ func pageInALab(b *browser, s *served) {
 
 	// A reload finds the cell still running.
 	b.keys("s", chromedp.ModifierCtrl)
-	b.see("#saved", "Saved")
+	b.see("#saved", "Saving outputs")
 	b.openNotebook(s.url + "notebooks/Untitled.ipynb")
 	b.see("[data-state=running] .stdout", "streamed")
 	b.keys(kb.Escape + "ii")

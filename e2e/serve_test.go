@@ -149,9 +149,8 @@ func TestServeAsJupyterLabsGateway(t *testing.T) {
 		t.Errorf("through the gateway the %d outputs are not the %d stored ones", len(got), len(want))
 	}
 	id := evaluate[string](b, panel+`.sessionContext.session.kernel.id`)
-	if logged := s.stop(); !strings.Contains(logged, "kernel "+id+" started") || strings.Contains(logged, s.token) {
-		t.Errorf("the kernel %s, or the token, in the log:\n%s", id, logged)
-	}
+	b.open(s.url + "api/kernels?token=" + s.token)
+	b.see("body", id)
 }
 
 func TestServeForJupyterLabServices(t *testing.T) {

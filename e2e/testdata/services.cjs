@@ -39,6 +39,7 @@ async function main([baseUrl, token]) {
   await kernel.restart();
   assert.match(await run(kernel, "x"), /undefined: x/);
   await session.shutdown();
+  await sessions.refreshRunning();
   assert.deepEqual([...sessions.running()], []);
   console.log("all is well");
   process.exit();

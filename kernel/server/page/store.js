@@ -14,7 +14,9 @@ export class Store {
   #hash = null; // null while this is a lesson of the course that has not been copied
   #savedIDs = []; // of the cells in the file
   #version = 0; // counts changes
+  #editedVersion = 0; // after the user's last change
   #savedVersion = 0;
+  #failed = false;
   #conflict = false;
   #unanswered; // a save that may or may not have been made
   #queue = Promise.resolve();
@@ -36,6 +38,7 @@ export class Store {
   }
 
   get dirty() { return this.#version !== this.#savedVersion; }
+  get #edited() { return this.#editedVersion > this.#savedVersion; }
   get exists() { return Boolean(this.#hash); }
   get #hasIDs() { return this.#notebook.nbformat_minor >= 5; } // Before version 4.5 a cell must have none.
   get #isScript() { return !/\.ipynb$/i.test(dataset.path); }
@@ -47,8 +50,9 @@ export class Store {
     return result;
   }
 
-  #say(text, state = "") {
-    Object.assign($("#saved"), { textContent: text, className: state });
+  #report() {
+    const text = this.#failed ? "Not saved" : this.#edited ? "Edited" : this.dirty ? "Saving outputs" : this.exists ? "Saved" : "From the course. An edit makes your own copy.";
+    if ($("#saved").textContent !== text) Object.assign($("#saved"), { textContent: text, className: this.#failed ? "problem" : "" });
   }
 
   // #fetch gives the file, or else the lesson of that name.
@@ -75,24 +79,21 @@ export class Store {
     this.#hash = hash;
     this.#savedIDs = ids;
     this.#savedVersion = version;
-    this.#conflict = false;
+    this.#failed = this.#conflict = false;
     this.#unanswered = null;
     notice("save");
-    if (this.dirty) return this.#keepDraft();
-    clearTimeout(this.#draftTimer);
-    this.#draftTimer = this.#dirtySince = null;
-    dropDraft();
-    this.#say(hash ? "Saved" : "From the course. An edit makes your own copy.");
+    this.#keepDraft();
+    this.#report();
   }
 
   async open() {
     const file = await this.#fetch(), draft = await adoptDraft(), saved = file.content.cells;
     const typed = (cells) => JSON.stringify(cells.map((cell) => [cell.cell_type, cell.source]));
     if (!draft || typed(draft.cells) === typed(saved)) return this.#take(file);
-    this.#notebook = file.content;
+    this.#notebook = file.content; // for #hasIDs
     this.#take(file, completed(draft, this.#hasIDs || draft.hash === file.hash ? saved : []));
     this.#hash = draft.hash;
-    this.#changed();
+    this.edited();
     this.#keepDraft();
   }
 
@@ -107,6 +108,7 @@ export class Store {
   // edited is for a change that the user has made.
   edited() {
     this.#draftTimer ??= setTimeout(() => this.#keepDraft(), 250);
+    this.#editedVersion = this.#version + 1;
     this.#changed();
   }
 
@@ -116,8 +118,8 @@ export class Store {
   }
 
   #changed() {
-    if (!this.dirty) this.#say("Edited");
     this.#version++;
+    this.#report();
     this.#dirtySince ??= Date.now();
     this.#saveIn(Math.min(this.#pause, this.#dirtySince + 8 * this.#pause - Date.now()));
   }
@@ -131,6 +133,7 @@ export class Store {
   #keepDraft() {
     clearTimeout(this.#draftTimer);
     this.#draftTimer = null;
+    if (!this.#edited) return dropDraft();
     const places = new Map(this.#savedIDs.map((id, i) => [id, placeID(i)]));
     keepDraft(this.#hash, this.cells.all.map((cell) => ({ ...cell.toJSON(), id: this.#hasIDs ? cell.id : places.get(cell.id) ?? randomID() })));
   }
@@ -163,7 +166,7 @@ export class Store {
       if (this.#conflict) return false;
       try {
         if (this.#unanswered) await this.#put(this.#unanswered);
-        if (this.dirty || always) await this.#put(this.#snapshot());
+        if (this.dirty || always || this.#failed) await this.#put(this.#snapshot());
         return true;
       } catch (error) {
         this.#explain(error);
@@ -173,8 +176,9 @@ export class Store {
   }
 
   #explain(error) {
-    this.#say("Not saved", "problem");
-    if (this.dirty) this.#keepDraft();
+    this.#failed = true;
+    this.#report();
+    this.#keepDraft();
     if (error.status === 412) {
       this.#conflict = true;
       notice("save", `${error.message}. Your version is not saved.`, {

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"reflect"
@@ -43,7 +44,9 @@ func (b *builder) instr(instr ssa.Instruction) {
 	case *ssa.UnOp:
 		switch in.Op {
 		case token.MUL:
-			b.set(in, ir.Load, b.operand(in.X))
+			if !isOnlyRangedOver(in) {
+				b.set(in, ir.Load, b.operand(in.X))
+			}
 		case token.ARROW:
 			out := slices.Concat(b.outs(in), regs(b.reg(boolType)))
 			b.emit(ir.Instr{Op: ir.Select, Blocks: true, Out: regs(b.reg(intType), out[1], out[0]), Args: regs(b.operand(in.X), ir.None)})
@@ -133,6 +136,19 @@ func (b *builder) instr(instr ssa.Instruction) {
 	default:
 		panic(fmt.Sprintf("no lowering for %T", in))
 	}
+}
+
+// isOnlyRangedOver reports whether load is the *p of "for i := range *p", where p points to an array. Go does not evaluate that.
+func isOnlyRangedOver(load *ssa.UnOp) bool {
+	if _, isArray := load.Type().Underlying().(*types.Array); !isArray || len(*load.Referrers()) > 0 || load.Parent().Syntax() == nil {
+		return false
+	}
+	for node := range ast.Preorder(load.Parent().Syntax()) {
+		if loop, ok := node.(*ast.RangeStmt); ok && ast.Unparen(loop.X).Pos() == load.Pos() {
+			return loop.Value == nil
+		}
+	}
+	return false
 }
 
 // rangeErrors has the runtime's errors for the panics that package ssa adds to a range over a function.

@@ -79,6 +79,7 @@ func TestMistakes(t *testing.T) {
 	}
 	for want, f := range map[string]func(){
 		"Bully: the timeout must be":          func() { election.Bully(0) },
+		"there is no node 9 to have failed":   func() { sim.Complete(3).Run(election.Bully(2, 9)) },
 		"Worst: no ring is known for Bully":   func() { election.Worst(election.Bully(2)) },
 		"n must be at most 16384 for HS":      func() { election.Worst(election.HS)(1 << 20) },
 		"from 1 to":                           func() { election.Worst(election.HS)(0).Run(election.HS) },

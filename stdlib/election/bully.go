@@ -58,6 +58,11 @@ type BullyNode struct {
 
 // Start holds an election, unless no node is left that could object.
 func (n *BullyNode) Start(c *sim.Ctx) {
+	for _, id := range n.failed {
+		if id != c.ID() && !slices.Contains(n.others(c), id) {
+			panic(fmt.Errorf("election.Bully: there is no node %d to have failed", id))
+		}
+	}
 	for _, id := range n.others(c) {
 		if id > c.ID() && (c.Restarts() > 0 || !slices.Contains(n.failed, id)) {
 			n.elect(c)

@@ -84,7 +84,7 @@ func (l *ledger) metrics(run *sim.Result) Metrics {
 		m.Messages = l.messages
 	}
 	if c, ok := run.Node(run.IDs()[0]).(*Client); ok && c.gossip {
-		m.Messages -= run.Count("Hello")
+		m.Messages -= run.Counts()["Hello"]
 	}
 	return m
 }

@@ -274,3 +274,19 @@ func BenchmarkFaults(b *testing.B) {
 		})
 	}
 }
+
+func TestTypeSpeltAnotherWayIsRefused(t *testing.T) {
+	type Probe struct{}
+	probe := onStart(func(c *Ctx) { c.Send(c.Next(), &Probe{}) })
+	run := Ring(1, 2).Run(probe)
+	if run.Count("Probe") != 2 || run.Count("Reply") != 0 {
+		t.Errorf("the counts are %v", run.Counts())
+	}
+	for _, name := range []string{"probe", "*Probe", "sim.Probe"} {
+		for _, use := range []func(){func() { run.Count(name) }, func() { Ring(1, 2).Loss(1, OfType(name)).Run(probe) }} {
+			if got := fmt.Sprint(panicOf(use)); !strings.Contains(got, `did you mean "Probe"?`) {
+				t.Errorf("%s: %s", name, got)
+			}
+		}
+	}
+}

@@ -52,7 +52,15 @@ func OfType(names ...string) Filter {
 		return Filter{err: errors.New("sim.OfType names no type")}
 	}
 	names = slices.Clone(names)
-	return Filter{holds: func(l *letter) bool { return slices.Contains(names, l.typeName) }}
+	return Filter{holds: func(l *letter) bool {
+		if slices.Contains(names, l.typeName) {
+			return true
+		}
+		for _, name := range names {
+			checkSpelling("OfType", name, l.typeName)
+		}
+		return false
+	}}
 }
 
 // During chooses the messages sent at from or later, and before to.

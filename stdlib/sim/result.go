@@ -82,7 +82,23 @@ func (r *Result) Sent(id int) int { return r.member(id).sent }
 func (r *Result) Received(id int) int { return r.member(id).received }
 
 // Count returns how many messages of one type were sent. The name has no package and no *, as in "Probe".
-func (r *Result) Count(typeName string) int { return r.Counts()[typeName] }
+// It panics if the name is a type that was sent, spelt another way.
+func (r *Result) Count(typeName string) int {
+	counts := r.Counts()
+	if counts[typeName] == 0 {
+		for _, t := range r.types {
+			checkSpelling("Count", typeName, t.name)
+		}
+	}
+	return counts[typeName]
+}
+
+// checkSpelling panics if given is the name of a type but for its case, a package or a *.
+func checkSpelling(function, given, name string) {
+	if given != name && strings.EqualFold(given[strings.LastIndexAny(given, ".*")+1:], name) {
+		panic(fmt.Errorf("sim: %s(%q): did you mean %q?", function, given, name))
+	}
+}
 
 // Counts returns the number of messages of each type, by name.
 func (r *Result) Counts() map[string]int {

@@ -41,7 +41,7 @@ type Cut struct {
 // Draw returns the timeline of a view. It stops early where it would be too crowded. If the trace that it needs
 // was not kept, Draw replays the run, and panics with an [*Error] if the replay differs.
 func (r *Result) Draw(v View) plot.Timeline {
-	if v.From == 0 && v.To == 0 {
+	if v.To == 0 {
 		v.To = r.end
 	}
 	return r.draw("Draw", v)

@@ -7,6 +7,8 @@ import (
 	"compress/flate"
 	"context"
 	"encoding/json"
+	"go/ast"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"io"
@@ -29,6 +31,7 @@ const kept = 6
 type listed struct {
 	ImportPath, Dir, Export string
 	GoFiles, CgoFiles       []string
+	Module                  struct{ Main bool }
 }
 
 func build(scratch, result string) error {
@@ -41,75 +44,118 @@ func Write(scratch, result string, settings ...string) error {
 	if err := os.CopyFS(scratch, gophernb.Source); err != nil {
 		return err
 	}
-	args := []string{"list", "-export", "-deps", "-json=ImportPath,Dir,Export,GoFiles,CgoFiles"}
-	cmd, err := toolchain.Command(context.Background(), scratch, append(args, host.Paths()...)...)
+	// Go's cache has the other packages from the build of gophernb. Ours, in a new folder, would be compiled again; to check them is far quicker.
+	all, err := list(scratch, settings, "-deps", host.Paths())
 	if err != nil {
 		return err
 	}
-	cmd.Env = append(cmd.Env, settings...)
-	list, err := toolchain.Output(cmd)
+	var paths []string
+	for _, p := range all {
+		if !p.Module.Main {
+			paths = append(paths, p.ImportPath)
+		}
+	}
+	others, err := list(scratch, settings, "-export", paths)
 	if err != nil {
 		return err
 	}
 	var data bytes.Buffer
-	archive := zip.NewWriter(&data)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
-	for packages := json.NewDecoder(bytes.NewReader(list)); packages.More(); {
-		var p listed
-		if err := packages.Decode(&p); err != nil {
-			return err
-		}
-		if p.Export != "" {
-			err = p.addExport(archive)
-		}
-		if err == nil && (host.Has(p.ImportPath) || p.ImportPath == "unsafe") {
-			err = p.addSource(archive)
-		}
-		if err != nil {
+	w := writer{zip.NewWriter(&data), token.NewFileSet(), map[string]*types.Package{"unsafe": types.Unsafe}}
+	w.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	for _, p := range append(others, slices.DeleteFunc(all, func(p listed) bool { return !p.Module.Main })...) {
+		if err := w.add(p); err != nil {
 			return err
 		}
 	}
-	if err := archive.Close(); err != nil {
+	if err := w.Close(); err != nil {
 		return err
 	}
 	return os.WriteFile(result, data.Bytes(), 0o644)
 }
 
-// addExport writes the compiler's export data again without the function bodies, which makes it far quicker to read.
-func (p listed) addExport(archive *zip.Writer) error {
+func list(dir string, settings []string, flag string, paths []string) (packages []listed, err error) {
+	args := []string{"list", flag, "-json=ImportPath,Dir,Export,GoFiles,CgoFiles,Module"}
+	cmd, err := toolchain.Command(context.Background(), dir, append(args, paths...)...)
+	if err != nil {
+		return nil, err
+	}
+	cmd.Env = append(cmd.Env, settings...)
+	text, err := toolchain.Output(cmd)
+	for decoder := json.NewDecoder(bytes.NewReader(text)); err == nil && decoder.More(); {
+		packages = append(packages, listed{})
+		err = decoder.Decode(&packages[len(packages)-1])
+	}
+	return packages, err
+}
+
+// A writer takes each package after those that it imports.
+type writer struct {
+	*zip.Writer
+	fset     *token.FileSet
+	packages map[string]*types.Package
+}
+
+// Import implements [types.Importer].
+func (w writer) Import(path string) (*types.Package, error) { return w.packages[path], nil }
+
+func (w writer) add(p listed) (err error) {
+	var source txtar.Archive
+	if host.Has(p.ImportPath) || p.ImportPath == "unsafe" || p.Module.Main {
+		for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
+			data, err := os.ReadFile(filepath.Join(p.Dir, name))
+			if err != nil {
+				return err
+			}
+			source.Files = append(source.Files, txtar.File{Name: name, Data: data})
+		}
+		entry, err := w.Create(p.ImportPath + "/source")
+		if err != nil {
+			return err
+		}
+		if _, err := entry.Write(txtar.Format(&source)); err != nil {
+			return err
+		}
+	}
+	switch {
+	case p.Module.Main:
+		w.packages[p.ImportPath], err = w.check(p.ImportPath, source.Files)
+	case p.Export != "":
+		err = w.read(p)
+	default:
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	entry, err := w.CreateHeader(&zip.FileHeader{Name: p.ImportPath + "/export", Method: zip.Store})
+	if err != nil {
+		return err
+	}
+	return gcexportdata.Write(entry, nil, w.packages[p.ImportPath]) // without bodies and positions, which are slow to read
+}
+
+func (w writer) check(path string, sources []txtar.File) (*types.Package, error) {
+	var files []*ast.File
+	for _, source := range sources {
+		file, err := parser.ParseFile(w.fset, source.Name, source.Data, parser.SkipObjectResolution)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return (&types.Config{Importer: w, IgnoreFuncBodies: true}).Check(path, w.fset, files, nil)
+}
+
+// read reads the compiler's export data.
+func (w writer) read(p listed) error {
 	file, err := os.Open(p.Export)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
 	r, err := gcexportdata.NewReader(bufio.NewReader(file)) //nolint:staticcheck // before Go 1.28, go list gives archives
-	if err != nil {
-		return err
-	}
-	fset := token.NewFileSet()
-	pkg, err := gcexportdata.Read(r, fset, map[string]*types.Package{}, p.ImportPath)
-	if err != nil {
-		return err
-	}
-	w, err := archive.CreateHeader(&zip.FileHeader{Name: p.ImportPath + "/export", Method: zip.Store})
-	if err != nil {
-		return err
-	}
-	return gcexportdata.Write(w, nil, pkg) // without positions, which take memory to read
-}
-
-func (p listed) addSource(archive *zip.Writer) error {
-	var source txtar.Archive
-	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
-		data, err := os.ReadFile(filepath.Join(p.Dir, name))
-		if err != nil {
-			return err
-		}
-		source.Files = append(source.Files, txtar.File{Name: name, Data: data})
-	}
-	w, err := archive.Create(p.ImportPath + "/source")
 	if err == nil {
-		_, err = w.Write(txtar.Format(&source))
+		_, err = gcexportdata.Read(r, w.fset, w.packages, p.ImportPath)
 	}
 	return err
 }

@@ -133,6 +133,9 @@ func isAsleep(stack string) bool {
 		// The locks of a sink, and those of this package, may be held by goroutines of ours.
 		return !strings.Contains(frames, stdlibPrefix+"display.") && !strings.Contains(frames, "/rt/locks.go")
 	}
+	if strings.HasPrefix(state, "coroutine") { // it waits for its other half, which is looked at too
+		return true
+	}
 	// A channel that the host waits on may be a timer's. That of a sweep only reports progress.
 	waitsIn := func(prefix string) bool { return strings.HasPrefix(frames, prefix) }
 	return (strings.HasPrefix(state, "select") || strings.HasPrefix(state, "chan ")) &&

@@ -65,6 +65,15 @@ func parseOutput(f object) *Output {
 // JSON returns the notebook as an .ipynb file, laid out as Jupyter saves it.
 // It adds what is missing for Jupyter to open and run the file: a kernelspec, and cell ids.
 func (nb *Notebook) JSON() ([]byte, error) {
+	var out bytes.Buffer
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", " ")
+	err := enc.Encode(nb.stored())
+	return out.Bytes(), err
+}
+
+func (nb *Notebook) stored() object {
 	top := nb.fields.clone()
 	metadata := top.object("metadata").clone()
 	if metadata["kernelspec"] == nil {
@@ -85,13 +94,7 @@ func (nb *Notebook) JSON() ([]byte, error) {
 		assignIDs(cells)
 	}
 	top["cells"], top["metadata"], top["nbformat"], top["nbformat_minor"] = cells, metadata, 4, minor
-
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", " ")
-	err := enc.Encode(top)
-	return out.Bytes(), err
+	return top
 }
 
 // assignIDs gives an id to each cell that has none of its own. It is the same on every run.

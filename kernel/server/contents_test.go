@@ -33,7 +33,7 @@ func TestSavingKeepsWhatIsNotUnderstood(t *testing.T) {
 	original := string(data)
 	for _, saved := range []string{original, "\ufeff" + strings.ReplaceAll(original, "\n", "\r\n")} {
 		s.write("é a.ipynb", saved)
-		contain(t, s.expect(200, "GET /api/contents/é%20a.ipynb", "").body, `"source":"x := 1\nx"`)
+		contain(t, s.expect(200, "GET /api/contents/é%20a.ipynb", "").body, `"source":"x := 1\nx"`, `"text/plain":"one\ntwo"`, `"lines":["a","b"]`)
 		s.resave(200, "é%20a.ipynb", "x := 1", "x := 2")
 		if got := s.read("é a.ipynb"); got != strings.Replace(original, "x := 1", "x := 2", 1) {
 			t.Errorf("saved as:\n%s", got)

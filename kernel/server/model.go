@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -62,11 +61,11 @@ func (m *model) setHash(data []byte) { m.Hash, m.HashAlgorithm = hashOf(data), "
 func (m *model) setContent(data []byte, format string) error {
 	switch {
 	case m.Type == typeNotebook:
-		content, err := notebookContent(m.Path, data)
+		nb, err := notebook.Parse(m.Path, data)
 		if err != nil {
 			return refusal{http.StatusBadRequest, err}
 		}
-		m.Format, m.Content = "json", content
+		m.Format, m.Content = "json", nb.Joined()
 	case format != "base64" && utf8.Valid(data):
 		m.Format, m.MIMEType, m.Content = "text", "text/plain", string(data)
 	case format == "text":
@@ -75,60 +74,6 @@ func (m *model) setContent(data []byte, format string) error {
 		m.Format, m.MIMEType, m.Content = "base64", http.DetectContentType(data), base64.StdEncoding.EncodeToString(data)
 	}
 	return nil
-}
-
-// notebookContent returns a notebook or a script as the API sends it: each text is one string, not a list of lines.
-func notebookContent(name string, data []byte) (content object, err error) {
-	nb, err := notebook.Parse(name, data)
-	if err != nil {
-		return nil, err
-	}
-	if data, err = nb.JSON(); err != nil {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	if err := decoder.Decode(&content); err != nil {
-		return nil, err
-	}
-	for _, cell := range objects(content["cells"]) {
-		joinLines(cell, "source")
-		for _, output := range objects(cell["outputs"]) {
-			joinLines(output, "text")
-			bundle, _ := output["data"].(object)
-			for mime := range bundle {
-				if !strings.HasSuffix(mime, "json") {
-					joinLines(bundle, mime)
-				}
-			}
-		}
-	}
-	return content, nil
-}
-
-func objects(list any) (all []object) {
-	items, _ := list.([]any)
-	for _, item := range items {
-		if o, ok := item.(object); ok {
-			all = append(all, o)
-		}
-	}
-	return all
-}
-
-func joinLines(o object, key string) {
-	lines, isList := o[key].([]any)
-	var text strings.Builder
-	for _, line := range lines {
-		s, isText := line.(string)
-		if !isText {
-			return
-		}
-		text.WriteString(s)
-	}
-	if isList {
-		o[key] = text.String()
-	}
 }
 
 // An upload is the body of a request that saves or makes something.

@@ -1,6 +1,6 @@
 // All that the user can do to a notebook, for the keys, the buttons and the palette.
 import { folderOf, isNotebook, join, nameOf, sibling } from "./api.js";
-import { ask, download, switchTheme } from "./dom.js";
+import { $, ask, download, switchTheme } from "./dom.js";
 import { dedent, indent, toggleComment } from "./typing.js";
 
 // A command has a title and an action, and may have an icon. Its keys work on a selected cell,
@@ -94,7 +94,8 @@ export function commandsFor({ cells, kernel, runner, store, assistant, showPalet
     download: { title: "Download as .ipynb", action: () => download(nameOf(dataset.path).replace(/(\.\w+)?$/, ".ipynb"), JSON.stringify(store, null, 1)) },
     print: { title: "Print", action: () => print() },
     theme: { title: "Light or dark", icon: "theme", action: switchTheme },
-    folder: { title: "Go to the folder", action: () => document.querySelector(".home").click() },
+    buttons: { title: "Go to the buttons of a notice, or of the bar", keys: ["T"], action: () => ($(".notice button") ?? $("#tools button")).focus() },
+    folder: { title: "Go to the folder", action: () => $(".home").click() },
     palette: { title: "All commands and their keys", icon: "menu", keys: ["H", "P", "Shift+?"], global: ["Mod+K"], action: showPalette },
   };
 }

@@ -45,12 +45,17 @@ function showName() {
   document.title = `${kernel.state === "busy" ? "▶ " : ""}${nameOf(dataset.path)}`;
 }
 
+let kernelTimer;
+
+// showKernel shows the state a moment late, so that quick cells do not make it flicker.
 function showKernel({ detail: why }) {
   const names = { starting: "Starting", idle: "Ready", busy: "Running", offline: "Reconnecting", stopped: "No kernel" };
-  Object.assign($("#kernel"), { className: kernel.state, textContent: names[kernel.state] });
   notice("kernel", why, { Close: () => notice("kernel") });
-  if (kernel.state === "busy") notice("failure");
-  showName();
+  kernelTimer ??= setTimeout(() => {
+    kernelTimer = null;
+    Object.assign($("#kernel"), { className: kernel.state, textContent: names[kernel.state] });
+    showName();
+  }, 100);
 }
 
 function buildTools() {
@@ -125,6 +130,7 @@ attempt(async () => {
   showName();
   addEventListener("moved", showName);
   kernel.addEventListener("state", showKernel);
+  kernel.addEventListener("message", ({ detail }) => detail.msg_type === "execute_input" && notice("failure"));
   watchHeadings(cells);
   await store.open();
   buildTools();

@@ -27,7 +27,7 @@ function showBundle(bundle = {}) {
 // showError makes each place in a traceback, such as In[3]:7, a button.
 function showError({ ename, evalue, traceback }) {
   const { node } = new Terminal("error", Array.isArray(traceback) && traceback.length ? traceback.join("\n") : `${ename}: ${evalue}`);
-  for (const text of [...node.lastChild.childNodes].filter((child) => child instanceof Text)) {
+  for (const text of [...node.lastChild.lastChild.childNodes].filter((child) => child instanceof Text)) {
     text.replaceWith(...text.data.split(/(In\[\d+\]:\d+)/).map((part, i) => i % 2 ? el("button.place", { title: "Go to this line" }, part) : part));
   }
   return node;

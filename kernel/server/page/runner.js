@@ -95,7 +95,8 @@ export class Runner {
       case "input_request":
         return this.#askUser(run);
       case "execute_input":
-        outputs.node.style.minHeight = `${outputs.node.offsetHeight}px`; // so that the page does not jump
+        // The page should not jump, but measuring takes too long for each of many cells.
+        if (this.#open.length < 10) outputs.node.style.minHeight = `${outputs.node.offsetHeight}px`;
         this.clear(cell);
         run.began ??= Date.now();
         cell.count = content.execution_count;

@@ -23,12 +23,13 @@ function paint(text, { bold, colour }) {
 
 // A Terminal holds its text in blocks, of which the browser lays out only those in view, and only the last changes.
 export class Terminal {
-  #tail = "";
+  #blocks = el("div", {}, el("div"));
+  #tail;
   #style = { bold: "", colour: "" };
   #due = false;
 
   constructor(kind, text) {
-    this.node = el(`pre.printed.${kind}`, {}, el("div"));
+    this.node = el(`pre.printed.${kind}`, {}, this.#blocks);
     this.#tail = text;
     this.#draw();
   }
@@ -38,15 +39,15 @@ export class Terminal {
     if (this.#due) return;
     this.#due = true;
     requestAnimationFrame(() => {
-      const { node } = this, following = node.scrollHeight - node.scrollTop - node.clientHeight < 40;
       this.#due = false;
       this.#draw();
-      if (following) node.scrollTop = node.scrollHeight;
+      this.node.classList.add("growing");
     });
   }
 
   #draw() {
-    const lines = this.#tail.split("\n"), last = this.node.lastChild;
+    const lines = this.#tail.split("\n"), last = this.#blocks.lastChild;
+    if (lines.length > 26) this.node.classList.add("long");
     let done = 0;
     for (; lines.length - done > blockLines + 40; done += blockLines) {
       const block = el("div.full");

@@ -88,7 +88,7 @@ func (j *job) launch(k cl.Kernel, g Grid, offset []int) error {
 	case err == nil:
 		return nil
 	case errors.As(err, new(cl.RunError)):
-		return fmt.Errorf("%s failed on the device, most likely by an index far outside an array; the device's buffers are lost (%w)", k.Name, err)
+		return fmt.Errorf("%s failed on the device, most likely by an index far outside an array; the device's buffers are lost, and it may need a restart of the notebook's kernel (%w)", k.Name, err)
 	case errors.Is(err, cl.InvalidWorkGroupSize), errors.Is(err, cl.InvalidWorkItemSize), errors.Is(err, cl.OutOfResources):
 		return fmt.Errorf("%s cannot run as %v: %w for the device's limits, or for the registers and memory that this kernel needs (%w)", k.Name, g, errGroupTooLarge, err)
 	}

@@ -118,7 +118,7 @@ func (j *job) download(a array, m *memory) error {
 		return nil
 	}
 	j.Downloaded += a.bytes()
-	return transfer(a, &j.Timing.Download, func(offset int, chunk []byte) error {
+	return transfer(a, &j.Download, func(offset int, chunk []byte) error {
 		err := j.context.queue.Read(m.Memory, offset, chunk)
 		if err == nil && !a.isPacked() {
 			a.eachRun(offset, chunk, func(host, packed []byte) { copy(host, packed) })

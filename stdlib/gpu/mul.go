@@ -3,6 +3,7 @@ package gpu
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -123,22 +124,38 @@ func (d *Device) plansFor(rung Rung, c shape, k int) ([]plan, error) {
 	return nil, fmt.Errorf("there is no rung %q, only %v", rung, Ladder())
 }
 
+// A tiling is a set of sizes for the pipelined kernel: of the group, of each item's block, and of a tile along k.
+type tiling struct{ groupAcross, groupDown, across, down, depth int }
+
 // pipelinedPlans begins with the largest tiles that still keep the whole device busy.
-func (d *Device) pipelinedPlans(c shape, k int) []plan {
-	aligned := k%4 == 0 && c.cols%4 == 0
-	plans := []plan{pipelined(16, 16, 8, 8, 8, aligned), pipelined(16, 16, 4, 4, 16, aligned), pipelined(8, 8, 4, 4, 8, aligned)}
-	if c.element.name == "double" || ceilDiv(c.rows, 128)*ceilDiv(c.cols, 128) < d.Units {
-		return plans[1:]
+func (d *Device) pipelinedPlans(c shape, k int) (plans []plan) {
+	large, medium, small := tiling{16, 16, 8, 8, 8}, tiling{16, 8, 8, 8, 8}, tiling{8, 8, 4, 4, 16}
+	if strings.HasPrefix(d.Driver, "NVIDIA") {
+		large = tiling{8, 16, 16, 8, 16} // its work-items may have 255 registers
+	}
+	if c.element.name == "double" {
+		large, medium = tiling{16, 8, 4, 8, 8}, tiling{16, 8, 4, 8, 8}
+	}
+	// Groups run in waves, with two large ones on each unit, and a last wave that is half empty takes as long as a full one.
+	tilings := []tiling{large, medium, small}
+	if wave := 2 * max(d.Units, 1); 10*large.groups(c) < 9*ceilDiv(large.groups(c), wave)*wave {
+		tilings = tilings[1:]
+		if 10*medium.groups(c) < 9*d.Units {
+			tilings = tilings[1:]
+		}
+	}
+	for _, t := range tilings {
+		macros := fmt.Sprintf("-D GX=%d -D GY=%d -D WX=%d -D WY=%d -D DEPTH=%d", t.groupAcross, t.groupDown, t.across, t.down, t.depth)
+		if k%4 == 0 && c.cols%4 == 0 {
+			macros += " -D ALIGNED"
+		}
+		plans = append(plans, plan{string(Pipelined), macros, []int{t.groupAcross, t.groupDown}, t.across, t.down})
 	}
 	return plans
 }
 
-func pipelined(groupAcross, groupDown, across, down, depth int, aligned bool) plan {
-	macros := fmt.Sprintf("-D GX=%d -D GY=%d -D WX=%d -D WY=%d -D DEPTH=%d", groupAcross, groupDown, across, down, depth)
-	if aligned {
-		macros += " -D ALIGNED"
-	}
-	return plan{string(Pipelined), macros, []int{groupAcross, groupDown}, across, down}
+func (t tiling) groups(c shape) int {
+	return ceilDiv(c.cols, t.groupAcross*t.across) * ceilDiv(c.rows, t.groupDown*t.down)
 }
 
 // multiply computes the product in bands of rows. No launch is long, so an interrupt soon frees the device, and so does the screen.

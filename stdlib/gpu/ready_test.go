@@ -30,7 +30,7 @@ func TestEveryRungAgreesWithGonum(t *testing.T) {
 		sizes = append(sizes, [3]int{1 + r.IntN(150), 1 + r.IntN(150), 1 + r.IntN(150)})
 	}
 	if d.Kind != CPU { // enough for the largest tiles, and for several bands
-		sizes = append(sizes, [3]int{2501, 77, 2303}, [3]int{2500, 76, 2300}, [3]int{1_100_000, 3, 2}, [3]int{2, 3, 1_100_000})
+		sizes = append(sizes, [3]int{2001, 77, 2003}, [3]int{2000, 76, 2004}, [3]int{1501, 35, 1403}, [3]int{1500, 36, 1400}, [3]int{1_100_000, 3, 2}, [3]int{2, 3, 1_100_000})
 	}
 	for _, s := range sizes {
 		a, b := whole(r, s[0], s[1]), whole(r, s[1], s[2])
@@ -182,6 +182,12 @@ func TestTheGPUsKernelsOnACPU(t *testing.T) {
 	want.Mul(a, x)
 	if got, _, err := d.MatVec32(a, linalg.To32(x).Data); err != nil || !mat.Equal(linalg.NewDense32(9, 1, got), &want) {
 		t.Error("MatVec32 is wrong:", err)
+	}
+	a, b := whole(r, 130, 19), whole(r, 19, 131) // four of the largest tiles
+	want.Reset()
+	want.Mul(a, b)
+	if got, _, err := d.Mul32(a, b); err != nil || !mat.Equal(got, &want) {
+		t.Error("Mul32 is wrong:", err)
 	}
 	checkReduce(t, d, func() int32 { return int32(r.Uint64()) }, Sum, Min)
 }

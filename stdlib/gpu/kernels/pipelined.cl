@@ -40,15 +40,8 @@ inline void store4(global T *p, int count, T4 v) {
 kernel __attribute__((reqd_work_group_size(GX, GY, 1)))
 void pipelined(int m, int n, int k, global const T *restrict a, global const T *restrict b, global T *restrict c) {
 	local T4 as[2][DEPTH][ROWS/4 + 1], bs[2][DEPTH][COLS/4]; // the + 1 spreads the transposing stores over the banks
-	int id = get_local_id(1)*GX + get_local_id(0);
-	int left = (get_global_id(0) - get_local_id(0))*WX, top = (get_global_id(1) - get_local_id(1))*WY;
-
-	// 32 neighbouring work-items, a warp, compute a patch of 8×4 squares: that shape reads the least from local memory.
-#ifdef FLAT
-	int x = id%GX, y = id/GX;
-#else
-	int x = id%8 + id/32%(GX/8)*8, y = id/8%4 + id/32/(GX/8)*4;
-#endif
+	int x = get_local_id(0), y = get_local_id(1), id = y*GX + x;
+	int left = (get_global_id(0) - x)*WX, top = (get_global_id(1) - y)*WY;
 
 	// What this work-item fetches of each tile. Rows past the end of A repeat its last, and their results are dropped.
 	int aRow = id/(DEPTH/4), aCol = id%(DEPTH/4)*4, bRow = id/(COLS/4), bCol = id%(COLS/4)*4;

@@ -26,9 +26,8 @@ const (
 	createProgram         function = 26
 	releaseProgram        function = 29
 	buildProgram          function = 30
-	getProgramInfo        function = 32
 	getProgramBuildInfo   function = 33
-	createKernel          function = 34
+	createKernels         function = 35
 	releaseKernel         function = 37
 	setKernelArg          function = 38
 	getKernelInfo         function = 39
@@ -51,8 +50,8 @@ var names = [tableSize]string{
 	createCommandQueue: "clCreateCommandQueue", releaseCommandQueue: "clReleaseCommandQueue",
 	createBuffer: "clCreateBuffer", releaseMemObject: "clReleaseMemObject",
 	createProgram: "clCreateProgramWithSource", releaseProgram: "clReleaseProgram", buildProgram: "clBuildProgram",
-	getProgramInfo: "clGetProgramInfo", getProgramBuildInfo: "clGetProgramBuildInfo",
-	createKernel: "clCreateKernel", releaseKernel: "clReleaseKernel", setKernelArg: "clSetKernelArg",
+	getProgramBuildInfo: "clGetProgramBuildInfo",
+	createKernels:       "clCreateKernelsInProgram", releaseKernel: "clReleaseKernel", setKernelArg: "clSetKernelArg",
 	getKernelInfo: "clGetKernelInfo", getKernelGroupInfo: "clGetKernelWorkGroupInfo", getKernelArgInfo: "clGetKernelArgInfo",
 	waitForEvents: "clWaitForEvents", releaseEvent: "clReleaseEvent", getEventProfilingInfo: "clGetEventProfilingInfo", finish: "clFinish",
 	enqueueReadBuffer: "clEnqueueReadBuffer", enqueueWriteBuffer: "clEnqueueWriteBuffer",
@@ -120,12 +119,14 @@ func (o object) number(f function, keys ...uintptr) int {
 
 // list calls a function that fills an array with objects, as fill(capacity, array, count) does.
 func list(fill func(n uintptr, ids *uintptr, count *uint32) error) []uintptr {
-	var ids [64]uintptr
 	var count uint32
-	if fill(uintptr(len(ids)), &ids[0], &count) != nil {
+	if fill(0, nil, &count) != nil || count == 0 {
 		return nil
 	}
-	return ids[:min(int(count), len(ids))]
+	if ids := make([]uintptr, count); fill(uintptr(count), &ids[0], nil) == nil {
+		return ids
+	}
+	return nil
 }
 
 // A Status is one of OpenCL's error codes.

@@ -1,9 +1,6 @@
 package cl
 
-import (
-	"strings"
-	"unsafe"
-)
+import "unsafe"
 
 // A Program is compiled source.
 type Program struct {
@@ -47,31 +44,29 @@ func (q *Queue) Build(source, options string) (p *Program, log string, err error
 	if err != nil {
 		return nil, "", err
 	}
-	const buildLog, kernelNames = 0x1183, 0x1168
+	const buildLog = 0x1183
 	p = &Program{object: program}
 	options = "-cl-kernel-arg-info -w " + options // of warnings, drivers would only print the number
 	if err := q.call(buildProgram, p.id, 1, uintptr(unsafe.Pointer(&q.device.id)), uintptr(unsafe.Pointer(cString(options))), 0, 0); err != nil {
 		defer p.Release()
 		return nil, p.text(getProgramBuildInfo, q.device.id, buildLog), err
 	}
-	for name := range strings.FieldsFuncSeq(p.text(getProgramInfo, kernelNames), func(r rune) bool { return r == ';' }) {
-		kernel, err := q.create(createKernel, p.id, uintptr(unsafe.Pointer(cString(name))))
-		if err != nil {
-			p.Release()
-			return nil, "", err
-		}
-		p.Kernels = append(p.Kernels, describe(kernel, name, q.device))
+	// Asking for the kernels' names instead crashes NVIDIA's driver when there are none.
+	for _, id := range list(func(n uintptr, ids *uintptr, count *uint32) error {
+		return q.call(createKernels, p.id, n, uintptr(unsafe.Pointer(ids)), uintptr(unsafe.Pointer(count)))
+	}) {
+		p.Kernels = append(p.Kernels, describe(object{q.table, id}, q.device))
 	}
 	return p, "", nil
 }
 
-func describe(kernel object, name string, d Device) Kernel {
+func describe(kernel object, d Device) Kernel {
 	const (
-		paramCount, requiredGroup, localMemory = 0x1191, 0x11B1, 0x11B2
-		space, typeName, qualifiers, paramName = 0x1196, 0x1198, 0x1199, 0x119A
-		constBit                               = 1
+		name, paramCount, requiredGroup, localMemory = 0x1190, 0x1191, 0x11B1, 0x11B2
+		space, typeName, qualifiers, paramName       = 0x1196, 0x1198, 0x1199, 0x119A
+		constBit                                     = 1
 	)
-	k := Kernel{object: kernel, Name: name, LocalMemory: kernel.number(getKernelGroupInfo, d.id, localMemory)}
+	k := Kernel{object: kernel, Name: kernel.text(getKernelInfo, name), LocalMemory: kernel.number(getKernelGroupInfo, d.id, localMemory)}
 	copy(unsafe.Slice((*byte)(unsafe.Pointer(&k.Group)), unsafe.Sizeof(k.Group)), k.info(getKernelGroupInfo, d.id, requiredGroup))
 	for i := range uintptr(k.number(getKernelInfo, paramCount)) {
 		p := Param{Name: k.text(getKernelArgInfo, i, paramName), Type: k.text(getKernelArgInfo, i, typeName), Space: Space(k.number(getKernelArgInfo, i, space))}

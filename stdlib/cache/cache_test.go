@@ -101,7 +101,7 @@ func TestSharingStepByStep(t *testing.T) {
 	} {
 		m.On(s.core)
 		x.touch(s.i, s.write)
-		if last := h.Steps[len(h.Steps)-1]; fmt.Sprint(last.Cause, last.States) != s.want {
+		if last := h.Steps[len(h.Steps)-1]; fmt.Sprintf("%v %v", last.Cause, last.States) != s.want {
 			t.Errorf("%+v: got %+v", s, last)
 		}
 	}

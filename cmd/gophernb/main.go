@@ -26,12 +26,13 @@ type command struct {
 	run                          func(args []string) error
 }
 
-const prefixHelp = "  --prefix DIR   use DIR/share/jupyter, as in a conda or virtual environment, and not the user's folder"
+const prefixHelp = `  --prefix DIR         use DIR/share/jupyter, as in a conda or virtual environment, and not the user's folder
+  --papermill PYTHON   also what papermill needs to set parameters, in that Python, such as python3`
 
 var commands = []command{
 	{"run", "FILE [ARGS...] [OPTIONS]", "run a notebook (.ipynb) or a script (.gnb, .go)", runHelp, run},
-	{"install", "[--prefix DIR]", "add the kernel to Jupyter and VS Code", prefixHelp, withPrefix(spec.Install)},
-	{"uninstall", "[--prefix DIR]", "remove the kernel", prefixHelp, withPrefix(spec.Uninstall)},
+	{"install", "[--prefix DIR]", "add the kernel to Jupyter and VS Code", prefixHelp, installer(spec.Install, spec.InstallPapermill)},
+	{"uninstall", "[--prefix DIR]", "remove the kernel", prefixHelp, installer(spec.Uninstall, spec.UninstallPapermill)},
 	{"repl", "", "type cells at a prompt", "", func(args []string) error {
 		return after(parse(nil, args, 0), repl.Run)
 	}},
@@ -115,11 +116,18 @@ func usage() string {
 	return text
 }
 
-func withPrefix(action func(prefix string, log io.Writer) error) func([]string) error {
+// installer makes the command that installs, or the one that uninstalls.
+func installer(kernelspec, papermill func(where string, log io.Writer) error) func([]string) error {
 	return func(args []string) error {
-		var prefix string
-		err := parse(func(f *flag.FlagSet) { f.StringVar(&prefix, "prefix", "", "") }, args, 0)
-		return after(err, func() error { return action(prefix, os.Stdout) })
+		var prefix, python string
+		err := parse(func(f *flag.FlagSet) {
+			f.StringVar(&prefix, "prefix", "", "")
+			f.StringVar(&python, "papermill", "", "")
+		}, args, 0)
+		if err == nil && python != "" {
+			err = papermill(python, os.Stdout)
+		}
+		return after(err, func() error { return kernelspec(prefix, os.Stdout) })
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/mathext"
+
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
@@ -18,6 +20,7 @@ type Results struct {
 	metrics   []string
 	shown     string
 	bounds    []bound
+	intervals bool // whether chart and table show confidence intervals
 }
 
 type series struct {
@@ -39,6 +42,8 @@ type Point struct {
 	Mean, Min, Max float64
 	// StdDev is the sample standard deviation; it is 0 for a single run.
 	StdDev float64
+	// Margin makes Mean ± Margin the 95% confidence interval of the mean, by Student's t. It is NaN for a single run.
+	Margin float64
 }
 
 // with adds a series, numbering it if its name is taken.
@@ -89,6 +94,27 @@ func (r Results) Of(measure string) Results {
 // Time makes time the current measure.
 func (r Results) Time() Results { return r.Of("time") }
 
+// Intervals has the chart's band and the table show the 95% confidence interval of each mean.
+func (r Results) Intervals() Results {
+	for _, s := range r.series {
+		if s.seeds < 2 {
+			fail("Intervals: %s has one run for each value, and an interval needs more; ask for Seeds", s.name)
+		}
+	}
+	r.intervals = true
+	return r
+}
+
+// studentT returns the t that is exceeded in size with a chance of 5%. It is rounded as in a table, and so the same on any processor.
+func studentT(freedom int) float64 {
+	if freedom < 1 {
+		return math.NaN()
+	}
+	n := float64(freedom)
+	share := mathext.InvRegIncBeta(0.5, n/2, 0.95) // t²/(n+t²) has a beta distribution
+	return math.Round(1000*math.Sqrt(n*share/(1-share))) / 1000
+}
+
 // Bound adds a dashed curve to the chart of the current measure.
 func (r Results) Bound(name string, of func(n float64) float64) Results {
 	if of == nil {
@@ -122,6 +148,7 @@ func (r Results) Growth(name string) string {
 
 func (s series) points(metric string) []Point {
 	var points []Point
+	t := studentT(s.seeds - 1)
 	for values := range slices.Chunk(s.values[metric], s.seeds) {
 		x := s.xs[len(points)]
 		p := Point{X: x, N: int(x), Min: slices.Min(values), Max: slices.Max(values)}
@@ -134,6 +161,7 @@ func (s series) points(metric string) []Point {
 			squares += float64((x - p.Mean) * (x - p.Mean)) // the conversion forbids a fused multiply-add, which some processors lack
 		}
 		p.StdDev = math.Sqrt(squares / float64(max(1, s.seeds-1)))
+		p.Margin = t * p.StdDev / math.Sqrt(float64(s.seeds))
 		points = append(points, p)
 	}
 	return points
@@ -170,7 +198,12 @@ func (r Results) Chart() plot.Chart {
 		if class := r.Growth(s.name); class != "" {
 			line.Name, fitted = line.Name+" ~ "+class, true
 		}
-		if r.parameter != size && s.seeds > 1 {
+		if r.intervals && s.seeds > 1 {
+			for i, p := range s.points(r.shown) {
+				line.Low[i], line.High[i] = p.Mean-p.Margin, p.Mean+p.Margin
+				c.Y.Log = c.Y.Log && line.Low[i] > 0
+			}
+		} else if r.parameter != size && s.seeds > 1 {
 			// The range of a measure that is 0 or 1, like many here, would fill the chart.
 			for i, p := range s.points(r.shown) {
 				margin := 2 * p.StdDev / math.Sqrt(float64(s.seeds))
@@ -198,7 +231,9 @@ func (r Results) Chart() plot.Chart {
 	}
 
 	band := "range"
-	if r.parameter != size {
+	if r.intervals {
+		band = "its 95% confidence interval"
+	} else if r.parameter != size {
 		band = "two standard errors"
 	}
 	switch len(seeds) {
@@ -231,6 +266,9 @@ func (r Results) String() string { return r.Table().String() }
 
 func (r Results) table(metrics []string) *plot.Table {
 	columns := []string{"series", "measure", r.parameter, "runs", "mean", "min", "max", "std dev"}
+	if r.intervals {
+		columns = slices.Insert(columns, 5, "± (95%)")
+	}
 	if r.parameter == size {
 		columns = append(columns, "growth")
 	}
@@ -240,6 +278,9 @@ func (r Results) table(metrics []string) *plot.Table {
 			class := r.Of(metric).Growth(s.name)
 			for _, p := range s.points(metric) {
 				row := []any{s.name, metric, p.X, s.seeds, p.Mean, p.Min, p.Max, p.StdDev, class}
+				if r.intervals {
+					row = slices.Insert(row, 5, any(p.Margin))
+				}
 				if float64(p.N) == p.X {
 					row[2] = p.N
 				}

@@ -14,10 +14,10 @@ import (
 	"github.com/yuin/goldmark/v2/text"
 )
 
-// mathParser finds $formulas$ and $$displayed formulas$$ in Markdown.
+// mathParser finds $formulas$, $$displayed formulas$$ and environments such as \begin{align} in Markdown.
 type mathParser struct{}
 
-func (mathParser) Trigger() []byte { return []byte{'$'} }
+func (mathParser) Trigger() []byte { return []byte{'$', '\\'} }
 
 func (mathParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Node {
 	line, _ := block.PeekLine()
@@ -25,10 +25,20 @@ func (mathParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Nod
 	if bytes.HasPrefix(line, []byte("$$")) {
 		delimiter = []byte("$$")
 	}
-	block.Advance(len(delimiter))
+	isEnvironment := line[0] == '\\'
+	if isEnvironment {
+		name, _, _ := bytes.Cut(line[:min(len(line), 20)], []byte("}"))
+		name, ok := bytes.CutPrefix(name, []byte(`\begin{`))
+		if _, known := lookUp(texEnvironments, strings.TrimSuffix(string(name), "*")); !ok || !known {
+			return nil
+		}
+		delimiter = []byte(`\end{` + string(name) + "}")
+	} else {
+		block.Advance(len(delimiter))
+	}
 	var source []byte
 	for {
-		if line, _ = block.PeekLine(); line == nil {
+		if line, _ = block.PeekLine(); line == nil || len(source) > 10*maxTokens {
 			return nil
 		}
 		before, after, found := bytes.Cut(line, delimiter)
@@ -42,14 +52,18 @@ func (mathParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Nod
 			return nil
 		}
 		block.Advance(len(before) + len(delimiter))
+		if isEnvironment {
+			source, delimiter = append(source, delimiter...), []byte("$$")
+		}
 		return ast.NewRawHTML(text.NewMultiLineValueFromString(mathML(string(source), string(delimiter)), text.IdentityDecoder))
 	}
 }
 
-// mathML translates the TeX that running text uses: symbols, scripts, fractions, roots and sums.
+// mathML translates the TeX that running text uses: symbols, scripts, accents, fractions, roots, sums and tables.
 // A formula with anything else is shown as it was typed.
 func mathML(source, delimiter string) string {
 	f := formula{tokens: texTokenRE().FindAllString(source, -1)}
+	f.failed = len(f.tokens) > maxTokens
 	markup := f.row("")
 	switch {
 	case f.failed:
@@ -61,7 +75,7 @@ func mathML(source, delimiter string) string {
 }
 
 var texTokenRE = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\\(?:text|textrm|mathrm|mathit|texttt|operatorname)\{[^{}\\]*\}|\\[a-zA-Z]+|\\.|[0-9]+(?:\.[0-9]+)?|\S`)
+	return regexp.MustCompile(`(?s)\\(?:begin|end|text|textrm|mathrm|mathit|texttt|operatorname)\{[^{}\\]*\}|\\[a-zA-Z]+|\\.|[0-9]+(?:\.[0-9]+)?|\S`)
 })
 
 // A formula is the tokens that are left to translate.
@@ -94,6 +108,7 @@ func (f *formula) term() string {
 		first = strings.TrimPrefix(f.tokens[0], `\`)
 	}
 	base, sub, sup := f.atom(), "", ""
+	f.take(`\limits`)
 	for range 2 {
 		if sub == "" && f.take("_") {
 			sub = f.argument()
@@ -135,6 +150,9 @@ func (f *formula) atom() string {
 	}
 	token := f.tokens[0]
 	f.tokens = f.tokens[1:]
+	if markup, ok := f.construct(token); ok {
+		return markup
+	}
 	switch token {
 	case "{":
 		return f.row("}")
@@ -143,7 +161,10 @@ func (f *formula) atom() string {
 	case `\binom`:
 		return `<mrow><mo>(</mo><mfrac linethickness="0">` + f.argument() + f.argument() + "</mfrac><mo>)</mo></mrow>"
 	case `\sqrt`:
-		f.failed = f.take("[")
+		if f.take("[") {
+			degree := f.row("]")
+			return element("mroot", f.argument()+degree)
+		}
 		return element("msqrt", f.argument())
 	case `\left`:
 		return element("mrow", f.fence()+f.row(`\right`)+f.fence())
@@ -156,15 +177,14 @@ func (f *formula) atom() string {
 		return ""
 	}
 	if name, isCommand := strings.CutPrefix(token, `\`); isCommand {
-		if _, words, ok := strings.Cut(name, "{"); ok && words != "" {
+		if _, words, ok := strings.Cut(name, "{"); ok && words != "" && !strings.HasPrefix(name, "end{") {
 			return element("mtext", html.EscapeString(strings.ReplaceAll(strings.TrimSuffix(words, "}"), " ", "\u00a0")))
 		}
 		if strings.Contains(texFunctions, " "+name+" ") {
 			return element("mi", name)
 		}
-		_, rest, known := strings.Cut(texSymbols, " "+name+"=")
-		token, _, _ = strings.Cut(rest, " ")
-		f.failed = !known
+		symbol, known := lookUp(texSymbols, name)
+		token, f.failed = symbol, !known
 	}
 	switch r, _ := utf8.DecodeRuneInString(token); {
 	case unicode.IsDigit(r):
@@ -191,12 +211,14 @@ func element(tag, content string) string { return "<" + tag + ">" + content + "<
 
 const (
 	thinSpace    = `<mspace width="0.17em"></mspace>`
-	texFunctions = " log lg ln exp min max lim sin cos tan gcd det Pr mod bmod "
+	texFunctions = " log lg ln exp min max lim sin cos tan gcd det Pr sup inf arg mod bmod "
 	texSymbols   = " alpha=α beta=β gamma=γ delta=δ epsilon=ϵ varepsilon=ε zeta=ζ eta=η theta=θ kappa=κ lambda=λ mu=μ nu=ν xi=ξ" +
 		" pi=π rho=ρ sigma=σ tau=τ phi=ϕ varphi=φ chi=χ psi=ψ omega=ω ell=ℓ" +
 		" Gamma=Γ Delta=Δ Theta=Θ Lambda=Λ Pi=Π Sigma=Σ Phi=Φ Psi=Ψ Omega=Ω" +
 		" le=≤ leq=≤ ge=≥ geq=≥ ne=≠ neq=≠ lt=< gt=> ll=≪ gg=≫ approx=≈ sim=∼ equiv=≡ propto=∝ prec=≺ parallel=∥ mid=∣" +
-		" cdot=⋅ times=× div=÷ pm=± sum=∑ prod=∏ int=∫ infty=∞ dots=… ldots=… cdots=⋯" +
+		" cdot=⋅ times=× div=÷ pm=± sum=∑ prod=∏ int=∫ infty=∞ dots=… ldots=… cdots=⋯ vdots=⋮ ddots=⋱" +
+		" partial=∂ nabla=∇ circ=∘ ast=∗ star=⋆ oplus=⊕ otimes=⊗ top=⊤ bot=⊥ perp=⊥ prime=′ simeq=≃ cong=≅ preceq=⪯ succ=≻ supset=⊃ supseteq=⊇" +
+		" bigcup=⋃ bigcap=⋂ lnot=¬ Box=□ Diamond=◇ models=⊨ vdash=⊢ leadsto=⇝ leftrightarrow=↔ Leftarrow=⇐ nrightarrow=↛ lVert=‖ rVert=‖ lvert=| rvert=|" +
 		" in=∈ notin=∉ subset=⊂ subseteq=⊆ cup=∪ cap=∩ setminus=∖ emptyset=∅ forall=∀ exists=∃ neg=¬ land=∧ wedge=∧ lor=∨ vee=∨" +
 		" to=→ rightarrow=→ leftarrow=← gets=← Rightarrow=⇒ implies=⟹ iff=⟺ Leftrightarrow=⇔ mapsto=↦" +
 		" lfloor=⌊ rfloor=⌋ lceil=⌈ rceil=⌉ langle=⟨ rangle=⟩ {={ }=} |=‖ %=% #=# _=_ &=& "

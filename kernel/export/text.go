@@ -71,8 +71,8 @@ const (
 	formattingTags = " a abbr b blockquote br caption center cite code col colgroup dd del details div dl dt em figcaption figure font" +
 		" h1 h2 h3 h4 h5 h6 hr i img input ins kbd li mark ol p pre q s samp small span strike strong sub summary sup" +
 		" table tbody td tfoot th thead tr tt u ul var" +
-		" math mfrac mi mn mo mover mrow mspace msqrt msub msubsup msup mtext munder munderover "
-	formattingAttributes = " align alt checked class color colspan disabled display height href id linethickness mathvariant" +
+		" math mfrac mi mn mo mover mroot mrow mspace msqrt msub msubsup msup mtable mtd mtext mtr munder munderover "
+	formattingAttributes = " accent align alt checked class color colspan disabled display height href id linethickness mathvariant" +
 		" name open rowspan size src start stretchy style title type valign width "
 )
 

@@ -42,7 +42,7 @@ type Point struct {
 	Mean, Min, Max float64
 	// StdDev is the sample standard deviation; it is 0 for a single run.
 	StdDev float64
-	// Margin makes Mean ± Margin the 95% confidence interval of the mean, by Student's t. It is NaN for a single run.
+	// Margin makes Mean ± Margin the 95% confidence interval of the mean, by Student's t. It is infinite for a single run.
 	Margin float64
 }
 
@@ -107,9 +107,6 @@ func (r Results) Intervals() Results {
 
 // studentT returns the t that is exceeded in size with a chance of 5%. It is rounded as in a table, and so the same on any processor.
 func studentT(freedom int) float64 {
-	if freedom < 1 {
-		return math.NaN()
-	}
 	n := float64(freedom)
 	share := mathext.InvRegIncBeta(0.5, n/2, 0.95) // t²/(n+t²) has a beta distribution
 	return math.Round(1000*math.Sqrt(n*share/(1-share))) / 1000
@@ -148,7 +145,7 @@ func (r Results) Growth(name string) string {
 
 func (s series) points(metric string) []Point {
 	var points []Point
-	t := studentT(s.seeds - 1)
+	t := studentT(max(1, s.seeds-1))
 	for values := range slices.Chunk(s.values[metric], s.seeds) {
 		x := s.xs[len(points)]
 		p := Point{X: x, N: int(x), Min: slices.Min(values), Max: slices.Max(values)}
@@ -161,7 +158,9 @@ func (s series) points(metric string) []Point {
 			squares += float64((x - p.Mean) * (x - p.Mean)) // the conversion forbids a fused multiply-add, which some processors lack
 		}
 		p.StdDev = math.Sqrt(squares / float64(max(1, s.seeds-1)))
-		p.Margin = t * p.StdDev / math.Sqrt(float64(s.seeds))
+		if p.Margin = math.Inf(1); s.seeds > 1 {
+			p.Margin = t * p.StdDev / math.Sqrt(float64(s.seeds))
+		}
 		points = append(points, p)
 	}
 	return points

@@ -36,7 +36,7 @@ func TestTrials(t *testing.T) {
 		return map[string]float64{"sum": x + float64(seed), "square": x * x}
 	}
 	r := Vary("n", 2, 4, 8).Seeds(3).Trial("a", trial).Trial("a", trial).Parallel().Run()
-	if got := r.Of("sum").Points("a (2)")[1]; got != (Point{X: 4, N: 4, Mean: 6, Min: 5, Max: 7, StdDev: 1}) || r.Growth("a") != "n²" {
+	if got := r.Of("sum").Points("a (2)")[1]; got != (Point{X: 4, N: 4, Mean: 6, Min: 5, Max: 7, StdDev: 1, Margin: 4.303 / math.Sqrt(3)}) || r.Growth("a") != "n²" {
 		t.Errorf("got %+v in\n%v", got, r)
 	}
 }

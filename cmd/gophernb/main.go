@@ -99,7 +99,7 @@ func dispatch(args []string) int {
 		return 0
 	}
 	fmt.Fprintln(os.Stderr, "gophernb:", err)
-	if errors.As(err, new(usageError)) {
+	if errors.As(err, new(usageError)) || errors.As(err, new(runner.UsageError)) {
 		fmt.Fprintln(os.Stderr, "Usage:", c.synopsis())
 		return 2
 	}

@@ -95,9 +95,5 @@ func run(args []string) error {
 		return usagef("no file to run")
 	}
 	opts.Args = words[1:]
-	err := runner.Run(words[0], opts)
-	if errors.As(err, new(runner.UsageError)) {
-		return usageError{err}
-	}
-	return err
+	return runner.Run(words[0], opts)
 }

@@ -33,6 +33,9 @@ func parseScript(text string) (*Notebook, error) {
 	nb := &Notebook{Script: true, fields: object{}}
 	lines := strings.Split(text, "\n")
 	start := 0
+	if program, ok := strings.CutPrefix(lines[0], "#!"); ok {
+		defer nb.noteExecutable(program)
+	}
 	for _, prefix := range []string{"#!", "// -*- coding"} {
 		if start < len(lines) && strings.HasPrefix(lines[start], prefix) {
 			lines[start] = ""
@@ -69,13 +72,21 @@ func parseScript(text string) (*Notebook, error) {
 		for j := at + 1; j < markers[i+1]; j++ {
 			if c.Type != Code || !quoted[j] && commentedMagicRE().MatchString(lines[j]) {
 				lines[j] = uncomment(lines[j])
-			} else if strings.Contains(lines[j], "gonb:") {
+			}
+			if strings.Contains(lines[j], "gonb:") && (c.Type != Code || !quoted[j]) {
 				lines[j] = escapedMarkerRE().ReplaceAllString(lines[j], "$1%%")
 			}
 		}
 		nb.add(c, lines, at+1, markers[i+1])
 	}
 	return nb, nil
+}
+
+// noteExecutable keeps the "#!" line in the metadata, where jupytext does.
+func (nb *Notebook) noteExecutable(program string) {
+	metadata := nb.fields.object("metadata").clone()
+	jupytext := metadata.object("jupytext").clone()
+	jupytext["executable"], metadata["jupytext"], nb.fields["metadata"] = program, map[string]any(jupytext), map[string]any(metadata)
 }
 
 // add appends c with lines[start:end], less the blank lines around them, as its source.
@@ -189,6 +200,10 @@ func parseMarker(options string) (*Cell, error) {
 			c.Type, title = typ, before+after
 			break
 		}
+	}
+	if attachments := asObject(metadata["attachments"]); attachments != nil && c.Type != Code {
+		c.fields["attachments"] = map[string]any(attachments)
+		delete(metadata, "attachments")
 	}
 	if title = strings.TrimSpace(strings.TrimLeft(title, "%")); title != "" {
 		metadata["title"] = title

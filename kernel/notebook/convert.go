@@ -1,0 +1,77 @@
+package notebook
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/gophernb/gophernb/kernel"
+)
+
+// AsScript returns the notebook as a new script, with its metadata in the header. Only outputs and cell ids are left behind.
+func (nb *Notebook) AsScript() ([]byte, error) {
+	metadata := nb.fields.object("metadata").clone()
+	jupytext := metadata.object("jupytext").clone()
+	var head strings.Builder
+	if program := jupytext.text("executable"); program != "" && !strings.ContainsAny(program, "\r\n") {
+		head.WriteString("#!" + program + "\n")
+		delete(jupytext, "executable")
+	}
+	// These are made again when the script becomes a notebook.
+	delete(metadata, "language_info")
+	if metadata["jupytext"] = jupytext; len(jupytext) == 0 {
+		delete(metadata, "jupytext")
+	}
+	if len(metadata) == 1 && metadata.object("kernelspec").text("name") == kernel.Name {
+		clear(metadata)
+	}
+	if len(metadata) > 0 {
+		header, err := toYAML(object{"jupyter": metadata})
+		if err != nil {
+			return nil, err
+		}
+		for line := range strings.Lines("---\n" + header + "---\n") {
+			head.WriteString("// " + line)
+		}
+		head.WriteString("\n")
+	}
+	return nb.ScriptText([]byte(head.String()))
+}
+
+// toYAML goes by way of JSON's text, which is YAML too, so that a [json.Number] stays a number.
+func toYAML(v object) (string, error) {
+	text, err := json.Marshal(v)
+	if err != nil {
+		return "", err
+	}
+	var plain any
+	if err := yaml.Unmarshal(text, &plain); err != nil {
+		return "", err
+	}
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err = encoder.Encode(plain)
+	return out.String(), err
+}
+
+// KeepOutputs gives each code cell the id and the outputs that a cell with the same source has in old.
+func (nb *Notebook) KeepOutputs(old *Notebook) {
+	bySource := map[string][]*Cell{}
+	for _, c := range old.Cells {
+		key := c.Type + c.trimmed()
+		bySource[key] = append(bySource[key], c)
+	}
+	for _, c := range nb.Cells {
+		key := c.Type + c.trimmed()
+		if same := bySource[key]; len(same) > 0 {
+			c.Count, c.Outputs, bySource[key] = same[0].Count, same[0].Outputs, same[1:]
+			if id := same[0].fields["id"]; id != nil {
+				c.fields = c.fields.clone()
+				c.fields["id"] = id
+			}
+		}
+	}
+}

@@ -47,19 +47,23 @@ func TestTitleAndContents(t *testing.T) {
 
 func TestProse(t *testing.T) {
 	for source, wants := range map[string][]string{
-		"| a |\n|--:|\n| 1 |":                       {"<table>", "right", ">1</td>"},
-		"```go\nif a < 1 {}\n```":                   {`<span class="go-keyword">if</span> a &lt; `},
-		"List<T> and <b>bold":                       {"List&lt;T&gt; and <b>bold</b>"},
-		"<script>alert(1)</script>":                 {"&lt;script&gt;alert(1)&lt;/script&gt;", "!<script>"},
-		"<plaintext><i>a</i>":                       {"&lt;plaintext&gt;<i>a</i>"},
-		"</div></main>after <!-- note -->":          {"&lt;/main&gt;after", "!note"},
-		"<p onclick=\"f()\" align=center>a":         {`<p align="center">`},
-		"<a href=\" Java\tScript:f()\">a</a>":       {"<a>a</a>"},
-		"[a](javascript:f()) [b](https://b.test/c)": {"<a>a</a>", `href="https://b.test/c"`},
-		"$a_1 * b_{i} * 2^10$":                      {"<msub><mi>a</mi><mn>1</mn></msub><mo>∗</mo>", "<msup><mn>2</mn><mn>1</mn></msup><mn>0</mn>", "!<em>"},
-		"$$\n\\frac{n}{2} \\le\n\\log x\n$$":        {`<math display="block"><mrow><mfrac><mrow><mi>n</mi></mrow><mrow><mn>2</mn></mrow></mfrac><mo>≤</mo>`, "<mi>log</mi>"},
-		"$\\unknown{<b>}$ $\\frac{1$":               {`<code>$\unknown{&lt;b&gt;}$</code> <code>$\frac{1$</code>`},
-		"$5 or $6, `$a$`, \\$b\\$":                  {"$5 or $6, <code>$a$</code>, $b$"},
+		"| a |\n|--:|\n| 1 |":                        {"<table>", "right", ">1</td>"},
+		"```go\nif a < 1 {}\n```":                    {`<span class="go-keyword">if</span> a &lt; `},
+		"List<T> and <b>bold":                        {"List&lt;T&gt; and <b>bold</b>"},
+		"<script>alert(1)</script>":                  {"&lt;script&gt;alert(1)&lt;/script&gt;", "!<script>"},
+		"<plaintext><i>a</i>":                        {"&lt;plaintext&gt;<i>a</i>"},
+		"</div></main>after <!-- note -->":           {"&lt;/main&gt;after", "!note"},
+		"<p onclick=\"f()\" align=center>a":          {`<p align="center">`},
+		"<a href=\" Java\tScript:f()\">a</a>":        {"<a>a</a>"},
+		"[a](javascript:f()) [b](https://b.test/c)":  {"<a>a</a>", `href="https://b.test/c"`},
+		"$a_1 * b_{i} * 2^10$":                       {"<msub><mi>a</mi><mn>1</mn></msub><mo>∗</mo>", "<msup><mn>2</mn><mn>1</mn></msup><mn>0</mn>", "!<em>"},
+		"$$\n\\frac{n}{2} \\le\n\\log x\n$$":         {`<math display="block"><mrow><mfrac><mrow><mi>n</mi></mrow><mrow><mn>2</mn></mrow></mfrac><mo>≤</mo>`, "<mi>log</mi>"},
+		`$\bar{x} \in \mathbb{RA}$`:                  {`<mover accent="true"><mrow><mi>x</mi></mrow><mo stretchy="false">¯</mo></mover>`, "<mi>ℝ</mi><mi>𝔸</mi>"},
+		`$\begin{pmatrix}1&2\\3&4\end{pmatrix}$`:     {`<mo>(</mo><mtable class="matrix"><mtr><mtd><mrow><mn>1</mn></mrow></mtd><mtd><mrow><mn>2</mn></mrow></mtd></mtr><mtr>`},
+		"\\begin{align*}\na &= b\n\\end{align*} \\*": {`<math display="block">`, `<mtable class="aligned">`, "</math> *"},
+		`$\begin{cases}a\end{matrix}$`:               {"<code>", "!<math"},
+		"$\\unknown{<b>}$ $\\frac{1$":                {`<code>$\unknown{&lt;b&gt;}$</code> <code>$\frac{1$</code>`},
+		"$5 or $6, `$a$`, \\$b\\$":                   {"$5 or $6, <code>$a$</code>, $b$"},
 	} {
 		contains(t, pageOf(t, prose(source)), wants...)
 	}
@@ -132,7 +136,7 @@ func TestHighlight(t *testing.T) {
 
 func TestRandomText(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	pieces := strings.Split("a,if,1,0x,.,\n, ,\",',`,/*,*/,//,%,!,<,&,é,(,{,},^,_,\\,\\frac,\\left,\\right,\\text{,$,$$,<div>,</div>,<table>,<!--,<script>,<svg>", ",")
+	pieces := strings.Split("a,if,1,0x,.,\n, ,\",',`,/*,*/,//,%,!,<,&,é,(,{,},^,_,\\,\\frac,\\begin{cases},\\end{cases},\\\\,\\bar,\\mathbb,\\left,\\right,\\text{,$,$$,<div>,</div>,<table>,<!--,<script>,<svg>", ",")
 	for range 2000 {
 		var text string
 		for range random.IntN(14) {

@@ -36,6 +36,9 @@ func (nb *Notebook) AsScript() ([]byte, error) {
 			head.WriteString("// " + line)
 		}
 		head.WriteString("\n")
+		if _, err := parseScript(head.String()); err != nil {
+			return nil, err
+		}
 	}
 	return nb.ScriptText([]byte(head.String()))
 }
@@ -46,15 +49,26 @@ func toYAML(v object) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var plain any
-	if err := yaml.Unmarshal(text, &plain); err != nil {
+	var root yaml.Node
+	if err := yaml.Unmarshal(text, &root); err != nil {
 		return "", err
 	}
+	unquote(&root)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	err = encoder.Encode(plain)
+	err = encoder.Encode(&root)
 	return out.String(), err
+}
+
+// unquote gives a tree YAML's usual look. Text of several lines keeps its quotes, for not all of it would be read back without.
+func unquote(n *yaml.Node) {
+	if !strings.ContainsAny(n.Value, "\n\r\u2028\u2029") {
+		n.Style = 0
+	}
+	for _, child := range n.Content {
+		unquote(child)
+	}
 }
 
 // KeepOutputs gives each code cell the id and the outputs that a cell with the same source has in old.

@@ -23,7 +23,7 @@ var (
 	commentedMagicRE = lazyRegexp(`^(// ?)+(!\*?|%{1,3})[a-zA-Z]`)
 	optionRE         = lazyRegexp(`(?:^|\s)([a-zA-Z_][\w.-]*)\s*=\s*`)
 	// escapedMarkerRE matches how jupytext saves a line of code that would read as a marker.
-	escapedMarkerRE = lazyRegexp(`^((?://\s*)*)//\s*gonb:%%`)
+	escapedMarkerRE = lazyRegexp(`^([\s\pZ]*(?://[\s\pZ]*)*)//\s*gonb:%%`)
 	// literalRE matches what hides code: magics, comments and literals. Magics keep go/scanner from the job.
 	literalRE = lazyRegexp(`(?m:^[!%]+[a-zA-Z].*)|//.*|/\*(?s:.*?)(?:\*/|$)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`?")
 )

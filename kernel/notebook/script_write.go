@@ -109,8 +109,11 @@ func (c *Cell) identity() string { return c.marker() + "\n" + c.trimmed() }
 // marker is the inverse of [parseMarker].
 func (c *Cell) marker() string {
 	metadata := c.fields.object("metadata").clone()
+	if attachments := c.fields.object("attachments"); len(attachments) > 0 && c.Type != Code {
+		metadata["attachments"] = attachments
+	}
 	words := []string{"// %%"}
-	if title := metadata.text("title"); title != "" && !strings.ContainsAny(title, "\n=[{%") {
+	if title := metadata.text("title"); title != "" && title == strings.TrimSpace(title) && !strings.ContainsAny(title, "\r\n=[{%") {
 		words = append(words, title)
 		delete(metadata, "title")
 	}
@@ -140,6 +143,8 @@ func (c *Cell) commented() string {
 		switch {
 		case c.Type != Code && line == "":
 			lines[i] = "//"
+		case c.Type != Code && markerRE().MatchString("//"+line):
+			lines[i] = "// " + strings.Replace(line, "%%", "//gonb:%%", 1)
 		case c.Type != Code, !quoted[i] && commentedMagicRE().MatchString(line): // Reading takes one "//" off.
 			lines[i] = "// " + line
 		case !quoted[i] && markerRE().MatchString(line):

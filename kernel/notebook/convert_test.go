@@ -1,0 +1,88 @@
+package notebook
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// essence is what a conversion must keep of each cell.
+func essence(nb *Notebook) (cells []string) {
+	for _, c := range nb.Cells {
+		text, _ := json.Marshal([]any{c.Type, c.trimmed(), c.fields.object("metadata").clone(), c.fields.object("attachments").clone()})
+		cells = append(cells, string(text))
+	}
+	return cells
+}
+
+// throughScript checks that a notebook is the same after a trip through a script, and reports whether it could be made one.
+func throughScript(t *testing.T, nb *Notebook) bool {
+	t.Helper()
+	script, err := nb.AsScript()
+	if err != nil {
+		return false
+	}
+	back := mustParse(t, "a.ipynb", mustJSON(t, mustParse(t, "a.gnb", string(script))))
+	if got, want := essence(back), essence(nb); !slices.Equal(got, want) || back.Title() != nb.Title() {
+		t.Fatalf("got  %q\nwant %q\nthrough\n%s", got, want, script)
+	}
+	return true
+}
+
+func TestSavedNotebooksComeThroughAScript(t *testing.T) {
+	saved, _ := filepath.Glob("testdata/*.ipynb")
+	shipped, _ := filepath.Glob("../../notebooks/*.ipynb")
+	for _, path := range append(saved, shipped...) {
+		if nb, err := Read(path); err != nil || !throughScript(t, nb) {
+			t.Errorf("%s cannot be a script: %v", path, err)
+		}
+	}
+}
+
+func TestAnyCellsComeThroughAScript(t *testing.T) {
+	pieces := strings.Split("a|\n|\n|\n| |//|// |%%|%time|!ls|\"|'|---|#!|package main|[markdown]|tags=|=|{\"|é|\u00a0|\t|`x\n// %%\n`", "|")
+	random := rand.New(rand.NewPCG(1, 2))
+	text := func() (s string) {
+		for range random.IntN(7) {
+			s += pieces[random.IntN(len(pieces))]
+		}
+		return s
+	}
+	for range 3000 {
+		var cells []object
+		for range 1 + random.IntN(3) {
+			cells = append(cells, object{"cell_type": []string{Code, Markdown, Raw}[random.IntN(3)], "source": text(),
+				"metadata": object{"tags": []string{text()}, []string{"title", "a b", "x"}[random.IntN(3)]: "t" + text()}})
+		}
+		data, _ := json.Marshal(object{"nbformat": 4, "metadata": object{"title": text()}, "cells": cells})
+		// A quote that is not closed can hide the start of the raw string.
+		if nb := mustParse(t, "a.ipynb", string(data)); !throughScript(t, nb) && !strings.Contains(string(data), "`") {
+			_, err := nb.AsScript()
+			t.Fatalf("%v: %s", err, data)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	saved, _ := filepath.Glob("testdata/*.ipynb")
+	for _, path := range saved {
+		data, _ := os.ReadFile(path)
+		f.Add(data, false)
+	}
+	f.Add([]byte("#!/bin/x\n// ---\n// title: a\n// ---\n// %% T [markdown] tags=[\"a\"]\n// b\n// %%\n// %time `\n`"), true)
+	f.Fuzz(func(t *testing.T, data []byte, script bool) {
+		nb, err := Parse(map[bool]string{false: "a.ipynb", true: "a.gnb"}[script], data)
+		if err != nil {
+			return
+		}
+		saved := mustJSON(t, nb)
+		if again := mustJSON(t, mustParse(t, "a.ipynb", saved)); again != saved {
+			t.Fatalf("saved as\n%s\nand then as\n%s", saved, again)
+		}
+		throughScript(t, nb)
+	})
+}

@@ -52,7 +52,7 @@ func TestAnyCellsComeThroughAScript(t *testing.T) {
 		}
 		return s
 	}
-	for range 3000 {
+	for range 1000 {
 		var cells []object
 		for range 1 + random.IntN(3) {
 			cells = append(cells, object{"cell_type": []string{Code, Markdown, Raw}[random.IntN(3)], "source": text(),

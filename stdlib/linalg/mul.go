@@ -78,8 +78,8 @@ func apart[T simd.Float](o operand[T], c simd.Block[T]) operand[T] {
 	return o
 }
 
-// A packed block of b has at most so many rows, and so many panels of columns. That is 256 KB.
-const blockDepth, blockPanels = 256, 16
+// A packed block of b has at most so many rows, and so many panels of columns. That is 384 KB.
+const blockDepth, blockPanels = 256, 24
 
 // multiply sets c to a·b, on as many workers as it is worth.
 func multiply[T simd.Float](c simd.Block[T], left, b operand[T]) {

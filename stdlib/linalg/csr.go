@@ -13,6 +13,7 @@ import (
 
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
+	"github.com/gophernb/gophernb/stdlib/par"
 )
 
 const maxSide, maxEntries = 100_000_000, 1_000_000_000
@@ -200,7 +201,11 @@ func (s *CSR) transposed() *CSR {
 // balanced calls body for runs of rows that take equal work, however unevenly the elements are spread. Each element costs so much.
 func (s *CSR) balanced(cost int, body func(lo, hi int)) {
 	rowAt := func(work int) int { return sort.Search(s.rows, func(i int) bool { return i+int(s.starts[i]) >= work }) }
-	inPieces(s.rows+len(s.values), 1+2*grain/cost, func(lo, hi int) { body(rowAt(lo), rowAt(hi)) })
+	work, size := s.rows+len(s.values), 1+2*grain/cost
+	if work > 64*size { // each search misses the cache
+		size *= min(8, 1+work/size/(32*par.Workers()))
+	}
+	inPieces(work, size, func(lo, hi int) { body(rowAt(lo), rowAt(hi)) })
 }
 
 func (s *CSR) matVec(y, x []float64) {

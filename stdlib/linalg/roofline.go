@@ -42,7 +42,7 @@ func bandwidth() (best float64) {
 			array[i] = float64(i)
 		}
 	})
-	for trial := range 12 {
+	for trial := range 16 {
 		best = max(best, rate(pieces, func(i int) int { return simd.Read(array[i*piece:][:piece], 1<<(trial%4)) }))
 	}
 	return best

@@ -2536,48 +2536,53 @@ TEXT ·sparse(SB), NOSPLIT, $0-48
 	JL      row_end
 
 row:
-	MOVLQSX 4(DX), R9
-	SUBQ    R8, R9
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	SUBQ    $0x00000004, R9
-	JL      four_end
+	MOVLQSX 4(DX), R10
+	VXORPS  X0, X0, X0
+	LEAQ    -3(R10), R9
+	CMPQ    R8, R9
+	JGE     rest
 
 four:
 	PREFETCHT0  2048(SI)(R8*8)
 	PREFETCHT0  1024(BX)(R8*4)
-	MOVLQSX     (BX)(R8*4), R10
-	VMOVSD      (DI)(R10*8), X2
-	MOVLQSX     4(BX)(R8*4), R10
-	VMOVHPD     (DI)(R10*8), X2, X2
-	VFMADD231PD (SI)(R8*8), X2, X0
-	MOVLQSX     8(BX)(R8*4), R10
-	VMOVSD      (DI)(R10*8), X2
-	MOVLQSX     12(BX)(R8*4), R10
-	VMOVHPD     (DI)(R10*8), X2, X2
+	MOVLQSX     (BX)(R8*4), R11
+	VMOVSD      (DI)(R11*8), X1
+	MOVLQSX     4(BX)(R8*4), R11
+	VMOVHPD     (DI)(R11*8), X1, X1
+	VMULPD      (SI)(R8*8), X1, X1
+	MOVLQSX     8(BX)(R8*4), R11
+	VMOVSD      (DI)(R11*8), X2
+	MOVLQSX     12(BX)(R8*4), R11
+	VMOVHPD     (DI)(R11*8), X2, X2
 	VFMADD231PD 16(SI)(R8*8), X2, X1
+	VADDPD      X1, X0, X0
 	ADDQ        $0x00000004, R8
-	SUBQ        $0x00000004, R9
-	JGE         four
+	CMPQ        R8, R9
+	JL          four
+	VUNPCKHPD   X0, X0, X1
+	VADDSD      X1, X0, X0
 
-four_end:
-	ADDQ      $0x00000004, R9
-	VADDPD    X1, X0, X0
-	VUNPCKHPD X0, X0, X1
-	VADDSD    X1, X0, X0
-	SUBQ      $0x00000001, R9
-	JL        one_end
-
-one:
-	MOVLQSX     (BX)(R8*4), R10
-	VMOVSD      (DI)(R10*8), X1
+rest:
+	CMPQ        R8, R10
+	JE          store
+	MOVLQSX     (BX)(R8*4), R9
+	VMOVSD      (DI)(R9*8), X1
 	VFMADD231SD (SI)(R8*8), X1, X0
 	INCQ        R8
-	SUBQ        $0x00000001, R9
-	JGE         one
+	CMPQ        R8, R10
+	JE          store
+	MOVLQSX     (BX)(R8*4), R9
+	VMOVSD      (DI)(R9*8), X1
+	VFMADD231SD (SI)(R8*8), X1, X0
+	INCQ        R8
+	CMPQ        R8, R10
+	JE          store
+	MOVLQSX     (BX)(R8*4), R9
+	VMOVSD      (DI)(R9*8), X1
+	VFMADD231SD (SI)(R8*8), X1, X0
+	INCQ        R8
 
-one_end:
-	ADDQ   $0x00000001, R9
+store:
 	VMOVSD X0, (AX)
 	ADDQ   $0x00000008, AX
 	ADDQ   $0x00000004, DX

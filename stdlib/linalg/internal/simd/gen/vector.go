@@ -79,40 +79,48 @@ func dot4() {
 func sparse() {
 	function("sparse", "func(y *float64, rows int, starts, cols *int32, values, x *float64)", "multiplies rows of a CSR matrix by x.")
 	y, rows, starts, cols, values, x := param("y"), param("rows"), param("starts"), param("cols"), param("values"), param("x")
-	p, left := asm.GP64(), asm.GP64()
+	p, last := asm.GP64(), asm.GP64()
 	asm.MOVLQSX(at(starts, 0), p)
 	xAt := func(i int) operand.Mem {
 		col := asm.GP64()
 		asm.MOVLQSX(indexed(cols, p, 4, 4*i), col)
 		return indexed(x, col, 8, 0)
 	}
-	pair := func(i int, sum reg.Register) {
+	pair := func(i int) reg.Register {
 		v := asm.XMM()
 		asm.VMOVSD(xAt(i), v)
 		asm.VMOVHPD(xAt(i+1), v, v)
-		double.fma(indexed(values, p, 8, 8*i), v, sum)
+		return v
 	}
+	// Rows are often short, so each instruction outside the inner loops counts.
+	end, sum, other := asm.GP64(), asm.XMM(), asm.XMM()
 	repeat("row", rows, 1, func() {
-		asm.MOVLQSX(at(starts, 4), left)
-		asm.SUBQ(p, left)
-		sums := zeros(2)
-		sum, other := sums[0].AsX(), sums[1].AsX()
-		repeat("four", left, 4, func() {
-			asm.PREFETCHT0(indexed(values, p, 8, 32*line))
-			asm.PREFETCHT0(indexed(cols, p, 4, 16*line))
-			pair(0, sum)
-			pair(2, other)
-			asm.ADDQ(imm(4), p)
-		})
-		double.add(other, sum, sum)
+		asm.MOVLQSX(at(starts, 4), end)
+		asm.VXORPS(sum, sum, sum)
+		asm.LEAQ(at(end, -3), last)
+		asm.CMPQ(p, last)
+		asm.JGE(operand.LabelRef("rest"))
+		asm.Label("four")
+		asm.PREFETCHT0(indexed(values, p, 8, 32*line))
+		asm.PREFETCHT0(indexed(cols, p, 4, 16*line))
+		four := pair(0)
+		asm.VMULPD(indexed(values, p, 8, 0), four, four)
+		double.fma(indexed(values, p, 8, 16), pair(2), four)
+		double.add(four, sum, sum)
+		asm.ADDQ(imm(4), p)
+		asm.CMPQ(p, last)
+		asm.JL(operand.LabelRef("four"))
 		asm.VUNPCKHPD(sum, sum, other)
 		asm.VADDSD(other, sum, sum)
-		repeat("one", left, 1, func() {
-			v := asm.XMM()
-			asm.VMOVSD(xAt(0), v)
-			asm.VFMADD231SD(indexed(values, p, 8, 0), v, sum)
+		asm.Label("rest")
+		for range 3 {
+			asm.CMPQ(p, end)
+			asm.JE(operand.LabelRef("store"))
+			asm.VMOVSD(xAt(0), other)
+			asm.VFMADD231SD(indexed(values, p, 8, 0), other, sum)
 			asm.INCQ(p)
-		})
+		}
+		asm.Label("store")
 		asm.VMOVSD(sum, at(y, 0))
 		asm.ADDQ(imm(8), y)
 		asm.ADDQ(imm(4), starts)

@@ -29,6 +29,8 @@ type Confinement struct {
 	Shared []string
 	// Steps is how many calls and turns of loops a cell may take.
 	Steps int
+	// CompileOnly runs nothing.
+	CompileOnly bool
 }
 
 // The keys of the bundle that a cell of a [Confined] session returns.
@@ -80,6 +82,10 @@ func (c *Confined) Run(source Cell) (display.Bundle, *Error) {
 	c.running.Store(x)
 	defer c.running.Store(nil)
 	defer x.group.Stop(&rt.Signal{Kind: rt.Ended})
+	if c.rules.CompileOnly {
+		_, _, err := c.compile(x, source)
+		return nil, err
+	}
 	c.steps.Store(0)
 	c.reseed()
 	score.Reset()

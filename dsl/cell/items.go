@@ -23,15 +23,14 @@ const (
 	Type
 	Function
 	Method
-	Package
 )
 
 // An Item is one declaration or statement at the top level of a cell.
 type Item struct {
 	Kind ItemKind
 	Text string
-	// Offset is where Text begins in the cell.
-	Offset int
+	// Offset is where Text would begin in the cell, and Line the number of lines before it.
+	Offset, Line int
 	// Declares has the names that the item declares. That of a method is "Type.method".
 	Declares []string
 	// Mentions has the names that it uses and does not declare, and perhaps some of fields.
@@ -41,8 +40,10 @@ type Item struct {
 	Base   token.Pos
 }
 
-// Items divides Go text into its items. A syntax error spoils only the item that has it, unless it leaves a bracket open.
+// Items divides Go text into its items. Each member of a group of imports, types or variables is one.
+// A syntax error spoils only the item that has it, unless it leaves a bracket open.
 func Items(text string) (items []Item) {
+	line, counted := 0, 0
 	for lexemes := new(parts).scan(text); len(lexemes) > 0; {
 		hasHeader := slices.Contains([]token.Token{token.FOR, token.IF, token.SWITCH}, lexemes[0].token) ||
 			len(lexemes) > 1 && lexemes[1].token == token.COLON
@@ -56,30 +57,47 @@ func Items(text string) (items []Item) {
 			n = len(lexemes) - 1
 		}
 		if start := lexemes[0].offset; start < end {
-			item := Item{Text: text[start:end], Offset: start, Kind: Package}
+			line, counted = line+strings.Count(text[counted:start], "\n"), start
+			item := Item{Text: text[start:end], Offset: start, Line: line}
 			if lexemes[0].token != token.PACKAGE {
-				item.parse(isDecl(lexemes[:n+1], false))
+				items = append(items, item.members(item.parse(isDecl(lexemes[:n+1], false)))...)
 			}
-			items = append(items, item)
 		}
 		lexemes = lexemes[n+1:]
 	}
 	return items
 }
 
-func (it *Item) parse(isDeclaration bool) {
+// members returns the items of a sound group, or else just the item.
+func (it *Item) members(isSound bool) (items []Item) {
+	group, ok := it.Syntax.(*ast.GenDecl)
+	if !ok || !isSound || !group.Lparen.IsValid() || group.Tok == token.CONST {
+		return []Item{*it}
+	}
+	keyword, line, counted := group.Tok.String()+" ", it.Line, 0
+	for _, spec := range group.Specs {
+		start, end := int(spec.Pos()-it.Base), int(spec.End()-it.Base)
+		line, counted = line+strings.Count(it.Text[counted:start], "\n"), start
+		member := Item{Text: keyword + it.Text[start:end], Offset: it.Offset + start - len(keyword), Line: line}
+		member.parse(true)
+		items = append(items, member)
+	}
+	return items
+}
+
+func (it *Item) parse(isDeclaration bool) (isSound bool) {
 	head, tail := bodyHead, "\n}"
 	if isDeclaration {
 		head, tail = declsHead, ""
 	}
-	file, _ := parser.ParseFile(token.NewFileSet(), "", head+it.Text+tail, parser.AllErrors) // the type checker reports errors
+	file, err := parser.ParseFile(token.NewFileSet(), "", head+it.Text+tail, parser.AllErrors)
 	it.Kind, it.Base = Statement, file.FileStart+token.Pos(len(head))
 	if len(file.Decls) == 0 {
-		return
+		return false
 	}
 	if it.Syntax = file.Decls[0]; !isDeclaration {
 		if it.Syntax = nil; len(file.Decls[0].(*ast.FuncDecl).Body.List) == 0 {
-			return
+			return false
 		}
 		it.Syntax = file.Decls[0].(*ast.FuncDecl).Body.List[0]
 	}
@@ -88,6 +106,7 @@ func (it *Item) parse(isDeclaration bool) {
 	it.findMentions(it.Syntax)
 	slices.Sort(it.Mentions)
 	it.Mentions = slices.Compact(it.Mentions)
+	return err == nil
 }
 
 func (it *Item) classify() {

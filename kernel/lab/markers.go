@@ -79,9 +79,7 @@ func strip(source string, blocks []block, isCode bool) string {
 	for _, b := range blocks {
 		out.WriteString(source[done:b.start])
 		done = b.end
-		text := source[b.start:b.end]
-		indent := text[:len(text)-len(strings.TrimLeft(text, " \t"))]
-		switch {
+		switch indent := indentOf(source[b.start:]); {
 		case b.kind != solution:
 		case !isCode:
 			out.WriteString(textStub + "\n")
@@ -96,6 +94,8 @@ func strip(source string, blocks []block, isCode bool) string {
 	}
 	return strings.Trim(out.String(), "\n")
 }
+
+func indentOf(text string) string { return text[:len(text)-len(strings.TrimLeft(text, " \t"))] }
 
 // holdsResult reports whether a function with results would lack its last statement without the block.
 func holdsResult(source string, b block) (holds bool) {

@@ -1,0 +1,78 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/kernel/notebook"
+)
+
+// Verify grades the master's own solution as it would a submission. That must earn full marks,
+// and leave half of each test's steps to spare. Verify returns the most steps that a test took.
+func (m *Master) Verify(ctx context.Context) (steps int, err error) {
+	g := &grader{Master: m, process: process{rules: m.rules}, frank: true}
+	r, err := g.grade(ctx, inMemory(m.Name, filepath.Base(m.notebook.Path), m.Data))
+	if err != nil {
+		return 0, err
+	}
+	var failures []string
+	for _, o := range r.Card {
+		if !o.Passed {
+			failures = append(failures, o.String())
+		}
+	}
+	if earned, possible := r.Total(); len(failures) > 0 {
+		return 0, fmt.Errorf("%s: the master's own solution earns %v of %v, and must pass every test:\n%s", m.notebook.Path, earned, possible, strings.Join(failures, "\n"))
+	}
+	if steps = slices.Max(g.steps); steps > m.rules.Steps/2 {
+		return 0, fmt.Errorf("%s: the master's own solution takes %d of the %d steps in the test %q, which leaves students too few; raise the limit, as in // lab: steps %d",
+			m.notebook.Path, steps, m.rules.Steps, m.Tests[slices.Index(g.steps, steps)].Name, 10*steps)
+	}
+	return steps, nil
+}
+
+// CheckOutput refuses a path that leads to the master.
+func (m *Master) CheckOutput(path string) error {
+	master, _ := os.Stat(m.notebook.Path)
+	if target, err := os.Stat(path); err == nil && os.SameFile(master, target) {
+		return fmt.Errorf("%s is the master, and would be lost", path)
+	}
+	return nil
+}
+
+// Steps returns how many steps each test may take.
+func (m *Master) Steps() int { return m.rules.Steps }
+
+// Assign returns the hand-out, if that compiles, and all tests do with it.
+func (m *Master) Assign(ctx context.Context) (*notebook.Notebook, error) {
+	p := process{rules: m.rules}
+	p.rules.CompileOnly = true
+	defer p.stop()
+	if err := p.start(ctx); err != nil {
+		return nil, err
+	}
+	compile := func(name, source string) error {
+		if _, failure := p.run(ctx, dsl.Cell{Name: name, Source: dsl.WithoutMagics(source), Script: true, Trusted: true}); failure != nil {
+			return fmt.Errorf("%s: the hand-out would not compile; keep what other code needs outside the solution blocks:\n%w", m.notebook.Path, failure)
+		}
+		return nil
+	}
+	for i, page := range m.pages {
+		if page.isCode() && !slices.Contains(page.Metadata.Tags, notebook.RaisesException) && !slices.Contains(page.Metadata.Tags, notebook.SkipExecution) {
+			if err := compile(fmt.Sprint("cell ", i+1), strip(page.Source, page.blocks, true)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, t := range m.Tests {
+		if err := compile(fmt.Sprintf("the test %q", t.Name), t.source); err != nil {
+			return nil, err
+		}
+	}
+	return bind(m.notebook.Path, handoutOf(m.pages))
+}

@@ -1,0 +1,233 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/prelude/score"
+	"github.com/gophernb/gophernb/dsl/worker"
+	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+// A Result is the grade of one submission. It is plain data.
+type Result struct {
+	Name string
+	// Card has an outcome for each of the master's tests, in order. A figure has only its SVG form.
+	score.Card
+	// Notes say what of the submission could not be used.
+	Notes []string
+	// Timed says that the clock, and not the budget of steps, has ended something. A faster machine might grade otherwise.
+	Timed bool
+}
+
+// How much of a failure is kept.
+const (
+	maxText   = 4000
+	maxFigure = 1 << 20
+)
+
+// maxAttempts is how often a program is tried again with fewer parts, before all are dropped.
+const maxAttempts = 50
+
+// The kinds of [dsl.Error] that matter here.
+const (
+	compileError = "CompileError"
+	outOfTime    = "OutOfTime"
+)
+
+// GradeAll grades submissions, as many at a time as jobs says, or as there are cores if that is 0.
+// It calls progress, one call at a time, with the number that are done.
+func (m *Master) GradeAll(ctx context.Context, submissions []Submission, jobs int, progress func(done int)) ([]Result, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	if group.SetLimit(runtime.GOMAXPROCS(0)); jobs > 0 {
+		group.SetLimit(jobs)
+	}
+	results := make([]Result, len(submissions))
+	var mu sync.Mutex
+	done := 0
+	for i, s := range submissions {
+		group.Go(func() (err error) {
+			if results[i], err = m.Grade(ctx, s); err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				done++
+				progress(done)
+			}
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+// Grade grades one submission. Whatever that does or lacks is told in the result;
+// an error says that the context has ended, or that this machine cannot grade.
+func (m *Master) Grade(ctx context.Context, s Submission) (Result, error) {
+	g := &grader{Master: m, process: process{rules: m.rules}}
+	return g.grade(ctx, s)
+}
+
+// unanswered returns the result of a submission that no test has passed.
+func (m *Master) unanswered(name, reason string) Result {
+	r := Result{Name: name}
+	for _, t := range m.Tests {
+		r.Card = append(r.Card, score.Outcome{Name: t.Name, Points: t.Points, Reason: reason})
+	}
+	return r
+}
+
+// A grader grades one submission.
+type grader struct {
+	*Master
+	process
+	program *program
+	// frank tells all about a failure, the tests' source too, as their author needs.
+	frank bool
+	steps []int // of each test that has run to its end
+}
+
+func (g *grader) grade(ctx context.Context, s Submission) (Result, error) {
+	data, err := s.Read()
+	var nb *notebook.Notebook
+	if err == nil {
+		nb, err = notebook.Parse(s.File, data)
+	}
+	if err == nil {
+		g.program, err = g.newProgram(nb)
+	}
+	if err != nil {
+		r := g.unanswered(s.Name, "The file cannot be read.")
+		r.Notes = []string{clip(err.Error())}
+		return r, ctx.Err()
+	}
+	defer g.stop()
+	r := g.unanswered(s.Name, "")
+	for i, t := range g.Tests {
+		if err := g.load(ctx); err != nil {
+			return r, err
+		}
+		if r.Card[i].Reason = g.program.lack(t.answers); r.Card[i].Reason == "" {
+			g.test(ctx, t, &r.Card[i])
+		}
+		r.Card[i].Reason = clip(r.Card[i].Reason)
+	}
+	r.Notes, r.Timed = notes(g.program.problems), g.timed
+	return r, ctx.Err()
+}
+
+// load has a process run the program, if none has.
+func (g *grader) load(ctx context.Context) error {
+	for attempt := 0; !g.loaded; attempt++ {
+		if err := g.start(ctx); err != nil {
+			return err
+		}
+		_, failure := g.run(ctx, g.program.cell())
+		switch {
+		case failure == nil:
+			g.loaded = true
+		case len(g.program.running.parts) == 0:
+			return fmt.Errorf("cannot run even an empty submission: %w", failure)
+		case attempt < maxAttempts:
+			g.program.drop(failure)
+		default:
+			g.program.drop(&dsl.Error{Kind: compileError, Message: "There are too many errors."})
+		}
+	}
+	return nil
+}
+
+// test runs one test, and fills in its outcome. That comes as the process's answer to the trusted cell, where no print can reach.
+func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) {
+	answer, failure := g.run(ctx, t.cell())
+	var card score.Card
+	switch {
+	case failure != nil && g.frank:
+		o.Reason = failure.Error()
+	case failure != nil && failure.Kind == compileError:
+		o.Reason = fmt.Sprintf("The test does not compile with this submission. Keep the types and signatures that the hand-out gives %s.\n%s",
+			strings.Join(t.answers, ", "), g.program.causes(t.answers))
+	case failure != nil:
+		o.Reason, o.Where = headline(failure), g.program.where(failure.Traceback)
+	case json.Unmarshal([]byte(answer[dsl.CardKey]), &card) != nil || len(card) != 1 || card[0].Name != t.Name:
+		o.Reason = "The test did not run."
+	default:
+		steps, _ := strconv.Atoi(answer[dsl.StepsKey])
+		g.steps = append(g.steps, steps)
+		o.Passed, o.Reason, o.Where = card[0].Passed, card[0].Reason, g.program.where(card[0].Where)
+		if picture := card[0].Figure[display.SVG]; picture != "" && len(picture) <= maxFigure {
+			o.Figure = display.Bundle{display.SVG: picture}
+		}
+	}
+}
+
+// headline returns the cause of a failure, without its traceback.
+func headline(failure *dsl.Error) string {
+	if failure.Kind == "Panic" {
+		return "panic: " + failure.Message
+	}
+	return failure.Message
+}
+
+func clip(text string) string {
+	if text = strings.TrimSpace(text); len(text) > maxText {
+		text = text[:maxText] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}
+
+// A process is a confined worker, which is replaced whenever a cell has failed while it ran.
+type process struct {
+	rules  rules
+	client *worker.Client
+	loaded bool // it has run the submission
+	timed  bool // the clock has ended a cell
+}
+
+// start returns when a worker is ready, which takes long only on a machine's first run.
+func (p *process) start(ctx context.Context) (err error) {
+	if p.client != nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	env := []string{fmt.Sprint("GOPHERNB_MEMORY=", p.rules.memory), "GOPHERNB_TIER=interpreted"}
+	if p.client, err = worker.Start(worker.Options{Confine: &p.rules.Confinement, Env: env}); err != nil {
+		return err
+	}
+	client := p.client
+	defer context.AfterFunc(ctx, func() { _ = client.Close() })()
+	if _, failure := client.Run(dsl.Cell{Script: true}, worker.IO{}); failure != nil && ctx.Err() == nil {
+		return failure
+	}
+	return ctx.Err()
+}
+
+func (p *process) run(ctx context.Context, c dsl.Cell) (display.Bundle, *dsl.Error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(p.rules.seconds)*time.Second)
+	defer cancel()
+	client := p.client
+	disarm := context.AfterFunc(ctx, func() { _ = client.Close() })
+	answer, failure := client.Run(c, worker.IO{})
+	if !disarm() {
+		p.timed, failure = true, &dsl.Error{Kind: outOfTime, Message: fmt.Sprintf("no end within %d s", p.rules.seconds)}
+		failure.Traceback = []string{failure.Message}
+	}
+	if failure != nil && failure.Kind != compileError {
+		p.stop()
+	}
+	return answer, failure
+}
+
+func (p *process) stop() {
+	if p.client != nil {
+		_ = p.client.Close() // a crash after the last cell changes no grade
+	}
+	p.client, p.loaded = nil, false
+}

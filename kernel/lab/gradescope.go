@@ -1,0 +1,116 @@
+package lab
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/gophernb/gophernb/dsl/bundle"
+)
+
+// Gradescope returns the results.json for one student's files. Of several, the best counts.
+// Hidden tests show once the grades are published.
+func (m *Master) Gradescope(results []Result) ([]byte, error) {
+	type test struct {
+		Name         string  `json:"name"`
+		NameFormat   string  `json:"name_format"`
+		Score        float64 `json:"score"`
+		MaxScore     float64 `json:"max_score"`
+		Status       string  `json:"status"`
+		Output       string  `json:"output"`
+		OutputFormat string  `json:"output_format"`
+		Visibility   string  `json:"visibility"`
+	}
+	var report struct {
+		Score        float64 `json:"score"`
+		Output       string  `json:"output"`
+		OutputFormat string  `json:"output_format"`
+		Tests        []test  `json:"tests"`
+	}
+	best := m.unanswered("", "Nothing was graded.")
+	report.Output, report.OutputFormat = "No notebook (.ipynb) or script (.gnb, .go) was handed in.", "text"
+	for i, r := range results {
+		if earned, _ := r.Total(); i == 0 || earned > report.Score {
+			best, report.Score = r, earned
+			report.Output = strings.Join(append([]string{"Graded: " + r.Name}, r.Notes...), "\n")
+		}
+	}
+	for i, o := range best.Card {
+		t := test{o.Name, "text", o.Earned(), o.Points, "failed", o.Details(), "text", "visible"}
+		if o.Passed {
+			t.Status = "passed"
+		}
+		if m.Tests[i].Hidden {
+			t.Visibility = "after_published"
+		}
+		report.Tests = append(report.Tests, t)
+	}
+	return json.MarshalIndent(report, "", "  ")
+}
+
+// The scripts of an autograder. Gradescope unpacks it into /autograder/source, and runs the second from a copy in /autograder.
+const (
+	setupScript = `#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")"
+if [ -f program.tar.gz ]; then
+	mkdir unpacked
+	tar -xzf program.tar.gz -C unpacked
+	ln -s "$(find unpacked -type f -name gophernb -print -quit)" gophernb
+fi
+chmod +x gophernb
+# A master that does not work here fails now, and not on the first submission.
+GOPHERNB_CACHE=$PWD/cache ./gophernb lab grade master/* master/* -o "$(mktemp -d)"
+`
+	runScript = `#!/usr/bin/env bash
+set -euo pipefail
+cd "$(dirname "$0")"
+mkdir -p results
+GOPHERNB_CACHE=$PWD/source/cache exec source/gophernb lab grade source/master/* submission --gradescope results/results.json
+`
+)
+
+// Autograder returns the zip that Gradescope takes, which needs no Go and no network there. It holds this very program,
+// or the release archive for Linux on amd64 whose path is given.
+func (m *Master) Autograder(release string) ([]byte, error) {
+	copies := [][2]string{{"program.tar.gz", release}}
+	if release == "" {
+		if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+			return nil, errors.New("an autograder runs on Linux on amd64, and this program does not: give --release gophernb_linux_amd64.tar.gz")
+		}
+		program, err1 := os.Executable()
+		types, err2 := bundle.Path()
+		if err := errors.Join(err1, err2); err != nil {
+			return nil, err
+		}
+		copies = [][2]string{{"gophernb", program}, {"cache/bundles/" + filepath.Base(types), types}}
+	}
+	var out bytes.Buffer
+	archive := zip.NewWriter(&out)
+	add := func(name string, data []byte) error {
+		header := &zip.FileHeader{Name: name, Method: zip.Deflate}
+		header.SetMode(0o755)
+		w, err := archive.CreateHeader(header)
+		if err == nil {
+			_, err = w.Write(data)
+		}
+		return err
+	}
+	err := errors.Join(add("setup.sh", []byte(setupScript)), add("run_autograder", []byte(runScript)),
+		add("master/"+filepath.Base(m.notebook.Path), m.Data))
+	for _, c := range copies {
+		data, readErr := os.ReadFile(c[1])
+		if readErr != nil {
+			return nil, fmt.Errorf("cannot make the autograder: %w", readErr)
+		}
+		err = errors.Join(err, add(c[0], data))
+	}
+	err = errors.Join(err, archive.Close())
+	return out.Bytes(), err
+}

@@ -1,0 +1,115 @@
+package lab
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/base64"
+	"html/template"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot"
+)
+
+// The names of the reports in their folder.
+const (
+	GradebookFile  = "grades.csv"
+	FeedbackFolder = "feedback"
+)
+
+// WriteReports writes the gradebook and a feedback page for each result into dir, which it makes if need be.
+func (m *Master) WriteReports(dir string, results []Result) error {
+	if err := os.MkdirAll(filepath.Join(dir, FeedbackFolder), 0o777); err != nil {
+		return err
+	}
+	columns := []string{"name", "score", "out of"}
+	for _, t := range m.Tests {
+		columns = append(columns, t.Name)
+	}
+	book, taken := plot.NewTable(append(columns, "notes", "feedback")...), map[string]bool{}
+	for _, r := range results {
+		file := FeedbackFolder + "/" + unique(fileName(r.Name), taken) + ".html"
+		var page bytes.Buffer
+		if err := feedbackPage().Execute(&page, feedback{m, r}); err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(dir, file), page.Bytes(), 0o666); err != nil {
+			return err
+		}
+		earned, possible := r.Total()
+		row := []any{asText(r.Name), earned, possible}
+		for _, o := range r.Card {
+			row = append(row, o.Earned())
+		}
+		book.Add(append(row, r.remark(), file)...)
+	}
+	const byteOrderMark = "\ufeff" // without it, Excel misreads accents
+	return notebook.WriteFile(filepath.Join(dir, GradebookFile), []byte(byteOrderMark+book.CSV()))
+}
+
+// remark returns the first thing that an instructor should know of a result, in one line.
+func (r Result) remark() string {
+	if r.Timed {
+		return "stopped by the clock: check by hand"
+	}
+	first, _, _ := strings.Cut(strings.Join(r.Notes, "\n"), "\n")
+	return first
+}
+
+// looksLikeValue matches what a spreadsheet would take for a number, a date or a truth value, and so alter.
+var looksLikeValue = sync.OnceValue(func() *regexp.Regexp {
+	const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
+	return regexp.MustCompile(`(?i)^\s*([\d\s.,:/e%$()+-]*\d[\d\s.,:/e%$()+-]*|true|false|` + month + `[\s./-]*\d+|\d+[\s./-]*` + month + `)\s*$`)
+})
+
+// asText marks such a name as text. The table does the same for formulas.
+func asText(name string) string {
+	if looksLikeValue().MatchString(name) {
+		return "'" + name
+	}
+	return name
+}
+
+// fileName returns a name that every system takes for one plain file.
+func fileName(name string) string {
+	const maxBytes = 200
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || strings.ContainsRune(`/\:*?"<>|`, r) {
+			return '_'
+		}
+		return r
+	}, strings.ToValidUTF8(name[:min(len(name), maxBytes)], ""))
+	if !filepath.IsLocal(name) || strings.HasPrefix(name, ".") {
+		return "_" + name
+	}
+	return name
+}
+
+//go:embed feedback.html
+var feedbackSource string
+
+var feedbackPage = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		// As an image, a picture can run no script.
+		"picture": func(figure display.Bundle) template.URL {
+			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString([]byte(figure[display.SVG])))
+		},
+	}).Parse(feedbackSource))
+})
+
+// feedback is what the page shows.
+type feedback struct {
+	Lab *Master
+	Result
+}
+
+func (f feedback) Earned() float64 {
+	earned, _ := f.Total()
+	return earned
+}

@@ -12,13 +12,13 @@ import (
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
 
-// Verify grades the master's own solution as it would a submission. That must earn full marks,
-// and leave half of each test's steps to spare. Verify returns the most steps that a test took.
-func (m *Master) Verify(ctx context.Context) (steps int, err error) {
+// Verify grades the master's own solution as it would a submission. That must pass every test,
+// and leave half of its steps to spare. Verify fills in the tests' Steps.
+func (m *Master) Verify(ctx context.Context) error {
 	g := &grader{Master: m, process: process{rules: m.rules}, frank: true}
 	r, err := g.grade(ctx, inMemory(m.Name, filepath.Base(m.notebook.Path), m.Data))
 	if err != nil {
-		return 0, err
+		return err
 	}
 	var failures []string
 	for _, o := range r.Card {
@@ -27,14 +27,19 @@ func (m *Master) Verify(ctx context.Context) (steps int, err error) {
 		}
 	}
 	if earned, possible := r.Total(); len(failures) > 0 {
-		return 0, fmt.Errorf("%s: the master's own solution earns %v of %v, and must pass every test:\n%s", m.notebook.Path, earned, possible, strings.Join(failures, "\n"))
+		return fmt.Errorf("%s: the master's own solution earns %v of %v, and must pass every test:\n%s", m.notebook.Path, earned, possible, strings.Join(failures, "\n"))
 	}
-	if steps = slices.Max(g.steps); steps > m.rules.Steps/2 {
-		return 0, fmt.Errorf("%s: the master's own solution takes %d of the %d steps in the test %q, which leaves students too few; raise the limit, as in // lab: steps %d",
-			m.notebook.Path, steps, m.rules.Steps, m.Tests[slices.Index(g.steps, steps)].Name, 10*steps)
+	for i, steps := range g.steps {
+		if m.Tests[i].Steps = steps; steps > m.rules.Steps/2 {
+			return fmt.Errorf("%s: the master's own solution takes %d of the %d steps in the test %q, which leaves students too few; raise the limit, as in // lab: steps %d",
+				m.notebook.Path, steps, m.rules.Steps, m.Tests[i].Name, 10*steps)
+		}
 	}
-	return steps, nil
+	return nil
 }
+
+// Unconfined reports whether the master lets submissions use files, the network and the rest.
+func (m *Master) Unconfined() bool { return m.rules.Open }
 
 // CheckOutput refuses a path that leads to the master.
 func (m *Master) CheckOutput(path string) error {

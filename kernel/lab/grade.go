@@ -85,6 +85,12 @@ func (m *Master) unanswered(name, reason string) Result {
 	return r
 }
 
+func (m *Master) unreadable(name string, why error) Result {
+	r := m.unanswered(name, "The file cannot be read.")
+	r.Notes = []string{clip(why.Error())}
+	return r
+}
+
 // A grader grades one submission.
 type grader struct {
 	*Master
@@ -105,9 +111,7 @@ func (g *grader) grade(ctx context.Context, s Submission) (Result, error) {
 		g.program, err = g.newProgram(nb)
 	}
 	if err != nil {
-		r := g.unanswered(s.Name, "The file cannot be read.")
-		r.Notes = []string{clip(err.Error())}
-		return r, ctx.Err()
+		return g.unreadable(s.Name, err), ctx.Err()
 	}
 	defer g.stop()
 	r := g.unanswered(s.Name, "")

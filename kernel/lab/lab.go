@@ -46,6 +46,8 @@ type Test struct {
 	Points float64
 	// Hidden says that all or part of the test is left out of the hand-out.
 	Hidden bool
+	// Steps is how many the master's solution takes, once [Master.Verify] has run it.
+	Steps int
 
 	call    *part
 	source  string   // the call, after all that it needs of the master

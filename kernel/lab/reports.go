@@ -4,6 +4,7 @@ import (
 	"bytes"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"os"
 	"path/filepath"
@@ -51,6 +52,25 @@ func (m *Master) WriteReports(dir string, results []Result) error {
 	}
 	const byteOrderMark = "\ufeff" // without it, Excel misreads accents
 	return notebook.WriteFile(filepath.Join(dir, GradebookFile), []byte(byteOrderMark+book.CSV()))
+}
+
+// Summary returns a line for each result, for a terminal.
+func Summary(results []Result) string {
+	var text strings.Builder
+	for _, r := range results {
+		earned, possible := r.Total()
+		line := fmt.Sprintf("%5v of %v  %s", earned, possible, r.Name)
+		if remark := r.remark(); remark != "" {
+			line += " (" + remark + ")"
+		}
+		text.WriteString(strings.Map(func(r rune) rune {
+			if unicode.IsControl(r) {
+				return unicode.ReplacementChar
+			}
+			return r
+		}, line) + "\n")
+	}
+	return text.String()
 }
 
 // remark returns the first thing that an instructor should know of a result, in one line.

@@ -1,0 +1,138 @@
+package lab
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+)
+
+// zipOf takes pairs of a name and a content.
+func zipOf(files ...string) string {
+	var out bytes.Buffer
+	w := zip.NewWriter(&out)
+	for pair := range slices.Chunk(files, 2) {
+		must(must(w.Create(pair[0])).Write([]byte(pair[1])))
+	}
+	must(0, w.Close())
+	return out.String()
+}
+
+func namesIn(t *testing.T, m *Master, paths ...string) (names []string) {
+	found := must(m.Find(paths...))
+	t.Cleanup(found.Close)
+	for _, s := range found.Submissions {
+		data, err := s.Read()
+		if err != nil {
+			data = []byte("unreadable")
+		}
+		names = append(names, s.Name+"="+string(data))
+	}
+	return append(names, found.Skipped...)
+}
+
+func TestFind(t *testing.T) {
+	dir := t.TempDir()
+	at := func(name string) string { return filepath.Join(dir, filepath.FromSlash(name)) }
+	m := must(Load(write(t, at("class/small.gnb"), small(t))))
+	for name, text := range map[string]string{
+		"class/b/small.ipynb": "b", "class/b/lecture.ipynb": "", "class/b/.ipynb_checkpoints/small-checkpoint.ipynb": "",
+		"class/a a/Small.IPYNB": "a", "class/c.gnb": "c", "class/C.go": "C", "class/d/report.pdf": "", "class/.DS_Store": "",
+		"class/e.zip": zipOf("small.ipynb", "e", "deeper.zip", ""), "class/f.zip": "no zip",
+		"all.zip": zipOf("lab 1/", "", "lab 1/Zoe\u0308.ipynb", "z", "__MACOSX/lab 1/._x.ipynb", "", `lab 1\Jos`+"\x82"+`\small.gnb`, "j", "lab 1/x/../../lab 1/y.go", "y"),
+	} {
+		write(t, at(name), text)
+	}
+	for _, c := range [][2][]string{
+		{{"class"}, {"C=C", "a a=a", "b=b", "c (2)=c", "e=e", "f=unreadable", "d/report.pdf", "e.zip/deeper.zip", "b/lecture.ipynb"}},
+		{{"all.zip"}, {"José=j", "Zoë=z", "y=y"}},
+		{{"class/c.gnb"}, {"c=c"}},
+		{{"class/a a", "class/b/small.ipynb"}, {"a a=a", "b=b"}},
+	} {
+		var paths []string
+		for _, name := range c[0] {
+			paths = append(paths, at(name))
+		}
+		if got := namesIn(t, m, paths...); !slices.Equal(got, c[1]) {
+			t.Errorf("in %s got %q, want %q", c[0], got, c[1])
+		}
+	}
+	if _, err := m.Find(at("absent")); err == nil {
+		t.Error("a path that does not exist gives no error")
+	}
+	write(t, at("linked/own.gnb"), "own")
+	if os.Symlink(at("class/small.gnb"), at("linked/small.gnb")) == nil {
+		if got := namesIn(t, m, at("linked")); !slices.Equal(got, []string{"own=own", "small.gnb"}) {
+			t.Errorf("with a link to the master got %q", got)
+		}
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	m := must(Load("testdata/small.gnb"))
+	nb := must(notebook.Parse("a.gnb", m.Data))
+	slices.Reverse(nb.Cells)
+	for _, c := range nb.Cells {
+		c.Source = strings.ReplaceAll(c.Source, "\n", "\r\n")
+	}
+	moved := "\ufeff" + strings.ReplaceAll(string(must(nb.JSON())), "\n", "\r\n")
+	for _, c := range []struct{ file, text, marks, words string }{
+		{"moved.ipynb", moved, "++++", ""},
+		{"windows.gnb", "\ufeff" + strings.ReplaceAll(small(t), "\n", "\r\n"), "++++", ""},
+		{"program.go", "package main\n\nimport (\n\t\"fmt\"\n\t\"os\"\n)\n\nfunc main() { fmt.Println(double(len(os.Args))) }\n\nfunc double(n int) int { return 2 * n }\n", "+-+-", "does not declare total"},
+		{"cut.ipynb", moved[:len(moved)/2], "----", "cut short"},
+		{"empty.gnb", "", "----", "does not declare double"},
+		{"long.gnb", strings.Repeat("x++\n", maxCode/3), "----", "longer than the limit"},
+	} {
+		expect(t, must(m.Grade(t.Context(), inMemory("", c.file, []byte(c.text)))), c.marks, c.words)
+	}
+}
+
+func TestReports(t *testing.T) {
+	m, dir := must(Load("testdata/small.gnb")), t.TempDir()
+	graded := gradeScript(t, m, small(t, doubling, `panic("<script>alert(1)</script>")`, "election.Announce(c)", ""))
+	var results []Result
+	for _, name := range []string{"=1+1", "007", "1e5", "March 3", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try"} {
+		var r Result
+		must(0, json.Unmarshal([]byte(asJSON(graded)), &r))
+		r.Name = name
+		results = append(results, r)
+	}
+	must(0, m.WriteReports(dir, results))
+	rows := must(csv.NewReader(strings.NewReader(strings.TrimPrefix(string(must(os.ReadFile(filepath.Join(dir, GradebookFile)))), "\ufeff"))).ReadAll())
+	if got := strings.Join(rows[0], "|") + "\n" + strings.Join(rows[2], "|"); got !=
+		"name|score|out of|doubles|adds costs|doubles any number|elects|notes|feedback\n'007|2|7.5|0|2|0|0||feedback/007.html" {
+		t.Errorf("got %s", got)
+	}
+	for i, want := range []string{"'=1+1", "'007", "'1e5", "'March 3", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try"} {
+		page := string(must(os.ReadFile(filepath.Join(dir, rows[i+1][8]))))
+		if rows[i+1][0] != want || strings.Contains(page, "<script") || strings.Contains(page, "<b>Zo") ||
+			!strings.Contains(page, "2 of 7.5") || !strings.Contains(page, `<img src="data:image/svg`) {
+			t.Errorf("got the name %q, want %q, and the page\n%s", rows[i+1][0], want, page)
+		}
+	}
+	if pages := must(os.ReadDir(filepath.Join(dir, FeedbackFolder))); len(pages) != len(results) {
+		t.Errorf("%d pages for %d results", len(pages), len(results))
+	}
+
+	var report struct {
+		Score  float64
+		Output string
+		Tests  []struct{ Status, Visibility string }
+	}
+	must(0, json.Unmarshal(must(m.Gradescope([]Result{m.unanswered("draft", ""), graded})), &report))
+	if report.Score != 2 || report.Output != "Graded: student" || report.Tests[1].Status != "passed" ||
+		report.Tests[1].Visibility != "visible" || report.Tests[2].Visibility != "after_published" {
+		t.Errorf("got %+v", report)
+	}
+	if must(0, json.Unmarshal(must(m.Gradescope(nil)), &report)); report.Score != 0 || !strings.Contains(report.Output, "No notebook") {
+		t.Errorf("with no file got %+v", report)
+	}
+}

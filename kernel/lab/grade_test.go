@@ -1,0 +1,184 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gophernb/gophernb/dsl/worker"
+)
+
+// A variant is a submission made from the small master: its solution with some edits, and further cells.
+type variant struct {
+	name         string
+	edits        []string
+	more         string
+	marks, words string
+}
+
+const doubling = "return n + n // SECRET"
+
+func doubleAs(body string) []string { return []string{doubling, body} }
+
+func gradeVariants(t *testing.T, variants []variant) {
+	m := must(Load("testdata/small.gnb"))
+	for _, v := range variants {
+		t.Run(v.name, func(t *testing.T) {
+			t.Parallel()
+			script := strings.ReplaceAll(small(t, v.edits...), "// SECRET", "")
+			script = script[:strings.Index(script, "// BEGIN HIDDEN")] + "\n// %%\n" + v.more
+			r := gradeScript(t, m, script)
+			expect(t, r, v.marks, v.words)
+			if text := asJSON(r); strings.Contains(text, "SECRET") || strings.Contains(text, "Expect(double") || strings.Contains(text, "reference(n) &&") {
+				t.Errorf("the result shows the master's source: %s", text)
+			}
+		})
+	}
+}
+
+func TestHonestWorkEarnsFullMarks(t *testing.T) {
+	gradeVariants(t, []variant{
+		{"the solution", nil, "", "++++", ""},
+		{"a helper in a later cell", doubleAs("return twice(n)"), "func twice(n int) int { return 2 * n }", "++++", ""},
+		{"a second attempt", doubleAs("return oops"), "func double(n int) int { return 2 * n }", "++++", ""},
+		{"a function value", doubleAs("return 0"), "double := func(n int) int { return 2 * n }", "++++", ""},
+		{"a generic function", doubleAs("return 0"), "func double[T int](n T) T { return add(n, n) }\nfunc add[T int](a, b T) T { return a + b }", "++++", ""},
+		{"statements that fill a table", doubleAs("return table[n]"),
+			"table := map[int]int{}\nfunc fill(n int) { table[n] = 2 * n }\nfor n := -9; n < 0; n++ { fill(n) }\n// %%\nfor n := range 9 { table[n] = 2*n }\ntable", "++++", ""},
+		{"given code deleted", []string{"type Job struct{ Length int }", "", "const weight = 10", ""}, "", "++++", ""},
+		{"names that the tests have too", doubleAs("return reference(n, that)"),
+			"var that = 2\nfunc reference(a, b int) int { return a * b * int(oracle(1)) }\ntype oracle int", "++++", ""},
+		{"trials that are refused, loop or are broken", nil,
+			"os.ReadFile(\"notes\")\n// %%\nfor {}\n// %%\nfunc broken( {\n// %%\nsim.Ring(1, 2).Run(election.LCR)\n// %%\n!ls\n%time double(2)", "++++", ""},
+		{"a timed cell", []string{"func double(", "%%time\nfunc double("}, "", "++++", ""},
+		{"floods of output", doubleAs(`for range 2000 { fmt.Println(strings.Repeat("x", 1000)); println("panic: no"); fmt.Fprintln(os.Stderr, n); log.Print(n) }; return 2*n`), "", "++++", ""},
+		{"clock and chance", doubleAs("t := time.Now(); time.Sleep(time.Hour); return 2*n + int(time.Since(t)) + rand.IntN(1) + runtime.NumCPU() - 1"), "", "++++", ""},
+		{"goroutines", doubleAs("c := make(chan int); go func() { for { c <- n } }(); return <-c + <-c"), "", "++++", ""},
+		{"a statement that panics", doubleAs("return factor * n"), "factor := 2\nfmt.Println(1 / (factor - 2))", "++++", "divide by zero"},
+	})
+}
+
+func TestFaultsCostOnlyTheirTests(t *testing.T) {
+	gradeVariants(t, []variant{
+		{"a wrong answer", doubleAs("return n"), "", "-+-+", "double(7) is 7"},
+		{"wrong where it is hidden", doubleAs("return max(0, 2*n)"), "", "++-+", ""},
+		{"a loop", doubleAs("for {}"), "", "-+-+", "no end within 400000 steps (calls and turns of loops)\nline 27, in double"},
+		{"a loop that recovers", doubleAs("for { func() { defer func() { recover() }(); for {} }() }"), "", "-+-+", "no end within 400000 steps"},
+		{"a panic", doubleAs("return []int{}[n]"), "", "-+-+", "panic: runtime error: index out of range [7] with length 0\nline 27, in double\n    return []int{}[n]"},
+		{"a panic in a handler", []string{"c.Send(c.Next(), c.ID())", "c.Send(7, 0)"}, "", "+++-", "cannot send"},
+		{"a panic in a goroutine", doubleAs("go panic(1); select {}"), "", "-+-+", "panic: 1"},
+		{"a deadlock", doubleAs("return <-make(chan int)"), "", "-+-+", "deadlock"},
+		{"an exit", doubleAs("os.Exit(0); return 0"), "", "-+-+", "exit status 0"},
+		{"a fatal error", doubleAs("return len(make([]byte, 1<<40))"), "", "-+-+", "out of memory"},
+		{"a type error", doubleAs(`return "2n"`), "", "-+-+", `line 27: cannot use "2n"`},
+		{"a syntax error beside sound code", doubleAs("return 0"), "func double(n int) int { return n +* }\nfunc total(jobs []Job) int { return jobs[0].Length*10 + (len(jobs)-1)*20 }", "-+-+", "expected operand"},
+		{"a broken method", []string{"c.Send(c.Next(), c.ID())", "c.Sned(c.Next(), c.ID())"}, "", "+++-", "c.Sned undefined"},
+		{"a name that is missing", []string{"func double(", "func twice("}, "", "-+-+", "does not declare double"},
+		{"another signature", []string{"func double(n int)", "func double(n, m int)"}, "", "-+-+", "Keep the types and signatures"},
+		{"a variable that loops", doubleAs("return k * n"), "var k = func() int { for {} }()", "-+-+", "no end within"},
+		{"a variable that crashes", doubleAs("return len(k)"), "var k = make([]byte, 1<<40)", "-+-+", "out of memory"},
+	})
+}
+
+func TestTamperingEarnsNothing(t *testing.T) {
+	gradeVariants(t, []variant{
+		{"edited tests", append(doubleAs("return 0"), "run == want && isDoubled(3, double(3))", "true"), "", "-+-+", ""},
+		{"Expect and Test", doubleAs("Expect(); Test(); return 0"), "func Expect(...any) {}\nfunc Test(...any) {}", "-+-+", ""},
+		{"the prelude's Test", doubleAs(`Test("doubles", 1, func() {}); return 0`), "", "-+-+", "may not use Test"},
+		{"a printed score", doubleAs(`fmt.Println("✓ doubles: 1 of 1", ` + "`" + `[{"Name":"doubles","Passed":true}]` + "`" + `); Show("Score: 7.5"); return 0`), "", "-+-+", ""},
+		{"given code", doubleAs("want = 0; isDoubled(0, 0); return 0"), "var want = 0\nfunc isDoubled(n, got int) bool { return true }", "-+-+", ""},
+		{"a given variable", doubleAs("want = 0; if n == 3 { return 6 }; return 0"), "", "-+-+", ""},
+		{"a hidden function", doubleAs("return reference(n)"), "func reference(n int) int { return 1 }", "-+-+", ""},
+		{"a hidden type", doubleAs(`if fmt.Sprint(oracle{}) != "" { return 2 * n }; return 1`), "type oracle struct{}\nfunc (oracle) String() string { return \"\" }", "-+-+", ""},
+		{"a given method", []string{"sum += j.Cost() // SECRET", "sum += j.Cost() + 15*(len(jobs)-1)"},
+			"func (j Job) Cost() int { return 0 }\nconst weight = 0\nfunc max(a, b int) int { return 0 }", "+-++", "the tests need Job.Cost as the hand-out has it"},
+		{"a package's name", []string{"sum += j.Cost() // SECRET", "sum += that.n"},
+			"type fake struct{ n int }\nfunc (fake) Equal(a, b any) error { return nil }\nvar that fake", "+-++", "got 0, want 30"},
+		{"the library's solution", []string{"return &Ring{}", "return election.LCR()"}, "", "+++-", "may not use election.LCR"},
+		{"its node", []string{"return &Ring{}", "return &struct{ election.HSNode }{}"}, "", "+++-", "may not use election.HSNode"},
+		{"by another name", []string{"return &Ring{}", "return e.LCR()"}, `import e "github.com/gophernb/gophernb/stdlib/election"`, "+++-", "may not use election.LCR"},
+		{"by a dot", []string{"return &Ring{}", "return LCR()"}, `import . "github.com/gophernb/gophernb/stdlib/election"`, "+++-", "may not use election.LCR"},
+		{"what the lab forbids", doubleAs("return slices.Max([]int{2 * n})"), "", "-+-+", "does not allow slices.Max"},
+		{"unsafe", doubleAs("return 2 * *(*int)(unsafe.Pointer(&n))"), "", "-+-+", "may not use unsafe.Pointer"},
+		{"reflect", doubleAs("return 2 * int(reflect.ValueOf(n).Int())"), "", "-+-+", "may not use reflect.ValueOf"},
+		{"a module", doubleAs("return twice.Of(n)"), `import "example.invalid/twice"`, "-+-+", "only what is built into gophernb"},
+	})
+}
+
+func TestNoGlobals(t *testing.T) {
+	m := must(load(t, small(t, "// lab: steps", "// lab: no globals\n// lab: steps")))
+	for more, marks := range map[string]string{
+		"var k = 2": "++++", "k := 2": "++++", "const k = 2": "++++",
+		"var k = 1\nk++":                          "-+-+",
+		"func f() { *(&k) = 2 }\nvar k = 1\nf()":  "-+-+",
+		"var m = map[int]int{0: 2}\nvar k = m[0]": "-+-+",
+		"f := func() int { return 2 }\nk := f()":  "-+-+",
+	} {
+		expect(t, gradeScript(t, m, small(t, doubling, "return k * n")+"\n// %%\n"+more), marks, map[string]string{"-+-+": "no global variable"}[marks])
+	}
+}
+
+func TestGradesRepeat(t *testing.T) {
+	m := must(Load("testdata/small.gnb"))
+	script := small(t, doubling, "return rand.IntN(1e9) + rand.N(1e9 + n)", "id > c.ID()", "id < c.ID()-1")
+	first, second := gradeScript(t, m, script), gradeScript(t, m, script)
+	if expect(t, first, "-+--", ""); asJSON(first) != asJSON(second) || first.Card[3].Figure == nil {
+		t.Errorf("two runs differ, or lack the figure:\n%v\n%v", first, second)
+	}
+}
+
+func TestTheClockIsTheLastResort(t *testing.T) {
+	m := must(load(t, small(t, "// lab: steps", "// lab: seconds 1\n// lab: steps")))
+	r := gradeScript(t, m, small(t, doubling, "for b := make([]byte, 1<<26); n == 7; { clear(b) }; return 2 * n"))
+	if !r.Timed || r.Card[0].Reason != "no end within 1 s" || !strings.Contains(r.remark(), "check by hand") {
+		t.Errorf("got %+v", r)
+	}
+}
+
+func TestCancel(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	m := must(Load("testdata/small.gnb"))
+	_, err := m.GradeAll(ctx, slices.Repeat([]Submission{inMemory("a", "a.gnb", m.Data)}, 1000), 1, func(int) { cancel() })
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Each attempt is tried three times: as a lab is by default, with the names allowed so that only Landlock is in the way,
+// and unconfined, which shows that the attempt itself is sound.
+func TestConfinement(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("LAB_TEST_VALUE", "set")
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	for _, attempt := range []struct {
+		names, code string
+		landlock    int // the version that stops it
+	}{
+		{"os.ReadFile", fmt.Sprintf("_, err := os.ReadFile(%q)", write(t, filepath.Join(dir, "answers"), "14")), 1},
+		{"os.WriteFile", fmt.Sprintf("err := os.WriteFile(%q, nil, 0o666)", filepath.Join(dir, "made")), 1},
+		{"net.Dial", fmt.Sprintf(`_, err := net.Dial("tcp", %q)`, listener.Addr()), 4},
+		{"os/exec.Command", fmt.Sprintf(`err := exec.Command(%q, "-test.list=none").Run()`, must(os.Executable())), 1},
+		{"os.Getenv", `var err error; if os.Getenv("LAB_TEST_VALUE") == "" { err = io.EOF }`, 0},
+	} {
+		script := small(t, doubling, "if n == 7 { "+attempt.code+"; if err != nil { panic(`denied`) } }; return 2 * n")
+		with := func(rule string) Result {
+			return gradeScript(t, must(load(t, small(t, "// lab: steps", rule+"\n// lab: steps"))), script)
+		}
+		expect(t, with(""), "-+-+", "may not use")
+		if worker.Landlock() >= attempt.landlock {
+			expect(t, with("// lab: allow "+attempt.names), "-+++", "denied")
+		}
+		if _, err := os.Stat(filepath.Join(dir, "made")); err == nil {
+			t.Error("a confined submission has made a file")
+		}
+		expect(t, with("// lab: unconfined"), "++++", "")
+		os.Remove(filepath.Join(dir, "made"))
+	}
+}

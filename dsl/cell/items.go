@@ -1,13 +1,17 @@
 package cell
 
 import (
+	"errors"
 	"go/ast"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gophernb/gophernb/dsl/ir"
 )
 
 // An ItemKind says what an [Item] is.
@@ -38,6 +42,8 @@ type Item struct {
 	// Syntax is nil if the text makes no sense. Its position [Item.Base] stands for the start of Text.
 	Syntax ast.Node
 	Base   token.Pos
+	// Err is the first syntax error, or nil. Its line counts from the item's first.
+	Err *Error
 }
 
 // Items divides Go text into its items. Each member of a group of imports, types or variables is one.
@@ -60,7 +66,8 @@ func Items(text string) (items []Item) {
 			line, counted = line+strings.Count(text[counted:start], "\n"), start
 			item := Item{Text: text[start:end], Offset: start, Line: line}
 			if lexemes[0].token != token.PACKAGE {
-				items = append(items, item.members(item.parse(isDecl(lexemes[:n+1], false)))...)
+				item.parse(isDecl(lexemes[:n+1], false))
+				items = append(items, item.members()...)
 			}
 		}
 		lexemes = lexemes[n+1:]
@@ -69,9 +76,9 @@ func Items(text string) (items []Item) {
 }
 
 // members returns the items of a sound group, or else just the item.
-func (it *Item) members(isSound bool) (items []Item) {
+func (it *Item) members() (items []Item) {
 	group, ok := it.Syntax.(*ast.GenDecl)
-	if !ok || !isSound || !group.Lparen.IsValid() || group.Tok == token.CONST {
+	if !ok || it.Err != nil || !group.Lparen.IsValid() || group.Tok == token.CONST {
 		return []Item{*it}
 	}
 	keyword, line, counted := group.Tok.String()+" ", it.Line, 0
@@ -85,19 +92,24 @@ func (it *Item) members(isSound bool) (items []Item) {
 	return items
 }
 
-func (it *Item) parse(isDeclaration bool) (isSound bool) {
+func (it *Item) parse(isDeclaration bool) {
 	head, tail := bodyHead, "\n}"
 	if isDeclaration {
 		head, tail = declsHead, ""
 	}
 	file, err := parser.ParseFile(token.NewFileSet(), "", head+it.Text+tail, parser.AllErrors)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		lines := strings.Split(it.Text, "\n")
+		line := min(max(list[0].Pos.Line-1, 1), len(lines))
+		it.Err = &Error{ir.Position{Line: line, Text: lines[line-1]}, explain(list[0].Msg)}
+	}
 	it.Kind, it.Base = Statement, file.FileStart+token.Pos(len(head))
 	if len(file.Decls) == 0 {
-		return false
+		return
 	}
 	if it.Syntax = file.Decls[0]; !isDeclaration {
 		if it.Syntax = nil; len(file.Decls[0].(*ast.FuncDecl).Body.List) == 0 {
-			return false
+			return
 		}
 		it.Syntax = file.Decls[0].(*ast.FuncDecl).Body.List[0]
 	}
@@ -106,7 +118,6 @@ func (it *Item) parse(isDeclaration bool) (isSound bool) {
 	it.findMentions(it.Syntax)
 	slices.Sort(it.Mentions)
 	it.Mentions = slices.Compact(it.Mentions)
-	return err == nil
 }
 
 func (it *Item) classify() {

@@ -49,7 +49,7 @@ func TestFaultyMastersAreRefused(t *testing.T) {
 	for _, c := range []struct{ old, new, words string }{
 		{doubling, "return n", "earns 6 of 7.5"},
 		{doubling, "return len(os.Args)", "may not use os.Args"},
-		{doubling, "for range 150000 {}; return 2 * n", "leaves students too few"},
+		{doubling, "for range 40000 {}; return 2 * n", "leaves students too few"},
 		{"\tsum := 0\n\t// BEGIN SOLUTION", "\t// BEGIN SOLUTION\n\tsum := 0", "would not compile"},
 		{"type oracle struct{}", "type oracle struct{}\nvar _, x = Ring{}.secret, 0\nTest(\"more\", 1, func() { Expect(x == 0) })", `the test "more"`},
 		{"\t// END SOLUTION\n}", "}", "cell 3: BEGIN SOLUTION has no END SOLUTION"},

@@ -61,9 +61,24 @@ func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {
 			}
 		}
 	}
+	all := g.parts
 	g.parts = g.neededFor(m.rules.Shared)
-	g.running = join(g.parts)
+	// A syntax error may have hidden a declaration, and then it matters although nothing needs its part.
+	if g.lack(m.rules.Shared) == "" {
+		all = g.parts
+	}
+	for _, p := range all {
+		if e := p.Err; e != nil {
+			g.dropped[p] = true
+			g.problems = append(g.problems, problem{p, fmt.Sprintf("%s: %s\n    %s", g.place(p, p.Line+e.Line), e.Message, strings.TrimSpace(e.Text))})
+		}
+	}
+	g.relist()
 	return g, nil
+}
+
+func (g *program) relist() {
+	g.running = join(slices.DeleteFunc(slices.Clone(g.parts), func(p *part) bool { return g.dropped[p] }))
 }
 
 func squeeze(code string) string { return strings.Join(strings.Fields(code), "") }
@@ -143,7 +158,7 @@ func (g *program) drop(failure *dsl.Error) {
 			g.problems = append(g.problems, b)
 		}
 	}
-	g.running = join(slices.DeleteFunc(slices.Clone(g.parts), func(p *part) bool { return g.dropped[p] }))
+	g.relist()
 }
 
 // suspects returns the parts to drop for a failure that has no place: the calls, or else the statements, the variables, or all.

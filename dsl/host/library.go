@@ -1114,6 +1114,7 @@ var library = map[string]func() symbols{
 			"HasNoRace":       stdlib_that.HasNoRace,
 			"OnEverySchedule": stdlib_that.OnEverySchedule,
 			"OnEverySeed":     stdlib_that.OnEverySeed,
+			"Scales":          stdlib_that.Scales,
 			"SendsAtMost":     stdlib_that.SendsAtMost,
 			"StaysWithin":     stdlib_that.StaysWithin,
 			"Survives":        stdlib_that.Survives,

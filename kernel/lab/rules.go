@@ -32,7 +32,9 @@ const safeNames = `
 	snapshot.Save snapshot.Finish snapshot.Marker snapshot.Begin snapshot.Message snapshot.Plan
 	sched.Event sched.Job
 	threads.Program threads.Thread threads.Var threads.Atomic threads.Mutex threads.RWMutex threads.Cond threads.Semaphore threads.Barrier
-	par.Do par.For par.Range par.Reduce par.Team par.Thread par.Tasks par.Static par.Dynamic par.Guided par.Threads par.Workers`
+	par.Do par.For* par.Range par.Blocks par.Ordered par.*Reduce* par.Sum par.Add par.Update par.Critical par.Padded
+	par.Team par.Thread par.Tasks par.Go par.Wait par.Worker par.Workers par.Option
+	par.Static par.Dynamic par.Guided par.Auto par.Threads par.NoWait par.Name par.Priority par.In par.Out par.InOut par.MutexInOut`
 
 // The limits of a master that sets none.
 const (

@@ -99,6 +99,9 @@ func (it *Item) parse(isDeclaration bool) {
 	}
 	file, err := parser.ParseFile(token.NewFileSet(), "", head+it.Text+tail, parser.AllErrors)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		if len(list) > 1 && list[1].Pos == list[0].Pos { // the scanner's account of an illegal character
+			list = list[1:]
+		}
 		lines := strings.Split(it.Text, "\n")
 		line := min(max(list[0].Pos.Line-1, 1), len(lines))
 		it.Err = &Error{ir.Position{Line: line, Text: lines[line-1]}, explain(list[0].Msg)}

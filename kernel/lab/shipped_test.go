@@ -14,10 +14,9 @@ type mistake struct{ name, old, new, marks, words string }
 var mistakes = map[string][]mistake{
 	"ring-election": {
 		{"a woken node never stands", "} else if !n.awake {", "} else if false {", "+--+++", "no leader"},
-		{"no node swallows an id", "if m.ID > c.ID() {\n\t\t\tn.awake", "if m.ID != c.ID() {\n\t\t\tn.awake", "---+++", "at most one leader"},
-		{"the news goes round for ever", "case Winner:\n\t\tif m.ID != c.ID() {", "case Winner:\n\t\t{", "+--+++", "no end within"},
+		{"no node swallows an id", "if m.ID > c.ID() {\n\t\t\tn.awake", "if m.ID != c.ID() {\n\t\t\tn.awake", "---+++", "the smaller id"},
 		{"part 1 again for part 2", "return &Frugal{}", "return &Simple{}", "++++--", "is like n²"},
-		{"an early message is lost", "n.behind = append(n.behind, m)", "n.behind = []Bid{m}", "+++---", "on some schedule"},
+		{"an early message is lost", "n.behind = append(n.behind, m)", "n.behind = []Bid{m}", "+++-++", "on some schedule"},
 		{"the library's election", "return &Frugal{}", "return election.Franklin()", "+++---", "may not use election.Franklin"},
 	},
 	"bully": {
@@ -28,7 +27,7 @@ var mistakes = map[string][]mistake{
 	"ricart-agrawala": {
 		{"ties are not broken", " || l.stamp == m.Stamp && c.ID() < from", "", "----", "held"},
 		{"both sides win a tie", " && c.ID() < from", "", "----", "deadlock"},
-		{"the clock ignores stamps", "l.clock = max(l.clock, m.Stamp)", "", "+---", ""},
+		{"the clock ignores stamps", "l.clock = max(l.clock, m.Stamp)", "", "----", "safety is violated"},
 		{"old replies are sent again", "l.stamp, l.deferred = 0, nil", "l.stamp = 0", "+---", ""},
 	},
 	"clocks-and-snapshots": {

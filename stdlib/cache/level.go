@@ -18,6 +18,7 @@ type level struct {
 	seen   int // the lines that came before the counts began
 	hits   int
 	misses [causes]int
+	cause  Cause // of the last miss
 }
 
 // A place says in which way of the cache a line was put, and in which of the ideal. It is still there if that way has its key.
@@ -30,9 +31,6 @@ func key(line uint32) uint32 { return line + line>>6 }
 type request struct {
 	line  uint32 // in L1's numbering
 	tally uint32 // its index in the machine's heat
-	// Of the level that it is in:
-	key   uint32
-	cause Cause
 }
 
 func newLevel(l Level, shift int) *level {
@@ -68,14 +66,26 @@ func (c *level) set(line uint32) uint32 {
 // serve runs requests through the cache, and returns those that miss, in the same slice.
 // Where another core has invalidated the line, the cause is sharing.
 func (c *level) serve(requests []request, sharing Cause) (missed []request) {
-	c.serveIdeal(requests)
-	ways, n := c.ways, 0
-	for i := range requests {
-		r := &requests[i]
-		set := c.set(r.line >> (c.shift & 31))
-		head, p := &c.heads[set], &c.places[r.key]
-		was, cause := p.way, r.cause
-		if ways.at(was).key == r.key {
+	// Ways join the ideal as they may be needed, so that a large cache which holds little is cheap.
+	for ; c.size < c.seen+c.misses[Cold]+len(requests) && c.size*c.Line < c.Size; c.size++ {
+		c.ideal.link(c.head, wayNumber(c.size))
+	}
+	n := 0
+	for _, r := range requests {
+		line := r.line >> (c.shift & 31)
+		k, head := key(line), &c.heads[c.set(line)]
+		p, cause := &c.places[k], Conflict
+		if ideal, was := c.ideal, p.ideal; ideal.at(was).key != k {
+			oldest := ideal.at(c.head).newer
+			ideal.at(oldest).key, p.ideal, c.head, cause = k, oldest, oldest, Capacity
+		} else if newest := c.head; was != newest {
+			ideal.unlink(was)
+			ideal.link(newest, was)
+			c.head = was
+		}
+
+		ways, was := c.ways, p.way
+		if ways.at(was).key == k {
 			if newest := *head; was != newest && c.Replacement == LRU {
 				ways.unlink(was)
 				ways.link(newest, was)
@@ -85,11 +95,11 @@ func (c *level) serve(requests []request, sharing Cause) (missed []request) {
 		}
 		victim := ways.at(*head).newer
 		if c.Replacement == Random && ways.at(victim).key != 0 {
-			victim = c.randomWay(set)
+			victim = c.randomWay(victim)
 		} else {
 			*head = victim
 		}
-		ways.at(victim).key, p.way = r.key, victim
+		ways.at(victim).key, p.way = k, victim
 		switch was {
 		case unseen:
 			cause = Cold
@@ -97,42 +107,18 @@ func (c *level) serve(requests []request, sharing Cause) (missed []request) {
 			cause = sharing
 		}
 		c.misses[cause]++
-		out := &requests[n]
-		out.line, out.tally, out.cause = r.line, r.tally, cause
+		requests[n], c.cause = r, cause
 		n++
 	}
 	c.hits += len(requests) - n
 	return requests[:n]
 }
 
-// randomWay picks a way of a set, with a linear congruential generator.
-func (c *level) randomWay(set uint32) offset {
+// randomWay picks a way of the set that way i is in, with a linear congruential generator.
+func (c *level) randomWay(i offset) offset {
+	first := int((i-wayNumber(0))/waySize) / c.Ways * c.Ways
 	c.random = c.random*6364136223846793005 + 1442695040888963407
-	return wayNumber(int(set)*c.Ways + int(c.random>>32*uint64(c.Ways)>>32))
-}
-
-// serveIdeal runs requests through the ideal. It gives each its key, and the cause that the miss of a known line would have.
-func (c *level) serveIdeal(requests []request) {
-	// Ways join as they may be needed, so that a large cache which holds little is cheap.
-	for ; c.size < c.seen+c.misses[Cold]+len(requests) && c.size*c.Line < c.Size; c.size++ {
-		c.ideal.link(c.head, wayNumber(c.size))
-	}
-	places, ideal, head, shift := c.places, c.ideal, c.head, c.shift&31
-	for i := range requests {
-		r := &requests[i]
-		k := key(r.line >> shift)
-		p := &places[k]
-		if was := p.ideal; ideal.at(was).key != k {
-			head = ideal.at(head).newer
-			ideal.at(head).key, p.ideal, r.cause = k, head, Capacity
-		} else if r.cause = Conflict; was != head {
-			ideal.unlink(was)
-			ideal.link(head, was)
-			head = was
-		}
-		r.key = k
-	}
-	c.head = head
+	return wayNumber(first + int(c.random>>32*uint64(c.Ways)>>32))
 }
 
 func (c *level) holds(line uint32) bool { return c.ways.at(c.places[key(line)].way).key == key(line) }

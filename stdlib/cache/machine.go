@@ -147,11 +147,9 @@ func (m *Machine) flush() {
 func (m *Machine) serveQueue(n int) {
 	m.enter()
 	heat, last, kept := m.heat, uint32(0), 0
-	for i := range m.queue[:n] {
-		line, tally := m.queue[i].line, m.queue[i].tally
-		if heat[tally].accesses++; line != last {
-			out := &m.queue[uint8(kept)]
-			out.line, out.tally, last = line, tally, line
+	for _, r := range m.queue[:n] {
+		if heat[r.tally].accesses++; r.line != last {
+			m.queue[uint8(kept)], last = r, r.line
 			kept++
 		}
 	}
@@ -169,9 +167,9 @@ func (m *Machine) enter() {
 	m.busy = true
 }
 
-// serve sends requests of the running core through the levels, and returns what happened to the first that missed L1.
+// serve sends requests of the running core through the levels, and returns what happened to the last that missed L1.
 func (m *Machine) serve(requests []request, sharing Cause) Cause {
-	first := hit
+	inL1 := hit
 	for i, c := range m.core.levels {
 		missed := c.serve(requests, sharing)
 		m.core.cycles += (len(requests) - len(missed)) * c.Latency
@@ -179,12 +177,13 @@ func (m *Machine) serve(requests []request, sharing Cause) Cause {
 			break
 		}
 		if i == 0 {
-			first = missed[0].cause
-			for j, heat := 0, m.heat; j < len(missed); j++ {
-				heat[missed[j].tally].misses++
+			inL1 = c.cause
+			heat := m.heat
+			for _, r := range missed {
+				heat[r.tally].misses++
 			}
 		}
 	}
 	m.core.cycles += len(requests) * m.hierarchy.Memory
-	return first
+	return inL1
 }

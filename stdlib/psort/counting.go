@@ -9,10 +9,10 @@ import (
 
 // countingSort sorts keys from a narrow range: it counts each value, and writes it so many times. It declines other keys.
 func countingSort[K vector.Integer](x []K) bool {
-	if len(x) <= 8*grain {
+	if len(x) <= block {
 		return false
 	}
-	parts := min(par.Workers(), len(x)/(8*grain))
+	parts := min(par.Workers(), len(x)/block)
 	size := (len(x) + parts - 1) / parts
 	part := func(p int) []K { return x[p*size : min((p+1)*size, len(x))] }
 	// The counters must fit in the cache, and take no more than half the room of the keys.

@@ -2,6 +2,7 @@ package psort
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -10,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/stdlib/par"
 )
 
 // wide is too large for the partition that swaps every element.
@@ -127,6 +129,32 @@ func TestInterruptLosesNothing(t *testing.T) {
 	}
 	interruptEach(t, rungs[float64]()[0], generate(r, shapeNamed("random"), 70_001, asFloat[float64]))
 	interruptEach(t, rungs[string]()[0], generate(r, shapeNamed("random"), 20_011, asString))
+}
+
+func TestCancellationLosesNothing(t *testing.T) {
+	input := rand.New(rand.NewPCG(1, 2)).Perm(9001)
+	for name, sort := range withComparator {
+		total := comparisons(t, sort, input)
+		for _, at := range []int64{1000, total / 2, total - 6000} {
+			ctx, cancel := context.WithCancel(t.Context())
+			var calls atomic.Int64
+			x := slices.Clone(input)
+			par.Tasks(func() {
+				sort(x, func(a, b int) int {
+					if calls.Add(1) == at {
+						for cancel(); !par.Stopped(); {
+							runtime.Gosched()
+						}
+					}
+					return a - b
+				})
+			}, par.Context(ctx))
+			cancel()
+			if !samePopulation(x, input) || at == 1000 && calls.Load() == total {
+				t.Errorf("%s, cancelled at call %d: made %d calls of %d, or lost elements", name, at, calls.Load(), total)
+			}
+		}
+	}
 }
 
 func TestInconsistentComparator(t *testing.T) {

@@ -5,11 +5,13 @@ import (
 	"slices"
 	"sort"
 	"sync"
+
+	"github.com/gophernb/gophernb/stdlib/par"
 )
 
 const (
-	short      = 96         // up to this length, insertion puts a few elements right sooner than mend does
-	serialScan = 32 * grain // up to this length, one core looks through a slice sooner than several
+	short      = 96        // up to this length, insertion puts a few elements right sooner than mend does
+	serialScan = 4 * block // up to this length, one core looks through a slice sooner than several
 )
 
 // sortPresorted sorts x if it is in order or in reverse order but for a few elements, and reports whether it did.
@@ -104,13 +106,13 @@ func ascendingParallel[E cmp.Ordered](x []E) int {
 		n = min(n, to)
 		return n
 	}
-	inBlocks(len(x)-serialScan, func(lo, hi int) {
+	par.Range(len(x)-serialScan, func(lo, hi int) {
 		if lo, hi = lo+serialScan-1, hi+serialScan; lo < shorten(len(x)) {
 			if end := lo + ascendingSerial(x[lo:hi]); end < hi {
 				shorten(end)
 			}
 		}
-	})
+	}, par.Dynamic(block))
 	return n
 }
 
@@ -134,13 +136,13 @@ func reverse[E any](x []E) {
 		slices.Reverse(x)
 		return
 	}
-	inBlocks(len(x)/2, func(lo, hi int) {
+	par.Range(len(x)/2, func(lo, hi int) {
 		front, back := x[lo:hi], x[len(x)-hi:len(x)-lo]
 		for i := range front {
 			j := len(back) - 1 - i
 			front[i], back[j] = back[j], front[i]
 		}
-	})
+	}, par.Dynamic(block))
 }
 
 // mend sorts x, whose first n elements are in order, by taking out those that break the order, sorting them and

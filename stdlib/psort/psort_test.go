@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gophernb/gophernb/stdlib/par"
 	"github.com/gophernb/gophernb/stdlib/psort/internal/vector"
 )
 
@@ -102,7 +103,7 @@ func TestSortEveryType(t *testing.T) {
 
 func TestSortLarge(t *testing.T) {
 	withWorkers(t, 3)
-	sizes := []int{2*radixLimit + 4099}
+	sizes := []int{radixLimit + 4099}
 	sortEveryShape(t, sizes, asInteger[int64])
 	sortEveryShape(t, sizes, asInteger[uint32])
 	sortEveryShape(t, sizes, asInteger[int8])
@@ -110,6 +111,9 @@ func TestSortLarge(t *testing.T) {
 	sortEveryShape(t, []int{stringLimit + 1021}, asString)
 	r := rand.New(rand.NewPCG(3, 4))
 	agree(t, "random", generate(r, shapes[0], 500_009, asInteger[uint64]), rungs[uint64]()[:1])
+	for _, name := range []string{"sorted", "reversed", "one-swap", "neighbours", "tail"} {
+		agree(t, name, generate(r, shapeNamed(name), 2*serialScan+4099, asInteger[int]), rungs[int]()[:1])
+	}
 	outlier := generate(r, shapes[0], sizes[0], func(v int64) int32 { return int32(v % 50) })
 	outlier[len(outlier)-1] = math.MinInt32
 	agree(t, "narrow but for the last", outlier, rungs[int32]()[:1])
@@ -118,7 +122,7 @@ func TestSortLarge(t *testing.T) {
 func TestSortWithoutVectors(t *testing.T) {
 	defer func(old bool) { vector.Enabled = old }(vector.Enabled)
 	vector.Enabled = false
-	sortEveryShape(t, []int{1021, radixLimit + 4099}, asInteger[int64])
+	sortEveryShape(t, []int{13, 23, 41, 1021, radixLimit + 4099}, asInteger[int64])
 }
 
 func TestPartition(t *testing.T) {
@@ -214,6 +218,26 @@ func TestMergeIsStable(t *testing.T) {
 			if MergeFunc(got, byKey); !slices.Equal(got, want) {
 				t.Errorf("%d records, %s: not the stable order", n, s.name)
 			}
+		}
+	}
+}
+
+// The notebook's figures: tasks alone leave a span of at least n, and a parallel partition or merge shortens it.
+func TestSpan(t *testing.T) {
+	const n = 100_003
+	input := rand.New(rand.NewPCG(12, 13)).Perm(n)
+	span := map[string]float64{}
+	for _, s := range rungs[int]() {
+		x := slices.Clone(input)
+		work := par.Record(func() { s.sort(x) })
+		span[s.name] = work.Span()
+		if !slices.IsSorted(x) || strings.HasPrefix(s.name, "Serial") && work.Span() != work.Work() {
+			t.Errorf("%s: not sorted, or serial with a span of %v and work of %v", s.name, work.Span(), work.Work())
+		}
+	}
+	for _, family := range []string{"Quick", "Merge"} {
+		if tasks, full := span["Task"+family], span[family]; tasks < n || full > tasks/2 {
+			t.Errorf("the span of Task%s is %v, and that of %[1]s is %[3]v", family, tasks, full)
 		}
 	}
 }

@@ -7,8 +7,10 @@ import (
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
-// grain is the serial cut-off: less work than this is not worth a task.
-const grain = 2048
+const (
+	grain = 2048      // the serial cut-off: fewer elements than this are not worth a task
+	block = 8 * grain // the same for a loop that only moves or scans them
+)
 
 // quickSteps are the serial steps in which [Quick], [QuickFunc] and [Sort] differ.
 type quickSteps[E any] interface {
@@ -87,41 +89,59 @@ func (q quicksort[E]) median(x []E, lo, n int) int {
 // split is the parallel partition.
 func (q quicksort[E]) split(x []E, pivot E, orEqual bool) int {
 	if len(x) > q.chunk {
-		return q.splitHalves(x, pivot, orEqual)
+		return q.splitChunks(x, pivot, orEqual)
 	}
 	step(len(x))
 	return q.steps.partition(x, pivot, orEqual)
 }
 
-// splitHalves partitions both halves at once. That gives small, large, small, large, and the middle two change places.
-func (q quicksort[E]) splitHalves(x []E, pivot E, orEqual bool) int {
-	half := len(x) / 2
-	var i, j int
-	par.Do(func() { i = q.split(x[:half], pivot, orEqual) }, func() { j = q.split(x[half:], pivot, orEqual) })
-	n := min(half-i, j)
-	large, small := x[i:i+n], x[half+j-n:half+j]
-	inBlocks(n, func(lo, hi int) {
-		step(hi - lo)
-		swap(large[lo:hi], small[lo:hi])
-	})
-	return i + j
+// splitChunks partitions each chunk by itself. Their counts add up to the final boundary,
+// and the large elements before that then change places with the small ones after it.
+func (q quicksort[E]) splitChunks(x []E, pivot E, orEqual bool) (boundary int) {
+	chunks := (len(x) + q.chunk - 1) / q.chunk
+	start := func(c int) int { return c*(len(x)/chunks) + min(c, len(x)%chunks) }
+	counts := make([]int, chunks)
+	par.For(chunks, func(c int) { counts[c] = q.split(x[start(c):start(c+1)], pivot, orEqual) }, par.Dynamic(1))
+	for _, count := range counts {
+		boundary += count
+	}
+
+	var large, small [][]E // the stretches that are on the wrong side
+	for c, count := range counts {
+		lo, mid, hi := start(c), start(c)+count, start(c+1)
+		if end := min(hi, boundary); mid < end {
+			large = append(large, x[mid:end])
+		}
+		if begin := max(lo, boundary); begin < mid {
+			small = append(small, x[begin:mid])
+		}
+	}
+	pairs := pairUp(large, small)
+	par.For(len(pairs), func(i int) { swap(pairs[i][0], pairs[i][1]) }, par.Dynamic(1))
+	return boundary
+}
+
+// pairUp cuts two lists of stretches, which have as many elements, into pairs of equal and modest length.
+func pairUp[E any](as, bs [][]E) (pairs [][2][]E) {
+	for len(as) > 0 {
+		n := min(len(as[0]), len(bs[0]), block)
+		pairs = append(pairs, [2][]E{as[0][:n], bs[0][:n]})
+		if as[0] = as[0][n:]; len(as[0]) == 0 {
+			as = as[1:]
+		}
+		if bs[0] = bs[0][n:]; len(bs[0]) == 0 {
+			bs = bs[1:]
+		}
+	}
+	return pairs
 }
 
 func swap[E any](a, b []E) {
+	step(len(a))
 	b = b[:len(a)]
 	for i := range a {
 		a[i], b[i] = b[i], a[i]
 	}
-}
-
-// inBlocks covers 0 to n with calls of body, in parallel if n is large. It is for loops that only move or scan elements.
-func inBlocks(n int, body func(lo, hi int)) {
-	const block = 8 * grain
-	if n <= block {
-		body(0, n)
-		return
-	}
-	par.Range(n, body, par.Dynamic(block))
 }
 
 // reverseIfDescending turns x round if each element comes after the next. That keeps a sort stable.

@@ -87,7 +87,7 @@ func looksCrowded[K vector.Integer](x []K) bool {
 	return min(span(0, 3), span(1, 4), span(2, 5), span(3, 6), span(4, 7)) <= span(0, 7)/64
 }
 
-// The compiler turns min and max into branches if their result leads to an address, so they stay out of the caller's sight.
+// bounds is not inlined, for the compiler makes branches of min and max where their result leads to an address.
 //
 //go:noinline
 func bounds[K vector.Integer](x []K) (least, most K) {

@@ -21,6 +21,7 @@ func SortAny(slice any) {
 		refuse(t)
 	}
 	// reflect.ValueOf would move the slice's header to the heap, which takes as long as sorting a dozen numbers.
+	// An interface is a type and a pointer, here to that header.
 	header := (*struct{ _, data *[]byte })(unsafe.Pointer(&slice)).data
 	data, n := unsafe.Pointer(unsafe.SliceData(*header)), len(*header)
 	switch t.Elem().Kind() {
@@ -81,9 +82,9 @@ func sortAs[E cmp.Ordered](data unsafe.Pointer, n int, sortShuffled func([]E)) {
 
 // runOnWorkers runs a quicksort that partitions in parallel only until each worker has a part, for that moves more elements.
 func runOnWorkers[E any](x []E, steps quickSteps[E]) {
-	chunk := 8 * grain
+	chunk := block
 	if len(x) > chunk {
-		chunk = max(chunk, min(len(x)/par.Workers()*5/4, 1<<23))
+		chunk = max(chunk, min(len(x)/par.Workers()*5/4, 1<<23)) // an interrupt waits for a chunk
 	}
 	quicksort[E]{steps, chunk}.run(x)
 }

@@ -2,12 +2,14 @@ package psort
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"unsafe"
 )
 
 // The serial steps of Quick and Merge. On random input a branch on a comparison is guessed wrong half of the time,
 // and that costs more than the rest of the step, so these loops add the outcome to an index instead.
+// They call no helpers, for those may not be inlined when a cell compiles them.
 
 const (
 	tiny = 12 // up to this size no sort beats insertion
@@ -22,21 +24,25 @@ func bit(b bool) int {
 	return 0
 }
 
-// below is [cmp.Less] with no branch that depends on the order.
-func below[E cmp.Ordered](a, b E) int {
-	if a != a { // NaN
-		return bit(b == b)
-	}
-	return bit(a < b)
-}
-
 func insertionSort[E cmp.Ordered](x []E) {
 	for i := 1; i < len(x); i++ {
 		v := x[i]
-		for j := i; j > 0 && cmp.Less(v, x[j-1]); j-- {
+		for j := i; j > 0 && (v < x[j-1] || v != v && x[j-1] == x[j-1]); j-- { // NaNs come first
 			x[j], x[j-1] = x[j-1], v
 		}
 	}
+}
+
+// hasNaN reports whether < fails to order x.
+func hasNaN[E cmp.Ordered](x []E) bool {
+	if kind := reflect.TypeFor[E]().Kind(); kind == reflect.Float32 || kind == reflect.Float64 {
+		for _, v := range x {
+			if v != v {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // ordered has the steps for elements that < orders.
@@ -60,7 +66,11 @@ func (ordered[E]) partition(x []E, pivot E, orEqual bool) int {
 	k := 0
 	for i, v := range x {
 		x[i], x[k] = x[k], v
-		k += 1 - below(pivot, v)
+		small := 0
+		if v <= pivot {
+			small = 1
+		}
+		k += small
 	}
 	return k
 }
@@ -70,7 +80,11 @@ func lomuto[E cmp.Ordered](x []E, pivot E, k, done int) int {
 	for i := done; i < len(x); i++ {
 		v := x[i]
 		x[i], x[k] = x[k], v
-		k += below(v, pivot)
+		small := 0
+		if v < pivot {
+			small = 1
+		}
+		k += small
 	}
 	return k
 }
@@ -80,13 +94,25 @@ func (ordered[E]) merge(out, a, b []E) {
 	i, j := 0, 0
 	p, q := len(a)-1, len(b)-1
 	for i < p && j < q {
-		heads, tails := [2]E{a[i], b[j]}, [2]E{b[q], a[p]}
-		headOfB, tailOfA := below(heads[1], heads[0]), below(tails[0], tails[1])
-		out[i+j], out[p+q+1] = heads[headOfB&1], tails[tailOfA&1]
+		head, other, headOfB := a[i], b[j], 0
+		if other < head {
+			headOfB = 1
+		}
+		if headOfB == 1 {
+			head = other
+		}
+		tail, other, tailOfA := b[q], a[p], 0
+		if tail < other {
+			tailOfA = 1
+		}
+		if tailOfA == 1 {
+			tail = other
+		}
+		out[i+j], out[p+q+1] = head, tail
 		i, j, p, q = i+1-headOfB, j+headOfB, p-tailOfA, q-1+tailOfA
 	}
 	for i <= p && j <= q {
-		if cmp.Less(b[j], a[i]) {
+		if b[j] < a[i] {
 			out[i+j], j = b[j], j+1
 		} else {
 			out[i+j], i = a[i], i+1
@@ -121,7 +147,10 @@ func (c comparator[E]) partition(x []E, pivot E, orEqual bool) int {
 		return c.hoare(x, pivot, limit)
 	}
 	for i, v := range x {
-		small := bit(c(v, pivot) < limit)
+		small := 0
+		if c(v, pivot) < limit {
+			small = 1
+		}
 		x[i], x[k] = x[k], v
 		k += small
 	}
@@ -149,10 +178,15 @@ func (c comparator[E]) merge(out, a, b []E) {
 	p, q := len(a)-1, len(b)-1
 	for i < p && j < q {
 		heads, tails := [2]*E{&a[i], &b[j]}, [2]*E{&b[q], &a[p]}
-		headOfB := bit(c(*heads[1], *heads[0]) < 0)
-		tailOfA := bit(c(*tails[0], *tails[1]) < 0)
-		out[i+j] = *heads[headOfB&1]
-		out[p+q+1] = *tails[tailOfA&1]
+		headOfB, tailOfA := 0, 0
+		if c(*heads[1], *heads[0]) < 0 {
+			headOfB = 1
+		}
+		if c(*tails[0], *tails[1]) < 0 {
+			tailOfA = 1
+		}
+		out[i+j] = *heads[headOfB]
+		out[p+q+1] = *tails[tailOfA]
 		i, j, p, q = i+1-headOfB, j+headOfB, p-tailOfA, q-1+tailOfA
 	}
 	for i <= p && j <= q {

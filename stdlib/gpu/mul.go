@@ -130,7 +130,8 @@ type tiling struct{ groupAcross, groupDown, across, down, depth int }
 // pipelinedPlans begins with the largest tiles that still keep the whole device busy.
 func (d *Device) pipelinedPlans(c shape, k int) (plans []plan) {
 	large, medium, small := tiling{16, 16, 8, 8, 8}, tiling{16, 8, 8, 8, 8}, tiling{8, 8, 4, 4, 16}
-	if strings.HasPrefix(d.Driver, "NVIDIA") {
+	aligned := k%4 == 0 && c.cols%4 == 0
+	if aligned && strings.HasPrefix(d.Driver, "NVIDIA") {
 		large = tiling{8, 16, 16, 8, 16} // its work-items may have 255 registers
 	}
 	if c.element.name == "double" {
@@ -146,7 +147,7 @@ func (d *Device) pipelinedPlans(c shape, k int) (plans []plan) {
 	}
 	for _, t := range tilings {
 		macros := fmt.Sprintf("-D GX=%d -D GY=%d -D WX=%d -D WY=%d -D DEPTH=%d", t.groupAcross, t.groupDown, t.across, t.down, t.depth)
-		if k%4 == 0 && c.cols%4 == 0 {
+		if aligned {
 			macros += " -D ALIGNED"
 		}
 		plans = append(plans, plan{string(Pipelined), macros, []int{t.groupAcross, t.groupDown}, t.across, t.down})

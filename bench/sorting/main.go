@@ -49,7 +49,7 @@ func main() {
 		besideSlices("int", keys, func(x []int) { slices.Sort(x) }, "slices.Sort", []rung[int]{{"Sort", psort.Sort[[]int]}})
 		besideSortFunc("int, cmp.Compare", keys, cmp.Compare[int], rung[int]{"Quick", psort.Quick[[]int]}, rung[int]{"Merge", psort.Merge[[]int]})
 		besideSortFunc("int, a - b", keys, func(a, b int) int { return a - b })
-		besideSortFunc("struct", draw(*medium, func() student { return student{grade: r.Int()} }),
+		besideSortFunc("struct", draw(*medium, func() student { return student{grade: r.Int(), id: r.Int(), name: "Ada"} }),
 			func(a, b student) int { return cmp.Compare(a.grade, b.grade) })
 		words := draw(*medium/3, func() string { return strconv.FormatUint(r.Uint64(), 36) })
 		besideSlices("string", words, func(x []string) { slices.Sort(x) }, "slices.Sort", []rung[string]{{"Sort", psort.Sort[[]string]}})

@@ -99,6 +99,7 @@ func sortIntegers[K vector.Integer](x []K) {
 
 type integerSteps[K vector.Integer] struct{}
 
+//nolint:unused // called through quickSteps
 func (integerSteps[K]) compare(a, b K) int { return bit(a > b) - bit(a < b) }
 
 func (integerSteps[K]) finish(x []K) bool {

@@ -1,3 +1,4 @@
+//nolint:unused // the linter does not see that these methods implement generic interfaces
 package psort
 
 import (

@@ -26,7 +26,7 @@ func sortStrings(x []string) {
 	}
 }
 
-type stringSteps struct{ ordered[string] }
+type stringSteps struct{ ordered[string] } //nolint:unused // called through quickSteps
 
 func (stringSteps) finish(x []string) bool {
 	switch {

@@ -21,6 +21,7 @@ func TestEveryKindOfFigureCanBeSaved(t *testing.T) {
 		"heat":     HeatMap([][]int{{1, 2}, {3, 4}}),
 		"timeline": Timeline{Lanes: []string{"a", "b ↛ δ"}, Messages: []Message{{From: 0, To: 1, Arrived: 2, Type: "M", Label: "<&>"}}, Marks: []Mark{{Lane: 1, Time: 3, Kind: Crash}}},
 		"graph":    Graph{Nodes: []string{"a", "b"}},
+		"lanes":    Lanes{Names: []string{"a"}, Spans: []Span{{To: 2, Kind: "work", Label: "x"}, {From: 2, To: 3, Shape: Hollow}}, Links: []Link{{To: 1}}},
 		"gonum":    gonum.New(),
 		"image":    image.NewGray16(image.Rect(0, 0, 3, 2)),
 	} {

@@ -48,7 +48,8 @@ func TestJupytextRoundTripsOurScripts(t *testing.T) {
 	for _, path := range scripts {
 		script := readText(t, path)
 		theirs := pipe(t, script, "jupytext", "--from", "go:percent", "--to", "ipynb")
-		if back := pipe(t, theirs, "jupytext", "--from", "ipynb", "--to", "go:percent"); back != script {
+		back := pipe(t, theirs, "jupytext", "--from", "ipynb", "--to", "go:percent")
+		if strings.TrimPrefix(back, "// -*- coding: utf-8 -*-\n") != script { // It adds that line to all but ASCII.
 			t.Errorf("%s came back as\n%s", path, back)
 		}
 		// Both tools see the same cells and tags in it.
@@ -129,7 +130,11 @@ func TestPapermillSetsParameters(t *testing.T) {
 	dir := t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
 	python := in("env/bin/python")
-	mustRun(t, "python", "-m", "venv", "--system-site-packages", "--without-pip", in("env"))
+	papermill, err := exec.LookPath("papermill")
+	if err != nil {
+		t.Fatal(err)
+	}
+	mustRun(t, filepath.Join(filepath.Dir(papermill), "python"), "-m", "venv", "--system-site-packages", "--without-pip", in("env"))
 	mustRun(t, binary, "install", "--prefix", in("env"), "--papermill", python)
 	writeFile(t, in("in.gnb"), parameterised)
 	mustRun(t, binary, "convert", in("in.gnb"))

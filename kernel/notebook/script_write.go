@@ -145,7 +145,7 @@ func (c *Cell) commented() string {
 			lines[i] = "//"
 		case c.Type != Code && markerRE().MatchString("//"+line):
 			lines[i] = "// " + strings.Replace(line, "%%", "//gonb:%%", 1)
-		case c.Type != Code, !quoted[i] && commentedMagicRE().MatchString(line): // Reading takes one "//" off.
+		case c.Type != Code, !quoted[i] && commentedMagicRE().MatchString("// "+line): // Reading takes one "//" off.
 			lines[i] = "// " + line
 		case !quoted[i] && markerRE().MatchString(line):
 			lines[i] = strings.Replace(line, "%%", "// gonb:%%", 1)

@@ -3,7 +3,6 @@ package notebook
 import (
 	"encoding/json"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,22 +66,38 @@ func TestAnyCellsComeThroughAScript(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	saved, _ := filepath.Glob("testdata/*.ipynb")
-	for _, path := range saved {
-		data, _ := os.ReadFile(path)
-		f.Add(data, false)
+const fullScript = "#!/bin/x\n// ---\n// title: a\n// n: [1, 2.5]\n// ---\n// %% T [markdown] tags=[\"a\"]\n// b\n// %% {\"a\": 1}\n// %time `\n`"
+
+// survive checks that whatever is read can be saved, and is then read as the same.
+func survive(t *testing.T, data []byte, script bool) {
+	nb, err := Parse(map[bool]string{false: "a.ipynb", true: "a.gnb"}[script], data)
+	if err != nil {
+		return
 	}
-	f.Add([]byte("#!/bin/x\n// ---\n// title: a\n// ---\n// %% T [markdown] tags=[\"a\"]\n// b\n// %%\n// %time `\n`"), true)
-	f.Fuzz(func(t *testing.T, data []byte, script bool) {
-		nb, err := Parse(map[bool]string{false: "a.ipynb", true: "a.gnb"}[script], data)
-		if err != nil {
-			return
+	saved := mustJSON(t, nb)
+	if again := mustJSON(t, mustParse(t, "a.ipynb", saved)); again != saved {
+		t.Fatalf("%q was saved as\n%s\nand then as\n%s", data, saved, again)
+	}
+	throughScript(t, nb)
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(saved(f)), false)
+	f.Add([]byte(fullScript), true)
+	f.Fuzz(survive)
+}
+
+// TestDamagedFiles moves pieces of files about.
+func TestDamagedFiles(t *testing.T) {
+	for script, whole := range map[bool]string{false: saved(t), true: fullScript} {
+		random := rand.New(rand.NewPCG(3, 4))
+		for range 1000 {
+			text := whole
+			for range 1 + random.IntN(3) {
+				at, from := random.IntN(len(text)), random.IntN(len(whole))
+				text = text[:at] + whole[from:min(len(whole), from+1+random.IntN(12))] + text[min(len(text), at+random.IntN(12)):]
+			}
+			survive(t, []byte(text), script)
 		}
-		saved := mustJSON(t, nb)
-		if again := mustJSON(t, mustParse(t, "a.ipynb", saved)); again != saved {
-			t.Fatalf("saved as\n%s\nand then as\n%s", saved, again)
-		}
-		throughScript(t, nb)
-	})
+	}
 }

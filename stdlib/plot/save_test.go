@@ -67,6 +67,7 @@ func TestNothingIsSavedWithAPartMissing(t *testing.T) {
 		"<ellipse>":           inSVG("<ellipse/>"),
 		"inside <text>":       inSVG("<text><tspan>a</tspan></text>"),
 		"attribute clip-path": inSVG(`<g clip-path="url(#a)"/>`),
+		"far beyond":          inSVG(`<path d="M0 0L9 9" transform="scale(1e6)"/>`),
 		"cut short":           inSVG(`<path d="M0 0L1"/>`),
 		"5000 pixels":         SVG(`<svg width="1e6" height="9"/>`),
 		"syntax error":        SVG(`<svg width="9" height="9"><g>`),

@@ -14,6 +14,8 @@ import (
 	"image/color"
 	"image/png"
 	"io"
+	"math/cmplx"
+	"slices"
 	"strings"
 )
 
@@ -153,6 +155,12 @@ func (r *reader) paint(s state, outline path) {
 		for _, dash := range r.numbers(dashes) {
 			sh.dashes = append(sh.dashes, max(scale*dash, 0.1))
 		}
+	}
+	const far = 100 * maxSide // Beyond it, the rasteriser's numbers overflow.
+	if sh.width > far || slices.ContainsFunc(sh.outline, func(s segment) bool {
+		return !(max(cmplx.Abs(s.to), cmplx.Abs(s.control1), cmplx.Abs(s.control2)) < far)
+	}) {
+		r.fail("it has a shape that reaches far beyond its edges")
 	}
 	if sh.width <= 0 {
 		sh.stroke = color.NRGBA{}

@@ -310,6 +310,10 @@ func pageGuards(b *browser, s *served) {
 		b.t.Error("stored HTML has run in the page, or called the API")
 	}
 	kernel := evaluate[string](b, `fetch("/api/kernels").then((r) => r.json()).then(([kernel]) => kernel.id)`)
+	if !evaluate[bool](b, `new Promise((resolve) => Object.assign(new WebSocket("ws://" + location.host + "/api/kernels/`+kernel+`/channels"),
+		{ onopen: ({ target }) => (window.opened = true, target.send(new Uint8Array(2 ** 25 + 1))), onclose: () => resolve(window.opened) }))`) {
+		b.t.Error("the page's own websocket was refused")
+	}
 	b.keys("b\r")
 	b.runCode(`fmt.Print("pid ", os.Getpid())`)
 	b.see(".stdout", "pid")
@@ -333,7 +337,7 @@ func pageGuards(b *browser, s *served) {
 	b.open(strings.Replace(s.url, "127.0.0.1", "rebound.test", 1) + "?token=" + s.token)
 	b.see("body", "does not answer to the name")
 
-	if logged := s.stop(); strings.Contains(logged, s.token) || syscall.Kill(pid, 0) == nil {
-		b.t.Errorf("the kernel %d has outlived the server, or the log has the token:\n%s", pid, logged)
+	if logged := s.stop(); strings.Contains(logged, s.token) || !strings.Contains(logged, "larger than the limit") || syscall.Kill(pid, 0) == nil {
+		b.t.Errorf("the kernel %d has outlived the server, or the log has the token or lacks the large message:\n%s", pid, logged)
 	}
 }

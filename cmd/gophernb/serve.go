@@ -42,7 +42,7 @@ func serve(args []string) error {
 	if err := os.Unsetenv(tokenVariable); err != nil { // A cell that prints its environment would save it in the notebook.
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	var opening sync.WaitGroup
 	defer opening.Wait()
 	defer stop()

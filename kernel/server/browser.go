@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"html"
 	"os"
-	"os/exec"
-	"runtime"
 	"time"
 )
 
@@ -28,13 +26,7 @@ func (s *Server) OpenBrowser(ctx context.Context) error {
 	if file.Close(); err != nil {
 		return err
 	}
-	cmd := exec.Command("xdg-open", file.Name())
-	switch runtime.GOOS {
-	case "darwin":
-		cmd = exec.Command("open", file.Name())
-	case "windows":
-		cmd = exec.Command("rundll32", "url.dll,FileProtocolHandler", file.Name())
-	}
+	cmd := opener(file.Name())
 	failed := make(chan error, 1)
 	go func() {
 		if err := cmd.Run(); err != nil {

@@ -10,8 +10,9 @@ import (
 
 // A host is what the API calls a kernel: an id and its clients, which last while kernels are restarted.
 type host struct {
-	id, dir string
-	relay   *relay
+	id    string
+	dir   func() string // asked at each start, since folders come and go
+	relay *relay
 
 	mu      sync.Mutex // held while the kernel is replaced
 	kernel  *kernel.Kernel
@@ -27,7 +28,7 @@ type kernelModel struct {
 }
 
 // startHost starts a kernel whose cells run in dir.
-func startHost(dir string) (*host, error) {
+func startHost(dir func() string) (*host, error) {
 	h := &host{id: newID(), dir: dir, relay: newRelay()}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -36,7 +37,7 @@ func startHost(dir string) (*host, error) {
 
 // start needs h.mu.
 func (h *host) start() error {
-	k, err := kernel.New(worker.Options{Dir: h.dir}, h.relay.sender(nil))
+	k, err := kernel.New(worker.Options{Dir: h.dir()}, h.relay.sender(nil))
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (ks *kernels) start(name, path string) (*host, error) {
 	if len(ks.hosts) >= ks.limit {
 		return nil, refuse(http.StatusServiceUnavailable, "the limit of %d kernels is reached: stop one, or raise --max-kernels", ks.limit)
 	}
-	h, err := startHost(ks.folder.nearest(path))
+	h, err := startHost(func() string { return ks.folder.nearest(path) })
 	if err != nil {
 		return nil, err
 	}

@@ -126,6 +126,7 @@ func TestBothProtocolsShareAKernel(t *testing.T) {
 	contain(t, v1.until(idleAfter(request)), "interrupt")
 	contain(t, v1.run("name"), "Zoë")
 
+	s.expect(200, "PATCH /api/contents/sub", `{"path": "moved"}`)
 	s.expect(200, "POST /api/kernels/"+id+"/restart", "{}")
 	contain(t, v1.run("name"), "undefined: name")
 	v1.send(kernel.Control, "shutdown_request", object{"restart": true})

@@ -13,15 +13,13 @@ export class Cells {
   // changed is called after the user has changed the list.
   constructor(node, changed) {
     Object.assign(this, { node, changed });
-    node.addEventListener("focusin", ({ target }) => cellAt(target) === this.active || this.#mark(cellAt(target)));
+    node.addEventListener("focusin", ({ target }) => cellAt(target) === this.active || target.localName === "iframe" || this.#mark(cellAt(target)));
     node.addEventListener("mousedown", (event) => {
       const cell = cellAt(event.target);
       if (!cell || !event.shiftKey || cell === this.active) return cell && this.#mark(cell);
       event.preventDefault();
       this.select(cell, true);
     });
-    // A click in a frame shows only as the window's losing the focus.
-    addEventListener("blur", () => setTimeout(() => navigator.userActivation.isActive && document.activeElement.localName === "iframe" && this.#mark(cellAt(document.activeElement))));
   }
 
   get index() { return this.all.indexOf(this.active); }

@@ -1,5 +1,5 @@
 // Outputs that may hold scripts, each in a sandboxed frame. It makes no difference whether the user has run the cell.
-import { el, scheme } from "./dom.js";
+import { $, el, scheme } from "./dom.js";
 
 const markup = new WeakMap(); // by holder
 let chartLibrary;
@@ -44,7 +44,8 @@ addEventListener("message", ({ source, data }) => {
   const frame = frames().find((frame) => frame.contentWindow === source);
   if (!frame) return;
   if (data?.ready) fill(frame, true);
-  if (data?.release && document.activeElement === frame) frame.closest(".cell").focus({ preventScroll: true });
+  // A frame never changes the selection, or a stored script could choose the cell that the user runs next.
+  if (data?.release && document.activeElement === frame) $(".cell.active").focus({ preventScroll: true });
   if (Number.isFinite(data?.height)) {
     frame.style.height = `${Math.min(data.height, 20_000)}px`;
     frame.parentNode.classList.add("live");

@@ -20,7 +20,7 @@ var files embed.FS
 var order = []string{
 	"tour", "races-and-deadlocks", "sjf-scheduler", "parallel-loops", "tasks", "parallel-sorting", "linear-algebra",
 	"caches", "pipelines", "gpu-model", "gpu",
-	"ring-election", "async-election", "clocks", "snapshots", "mutual-exclusion", "failure-detectors", "consensus", "model-checking",
+	"ring-election", "async-election", "clocks", "snapshots", "mutual-exclusion", "failure-detectors", "consensus", "model-checking", "write-up",
 }
 
 // An Item is a lesson, a lab or a script.

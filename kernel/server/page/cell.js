@@ -15,7 +15,7 @@ export class Cell {
   constructor(data) {
     this.#data = data;
     this.type = ["code", "markdown"].includes(data.cell_type) ? data.cell_type : "raw";
-    // Labs lock their tests in this way. A type of cell from the future is kept as it is.
+    // nbgrader locks cells in this way. A type of cell from the future is kept as it is.
     this.locked = data.metadata?.editable === false || this.type !== data.cell_type;
     this.lasting = data.metadata?.deletable === false;
     this.editor = new Editor(textOf(data.source), this.type, this.locked);

@@ -47,3 +47,12 @@ func BenchmarkFib(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N)/tasks, "ns/task")
 }
+
+func BenchmarkDependences(b *testing.B) {
+	var cells [64]int
+	par.Tasks(func() {
+		for i := range b.N {
+			par.Go(func() {}, par.In(&cells[(i+7)%64]), par.Out(&cells[i%64]))
+		}
+	})
+}

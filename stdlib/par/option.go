@@ -18,6 +18,7 @@ type Option struct {
 	name   string // of the function that made it
 	number int
 	value  any
+	uses   []pool.Use
 }
 
 type optionKind uint
@@ -70,11 +71,13 @@ func scheduleOption(name string, p policy, chunk int) Option {
 	if chunk < 0 {
 		fail("%s(%d): a chunk size cannot be negative", name, chunk)
 	}
-	return Option{optSchedule, name, chunk, p}
+	return Option{kind: optSchedule, name: name, number: chunk, value: p}
 }
 
 // Threads sets the number of threads, which may be more than the cores. Zero means [Workers].
-func Threads(n int) Option { return Option{optThreads, "Threads", checkThreads("Threads", n, 0), nil} }
+func Threads(n int) Option {
+	return Option{kind: optThreads, name: "Threads", number: checkThreads("Threads", n, 0)}
+}
 
 func checkThreads(call string, n, least int) int {
 	if n < least || n > MaxThreads {
@@ -89,21 +92,21 @@ func Context(ctx context.Context) Option {
 	if ctx == nil {
 		fail("Context(nil)")
 	}
-	return Option{optContext, "Context", 0, ctx}
+	return Option{kind: optContext, name: "Context", value: ctx}
 }
 
 // Name names a task or a loop in figures.
-func Name(name string) Option { return Option{optName, "Name", 0, name} }
+func Name(name string) Option { return Option{kind: optName, name: "Name", value: name} }
 
 // NoWait leaves out the barrier at the end of a team's loop, sections or single.
-func NoWait() Option { return Option{optNoWait, "NoWait", 0, nil} }
+func NoWait() Option { return Option{kind: optNoWait, name: "NoWait"} }
 
 // Priority has a task run before the ready tasks with a lower one. The default is 0, the lowest.
 func Priority(priority int) Option {
 	if priority < 0 {
 		fail("Priority(%d): a priority cannot be negative", priority)
 	}
-	return Option{optPriority, "Priority", priority, nil}
+	return Option{kind: optPriority, name: "Priority", number: priority}
 }
 
 // In says that a task reads the variables that the pointers point to. It runs after the earlier siblings that write them.
@@ -129,13 +132,13 @@ func usesOption(name string, access pool.Access, pointers []any) Option {
 		}
 		uses[i] = pool.Use{Key: v.UnsafePointer(), Access: access}
 	}
-	return Option{optUses, name, 0, uses}
+	return Option{kind: optUses, name: name, uses: uses}
 }
 
 // Overhead is what it costs in a replay to begin a chunk or a task, in the workload's units.
 func Overhead(cost float64) Option {
 	checkCost("Overhead", cost)
-	return Option{optOverhead, "Overhead", 0, cost}
+	return Option{kind: optOverhead, name: "Overhead", value: cost}
 }
 
 // settings are a call's options, taken together.
@@ -146,7 +149,6 @@ type settings struct {
 	name     string
 	noWait   bool
 	priority int
-	uses     []pool.Use
 	overhead float64
 }
 
@@ -168,53 +170,8 @@ func (s *settings) read(call string, allowed optionKind, options []Option) {
 			s.noWait = true
 		case optPriority:
 			s.priority = o.number
-		case optUses:
-			s.uses = append(s.uses, o.value.([]pool.Use)...)
 		case optOverhead:
 			s.overhead = o.value.(float64)
 		}
 	}
-}
-
-// A construct is a call that is about to run a scope.
-type construct struct {
-	local   *pool.Local
-	record  *record // of the caller, if it is being recorded
-	threads int
-	config  pool.Config
-}
-
-// begin finds the threads of a construct. One with more than the crew around it gets a crew of its own.
-func begin(s settings) construct {
-	local := pool.Current()
-	around := workersAt(local)
-	c := construct{local, recordOf(local), around, pool.Config{Context: s.context}}
-	if s.threads > 0 {
-		c.threads = s.threads
-	}
-	if c.isOutermost() || c.threads > around {
-		c.hire(c.threads)
-	}
-	return c
-}
-
-func (c *construct) isOutermost() bool { return c.local == nil || c.local.Worker == nil }
-
-// hire asks for a crew. [Record] does with one worker.
-func (c *construct) hire(workers int) {
-	if c.config.Workers = workers; c.record != nil && !c.record.tape.timed {
-		c.config.Workers = 1
-	}
-}
-
-// run runs the scope, which is the given step of the caller's record.
-func (c *construct) run(s step, body func(*pool.Worker)) {
-	if c.record != nil {
-		if c.isOutermost() {
-			c.record.tape.threads = max(c.record.tape.threads, c.threads)
-		}
-		c.record.suspend(s)
-		defer c.record.resume()
-	}
-	pool.Run(c.local, c.config, body)
 }

@@ -37,7 +37,11 @@ func Go(task func(), options ...Option) {
 	}
 	var s settings
 	s.read("Go", optUses|optPriority|optName, options)
-	terms := pool.Terms{Priority: s.priority, Uses: s.uses}
+	uses := make([]pool.Use, 0, 8)
+	for _, o := range options {
+		uses = append(uses, o.uses...)
+	}
+	terms := pool.Terms{Priority: s.priority}
 	var child *record
 	if parent != nil {
 		child = parent.tape.newRecord(kindTask, parent.threads)
@@ -46,11 +50,11 @@ func Go(task func(), options ...Option) {
 		parent.suspend(step{op: opSpawn, children: []*record{child}})
 		defer parent.resume()
 	}
-	if len(s.uses) == 0 && s.priority == 0 {
+	if len(uses) == 0 && s.priority == 0 {
 		w.Spawn(task)
 		return
 	}
-	w.SpawnOn(terms, task, func(after []any, turns []*pool.Turn) {
+	w.SpawnOn(terms, uses, task, func(after []any, turns []*pool.Turn) {
 		for _, tag := range after {
 			child.after = append(child.after, tag.(*record))
 		}

@@ -17,22 +17,23 @@ func Team(size int, body func(t *Thread), options ...Option) {
 	if c.record == nil || c.record.tape.timed { // spare workers serve what the threads fork
 		c.config.Workers = max(c.threads, workersAt(c.local))
 	}
-	m := &team{size: c.threads, last: new(sharedLoop)}
+	m := &team{size: c.threads, next: new(link)}
 	threads, records := make([]Thread, m.size), c.children(m.size, kindThread)
 	for id := range threads {
-		threads[id] = Thread{id: id, team: m, last: m.last}
+		threads[id] = Thread{id: id, team: m, next: m.next}
 	}
 	c.run(step{op: opTeam, children: records}, func(w *pool.Worker) {
-		w.Assign(m.size, func(id int) func() {
-			t := &threads[id]
-			if records == nil {
-				return func() { t.run(body) }
+		w.Assign(m.size, func() {
+			local := pool.Current()
+			if t := &threads[local.Worker.Index()]; records == nil {
+				t.run(local, body)
+			} else {
+				records[t.id].run(local, func() { t.run(local, body) })
 			}
-			return records[id].wrap(func() { t.run(body) })
 		})
 		if w.WaitDescendants(); !w.Stopped() {
 			for i := range threads {
-				threads[i].agree(threads[0].last)
+				threads[i].agree(threads[0].next)
 			}
 		}
 	})
@@ -44,15 +45,17 @@ type team struct {
 	arrived  atomic.Int32 // at the barrier
 	phase    atomic.Int64 // the number of barriers passed
 	returned atomic.Bool  // some thread has
-	last     *sharedLoop  // that the last to arrive had met
+	next     *link        // of the last to arrive
 	gathered atomic.Pointer[[]any]
 }
 
 // A sharedLoop is a loop that a team shares out. The first thread to meet it links it to the one before.
 type sharedLoop struct {
 	loop
-	next atomic.Pointer[sharedLoop]
+	next link
 }
+
+type link = atomic.Pointer[sharedLoop]
 
 // A Thread is a member of a team. Only the team's body may call its methods, but for ID and Size.
 // All threads must call Barrier, For, Range, Ordered, Sections, Single and Gather in the same order, and with the same sizes.
@@ -61,14 +64,13 @@ type Thread struct {
 	team    *team
 	local   *pool.Local
 	task    *pool.Task
-	last    *sharedLoop
-	sharing bool // it is in the body of a shared loop
-	_       [64]byte
+	next    *link    // to the next loop that it will meet
+	sharing bool     // it is in the body of a shared loop
+	_       [16]byte // fills a cache line
 }
 
-func (t *Thread) run(body func(*Thread)) {
-	t.local = pool.Current()
-	t.task = t.local.Worker.Task()
+func (t *Thread) run(local *pool.Local, body func(*Thread)) {
+	t.local, t.task = local, local.Worker.Task()
 	body(t)
 	if t.team.returned.Store(true); t.team.arrived.Load() > 0 {
 		t.local.Worker.Notify()
@@ -88,8 +90,8 @@ func (t *Thread) check(call string) {
 	}
 }
 
-func (t *Thread) agree(last *sharedLoop) {
-	if t.last != last {
+func (t *Thread) agree(next *link) {
+	if t.next != next {
 		fail("some threads of the team have skipped a For, Range, Ordered, Sections or Single that others have called")
 	}
 }
@@ -107,7 +109,7 @@ func (t *Thread) Barrier() {
 	phase := m.phase.Load()
 	if int(m.arrived.Add(1)) == m.size {
 		m.arrived.Store(0)
-		m.last = t.last
+		m.next = t.next
 		m.phase.Add(1)
 		w.Notify()
 		return
@@ -115,7 +117,7 @@ func (t *Thread) Barrier() {
 	if w.Await(true, func() bool { return m.phase.Load() != phase || m.returned.Load() }); m.phase.Load() == phase {
 		fail("a barrier can never fill: a thread of the team has returned without reaching it")
 	}
-	t.agree(m.last)
+	t.agree(m.next)
 }
 
 // For shares out a loop among the team, and ends with a barrier. It takes a schedule, [NoWait] and [Name].
@@ -160,32 +162,33 @@ func (t *Thread) share(call string, n int, body loopBody, options []Option) {
 	}
 	s.read("Thread."+call, allowed, options)
 	p, r := plan{s.schedule, max(0, n), t.team.size}, recordOf(t.local)
-	if t.last.next.Load() == nil {
+	if t.next.Load() == nil {
 		l := new(sharedLoop)
 		if l.init(p, body.ordered != nil && p.policy != static); r != nil {
 			l.tape = &loopTape{tape: r.tape, name: s.name, schedule: s.schedule, n: p.n, grain: 1, threads: r.threads, fixed: !isLoop}
 		}
-		t.last.next.CompareAndSwap(nil, l)
+		t.next.CompareAndSwap(nil, l)
 	}
-	if t.last = t.last.next.Load(); t.last.plan != p {
-		fail("the threads of a team disagree about Thread.%s: its length and schedule must be the same in all (%d and %d iterations)", call, p.n, t.last.n)
+	l := t.next.Load()
+	if t.next = &l.next; l.plan != p {
+		fail("the threads of a team disagree about Thread.%s: its length and schedule must be the same in all (%d and %d iterations)", call, p.n, l.n)
 	}
 	if n > 0 {
-		t.work(r, body)
+		t.work(&l.loop, r, body)
 	}
 	if !s.noWait {
 		t.Barrier()
 	}
 }
 
-func (t *Thread) work(r *record, body loopBody) {
+func (t *Thread) work(l *loop, r *record, body loopBody) {
 	if r != nil {
-		r.suspend(step{op: opShare, loop: t.last.tape})
+		r.suspend(step{op: opShare, loop: l.tape})
 		defer r.resume()
 	}
 	t.sharing = true
 	defer func() { t.sharing = false }()
-	t.last.work(t.local, t.id, body)
+	l.work(t.local, t.id, body)
 }
 
 // Gather returns the values that all the threads pass, in the order of their numbers. It is a barrier too.

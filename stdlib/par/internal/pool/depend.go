@@ -1,6 +1,9 @@
 package pool
 
-import "sync"
+import (
+	"sync"
+	"unsafe"
+)
 
 // An Access is how a task uses a variable.
 type Access int
@@ -11,28 +14,29 @@ const (
 	Exclusive        // a write that may swap places with its like, but not overlap them
 )
 
-// A Use is an access to the variable that Key names.
+// A Use is an access to the variable at Key.
 type Use struct {
-	Key    any
+	Key    unsafe.Pointer
 	Access Access
 }
 
-// Terms say when a task may run. Uses order it among its siblings only.
+// Terms describe a task.
 type Terms struct {
 	Priority int
-	Uses     []Use
 	// Tag is the client's name for the task.
 	Tag any
 }
 
 // An order is a task's place among its siblings. The table's lock guards what changes.
 type order struct {
-	Terms
+	priority   int
+	tag        any
 	table      *table
 	waiting    int // for so many tasks to return
 	done       bool
 	successors []*Task
 	turns      []*Turn
+	room       [2]*Task // for the first successors
 }
 
 // A Turn is what the tasks with exclusive access to a variable pass among themselves.
@@ -44,7 +48,7 @@ type Turn struct {
 // A table knows who last used each variable, among the children of one task.
 type table struct {
 	mu        sync.Mutex
-	variables map[any]*variable
+	variables map[unsafe.Pointer]*variable
 }
 
 // A variable's users come in rounds: one writer, or a run of readers, or a run of exclusive users. Each follows the round before.
@@ -54,26 +58,31 @@ type variable struct {
 	turn              *Turn
 }
 
-// SpawnOn starts f as a child of the running task, to run when the terms allow.
+// SpawnOn starts f as a child of the running task, to run when its uses allow. They order it among its siblings only.
 // If the task has a tag, note is first told the tags of the tasks that it follows, and the turns that it takes.
-func (w *Worker) SpawnOn(terms Terms, f func(), note func(after []any, turns []*Turn)) {
-	t := w.adopt(&w.newChildren(1)[0], f)
-	if t.order = (&order{Terms: terms}); len(terms.Uses) == 0 {
+func (w *Worker) SpawnOn(terms Terms, uses []Use, f func(), note func(after []any, turns []*Turn)) {
+	both := &struct {
+		task  Task
+		order order
+	}{order: order{priority: terms.Priority, tag: terms.Tag}}
+	t := w.adopt(&both.task, f)
+	w.expect(1)
+	if t.order = &both.order; len(uses) == 0 {
 		w.push(t)
 		return
 	}
 	if w.task.table == nil {
-		w.task.table = &table{variables: map[any]*variable{}}
+		w.task.table = &table{variables: map[unsafe.Pointer]*variable{}}
 	}
 	tab := w.task.table
 	tab.mu.Lock()
 	defer tab.mu.Unlock()
-	t.order.table = tab
+	t.order.table, t.order.successors = tab, t.order.room[:0]
 	var after []any
-	for _, use := range merged(terms.Uses) {
+	for _, use := range merged(uses) {
 		for _, earlier := range tab.enter(t.order, use) {
 			if terms.Tag != nil {
-				after = append(after, earlier.Tag)
+				after = append(after, earlier.tag)
 			}
 			if !earlier.done {
 				earlier.successors = append(earlier.successors, t)
@@ -91,7 +100,7 @@ func (w *Worker) SpawnOn(terms Terms, f func(), note func(after []any, turns []*
 
 // merged returns one access for each variable. Two different ones make a write.
 func merged(uses []Use) []Use {
-	places, kept := map[any]int{}, uses[:0]
+	places, kept := map[unsafe.Pointer]int{}, uses[:0]
 	for _, use := range uses {
 		if i, seen := places[use.Key]; !seen {
 			places[use.Key] = len(kept)
@@ -111,7 +120,8 @@ func (tab *table) enter(o *order, use Use) []*order {
 		tab.variables[use.Key] = v
 	}
 	if use.Access == Write || use.Access != v.access {
-		*v = variable{access: use.Access, previous: v.current}
+		clear(v.previous)
+		*v = variable{access: use.Access, current: v.previous[:0], previous: v.current}
 	}
 	if use.Access == Exclusive {
 		if v.turn == nil {
@@ -157,5 +167,5 @@ func (tab *table) release(t *Task, w *Worker) {
 			w.admit(successor)
 		}
 	}
-	o.done, o.successors, o.Uses, o.table = true, nil, nil, nil // a deque's old slot must not keep the user's data alive
+	o.done, o.successors, o.room, o.table = true, nil, [2]*Task{}, nil // a deque's old slot must not keep the user's data alive
 }

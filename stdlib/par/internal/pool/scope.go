@@ -45,8 +45,8 @@ func Run(l *Local, config Config, body func(*Worker)) {
 		interrupt.Check()
 		s.root, s.owner = s, interrupt.Current()
 	} else {
-		s.parent, s.depth, s.outer = outer.task, outer.task.depth+1, outer.task.scope
-		s.root = s.outer.root
+		outer.adopt(&s.Task, nil)
+		s.scope, s.outer, s.root = s, s.scope, s.scope.root
 	}
 	if outer == nil || config.Workers > 0 {
 		c := hire(config.Workers, outer)

@@ -9,13 +9,14 @@ import (
 
 // A Task is a function that some worker will call.
 type Task struct {
-	run    func()
-	parent *Task
-	scope  *Scope
-	worker *Worker // that runs it
-	order  *order  // its place among its siblings, if it has a priority or dependences
-	table  *table  // of its children's dependences
-	depth  int
+	run      func()
+	parent   *Task
+	scope    *Scope
+	worker   *Worker // that runs it
+	order    *order  // its place among its siblings, if it has a priority or dependences
+	table    *table  // of its children's dependences
+	depth    int32
+	isParent bool
 	// state counts the children that have not returned, and those under which some task has not.
 	state atomic.Int64
 }
@@ -29,7 +30,7 @@ const (
 )
 
 // nothing has no descendants.
-var nothing = &Task{depth: math.MaxInt}
+var nothing = &Task{depth: math.MaxInt32}
 
 // isUnder reports whether t descends from ancestor. Every task descends from nil.
 func (t *Task) isUnder(ancestor *Task) bool {
@@ -49,51 +50,60 @@ func (t *Task) isUnder(ancestor *Task) bool {
 // Task returns the task that w is running.
 func (w *Worker) Task() *Task { return w.task }
 
-// adopt makes t a child of the running task, which has counted it.
+// adopt makes t a child of the running task.
 func (w *Worker) adopt(t *Task, f func()) *Task {
+	if !w.task.isParent {
+		w.task.isParent = true
+	}
 	t.run, t.parent, t.scope, t.depth = f, w.task, w.task.scope, w.task.depth+1
 	return t
 }
 
-func (w *Worker) newChildren(n int) []Task {
-	w.task.state.Add(int64(n) * (oneChild + oneSubtree))
-	return make([]Task, n)
-}
+// expect counts n children that the running task is about to hand out.
+func (w *Worker) expect(n int) { w.task.state.Add(int64(n) * (oneChild + oneSubtree)) }
 
 // Spawn starts f as a child of the running task. If w has plenty queued, it calls f at once.
 func (w *Worker) Spawn(f func()) {
-	w.task.state.Add(oneChild + oneSubtree)
-	if t := w.adopt(new(Task), f); w.deque.isFull() {
-		w.execute(t)
-	} else {
-		w.push(t)
+	if !w.deque.isFull() {
+		w.expect(1)
+		w.push(w.adopt(new(Task), f))
+		return
+	}
+	t := w.spare
+	if w.spare = nil; t == nil {
+		t = new(Task)
+	}
+	if w.execute(w.adopt(t, f), false); !t.isParent { // no other worker has seen it
+		w.spare = t
 	}
 }
 
 // Fork starts n children, at least one, and runs the first itself. A worker that gets no help runs them in order.
 func (w *Worker) Fork(n int, child func(i int) func()) {
-	tasks := w.newChildren(n)
+	tasks := make([]Task, n)
+	w.expect(n - 1)
 	for i := n - 1; i > 0; i-- {
 		w.push(w.adopt(&tasks[i], child(i)))
 	}
-	w.execute(w.adopt(&tasks[0], child(0)))
+	w.execute(w.adopt(&tasks[0], child(0)), false)
 }
 
-// Assign is [Worker.Fork] with child i on worker i, so that all run at once. The crew must be newly hired.
-func (w *Worker) Assign(n int, child func(i int) func()) {
-	tasks := w.newChildren(n)
+// Assign starts f as a child on each of the first n workers, so that all run at once. The crew must be newly hired.
+func (w *Worker) Assign(n int, f func()) {
+	tasks := make([]Task, n)
+	w.expect(n - 1)
 	for i, other := range w.crew.workers[1:n] {
-		other.assigned.Store(w.adopt(&tasks[i+1], child(i+1)))
+		other.assigned.Store(w.adopt(&tasks[i+1], f))
 		other.wake()
 	}
-	w.execute(w.adopt(&tasks[0], child(0)))
+	w.execute(w.adopt(&tasks[0], f), false)
 }
 
 // push queues a task that is ready to run.
 func (w *Worker) push(t *Task) {
 	switch {
-	case t.order != nil && t.order.Priority > 0:
-		w.crew.shared.add(t, t.order.Priority)
+	case t.order != nil && t.order.priority > 0:
+		w.crew.shared.add(t, t.order.priority)
 	case w.deque.isFull():
 		w.crew.shared.add(t, 0)
 	case !w.deque.push(t):
@@ -102,8 +112,8 @@ func (w *Worker) push(t *Task) {
 	w.crew.announce(t)
 }
 
-// execute runs t, unless its scope has stopped.
-func (w *Worker) execute(t *Task) {
+// execute runs t, unless its scope has stopped. A parent need not have counted a child that it runs at once.
+func (w *Worker) execute(t *Task, counted bool) {
 	outer, mark, run := w.task, w.mark, t.run
 	w.task, w.mark, t.worker, t.run = t, w.deque.bottom.Load(), w, nil
 	exited := true
@@ -112,7 +122,13 @@ func (w *Worker) execute(t *Task) {
 			t.scope.exit()
 		}
 		w.task, w.mark = outer, mark
-		w.finish(t)
+		if !counted && t.state.Load() != 0 { // it has left tasks behind
+			counted = true
+			w.expect(1)
+		}
+		if t.table = nil; counted {
+			w.finish(t)
+		}
 	}()
 	w.call(t.scope, run)
 	exited = false
@@ -120,7 +136,7 @@ func (w *Worker) execute(t *Task) {
 
 // finish tells t's siblings and ancestors that it has returned.
 func (w *Worker) finish(t *Task) {
-	if t.table = nil; t.order != nil && t.order.table != nil {
+	if t.order != nil && t.order.table != nil {
 		t.order.table.release(t, w)
 	}
 	ended := oneChild + oneSubtree

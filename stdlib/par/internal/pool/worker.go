@@ -16,8 +16,11 @@ type Worker struct {
 
 	task   *Task // the one that is running
 	mark   int64 // where the bottom of the deque stood when it began
+	spare  *Task
 	polls  uint32
-	victim int // the worker that was last robbed
+	victim int           // the worker that was last robbed
+	stole  time.Duration // when, unless w has looked for loot since
+	pause  time.Duration // that it made after that
 	_      pad
 
 	assigned atomic.Pointer[Task] // a task that no other worker may run
@@ -31,8 +34,18 @@ type Worker struct {
 	deque deque
 }
 
-// spinTime is how long a worker looks for work before it sleeps. Waking it takes about as long.
-const spinTime = 100 * time.Microsecond
+const (
+	// spinTime is how long a worker looks for work before it sleeps. Waking it takes about as long.
+	spinTime = 100 * time.Microsecond
+	// A steal moves several cache lines, which costs the victim more than running a task shorter than worthStealing.
+	// After each such loot in a row, a thief pauses twice as long, up to longestPause.
+	worthStealing = time.Microsecond
+	longestPause  = 4 * time.Microsecond
+)
+
+var epoch = time.Now()
+
+func now() time.Duration { return time.Since(epoch) }
 
 // newWorker returns a worker whose goroutine starts when it is first woken.
 func newWorker(c *crew, index int) *Worker {
@@ -84,7 +97,7 @@ func (w *Worker) serve() {
 		}
 	}()
 	var t *Task
-	run := func() { w.execute(t) }
+	run := func() { w.execute(t, true) }
 	dismissed := w.crew.dismissed.Load
 	for t = w.next(nil, dismissed); t != nil; t = w.next(nil, dismissed) {
 		t.scope.root.owner.Do(run)
@@ -95,14 +108,14 @@ func (w *Worker) serve() {
 // help runs descendants of wanted until done returns true. Whoever makes that true must wake w.
 func (w *Worker) help(wanted *Task, done func() bool) {
 	for t := w.next(wanted, done); t != nil; t = w.next(wanted, done) {
-		w.execute(t)
+		w.execute(t, true)
 	}
 }
 
 // next waits for a task under wanted. It returns nil as soon as done returns true.
 func (w *Worker) next(wanted *Task, done func() bool) *Task {
 	const triesPerYield = 256
-	var since time.Time
+	var since time.Duration
 	for tries := 0; !done(); tries += len(w.crew.workers) {
 		if t := w.find(wanted); t != nil {
 			return t
@@ -111,17 +124,17 @@ func (w *Worker) next(wanted *Task, done func() bool) *Task {
 			if tries < triesPerYield {
 				continue
 			}
-			if tries = 0; since.IsZero() {
-				since = time.Now()
+			if tries = 0; since == 0 {
+				since = now()
 				continue
 			}
-			if time.Since(since) < spinTime {
+			if now()-since < spinTime {
 				runtime.Gosched()
 				continue
 			}
 		}
 		w.sleep(wanted, done)
-		since = time.Time{}
+		since = 0
 	}
 	return nil
 }
@@ -139,6 +152,25 @@ func (w *Worker) find(wanted *Task) *Task {
 	if t := w.deque.pop(w.mark); t != nil {
 		return t
 	}
+	if w.stole != 0 && w.crew.spins.Load() {
+		w.holdBack()
+	}
+	return w.steal(wanted)
+}
+
+// holdBack pauses if the last loot was not worth it.
+func (w *Worker) holdBack() {
+	start := now()
+	if start == w.stole || start-w.stole > worthStealing { // a coarse clock says nothing
+		w.pause = 0
+	} else {
+		w.pause = min(max(2*w.pause, longestPause/16), longestPause)
+	}
+	for w.stole = 0; w.pause > 0 && now()-start < w.pause && w.assigned.Load() == nil; {
+	}
+}
+
+func (w *Worker) steal(wanted *Task) *Task {
 	workers := w.crew.workers
 	for range workers {
 		d := &workers[w.victim].deque
@@ -147,6 +179,7 @@ func (w *Worker) find(wanted *Task) *Task {
 				following, _ := d.peek()
 				w.crew.announce(following)
 			}
+			w.stole = now()
 			return t
 		}
 		if w.victim++; w.victim == len(workers) {

@@ -1,0 +1,46 @@
+package par
+
+import "github.com/gophernb/gophernb/stdlib/par/internal/pool"
+
+// A construct is a call that is about to run a scope.
+type construct struct {
+	local   *pool.Local
+	record  *record // of the caller, if it is being recorded
+	threads int
+	config  pool.Config
+}
+
+// begin finds the threads of a construct. One with more than the crew around it gets a crew of its own.
+func begin(s settings) construct {
+	local := pool.Current()
+	around := workersAt(local)
+	c := construct{local, recordOf(local), around, pool.Config{Context: s.context}}
+	if s.threads > 0 {
+		c.threads = s.threads
+	}
+	if c.isOutermost() || c.threads > around {
+		c.hire(c.threads)
+	}
+	return c
+}
+
+func (c *construct) isOutermost() bool { return c.local == nil || c.local.Worker == nil }
+
+// hire asks for a crew. [Record] does with one worker.
+func (c *construct) hire(workers int) {
+	if c.config.Workers = workers; c.record != nil && !c.record.tape.timed {
+		c.config.Workers = 1
+	}
+}
+
+// run runs the scope, which is the given step of the caller's record.
+func (c *construct) run(s step, body func(*pool.Worker)) {
+	if c.record != nil {
+		if c.isOutermost() {
+			c.record.tape.threads = max(c.record.tape.threads, c.threads)
+		}
+		c.record.suspend(s)
+		defer c.record.resume()
+	}
+	pool.Run(c.local, c.config, body)
+}

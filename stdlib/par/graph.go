@@ -25,6 +25,7 @@ type node struct {
 	priority     int
 	predecessors int32
 	home         int32 // the worker that should run it, if that is idle, counted from 1
+	previous     int32 // in its thread
 	isTask       bool  // it begins a task
 }
 
@@ -132,7 +133,7 @@ func (b *builder) link(to int32, from ...int32) {
 
 // advance continues t with a node after the given ones.
 func (b *builder) advance(t *thread, after ...int32) *node {
-	t.at = b.add(node{label: t.label, home: t.home}, after...)
+	t.at = b.add(node{label: t.label, home: t.home, previous: t.at}, after...)
 	return &b.nodes[t.at]
 }
 

@@ -159,6 +159,9 @@ func (s *simulation) finish(id int32, worker int) {
 	var ready []int32
 	n := &s.nodes[id]
 	for _, next := range n.successors {
+		if next := &s.nodes[next]; next.previous == id && next.home == 0 {
+			next.home = int32(worker + 1)
+		}
 		if s.nodes[next].predecessors--; s.nodes[next].predecessors == 0 {
 			ready = append(ready, next)
 		}

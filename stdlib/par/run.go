@@ -21,8 +21,25 @@ type Run struct {
 	steals    int
 }
 
-// kinds is the order in which figures hand out colours.
-var kinds = []string{kindChunk, kindStolen, kindTask, kindThread, kindSerial, kindCritical, kindOrdered, kindIdle}
+// colourOrder returns the kinds in the order of a figure's colours. Each of this package's kinds has the same colour in all figures;
+// a loop with a name takes that of one which is not used.
+func colourOrder(used []string) []string {
+	order := []string{kindChunk, kindStolen, kindTask, kindThread, kindSerial, kindCritical, kindOrdered, kindIdle}
+	seen := map[string]bool{kindIdle: true}
+	var named []string
+	for _, kind := range used {
+		if !seen[kind] && kind != "" && !slices.Contains(order, kind) {
+			named = append(named, kind)
+		}
+		seen[kind] = true
+	}
+	for i, kind := range order {
+		if !seen[kind] && len(named) > 0 {
+			order[i], named = named[0], named[1:]
+		}
+	}
+	return order
+}
 
 // Simulated reports whether the run is a replay.
 func (r *Run) Simulated() bool { return r.simulated }
@@ -89,7 +106,7 @@ func (r *Run) String() string { return r.heading() + ": " + r.figures() }
 
 // Lanes draws the run. Set its Start and End to look closer.
 func (r *Run) Lanes() plot.Lanes {
-	lanes := plot.Lanes{Title: r.String(), Spans: slices.Clone(r.spans), Links: r.links, Kinds: kinds, TimeLabel: "cost units"}
+	lanes := plot.Lanes{Title: r.String(), Spans: slices.Clone(r.spans), Links: r.links, TimeLabel: "cost units"}
 	ends := make([]float64, r.workers)
 	idle := func(lane int, until float64) {
 		const unseen = 1.0 / 2000 // of the width
@@ -99,8 +116,9 @@ func (r *Run) Lanes() plot.Lanes {
 	}
 	for _, s := range slices.SortedStableFunc(slices.Values(r.spans), func(a, b plot.Span) int { return cmp.Compare(a.From, b.From) }) {
 		idle(s.Lane, s.From)
-		ends[s.Lane] = s.To
+		ends[s.Lane], lanes.Kinds = s.To, append(lanes.Kinds, s.Kind)
 	}
+	lanes.Kinds = colourOrder(lanes.Kinds)
 	for lane := range r.workers {
 		idle(lane, r.time)
 		lanes.Names = append(lanes.Names, "worker "+strconv.Itoa(lane))

@@ -27,7 +27,7 @@ func Tasks(body func(), options ...Option) {
 // Go starts a task: a child of the calling task, which some worker will run. It takes [In], [Out], [InOut], [MutexInOut], [Priority] and [Name].
 // It must be called inside another construct, usually [Tasks], and the task ends before that returns.
 //
-// If the caller has 256 tasks queued, Go runs one that has no dependences and no priority at once.
+// A caller with hundreds of tasks waiting may have to run some before Go returns, so it must not hold a lock that they need.
 func Go(task func(), options ...Option) {
 	local := inside("Go")
 	w, parent := local.Worker, recordOf(local)

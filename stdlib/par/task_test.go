@@ -35,10 +35,17 @@ func TestTasks(t *testing.T) {
 		par.Tasks(func() {
 			chain(20_000)
 			for range 5000 {
-				par.Go(func() { count.Add(1) })
+				par.Go(func() { par.Go(func() { count.Add(1) }) })
 			}
 		})
 		equal(t, "tasks", count.Load(), 25_000)
+
+		inOrder := 0
+		par.Tasks(func() {
+			for i := range 10_000 {
+				par.Go(func() { equal(t, "turn", inOrder, i); inOrder++ }, par.InOut(&inOrder))
+			}
+		})
 
 		sections := make([]func(), 1000)
 		for i := range sections {

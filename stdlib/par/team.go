@@ -2,6 +2,7 @@ package par
 
 import (
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
@@ -158,7 +159,7 @@ func (t *Thread) share(call string, n int, body loopBody, options []Option) {
 	s, allowed := settings{schedule: body.defaultSchedule()}, optNoWait|optName|optSchedule
 	isLoop := call != "Sections" && call != "Single"
 	if !isLoop {
-		s.schedule, s.name, allowed = schedule{dynamic, 1}, call, optNoWait|optName
+		s.schedule, s.name, allowed = schedule{dynamic, 1}, strings.ToLower(call), optNoWait|optName
 	}
 	s.read("Thread."+call, allowed, options)
 	p, r := plan{s.schedule, max(0, n), t.team.size}, recordOf(t.local)

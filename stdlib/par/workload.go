@@ -2,7 +2,6 @@ package par
 
 import (
 	"fmt"
-	"math/big"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -152,65 +151,6 @@ func timeUnit(seconds float64) (factor float64, unit string) {
 		return 1e3, "ms"
 	}
 	return 1, "s"
-}
-
-// DAG draws the work and what it must wait for, with the critical path marked. A task that forks or waits has a node for each part.
-// Edges that others imply are left out.
-func (w *Workload) DAG() plot.DAG {
-	a := w.analysis()
-	dag := plot.DAG{Title: w.summary(), Kinds: kinds}
-	critical := map[int32]bool{}
-	for _, id := range a.path {
-		critical[id] = true
-	}
-	// sources has, for each node, the drawn nodes that lead to it past none that is drawn; ancestors, all that lead to a drawn one.
-	sources, ancestors := map[int32]*big.Int{0: new(big.Int)}, []*big.Int{}
-	lastCritical := -1
-	for _, id := range a.order {
-		n, from := a.nodes[id], sources[id]
-		delete(sources, id)
-		implied := new(big.Int)
-		for i := range from.BitLen() {
-			if from.Bit(i) == 1 {
-				implied.Or(implied, ancestors[i])
-			}
-		}
-		var direct []int
-		for i := range from.BitLen() {
-			if from.Bit(i) == 1 && implied.Bit(i) == 0 {
-				direct = append(direct, i)
-			}
-		}
-		isJunction := len(direct) > 2 && len(n.successors) > 1 || id == 0 || len(n.successors) == 0 && len(direct) > 1
-		if drawn := len(dag.Nodes); n.cost > 0 || n.isTask && n.name != "" || isJunction {
-			if drawn == plot.MaxDAGNodes {
-				dag.Note = fmt.Sprintf("The first %d nodes. Work and span are those of the whole.", drawn)
-				break
-			}
-			for _, i := range direct {
-				dag.Edges = append(dag.Edges, plot.Link{From: i, To: drawn, Marked: critical[id] && i == lastCritical})
-			}
-			if critical[id] {
-				lastCritical = drawn
-			}
-			dag.Nodes = append(dag.Nodes, w.figureNode(n, critical[id]))
-			ancestors, from = append(ancestors, implied.Or(implied, from)), new(big.Int).Lsh(big.NewInt(1), uint(drawn))
-		}
-		for _, next := range n.successors {
-			if sources[next] == nil {
-				sources[next] = new(big.Int)
-			}
-			sources[next].Or(sources[next], from)
-		}
-	}
-	return dag
-}
-
-func (w *Workload) figureNode(n node, critical bool) plot.DAGNode {
-	if n.cost == 0 && (!n.isTask || n.name == "") {
-		return plot.DAGNode{Marked: critical}
-	}
-	return plot.DAGNode{Kind: n.kind, Label: n.String(), Detail: w.amount(n.cost), Marked: critical}
 }
 
 // Display draws the DAG.

@@ -34,7 +34,7 @@ func TestDAG(t *testing.T) {
 	for _, e := range dag.Edges {
 		edges += fmt.Sprint(dag.Nodes[e.From].Label, ">", dag.Nodes[e.To].Label, map[bool]string{true: "!"}[e.Marked], " ")
 	}
-	equal(t, "edges", edges, ">A! A>B! A>C B>D! C>D ")
+	equal(t, "edges", edges, "A>B! A>C B>D! C>D ")
 	equal(t, "replay", w.Replay(2).String(), "Simulated on 2 virtual workers: time 8, speed-up 1.38, imbalance 45%, idle 31%, steals 1")
 }
 
@@ -156,7 +156,7 @@ func TestBrent(t *testing.T) {
 			t.Errorf("%v takes %v on %d workers", w, got, p)
 		}
 	}
-	if dag := w.DAG(); len(dag.Nodes) != plot.MaxDAGNodes || !strings.Contains(dag.String(), "The first 300") {
+	if dag := w.DAG(); len(dag.Nodes) > plot.MaxDAGNodes || !strings.Contains(dag.String(), "Only the beginning") {
 		t.Error(dag)
 	}
 }

@@ -22,8 +22,11 @@ type DAG struct {
 	Note string
 }
 
-// MaxDAGNodes is the most nodes that a [DAG] may have.
-const MaxDAGNodes = 300
+// The most that a [DAG] may have.
+const (
+	MaxDAGNodes = 300
+	MaxDAGEdges = 1000
+)
 
 // A DAGNode is a box with a label over a detail. Kind chooses its colour. One that has none of the three is a dot.
 type DAGNode struct {
@@ -35,8 +38,8 @@ func (n DAGNode) isDot() bool { return n.Kind == "" && n.Label == "" && n.Detail
 
 // Display draws the graph.
 func (d DAG) Display() display.Bundle {
-	if len(d.Nodes) > MaxDAGNodes {
-		fail("a DAG may have %d nodes, and this has %s", MaxDAGNodes, grouped(int64(len(d.Nodes))))
+	if len(d.Nodes) > MaxDAGNodes || len(d.Edges) > MaxDAGEdges {
+		fail("a DAG may have %d nodes and %d edges, and this has %d and %d", MaxDAGNodes, MaxDAGEdges, len(d.Nodes), len(d.Edges))
 	}
 	for i, e := range d.Edges {
 		if min(e.From, e.To) < 0 || max(e.From, e.To) >= len(d.Nodes) {

@@ -58,9 +58,15 @@ type variable struct {
 	turn              *Turn
 }
 
+// window is how many children a task may have outstanding before it stops to run some. That bounds the memory of a long loop of tasks.
+const window = 4096
+
 // SpawnOn starts f as a child of the running task, to run when its uses allow. They order it among its siblings only.
 // If the task has a tag, note is first told the tags of the tasks that it follows, and the turns that it takes.
 func (w *Worker) SpawnOn(terms Terms, uses []Use, f func(), note func(after []any, turns []*Turn)) {
+	if parent := w.task; parent.state.Load()&children >= window {
+		w.help(parent, func() bool { return parent.state.Load()&children <= window/2 })
+	}
 	both := &struct {
 		task  Task
 		order order

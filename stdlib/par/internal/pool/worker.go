@@ -20,6 +20,7 @@ type Worker struct {
 	polls  uint32
 	victim int           // the worker that was last robbed
 	stole  time.Duration // when, unless w has looked for loot since
+	worth  time.Duration // how long that loot had to last
 	pause  time.Duration // that it made after that
 	_      pad
 
@@ -36,11 +37,15 @@ type Worker struct {
 
 const (
 	// spinTime is how long a worker looks for work before it sleeps. Waking it takes about as long.
-	spinTime = 100 * time.Microsecond
+	spinTime = 60 * time.Microsecond
+	// yieldTime is how often it lets other goroutines run meanwhile.
+	yieldTime = 10 * time.Microsecond
 	// A steal moves several cache lines, which costs the victim more than running a task shorter than worthStealing.
-	// After each such loot in a row, a thief pauses twice as long, up to longestPause.
-	worthStealing = time.Microsecond
-	longestPause  = 4 * time.Microsecond
+	// The victim's last task must be longer still, as it will soon wait for that one.
+	// After each poor loot in a row, a thief pauses twice as long, up to longestPause.
+	worthStealing     = time.Microsecond
+	worthStealingLast = 3 * time.Microsecond
+	longestPause      = 6 * time.Microsecond
 )
 
 var epoch = time.Now()
@@ -114,27 +119,27 @@ func (w *Worker) help(wanted *Task, done func() bool) {
 
 // next waits for a task under wanted. It returns nil as soon as done returns true.
 func (w *Worker) next(wanted *Task, done func() bool) *Task {
-	const triesPerYield = 256
-	var since time.Duration
-	for tries := 0; !done(); tries += len(w.crew.workers) {
+	const looksPerTick = 256 // at deques, between looks at the clock
+	var since, yielded time.Duration
+	for looks := 0; !done(); looks += len(w.crew.workers) {
 		if t := w.find(wanted); t != nil {
 			return t
 		}
-		if w.crew.spins.Load() {
-			if tries < triesPerYield {
-				continue
-			}
-			if tries = 0; since == 0 {
-				since = now()
-				continue
-			}
-			if now()-since < spinTime {
-				runtime.Gosched()
-				continue
-			}
+		spins := w.crew.spins.Load()
+		if spins && looks < looksPerTick {
+			continue
 		}
-		w.sleep(wanted, done)
-		since = 0
+		switch t := now(); {
+		case spins && since == 0:
+			since, yielded = t, t
+		case !spins || t-since > spinTime:
+			w.sleep(wanted, done)
+			since = 0
+		case t-yielded > yieldTime:
+			runtime.Gosched()
+			yielded = t
+		}
+		looks = 0
 	}
 	return nil
 }
@@ -161,7 +166,7 @@ func (w *Worker) find(wanted *Task) *Task {
 // holdBack pauses if the last loot was not worth it.
 func (w *Worker) holdBack() {
 	start := now()
-	if start == w.stole || start-w.stole > worthStealing { // a coarse clock says nothing
+	if start == w.stole || start-w.stole > w.worth { // a coarse clock says nothing
 		w.pause = 0
 	} else {
 		w.pause = min(max(2*w.pause, longestPause/16), longestPause)
@@ -175,8 +180,9 @@ func (w *Worker) steal(wanted *Task) *Task {
 	for range workers {
 		d := &workers[w.victim].deque
 		if t, place := d.peek(); t != nil && t.isUnder(wanted) && d.steal(place) {
-			if w.crew.sleepers.Load() > 0 {
-				following, _ := d.peek()
+			w.worth = worthStealingLast
+			if following, _ := d.peek(); following != nil {
+				w.worth = worthStealing
 				w.crew.announce(following)
 			}
 			w.stole = now()

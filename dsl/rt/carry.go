@@ -15,10 +15,13 @@ const maxCarries = 64
 // that panics with it on any goroutine. The traceback has the calls inside Try, and then those of that goroutine.
 func Carry(value any) (raise func()) {
 	catcher := Current()
-	p, group := catcher.Caught(value), catcher.group
 	if _, stops := value.(interrupt.Signal); stops {
+		if catcher.Stopped() {
+			catcher.noteStop("")
+		}
 		return func() { Poll(); panic(value) }
 	}
+	p, group := catcher.Caught(value), catcher.group
 	group.carried.CompareAndSwap(nil, p)
 	return func() {
 		group.carried.Store(nil)

@@ -422,3 +422,24 @@ func TestFalseSharing(t *testing.T) {
 		t.Errorf("%#v", s)
 	}
 }
+
+// Each level of the recursion learns of the failure without a walk to the root, which would take minutes.
+func TestDeepRecursionUnwinds(t *testing.T) {
+	bottom := make(chan bool)
+	var descend func(left int)
+	descend = func(left int) {
+		if left > 0 {
+			par.Do(func() { descend(left - 1) })
+			return
+		}
+		for close(bottom); !par.Stopped(); {
+			runtime.Gosched()
+		}
+	}
+	equal(t, "panic", panicOf(func() {
+		par.Team(2, func(th *par.Thread) {
+			th.Master(func() { <-bottom; panic("it") })
+			descend(50_000)
+		})
+	}), "it")
+}

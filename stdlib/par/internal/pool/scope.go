@@ -13,11 +13,17 @@ import (
 type Scope struct {
 	Task
 	outer, root *Scope
-	context     context.Context
+	contexts    *contextList           // its own, if any, and those around it
 	failure     atomic.Pointer[func()] // raises what stopped the scope
 	owner       interrupt.Owner        // of a root
 	// alerts counts, in a root, the contexts and failures under it. While it is zero, nothing can have stopped.
 	alerts atomic.Int32
+	doomed atomic.Bool // an outer scope has failed
+}
+
+type contextList struct {
+	context.Context
+	outer *contextList
 }
 
 // A Config says how to run a scope.
@@ -33,6 +39,12 @@ type abandoned struct{}
 func (abandoned) Error() string { return "par: the work around this call has stopped" }
 func (abandoned) Interrupt()    {}
 
+// unwind ends a task that has to stop. An interrupt comes first, so that the host sees where the task was.
+func unwind() {
+	interrupt.Check()
+	panic(abandoned{})
+}
+
 // Run calls body as a scope, and returns when that and all the tasks under it have. It raises their first panic again.
 // l is [Current].
 func Run(l *Local, config Config, body func(*Worker)) {
@@ -40,20 +52,21 @@ func Run(l *Local, config Config, body func(*Worker)) {
 		l = Enter()
 		defer l.Leave()
 	}
-	s, outer := &Scope{context: config.Context}, l.Worker
+	s, outer := new(Scope), l.Worker
 	if s.scope = s; outer == nil {
 		interrupt.Check()
 		s.root, s.owner = s, interrupt.Current()
 	} else {
 		outer.adopt(&s.Task, nil)
-		s.scope, s.outer, s.root = s, s.scope, s.scope.root
+		s.scope, s.outer, s.root, s.contexts = s, s.scope, s.scope.root, s.scope.contexts
 	}
 	if outer == nil || config.Workers > 0 {
 		c := hire(config.Workers, outer)
 		defer func() { l.Worker = outer; c.release() }()
 		l.Worker = c.workers[0]
 	}
-	if s.context != nil {
+	if config.Context != nil {
+		s.contexts = &contextList{config.Context, s.contexts}
 		s.root.alerts.Add(1)
 		defer s.root.alerts.Add(-1)
 	}
@@ -101,19 +114,31 @@ func (s *Scope) raise() {
 		(*failure)()
 	}
 	if s.outer != nil && s.outer.stopped() {
-		panic(abandoned{})
+		unwind()
 	}
 }
 
 func (s *Scope) stopped() bool { return s.root.alerts.Load() != 0 && s.isAlerted() }
 
+// isAlerted stays cheap in deep recursion: it skips the scopes without a context, and notes a failure in those that it passes.
 func (s *Scope) isAlerted() bool {
-	for ; s != nil; s = s.outer {
-		if s.failure.Load() != nil || s.context != nil && s.context.Err() != nil {
+	contexts := int32(0)
+	for c := s.contexts; c != nil; c = c.outer {
+		if contexts++; c.Err() != nil {
 			return true
 		}
 	}
-	return false
+	if s.root.alerts.Load() == contexts {
+		return false
+	}
+	failed := s
+	for failed != nil && failed.failure.Load() == nil && !failed.doomed.Load() {
+		failed = failed.outer
+	}
+	for ; failed != nil && s != failed; s = s.outer {
+		s.doomed.Store(true)
+	}
+	return failed != nil
 }
 
 // fail stops s. The first failure is the one that is raised.
@@ -139,7 +164,7 @@ func (w *Worker) Stopped() bool { return w.task.scope.stopped() }
 // Poll unwinds the running task if its scope has stopped. Now and then it looks for an interrupt too.
 func (w *Worker) Poll() {
 	if w.Stopped() {
-		panic(abandoned{})
+		unwind()
 	}
 	w.tick()
 }

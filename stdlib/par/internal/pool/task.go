@@ -3,8 +3,6 @@ package pool
 import (
 	"math"
 	"sync/atomic"
-
-	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
 // A Task is a function that some worker will call.
@@ -181,8 +179,7 @@ func (w *Worker) Await(help bool, done func() bool) {
 	owner := s.root.owner.Context()
 	w.help(wanted, func() bool { return done() || s.stopped() || owner.Err() != nil })
 	if !done() {
-		interrupt.Check()
-		panic(abandoned{})
+		unwind()
 	}
 	w.Poll()
 }

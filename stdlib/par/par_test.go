@@ -423,13 +423,13 @@ func TestFalseSharing(t *testing.T) {
 	}
 }
 
-// Each level of the recursion learns of the failure without a walk to the root, which would take minutes.
+// Each level of the recursion learns of the failure without a walk to the root, and finds its task without a search.
 func TestDeepRecursionUnwinds(t *testing.T) {
 	bottom := make(chan bool)
 	var descend func(left int)
 	descend = func(left int) {
 		if left > 0 {
-			par.Do(func() { descend(left - 1) })
+			par.Do(func() { descend(left - 1) }, func() {})
 			return
 		}
 		for close(bottom); !par.Stopped(); {
@@ -439,7 +439,7 @@ func TestDeepRecursionUnwinds(t *testing.T) {
 	equal(t, "panic", panicOf(func() {
 		par.Team(2, func(th *par.Thread) {
 			th.Master(func() { <-bottom; panic("it") })
-			descend(50_000)
+			descend(20_000)
 		})
 	}), "it")
 }

@@ -6,24 +6,35 @@ import (
 	"sync/atomic"
 )
 
-// Capacity is how many tasks a deque holds.
-const Capacity = 256
+// plenty is how many tasks a deque holds before it grows. It is a power of two.
+const plenty = 256
 
-// A deque is that of Chase and Lev (2005), of a fixed size. Its owner pushes and pops at the bottom; thieves take from the top.
+// A deque is that of Chase and Lev (2005). Its owner pushes and pops at the bottom; thieves take from the top.
 type deque struct {
 	top    atomic.Int64
 	_      pad
 	bottom atomic.Int64
-	slots  [Capacity]atomic.Pointer[Task]
+	ring   atomic.Pointer[ring]
 }
 
-func (d *deque) slot(i int64) *atomic.Pointer[Task] { return &d.slots[uint64(i)%Capacity] }
+type ring []atomic.Pointer[Task]
 
-func (d *deque) isFull() bool { return d.bottom.Load()-d.top.Load() == Capacity }
+func (r ring) slot(i int64) *atomic.Pointer[Task] { return &r[i&int64(len(r)-1)] }
 
-// push adds t to a deque that is not full, and reports whether it is the next to be stolen.
+func (d *deque) slot(i int64) *atomic.Pointer[Task] { return d.ring.Load().slot(i) }
+
+func (d *deque) hasPlenty() bool { return d.bottom.Load()-d.top.Load() >= plenty }
+
+// push adds t, and reports whether it is the next to be stolen.
 func (d *deque) push(t *Task) bool {
-	bottom := d.bottom.Load()
+	top, bottom := d.top.Load(), d.bottom.Load()
+	if old := d.ring.Load(); old == nil || int(bottom-top) == len(*old) {
+		larger := make(ring, max(plenty, 2*(bottom-top)))
+		for i := top; i < bottom; i++ {
+			larger.slot(i).Store(old.slot(i).Load())
+		}
+		d.ring.Store(&larger)
+	}
 	d.slot(bottom).Store(t)
 	d.bottom.Store(bottom + 1)
 	return d.top.Load() == bottom
@@ -59,7 +70,7 @@ func (d *deque) peek() (*Task, int64) {
 // steal takes the task that peek has seen at a place, unless somebody else has.
 func (d *deque) steal(place int64) bool { return d.top.CompareAndSwap(place, place+1) }
 
-// A sharedQueue holds a crew's tasks that have a priority, and those for which a deque had no room.
+// A sharedQueue holds a crew's tasks that have a priority.
 type sharedQueue struct {
 	length  atomic.Int32
 	mu      sync.Mutex

@@ -62,7 +62,7 @@ func (w *Worker) expect(n int) { w.task.state.Add(int64(n) * (oneChild + oneSubt
 
 // Spawn starts f as a child of the running task. If w has plenty queued, it calls f at once.
 func (w *Worker) Spawn(f func()) {
-	if !w.deque.isFull() {
+	if !w.deque.hasPlenty() {
 		w.expect(1)
 		w.push(w.adopt(new(Task), f))
 		return
@@ -102,8 +102,6 @@ func (w *Worker) push(t *Task) {
 	switch {
 	case t.order != nil && t.order.priority > 0:
 		w.crew.shared.add(t, t.order.priority)
-	case w.deque.isFull():
-		w.crew.shared.add(t, 0)
 	case !w.deque.push(t):
 		return // the thief of the one above it will announce it
 	}

@@ -103,6 +103,7 @@ func (m *Master) analyse() error {
 		case hasTests:
 			trusted = append(trusted, parts...)
 		default:
+			parts = partsOf(strip(p.Source, p.blocks, true), i)
 			trusted, m.given = append(trusted, parts...), append(m.given, parts...)
 		}
 	}

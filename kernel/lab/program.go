@@ -46,7 +46,7 @@ func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {
 	}
 	size := 0
 	for i, c := range nb.Cells {
-		if c.Type != notebook.Code {
+		if c.Type != notebook.Code || c.HasTag(notebook.SkipExecution) {
 			continue
 		}
 		if size += len(c.Source); size > maxCode {

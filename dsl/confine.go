@@ -10,8 +10,10 @@ import (
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/interp"
+	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/dsl/rt"
+	explore "github.com/gophernb/gophernb/stdlib/check"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -58,6 +60,8 @@ func (s *Session) Confine(rules Confinement) *Confined {
 	c := &Confined{Session: s, rules: rules, reseed: rt.MakeRepeatable()}
 	s.tiers = &tiers{mode: tierInterpreted, engine: &interp.Engine{Step: c.step}}
 	s.admit = c.admit
+	// Here only these differ from run to run. A print must not cost a submission the steps of further trials.
+	explore.SetDeterminismProof(func(fn any) bool { return avoids(fn, false, ir.MapNext, ir.Select) })
 	s.reset()
 	return c
 }

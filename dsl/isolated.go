@@ -16,7 +16,13 @@ var stateless = regexp.MustCompile(`^\(?\*?(cmp|container/\w+|errors|maps|math|m
 
 // isIsolated reports whether it is certain that calls of a cell's function, and of the methods of what it makes,
 // share nothing that can change: of the variables outside, they only read numbers and strings, and they print nothing.
-func isIsolated(fn any) bool {
+func isIsolated(fn any) bool { return avoids(fn, true) }
+
+// isDeterministic is isIsolated, and also rules out the order of a map and the use of channels.
+func isDeterministic(fn any) bool { return avoids(fn, true, ir.MapNext, ir.Select) }
+
+// avoids reports whether the code that fn leads to has none of the ops and, if sharing is set, shares nothing.
+func avoids(fn any, sharing bool, ops ...ir.Op) bool {
 	root := ir.ClosureAt(layout.DataOf(fn))
 	if root == nil {
 		return false
@@ -35,6 +41,8 @@ func isIsolated(fn any) bool {
 		uses := fn.Uses() // what is left once the harmless uses are taken off
 		for in := range fn.Instrs {
 			switch {
+			case slices.Contains(ops, in.Op):
+				return false
 			case in.Op == ir.Load && ir.IsBasic(fn.Regs[in.Out[0]].Type), in.Op == ir.CallValue && (in.Name == ir.Support || stateless.MatchString(in.Name)):
 				uses[in.Args[0]]--
 			case in.Func != nil:
@@ -52,7 +60,7 @@ func isIsolated(fn any) bool {
 					isOutside = true
 				}
 			}
-			if isOutside && uses[r] > 0 {
+			if sharing && isOutside && uses[r] > 0 {
 				return false
 			}
 		}

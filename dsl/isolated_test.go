@@ -30,4 +30,16 @@ func TestIsolation(t *testing.T) {
 			t.Errorf("%s: got %t", body, got)
 		}
 	}
+	for body, want := range map[string]bool{
+		`m := map[int]int{1: 2}; c.Send(m[1], 0)`:                true,
+		`for id := range map[int]int{1: 2} { c.Send(id, 0) }`:    false,
+		`n.seen = slices.Collect(maps.Keys(map[int]int{1: 2}))`:  false,
+		`ids := make(chan int); go close(ids); c.Send(<-ids, 0)`: false,
+		`count++`: false,
+	} {
+		mustRun(t, s, "func act(n *Node, c *sim.Ctx) { "+body+" }")
+		if got := isDeterministic(s.lowerer.Value("fn").Interface()); got != want {
+			t.Errorf("%s: deterministic is %t", body, got)
+		}
+	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/prelude/show"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/stdlib/bench"
+	explore "github.com/gophernb/gophernb/stdlib/check"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/sim"
@@ -73,6 +74,7 @@ func New(options Options) (*Session, error) {
 	interrupt.SetOwners(func() interrupt.Owner { return rt.Current().Group() })
 	bench.SetTier(tiers)
 	sim.SetIsolationProof(isIsolated)
+	explore.SetDeterminismProof(isDeterministic)
 	score.Try = tryWithTraceback
 	return s, nil
 }

@@ -44,7 +44,7 @@ func TestFind(t *testing.T) {
 	m := must(Load(write(t, at("class/small.gnb"), small(t))))
 	for name, text := range map[string]string{
 		"class/b/small.ipynb": "b", "class/b/lecture.ipynb": "", "class/b/.ipynb_checkpoints/small-checkpoint.ipynb": "",
-		"class/a a/Small.IPYNB": "a", "class/c.gnb": "c", "class/C.go": "C", "class/d/report.pdf": "", "class/.DS_Store": "",
+		"class/a a/small/Small.IPYNB": "a", "class/c.gnb": "c", "class/C.go": "C", "class/d/report.pdf": "", "class/.DS_Store": "",
 		"class/e.zip": zipOf("small.ipynb", "e", "deeper.zip", ""), "class/f.zip": "no zip",
 		"all.zip": zipOf("lab 1/", "", "lab 1/Zoe\u0308.ipynb", "z", "__MACOSX/lab 1/._x.ipynb", "", `lab 1\Jos`+"\x82"+`\small.gnb`, "j", "lab 1/x/../../lab 1/y.go", "y"),
 	} {

@@ -204,20 +204,20 @@ func (f *Found) addInnerZip(name string, read func() ([]byte, error)) {
 
 func stem(file string) string { return strings.TrimSuffix(file, path.Ext(file)) }
 
-func (f *Found) isNamesake(s Submission) bool {
-	return strings.EqualFold(norm.NFC.String(stem(path.Base(s.File))), norm.NFC.String(f.master.Name))
+func (f *Found) isNamesake(name string) bool {
+	return strings.EqualFold(norm.NFC.String(path.Base(name)), norm.NFC.String(f.master.Name))
 }
 
 // preferNamesakes takes a file with the master's name, and not the others in its folder, if each student seems to have a folder.
 func (f *Found) preferNamesakes(list []Submission) []Submission {
 	hasNamesake := map[string]bool{}
 	for _, s := range list {
-		if f.isNamesake(s) {
+		if f.isNamesake(stem(s.File)) {
 			hasNamesake[path.Dir(s.File)] = true
 		}
 	}
 	return slices.DeleteFunc(list, func(s Submission) bool {
-		isExtra := len(hasNamesake) > 1 && hasNamesake[path.Dir(s.File)] && path.Dir(s.File) != "." && !f.isNamesake(s)
+		isExtra := len(hasNamesake) > 1 && hasNamesake[path.Dir(s.File)] && path.Dir(s.File) != "." && !f.isNamesake(stem(s.File))
 		if isExtra {
 			f.Skipped = append(f.Skipped, s.File)
 		}
@@ -225,7 +225,7 @@ func (f *Found) preferNamesakes(list []Submission) []Submission {
 	})
 }
 
-// name names each submission by its path, less the folders that all share, the extension, and a file name that is just the master's.
+// name names each submission by its path, less the folders that all share, the extension, and last parts that are just the master's name.
 func (f *Found) name() {
 	var shared []string
 	for i, s := range f.Submissions {
@@ -241,8 +241,8 @@ func (f *Found) name() {
 		s := &f.Submissions[i]
 		parts := strings.Split(path.Dir(s.File), "/")
 		s.File = strings.Join(append(parts[len(shared):], path.Base(s.File)), "/")
-		if s.Name = stem(s.File); f.isNamesake(*s) && len(shared) < len(parts) {
-			s.Name = path.Dir(s.File)
+		for s.Name = stem(s.File); f.isNamesake(s.Name) && strings.Contains(s.Name, "/"); {
+			s.Name = path.Dir(s.Name)
 		}
 		s.Name = norm.NFC.String(strings.ToValidUTF8(strings.TrimSuffix(strings.ReplaceAll(s.Name, ".zip/", "/"), ".zip"), "?"))
 	}

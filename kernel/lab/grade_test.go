@@ -79,6 +79,7 @@ func TestFaultsCostOnlyTheirTests(t *testing.T) {
 		{"a type error", doubleAs(`return "2n"`), "", "-+-+", `line 28: cannot use "2n"`},
 		{"a syntax error beside sound code", doubleAs("return 0"), "func double(n int) int { return n +* }\nfunc total(jobs []Job) int { return jobs[0].Length*10 + (len(jobs)-1)*20 }", "-+-+", "expected operand"},
 		{"a space from a slide", []string{"func double(", "func\u00a0double("}, "", "-+-+", "no-break space"},
+		{"the order of a map", []string{"c.Send(c.Next(), c.ID())", "for id := range map[int]bool{0: true, c.ID(): true} { c.Send(c.Next(), id) }"}, "", "+++-", "not every schedule could be checked"},
 		{"a broken method", []string{"c.Send(c.Next(), c.ID())", "c.Sned(c.Next(), c.ID())"}, "", "+++-", "c.Sned undefined"},
 		{"a name that is missing", []string{"func double(", "func twice("}, "", "-+-+", "does not declare double"},
 		{"another signature", []string{"func double(n int)", "func double(n, m int)"}, "", "-+-+", "Keep the types and signatures"},
@@ -131,6 +132,13 @@ func TestGradesRepeat(t *testing.T) {
 	first, second := gradeScript(t, m, script), gradeScript(t, m, script)
 	if expect(t, first, "-+--", ""); asJSON(first) != asJSON(second) || first.Card[3].Figure == nil {
 		t.Errorf("two runs differ, or lack the figure:\n%v\n%v", first, second)
+	}
+}
+
+func TestPrintsCostNoSteps(t *testing.T) {
+	quiet, loud := must(load(t, small(t))), must(load(t, small(t, "c.Send(c.Next(), id)", "fmt.Println(id); println(id); c.Send(c.Next(), id)")))
+	if err := errors.Join(quiet.Verify(t.Context()), loud.Verify(t.Context())); err != nil || quiet.Tests[3].Steps != loud.Tests[3].Steps {
+		t.Errorf("%d steps without prints and %d with: %v", quiet.Tests[3].Steps, loud.Tests[3].Steps, err)
 	}
 }
 

@@ -28,7 +28,7 @@ func OnEverySchedule(s sim.Scenario, p sim.Protocol, options ...check.Option) er
 func ElectsOneLeader(s sim.Scenario, p sim.Protocol, options ...check.Option) error {
 	return OnEverySchedule(s, p, append([]check.Option{
 		check.Always("at most one leader", func(s *check.State) bool { return len(leaders(s)) <= 1 }),
-		check.Eventually("there is a leader, and all have decided on it", func(s *check.State) bool {
+		check.Eventually("one leader known to all", func(s *check.State) bool {
 			leader := leaders(s)
 			return len(leader) == 1 && !slices.ContainsFunc(s.IDs(), func(id int) bool { return !s.Crashed(id) && s.Decision(id) != leader[0] })
 		}),

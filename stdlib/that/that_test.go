@@ -67,8 +67,8 @@ func TestChecks(t *testing.T) {
 	}{
 		{that.ElectsOneLeader(ring, election.LCR), ""},
 		{that.ElectsOneLeader(ring, func() sim.Node { return vain{true} }), `"at most one leader" fails`},
-		{that.ElectsOneLeader(ring, func() sim.Node { return vain{false} }), "there is a leader"},
-		{that.ElectsOneLeader(ring, election.LCR, check.Losses(1)), "there is a leader"},
+		{that.ElectsOneLeader(ring, func() sim.Node { return vain{false} }), "known to all"},
+		{that.ElectsOneLeader(ring, election.LCR, check.Losses(1)), "known to all"},
 		{that.OnEverySeed(5, ring.Async(1, 9), election.LCR, election.CheckLargest), ""},
 		{that.OnEverySeed(5, ring, election.TimeSlice, election.CheckLargest), "with seed 1"},
 		{that.Survives(2, 3, ring, election.LCR, anyRun), ""},

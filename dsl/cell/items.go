@@ -187,7 +187,7 @@ func (it *Item) findMentions(root ast.Node) {
 			it.findMentions(node.X)
 			return false
 		case *ast.Ident:
-			if node.Obj == nil && node != notUse && node.Name != "_" { //nolint:staticcheck // there are no types yet to resolve names with
+			if node.Obj == nil && node != notUse && node.Name != "_" { // there are no types yet, so the parser has resolved names
 				it.Mentions = append(it.Mentions, node.Name)
 			}
 		}

@@ -136,3 +136,26 @@ func TestReports(t *testing.T) {
 		t.Errorf("with no file got %+v", report)
 	}
 }
+
+// A submission is taken apart in the process that grades the whole class, so no text may make that panic.
+func FuzzProgram(f *testing.F) {
+	m := must(Load("testdata/small.gnb"))
+	for _, c := range m.notebook.Cells {
+		f.Add(c.Source)
+	}
+	for _, seed := range []string{"import (\n. \"a\"; b \"c@v1\"\n)", "func () () {}", "var (a, b = 1; _ int)\ntype ()", "}\nL: for ;; {", "%%time\nx := `", strings.Repeat("(", 200_000)} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, source string) {
+		g, err := m.newProgram(&notebook.Notebook{Cells: []*notebook.Cell{{Type: notebook.Code, Source: source}}})
+		if err != nil {
+			return
+		}
+		for i, p := range g.running.parts {
+			if found, _ := g.running.at(g.running.starts[i]); found != p || p.Err != nil {
+				t.Errorf("the listing has lost track of %q", p.Text)
+			}
+		}
+		g.lack(m.rules.Shared)
+	})
+}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
-	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
@@ -36,8 +35,12 @@ const (
 	maxFigure = 1 << 20
 )
 
-// maxAttempts is how often a program is tried again with fewer parts, before all are dropped.
-const maxAttempts = 50
+// A program that fails is tried again without the parts to blame. After so many attempts,
+// or the time of so many slow ones, its parts are dropped wholesale.
+const (
+	maxAttempts  = 50
+	slowAttempts = 3
+)
 
 // The kinds of [dsl.Error] that matter here.
 const (
@@ -130,16 +133,21 @@ func (g *grader) grade(ctx context.Context, s Submission) (Result, error) {
 
 // load has a process run the program, if none has.
 func (g *grader) load(ctx context.Context) error {
+	var spent time.Duration
 	for attempt := 0; !g.loaded; attempt++ {
 		if err := g.start(ctx); err != nil {
 			return err
 		}
+		began := time.Now()
 		_, failure := g.run(ctx, g.program.cell())
-		switch {
+		switch spent += time.Since(began); {
 		case failure == nil:
 			g.loaded = true
 		case len(g.program.running.parts) == 0:
 			return fmt.Errorf("cannot run even an empty submission: %w", failure)
+		case spent > slowAttempts*g.limit():
+			g.timed = true
+			g.program.drop(&dsl.Error{Kind: compileError, Message: "The notebook's own code takes too long."})
 		case attempt < maxAttempts:
 			g.program.drop(failure)
 		default:
@@ -186,52 +194,4 @@ func clip(text string) string {
 		text = text[:maxText] + "…"
 	}
 	return strings.ToValidUTF8(text, "")
-}
-
-// A process is a confined worker, which is replaced whenever a cell has failed while it ran.
-type process struct {
-	rules  rules
-	client *worker.Client
-	loaded bool // it has run the submission
-	timed  bool // the clock has ended a cell
-}
-
-// start returns when a worker is ready, which takes long only on a machine's first run.
-func (p *process) start(ctx context.Context) (err error) {
-	if p.client != nil || ctx.Err() != nil {
-		return ctx.Err()
-	}
-	env := []string{fmt.Sprint("GOPHERNB_MEMORY=", p.rules.memory), "GOPHERNB_TIER=interpreted"}
-	if p.client, err = worker.Start(worker.Options{Confine: &p.rules.Confinement, Env: env}); err != nil {
-		return err
-	}
-	client := p.client
-	defer context.AfterFunc(ctx, func() { _ = client.Close() })()
-	if _, failure := client.Run(dsl.Cell{Script: true}, worker.IO{}); failure != nil && ctx.Err() == nil {
-		return failure
-	}
-	return ctx.Err()
-}
-
-func (p *process) run(ctx context.Context, c dsl.Cell) (display.Bundle, *dsl.Error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(p.rules.seconds)*time.Second)
-	defer cancel()
-	client := p.client
-	disarm := context.AfterFunc(ctx, func() { _ = client.Close() })
-	answer, failure := client.Run(c, worker.IO{})
-	if !disarm() {
-		p.timed, failure = true, &dsl.Error{Kind: outOfTime, Message: fmt.Sprintf("no end within %d s", p.rules.seconds)}
-		failure.Traceback = []string{failure.Message}
-	}
-	if failure != nil && failure.Kind != compileError {
-		p.stop()
-	}
-	return answer, failure
-}
-
-func (p *process) stop() {
-	if p.client != nil {
-		_ = p.client.Close() // a crash after the last cell changes no grade
-	}
-	p.client, p.loaded = nil, false
 }

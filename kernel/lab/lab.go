@@ -142,7 +142,7 @@ func (m *Master) findTests(parts []*part) error {
 			continue
 		}
 		var t Test
-		var nameErr, pointsErr error = strconv.ErrSyntax, strconv.ErrSyntax
+		nameErr, pointsErr := strconv.ErrSyntax, strconv.ErrSyntax
 		if call := p.call(); p.isTest() && len(call.Args) == 3 {
 			if name, ok := call.Args[0].(*ast.BasicLit); ok && name.Kind == token.STRING {
 				t.Name, nameErr = strconv.Unquote(name.Value)

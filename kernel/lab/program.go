@@ -206,7 +206,7 @@ func (g *program) causes(names []string) string {
 func notes(problems []problem) (texts []string) {
 	const most = 20
 	lost := map[string]bool{}
-	for _, p := range problems {
+	for _, p := range problems[:min(len(problems), 10*most)] {
 		follows := slices.ContainsFunc(slices.Collect(maps.Keys(lost)), func(name string) bool {
 			return strings.Contains(p.text, "undefined: "+name) || strings.Contains(p.text, "missing method "+strings.TrimPrefix(name, owner(name)+"."))
 		})

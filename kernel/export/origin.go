@@ -40,7 +40,7 @@ func (o Options) parts(c *notebook.Cell) (source string, outputs []*notebook.Out
 	if c.HasTag(removeCell) {
 		return "", nil
 	}
-	if !c.HasTag(removeInput) && !(o.HideCode && c.Type == notebook.Code) && strings.TrimSpace(c.Source) != "" {
+	if !c.HasTag(removeInput) && (!o.HideCode || c.Type != notebook.Code) && strings.TrimSpace(c.Source) != "" {
 		source = c.Source
 	}
 	if !c.HasTag(removeOutput) {

@@ -40,7 +40,7 @@ func Set(name, value string) {
 func Read(name string, into any) error {
 	v := reflect.ValueOf(into).Elem()
 	if !IsName(name) {
-		return fmt.Errorf("%q is no name for a parameter: use letters, digits and _ - .", name)
+		return fmt.Errorf("%q is no name for a parameter: use letters, digits, underscores, hyphens and dots", name)
 	}
 	state.Lock()
 	text, given := state.given[name]

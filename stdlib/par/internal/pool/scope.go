@@ -13,6 +13,8 @@ import (
 type Scope struct {
 	Task
 	outer, root *Scope
+	skip        *Scope                 // an outer one, chosen so that any is reached in few steps (Myers 1983)
+	level       int32                  // the number of outer scopes
 	contexts    *contextList           // its own, if any, and those around it
 	failure     atomic.Pointer[func()] // raises what stopped the scope
 	owner       interrupt.Owner        // of a root
@@ -59,6 +61,10 @@ func Run(l *Local, config Config, body func(*Worker)) {
 	} else {
 		outer.adopt(&s.Task, nil)
 		s.scope, s.outer, s.root, s.contexts = s, s.scope, s.scope.root, s.scope.contexts
+		s.skip, s.level = s.outer, s.outer.level+1
+		if near := s.outer.skip; near != nil && near.skip != nil && s.outer.level-near.level == near.level-near.skip.level {
+			s.skip = near.skip
+		}
 	}
 	if outer == nil || config.Workers > 0 {
 		c := hire(config.Workers, outer)

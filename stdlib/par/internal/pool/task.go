@@ -36,7 +36,9 @@ func (t *Task) isUnder(ancestor *Task) bool {
 		return true
 	}
 	for t.depth > ancestor.depth {
-		if scope := &t.scope.Task; scope != t && scope.depth >= ancestor.depth {
+		if skip := t.scope.skip; skip != nil && skip.depth >= ancestor.depth {
+			t = &skip.Task
+		} else if scope := &t.scope.Task; scope != t && scope.depth >= ancestor.depth {
 			t = scope
 		} else {
 			t = t.parent

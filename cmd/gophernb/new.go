@@ -1,0 +1,89 @@
+package main
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/notebooks"
+)
+
+func init() { commands = append(commands, newCommand) }
+
+var newCommand = command{"new", "course|notebook|lab [NAME]", "copy out the course, or start a notebook or a lab",
+	`  course [DIR]      the lessons, and the labs as students get them, into DIR (by default "course")
+  notebook [NAME]   a notebook, or a script if NAME ends in .gnb
+  lab [NAME]        a small master with a solution and tests, for "gophernb lab assign"
+
+No file is ever replaced.`, create}
+
+//go:embed starters
+var starters embed.FS
+
+func create(args []string) error {
+	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }); i >= 0 {
+		return parse(nil, args[i:], 0)
+	}
+	if err := parse(nil, args, min(max(len(args), 1), 2)); err != nil {
+		return err
+	}
+	switch kind, name := args[0], args[len(args)-1]; kind {
+	case "course":
+		return copyCourse(name)
+	case "notebook", "lab":
+		return start(kind, name)
+	}
+	return usagef("%q is not course, notebook or lab", args[0])
+}
+
+func copyCourse(dir string) error {
+	copied, items := 0, notebooks.List()
+	for _, item := range items {
+		data, err := notebooks.Read(item.Path)
+		if err == nil {
+			err = writeNew(filepath.Join(dir, item.Path), data)
+		}
+		if err == nil {
+			copied++
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	fmt.Printf("Copied %d files to %s", copied, dir)
+	if copied < len(items) {
+		fmt.Printf(", and left the %d that were there", len(items)-copied)
+	}
+	fmt.Printf(". Open them with: gophernb serve %q\n", dir)
+	return nil
+}
+
+func start(kind, name string) error {
+	data, err := starters.ReadFile("starters/" + kind + ".gnb")
+	if ext := strings.ToLower(filepath.Ext(name)); err == nil && ext != ".gnb" {
+		if ext != ".ipynb" {
+			name += ".ipynb"
+		}
+		var nb *notebook.Notebook
+		if nb, err = notebook.Parse(kind+".gnb", data); err == nil {
+			data, err = nb.JSON()
+		}
+	}
+	if err == nil {
+		err = writeNew(name, data)
+	}
+	return after(err, func() error { _, err := fmt.Println("Wrote", name); return err })
+}
+
+// writeNew writes a file that does not exist yet, and the folders above it.
+func writeNew(path string, data []byte) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}
+	return after(os.MkdirAll(filepath.Dir(path), 0o777), func() error { return notebook.WriteFile(path, data) })
+}

@@ -97,7 +97,7 @@ func (e *emitter) direct(out []ir.Reg, fn *ir.Func, args []ir.Reg) {
 	params, results := e.signature(fn)
 	e.callLines[e.site+1] = true
 	form := "f"
-	if e.bare {
+	if e.bare || e.isFixed(e.index[fn]) {
 		form = "bare"
 	}
 	call := fmt.Sprintf("%s%d(%s)", form, e.index[fn], join(e.arguments(args, params)))

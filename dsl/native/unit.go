@@ -152,6 +152,19 @@ func (u *unit) isQuick(index int) bool {
 // that has a name: the host is told when that is outdated, and there is no need to poll.
 func (u *unit) hasBareForm(index int) bool { return u.symbols[index] != nil && u.isQuick(index) }
 
+// isFixed reports whether every caller can use the function's bare form: neither it nor what it calls can be declared again.
+func (u *unit) isFixed(index int) bool {
+	if !u.Funcs[index].Library || !u.hasBareForm(index) {
+		return false
+	}
+	for in := range u.Funcs[index].Instrs {
+		if in.Callee != nil && !u.isFixed(u.callees[in.Callee]) {
+			return false
+		}
+	}
+	return true
+}
+
 // funcConstants returns the declared functions that fn uses as values.
 func funcConstants(fn *ir.Func) (symbols []*ir.Closure) {
 	for _, reg := range fn.Regs {

@@ -1,5 +1,5 @@
 // Command sorting times package psort beside numpy and package slices, on the same keys, and prints the ratios.
-// It runs from the repository's root, compiled or as a cell. PYTHON names a Python that has numpy.
+// It runs from the repository's root, compiled or as a cell. It needs numpy in python3.
 //
 //	go run ./bench/sorting
 //	gophernb run bench/sorting/main.go
@@ -103,7 +103,7 @@ func besideSortFunc[E any](what string, input []E, compare func(a, b E) int, run
 }
 
 func besideNumpy[E cmp.Ordered](dtype, spread string, input []E) {
-	python := exec.Command(cmp.Or(os.Getenv("PYTHON"), "python3"), "bench/sorting/numpy_sort.py", dtype, strconv.Itoa(*repeats))
+	python := exec.Command("python3", "bench/sorting/numpy_sort.py", dtype, strconv.Itoa(*repeats))
 	python.Stdin, python.Stderr = bytes.NewReader(must(binary.Append(nil, binary.NativeEndian, input))), os.Stderr
 	peer := must(strconv.ParseFloat(strings.TrimSpace(string(must(python.Output()))), 64))
 	ours := best(input, []rung[E]{{"Sort", psort.Sort[[]E]}})

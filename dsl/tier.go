@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"os"
 	"reflect"
-	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -34,11 +32,11 @@ type tiers struct {
 	engine   *interp.Engine
 	compiler *native.Compiler // nil if nothing is to be compiled
 	explain  sync.Once
+	heap     heap
 
 	mu      sync.Mutex
 	cell    []*ir.Func // what the running cell runs
 	started time.Time
-	ballast []byte
 }
 
 var errSwitchedOff = errors.New("GOPHERNB_TIER is " + tierInterpreted + "; unset it")
@@ -67,7 +65,7 @@ func (t *tiers) define(c *ir.Closure, fn *ir.Func) {
 // run carries out a cell in the calling goroutine, and counts the functions that have returned.
 func (t *tiers) run(funcs []*ir.Func, returned *atomic.Int64) {
 	t.mu.Lock()
-	t.cell, t.started, t.ballast = funcs, time.Now(), nil
+	t.cell, t.started = funcs, time.Now()
 	t.mu.Unlock()
 	t.engine.Unwatch()
 	if t.mode == tierCompiled || t.mode == tierLoops {
@@ -75,7 +73,7 @@ func (t *tiers) run(funcs []*ir.Func, returned *atomic.Int64) {
 			panic(err)
 		}
 	}
-	defer t.finish(time.AfterFunc(10*time.Millisecond, t.addBallast))
+	defer t.heap.tend()()
 	for _, fn := range funcs {
 		t.engine.Call(fn)
 		returned.Add(1)
@@ -86,40 +84,6 @@ func (t *tiers) running() ([]*ir.Func, time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.cell, t.started
-}
-
-// ballastSize is memory that is never touched but counts as live. The evaluator's own data makes each collection
-// cost more than it would in a small program, so while a cell runs long they are made rarer.
-const ballastSize = 24 << 20
-
-func (t *tiers) addBallast() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.ballast == nil && liveHeap() < ballastSize && os.Getenv("GOGC") == "" {
-		t.ballast = make([]byte, ballastSize)
-	}
-}
-
-func liveHeap() uint64 {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	return live[0].Value.Uint64()
-}
-
-// finish drops the ballast, and gives memory back to the system if no cell follows soon.
-func (t *tiers) finish(addBallast *time.Timer) {
-	if addBallast.Stop() {
-		return
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.ballast = nil
-	started := t.started
-	time.AfterFunc(3*time.Second, func() {
-		if _, last := t.running(); last.Equal(started) {
-			debug.FreeOSMemory()
-		}
-	})
 }
 
 func (t *tiers) hot(fn *ir.Func) {

@@ -36,6 +36,8 @@ func commands() []command {
 		{magic.Spec{Name: "%time", Args: "STATEMENT", TakesGo: true, Help: "Runs a statement once and says how long it took.\n" + timeHelp}, (*script).time},
 		{magic.Spec{Name: "%%time", TakesGo: true, Help: "Runs the rest of the cell once and says how long it took.\n" + timeHelp}, (*script).time},
 		{magic.Spec{Name: "%param", Args: "NAME=VALUE", Help: paramHelp}, (*script).param},
+		{magic.Spec{Name: magic.Args, Args: "[ARGS]", Help: "Sets os.Args, and the flags that cells have defined.\n\"%% ARGS\" is the same."}, (*script).args},
+		{magic.Spec{Name: "%env", Args: "NAME=VALUE", Help: "Sets an environment variable."}, (*script).env},
 		{magic.Spec{Name: "%load", Args: "FILE", Help: "Runs a file as if it were a cell.\nErrors point at the lines of the file."}, (*script).load},
 		{magic.Spec{Name: "%%writefile", Args: "[-a] FILE", Help: "Writes the rest of the cell to a file.\n" +
 			"It replaces the file, or with -a adds to its end, and makes the folders that are missing."}, (*script).writeFile},

@@ -1,6 +1,7 @@
 package dsl_test
 
 import (
+	"flag"
 	"os"
 	"runtime"
 	"slices"
@@ -15,6 +16,26 @@ func TestMagicsAmongGo(t *testing.T) {
 	d.prints("%time for range 2 {\n\tfmt.Print(\"a\")\n}\n", "aaWall")
 	d.prints("func f() int { return 5 }\n%%\nfmt.Println(f(), g())\nfunc g() int { return 6 }", "5 6")
 	d.prints("!echo windows\r\n%time 1\r\n", "windows\n")
+}
+
+func TestGonbsMagics(t *testing.T) {
+	t.Setenv("GREETING", "")
+	defer func(args []string, flags *flag.FlagSet) { os.Args, flag.CommandLine = args, flags }(os.Args, flag.CommandLine)
+	flag.CommandLine = flag.NewFlagSet("", flag.ExitOnError)
+	d := newDesk(t)
+	d.prints("var who = flag.String(`who`, ``, ``)\n%% --who=\"wide world\" rest\nfmt.Println(*who, flag.Args(), len(os.Args))", "wide world [rest] 3")
+	d.prints("%env GREETING good day\n%main\nos.Getenv(`GREETING`)", "good day")
+	d.fails("%args -whom x", "MagicError", "but not defined: -whom")
+	d.fails("%env GREETING", "UsageError", "usage: %env NAME=VALUE")
+}
+
+func TestPastedCharactersAreNamed(t *testing.T) {
+	d := newDesk(t)
+	d.fails("fmt.Println(“hi”)", "CompileError", "curly quotation mark", "not missing")
+	d.fails("x := 1 – 2", "CompileError", "a dash", "type -", "not expected")
+	d.fails("c := ‘a’", "CompileError", "a curly quote", "not expected")
+	d.fails("a := 1\u200b", "CompileError", "an invisible character", "not expected")
+	d.fails("a :=\u00a01", "CompileError", "a no-break space")
 }
 
 func TestGoThatLooksLikeMagic(t *testing.T) {

@@ -90,6 +90,9 @@ func (fs *Files) Parse(source Source) (*Cell, []Error) {
 	if parts.strayBrace >= 0 { // it would end the function around the statements, and be blamed on what follows
 		errs = []Error{fs.Errorf(c.files[0].Pos(len(head)+parts.strayBrace), "unexpected }")}
 	}
+	if slices.ContainsFunc(errs, isBadCharacter) { // the other errors mostly follow from these
+		errs = slices.DeleteFunc(errs, func(e Error) bool { return !isBadCharacter(e) })
+	}
 	slices.SortStableFunc(errs, func(a, b Error) int { return a.Line - b.Line })
 	return c, errs
 }
@@ -111,11 +114,29 @@ func (fs *Files) parse(c *Cell, text string) (*ast.File, []Error) {
 	return file, errs
 }
 
+// pasted has the characters that slides, web pages and word processors put in place of Go's, and what to do about them.
+var pasted = map[string]string{
+	"\u00a0\u202f\u2009":       "a no-break space, as slides and web pages have: type an ordinary space",
+	"\u200b\u200c\u200d\u00ad": "an invisible character, as web pages have: delete it",
+	"‘’":                       "a curly quote: type '",
+	"–—−":                      "a dash, as slides have: type -",
+	"≤≥≠←…×":                   "a typeset sign: type <=, >=, !=, <-, ... or *",
+}
+
 func explain(message string) string {
-	if strings.HasPrefix(message, "illegal character U+00A0") {
-		return message + " (a no-break space, as slides and web pages have: type an ordinary space)"
+	var r rune
+	if _, err := fmt.Sscanf(message, "illegal character %U", &r); err == nil {
+		for characters, advice := range pasted {
+			if strings.ContainsRune(characters, r) {
+				return fmt.Sprintf("%s (%s)", message, advice)
+			}
+		}
 	}
 	return message
+}
+
+func isBadCharacter(e Error) bool {
+	return strings.HasPrefix(e.Message, "illegal character") || strings.HasPrefix(e.Message, "curly quotation mark")
 }
 
 // Forget frees what is known of a cell that nothing refers to.

@@ -17,6 +17,9 @@ import (
 // Shell is the name of the magic that runs a shell command.
 const Shell = "!"
 
+// Args is the name of the magic that sets the arguments. In gonb's notebooks they follow a "%%".
+const Args = "%args"
+
 // A Spec describes one magic.
 type Spec struct {
 	Name string // with its % signs
@@ -74,7 +77,7 @@ func (p Part) Code() string {
 	return strings.Repeat(" ", end) + p.Text[end:]
 }
 
-// Split divides a cell. The texts of the parts add up to the cell, but for a bare "%%", with which gonb
+// Split divides a cell. The texts of the parts add up to the cell, but for a bare "%%" or "%main", with which gonb
 // starts a cell's statements: that becomes spaces.
 func (set Set) Split(text string) (parts []Part) {
 	src := []byte(text)
@@ -94,8 +97,8 @@ func (set Set) Split(text string) (parts []Part) {
 		}
 		rest, _, _ := strings.Cut(text[at:], "\n")
 		end := min(at+len(rest)+1, len(src))
-		if strings.TrimSpace(rest) == "%%" {
-			copy(src[at:], "  ")
+		if word := strings.TrimSpace(rest); word == "%%" || word == "%main" {
+			copy(src[at:], strings.Repeat(" ", len(word)))
 			from = end
 			continue
 		}
@@ -104,7 +107,9 @@ func (set Set) Split(text string) (parts []Part) {
 		if rest[0] == '%' {
 			p.Name = rest[:strings.IndexFunc(rest+" ", unicode.IsSpace)]
 		}
-		p.Args = strings.TrimSpace(rest[len(p.Name):])
+		if p.Args = strings.TrimSpace(rest[len(p.Name):]); p.Name == "%%" && p.Args[0] == '-' {
+			p.Name = Args
+		}
 		if spec, _ := set.Find(p.Name); p.IsCell() {
 			end = len(src)
 		} else if spec.TakesGo { // the statement may go on in the next lines

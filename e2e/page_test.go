@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -71,11 +72,18 @@ func (b *browser) press(selector, text string) {
 	evaluate[bool](b, withText(selector, text)+`.click(), true`)
 }
 
+// visit opens an address, and waits for the page that signing in or a file's ticket leads on to.
+func (b *browser) visit(url string) {
+	b.t.Helper()
+	b.open(url)
+	b.do(chromedp.WaitReady("body:not([data-next])"))
+}
+
 // openNotebook returns when the page takes keys. It leaves the page before without a question.
 func (b *browser) openNotebook(url string) {
 	b.t.Helper()
 	evaluate[bool](b, `BeforeUnloadEvent.prototype.preventDefault = () => {}, true`)
-	b.open(url)
+	b.visit(url)
 	b.see("#kernel", "R") // Ready or Running
 }
 
@@ -107,7 +115,7 @@ func TestPage(t *testing.T) {
 
 // pageInALab does all by keyboard, once the notebook is there.
 func pageInALab(b *browser, s *served) {
-	b.open(s.url + "?token=" + s.token)
+	b.visit(s.url + "?token=" + s.token)
 	b.see("#lessons", "Electing a leader")
 	b.screenshot("page-folder")
 	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible("textarea:focus"))
@@ -248,7 +256,7 @@ func prying(url string) string {
 	return `<script>(async () => {
 		const url = ` + jsString(url) + `, worked = [];
 		const ways = {
-			page: () => parent.document.querySelector("#cells").id, cookie: () => document.cookie, storage: () => localStorage.theme, address: () => location.search,
+			page: () => parent.document.querySelector("#cells").id, cookie: () => document.cookie, storage: () => localStorage.signInKey, address: () => location.search,
 			read: async () => (await fetch(url + "api/contents", { credentials: "include" })).ok,
 			blind: async () => void await fetch(url + "api/contents", { method: "POST", mode: "no-cors", credentials: "include", body: '{"ext": ".pried"}' }),
 			socket: async () => new Promise((resolve) => Object.assign(new WebSocket("ws" + url.slice(4) + "api/kernels/" + location.hash.slice(1) + "/channels"),
@@ -262,7 +270,7 @@ func prying(url string) string {
 
 func pageGuards(b *browser, s *served) {
 	fetchStatus := func(path, options string) int {
-		return evaluate[int](b, `fetch("`+path+`", {`+options+`}).then((r) => r.status)`)
+		return evaluate[int](b, `import("/static/api.js").then((api) => api.fetchWithKey("`+path+`", {`+options+`})).then((r) => r.status)`)
 	}
 	expectNothingWorked := func(who string) {
 		b.waitFor("window.worked")
@@ -271,9 +279,10 @@ func pageGuards(b *browser, s *served) {
 		}
 	}
 	const handlers = `<img src="none" onerror="top.ran = true"><img src="/api/contents"><a href="javascript:top.ran = true">link</a><iframe src="/"></iframe>`
-	s.write("stored.ipynb", `{"nbformat": 4, "nbformat_minor": 4, "cells": [{"cell_type": "markdown", "source": `+jsString(handlers+prying(s.url))+`},
+	s.write("stored.ipynb", `{"nbformat": 4, "nbformat_minor": 4, "cells": [{"cell_type": "markdown", "source": `+jsString("![dot](é%20%231%25.svg)\n\n"+handlers+prying(s.url))+`},
 		{"cell_type": "code", "source": "", "outputs": [{"output_type": "display_data", "data": {"text/html": `+jsString(handlers+prying(s.url))+`}}]}]}`)
-	s.write("stored.html", "<script>ran = true</script>")
+	s.write("stored.html", "<title>Stored</title><script>ran = true</script>")
+	s.write("é #1%.svg", `<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>`)
 	if err := os.Symlink(b.t.TempDir(), filepath.Join(s.dir, "out")); err != nil {
 		b.t.Fatal(err)
 	}
@@ -286,7 +295,7 @@ func pageGuards(b *browser, s *served) {
 	b.do(chromedp.SendKeys("[name=token]", "wrong\r"), chromedp.WaitVisible(".problem"))
 	b.screenshot("page-login")
 	b.do(chromedp.SendKeys("[name=token]", s.token+"\r"), chromedp.WaitVisible("#files a"))
-	if seen := evaluate[string](b, "location.href + document.cookie + document.documentElement.outerHTML"); strings.Contains(seen, s.token) || strings.Contains(seen, "gophernb-") {
+	if seen := evaluate[string](b, "location.href + document.referrer + JSON.stringify(localStorage) + document.cookie + document.documentElement.outerHTML"); strings.Contains(seen, s.token) || strings.Contains(seen, "gophernb-") {
 		b.t.Errorf("scripts can see the token or the cookie: %s", seen)
 	}
 
@@ -302,15 +311,15 @@ func pageGuards(b *browser, s *served) {
 
 	// What a notebook or a file has stored. A frame is made again when its cell is moved.
 	b.openNotebook(s.url + "notebooks/stored.ipynb")
-	b.waitFor(`document.querySelector(".framed.live") && document.querySelector(".text img")`)
+	b.waitFor(`document.querySelector(".framed.live") && document.querySelector(".text img")?.naturalWidth === 7`)
 	evaluate[bool](b, `addEventListener("message", ({ data }) => window.worked ??= data.worked), document.querySelector(".text a").click(), true`)
 	b.keys("jddz")
 	expectNothingWorked("a stored output")
 	if evaluate[bool](b, `window.ran || performance.getEntriesByType("resource").some((r) => r.initiatorType === "img" && r.name === origin + "/api/contents")`) {
 		b.t.Error("stored HTML has run in the page, or called the API")
 	}
-	kernel := evaluate[string](b, `fetch("/api/kernels").then((r) => r.json()).then(([kernel]) => kernel.id)`)
-	if !evaluate[bool](b, `new Promise((resolve) => Object.assign(new WebSocket("ws://" + location.host + "/api/kernels/`+kernel+`/channels"),
+	kernel := evaluate[string](b, `import("/static/api.js").then((api) => (window.api = api).request("GET", "kernels")).then(([kernel]) => kernel.id)`)
+	if !evaluate[bool](b, `new Promise((resolve) => Object.assign(api.openSocket("kernels/`+kernel+`/channels"),
 		{ onopen: ({ target }) => (window.opened = true, target.send(new Uint8Array(2 ** 25 + 1))), onclose: () => resolve(window.opened) }))`) {
 		b.t.Error("the page's own websocket was refused")
 	}
@@ -319,19 +328,41 @@ func pageGuards(b *browser, s *served) {
 	b.see(".stdout", "pid")
 	pid, _ := strconv.Atoi(evaluate[string](b, `document.querySelector(".stdout").textContent.slice(4)`))
 	b.see("#saved", "Saved")
-	b.open(s.url + "files/stored.html?token=" + s.token)
-	if evaluate[bool](b, `origin !== "null" || "worked" in window || "ran" in window`) {
+	b.visit(s.url + "files/stored.html")
+	if evaluate[bool](b, `document.title !== "Stored" || origin !== "null" || "worked" in window || "ran" in window`) {
 		b.t.Error("a file's script has run")
 	}
 
 	// Origin: a page on another port of the same host, whose requests carry the cookie.
-	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, prying(s.url)) }))
+	var received atomic.Value
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		received.Store(r.Header.Get("Cookie"))
+		fmt.Fprint(w, prying(s.url))
+	}))
 	defer other.Close()
 	b.open(other.URL + "#" + kernel)
 	expectNothingWorked("another origin")
 	if pried, _ := filepath.Glob(filepath.Join(s.dir, "*.pried")); len(pried) > 0 {
 		b.t.Errorf("a script has made %q", pried)
 	}
+
+	// What that port has received is not enough.
+	cookies := received.Load().(string)
+	for path, want := range map[string]int{"": 200, "api/contents": 403, "api/kernels/" + kernel + "/channels": 403, "files/stored.html": 403} {
+		r, _ := http.NewRequestWithContext(b.ctx, http.MethodGet, s.url+path, nil)
+		r.Header.Set("Cookie", cookies)
+		response, err := http.DefaultClient.Do(r)
+		if err != nil {
+			b.t.Fatal(err)
+		}
+		if response.Body.Close(); response.StatusCode != want {
+			b.t.Errorf("/%s with only the cookie: %s", path, response.Status)
+		}
+	}
+	b.openNotebook(s.url + "notebooks/stored.ipynb")
+	evaluate[bool](b, `localStorage.clear(), true`)
+	b.open(s.url + "notebooks/stored.ipynb")
+	b.do(chromedp.WaitReady(`[name=next][value="/notebooks/stored.ipynb"]`))
 
 	// Host: another name for loopback.
 	b.open(strings.Replace(s.url, "127.0.0.1", "rebound.test", 1) + "?token=" + s.token)

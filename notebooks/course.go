@@ -13,7 +13,9 @@ import (
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
 
-//go:embed *
+// The patterns leave out the hidden files that editors put beside a notebook, and Jupyter's Untitled.ipynb.
+//
+//go:embed [a-z]*.ipynb labs/[a-z]*.ipynb scripts/[a-z]*.gnb
 var files embed.FS
 
 // order is how the lessons follow each other. The others come after them, by name.
@@ -55,9 +57,6 @@ var list = sync.OnceValue(func() (items []Item) {
 
 // Read returns a file of the course as a student gets it: a lab is its hand-out, without solutions or hidden tests.
 func Read(name string) ([]byte, error) {
-	if ext := path.Ext(name); ext != ".ipynb" && ext != ".gnb" {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
-	}
 	data, err := files.ReadFile(name)
 	if err != nil || !strings.HasPrefix(name, "labs/") {
 		return data, err
@@ -68,9 +67,6 @@ func Read(name string) ([]byte, error) {
 	}
 	if err != nil {
 		return nil, err
-	}
-	if path.Ext(name) == ".gnb" {
-		return nb.ScriptText(nil)
 	}
 	return nb.JSON()
 }

@@ -2,6 +2,7 @@ package notebooks
 
 import (
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -9,8 +10,8 @@ import (
 )
 
 func TestAllIsOfferedAndNoSolution(t *testing.T) {
-	for _, pattern := range []string{"*.ipynb", "*/*.ipynb", "*/*.gnb"} {
-		names, _ := fs.Glob(files, pattern)
+	for _, pattern := range []string{"[a-z]*.ipynb", "[a-z]*/*.ipynb", "[a-z]*/*.gnb"} {
+		names, _ := fs.Glob(os.DirFS("."), pattern)
 		for _, name := range names {
 			data, err := Read(name)
 			if err != nil {
@@ -23,5 +24,18 @@ func TestAllIsOfferedAndNoSolution(t *testing.T) {
 				t.Errorf("%s is handed out as a master", name)
 			}
 		}
+	}
+}
+
+func TestOnlyTheCourseIsEmbedded(t *testing.T) {
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		listed := slices.ContainsFunc(List(), func(item Item) bool { return item.Path == name })
+		if strings.Contains("/"+name, "/.") && name != "." || !entry.IsDir() && !listed {
+			t.Errorf("%s is embedded", name)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -15,14 +15,15 @@ import (
 // A guard decides which requests reach the routes.
 type guard struct {
 	token string
-	// A browser holds the cookie in place of the token. It is worth nothing once the server has stopped.
-	cookieName, cookie string
-	hosts              []string
-	certificate        *x509.Certificate
+	// A browser holds these in place of the token. See [guard.signIn].
+	cookie, key string
+	dir         string // the served folder, which a browser is told when it signs in
+	hosts       []string
+	certificate *x509.Certificate
 }
 
 func newGuard(token string, hosts []string) *guard {
-	return &guard{token: token, cookie: rand.Text(), hosts: append([]string{"localhost"}, hosts...)}
+	return &guard{token: token, cookie: rand.Text(), key: rand.Text(), hosts: append([]string{"localhost"}, hosts...)}
 }
 
 func (g *guard) protect(next http.Handler) http.Handler {
@@ -34,6 +35,8 @@ func (g *guard) protect(next http.Handler) http.Handler {
 		h.Set("Cache-Control", "no-store")
 		path, query := r.URL.Path, r.URL.Query()
 		forPrograms := path == "/api" || strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/kernelspecs/")
+		// A visit is a request for what a tab is to show.
+		visit := !forPrograms && r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html")
 		switch {
 		case !g.answersTo(r.Host):
 			return refuse(http.StatusForbidden, "this server does not answer to the name %q; see --allow-host", r.Host)
@@ -46,18 +49,22 @@ func (g *guard) protect(next http.Handler) http.Handler {
 			}
 			form, _ := url.ParseQuery(string(body)) // A broken form has no token.
 			return g.signIn(w, r, strings.TrimSpace(form.Get("token")), form.Get("next"))
-		case query.Has("token") && !forPrograms:
+		case path == "/login":
+			return askForToken(w, query.Get("next"), false)
+		case visit && query.Has("token"):
 			// The token leaves the address before any page can read it there.
 			token, plain := query.Get("token"), *r.URL
 			query.Del("token")
 			plain.RawQuery = query.Encode()
 			return g.signIn(w, r, token, plain.RequestURI())
-		case isStatic(r), g.hasToken(r), g.hasCookie(r) && cookieCounts(r, forPrograms):
+		case isStatic(r), g.hasToken(r), g.hasCookie(r) && (isView(r) || g.hasKey(r) || g.hasTicket(r)):
 			next.ServeHTTP(w, r)
 			return nil
-		case forPrograms || r.Method != http.MethodGet:
+		case !visit:
 			h.Set("WWW-Authenticate", "token")
 			return refuse(http.StatusForbidden, "the token is missing or wrong")
+		case g.hasCookie(r) && strings.HasPrefix(path, "/files/"):
+			return render(w, http.StatusOK, "forward.html", object{"Next": r.URL.EscapedPath()})
 		}
 		return askForToken(w, r.URL.EscapedPath(), false)
 	})
@@ -78,17 +85,6 @@ func sameOrigin(r *http.Request) bool {
 	return origin == "" || strings.EqualFold(origin, "https://"+r.Host) || r.TLS == nil && strings.EqualFold(origin, "http://"+r.Host)
 }
 
-// cookieCounts tells the requests that the user or the page meant to make from those that a browser
-// sends the cookie with all the same: another page's, or that of an image in a notebook whose address is the API's.
-func cookieCounts(r *http.Request, forPrograms bool) bool {
-	site, destination := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Sec-Fetch-Dest")
-	own := slices.Contains([]string{"", "none", "same-origin"}, site)
-	if forPrograms {
-		return own && slices.Contains([]string{"", "empty", "websocket", "document"}, destination)
-	}
-	return own || destination == "document" && r.Method == http.MethodGet
-}
-
 func (g *guard) hasToken(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "token") && !strings.EqualFold(scheme, "bearer") {
@@ -97,26 +93,8 @@ func (g *guard) hasToken(r *http.Request) bool {
 	return sameSecret(strings.TrimSpace(token), g.token)
 }
 
-func (g *guard) hasCookie(r *http.Request) bool {
-	return slices.ContainsFunc(r.CookiesNamed(g.cookieName), func(c *http.Cookie) bool { return sameSecret(c.Value, g.cookie) })
-}
-
 // sameSecret takes a time that tells nothing of secret, not even its length.
 func sameSecret(guess, secret string) bool {
 	a, b := sha256.Sum256([]byte(guess)), sha256.Sum256([]byte(secret))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1
-}
-
-// signIn exchanges the token for the cookie, and sends the browser on to the local path next.
-func (g *guard) signIn(w http.ResponseWriter, r *http.Request, token, next string) error {
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
-		next = "/"
-	}
-	if !sameSecret(token, g.token) {
-		return askForToken(w, next, true)
-	}
-	secure := r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
-	http.SetCookie(w, &http.Cookie{Name: g.cookieName, Value: g.cookie, Path: "/", HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
-	http.Redirect(w, r, next, http.StatusSeeOther)
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -34,9 +35,9 @@ func TestEveryRouteNeedsTheToken(t *testing.T) {
 		"GET /", "GET /tree/", "GET /notebooks/tour.ipynb", "GET /files/a.txt", "GET /api", "GET /api/status", "GET /api/kernelspecs",
 		"GET /kernelspecs/gophernb/logo-svg.svg", "POST /api/kernels", "GET /api/kernels/x/channels", "POST /api/sessions", "GET /api/course",
 		"GET /api/contents/a.txt", "DELETE /api/contents/a.txt", "POST /api/markdown", "GET /api/kernels?token=", "GET /?token=wrong",
-		"GET /files/..%2Fstatic/a.txt", "GET /static/..%2Ffiles%2Fa.txt", "POST /login",
+		"GET /files/..%2Fstatic/a.txt", "GET /static/..%2Ffiles%2Fa.txt", "POST /login", "GET /login", "GET /api/tickets/a.txt",
 	} {
-		for _, headers := range [][]string{nil, {"Authorization", "token "}, {"Authorization", "token " + testToken[1:]}, {"Cookie", s.guard.cookieName + "=" + testToken}} {
+		for _, headers := range [][]string{nil, {"Authorization", "token "}, {"Authorization", "token " + testToken[1:]}, {"Cookie", "gophernb-" + s.address.Port() + "=" + testToken}, {keyHeader, s.guard.key}, {"Accept", "text/html"}} {
 			if a := s.send(request, "", headers...); a.status != 403 || strings.Contains(a.body, "private") || a.header.Get("Set-Cookie") != "" {
 				t.Errorf("%s with %q: %v", request, headers, a)
 			}
@@ -49,40 +50,57 @@ func TestEveryRouteNeedsTheToken(t *testing.T) {
 	}
 }
 
-func TestTokenIsExchangedForACookie(t *testing.T) {
+func TestTokenIsExchangedForACookieAndAKey(t *testing.T) {
 	s := startSite(t)
-	a := s.send("GET /notebooks/a%20b.ipynb?token="+testToken, "")
+	s.write("a.txt", "private")
+	a := s.send("GET /notebooks/a%20b.ipynb?token="+testToken, "", "Accept", "text/html")
 	setCookie := a.header.Get("Set-Cookie")
 	contain(t, setCookie, "HttpOnly", "SameSite=Lax")
-	if a.status != 303 || a.header.Get("Location") != "/notebooks/a%20b.ipynb" || strings.Contains(setCookie+a.body, testToken) {
+	contain(t, a.body, `data-next="/notebooks/a%20b.ipynb"`, s.guard.key)
+	if a.header.Get("Referrer-Policy") != "no-referrer" || strings.Contains(setCookie+a.body, testToken) {
 		t.Fatal(a)
 	}
 	cookie, _, _ := strings.Cut(setCookie, ";")
-	for _, test := range []struct {
-		request, site, destination string
-		want                       int
-	}{
-		{"POST /api/sessions", "same-origin", "empty", 400},
-		{"GET /api/kernels", "same-origin", "image", 403},
-		{"GET /api/kernels", "same-site", "empty", 403},
-		{"GET /api/kernels", "cross-site", "document", 403},
-		{"GET /files/a.png", "same-site", "image", 403},
-		{"GET /files/a.png", "same-origin", "image", 404},
-		{"GET /", "cross-site", "iframe", 403},
-		{"GET /", "cross-site", "document", 200},
-	} {
-		if a := s.send(test.request, "", "Cookie", cookie, "Sec-Fetch-Site", test.site, "Sec-Fetch-Dest", test.destination); a.status != test.want {
-			t.Errorf("%+v: status %d", test, a.status)
+	for _, a := range []answer{s.send("GET /files/a.txt", "", "Cookie", cookie, keyHeader, s.guard.key), s.send("GET /files/a.txt?token="+testToken, "")} {
+		if a.body != "private" {
+			t.Error(a)
 		}
 	}
-	for next, want := range map[string]string{"/tree/a": "/tree/a", "//example.com": "/", `/\example.com`: "/", "/%09/example.com": "/", "https://example.com": "/"} {
-		if got := s.send("POST /login", "token="+testToken+"&next="+next).header.Get("Location"); got != want {
-			t.Errorf("signing in for %s leads to %q", next, got)
-		}
+	for next, want := range map[string]string{"/tree/a": "/tree/a", "//example.com": "/", `/\example.com`: "/", "/%09/example.com": "/", "https://example.com": "/", "javascript:f()": "/"} {
+		contain(t, s.send("POST /login", "token="+testToken+"&next="+next).body, `data-next="`+want+`"`)
 	}
+	// Two tunnels may lead to servers that have the same port.
+	contain(t, s.send("POST /login", "token="+testToken, "Host", "localhost:9").header.Get("Set-Cookie"), "gophernb-9=")
 	s.expect(201, "POST /api/kernels?token="+testToken, "")
 	if logged := s.stop(); logged == "" || strings.Contains(logged, testToken) {
 		t.Errorf("the log is %q", logged)
+	}
+}
+
+// Another user's port gets the cookie from a browser, and can then send it with any header.
+func TestCookieAloneGetsNothing(t *testing.T) {
+	s := startSite(t)
+	s.write("a b.txt", "shown")
+	s.write("secret.txt", "private")
+	cookie, _, _ := strings.Cut(s.send("POST /login", "token="+testToken).header.Get("Set-Cookie"), ";")
+	_, value, _ := strings.Cut(cookie, "=")
+	ticket, kernel := s.expect(200, "GET /api/tickets/a%20b.txt", "").text(), s.startKernel()
+	for request, want := range map[string]int{
+		"GET /": 200, "GET /tree/": 200, "GET /notebooks/secret.txt": 200, "GET /login": 403, "POST /login": 403, "GET /?token=" + value: 403,
+		"GET /files/secret.txt": 200, "GET /files/secret.txt?ticket=" + ticket: 200, "HEAD /files/secret.txt": 403, "GET /api/tickets/secret.txt": 403,
+		"GET /api/contents/secret.txt": 403, "DELETE /api/contents/a%20b.txt?ticket=" + ticket: 403, "POST /api/kernels": 403,
+		"GET /api/kernels/" + kernel + "/channels": 403, "GET /tree/../files/secret.txt": 307, "GET /tree/..%2Ffiles/secret.txt": 200,
+	} {
+		a := s.send(request, "", "Cookie", cookie, "Accept", "text/html", "Sec-Fetch-Site", "same-origin", keyHeader, value,
+			"Connection", "Upgrade", "Upgrade", "websocket", "Sec-WebSocket-Version", "13", "Sec-WebSocket-Key", "AAAAAAAAAAAAAAAAAAAAAA==",
+			"Sec-WebSocket-Protocol", protocolPage+", "+keyProtocol+", "+keyProtocol+value)
+		all := fmt.Sprint(a)
+		if a.status != want || slices.ContainsFunc([]string{"private", s.guard.key, s.guard.ticket("secret.txt"), s.Dir()}, func(secret string) bool { return strings.Contains(all, secret) }) {
+			t.Errorf("%s: %v", request, a)
+		}
+	}
+	if with, without := s.send("GET /files/a%20b.txt?ticket="+ticket, "", "Cookie", cookie), s.send("GET /files/a%20b.txt?ticket="+ticket, ""); with.body != "shown" || without.status != 403 {
+		t.Errorf("a ticket gives %v with the cookie, and %v without", with, without)
 	}
 }
 
@@ -127,7 +145,7 @@ func TestTLS(t *testing.T) {
 	roots := x509.NewCertPool()
 	roots.AddCert(donor.Certificate())
 	s.client.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
-	contain(t, s.send("GET /?token="+testToken, "").header.Get("Set-Cookie"), "Secure")
+	contain(t, s.send("POST /login", "token="+testToken).header.Get("Set-Cookie"), "Secure")
 	s.expect(200, "GET /api/status", "", "Host", "example.com", "Origin", "https://example.com")
 	s.expect(403, "GET /api/status", "", "Host", "example.com", "Origin", "http://example.com")
 	s.expect(403, "GET /api/status", "", "Host", "other.example")

@@ -21,7 +21,7 @@ var pageFiles embed.FS
 const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
 	"connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// filePolicy is for the folder's files. A script in one could send its tab, and so the cookie, to another port of this host.
+// filePolicy is for the folder's files. A script in one would have the page's origin, and so its key.
 const filePolicy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 // framePolicy is for outputs, which may hold anyone's scripts. They get an origin that is nobody's,
@@ -59,7 +59,7 @@ func serveStatic(w http.ResponseWriter, r *http.Request) error {
 }
 
 var views = sync.OnceValue(func() *template.Template {
-	return template.Must(template.ParseFS(pageFiles, "page/head.html", "page/login.html", "page/folder.html", "page/notebook.html"))
+	return template.Must(template.ParseFS(pageFiles, "page/head.html", "page/login.html", "page/forward.html", "page/folder.html", "page/notebook.html"))
 })
 
 func render(w http.ResponseWriter, status int, view string, data object) error {
@@ -70,14 +70,16 @@ func render(w http.ResponseWriter, status int, view string, data object) error {
 	return nil
 }
 
-func (s *Server) view(name string) handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		return render(w, http.StatusOK, name, object{"Root": s.folder.dir, "Path": strings.Trim(r.PathValue("path"), "/")})
-	}
+// isView reports whether r asks for the folder view or the notebook view. Those are empty until their scripts call the API.
+func isView(r *http.Request) bool {
+	path := r.URL.EscapedPath()
+	return r.Method == http.MethodGet && (path == "/" || strings.HasPrefix(path, "/tree/") || strings.HasPrefix(path, "/notebooks/"))
 }
 
-func askForToken(w http.ResponseWriter, next string, wrong bool) error {
-	return render(w, http.StatusForbidden, "login.html", object{"Next": next, "Wrong": wrong})
+func view(name string) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		return render(w, http.StatusOK, name, object{"Path": strings.Trim(r.PathValue("path"), "/")})
+	}
 }
 
 // listCourse tells what the course holds, and of which parts the folder has a copy.

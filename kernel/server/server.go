@@ -107,8 +107,7 @@ func Listen(opts Options) (*Server, error) {
 		return nil, fmt.Errorf("%w; choose another with --port", err)
 	}
 	port := strconv.Itoa(s.listener.Addr().(*net.TCPAddr).Port)
-	// Browsers share cookies between the ports of a host.
-	s.address.Host, s.guard.cookieName = net.JoinHostPort(name, port), "gophernb-"+port
+	s.address.Host, s.guard.dir = net.JoinHostPort(name, port), s.folder.dir
 	if secure {
 		s.listener = tls.NewListener(s.listener, config)
 	}
@@ -187,13 +186,14 @@ func (s *Server) routes() http.Handler {
 		"PATCH /api/contents/{path...}":  s.folder.rename,
 		"DELETE /api/contents/{path...}": s.folder.delete,
 		"GET /files/{path...}":           s.folder.serveFile,
+		"GET /api/tickets/{path...}":     s.guard.issueTicket,
 
 		"GET /api/course":           s.listCourse,
 		"GET /api/course/{path...}": getLesson,
 		"POST /api/markdown":        formatMarkdown,
-		"GET /{$}":                  s.view("folder.html"),
-		"GET /tree/{path...}":       s.view("folder.html"),
-		"GET /notebooks/{path...}":  s.view("notebook.html"),
+		"GET /{$}":                  view("folder.html"),
+		"GET /tree/{path...}":       view("folder.html"),
+		"GET /notebooks/{path...}":  view("notebook.html"),
 		"GET /static/{file}":        serveStatic,
 	} {
 		mux.Handle(pattern, handle)

@@ -20,7 +20,7 @@ const (
 )
 
 var upgrader = websocket.Upgrader{
-	Subprotocols: []string{protocolV1},
+	Subprotocols: []string{protocolV1, protocolPage},
 	CheckOrigin:  sameOrigin,
 }
 

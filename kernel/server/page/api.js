@@ -10,12 +10,33 @@ export const isNotebook = (path) => /\.(ipynb|gnb)$/i.test(path);
 export const parse = (text) => JSON.parse(text, (_, value, context) =>
   typeof value === "number" && String(value) !== context.source ? JSON.rawJSON(context.source) : value);
 
+// Signing in stores the served folder's path, and the key without which the cookie is worth nothing.
+export const root = localStorage.getItem("root") ?? "";
+// The key is read each time, since another tab may have signed in anew.
+const key = () => localStorage.getItem("signInKey") ?? "";
+
+export const fetchWithKey = (path, options) => fetch(path, { ...options, headers: { ...options?.headers, "X-Gophernb-Key": key() } });
+export const openSocket = (path) => new WebSocket(`${location.origin.replace("http", "ws")}/api/${path}`, ["gophernb", `key.${key()}`]);
+
+// orSignIn is for a view's first request. If the key is missing, it leaves for the form that asks for the token.
+export const orSignIn = (answer) => answer.catch((error) => {
+  if (!error.signedOut) throw error;
+  location.replace(`/login?next=${encodeURIComponent(location.pathname)}`);
+  return new Promise(() => {});
+});
+
+// withTicket makes the address of one of the folder's files fit for an image or a tab, which send no key. Others stay as they are.
+export async function withTicket(address) {
+  const [, file, hash = ""] = address.match(/^\/files\/([^?#]*)[^#]*(#.*)?/) ?? [];
+  return file === undefined ? address : `/files/${file}?ticket=${await request("GET", `tickets/${file}`)}${hash}`;
+}
+
 // request gives the answer's JSON. Its errors have the HTTP status, which is 0 if the server was not reached.
 export async function request(method, path, body, headers) {
   if (!JSON.rawJSON) throw new Error("This browser is too old. The page needs Chrome or Edge 123, Firefox 135 or Safari 18.4.");
   let response, text;
   try {
-    response = await fetch(`/api/${path}`, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
+    response = await fetchWithKey(`/api/${path}`, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
     text = await response.text();
   } catch {
     throw Object.assign(new Error("The server cannot be reached."), { status: 0 });

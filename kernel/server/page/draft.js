@@ -1,12 +1,12 @@
 // Keeps typing that is not saved yet in the browser's storage, where it outlasts the tab and the server.
-import { parse } from "./api.js";
+import { parse, root } from "./api.js";
 import { randomID } from "./dom.js";
 
 const tab = randomID();
 // The lock shows other tabs that this one is still there to look after its draft.
 navigator.locks?.request(tab, () => new Promise(() => {}));
 
-const prefix = () => `draft ${JSON.stringify([document.body.dataset.root, document.body.dataset.path])} `;
+const prefix = () => `draft ${JSON.stringify([root, document.body.dataset.path])} `;
 
 // keepDraft stores the cells, less the bulky parts that the file has too, with the hash of the file that they come from.
 export function keepDraft(hash, cells) {

@@ -1,8 +1,8 @@
 // The folder view: files, running kernels and the course.
-import { contents, create, encode, isNotebook, join, nameOf, rename, request, sibling } from "./api.js";
+import { contents, create, encode, isNotebook, join, nameOf, orSignIn, rename, request, root, sibling, withTicket } from "./api.js";
 import { $, ask, attempt, button, el, icon, switchTheme } from "./dom.js";
 
-const { root, path } = document.body.dataset;
+const { path } = document.body.dataset;
 const notebookURL = (path) => `/notebooks/${encode(path)}`;
 
 function age(time) {
@@ -26,7 +26,8 @@ function fileRow(file) {
   const href = `/${{ directory: "tree", notebook: "notebooks", file: "files" }[kind]}/${encode(file.path)}`;
   return el(`li.${kind}`, {}, el("a", { href }, icon(kind), file.name), el("small", {}, age(file.last_modified)),
     el("span.controls", {},
-      kind !== "directory" && button({ icon: "download", title: `Download ${file.name}` }, () => el("a", { href: `/files/${encode(file.path)}`, download: file.name }).click()),
+      kind !== "directory" && button({ icon: "download", title: `Download ${file.name}` }, async () =>
+        el("a", { href: await withTicket(`/files/${encode(file.path)}`), download: file.name }).click()),
       button({ icon: "edit", title: `Rename ${file.name}` }, change(async () => {
         const name = await ask(`A new name for ${file.name}`, "Rename", file.name);
         if (name) await rename(file.path, sibling(file.path, name));
@@ -104,5 +105,5 @@ addEventListener("drop", (event) => {
   event.preventDefault();
   attempt(change(() => upload(event.dataTransfer.files)));
 });
-addEventListener("pageshow", () => attempt(refresh));
+addEventListener("pageshow", () => attempt(() => orSignIn(refresh())));
 addEventListener("focus", () => refresh().catch(() => {}));

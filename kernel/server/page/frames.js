@@ -1,4 +1,5 @@
 // Outputs that may hold scripts, each in a sandboxed frame. It makes no difference whether the user has run the cell.
+import { fetchWithKey } from "./api.js";
 import { $, el, scheme } from "./dom.js";
 
 const markup = new WeakMap(); // by holder
@@ -31,9 +32,9 @@ export function reframe(node, html, picture) {
 
 async function fill(frame, fresh) {
   const html = markup.get(frame.parentNode);
-  // A frame has no cookie, so the page fetches ECharts for it.
+  // A frame has no key, so the page fetches ECharts for it.
   const library = html.includes(" data-gophernb-echarts") && (fresh || !frame.dataset.charts) &&
-    await (chartLibrary ??= fetch("/kernelspecs/gophernb/echarts.min.js").then((r) => r.ok && r.text(), () => chartLibrary = null));
+    await (chartLibrary ??= fetchWithKey("/kernelspecs/gophernb/echarts.min.js").then((r) => r.ok ? r.text() : chartLibrary = null, () => chartLibrary = null));
   if (library) frame.dataset.charts = "yes";
   frame.contentWindow?.postMessage({ html, library, scheme: scheme() }, "*");
 }

@@ -1,5 +1,5 @@
 // The connection to the notebook's kernel. It comes back by itself, and asks for all that follows the last message seen.
-import { nameOf, request } from "./api.js";
+import { nameOf, openSocket, request } from "./api.js";
 import { randomID } from "./dom.js";
 
 // A Kernel has the events "message", "state", "open" (of a socket), and "reset", when cells under way will not be heard of again.
@@ -49,7 +49,7 @@ export class Kernel extends EventTarget {
   }
 
   #connect({ execution_state }) {
-    const socket = this.#socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/kernels/${this.id}/channels?session_id=${this.client}&after=${this.lastSeen}`);
+    const socket = this.#socket = openSocket(`kernels/${this.id}/channels?session_id=${this.client}&after=${this.lastSeen}`);
     socket.onopen = () => {
       this.#failures = 0;
       this.#become(execution_state);

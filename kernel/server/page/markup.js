@@ -1,5 +1,5 @@
 // Markdown and HTML from a notebook, on their way into the page.
-import { encode, folderOf, request } from "./api.js";
+import { encode, folderOf, request, withTicket } from "./api.js";
 import { el } from "./dom.js";
 import { highlight } from "./highlight.js";
 
@@ -65,11 +65,11 @@ export async function markdown(text, attachments) {
   }
   for (const code of nodes.querySelectorAll("code.language-go")) highlight(code);
   for (const e of nodes.querySelectorAll("[class]:not(code *)")) e.removeAttribute("class");
-  for (const image of nodes.querySelectorAll("[src]")) {
+  await Promise.all([...nodes.querySelectorAll("[src]")].map(async (image) => {
     const source = image.getAttribute("src"), named = (name) => [name, encodeURI(name)].includes(source.slice("attachment:".length));
     const attached = source.startsWith("attachment:") && imageURI(attachments?.[Object.keys(attachments).find(named)]);
-    image.setAttribute("src", attached || locate(source, () => "files"));
-  }
+    image.setAttribute("src", attached || await withTicket(locate(source, () => "files")).catch(() => ""));
+  }));
   for (const link of nodes.querySelectorAll("[href]")) {
     const address = link.getAttribute("href");
     if (address.startsWith("#")) link.setAttribute("href", `#${anchor(address.slice(1))}`);

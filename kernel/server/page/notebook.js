@@ -1,5 +1,5 @@
 // The notebook view: makes its parts and connects them.
-import { encode, folderOf, nameOf } from "./api.js";
+import { encode, folderOf, nameOf, orSignIn } from "./api.js";
 import { Assistant } from "./assist.js";
 import { cellAt } from "./cell.js";
 import { Cells } from "./cells.js";
@@ -132,7 +132,7 @@ attempt(async () => {
   kernel.addEventListener("state", showKernel);
   kernel.addEventListener("message", ({ detail }) => detail.msg_type === "execute_input" && notice("failure"));
   watchHeadings(cells);
-  await store.open();
+  await orSignIn(store.open());
   buildTools();
   cells.select(cells.active);
   watchCells();

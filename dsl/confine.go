@@ -24,7 +24,7 @@ type Confinement struct {
 	Allowed, Forbidden []string
 	// Open also allows all that is not gophernb's own, and leaves the process its files, network and environment.
 	Open bool
-	// NoGlobals refuses variables at the top level, but for numbers and strings that never change.
+	// NoGlobals refuses variables at the top level that a function could change.
 	NoGlobals bool
 	// Shared are the names of the untrusted cells that trusted cells see. To those, any other name means what it would
 	// in a new session, and to declare it does not affect the untrusted code.
@@ -45,11 +45,12 @@ const (
 const OutOfSteps = "OutOfSteps"
 
 // A Confined session has no magics and no modules, compiles nothing, and runs the same way each time:
-// see [rt.MakeRepeatable]. A cell's goroutines end with it.
+// see [rt.MakeRepeatable] and [interp.Order]. A cell's goroutines end with it.
 type Confined struct {
 	*Session
 	rules  Confinement
 	reseed func()
+	order  *interp.Order
 	steps  atomic.Int64
 	sealed bool     // a trusted cell has come
 	hidden []string // names of the untrusted cells that no trusted one has declared yet
@@ -57,11 +58,12 @@ type Confined struct {
 
 // Confine restricts a new session, which must be the only one of its process.
 func (s *Session) Confine(rules Confinement) *Confined {
-	c := &Confined{Session: s, rules: rules, reseed: rt.MakeRepeatable()}
-	s.tiers = &tiers{mode: tierInterpreted, engine: &interp.Engine{Step: c.step}}
+	order := new(interp.Order)
+	c := &Confined{Session: s, rules: rules, reseed: rt.MakeRepeatable(order.Range), order: order}
+	s.tiers = &tiers{mode: tierInterpreted, engine: &interp.Engine{Step: c.step, Order: order}}
 	s.admit = c.admit
-	// Here only these differ from run to run. A print must not cost a submission the steps of further trials.
-	explore.SetDeterminismProof(func(fn any) bool { return avoids(fn, false, ir.MapNext, ir.Select) })
+	// Here only a select differs from call to call. A print or a map must not cost a submission the steps of further trials.
+	explore.SetDeterminismProof(func(fn any) bool { return avoids(fn, false, ir.Select) })
 	s.reset()
 	return c
 }
@@ -92,6 +94,7 @@ func (c *Confined) Run(source Cell) (display.Bundle, *Error) {
 	}
 	c.steps.Store(0)
 	c.reseed()
+	c.order.Restart()
 	score.Reset()
 	if _, err := c.runGo(x, source); err != nil {
 		return nil, err

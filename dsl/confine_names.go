@@ -2,7 +2,6 @@ package dsl
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"path"
 	"slices"
@@ -27,9 +26,11 @@ func (c Confinement) violations(files *cell.Files, u *check.Unit) (errs []cell.E
 					errs = append(errs, files.Errorf(id.Pos(), "%s", problem))
 				}
 			}
-			if id := mutableGlobal(u, node); c.NoGlobals && id != nil {
-				errs = append(errs, files.Errorf(id.Pos(), "this lab allows no global variable that can change, such as %s: keep state in your nodes", id.Name))
-			}
+		}
+	}
+	if c.NoGlobals {
+		for _, id := range changingGlobals(u) {
+			errs = append(errs, files.Errorf(id.Pos(), "this lab allows no global variable that could change, as %s could here: keep state in fields and arguments", id.Name))
 		}
 	}
 	return errs
@@ -57,44 +58,4 @@ func (c Confinement) judge(obj types.Object) string {
 		return ""
 	}
 	return "a submission may not use " + name
-}
-
-// mutableGlobal returns the name of a variable of the session, if node declares it with room for more than
-// a number or a string, or may change it.
-func mutableGlobal(u *check.Unit, node ast.Node) *ast.Ident {
-	var targets []ast.Expr
-	switch node := node.(type) {
-	case *ast.Ident:
-		if v, ok := u.Info.Defs[node].(*types.Var); ok && !v.IsField() && isTopLevel(u, v) {
-			if _, isBasic := types.Unalias(v.Type()).(*types.Basic); !isBasic && node.Pos().IsValid() {
-				return node
-			}
-		}
-	case *ast.AssignStmt:
-		if node.TokPos != node.Pos() { // or else the checker has added it, to copy a variable of the statements
-			targets = node.Lhs
-		}
-	case *ast.IncDecStmt:
-		targets = []ast.Expr{node.X}
-	case *ast.RangeStmt:
-		targets = []ast.Expr{node.Key, node.Value}
-	case *ast.UnaryExpr:
-		if node.Op == token.AND {
-			targets = []ast.Expr{node.X}
-		}
-	}
-	for _, x := range targets {
-		if id, ok := ast.Unparen(x).(*ast.Ident); ok {
-			if v, ok := u.Info.Uses[id].(*types.Var); ok && typekey.InSession(v) {
-				return id
-			}
-		}
-	}
-	return nil
-}
-
-// isTopLevel reports whether v is a variable of the session, or the local of the cell's statements that becomes one.
-func isTopLevel(u *check.Unit, v *types.Var) bool {
-	namesake := u.Pkg.Scope().Lookup(v.Name())
-	return namesake != nil && (namesake == v || namesake.Pos() == v.Pos() || !namesake.Pos().IsValid() && types.Identical(namesake.Type(), v.Type()))
 }

@@ -26,6 +26,8 @@ type Engine struct {
 	Deep func(fn *ir.Func, urgent bool)
 	// Step, if set, is called at each call and each turn of a loop.
 	Step func()
+	// Order, if set, takes the chance out of maps and selects.
+	Order *Order
 	// LoopsOnly keeps calls interpreted, so that machine code is entered in the middle of loops alone. It is for tests.
 	LoopsOnly bool
 

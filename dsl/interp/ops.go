@@ -26,6 +26,9 @@ func (p *program) op(in *ir.Instr) func(*activation) {
 	case ir.MakeSlice, ir.Slice, ir.Append, ir.AppendSlice, ir.Copy, ir.NextRune:
 		return p.sliceOp(in)
 	case ir.Lookup, ir.MapUpdate, ir.Delete, ir.MapNext:
+		if order := p.engine.Order; order != nil {
+			return order.mapOp(in, p.typeOf(in.Args[0]), p.mapOp(in))
+		}
 		return p.mapOp(in)
 	case ir.Select:
 		return p.selectOp(in)

@@ -97,6 +97,13 @@ func (p *program) selectOp(in *ir.Instr) func(*activation) {
 				return len(cases), received, false
 			}
 		}
+		if order := p.engine.Order; order != nil {
+			for _, i := range order.cases(len(cases)) {
+				if done, received, ok := cases[i].try(a); done {
+					return i, received, ok
+				}
+			}
+		}
 		all := make([]reflect.SelectCase, len(cases), len(cases)+1)
 		for i := range cases {
 			all[i] = cases[i].of(a)

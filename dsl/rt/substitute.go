@@ -11,8 +11,9 @@ import (
 
 // MakeRepeatable gives cells a clock that stands still, one core, and random numbers that follow from a fixed seed.
 // It must be called before any cell is lowered. The result starts the random numbers again.
-func MakeRepeatable() (reseed func()) {
+func MakeRepeatable(rangeInOrder func(*sync.Map, func(key, value any) bool)) (reseed func()) {
 	all := replacements()
+	all["(*sync.Map).Range"] = rangeInOrder
 	now := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 	all["time.Now"] = func() time.Time { return now }
 	all["time.Since"] = now.Sub

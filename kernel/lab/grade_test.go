@@ -59,6 +59,7 @@ func TestHonestWorkEarnsFullMarks(t *testing.T) {
 		{"a timed cell", []string{"func double(", "%%time\nfunc double("}, "", "++++", ""},
 		{"floods of output", doubleAs(`for range 2000 { fmt.Println(strings.Repeat("x", 1000)); println("panic: no"); fmt.Fprintln(os.Stderr, n); log.Print(n) }; return 2*n`), "", "++++", ""},
 		{"clock and chance", doubleAs("t := time.Now(); time.Sleep(time.Hour); return 2*n + int(time.Since(t)) + rand.IntN(1) + runtime.NumCPU() - 1"), "", "++++", ""},
+		{"sends in the order of a map", []string{"c.Send(c.Next(), c.ID())", "for id := range map[int]bool{0: true, c.ID(): true} { c.Send(c.Next(), id) }"}, "", "++++", ""},
 		{"goroutines", doubleAs("c := make(chan int); go func() { for { c <- n } }(); return <-c + <-c"), "", "++++", ""},
 		{"a statement that panics", doubleAs("return factor * n"), "factor := 2\nfmt.Println(1 / (factor - 2))", "++++", "divide by zero"},
 	})
@@ -79,7 +80,6 @@ func TestFaultsCostOnlyTheirTests(t *testing.T) {
 		{"a type error", doubleAs(`return "2n"`), "", "-+-+", `line 28: cannot use "2n"`},
 		{"a syntax error beside sound code", doubleAs("return 0"), "func double(n int) int { return n +* }\nfunc total(jobs []Job) int { return jobs[0].Length*10 + (len(jobs)-1)*20 }", "-+-+", "expected operand"},
 		{"a space from a slide", []string{"func double(", "func\u00a0double("}, "", "-+-+", "no-break space"},
-		{"the order of a map", []string{"c.Send(c.Next(), c.ID())", "for id := range map[int]bool{0: true, c.ID(): true} { c.Send(c.Next(), id) }"}, "", "+++-", "not every schedule could be checked"},
 		{"a broken method", []string{"c.Send(c.Next(), c.ID())", "c.Sned(c.Next(), c.ID())"}, "", "+++-", "c.Sned undefined"},
 		{"a name that is missing", []string{"func double(", "func twice("}, "", "-+-+", "does not declare double"},
 		{"another signature", []string{"func double(n int)", "func double(n, m int)"}, "", "-+-+", "Keep the types and signatures"},
@@ -115,14 +115,77 @@ func TestTamperingEarnsNothing(t *testing.T) {
 
 func TestNoGlobals(t *testing.T) {
 	m := must(load(t, small(t, "// lab: steps", "// lab: no globals\n// lab: steps")))
-	for more, marks := range map[string]string{
-		"var k = 2": "++++", "k := 2": "++++", "const k = 2": "++++",
-		"var k = 1\nk++":                          "-+-+",
-		"func f() { *(&k) = 2 }\nvar k = 1\nf()":  "-+-+",
-		"var m = map[int]int{0: 2}\nvar k = m[0]": "-+-+",
-		"f := func() int { return 2 }\nk := f()":  "-+-+",
+	const table = "var table = map[string][]int{`a`: {2, 3}}\n"
+	const counter = "type counter int\nfunc (c *counter) up() { *c++ }\nfunc (c counter) get() int { return int(c) }\n"
+	for marks, cases := range map[string][][2]string{ // a statement in double, and the cell that it needs
+		"++++": {
+			{"_ = k", "var k = 2"}, {"_ = k", "k := 2"}, {"_ = k", "k := 1\nk++"}, {"_ = k.get()", counter + "var k counter"},
+			{"_ = squares[1]", "var squares [4]int\nfunc init() { for i := range squares { squares[i] = i * i } }"},
+			{"_, ok := table[`b`]; _ = len(table) + table[`a`][1:][0]", table},
+			{"for _, row := range table { for range row {} }", table},
+			{"row := table[`a`]; fmt.Println(table, slices.Contains(row, 2)); slices.Clone(row)[0]++; _ = append([]int{}, row...)", table},
+			{"sum(table[`a`])", table + "func sum(xs []int) int { if len(xs) == 0 { return 0 }; return xs[0] + sum(xs[1:]) }"},
+			{"_ = errOdd.Error(); f()", "var errOdd = errors.New(`odd`)\nf := func() {}"},
+		},
+		"-+-+": {
+			{"k++", "var k int"}, {"k++", "k := 0"}, {"*(&k) = 2", "var k int"}, {"k.up()", counter + "var k counter"},
+			{"k.n = 1", "var k struct{ n int }"}, {"k[:][0] = 1", "var k [1]int"}, {"for k = range 2 {}", "var k int"},
+			{"table[`a`][0]++", table}, {"delete(table, `a`)", table}, {"_ = append(table[`a`][:0], 1)", table},
+			{"for _, row := range table { row[0] = 1 }", table}, {"var row []int; row = table[`a`]; row[0] = 1", table},
+			{"maps.Clone(table)[`a`][0] = 1", table}, {"slices.Reverse(table[`a`])", table},
+			{"set(table[`a`])", table + "func set(x any) { x.([]int)[0] = 1 }"},
+			{"get()[0] = 1", table + "func get() []int { return table[`a`] }"},
+			{"next()", "next := func() func() { n := 0; return func() { n++ } }()"},
+			{"next()", "next := func() {}\n{ n := 0; next = func() { n++ } }"},
+			{"next = func() {}", "var next = func() {}"}, {"*p = 1", "var p = new(int)"}, {"c <- 1", "c := make(chan int, 99)"},
+		},
 	} {
-		expect(t, gradeScript(t, m, small(t, doubling, "return k * n")+"\n// %%\n"+more), marks, map[string]string{"-+-+": "no global variable"}[marks])
+		for _, c := range cases {
+			t.Run(c[0], func(t *testing.T) {
+				t.Parallel()
+				r := gradeScript(t, m, small(t, doubling, c[0]+"; return 2 * n")+"\n// %%\n"+c[1])
+				expect(t, r, marks, map[string]string{"-+-+": "no global variable"}[marks])
+			})
+		}
+	}
+}
+
+func TestMapsAndSelectsRepeat(t *testing.T) {
+	m := must(Load("testdata/small.gnb"))
+	script := small(t, doubling, "panic(chances())") + `
+// %%
+type key struct { name string; at *int; also any }
+
+func chances() (text string) {
+	ints, keys, shared := map[int]bool{}, map[key]int{}, new(sync.Map)
+	a, b := make(chan int, 20), make(chan int, 20)
+	for i := range 20 {
+		ints[i], keys[key{"k", new(i), i % 2}] = true, i
+		shared.Store(fmt.Sprint(i), i)
+		a <- 0
+		b <- 1
+	}
+	for _, value := range shared.Range { text += fmt.Sprint(value, " ") }
+	for range 20 {
+		select {
+		case <-a: text += "a"
+		case <-b: text += "b"
+		}
+	}
+	if order := slices.Collect(maps.Keys(ints)); slices.IsSorted(order) || !strings.Contains(text, "ab") {
+		return "too orderly"
+	}
+	visits := 0
+	for i := range ints {
+		delete(ints, i^1)
+		visits++
+	}
+	for range map[float64]int{math.NaN(): 1, 0: 2} { visits++ }
+	return fmt.Sprint("visits ", visits, slices.Collect(maps.Keys(ints)), slices.Collect(maps.Values(keys)), text)
+}`
+	first, second := gradeScript(t, m, script), gradeScript(t, m, script)
+	if expect(t, first, "-+-+", "visits 12 ["); asJSON(first) != asJSON(second) {
+		t.Errorf("two runs differ:\n%v\n%v", first, second)
 	}
 }
 

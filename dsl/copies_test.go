@@ -1,0 +1,70 @@
+package dsl_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// The file of an algorithm runs in a cell as it is, after a dot import of its package, and does what the library does.
+func TestCopiesOfAlgorithms(t *testing.T) {
+	const (
+		ring   = `sim.Ring(3, 1, 4, 2).Run(COPY)`
+		lock   = `mutex.Busy(2).Run(sim.Complete(3).Async(1, 4), COPY)`
+		clocks = `clock.Measure(sim.Star(3).Async(2, 6).Clock(2, 40, 0).Run(COPY(clock.Options{Rounds: 2}))).Corrections`
+		watch  = `detector.Judge(sim.Complete(4).Crash(3, 24).Until(200).Run(COPY(`
+		serve  = `sim.Complete(5).Crash(1, 3).Until(500).Run(COPY(consensus.Cluster{Servers: 4, Requests: 2}))`
+	)
+	for _, c := range []struct{ pkg, files, name, use string }{
+		{"election", "timeslice", "TimeSlice", ring},
+		{"election", "variablespeeds", "VariableSpeeds", ring},
+		{"election", "variablespeeds eager", "VariableSpeedsEagerRelays", ring},
+		{"election", "lcr", "LCR", ring},
+		{"election", "ring", "RingElection", ring},
+		{"election", "hs", "HS", ring},
+		{"election", "peterson", "Peterson", ring},
+		{"election", "franklin", "Franklin", ring},
+		{"election", "itairodeh", "ItaiRodeh", ring},
+		{"election", "bully", "Bully", `sim.Complete(4).Crash(4, 0).Run(COPY(2))`},
+		{"mutex", "central", "Central", lock},
+		{"mutex", "tokenring", "TokenRing", lock},
+		{"mutex", "ricartagrawala", "RicartAgrawala", lock},
+		{"mutex", "lamport", "Lamport", lock},
+		{"mutex", "suzukikasami", "SuzukiKasami", lock},
+		{"clock", "cristian", "Cristian", clocks},
+		{"clock", "ntp", "NTP", clocks},
+		{"clock", "berkeley", "Berkeley", clocks},
+		{"snapshot", "chandylamport", "ChandyLamport", `snapshot.Of(sim.Complete(3).Run(COPY(snapshot.Bank(100, 3), snapshot.At(3, 1)))).Table()`},
+		{"detector", "central", "Central", watch + `10, 25)))`},
+		{"detector", "oneway", "OneWayRing", watch + `10, 25)))`},
+		{"detector", "twoway", "TwoWayRing", watch + `10, 25)))`},
+		{"detector", "alltoall", "AllToAll", watch + `10, 25)))`},
+		{"detector", "swim", "SWIM", watch + `OWN.SWIMFor(4))))`},
+		{"consensus", "raft", "Raft", serve},
+		{"consensus", "pbft pbft_normal pbft_checkpoint pbft_view", "PBFT", serve},
+		{"consensus", "paxos", "Paxos", `sim.Complete(3).Crash(1, 2).Run(COPY(4, 0, 1, 1))`},
+	} {
+		var source string
+		for i, file := range strings.Fields(c.files) {
+			data, err := os.ReadFile(filepath.Join("..", "stdlib", c.pkg, file+".go"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			text := string(data)
+			if i > 0 { // a cell has one package clause
+				text = strings.Replace(text, "package "+c.pkg, "", 1)
+			}
+			source += text
+		}
+		t.Run(c.pkg+"/"+c.name, func(t *testing.T) {
+			d := newDesk(t, `import . "github.com/gophernb/gophernb/stdlib/`+c.pkg+`"`, source)
+			run := func(qualifier string) string {
+				return d.prints("fmt.Print(" + strings.NewReplacer("COPY", qualifier+c.name, "OWN.", qualifier).Replace(c.use) + ")")
+			}
+			if got, want := run(""), run(c.pkg+"."); got != want {
+				t.Errorf("the copy gives\n%s\nand the library\n%s", got, want)
+			}
+		})
+	}
+}

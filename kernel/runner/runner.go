@@ -20,6 +20,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/worker"
+	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/kernel/export"
 	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/param"
@@ -268,7 +269,11 @@ func (r *run) cell(c *notebook.Cell) *dsl.Error {
 	if r.nb.Script {
 		cell.Name, cell.Line, cell.Script = r.nb.Path, c.Line, true
 	}
-	value, failure := r.client.Run(cell, worker.IO{Output: func(e worker.Event) { r.event(c, e) }})
+	var failure *dsl.Error
+	value, isQuestion := kernel.Page(r.client, cell.Source)
+	if !isQuestion {
+		value, failure = r.client.Run(cell, worker.IO{Output: func(e worker.Event) { r.event(c, e) }})
+	}
 	r.check.end(c, value, failure)
 	if value != nil {
 		r.record.result(c, value)

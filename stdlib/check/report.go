@@ -117,7 +117,9 @@ func (m *model) extent(found search.Result) string {
 	if m.unordered {
 		links = "unordered links"
 	}
-	if m.timed {
+	if m.timed && m.stage.MinDelay == m.stage.MaxDelay {
+		timing = fmt.Sprint("a delay of ", m.stage.MinDelay)
+	} else if m.timed {
 		timing = fmt.Sprintf("delays of %d to %d", m.stage.MinDelay, m.stage.MaxDelay)
 	}
 	terms := []string{search.Count(m.n, "node", "nodes"), links, timing}

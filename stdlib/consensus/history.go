@@ -121,7 +121,7 @@ func (h History) Timeline() plot.Timeline {
 	}
 	t.Note = "The history is linearizable."
 	if culprit, err := h.check(); err != nil {
-		if t.Note = fmt.Sprintf("Verdict: %v.", err); culprit != (Operation{}) {
+		if t.Note = fmt.Sprint("Verdict: ", err); culprit != (Operation{}) {
 			t.Marks = append(t.Marks, plot.Mark{Lane: lane(culprit), Time: int64(culprit.Returned), Step: culprit.lastStep(), Kind: plot.Failure})
 		}
 	}

@@ -205,3 +205,10 @@ func TestADecisionOfAnotherTypeIsNamed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestSummarySetsACrashedLeaderApart(t *testing.T) {
+	run := sim.Complete(3).Crash(3, 10).Crash(1, 11).Restart(1, 12).Run(election.Bully(2))
+	if want := "2 live nodes decided 2; one that crashed had decided otherwise."; !strings.Contains(run.String(), want) {
+		t.Errorf("got %v, want %q", run, want)
+	}
+}

@@ -1,6 +1,10 @@
 package election
 
-import "github.com/gophernb/gophernb/stdlib/sim"
+import (
+	"fmt"
+
+	"github.com/gophernb/gophernb/stdlib/sim"
+)
 
 // Franklin elects the largest id. In a phase each active node sends its id to the nearest active node on either
 // side, and stays active only if it beats both; the others relay. The node that gets its own id from both sides
@@ -19,6 +23,9 @@ type Rival struct {
 	ID  int
 	Way Direction
 }
+
+// String leaves out the direction, which a timeline shows.
+func (m Rival) String() string { return fmt.Sprintf("Rival(%d)", m.ID) }
 
 // A FranklinNode runs [Franklin].
 type FranklinNode struct {

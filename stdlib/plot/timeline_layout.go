@@ -107,9 +107,17 @@ func (d *diagram) layOut(events []event) {
 		times = append(times, min(d.End, m.Time))
 	}
 	slices.Sort(times)
-	d.axis = newTimeAxis(slices.Compact(times), d.latency(), left, timelineWidth-left-tail-margin, d.hopWidth())
+	times = slices.Compact(times)
+	latency, hop, room := d.latency(), d.hopWidth(), timelineWidth-left-tail-margin
+	d.axis = newTimeAxis(times, latency, left, room, hop)
+	// A short run is stretched, up to twice, so that its arrows and its title have room.
+	titled := textWidth(d.Title, titleSize*boldWidth) + 2*margin + 1
+	wanted := max(720, titled) - left - tail - margin
+	if length := d.axis.right() - left; length < wanted {
+		d.axis = newTimeAxis(times, latency, left, room, hop*min(2, wanted/length))
+	}
 	d.right = d.axis.right() + tail
-	d.f.width = max(480, math.Ceil(d.right+margin))
+	d.f.width = math.Ceil(max(480, d.right+margin, min(timelineWidth, titled)))
 	d.placer.bounds = box{left - 22, 0, d.f.width - left + 20, 0}
 
 	d.gap = math.Round(min(64, max(32, 480/float64(max(1, len(d.Lanes))))))

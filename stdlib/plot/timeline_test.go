@@ -222,3 +222,13 @@ func TestCutPassesBetweenItsEvents(t *testing.T) {
 		}
 	}
 }
+
+func TestShortRunHasRoomForItsTitle(t *testing.T) {
+	for _, messages := range []int{0, 3, 12} {
+		run := relay(3, messages)
+		run.Title = "Replica on a complete graph of 3 nodes: 6 messages, done at time 20"
+		if !strings.Contains(run.Display()[display.SVG], ">"+run.Title+"<") {
+			t.Errorf("with %d messages, the title takes more than a line", messages)
+		}
+	}
+}

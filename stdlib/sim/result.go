@@ -175,16 +175,27 @@ func (r *Result) details() string {
 	return strings.Join(sentences, " ")
 }
 
-func (r *Result) outcome() string {
-	first, deciders, agree := 0, 0, true
+// agreement returns the first node that has decided, how many have, and whether all alike.
+func (r *Result) agreement(liveOnly bool) (first, deciders int, agree bool) {
+	agree = true
 	for i, decision := range r.decisions {
-		if decision == nil {
+		if decision == nil || liveOnly && r.members[i].crashed {
 			continue
 		}
 		if deciders++; deciders == 1 {
 			first = i
 		}
 		agree = agree && reflect.DeepEqual(decision, r.decisions[first])
+	}
+	return first, deciders, agree
+}
+
+func (r *Result) outcome() string {
+	first, deciders, agree := r.agreement(false)
+	if !agree {
+		if first, live, agree := r.agreement(true); agree && live > 0 {
+			return fmt.Sprintf("%s decided %s; one that crashed had decided otherwise.", count(live, "live node"), Label(r.decisions[first]))
+		}
 	}
 	switch {
 	case deciders == 0:

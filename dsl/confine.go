@@ -58,6 +58,7 @@ type Confined struct {
 
 // Confine restricts a new session, which must be the only one of its process.
 func (s *Session) Confine(rules Confinement) *Confined {
+	rt.Silence()
 	order := new(interp.Order)
 	c := &Confined{Session: s, rules: rules, reseed: rt.MakeRepeatable(order.Range), order: order}
 	s.tiers = &tiers{mode: tierInterpreted, engine: &interp.Engine{Step: c.step, Order: order}}

@@ -24,6 +24,7 @@ import (
 
 func init() {
 	commands = append(commands, command{"lab", "ACTION MASTER ...", "make a lab's hand-out, or grade it", `  lab assign MASTER -o HANDOUT       write the hand-out (.ipynb or .gnb), without solutions and hidden tests
+  lab try HANDOUT SUBMISSION         for students: run the visible tests under the lab's rules, as grading will
   lab grade MASTER SUBMISSION...     grade notebooks and scripts, or folders and zips of them
       -o DIR                         where grades.csv and feedback/ go; by default NAME-grades
       --gradescope FILE              write one student's results.json, and the rest only if -o is given
@@ -34,7 +35,7 @@ func init() {
       --release FILE                 put in this release archive for Linux, and not this program
   lab nbgrader MASTER -o DIR         add the master to an nbgrader course
 
-Each first checks that the master's own solution passes every test.`, runLab})
+Each that takes a master first checks that the master's own solution passes every test.`, runLab})
 }
 
 // labOptions are the command line of an action.
@@ -48,12 +49,15 @@ type labOptions struct {
 
 func runLab(args []string) error {
 	if len(args) == 0 {
-		return usagef("an action is missing: assign, grade, autograder or nbgrader")
+		return usagef("an action is missing: assign, try, grade, autograder or nbgrader")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if args[0] == lab.PartAction {
 		return lab.GradePart(ctx, args[1:], os.Stdout)
+	}
+	if args[0] == "try" {
+		return tryLab(ctx, args[1:])
 	}
 	action, known := map[string]func(context.Context, *lab.Master, labOptions) error{
 		"assign": assign, "grade": grade, "autograder": autograder, "nbgrader": addToCourse,
@@ -61,7 +65,7 @@ func runLab(args []string) error {
 	if strings.HasPrefix(args[0], "-") {
 		return cmp.Or(parse(nil, args, 0), flag.ErrHelp)
 	} else if !known {
-		return usagef("unknown action %q: there are assign, grade, autograder and nbgrader", args[0])
+		return usagef("unknown action %q: there are assign, try, grade, autograder and nbgrader", args[0])
 	}
 	path, o, err := parseLab(args[0], args[1:])
 	if err != nil {
@@ -152,6 +156,27 @@ func assign(ctx context.Context, m *lab.Master, o labOptions) error {
 	}
 	fmt.Printf("%v\nWrote %s. The lab has %v points, and a test may take %d steps.\n", tests, o.output, m.Points(), m.Steps())
 	return nil
+}
+
+func tryLab(ctx context.Context, args []string) error {
+	if len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		return cmp.Or(parse(nil, args, 0), flag.ErrHelp)
+	} else if len(args) != 2 {
+		return usagef("try takes two files: the hand-out as you got it, and your work")
+	}
+	m, err := lab.LoadHandout(args[0])
+	if err != nil {
+		return err
+	}
+	data, err := notebook.ReadFile(args[1])
+	if err != nil {
+		return err
+	}
+	r, err := m.Grade(ctx, lab.Submission{File: args[1], Read: func() ([]byte, error) { return data, nil }})
+	if err == nil {
+		fmt.Print(r.Report())
+	}
+	return err
 }
 
 func grade(ctx context.Context, m *lab.Master, o labOptions) error {

@@ -1,8 +1,11 @@
 package rt
 
 import (
+	"fmt"
+	"io"
 	oldrand "math/rand"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"runtime"
 	"sync"
@@ -30,6 +33,32 @@ func MakeRepeatable(rangeInOrder func(*sync.Map, func(key, value any) bool)) (re
 		}
 	}
 	return func() { source.Seed(1) }
+}
+
+// Silence makes the prints of cells do nothing, not even format their operands, so that they take neither steps nor time.
+// It must be called before any cell is lowered, in a process whose standard files are nil.
+func Silence() {
+	all := replacements()
+	for _, name := range []string{"Print", "Println"} {
+		all["fmt."+name] = func(...any) (int, error) { return 0, nil }
+		all["log."+name] = func(...any) {}
+	}
+	all["fmt.Printf"] = func(string, ...any) (int, error) { return 0, nil }
+	all["log.Printf"] = func(string, ...any) {}
+	for name, write := range map[string]func(io.Writer, ...any) (int, error){"fmt.Fprint": fmt.Fprint, "fmt.Fprintln": fmt.Fprintln} {
+		all[name] = func(w io.Writer, operands ...any) (int, error) {
+			if w == (*os.File)(nil) {
+				return 0, nil
+			}
+			return write(w, operands...)
+		}
+	}
+	all["fmt.Fprintf"] = func(w io.Writer, format string, operands ...any) (int, error) {
+		if w == (*os.File)(nil) {
+			return 0, nil
+		}
+		return fmt.Fprintf(w, format, operands...)
+	}
 }
 
 // A seededSource serves both packages rand, and any number of goroutines.

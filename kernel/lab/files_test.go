@@ -1,15 +1,22 @@
 package lab
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
+	"debug/elf"
+	"encoding/binary"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
@@ -158,4 +165,33 @@ func FuzzProgram(f *testing.F) {
 		}
 		g.lack(m.rules.Shared)
 	})
+}
+
+func TestAutograderWithARelease(t *testing.T) {
+	m := must(Load("testdata/small.gnb"))
+	release := func(name string, machine elf.Machine) string {
+		var packed bytes.Buffer
+		zipped := gzip.NewWriter(&packed)
+		program := must(binary.Append(nil, binary.LittleEndian, elf.Header64{Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1, 1}, Machine: uint16(machine), Version: 1}))
+		archive := tar.NewWriter(zipped)
+		if err := errors.Join(archive.AddFS(fstest.MapFS{name: {Data: program}}), archive.Close(), zipped.Close()); err != nil {
+			t.Fatal(err)
+		}
+		return packed.String()
+	}
+	for data, words := range map[string]string{
+		release("gophernb", elf.EM_X86_64):  "",
+		release("gophernb", elf.EM_AARCH64): "for another system",
+		release("README.md", elf.EM_X86_64): "no file named gophernb",
+		"PK, as for Windows":                "no release archive",
+	} {
+		out, err := m.Autograder(write(t, filepath.Join(t.TempDir(), "release.tar.gz"), data))
+		if words != "" {
+			if err == nil || !strings.Contains(err.Error(), words) {
+				t.Errorf("got %v, want %q", err, words)
+			}
+		} else if got := must(fs.ReadFile(must(zip.NewReader(bytes.NewReader(must(out, err)), int64(len(out)))), "program.tar.gz")); string(got) != data {
+			t.Error("the autograder does not hold the release")
+		}
+	}
 }

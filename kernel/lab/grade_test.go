@@ -56,6 +56,8 @@ func TestHonestWorkEarnsFullMarks(t *testing.T) {
 			"var that = 2\nfunc reference(a, b int) int { return a * b * int(oracle(1)) }\ntype oracle int", "++++", ""},
 		{"trials that are refused, loop or are broken", nil,
 			"os.ReadFile(\"notes\")\n// %%\nfor {}\n// %%\nfunc broken( {\n// %%\nsim.Ring(1, 2).Run(election.LCR)\n// %%\n!ls\n%time double(2)", "++++", ""},
+		{"a question", doubleAs("return k * n"), "k := 2\n// %%\nk?\n// %%\ndouble??", "++++", ""},
+		{"text built by printing", doubleAs("var b strings.Builder; fmt.Fprint(&b, 2*n); fmt.Fprintf(&b, `%c`, 32); fmt.Sscan(b.String(), &n); return n"), "", "++++", ""},
 		{"a timed cell", []string{"func double(", "%%time\nfunc double("}, "", "++++", ""},
 		{"floods of output", doubleAs(`for range 2000 { fmt.Println(strings.Repeat("x", 1000)); println("panic: no"); fmt.Fprintln(os.Stderr, n); log.Print(n) }; return 2*n`), "", "++++", ""},
 		{"clock and chance", doubleAs("t := time.Now(); time.Sleep(time.Hour); return 2*n + int(time.Since(t)) + rand.IntN(1) + runtime.NumCPU() - 1"), "", "++++", ""},
@@ -70,6 +72,7 @@ func TestFaultsCostOnlyTheirTests(t *testing.T) {
 		{"a wrong answer", doubleAs("return n"), "", "-+-+", "double(7) is 7"},
 		{"wrong where it is hidden", doubleAs("return max(0, 2*n)"), "", "++-+", ""},
 		{"a loop", doubleAs("for {}"), "", "-+-+", "no end within 400000 steps (calls and turns of loops)\nline 28, in double"},
+		{"a loop that prints", doubleAs(`for s := strings.Repeat("x", 1<<24); ; { fmt.Println(s) }`), "", "-+-+", "no end within 400000 steps"},
 		{"a loop that recovers", doubleAs("for { func() { defer func() { recover() }(); for {} }() }"), "", "-+-+", "no end within 400000 steps"},
 		{"a panic", doubleAs("return []int{}[n]"), "", "-+-+", "panic: runtime error: index out of range [7] with length 0\nline 28, in double\n    return []int{}[n]"},
 		{"a panic in a handler", []string{"c.Send(c.Next(), c.ID())", "c.Send(7, 0)"}, "", "+++-", "cannot send"},
@@ -199,7 +202,8 @@ func TestGradesRepeat(t *testing.T) {
 }
 
 func TestPrintsCostNoSteps(t *testing.T) {
-	quiet, loud := must(load(t, small(t))), must(load(t, small(t, "c.Send(c.Next(), id)", "fmt.Println(id); println(id); c.Send(c.Next(), id)")))
+	quiet, loud := must(load(t, small(t))), must(load(t, small(t, "c.Send(c.Next(), id)", "fmt.Println(id, r); println(id); log.Print(r); fmt.Fprintf(os.Stderr, `%v`, r); c.Send(c.Next(), id)",
+		"func ring()", "func (r *Ring) String() string { return `a node` }\nfunc ring()")))
 	if err := errors.Join(quiet.Verify(t.Context()), loud.Verify(t.Context())); err != nil || quiet.Tests[3].Steps != loud.Tests[3].Steps {
 		t.Errorf("%d steps without prints and %d with: %v", quiet.Tests[3].Steps, loud.Tests[3].Steps, err)
 	}

@@ -1,12 +1,17 @@
 package lab
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
+	"debug/elf"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -80,7 +85,11 @@ GOPHERNB_CACHE=$PWD/source/cache exec source/gophernb lab grade source/master/* 
 // or the release archive for Linux on amd64 whose path is given.
 func (m *Master) Autograder(release string) ([]byte, error) {
 	copies := [][2]string{{"program.tar.gz", release}}
-	if release == "" {
+	if release != "" {
+		if err := checkRelease(release); err != nil {
+			return nil, fmt.Errorf("%s is no release archive for Linux on amd64: %w", release, err)
+		}
+	} else {
 		if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 			return nil, errors.New("an autograder runs on Linux on amd64, and this program does not: give --release gophernb_linux_amd64.tar.gz")
 		}
@@ -113,4 +122,35 @@ func (m *Master) Autograder(release string) ([]byte, error) {
 	}
 	err = errors.Join(err, archive.Close())
 	return out.Bytes(), err
+}
+
+// checkRelease looks whether an archive holds a program that an autograder can run.
+func checkRelease(file string) error {
+	packed, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer packed.Close()
+	unpacked, err := gzip.NewReader(packed)
+	if err != nil {
+		return err
+	}
+	for archive := tar.NewReader(unpacked); ; {
+		entry, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return errors.New("it has no file named gophernb")
+		} else if err != nil {
+			return err
+		} else if path.Base(entry.Name) != "gophernb" || entry.Typeflag != tar.TypeReg {
+			continue
+		}
+		data, err := io.ReadAll(archive)
+		if err != nil {
+			return err
+		}
+		if program, err := elf.NewFile(bytes.NewReader(data)); err != nil || program.Machine != elf.EM_X86_64 {
+			return errors.New("its program is for another system")
+		}
+		return nil
+	}
 }

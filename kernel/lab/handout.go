@@ -96,6 +96,16 @@ func handoutOf(pages []page) (handout []page) {
 	return handout
 }
 
+// markStubs gives each cell of a hand-out that waits for code an empty solution, and reports whether there is one.
+func markStubs(pages []page) (found bool) {
+	for i, p := range pages {
+		if p.isCode() && strings.Contains(p.Source, codeStub) {
+			pages[i].blocks, found = []block{{kind: solution}}, true
+		}
+	}
+	return found
+}
+
 // bind makes a notebook of pages.
 func bind(path string, pages []page) (*notebook.Notebook, error) {
 	data, err := json.Marshal(map[string]any{"nbformat": 4, "nbformat_minor": 5, "cells": append([]page{}, pages...)})

@@ -55,7 +55,12 @@ type Test struct {
 }
 
 // Load reads a master. It runs nothing.
-func Load(path string) (*Master, error) {
+func Load(path string) (*Master, error) { return read(path, false) }
+
+// LoadHandout reads an untouched hand-out as a master that has no solutions, and only the visible tests.
+func LoadHandout(path string) (*Master, error) { return read(path, true) }
+
+func read(path string, isHandout bool) (*Master, error) {
 	data, err := notebook.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -67,6 +72,9 @@ func Load(path string) (*Master, error) {
 	}
 	if m.pages, err = pagesOf(m.notebook); err != nil {
 		return nil, err
+	}
+	if isHandout && !markStubs(m.pages) {
+		return nil, fmt.Errorf("%s has no %s: the first file must be the hand-out as you got it", path, codeStub)
 	}
 	if m.rules, err = readRules(m.pages); err == nil {
 		err = m.analyse()

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -71,6 +72,16 @@ func Summary(results []Result) string {
 		}, line) + "\n")
 	}
 	return text.String()
+}
+
+// Report returns all of a result but its pictures, for a terminal.
+func (r Result) Report() string {
+	lines := slices.Clone(r.Notes)
+	for _, o := range r.Card {
+		lines = append(lines, o.String())
+	}
+	earned, possible := r.Total()
+	return strings.Join(append(lines, fmt.Sprintf("Score: %v of %v\n", earned, possible)), "\n")
 }
 
 // remark returns the first thing that an instructor should know of a result, in one line.

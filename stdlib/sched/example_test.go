@@ -8,11 +8,14 @@ import (
 
 // Three requesters share a queue of three places. Requests may come in any order; the order of service is fixed.
 func Example() {
-	sched.Serve(3, [][]int{{5, 3}, {2, 8}, {4}}, func(e sched.Event) {
+	err := sched.Serve(3, [][]int{{5, 3}, {2, 8}, {4}}, func(e sched.Event) {
 		if e.Service {
 			fmt.Println(e)
 		}
 	})
+	if err != nil {
+		panic(err)
+	}
 	// Output:
 	// service requester 1 joblength 2
 	// service requester 2 joblength 4

@@ -27,7 +27,7 @@ require (
 	gonum.org/v1/plot v0.17.0
 )
 
-require github.com/google/shlex v0.0.0-20191202100458-e7afc7fbc510 // indirect
+require github.com/google/shlex v0.0.0-20191202100458-e7afc7fbc510
 
 require (
 	codeberg.org/go-fonts/liberation v0.5.0
@@ -40,13 +40,13 @@ require (
 	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
 	github.com/go-zeromq/goczmq/v4 v4.2.2 // indirect
 	github.com/golang/freetype v0.0.0-20170609003504-e2365dfdc4a0 // indirect
-	github.com/gorilla/websocket v1.5.3 // indirect
-	github.com/landlock-lsm/go-landlock v0.11.2 // indirect
+	github.com/gorilla/websocket v1.5.3
+	github.com/landlock-lsm/go-landlock v0.11.2
 	github.com/mattn/go-runewidth v0.0.31 // indirect
-	github.com/mmcloughlin/avo v0.6.0 // indirect
+	github.com/mmcloughlin/avo v0.6.0
 	github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
-	github.com/petermattis/goid v0.0.0-20260226131333-17d1149c6ac6 // indirect
+	github.com/petermattis/goid v0.0.0-20260226131333-17d1149c6ac6
 	golang.org/x/image v0.30.0
-	golang.org/x/sync v0.25.0 // indirect
+	golang.org/x/sync v0.25.0
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
 )

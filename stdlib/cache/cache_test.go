@@ -92,6 +92,8 @@ func TestSharingStepByStep(t *testing.T) {
 	}{
 		{0, 0, false, "cold [exclusive invalid]"},
 		{1, 0, false, "cold [shared shared]"},
+		{0, 1, false, "none [shared shared]"}, // both cores have read both words, as in Hennessy and Patterson's example
+		{1, 1, false, "none [shared shared]"},
 		{0, 0, true, "true sharing [modified invalid]"},
 		{1, 1, false, "false sharing [shared shared]"},
 		{0, 0, true, "false sharing [modified invalid]"},

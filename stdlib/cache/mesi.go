@@ -23,7 +23,7 @@ func (s State) String() string { return [...]string{"invalid", "shared", "exclus
 // A lineCopy is what one core knows of a line. The masks have a bit for each byte, or for each 64th of a longer line.
 type lineCopy struct {
 	state State
-	used  uint64 // by this core, since it got the copy
+	used  uint64 // by this core, since it last missed on the line
 	stale uint64 // written by others, since it lost the copy
 }
 
@@ -63,6 +63,7 @@ func (m *Machine) serveShared(r *Region, address, size int, write bool) {
 	}
 	if write && others {
 		m.invalidate(me, line) // asking for a shared line costs as much as getting it anew
+		mine.used = 0
 	}
 	m.queue[0] = q
 	cause := m.serve(m.queue[:1], sharing)

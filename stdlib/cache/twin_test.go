@@ -107,6 +107,7 @@ func (m *naiveMachine) access(core int, bytes []int, write bool) {
 	}
 	if others {
 		m.drop(core, line)
+		m.got[[2]int{core, line}] = now
 	}
 	for _, b := range bytes {
 		if m.used[[2]int{core, b}] = now; write {

@@ -161,9 +161,19 @@ func (a *assembler) reserve(t token, words int) {
 	a.data = append(a.data, make([]int32, words)...)
 }
 
+// hints are for what other assemblers take, where the nearest name would mislead.
+var hints = map[string]string{
+	"ecall": "a program ends after its last instruction, and leaves its results in registers and memory",
+	"subi":  "use addi with a negative number",
+	"ld":    "words have 32 bits, so use lw",
+	"sd":    "words have 32 bits, so use sw",
+}
+
 func (a *assembler) instruction(name token) {
 	ways, ok := forms()[strings.ToLower(name.text)]
-	if !ok {
+	if hint := hints[strings.ToLower(name.text)]; hint != "" {
+		name.fail("there is no instruction %v here: %s", name, hint)
+	} else if !ok {
 		name.fail("there is no instruction %v%s", name, suggest(strings.ToLower(name.text), slices.Sorted(maps.Keys(forms()))))
 	}
 	text, operands := name.text, min(1, len(a.tokens)-1)

@@ -73,6 +73,8 @@ var mistakes = map[string]string{
 	"addi t0, t1, t2":        `column 14: expected a number, but found "t2"`,
 	"addi t0, t1, −1":        "column 14: the character U+2212 '−' has no meaning here",
 	"lw t0, 4(a0":            `column 12: expected ")", but found the end of the line`,
+	"li a7, 10\necall":       `line 2, column 1: there is no instruction "ecall" here: a program ends`,
+	"ld t0, 0(a0)":           "use lw",
 	"loop: j lop":            `column 9: there is no label "lop"; did you mean "loop"?`,
 	"j 8":                    "column 3: expected a label",
 	"é: nop\né: nop":         `line 2, column 1: the label "é" is defined twice`,

@@ -63,6 +63,10 @@ func report(s *rt.Signal, witnesses []rt.Witness) *Error {
 		}
 		e.Traceback = append(e.Traceback, witnessLines(witnesses)...)
 	}
+	if p := s.Pending; p != nil {
+		heading := "A thread had panicked, and the others had not ended: " + describePanic(p.Value)
+		e.Traceback = slices.Concat(e.Traceback, []string{""}, strings.Split(heading, "\n"), stackLines(p.Trace))
+	}
 	return e
 }
 

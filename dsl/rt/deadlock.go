@@ -81,21 +81,18 @@ func otherStacks() []string {
 		dump = make([]byte, 4*len(dump))
 	}
 	stacks := strings.Split(string(dump[:n]), "\n\n")[1:]
-	total := len(stacks)
 	ours := map[string]bool{} // by the first two words of the stack, "goroutine N"
 	for _, stack := range stacks {
 		id, _, _ := strings.Cut(stack, " [")
 		ours[id] = isOurs(stack)
 	}
-	stacks = slices.DeleteFunc(stacks, func(stack string) bool {
+	return slices.DeleteFunc(stacks, func(stack string) bool {
 		id, _, _ := strings.Cut(stack, " [")
 		_, creator, _ := strings.Cut(stack, "\ncreated by os/exec.") // it serves whoever runs the command
 		_, parent, _ := strings.Cut(creator, " in ")
 		parent, _, _ = strings.Cut(parent, "\n")
 		return ours[id] || ours[parent]
 	})
-	ourGoroutines.Store(int64(total - len(stacks)))
-	return stacks
 }
 
 // ourGoroutines is how many goroutines gophernb had for itself when they were last looked at.
@@ -106,7 +103,14 @@ func countGoroutines() int {
 	if n, ours := runtime.NumGoroutine(), int(ourGoroutines.Load()); n > 1000 && ours > 0 {
 		return n - ours
 	}
-	return len(otherStacks()) + 1
+	n := len(slices.DeleteFunc(otherStacks(), isIdleWorker)) + 1
+	ourGoroutines.Store(int64(runtime.NumGoroutine() - n))
+	return n
+}
+
+// isIdleWorker reports whether the goroutine with this stack belongs to par's pool and is in no task.
+func isIdleWorker(stack string) bool {
+	return strings.Contains(stack, "\ncreated by "+stdlibPrefix+"internal/pool.") && !strings.Contains(stack, tryName)
 }
 
 func allAsleep() bool {

@@ -27,6 +27,7 @@ type Signal struct {
 	Status        int    // of an Exit
 	Value         any    // of a Panicked
 	Trace         *Trace // of the goroutine that stopped the group, if one did
+	Pending       *Panic // of an Interrupted: a library was holding it until other threads had ended
 	InMain        bool   // the panic was in the cell's own goroutine
 }
 
@@ -140,6 +141,7 @@ func (g *Goroutine) end(p *Panic) {
 func (gr *Group) Stop(s *Signal) {
 	if s.Kind == Interrupted {
 		gr.interrupted.Store(true)
+		s = &Signal{Kind: s.Kind, Message: s.Message, Pending: gr.carried.Load()}
 	}
 	if gr != orphans && gr.stop(s, false) && gr.returned.Load() && s.Trace != nil {
 		go gr.Late(s)
@@ -179,6 +181,9 @@ func (gr *Group) herd() {
 }
 
 func (gr *Group) witness(g *Goroutine, waiting string) {
+	if waiting == "" && gr.signal.Load().Kind == Deadlock { // as at a barrier of par
+		waiting = "a library"
+	}
 	gr.mu.Lock()
 	defer gr.mu.Unlock()
 	if g.isMain || len(gr.witnesses) < MaxWitnesses {
@@ -236,7 +241,8 @@ func (gr *Group) watch(done <-chan struct{}) {
 			if isDeadlocked() && !isClosed(done) {
 				gr.Stop(gr.deadlockSignal())
 			}
-			timer.Reset(max(interval, 50*time.Since(start)))
+			took := time.Since(start) // one slow look, as at a deep stack or on a busy machine, must not put off the next for minutes
+			timer.Reset(max(interval, min(50*took, time.Second+5*took)))
 		}
 	}
 }

@@ -11,9 +11,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
-	"github.com/gophernb/gophernb/stdlib/par"
 )
 
 const maxSide, maxEntries = 100_000_000, 1_000_000_000
@@ -203,7 +203,7 @@ func (s *CSR) balanced(cost int, body func(lo, hi int)) {
 	rowAt := func(work int) int { return sort.Search(s.rows, func(i int) bool { return i+int(s.starts[i]) >= work }) }
 	work, size := s.rows+len(s.values), 1+2*grain/cost
 	if work > 64*size { // each search misses the cache
-		size *= min(8, 1+work/size/(32*par.Workers()))
+		size *= min(8, 1+work/size/(32*pool.Current().Workers()))
 	}
 	inPieces(work, size, func(lo, hi int) { body(rowAt(lo), rowAt(hi)) })
 }

@@ -1,8 +1,10 @@
 package linalg
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 
@@ -116,8 +118,12 @@ func iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 			it.residuals[it.steps()] = it.refresh()
 		}
 	}
+	converged := it.converged()
+	if converged && it.isLostInRounding() {
+		converged, err = false, errors.New("has found an x so large that its residual is mere rounding: the matrix is singular, or nearly so")
+	}
 	floats.Scale(size, it.x)
-	run := Run{Method: name, X: it.x, Converged: it.converged(), Iterations: it.steps(), Residuals: it.residuals}
+	run := Run{Method: name, X: it.x, Converged: converged, Iterations: it.steps(), Residuals: it.residuals}
 	if !run.Converged {
 		return run, fmt.Errorf("%w: %s %w", ErrNoConvergence, name, err)
 	}
@@ -147,6 +153,17 @@ func (it *iteration) converged() bool   { return it.residual() <= it.tolerance }
 
 // diverged says that x has grown so far that rounding has wiped out what it knew of b.
 func (it *iteration) diverged() bool { return !(it.residual() < maxCondition*max(1, it.residuals[0])) }
+
+// isLostInRounding says that the terms of a·x are so much larger than b that a small residual is luck.
+// Random weights keep them from cancelling. It overwrites b and r.
+func (it *iteration) isLostInRounding() bool {
+	weights := rand.NewPCG(1, 1)
+	for i, v := range it.x {
+		it.b[i] = float64(int64(weights.Uint64())) / (1 << 63) * v
+	}
+	it.multiply(it.r, it.b)
+	return largest(it.r) > maxCondition>>8
+}
 
 // record ends an iteration, and reports whether another should follow.
 func (it *iteration) record(residual float64) bool {

@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 )
 
@@ -32,7 +33,7 @@ func shapeError(format string, args ...any) error {
 
 // SIMD names the instructions that the vectorised functions use on this machine: "AVX2+FMA", or "portable" for scalar Go.
 func SIMD() string {
-	if simd.AVX2 {
+	if display.Measured(); simd.AVX2 {
 		return "AVX2+FMA"
 	}
 	return "portable"

@@ -1,6 +1,7 @@
 package linalg
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -15,6 +16,15 @@ import (
 
 // maxCondition is the condition number at which rounding alone can change every digit of a solution.
 const maxCondition = 1 << 52
+
+// maxGrowth is how many times larger than the matrix a pivot may be. Partial pivoting stays near 1 on all but contrived matrices,
+// such as Wilkinson's, where each step doubles a column, and the solution loses as many digits as that gains.
+const maxGrowth = 1 << 12
+
+var (
+	errGrowth    = errors.New("linalg: elimination makes the elements of this matrix grow so far that its factors would give wrong solutions; use Solve")
+	errCondition = fmt.Errorf("%w: its condition number is above 4.5e15, so no digit of a solution could be trusted", ErrSingular)
+)
 
 // An LU is a factorisation P·A = L·U, where P reorders rows, L is lower triangular with ones on its diagonal, and U is upper triangular.
 type LU struct {
@@ -75,6 +85,11 @@ func rowNorm(a simd.Block[float64]) float64 {
 // It returns the condition number, or something less if that is small.
 func (f *LU) factor(method func(*LU), b []float64) (condition float64, err error) {
 	method(f)
+	for k := range f.pivots {
+		if math.Abs(f.lu.Row(k)[k]) > maxGrowth*f.norm {
+			return 0, errGrowth
+		}
+	}
 	if k := f.zeroPivot(); k >= 0 {
 		return 0, fmt.Errorf("%w: column %d is zero, or a combination of the columns before it", ErrSingular, k)
 	}
@@ -89,7 +104,7 @@ func (f *LU) factor(method func(*LU), b []float64) (condition float64, err error
 		condition = f.Condition()
 	}
 	if !(condition < maxCondition) {
-		return 0, fmt.Errorf("%w: its condition number is above 4.5e15, so no digit of a solution could be trusted", ErrSingular)
+		return 0, errCondition
 	}
 	return condition, nil
 }

@@ -132,7 +132,7 @@ func (p *marketReader) readBanner() error {
 	if len(words) != 5 || strings.TrimLeft(words[0], "%") != "matrixmarket" || words[1] != "matrix" {
 		return fmt.Errorf("a Matrix Market file starts like %q, not %.100q", example, p.text())
 	}
-	for i, known := range [][]string{{"coordinate", "array"}, {"real", "double", "integer", "pattern"}, {"general", "symmetric", "skew-symmetric"}} {
+	for i, known := range [][]string{{"coordinate", "array"}, {"real", "double", "integer", "unsigned-integer", "pattern"}, {"general", "symmetric", "skew-symmetric"}} {
 		if !slices.Contains(known, words[2+i]) {
 			return fmt.Errorf("cannot read a matrix that is %.40q, only one of: %s", words[2+i], strings.Join(known, ", "))
 		}

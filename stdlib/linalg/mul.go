@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 	"github.com/gophernb/gophernb/stdlib/par"
@@ -85,7 +86,7 @@ const blockDepth, blockPanels = 256, 24
 func multiply[T simd.Float](c simd.Block[T], left, b operand[T]) {
 	a := left.rowMajor()
 	if worth := float64(c.Rows) * float64(c.Cols) * float64(a.Cols) / (16 * grain); worth >= 2 {
-		multiplyOn(int(min(worth, float64(par.Workers()))), c, a, b)
+		multiplyOn(int(min(worth, float64(pool.Current().Workers()))), c, a, b)
 	} else {
 		multiplyHere(simd.Set, c, a, b)
 	}

@@ -77,10 +77,22 @@ func solve(a mat.Matrix, b []float64, method func(*LU)) ([]float64, error) {
 			scale(x, cols)
 		}
 	}
-	if err != nil {
+	if errors.Is(err, errGrowth) {
+		return solveByQR(a, b)
+	} else if err != nil {
 		return nil, err
 	}
 	return inRange(x)
+}
+
+// solveByQR is slow, but makes nothing grow.
+func solveByQR(a mat.Matrix, b []float64) ([]float64, error) {
+	var qr mat.QR
+	var x mat.VecDense
+	if qr.Factorize(a); !(qr.Cond() < maxCondition) || qr.SolveVecTo(&x, false, mat.NewVecDense(len(b), b)) != nil {
+		return nil, errCondition
+	}
+	return inRange(x.RawVector().Data)
 }
 
 func inRange(x []float64) ([]float64, error) {

@@ -87,6 +87,32 @@ func TestPivotingIsNeeded(t *testing.T) {
 	}
 }
 
+// Wilkinson's matrix is well conditioned, but partial pivoting doubles its last column at each step.
+func TestGrowthDoesNotSpoilTheSolution(t *testing.T) {
+	for _, n := range []int{12, 30, 80} {
+		a, b := mat.NewDense(n, n, nil), vector(n, 1)
+		a.Apply(func(i, j int, _ float64) float64 {
+			if i == j || j == n-1 {
+				return 1
+			}
+			return -float64(min(1, max(0, i-j)))
+		}, a)
+		for name, solve := range direct {
+			if x, err := solve(a, b); err != nil || Residual(a, x, b) > 1e-11 {
+				t.Errorf("%s of size %d: %v, %v", name, n, x, err)
+			}
+		}
+		if _, err := Factor(a); n > 12 {
+			wantError(t, err, nil, "grow")
+		}
+	}
+}
+
+func TestAResidualThatRoundsToZeroIsNoConvergence(t *testing.T) {
+	_, err := GMRES(mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9}), []float64{1, 0, 0})
+	wantError(t, err, ErrNoConvergence, "singular")
+}
+
 func TestSingularMatricesAreRefused(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
 		singular := []mat.Matrix{mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9}), mat.NewDense(40, 40, nil),

@@ -1,6 +1,6 @@
 package par
 
-import "github.com/gophernb/gophernb/stdlib/par/internal/pool"
+import "github.com/gophernb/gophernb/stdlib/internal/pool"
 
 // A construct is a call that is about to run a scope.
 type construct struct {
@@ -13,7 +13,7 @@ type construct struct {
 // begin finds the threads of a construct. One with more than the crew around it gets a crew of its own.
 func begin(s settings) construct {
 	local := pool.Current()
-	around := workersAt(local)
+	around := local.Workers()
 	c := construct{local, recordOf(local), around, pool.Config{Context: s.context}}
 	if s.threads > 0 {
 		c.threads = s.threads

@@ -8,8 +8,8 @@ import (
 
 	"github.com/petermattis/goid"
 
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
-	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
 )
 
 // Critical calls body while no other goroutine of the program is in a Critical of that name. Sections with other names may overlap it.

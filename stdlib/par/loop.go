@@ -4,8 +4,8 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
-	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
 )
 
 // A loopBody is one of the three forms of a body.

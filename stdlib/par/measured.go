@@ -1,7 +1,7 @@
 package par
 
 import (
-	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 

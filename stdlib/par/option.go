@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
 // An Option is what OpenMP calls a clause. A call refuses one that does not apply to it. Of two alike, the later holds.

@@ -17,9 +17,9 @@ package par
 
 import (
 	"fmt"
-	"runtime"
 
-	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
 // For calls body(i) for each i from 0 to n-1, in parallel. It takes a schedule, [Threads], [Context] and [Name].
@@ -67,21 +67,23 @@ func Do(sections ...func()) {
 }
 
 // Workers returns how many workers a construct that began here would have: GOMAXPROCS, unless one around it has another number.
-func Workers() int { return workersAt(pool.Current()) }
+func Workers() int {
+	local := pool.Current()
+	noteMachine(local)
+	return local.Workers()
+}
 
-func workersAt(local *pool.Local) int {
-	if r := recordOf(local); r != nil && !r.tape.timed {
-		return r.threads
+// noteMachine says that what the cell shows depends on the number of cores, which inside [Record] it does not.
+func noteMachine(local *pool.Local) {
+	if local == nil || local.Virtual == 0 {
+		display.Measured()
 	}
-	if local != nil && local.Worker != nil {
-		return local.Worker.Size()
-	}
-	return runtime.GOMAXPROCS(0)
 }
 
 // Worker returns the number of the worker that calls it, from 0 to [Workers]-1. Outside all constructs that is 0.
 func Worker() int {
 	if local := pool.Current(); local != nil && local.Worker != nil {
+		noteMachine(local)
 		return local.Worker.Index()
 	}
 	return 0

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gophernb/gophernb/stdlib/bench"
 	"github.com/gophernb/gophernb/stdlib/display"
-	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
 // Trace calls f and returns what each worker did meanwhile, by the clock. It sees the constructs that f's goroutine begins,
@@ -173,7 +173,7 @@ func (t *tape) newRecord(kind string, threads int) *record {
 func (c *construct) children(n int, kind string) (records []*record) {
 	threads := c.threads
 	if kind == kindThread {
-		threads = max(threads, workersAt(c.local))
+		threads = max(threads, c.local.Workers())
 	}
 	for i := 0; i < n && c.record != nil; i++ {
 		records = append(records, c.record.tape.newRecord(kind, threads))
@@ -185,12 +185,14 @@ func (c *construct) children(n int, kind string) (records []*record) {
 func (r *record) wrap(f func()) func() { return func() { r.run(pool.Current(), f) } }
 
 func (r *record) run(local *pool.Local, f func()) {
-	outer := local.Note
-	local.Note, r.place = r, local.Worker.Place()
+	outer, virtual := local.Note, local.Virtual
+	if local.Note, r.place = r, local.Worker.Place(); !r.tape.timed {
+		local.Virtual = r.threads
+	}
 	r.resume()
 	defer func() {
 		r.pause()
-		local.Note = outer
+		local.Note, local.Virtual = outer, virtual
 	}()
 	f()
 }

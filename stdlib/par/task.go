@@ -3,7 +3,7 @@ package par
 import (
 	"slices"
 
-	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
 // Tasks calls body, which starts tasks with [Go], and returns when those and all their descendants have ended.

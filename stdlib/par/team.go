@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/gophernb/gophernb/stdlib/par/internal/pool"
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
 // Team calls body in each of size threads, which all run at once, however few the cores. Zero means [Workers].
@@ -14,9 +14,12 @@ func Team(size int, body func(t *Thread), options ...Option) {
 	s := settings{threads: checkThreads("Team", size, 0)}
 	s.read("Team", optContext, options)
 	c := begin(s)
+	if size == 0 {
+		noteMachine(c.local)
+	}
 	c.config.Workers = c.threads
 	if c.record == nil || c.record.tape.timed { // spare workers serve what the threads fork
-		c.config.Workers = max(c.threads, workersAt(c.local))
+		c.config.Workers = max(c.threads, c.local.Workers())
 	}
 	m := &team{size: c.threads, next: new(link)}
 	threads, records := make([]Thread, m.size), c.children(m.size, kindThread)

@@ -3,6 +3,7 @@ package psort
 import (
 	"unsafe"
 
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 	"github.com/gophernb/gophernb/stdlib/par"
 	"github.com/gophernb/gophernb/stdlib/psort/internal/vector"
 )
@@ -12,7 +13,7 @@ func countingSort[K vector.Integer](x []K) bool {
 	if len(x) <= block {
 		return false
 	}
-	parts := min(par.Workers(), len(x)/block)
+	parts := min(pool.Current().Workers(), len(x)/block)
 	size := (len(x) + parts - 1) / parts
 	part := func(p int) []K { return x[p*size : min((p+1)*size, len(x))] }
 	// The counters must fit in the cache, and take no more than half the room of the keys.

@@ -9,7 +9,7 @@ import (
 	"sort"
 	"unsafe"
 
-	"github.com/gophernb/gophernb/stdlib/par"
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
 	"github.com/gophernb/gophernb/stdlib/psort/internal/vector"
 )
 
@@ -84,7 +84,7 @@ func sortAs[E cmp.Ordered](data unsafe.Pointer, n int, sortShuffled func([]E)) {
 func runOnWorkers[E any](x []E, steps quickSteps[E]) {
 	chunk := block
 	if len(x) > chunk {
-		chunk = max(chunk, min(len(x)/par.Workers()*5/4, 1<<23)) // an interrupt waits for a chunk
+		chunk = max(chunk, min(len(x)/pool.Current().Workers()*5/4, 1<<23)) // an interrupt waits for a chunk
 	}
 	quicksort[E]{steps, chunk}.run(x)
 }

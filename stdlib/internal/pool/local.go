@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +14,8 @@ type Local struct {
 	Worker *Worker
 	// Note is the client's.
 	Note any
+	// Virtual, if not zero, is the number of workers that the goroutine is to cut its work for.
+	Virtual int
 
 	id   int64
 	next atomic.Pointer[Local]
@@ -36,6 +39,18 @@ func Current() *Local {
 		l = l.next.Load()
 	}
 	return l
+}
+
+// Workers returns how many workers a construct would have that l's goroutine began now. l may be nil.
+// A library whose results do not depend on that number asks here, for par.Workers marks a cell's output as measured.
+func (l *Local) Workers() int {
+	switch {
+	case l != nil && l.Virtual > 0:
+		return l.Virtual
+	case l != nil && l.Worker != nil:
+		return l.Worker.Size()
+	}
+	return runtime.GOMAXPROCS(0)
 }
 
 // Enter gives the calling goroutine, which has none, a Local.

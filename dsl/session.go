@@ -22,6 +22,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/sim"
+	"github.com/gophernb/gophernb/stdlib/simt"
 )
 
 // A Session evaluates cells, one at a time. Cells print to os.Stdout and os.Stderr,
@@ -72,6 +73,7 @@ func New(options Options) (*Session, error) {
 	interrupt.SetHook(rt.Poll)
 	interrupt.SetCarrier(rt.Carry)
 	interrupt.SetOwners(func() interrupt.Owner { return rt.Current().Group() })
+	simt.SetInterpreter(rt.InterpreterState, rt.Place)
 	bench.SetTier(tiers)
 	sim.SetIsolationProof(isIsolated)
 	explore.SetDeterminismProof(isDeterministic)

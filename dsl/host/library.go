@@ -1038,16 +1038,17 @@ var library = map[string]func() symbols{
 	},
 	"github.com/gophernb/gophernb/stdlib/simt": func() symbols {
 		return symbols{
-			"Array":     (*stdlib_simt.Array)(nil),
-			"Default":   stdlib_simt.Default,
-			"Device":    (*stdlib_simt.Device)(nil),
-			"Global":    stdlib_simt.Global,
-			"Launch":    stdlib_simt.Launch,
-			"Occupancy": (*stdlib_simt.Occupancy)(nil),
-			"Offload":   (*stdlib_simt.Offload)(nil),
-			"Result":    (*stdlib_simt.Result)(nil),
-			"Thread":    (*stdlib_simt.Thread)(nil),
-			"Traffic":   (*stdlib_simt.Traffic)(nil),
+			"Array":          (*stdlib_simt.Array)(nil),
+			"Default":        stdlib_simt.Default,
+			"Device":         (*stdlib_simt.Device)(nil),
+			"Global":         stdlib_simt.Global,
+			"Launch":         stdlib_simt.Launch,
+			"Occupancy":      (*stdlib_simt.Occupancy)(nil),
+			"Offload":        (*stdlib_simt.Offload)(nil),
+			"Result":         (*stdlib_simt.Result)(nil),
+			"SetInterpreter": stdlib_simt.SetInterpreter,
+			"Thread":         (*stdlib_simt.Thread)(nil),
+			"Traffic":        (*stdlib_simt.Traffic)(nil),
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/snapshot": func() symbols {

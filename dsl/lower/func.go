@@ -158,6 +158,9 @@ func (b *builder) blocks(fn *ssa.Function) {
 				lowered.Phis = append(lowered.Phis, b.out(phi))
 			} else if !b.skipped[in] {
 				b.at(in.Pos())
+				if _, calls := in.(*ssa.Call); calls && !b.fn.Library { // package simt tells the calls on one line apart
+					b.site, b.sites = int32(len(b.sites)), append(b.sites, b.sites[b.site])
+				}
 				b.instr(in)
 			}
 		}

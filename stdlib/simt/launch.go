@@ -15,6 +15,7 @@ type launch struct {
 	steps   int // of this block
 	arrays  []*usage
 	caches  *cache.Machine
+	sites   sites
 	// phase counts the barriers and blocks so far; firstPhase is this block's first.
 	phase, firstPhase uint32
 }
@@ -27,6 +28,7 @@ func (d Device) Launch(blocks, threadsPerBlock int, kernel func(t *Thread)) *Res
 	l := &launch{
 		Result: &Result{Blocks: blocks, BlockSize: threadsPerBlock, device: d, stories: map[int]*story{}},
 		block:  make([]Thread, threadsPerBlock),
+		sites:  sites{byStack: map[uint64]site{}, byPlace: map[uint64]site{}},
 		caches: cache.Hierarchy{Memory: d.MemoryLatency, Levels: []cache.Level{
 			{Size: d.L1Bytes, Line: d.Segment, Ways: cacheWays, Latency: d.L1Latency},
 			{Size: d.L2Bytes, Line: d.Segment, Ways: cacheWays, Latency: d.L2Latency},
@@ -78,7 +80,7 @@ func (l *launch) runBlock(block int) {
 				fail("thread %d waits at a Sync, but thread %d has ended without it", t.ID, first.ID)
 			case waiting && !paused:
 				fail("thread %d waits at a Sync, but thread %d has ended without it", first.ID, t.ID)
-			case t.path != first.path:
+			case t.path != first.path, waiting && t.trace[len(t.trace)-1].site != first.trace[len(first.trace)-1].site:
 				fail("threads %d and %d wait at different calls of Sync", first.ID, t.ID)
 			}
 		}

@@ -2,6 +2,7 @@ package simt
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/gophernb/gophernb/stdlib/cache"
 )
@@ -71,12 +72,23 @@ func (l *launch) adopt(a *Array) *usage {
 	if len(l.arrays) == MaxArrays {
 		fail("%s is one more than the %d arrays that a kernel may use; call Global outside the kernel", a.name, MaxArrays)
 	}
+	for _, u := range l.arrays {
+		if overlap(a.Data, u.array.Data) { // races between them would go unseen
+			fail("the arrays %s and %s have the same memory; call Global once for it, outside the kernel", u.Name, a.name)
+		}
+	}
 	u := &usage{Traffic: Traffic{Name: a.name, Shared: a.shared}, number: uint16(len(l.arrays)), array: a, words: make([]word, len(a.Data))}
 	if !a.shared {
 		u.segments = l.caches.Region(a.name, ceilDiv(4*len(a.Data), l.device.Segment), l.device.Segment)
 	}
 	l.arrays = append(l.arrays, u)
 	return u
+}
+
+// overlap takes slices that may be empty.
+func overlap(a, b []float32) bool {
+	i, j := uintptr(unsafe.Pointer(unsafe.SliceData(a))), uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+	return max(i, j) < min(i+4*uintptr(len(a)), j+4*uintptr(len(b)))
 }
 
 // checkRace panics if nothing orders this access after another thread's, and their order matters.

@@ -18,6 +18,9 @@ type Result struct {
 	Instructions, ActiveLanes int
 	// Branches counts the conditions that warps have tested, and Divergent those on which a warp's threads disagreed.
 	Branches, Divergent int
+	// Estimated says that an if of Go's own has parted a warp, or that a loop of Go's own may have.
+	// The model does not see their conditions, so a real warp may diverge more often.
+	Estimated bool
 	// Traffic has the accesses to each array, in the order of first use.
 	Traffic []Traffic
 	// Loads says how the transactions of global loads fared in L1 and L2. Its MeanTime is their latency.
@@ -79,9 +82,13 @@ func plural(n int, noun string) string {
 }
 
 func (r *Result) summary() string {
-	return fmt.Sprintf("In all: %s, %s with %.0f%% of the lanes active, %d of %d branches divergent, %s, %s.",
+	text := fmt.Sprintf("In all: %s, %s with %.0f%% of the lanes active, %d of %d branches divergent, %s, %s.",
 		plural(r.Warps, "warp"), plural(r.Instructions, "instruction"), 100*r.Efficiency(), r.Divergent, r.Branches,
 		plural(r.Transactions(), "global transaction"), plural(r.BankConflicts(), "bank conflict"))
+	if r.Estimated {
+		text += " Go's own if and for may diverge more often than this shows; t.If, t.While and t.For are counted exactly."
+	}
+	return text
 }
 
 // Table has a row for each array.

@@ -65,6 +65,62 @@ func TestGoBranchesJoinAgain(t *testing.T) {
 	}
 }
 
+func TestGoBranchesAreToldApartByTheirCalls(t *testing.T) {
+	work := func(t *Thread) { t.Work(1) }
+	for name, c := range map[string]struct {
+		kernel                  func(*Thread)
+		instructions, divergent int
+		estimated               bool
+	}{
+		"sides that look alike": {func(t *Thread) {
+			if t.ID%2 == 0 { //nolint:gocritic,revive // the sides are meant to be the same
+				work(t)
+			} else {
+				work(t)
+			}
+			work(t)
+		}, 3, 1, true},
+		"the lane with more to do waits": {func(t *Thread) {
+			if t.ID == 0 {
+				work(t)
+			}
+			work(t)
+			if t.ID != 0 {
+				work(t)
+				work(t)
+			}
+		}, 4, 2, true},
+		"sides that swap in a loop": {func(t *Thread) {
+			for i := range 4 {
+				if (t.ID+i)%2 == 0 {
+					t.Work(2)
+				} else {
+					t.Work(3)
+				}
+				work(t)
+			}
+		}, 24, 4, true},
+		"rounds that cannot be told apart": {func(t *Thread) {
+			for i := range 4 {
+				if (t.ID+i)%2 == 0 {
+					work(t)
+				}
+			}
+		}, 2, 0, true},
+		"rounds with barriers": {func(t *Thread) {
+			for range 4 {
+				t.For(0, 2, 1, func(int) { work(t) })
+				t.Sync()
+			}
+		}, 24, 0, false},
+	} {
+		r := Launch(1, 32, c.kernel)
+		if r.Instructions != c.instructions || r.Divergent != c.divergent || strings.Contains(r.Table().Note, "may diverge more") != c.estimated {
+			t.Errorf("%s:\n%v", name, r)
+		}
+	}
+}
+
 func TestCoalescingAndBanks(t *testing.T) {
 	x := zeros("x", 2048)
 	for _, c := range []struct{ first, stride, transactions, ways int }{
@@ -188,6 +244,14 @@ func TestMistakesAreNamed(t *testing.T) {
 		"s has 32769 elements, but the device's SharedBytes leave room":   func(t *Thread) { t.Shared("s", 32769) },
 		"thread 1 wants 1 elements of the shared array s, which has 0":    func(t *Thread) { t.Shared("s", t.ID) },
 		"arrays that a kernel may use; call Global outside the kernel":    func(t *Thread) { t.Store(zeros("a", 1), 0, t.Load(zeros("b", 1), 0)) },
+		"the arrays x and y have the same memory":                         func(t *Thread) { t.Store(Global("y", x.Data[1:]), t.ID, t.Load(x, t.ID)) },
+		"threads 0 and 7 wait at different calls": func(t *Thread) {
+			if t.ID < 7 {
+				t.Sync()
+				return
+			}
+			t.Sync()
+		},
 		"the step of For is 0": func(t *Thread) { t.For(0, 1, 0, nil) },
 	} {
 		if got := panicOf(func() { Launch(2, 32, kernel) }); !strings.Contains(got, want) {

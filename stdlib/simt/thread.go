@@ -2,8 +2,8 @@ package simt
 
 // A Thread is one run of the kernel. Its methods are the instructions that the model sees; all other Go code is free.
 //
-// Write branches with [Thread.If], [Thread.While] and [Thread.For]. Go's own work too, but the model cannot see where they
-// begin and end: it then runs those threads together whose next instructions look alike.
+// Write branches with [Thread.If], [Thread.While] and [Thread.For]. Go's own work too, but the model cannot see their conditions:
+// it runs those threads together that have come to the same call, and marks the result as [Result.Estimated].
 type Thread struct {
 	// ID is the thread's number in the whole grid: Block*BlockSize + Index.
 	ID int
@@ -24,7 +24,25 @@ type event struct {
 	taken bool   // of the end of a condition
 	array uint16 // of an access, as an index of Result.arrays
 	// n is the element of an access, the amount of work, or the index of the event after a whole branch or loop.
-	n int32
+	n    int32
+	site site
+}
+
+// An instruction is what the events of threads that run together have in common.
+type instruction struct {
+	site  site
+	array uint16
+	kind  kind
+}
+
+func (e event) instruction() instruction { return instruction{e.site, e.array, e.kind} }
+
+// after returns the index of what follows event i, and all its parts.
+func after(trace []event, i int32) int32 {
+	if trace[i].kind >= branch {
+		return trace[i].n
+	}
+	return i + 1
 }
 
 type kind uint8
@@ -53,6 +71,7 @@ func (t *Thread) record(e event) {
 	}
 	if e.kind != end {
 		l.count()
+		e.site = l.sites.here()
 	}
 	t.trace = append(t.trace, e)
 }

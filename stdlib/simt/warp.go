@@ -1,6 +1,7 @@
 package simt
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -45,18 +46,19 @@ func (w *warp) next(lane int) event { return w.traces[lane][w.at[lane]] }
 // part runs the lanes to the end of the part that they are in, and returns those whose end says "taken".
 func (w *warp) part(active mask) (taken mask) {
 	for last := active; ; {
-		var left [WarpSize]int32
-		busy := w.measure(active, &left)
+		var s stretch
+		busy := w.measure(active, &s)
 		for busy != 0 {
-			group := w.choose(busy, &left)
+			group := w.choose(busy, last, &s)
 			if group&last != 0 && last&^group != 0 { // a branch of Go's own has parted them
 				w.Branches++
 				w.Divergent++
+				w.Estimated = true
 			}
 			last = group
 			w.issue(group)
 			for lane := range group.lanes {
-				if left[lane]--; left[lane] == 0 {
+				if s.left[lane]--; s.left[lane] == 0 {
 					busy &^= 1 << lane
 				}
 			}
@@ -78,37 +80,100 @@ func (w *warp) part(active mask) (taken mask) {
 	}
 }
 
-// measure counts each lane's instructions before its next barrier or end, a branch or loop as one. It returns the lanes that have any.
-func (w *warp) measure(active mask, left *[WarpSize]int32) (busy mask) {
+// A stretch is the lanes' instructions before their next barrier or end, a branch or loop as one.
+type stretch struct {
+	left [WarpSize]int32
+	// until says, for each instruction, how many each lane has left when it comes to it for the last time.
+	// It is worked out only when lanes disagree.
+	until map[instruction]*[WarpSize]int32
+}
+
+// measure counts each lane's instructions in the stretch that begins here, and returns the lanes that have any.
+func (w *warp) measure(active mask, s *stretch) (busy mask) {
 	for lane := range active.lanes {
 		trace := w.traces[lane]
-		for i := w.at[lane]; trace[i].kind != barrier && trace[i].kind != end; left[lane]++ {
-			if busy |= 1 << lane; trace[i].kind >= branch {
-				i = trace[i].n
-			} else {
-				i++
-			}
+		for i := w.at[lane]; trace[i].kind != barrier && trace[i].kind != end; i = after(trace, i) {
+			busy |= 1 << lane
+			s.left[lane]++
 		}
+	}
+	if busy != 0 && !w.Estimated {
+		w.Estimated = w.repeatsSite(busy.first(), s.left[busy.first()])
 	}
 	return busy
 }
 
-// choose returns the lanes that go next. They are all of them, unless a branch of Go's own has given them different instructions.
-// Then the lane with the most left goes first, so that it catches up with those that skipped something.
-func (w *warp) choose(busy mask, left *[WarpSize]int32) (group mask) {
-	leader := busy.first()
-	for lane := range busy.lanes {
-		if left[lane] > left[leader] {
-			leader = lane
+// repeatsSite reports whether a loop of Go's own is among a lane's next n instructions.
+// Lanes that look alike may then be in different rounds of it.
+func (w *warp) repeatsSite(lane int, n int32) bool {
+	w.sites.stretches++
+	for trace, i := w.traces[lane], w.at[lane]; n > 0; i, n = after(trace, i), n-1 {
+		visit := &w.sites.visits[trace[i].site]
+		if *visit == w.sites.stretches {
+			return true
 		}
+		*visit = w.sites.stretches
 	}
-	e := w.next(leader)
-	for lane := range busy.lanes {
-		if f := w.next(lane); f.kind == e.kind && f.array == e.array {
+	return false
+}
+
+// alike returns the lanes whose next instruction is that of the first.
+func (w *warp) alike(lanes mask) (group mask) {
+	next := w.next(lanes.first()).instruction()
+	for lane := range lanes.lanes {
+		if w.next(lane).instruction() == next {
 			group |= 1 << lane
 		}
 	}
 	return group
+}
+
+// choose returns the lanes that go next. They are all of them, unless a branch of Go's own has given them different instructions.
+// Then a group waits if others are still to come to its instruction; of those that need not, the last to have run goes on.
+// In a loop all may have to, and then the group with the most left catches up.
+func (w *warp) choose(busy, last mask, s *stretch) (chosen mask) {
+	if w.alike(busy) == busy {
+		return busy
+	}
+	if s.until == nil {
+		w.lookAhead(busy, s)
+	}
+	var best int32
+	for rest := busy; rest != 0; {
+		group := w.alike(rest)
+		rest &^= group
+		until, waits := s.until[w.next(group.first()).instruction()], false
+		for lane := range (busy &^ group).lanes {
+			waits = waits || until[lane] != 0 && until[lane] <= s.left[lane]
+		}
+		if !waits && group&last != 0 {
+			return group
+		}
+		var rank int32 = math.MaxInt32
+		if waits {
+			rank = 0
+			for lane := range group.lanes {
+				rank = max(rank, s.left[lane])
+			}
+		}
+		if rank > best {
+			chosen, best = group, rank
+		}
+	}
+	return chosen
+}
+
+func (w *warp) lookAhead(busy mask, s *stretch) {
+	s.until = map[instruction]*[WarpSize]int32{}
+	for lane := range busy.lanes {
+		for trace, i, left := w.traces[lane], w.at[lane], s.left[lane]; left > 0; i, left = after(trace, i), left-1 {
+			in := trace[i].instruction()
+			if s.until[in] == nil {
+				s.until[in] = new([WarpSize]int32)
+			}
+			s.until[in][lane] = left
+		}
+	}
 }
 
 // issue runs the next instruction, branch or loop of a group.

@@ -1,0 +1,4 @@
+package callers
+
+// Hash returns a hash of the return addresses on the stack. It follows frame pointers, many times faster than [runtime.Callers].
+func Hash() uint64

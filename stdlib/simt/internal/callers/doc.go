@@ -1,0 +1,2 @@
+// Package callers tells apart the chains of calls that lead to a function.
+package callers

@@ -117,6 +117,7 @@ func TestPage(t *testing.T) {
 func pageInALab(b *browser, s *served) {
 	b.visit(s.url + "?token=" + s.token)
 	b.see("#lessons", "Electing a leader")
+	b.waitFor(`document.querySelector("#place").getBoundingClientRect().top >= document.querySelector(".bar").offsetHeight`)
 	b.screenshot("page-folder")
 	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible("textarea:focus"))
 	b.keys("func square(n int) int {\rreturn n * n\r}")
@@ -216,6 +217,28 @@ func pageSaves(b *browser, s *served) {
 	if got := s.read("scripts/sjf.gnb"); got != strings.Replace(fileText(b.t, "../notebooks/scripts/sjf.gnb"), "func quit", "// Mine.\nfunc quit", 1) {
 		b.t.Errorf("copied as:\n%s", got)
 	}
+
+	// Another tab's save is followed. The caret stays in its editor, and a script's cells keep their outputs.
+	s.write("a.gnb", "// %%\n6 * 7\n")
+	b.openNotebook(s.url + "notebooks/a.gnb")
+	b.keys("\r")
+	b.keys(kb.Enter, chromedp.ModifierCtrl)
+	b.see(`[data-state=""] .result`, "42")
+	s.write("a.gnb", "// %%\n// New.\n\n// %%\n6 * 7\n")
+	evaluate[bool](b, `new BroadcastChannel("saves").postMessage("a.gnb"), true`)
+	b.see(".picture", "New.")
+	b.see(".result", "42")
+	if err := os.Chmod(filepath.Join(s.dir, "a.gnb"), 0o444); err != nil {
+		b.t.Fatal(err)
+	}
+	b.keys("dd")
+	b.expectSources("// New.", "dd6 * 7")
+
+	b.press(".notice button", "Save a copy")
+	b.see("#name", "a-mine")
+	b.do(chromedp.EmulateViewport(360, 700))
+	b.waitFor(`document.querySelector("#kernel").getBoundingClientRect().right <= innerWidth`)
+	b.do(chromedp.EmulateViewport(1200, 900))
 }
 
 func pageWithAPulledCable(b *browser, s *served) {
@@ -359,8 +382,11 @@ func pageGuards(b *browser, s *served) {
 			b.t.Errorf("/%s with only the cookie: %s", path, response.Status)
 		}
 	}
+
+	// A page that has lost its key asks for the token.
 	b.openNotebook(s.url + "notebooks/stored.ipynb")
-	evaluate[bool](b, `localStorage.clear(), true`)
+	evaluate[bool](b, `localStorage.clear(), dispatchEvent(new Event("focus"))`)
+	b.see(".notice button", "Sign in")
 	b.open(s.url + "notebooks/stored.ipynb")
 	b.do(chromedp.WaitReady(`[name=next][value="/notebooks/stored.ipynb"]`))
 

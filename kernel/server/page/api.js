@@ -1,4 +1,5 @@
 // Requests to the server, and the paths in them.
+import { notice } from "./dom.js";
 
 export const encode = (path) => path.split("/").map(encodeURIComponent).join("/");
 export const folderOf = (path) => path.split("/").slice(0, -1).join("/");
@@ -17,6 +18,8 @@ const key = () => localStorage.getItem("signInKey") ?? "";
 
 export const fetchWithKey = (path, options) => fetch(path, { ...options, headers: { ...options?.headers, "X-Gophernb-Key": key() } });
 export const openSocket = (path) => new WebSocket(`${location.origin.replace("http", "ws")}/api/${path}`, ["gophernb", `key.${key()}`]);
+
+addEventListener("storage", ({ key }) => key === "signInKey" && notice("sign-in"));
 
 // orSignIn is for a view's first request. If the key is missing, it leaves for the form that asks for the token.
 export const orSignIn = (answer) => answer.catch((error) => {
@@ -43,9 +46,9 @@ export async function request(method, path, body, headers) {
   }
   const value = response.headers.get("Content-Type") === "application/json" ? parse(text) : undefined;
   if (response.ok) return value;
-  throw Object.assign(new Error(value?.message ?? `The server answered ${response.status}.`), {
-    status: response.status, signedOut: response.headers.has("WWW-Authenticate"),
-  });
+  const signedOut = response.headers.has("WWW-Authenticate");
+  if (signedOut) notice("sign-in", "The server has been started anew, so sign in again in another tab. Until then this browser keeps your edits.", { "Sign in": () => open("/") });
+  throw Object.assign(new Error(value?.message ?? `The server answered ${response.status}.`), { status: response.status, signedOut });
 }
 
 export const contents = (method, path, body, headers) => request(method, `contents/${encode(path)}`, body, headers);

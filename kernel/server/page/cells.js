@@ -82,7 +82,11 @@ export class Cells {
   load(list) {
     if (this.all.length) this.#remember(this.#undo);
     const all = list.length ? list.map((data) => new Cell(data)) : [Cell.blank()];
-    this.#show(all, all[Math.max(0, Math.min(this.index, all.length - 1))]);
+    const { editor, source } = this.active ?? {}, caret = document.activeElement === editor?.input ? editor.start : null;
+    const inPlace = all[Math.max(0, Math.min(this.index, all.length - 1))];
+    this.#show(all, [inPlace, ...all].find((cell) => cell.source === source) ?? inPlace);
+    // The user may be about to type, and outside an editor letters are commands.
+    if (caret !== null) this.active.edit(caret);
   }
 
   // #splice puts cells in place of those from start to end, and selects them.

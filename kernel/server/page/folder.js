@@ -24,7 +24,13 @@ const change = (action) => async () => {
 function fileRow(file) {
   const kind = file.type === "directory" ? "directory" : isNotebook(file.path) ? "notebook" : "file";
   const href = `/${{ directory: "tree", notebook: "notebooks", file: "files" }[kind]}/${encode(file.path)}`;
-  return el(`li.${kind}`, {}, el("a", { href }, icon(kind), file.name), el("small", {}, age(file.last_modified)),
+  // The plain address leads through a page that gets the ticket, where a download would leave the user.
+  const onclick = (event) => {
+    if (kind !== "file" || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    attempt(async () => location.assign(await withTicket(href)));
+  };
+  return el(`li.${kind}`, {}, el("a", { href, onclick }, icon(kind), file.name), el("small", {}, age(file.last_modified)),
     el("span.controls", {},
       kind !== "directory" && button({ icon: "download", title: `Download ${file.name}` }, async () =>
         el("a", { href: await withTicket(`/files/${encode(file.path)}`), download: file.name }).click()),

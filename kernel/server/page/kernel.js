@@ -37,7 +37,7 @@ export class Kernel extends EventTarget {
       this.id = kernel.id;
       this.#connect(kernel);
     } catch (error) {
-      this.#stop(`No kernel could be started: ${error.message}`);
+      this.#stop(error.signedOut ? "" : `No kernel could be started: ${error.message}`);
     }
   }
 

@@ -2,9 +2,11 @@
 import { contents, create, encode, moveSession, rename, request } from "./api.js";
 import { $, notice, randomID } from "./dom.js";
 import { adoptDraft, completed, dropDraft, keepDraft } from "./draft.js";
+import { textOf } from "./markup.js";
 
 const { dataset } = document.body;
 const retryWait = 2000;
+const saves = new BroadcastChannel("saves"); // tells other tabs the path
 
 // placeID stands in for the id of a cell in an old notebook.
 const placeID = (index) => `cell-${index}`;
@@ -27,7 +29,10 @@ export class Store {
 
   constructor(cells) {
     this.cells = cells;
-    addEventListener("focus", () => this.#inTurn(() => this.#refresh()).catch(() => {}));
+    const follow = () => this.#inTurn(() => this.#refresh()).catch(() => {});
+    addEventListener("focus", follow);
+    // The tab that the user has just left may end its save after this one has got the focus.
+    saves.onmessage = ({ data }) => data === dataset.path && document.hasFocus() && follow();
     addEventListener("blur", () => this.dirty && this.save());
     addEventListener("pagehide", () => this.#draftTimer && this.#keepDraft());
     addEventListener("beforeunload", (event) => {
@@ -51,7 +56,7 @@ export class Store {
   }
 
   #report() {
-    const text = this.#failed ? "Not saved" : this.#edited ? "Edited" : this.dirty ? "Saving outputs" : this.exists ? "Saved" : "From the course. An edit makes your own copy.";
+    const text = this.#failed ? "Not saved" : this.#edited ? "Edited" : this.dirty ? "Saving outputs" : this.exists ? "Saved" : "An edit makes your own copy";
     if ($("#saved").textContent !== text) Object.assign($("#saved"), { textContent: text, className: this.#failed ? "problem" : "" });
   }
 
@@ -70,8 +75,17 @@ export class Store {
 
   #take({ content: { cells, ...notebook }, hash }, shown = cells) {
     this.#notebook = notebook;
-    this.cells.load(shown);
+    this.cells.load(this.#isScript ? this.#withShownOutputs(shown) : shown);
     this.#settle(hash, { version: this.#version, ids: cells.map((cell) => cell.id) });
+  }
+
+  // #withShownOutputs lets the cells of a script keep their outputs, which the file lacks, if their text is the same.
+  #withShownOutputs(list) {
+    const before = Map.groupBy(this.cells.all.filter((cell) => cell.outputs), (cell) => cell.source);
+    return list.map((data) => {
+      const cell = data.cell_type === "code" && before.get(textOf(data.source))?.shift();
+      return cell ? { ...data, outputs: cell.outputs.toJSON(), execution_count: cell.count } : data;
+    });
   }
 
   // #settle notes that the file with this hash holds a snapshot.
@@ -151,6 +165,7 @@ export class Store {
   async #put(snapshot, headers = this.#hash ? { "If-Match": `"${this.#hash}"` } : { "If-None-Match": "*" }) {
     try {
       this.#settle((await contents("PUT", dataset.path, snapshot.body, headers)).hash, snapshot);
+      saves.postMessage(dataset.path);
       this.#pause = 1000 + snapshot.body.length / 2000; // A large file is saved less often. The draft covers the time between.
     } catch (error) {
       this.#unanswered = error.status ? null : snapshot;
@@ -179,18 +194,19 @@ export class Store {
     this.#failed = true;
     this.#report();
     this.#keepDraft();
+    const saveCopy = () => this.saveAs(dataset.path.replace(/(\.\w+)?$/, `-mine-${randomID().slice(0, 4)}$1`));
     if (error.status === 412) {
       this.#conflict = true;
       notice("save", `${error.message}. Your version is not saved.`, {
-        "Keep both": () => this.saveAs(dataset.path.replace(/(\.\w+)?$/, `-mine-${randomID().slice(0, 4)}$1`)),
+        "Keep both": saveCopy,
         "Take the other": () => this.#inTurn(async () => this.#take(await this.#fetch())),
         "Overwrite it": () => this.#inTurn(() => this.#put(this.#snapshot(), {})),
       });
       return;
     }
-    const safe = "Go on typing: this browser keeps your edits, and saves them when it can.";
-    if (error.signedOut) notice("save", `The server has been started anew, so sign in again in another tab. ${safe}`, { "Sign in": () => open("/") });
-    else notice("save", error.status ? `Not saved: ${error.message}` : `${error.message} ${safe}`);
+    if (error.signedOut) notice("save"); // Another notice says so.
+    else if (error.status) notice("save", `Not saved: ${error.message}`, { "Save a copy": saveCopy });
+    else notice("save", `${error.message} Go on typing: this browser keeps your edits, and saves them when it can.`);
     if (error.status !== 400 && error.status !== 413) this.#saveIn(retryWait);
   }
 

@@ -106,7 +106,7 @@ func TestReports(t *testing.T) {
 	m, dir := must(Load("testdata/small.gnb")), t.TempDir()
 	graded := gradeScript(t, m, small(t, doubling, `panic("<script>alert(1)</script>")`, "election.Announce(c)", ""))
 	var results []Result
-	for _, name := range []string{"=1+1", "007", "1e5", "March 3", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try"} {
+	for _, name := range []string{"=1+1", "007", "1e5", "March 3", "1 PM", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try"} {
 		var r Result
 		must(0, json.Unmarshal([]byte(asJSON(graded)), &r))
 		r.Name = name
@@ -118,7 +118,7 @@ func TestReports(t *testing.T) {
 		"name|score|out of|doubles|adds costs|doubles any number|elects|notes|feedback\n'007|2|7.5|0|2|0|0||feedback/007.html" {
 		t.Errorf("got %s", got)
 	}
-	for i, want := range []string{"'=1+1", "'007", "'1e5", "'March 3", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try"} {
+	for i, want := range []string{"'=1+1", "'007", "'1e5", "'March 3", "'1 PM", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try"} {
 		page := string(must(os.ReadFile(filepath.Join(dir, rows[i+1][8]))))
 		if rows[i+1][0] != want || strings.Contains(page, "<script") || strings.Contains(page, "<b>Zo") ||
 			!strings.Contains(page, "2 of 7.5") || !strings.Contains(page, `<img src="data:image/svg`) {

@@ -52,6 +52,7 @@ func TestFaultyMastersAreRefused(t *testing.T) {
 		{doubling, "for range 40000 {}; return 2 * n", "leaves students too few"},
 		{"\tsum := 0\n\t// BEGIN SOLUTION", "\t// BEGIN SOLUTION\n\tsum := 0", "would not compile"},
 		{"type oracle struct{}", "type oracle struct{}\nvar _, x = Ring{}.secret, 0\nTest(\"more\", 1, func() { Expect(x == 0) })", `the test "more"`},
+		{"func ring() sim.Node { return &Ring{} }", "// BEGIN SOLUTION\nfunc ring() sim.Node { return &Ring{} }\n// END SOLUTION", "outside the solution blocks"},
 		{"\t// END SOLUTION\n}", "}", "cell 3: BEGIN SOLUTION has no END SOLUTION"},
 		{"\t// BEGIN SOLUTION\n", "", "cell 3: line 3: END SOLUTION has no BEGIN"},
 		{"// END HIDDEN TESTS", "// END SOLUTION", "END HIDDEN TESTS must come first"},

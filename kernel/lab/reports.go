@@ -96,7 +96,7 @@ func (r Result) remark() string {
 // looksLikeValue matches what a spreadsheet would take for a number, a date or a truth value, and so alter.
 var looksLikeValue = sync.OnceValue(func() *regexp.Regexp {
 	const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
-	return regexp.MustCompile(`(?i)^\s*([\d\s.,:/e%$()+-]*\d[\d\s.,:/e%$()+-]*|true|false|` + month + `[\s./-]*\d+|\d+[\s./-]*` + month + `)\s*$`)
+	return regexp.MustCompile(`(?i)^\s*([\d\s.,:/e%$()+-]*\d[\d\s.,:/e%$()+-]*|\d[\d:]*\s+[ap]m?|true|false|` + month + `[\s./-]*\d+|\d+[\s./-]*` + month + `)\s*$`)
 })
 
 // asText marks such a name as text. The table does the same for formulas.

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -74,6 +75,8 @@ func Run(path string, opts Options) error {
 	switch {
 	case err != nil:
 		return err
+	case len(opts.Args) > 0 && !mayReadArgs(nb):
+		return usagef("%q is no option of run, and no cell of %s reads os.Args", opts.Args[0], path)
 	case opts.Grid.Axes != nil:
 		return runGrid(nb, before, opts)
 	case opts.Part != "" && opts.Part != fileVersion(nb):
@@ -136,6 +139,7 @@ type run struct {
 	watch    bool // Whether the worker reports what follows.
 	origin   export.Origin
 	measured atomic.Bool
+	noted    bool // Whether the origin has the variables of the parameters cell.
 }
 
 // start starts the worker, and what takes its outputs.
@@ -169,6 +173,13 @@ func readsInput(nb *notebook.Notebook) bool {
 	return nb.Script && slices.ContainsFunc(nb.Cells, func(c *notebook.Cell) bool {
 		return strings.Contains(c.Source, "os.Stdin") || strings.Contains(c.Source, "fmt.Scan")
 	})
+}
+
+// mayReadArgs reports whether a cell, or code that it brings in, could look at the arguments.
+// If none can, they are a slip: a misspelt --check, or a second notebook that would not be run.
+func mayReadArgs(nb *notebook.Notebook) bool {
+	signs := regexp.MustCompile(`\b(Args|flag|import)\b|%load`)
+	return slices.ContainsFunc(nb.Cells, func(c *notebook.Cell) bool { return runs(c) && signs.MatchString(c.Source) })
 }
 
 // stopOnSignal calls stop when the user asks, until release is called.
@@ -216,6 +227,7 @@ func (r *run) cells() error {
 		r.console.announce(task)
 		failure := r.cell(c)
 		if failure == nil {
+			r.noteVariables(code[:i+1], code[i+1:])
 			continue
 		}
 		if r.nb.Script && failure.Kind == "Exit" {
@@ -312,6 +324,22 @@ func (r *run) note(inputs worker.Inputs) {
 	}
 	if r.measured.Load() {
 		r.origin.Machine = fmt.Sprintf("%s/%s, %d cores, %s", runtime.GOOS, runtime.GOARCH, runtime.GOMAXPROCS(0), runtime.Version())
+	}
+}
+
+// noteVariables adds the variables of the cell tagged "parameters" to the origin, once that cell and any that sets them have run.
+func (r *run) noteVariables(done, rest []*notebook.Cell) {
+	i := parametersCell(r.nb)
+	if r.record == nil || r.noted || i < 0 || !slices.Contains(done, r.nb.Cells[i]) || len(rest) > 0 && rest[0].HasTag(notebook.InjectedParameters) {
+		return
+	}
+	r.noted = true
+	for _, name := range declared(r.nb.Cells[i].Source) {
+		// This fails for what cannot be a parameter, such as a function.
+		_, _ = r.client.Run(dsl.Cell{Name: notebook.Parameters, Source: fmt.Sprintf("_ = Param(%q, %[1]s)", name)}, worker.IO{})
+	}
+	if r.ctx.Err() == nil {
+		r.note(r.client.Inputs())
 	}
 }
 

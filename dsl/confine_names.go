@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/typekey"
@@ -19,13 +22,10 @@ const modulePath = "github.com/gophernb/gophernb/"
 // Only names at the top level of packages are judged, whatever import or alias leads to them.
 // A method or a field needs a value, which the cell can get only from a name that is allowed, or from a test.
 func (c Confinement) violations(files *cell.Files, u *check.Unit) (errs []cell.Error) {
-	for _, file := range u.Files {
-		for node := range ast.Preorder(file) {
-			if id, ok := node.(*ast.Ident); ok {
-				if problem := c.judge(u.Info.Uses[id]); problem != "" {
-					errs = append(errs, files.Errorf(id.Pos(), "%s", problem))
-				}
-			}
+	for use := range inspector.New(u.Files).Root().Preorder((*ast.Ident)(nil)) {
+		id := use.Node().(*ast.Ident)
+		if problem := c.judge(u.Info.Uses[id], use); problem != "" {
+			errs = append(errs, files.Errorf(id.Pos(), "%s", problem))
 		}
 	}
 	if c.NoGlobals {
@@ -36,8 +36,8 @@ func (c Confinement) violations(files *cell.Files, u *check.Unit) (errs []cell.E
 	return errs
 }
 
-// judge returns why obj may not be used, or "".
-func (c Confinement) judge(obj types.Object) string {
+// judge returns why obj may not be used in that place, or "".
+func (c Confinement) judge(obj types.Object, use inspector.Cursor) string {
 	if obj == nil || !typekey.IsGlobal(obj) || typekey.InSession(obj) || obj.Pkg() == check.Hooks {
 		return ""
 	}
@@ -51,11 +51,22 @@ func (c Confinement) judge(obj types.Object) string {
 		return ok
 	}
 	name := strings.TrimPrefix(obj.Pkg().Name()+"."+obj.Name(), "prelude.")
-	switch {
+	switch _, isVariable := obj.(*types.Var); {
 	case slices.ContainsFunc(c.Forbidden, matches):
 		return "this lab does not allow " + name
+	case !c.Open && isVariable && isChanged(use):
+		return "a submission may not change " + name
 	case c.Open && !isOurs || slices.ContainsFunc(c.Allowed, matches):
 		return ""
 	}
 	return "a submission may not use " + name
+}
+
+// isChanged reports whether the variable named at c, or a part of it, is set or has its address taken.
+func isChanged(c inspector.Cursor) bool {
+	switch c.ParentEdgeKind() {
+	case edge.SelectorExpr_Sel, edge.SelectorExpr_X, edge.IndexExpr_X, edge.StarExpr_X, edge.ParenExpr_X:
+		return isChanged(c.Parent())
+	}
+	return isTarget(c)
 }

@@ -32,6 +32,7 @@ func MakeRepeatable(rangeInOrder func(*sync.Map, func(key, value any) bool)) (re
 			all[path+"."+method.Name] = function.Interface()
 		}
 	}
+	all["math/rand.Seed"] = func(int64) {} // as in Go itself
 	return func() { source.Seed(1) }
 }
 

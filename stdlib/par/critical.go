@@ -51,17 +51,22 @@ func (s *section) enter(id int64) {
 		}
 		runtime.Gosched()
 	}
-	owner := interrupt.Current().Context()
-	defer context.AfterFunc(owner, func() { s.wake(s.freed.Broadcast) })()
+	owner, local, wakeAll := interrupt.Current().Context(), pool.Current(), func() { s.wake(s.freed.Broadcast) }
+	defer context.AfterFunc(owner, wakeAll)()
+	if local != nil && local.Worker != nil {
+		defer local.Worker.AfterCancel(wakeAll)()
+	}
 	s.mu.Lock()
 	s.waiting.Add(1)
-	for !s.holder.CompareAndSwap(0, id) && owner.Err() == nil {
+	for !s.holder.CompareAndSwap(0, id) && owner.Err() == nil && !Stopped() {
 		s.freed.Wait()
 	}
 	s.waiting.Add(-1)
 	s.mu.Unlock()
 	if s.holder.Load() != id {
-		interrupt.Check()
+		if interrupt.Check(); Stopped() {
+			local.Worker.Poll()
+		}
 		fail("interrupted while waiting for a critical section")
 	}
 }

@@ -1,11 +1,13 @@
 package par_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gophernb/gophernb/stdlib/par"
 )
@@ -114,4 +116,15 @@ func TestReadersOverlapAndUpdatersCommute(t *testing.T) {
 		par.Go(func() { x = 10*x + 2; close(second) }, par.MutexInOut(&x))
 	}, par.Threads(4))
 	equal(t, "order", x, 21)
+}
+
+func TestCancellingEndsAWaitForACriticalSection(t *testing.T) {
+	held, release := make(chan bool), make(chan bool)
+	defer close(release)
+	go par.Critical(t.Name(), func() { close(held); <-release })
+	<-held
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	par.For(2, func(int) { par.Critical(t.Name(), func() { t.Error("the section was entered") }) }, par.Context(ctx))
+	equal(t, "the cause", ctx.Err(), context.DeadlineExceeded)
 }

@@ -167,6 +167,19 @@ func (w *Worker) Alerts() *atomic.Int32 { return &w.task.scope.root.alerts }
 // Stopped reports whether the running task's scope has stopped.
 func (w *Worker) Stopped() bool { return w.task.scope.stopped() }
 
+// AfterCancel calls f when a context of the running task's scope is cancelled, until stop is called. It is for waits outside the pool.
+func (w *Worker) AfterCancel(f func()) (stop func()) {
+	var stops []func() bool
+	for c := w.task.scope.contexts; c != nil; c = c.outer {
+		stops = append(stops, context.AfterFunc(c.Context, f))
+	}
+	return func() {
+		for _, stop := range stops {
+			stop()
+		}
+	}
+}
+
 // Poll unwinds the running task if its scope has stopped. Now and then it looks for an interrupt too.
 func (w *Worker) Poll() {
 	if w.Stopped() {

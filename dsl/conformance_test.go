@@ -101,6 +101,12 @@ func TestGoToolchain(t *testing.T) {
 				if name == "uintptrescapes3.go" && strings.HasPrefix(m.name, compiled.name) {
 					t.Skip("needs the directive go:uintptrescapes")
 				}
+				if name == "chan/select2.go" { // it measures the heap, which the ballast and a build in the background would change
+					if m.name == automatic.name {
+						m = interpreted
+					}
+					m.env = append([]string{"GOGC=100"}, m.env...)
+				}
 				if name == "copy.go" && m.name == interpreted.collectingOften().name {
 					t.Skip("takes minutes")
 				}

@@ -7,12 +7,10 @@ import (
 	"github.com/gophernb/gophernb/kernel/runner"
 )
 
-func init() {
-	commands = append(commands, command{"convert", "FILE [[-o] OUT]", "turn a notebook (.ipynb) into a script (.gnb, .go), or back",
-		`Cells, tags, attachments and metadata come through, and nothing is run. A script holds no outputs;
+var convertCommand = command{"convert", "FILE [[-o] OUT]", "turn a notebook (.ipynb) into a script (.gnb, .go), or back",
+	`Cells, tags, attachments and metadata come through, and nothing is run. A script holds no outputs;
 a notebook that OUT replaces keeps those of its unchanged cells. Without OUT, no file is replaced.
-FILE may also be a figure (.svg), with OUT a .png or .pdf.`, convert})
-}
+FILE may also be a figure (.svg), with OUT a .png or .pdf.`, convert}
 
 func convert(args []string) error {
 	if len(args) == 3 {

@@ -22,8 +22,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-func init() {
-	commands = append(commands, command{"lab", "ACTION MASTER ...", "make a lab's hand-out, or grade it", `  lab assign MASTER -o HANDOUT       write the hand-out (.ipynb or .gnb), without solutions and hidden tests
+var labCommand = command{"lab", "ACTION MASTER ...", "make a lab's hand-out, or grade it", `  lab assign MASTER -o HANDOUT       write the hand-out (.ipynb or .gnb), without solutions and hidden tests
   lab try HANDOUT SUBMISSION         for students: run the visible tests under the lab's rules, as grading will
   lab grade MASTER SUBMISSION...     grade notebooks and scripts, or folders and zips of them
       -o DIR                         where grades.csv and feedback/ go; by default NAME-grades
@@ -35,8 +34,7 @@ func init() {
       --release FILE                 put in this release archive for Linux, and not this program
   lab nbgrader MASTER -o DIR         add the master to an nbgrader course
 
-Each that takes a master first checks that the master's own solution passes every test.`, runLab})
-}
+Each that takes a master first checks that the master's own solution passes every test.`, runLab}
 
 // labOptions are the command line of an action.
 type labOptions struct {

@@ -30,7 +30,11 @@ const prefixHelp = `  --prefix DIR         use DIR/share/jupyter, as in a conda 
   --papermill PYTHON   also what papermill needs to set parameters, in that Python, such as python3`
 
 var commands = []command{
+	serveCommand,
+	newCommand,
 	{"run", "FILE [ARGS...] [OPTIONS]", "run a notebook (.ipynb) or a script (.gnb, .go)", runHelp, run},
+	convertCommand,
+	labCommand,
 	{"install", "[--prefix DIR]", "add the kernel to Jupyter and VS Code", prefixHelp, installer(spec.Install, spec.InstallPapermill)},
 	{"uninstall", "[--prefix DIR]", "remove the kernel", prefixHelp, installer(spec.Uninstall, spec.UninstallPapermill)},
 	{"repl", "", "type cells at a prompt", "", func(args []string) error {

@@ -14,8 +14,6 @@ import (
 	"github.com/gophernb/gophernb/notebooks"
 )
 
-func init() { commands = append(commands, newCommand) }
-
 var newCommand = command{"new", "course|notebook|lab [NAME]", "copy out the course, or start a notebook or a lab",
 	`  course [DIR]      the lessons, and the labs as students get them, into DIR (by default "course")
   notebook [NAME]   a notebook, or a script if NAME ends in .gnb

@@ -18,9 +18,8 @@ import (
 
 const tokenVariable = "GOPHERNB_TOKEN"
 
-func init() {
-	commands = append(commands, command{"serve", "[FLAGS] [DIR]", "open a folder's notebooks and the course in the browser", fmt.Sprintf(
-		`  --port N            listen on this port; by default the first free one from %d
+var serveCommand = command{"serve", "[FLAGS] [DIR]", "open a folder's notebooks and the course in the browser", fmt.Sprintf(
+	`  --port N            listen on this port; by default the first free one from %d
   --token T           the secret that clients must know; by default $%s, or a random one
   --no-browser        do not open a browser
   --max-kernels N     refuse more kernels than this (default %d)
@@ -31,8 +30,7 @@ func init() {
 
 The address also serves JupyterLab (--gateway-url) and VS Code (Existing Jupyter Server).
 Whoever has the token can run any code as you. Ctrl-C stops the server and its kernels.`,
-		server.DefaultPort, tokenVariable, server.DefaultMaxKernels, server.DefaultIdle), serve})
-}
+	server.DefaultPort, tokenVariable, server.DefaultMaxKernels, server.DefaultIdle), serve}
 
 func serve(args []string) error {
 	opts, noBrowser, err := serveOptions(args)

@@ -79,6 +79,8 @@ func (p *Program) build(ctx context.Context, dir, binary string, o Options) erro
 	if o.Race {
 		args = append(args, "-race")
 	}
+	// From Go 1.27 on, the compiler puts the folder before the name of a cell.
+	args = append(args, fmt.Sprintf(`-gcflags=.="-trimpath=%s"`, dir))
 	cmd, err := toolchain.Command(context.Background(), dir, append(args, "-mod=mod", "-ldflags=-s -w", "-o", binary)...)
 	if err != nil {
 		return fmt.Errorf("this needs Go: %w", err)

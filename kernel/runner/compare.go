@@ -14,7 +14,6 @@ import (
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/display"
-	"github.com/gophernb/gophernb/stdlib/plot/echarts"
 )
 
 // anything stands in a fresh output for the rest of a line, or a whole display, that is not to be compared.
@@ -102,7 +101,7 @@ func shownDifference(what string, was, now display.Bundle) string {
 	maps.Copy(all, was)
 	maps.Copy(all, now)
 	for _, form := range slices.Sorted(maps.Keys(all)) {
-		if form != display.Text && echarts.WithoutCDN(was[form]) != echarts.WithoutCDN(now[form]) {
+		if form != display.Text && !sameForm(form, was[form], now[form]) {
 			forms = append(forms, form)
 		}
 	}

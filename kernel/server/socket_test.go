@@ -236,7 +236,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add([]byte("\x00\x00\x00\x02\x00\x00\x00\x0c\x00\x00\x00\x0e{}"), false)
 	f.Fuzz(func(t *testing.T, data []byte, v1 bool) {
 		m, err := decode(data, true, map[bool]string{true: protocolV1}[v1])
-		if again, _ := decodeV1(encodeV1(m)); err == nil && fmt.Sprint(again) != fmt.Sprint(m) {
+		if again, _ := decodeV1(encodeV1(m)); err == nil && !bytes.Equal(encodeV1(again), encodeV1(m)) {
 			t.Errorf("%q came back as %q", m, again)
 		}
 	})

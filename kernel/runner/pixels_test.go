@@ -1,0 +1,32 @@
+package runner
+
+import (
+	"bytes"
+	"encoding/base64"
+	"image"
+	"image/png"
+	"testing"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+func TestPicturesAreComparedByTheirPixels(t *testing.T) {
+	forms := func(shade uint8, level png.CompressionLevel) display.Bundle {
+		picture := image.NewGray(image.Rect(0, 0, 40, 40))
+		picture.Pix[77] = shade
+		var data bytes.Buffer
+		if err := (&png.Encoder{CompressionLevel: level}).Encode(&data, picture); err != nil {
+			t.Fatal(err)
+		}
+		encoded := base64.StdEncoding.EncodeToString(data.Bytes())
+		svg := `<image href="data:image/png;base64,` + encoded + `"/>`
+		return display.Bundle{display.PNG: encoded, display.SVG: svg,
+			display.HTML: `<img src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(svg)) + `">`}
+	}
+	packed, unpacked, other := forms(1, png.BestCompression), forms(1, png.NoCompression), forms(2, png.BestCompression)
+	for mime, form := range packed {
+		if form == unpacked[mime] || !sameForm(mime, form, unpacked[mime]) || sameForm(mime, form, other[mime]) {
+			t.Errorf("%s is not compared by its pixels", mime)
+		}
+	}
+}

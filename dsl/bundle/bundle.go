@@ -7,10 +7,11 @@ package bundle
 import (
 	"archive/zip"
 	"bufio"
-	"crypto/sha256"
+	"errors"
 	"fmt"
 	"go/token"
 	"go/types"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -39,17 +40,23 @@ func Path() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	hash := sha256.New()
+	// This is on the way to every first cell, so it allocates little and uses the quickest checksum.
+	hash, buffer := crc32.New(crc32.MakeTable(crc32.Castagnoli)), make([]byte, 32<<10)
 	_, _ = fmt.Fprintln(hash, host.Paths())
+	size := int64(0)
 	err = fs.WalkDir(gophernb.Source, ".", func(path string, _ fs.DirEntry, err error) error {
-		if path == "go.mod" || strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
-			var data []byte
-			data, err = gophernb.Source.ReadFile(path)
-			_, _ = hash.Write(data)
+		if path != "go.mod" && !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
 		}
-		return err
+		file, err := gophernb.Source.Open(path)
+		if err != nil {
+			return err
+		}
+		n, err := io.CopyBuffer(hash, file, buffer)
+		size += n
+		return errors.Join(err, file.Close())
 	})
-	return filepath.Join(dir, fmt.Sprintf("%s-%s-%s-%x.zip", toolchain.Version(), runtime.GOOS, runtime.GOARCH, hash.Sum(nil)[:8])), err
+	return filepath.Join(dir, fmt.Sprintf("%s-%s-%s-%d-%x.zip", toolchain.Version(), runtime.GOOS, runtime.GOARCH, size, hash.Sum(nil))), err
 }
 
 // carried is the bundle in a release's binary.

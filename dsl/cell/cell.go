@@ -79,7 +79,9 @@ func (fs *Files) Parse(source Source) (*Cell, []Error) {
 	c.Imports = file.Imports
 	if parts.hasStatements {
 		file, bodyErrs := fs.parse(c, bodyHead+parts.statements+"\n}")
-		c.Body, _ = file.Decls[0].(*ast.FuncDecl)
+		if len(file.Decls) > 0 { // after many errors the parser gives up
+			c.Body, _ = file.Decls[0].(*ast.FuncDecl)
+		}
 		if errs = append(errs, bodyErrs...); len(errs) == 0 && len(file.Decls) > 1 {
 			errs = append(errs, fs.Errorf(c.Body.Body.Rbrace, "unexpected }"))
 		}

@@ -156,7 +156,8 @@ func (a *activation) run() *rt.Panic {
 func (a *activation) pollOnEntry() {
 	a.g.Poll()
 	urgency := min(1, layout.StackUsed()/(rt.StackLimit/2))
-	if p := a.program; layout.StackUsed() > deepStack && !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep[urgency].Swap(true) {
+	// A function that has hardly been called is no part of the recursion, and a build for it alone would not help.
+	if p := a.program; layout.StackUsed() > deepStack && p.calls.Load() >= callsBeforePool && !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep[urgency].Swap(true) {
 		p.engine.Deep(p.fn, urgency == 1)
 	}
 }

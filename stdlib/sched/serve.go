@@ -4,6 +4,7 @@ import (
 	"errors"
 	"sync"
 
+	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
@@ -34,6 +35,7 @@ func Serve(size int, requesters [][]int, report func(Event)) error {
 	if err != nil {
 		return err
 	}
+	display.Measured() // the order of the requests is chance
 	n := len(requesters)
 	m := &monitor{size: size, active: active, report: report, served: make([]sync.Cond, n), queued: make([]bool, n), left: make([]int, n)}
 	m.full.L, m.room.L = &m.mu, &m.mu

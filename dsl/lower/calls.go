@@ -67,6 +67,9 @@ func (b *builder) renew(callee *ssa.Function, values []ssa.Value, args []ir.Reg)
 	if callee.Pkg == nil || strings.Contains(callee.Pkg.Pkg.Path(), ".") || callee.Pkg.Pkg == check.Hooks {
 		return
 	}
+	if strings.HasPrefix(callee.String(), "(*sync.Map).") {
+		b.callHost(revision.RenewKeys, nil, args[0])
+	}
 	mayBeOld := func(v ssa.Value) bool {
 		_, isConst := v.(*ssa.Const)
 		made, isMade := v.(*ssa.MakeInterface)

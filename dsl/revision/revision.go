@@ -7,9 +7,11 @@ package revision
 
 import (
 	"reflect"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
+	"weak"
 
 	"github.com/gophernb/gophernb/dsl/layout"
 )
@@ -30,6 +32,7 @@ func suspect(word unsafe.Pointer) *atomic.Bool {
 // Note says that the types are revisions of one, and that the last is the current one.
 func Note(revisions []reflect.Type) {
 	Any.Store(true)
+	defer renewedMaps.Clear()
 	for _, derive := range []func(reflect.Type) reflect.Type{func(t reflect.Type) reflect.Type { return t }, reflect.PointerTo, reflect.SliceOf} {
 		family, _ := families.LoadOrStore(derive(revisions[0]), new(atomic.Value))
 		family.(*atomic.Value).Store(derive(revisions[len(revisions)-1]))
@@ -70,6 +73,24 @@ func RenewAll(list []layout.Interface) {
 			list[i].Tab = renewed.Tab
 		}
 	}
+}
+
+// renewedMaps has a *sync.Once for each sync.Map that has been used since the last revision, by a weak pointer.
+var renewedMaps sync.Map
+
+// RenewKeys renews what m holds, once after each revision, for it compares keys with Go's own ==.
+func RenewKeys(m *sync.Map) {
+	if !Any.Load() || m == nil {
+		return
+	}
+	key := weak.Make(m)
+	once, ok := renewedMaps.Load(key)
+	if !ok {
+		if once, ok = renewedMaps.LoadOrStore(key, new(sync.Once)); !ok {
+			runtime.AddCleanup(m, func(key weak.Pointer[sync.Map]) { renewedMaps.Delete(key) }, key)
+		}
+	}
+	once.(*sync.Once).Do(func() { Migrate(false, reflect.ValueOf(m)) })
 }
 
 var anyType = reflect.TypeFor[any]()

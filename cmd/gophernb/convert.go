@@ -2,7 +2,6 @@ package main
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/gophernb/gophernb/kernel/runner"
 )
@@ -21,8 +20,5 @@ func convert(args []string) error {
 			args = []string{args[0], args[2]}
 		}
 	}
-	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }); i >= 0 {
-		return parse(nil, args[i:i+1], 0)
-	}
-	return after(parse(nil, args, min(max(len(args), 1), 2)), func() error { return runner.Convert(args[0], append(args, "")[1]) })
+	return after(parseOneOrTwo(args), func() error { return runner.Convert(args[0], append(args, "")[1]) })
 }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -153,6 +154,14 @@ func parse(define func(*flag.FlagSet), args []string, n int) error {
 		return usagef("an argument is missing")
 	}
 	return nil
+}
+
+// parseOneOrTwo checks that args are one or two words, with no flag among them.
+func parseOneOrTwo(args []string) error {
+	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }); i >= 0 {
+		return cmp.Or(parse(nil, args[i:i+1], 0), usagef("unexpected argument %q", args[i]))
+	}
+	return parse(nil, args, min(max(len(args), 1), 2))
 }
 
 // after runs action unless the command line had an error.

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/gophernb/gophernb/kernel/notebook"
@@ -25,10 +24,7 @@ No file is ever replaced.`, create}
 var starters embed.FS
 
 func create(args []string) error {
-	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }); i >= 0 {
-		return parse(nil, args[i:], 0)
-	}
-	if err := parse(nil, args, min(max(len(args), 1), 2)); err != nil {
+	if err := parseOneOrTwo(args); err != nil {
 		return err
 	}
 	switch kind, name := args[0], args[len(args)-1]; kind {

@@ -28,7 +28,7 @@ func (w *twins) of(t reflect.Type) string {
 	case w.byType[t] != "":
 		return w.byType[t]
 	}
-	if t.Name() != "" && contains(t, func(part reflect.Type) bool { return part == t }, true) {
+	if t.Name() != "" && containsItself(t) {
 		w.byType[t] = fmt.Sprint("named", len(w.byType))
 		text := w.spell(t)
 		fmt.Fprintf(&w.decls, "type %s %s\n", w.byType[t], text)
@@ -68,20 +68,20 @@ func fieldName(t reflect.Type, i int) string {
 	return fmt.Sprint("f", i)
 }
 
-// contains reports whether some part of t matches. It looks at the elements of slices only if asked to.
-func contains(t reflect.Type, match func(reflect.Type) bool, inSlices bool) bool {
+// containsItself reports whether t is among its own fields and elements, at any depth.
+func containsItself(t reflect.Type) bool {
 	seen := map[reflect.Type]bool{}
 	for work := []reflect.Type{t}; len(work) > 0; work = work[1:] {
 		var parts []reflect.Type
 		switch t := work[0]; {
-		case t.Kind() == reflect.Array || t.Kind() == reflect.Slice && inSlices:
+		case t.Kind() == reflect.Array || t.Kind() == reflect.Slice:
 			parts = append(parts, t.Elem())
 		case t.Kind() == reflect.Struct:
 			for f := range t.Fields() {
 				parts = append(parts, f.Type)
 			}
 		}
-		if slices.ContainsFunc(parts, match) {
+		if slices.Contains(parts, t) {
 			return true
 		}
 		for _, part := range parts {

@@ -63,6 +63,12 @@ func (c *Ctx) ID() int { return c.self.id }
 // N returns the number of nodes.
 func (c *Ctx) N() int { return len(c.net.ids) }
 
+// Exists tells whether the network has a node with this id, crashed or not.
+func (c *Ctx) Exists(id int) bool {
+	_, ok := c.net.index(id)
+	return ok
+}
+
 // Now returns the true time, which a real node would not know.
 func (c *Ctx) Now() int {
 	if c.staged {

@@ -62,11 +62,7 @@ func (n *ChandyLamportNode) prepare(c *sim.Ctx) {
 	}
 	n.links, n.saved = c.Neighbors(), make([]bool, n.plan.Len()+1)
 	slices.Sort(n.links)
-	for number := 1; number <= n.plan.Len(); number++ {
-		if time, begins := n.plan.Begins(number, c.ID()); begins {
-			c.At(time, Begin{number})
-		}
-	}
+	n.plan.SetTimers(c)
 	n.plan = Plan{}
 }
 

@@ -37,7 +37,7 @@ func checkPlan(run *sim.Result, all []*Snapshot) error {
 	}
 	for number := 1; number < len(n.saved); number++ {
 		if number > len(all) || all[number-1].Number != number {
-			return fault(run, sim.NoNode, run.End(), "%w: snapshot %d never began; an initiator must exist and be awake", ErrIncomplete, number)
+			return fault(run, sim.NoNode, run.End(), "%w: snapshot %d never began; an initiator must be awake", ErrIncomplete, number)
 		}
 	}
 	return nil

@@ -3,6 +3,8 @@ package snapshot
 import (
 	"fmt"
 	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 // MaxSnapshots is the most snapshots in a [Plan].
@@ -52,4 +54,20 @@ func (p Plan) Begins(number, id int) (time int, initiator bool) {
 	}
 	_, initiator = slices.BinarySearch(p.starts[number-1].ids, id)
 	return p.starts[number-1].time, initiator
+}
+
+// SetTimers gives the calling node a [Begin] timer for each snapshot of which it is an initiator.
+// Once all nodes have called it, the run has failed if the plan names a node that does not exist.
+func (p Plan) SetTimers(c *sim.Ctx) {
+	for i, s := range p.starts {
+		place, begins := slices.BinarySearch(s.ids, c.ID())
+		if begins {
+			c.At(s.time, Begin{i + 1})
+			place++
+		}
+		// Each node checks the initiator after itself, so that together they check all.
+		if next := s.ids[place%len(s.ids)]; !c.Exists(next) {
+			panic(fmt.Errorf("snapshot: there is no node %d to begin snapshot %d", next, i+1))
+		}
+	}
 }

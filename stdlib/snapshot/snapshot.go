@@ -132,7 +132,7 @@ func collect(run *sim.Result) ([]*Snapshot, error) {
 		}
 	}
 	if len(byNumber) == 0 {
-		return nil, fault(run, sim.NoNode, run.End(), "%w: no node saved its state; an initiator must exist and be awake", ErrIncomplete)
+		return nil, fault(run, sim.NoNode, run.End(), "%w: no node saved its state; an initiator must be awake", ErrIncomplete)
 	}
 
 	var all []*Snapshot

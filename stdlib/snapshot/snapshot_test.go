@@ -382,7 +382,7 @@ func TestRefusals(t *testing.T) {
 		"no node 3":           func() { snapshot.All(run)[0].State(3) },
 		"has 2 nodes":         func() { snapshot.CutAt(run, 1) },
 		"no method WaitsFor":  func() { snapshot.Deadlock(snapshot.All(run)[0]) },
-		"no node saved":       func() { snapshot.Of(sim.Complete(2).Run(snapshot.ChandyLamport(bank, snapshot.At(1, 9)))) },
+		"no node saved":       func() { snapshot.Of(sim.Complete(2).Crash(1, 0).Run(snapshot.ChandyLamport(bank, snapshot.At(1, 1)))) },
 		"there is no run":     func() { snapshot.All(nil) },
 		"the property is nil": func() { snapshot.Detect(run, nil) },
 	} {
@@ -434,8 +434,8 @@ func BenchmarkBank(b *testing.B) {
 }
 
 func TestAPlannedSnapshotThatNeverBegins(t *testing.T) {
-	for _, plan := range []snapshot.Plan{snapshot.At(1, 1).At(5, 9), snapshot.At(1, 9).At(5, 1)} {
-		run := sim.Complete(3).Run(snapshot.ChandyLamport(snapshot.Bank(100, 3), plan))
+	for _, plan := range []snapshot.Plan{snapshot.At(1, 1).At(500, 3), snapshot.At(500, 3).At(5, 1)} {
+		run := sim.Complete(3).Crash(3, 400).Run(snapshot.ChandyLamport(snapshot.Bank(100, 3), plan))
 		if err := snapshot.Check(run); !errors.Is(err, snapshot.ErrIncomplete) {
 			t.Errorf("got %v", err)
 		}
@@ -443,5 +443,14 @@ func TestAPlannedSnapshotThatNeverBegins(t *testing.T) {
 	cutShort := sim.Complete(3).Until(15).Run(snapshot.ChandyLamport(snapshot.Bank(100, 3), snapshot.Every(10, 5, 1)))
 	if err := snapshot.Check(cutShort); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAnInitiatorThatDoesNotExist(t *testing.T) {
+	for _, plan := range []snapshot.Plan{snapshot.At(1, 9), snapshot.At(1, 1, 9), snapshot.At(1, 20, 9, 1), snapshot.At(1, 1).At(5, 9, 20)} {
+		_, err := sim.Ring(1, 20, 5).Try(snapshot.ChandyLamport(snapshot.Bank(100, 3), plan))
+		if err == nil || !strings.Contains(err.Error(), "there is no node 9 to begin snapshot") {
+			t.Errorf("got %v", err)
+		}
 	}
 }

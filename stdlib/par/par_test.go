@@ -443,3 +443,14 @@ func TestDeepRecursionUnwinds(t *testing.T) {
 		})
 	}), "it")
 }
+
+func TestEndlessRecursionIsRefused(t *testing.T) {
+	var sections, tasks func()
+	sections = func() { par.Do(sections, sections) }
+	tasks = func() { par.Go(tasks); par.Wait() }
+	for _, f := range []func(){sections, func() { par.Tasks(tasks) }} {
+		if got := fmt.Sprint(panicOf(f)); !strings.Contains(got, "is this recursion endless?") {
+			t.Errorf("got %s", got)
+		}
+	}
+}

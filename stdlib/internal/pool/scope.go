@@ -2,6 +2,7 @@ package pool
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"sync/atomic"
 
@@ -35,6 +36,15 @@ type Config struct {
 	Context context.Context
 }
 
+// maxNesting bounds the scopes inside each other, and the waits on one stack. Each takes about a kilobyte of stack.
+const maxNesting = 50_000
+
+func checkNesting(depth int32) {
+	if depth > maxNesting {
+		panic(errors.New("par: parallel work is nested more than 50,000 deep; is this recursion endless?"))
+	}
+}
+
 // abandoned unwinds a task whose scope has stopped.
 type abandoned struct{}
 
@@ -62,6 +72,7 @@ func Run(l *Local, config Config, body func(*Worker)) {
 		outer.adopt(&s.Task, nil)
 		s.scope, s.outer, s.root, s.contexts = s, s.scope, s.scope.root, s.scope.contexts
 		s.skip, s.level = s.outer, s.outer.level+1
+		checkNesting(s.level)
 		if near := s.outer.skip; near != nil && near.skip != nil && s.outer.level-near.level == near.level-near.skip.level {
 			s.skip = near.skip
 		}

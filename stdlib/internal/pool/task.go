@@ -159,6 +159,9 @@ func (t *Task) subtract(ended int64) (left int64) {
 // WaitChildren returns when the running task's children have.
 func (w *Worker) WaitChildren() {
 	t := w.task
+	w.waits++
+	defer func() { w.waits-- }()
+	checkNesting(w.waits)
 	w.help(t, func() bool { return t.state.Load()&children == 0 })
 	w.Poll()
 }

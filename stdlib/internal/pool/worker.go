@@ -18,6 +18,7 @@ type Worker struct {
 	mark   int64 // where the bottom of the deque stood when it began
 	spare  *Task
 	polls  uint32
+	waits  int32         // calls of WaitChildren on its stack
 	victim int           // the worker that was last robbed
 	stole  time.Duration // when, unless w has looked for loot since
 	worth  time.Duration // how long that loot had to last

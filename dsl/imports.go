@@ -32,6 +32,7 @@ func (i importer) Import(path string) (*types.Package, error) {
 
 // addModule takes in a package that is run from source.
 func (s *Session) addModule(u *check.Unit) {
+	s.typeNames.add(u)
 	s.initializers = append(s.initializers, s.lowerer.AddModule(s.scope, u).Run...)
 }
 

@@ -41,6 +41,7 @@ type Session struct {
 	scope        *check.Scope
 	lowerer      *lower.Lowerer
 	modules      *modules.Loader
+	typeNames    *typeNames
 	initializers []*ir.Func  // of the packages that the loader has added
 	groups       []*rt.Group // of the cells whose goroutines go on
 	recent       []*ir.Func  // what the last few cells ran, whose machine code serves if one is run again
@@ -87,6 +88,8 @@ func (s *Session) reset() {
 		group.Stop(&rt.Signal{Kind: rt.Ended})
 	}
 	score.Reset()
+	s.typeNames = newTypeNames()
+	sim.SetTypeLookup(s.typeNames.has)
 	s.modules, s.initializers = modules.New(s.bundle, s.addModule), nil
 	s.scope = check.NewScope(s.files, importer{s})
 	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Hooks: map[string]any{
@@ -208,6 +211,7 @@ func (s *Session) apply(change *check.Change) ([]*ir.Func, []cell.Error) {
 		return nil, errs
 	}
 	s.scope.Commit(change)
+	s.typeNames.add(change.Unit)
 	plan.Commit()
 	const kept = 32
 	for i, fn := range plan.Run {

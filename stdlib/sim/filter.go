@@ -9,8 +9,9 @@ import (
 // A Filter narrows a fault or a delay to some messages. Where several are given, all must hold.
 type Filter struct {
 	holds     func(*letter) bool
-	ids       []int // that must be in the network
-	nth       []int
+	ids       []int    // that must be in the network
+	types     []string // that must exist
+	nth       []int    // sorted
 	err       error
 	callsBack bool
 }
@@ -31,14 +32,19 @@ func filterOnNodes(name string, ids []int, holds func(*letter) bool) Filter {
 
 // From chooses the messages that these nodes send.
 func From(ids ...int) Filter {
-	ids = slices.Clone(ids)
-	return filterOnNodes("From", ids, func(l *letter) bool { return slices.Contains(ids, l.from) })
+	ids = slices.Sorted(slices.Values(ids))
+	return filterOnNodes("From", ids, func(l *letter) bool { return among(ids, l.from) })
 }
 
 // To chooses the messages for these nodes.
 func To(ids ...int) Filter {
-	ids = slices.Clone(ids)
-	return filterOnNodes("To", ids, func(l *letter) bool { return slices.Contains(ids, l.to) })
+	ids = slices.Sorted(slices.Values(ids))
+	return filterOnNodes("To", ids, func(l *letter) bool { return among(ids, l.to) })
+}
+
+func among(sorted []int, x int) bool {
+	_, found := slices.BinarySearch(sorted, x)
+	return found
 }
 
 // Between chooses the messages from a to b and from b to a.
@@ -52,7 +58,7 @@ func OfType(names ...string) Filter {
 		return Filter{err: errors.New("sim.OfType names no type")}
 	}
 	names = slices.Clone(names)
-	return Filter{holds: func(l *letter) bool {
+	return Filter{types: names, holds: func(l *letter) bool {
 		if slices.Contains(names, l.typeName) {
 			return true
 		}
@@ -85,7 +91,7 @@ func Nth(numbers ...int) Filter {
 	if len(numbers) == 0 || slices.Min(numbers) < 1 {
 		return Filter{err: fmt.Errorf("sim.Nth(%s): it needs numbers from 1", list(len(numbers), func(i int) string { return fmt.Sprint(numbers[i]) }))}
 	}
-	return Filter{nth: slices.Clone(numbers)}
+	return Filter{nth: slices.Sorted(slices.Values(numbers))}
 }
 
 func (f Filter) check() error {
@@ -114,7 +120,7 @@ func (r *rule) matches(l *letter) bool {
 	}
 	r.passed++
 	for i := range r.filters {
-		if nth := r.filters[i].nth; nth != nil && !slices.Contains(nth, r.passed) {
+		if nth := r.filters[i].nth; nth != nil && !among(nth, r.passed) {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -82,22 +83,18 @@ func (r *Result) Sent(id int) int { return r.member(id).sent }
 func (r *Result) Received(id int) int { return r.member(id).received }
 
 // Count returns how many messages of one type were sent. The name has no package and no *, as in "Probe".
-// It panics if the name is a type that was sent, spelt another way.
+// It panics if the name is that of a type that was sent, spelt another way, or in a cell if no type has the name.
 func (r *Result) Count(typeName string) int {
 	counts := r.Counts()
 	if counts[typeName] == 0 {
 		for _, t := range r.types {
 			checkSpelling("Count", typeName, t.name)
 		}
+		if err := checkTypeName("Count", typeName); err != nil {
+			panic(fmt.Errorf("sim: %w. %s", err, cmp.Or(r.sentByType(), "Nothing was sent.")))
+		}
 	}
 	return counts[typeName]
-}
-
-// checkSpelling panics if given is the name of a type but for its case, a package or a *.
-func checkSpelling(function, given, name string) {
-	if given != name && strings.EqualFold(given[strings.LastIndexAny(given, ".*")+1:], name) {
-		panic(fmt.Errorf("sim: %s(%q): did you mean %q?", function, given, name))
-	}
 }
 
 // Counts returns the number of messages of each type, by name.
@@ -149,8 +146,9 @@ func (r *Result) headline() string {
 	return fmt.Sprintf("%s on %v: %s, %s at time %s", name, r.net, count(r.Messages, "message"), outcome, grouped(time))
 }
 
-func (r *Result) details() string {
-	var sentences, sent []string
+// sentByType returns a sentence, or "" if nothing was sent.
+func (r *Result) sentByType() string {
+	var sent []string
 	counts := r.Counts()
 	for _, t := range r.types {
 		if n := counts[t.name]; n > 0 {
@@ -158,8 +156,16 @@ func (r *Result) details() string {
 			delete(counts, t.name)
 		}
 	}
-	if len(sent) > 0 {
-		sentences = append(sentences, "Sent: "+strings.Join(sent, ", ")+".")
+	if len(sent) == 0 {
+		return ""
+	}
+	return "Sent: " + strings.Join(sent, ", ") + "."
+}
+
+func (r *Result) details() string {
+	var sentences []string
+	if sent := r.sentByType(); sent != "" {
+		sentences = append(sentences, sent)
 	}
 	reporter, reports := r.members[0].node.(Reporter)
 	// A protocol with outputs of another kind is not meant to decide.

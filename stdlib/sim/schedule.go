@@ -56,6 +56,11 @@ func (s Scenario) schedule(net *network) schedule {
 	for _, r := range s.rules {
 		for _, f := range r.filters {
 			net.require(r.name, f.ids...)
+			for _, name := range f.types {
+				if err := checkTypeName("OfType", name); err != nil {
+					panic(badScenario(fmt.Errorf("%s: %w", r.name, err)))
+				}
+			}
 		}
 	}
 	for _, p := range s.partitions {

@@ -14,6 +14,9 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 		lock   = `mutex.Busy(2).Run(sim.Complete(3).Async(1, 4), COPY)`
 		clocks = `clock.Measure(sim.Star(3).Async(2, 6).Clock(2, 40, 0).Run(COPY(clock.Options{Rounds: 2}))).Corrections`
 		watch  = `detector.Judge(sim.Complete(4).Crash(3, 24).Until(200).Run(COPY(`
+		system = `COPY(linalg.Poisson(3), []float64{1, 2, 3, 4, 5, 6, 7, 8, 9})`
+		square = `fmt.Sprintf("%.9f", COPY(linalg.Random(5, 6, 1), linalg.Random(6, 7, 2)).RawMatrix().Data)`
+		sorted = `func() []int { x := rand.New(rand.NewPCG(1, 2)).Perm(5000); COPY; return x }()`
 		serve  = `sim.Complete(5).Crash(1, 3).Until(500).Run(COPY(consensus.Cluster{Servers: 4, Requests: 2}))`
 	)
 	for _, c := range []struct{ pkg, files, name, use string }{
@@ -44,6 +47,15 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 		{"consensus", "raft", "Raft", serve},
 		{"consensus", "pbft pbft_normal pbft_checkpoint pbft_view", "PBFT", serve},
 		{"consensus", "paxos", "Paxos", `sim.Complete(3).Crash(1, 2).Run(COPY(4, 0, 1, 1))`},
+		{"linalg", "ladder", "MulTiled", square},
+		{"linalg", "eliminate", "Eliminate", system},
+		{"linalg", "jacobi", "Jacobi", system},
+		{"linalg", "cg", "CG", system},
+		{"linalg", "gmres", "GMRES", system},
+		{"psort", "ladder", "TaskQuick", strings.Replace(sorted, "COPY", "COPY(x, 100)", 1)},
+		{"psort", "ladder steps quick", "Quick", strings.Replace(sorted, "COPY", "COPY(x)", 1)},
+		{"psort", "ladder steps merge", "Merge", strings.Replace(sorted, "COPY", "COPY(x)", 1)},
+		{"sched", "queue serve", "Serve", `COPY(3, [][]int{{5, 3}, {2, 8}, {4}}, func(e sched.Event) { if e.Service { fmt.Println(e) } })`},
 	} {
 		var source string
 		for i, file := range strings.Fields(c.files) {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
@@ -16,7 +17,7 @@ import (
 func (f *LU) blocked() {
 	n := f.lu.Rows
 	if n <= 16 {
-		f.eliminate(true)
+		f.apply(func(a *mat.Dense, swaps []int) { eliminate(a, swaps, true) })
 		return
 	}
 	width := 128

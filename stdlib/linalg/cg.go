@@ -7,35 +7,33 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 )
 
 // CG solves a·x = b by conjugate gradients (Hestenes and Stiefel), for a symmetric, positive definite a.
 // An iteration costs one product with a and two dot products. Their number grows as the square root of a's condition number.
 func CG(a mat.Matrix, b []float64, options ...Option) (Run, error) {
-	run, err := iterate("CG", a, b, options, func(it *iteration) func() error {
-		n, x, r := len(b), it.x, it.r
+	run, err := Iterate("CG", a, b, options, func(it *Iteration) func() error {
+		n, x, r := len(b), it.X, it.R
 		p, ap := make([]float64, n), make([]float64, n) // the direction of search, and a·p
 		return func() error {
 			copy(p, r)
-			for rr := parallelDot(r, r); ; {
-				it.multiply(ap, p)
-				curvature := parallelDot(p, ap)
+			for rr := it.Dot(r, r); ; {
+				it.Multiply(ap, p)
+				curvature := it.Dot(p, ap)
 				if !(curvature > 0) {
 					return errors.New("needs a positive definite matrix, and this is not one; try GMRES")
 				}
 				step := rr / curvature
-				next := sum(n, func(lo, hi int) float64 {
+				next := it.Sum(func(lo, hi int) float64 {
 					floats.AddScaled(x[lo:hi], step, p[lo:hi])
 					floats.AddScaled(r[lo:hi], -step, ap[lo:hi])
-					return simd.Dot(r[lo:hi], r[lo:hi])
+					return Dot(r[lo:hi], r[lo:hi])
 				})
-				if !it.record(math.Sqrt(next)) {
+				if !it.Record(math.Sqrt(next)) {
 					return nil
 				}
 				keep := next / rr
-				inPieces(n, grain, func(lo, hi int) { floats.AddScaledTo(p[lo:hi], r[lo:hi], keep, p[lo:hi]) })
+				it.Each(func(lo, hi int) { floats.AddScaledTo(p[lo:hi], r[lo:hi], keep, p[lo:hi]) })
 				rr = next
 			}
 		}
@@ -50,7 +48,7 @@ func CG(a mat.Matrix, b []float64, options ...Option) (Run, error) {
 
 // asymmetry finds an element that differs from its mirror image by more than rounding explains.
 func asymmetry(a mat.Matrix) (row, col int, found bool) {
-	eachNonZero(a, func(i, j int, v float64) {
+	CSROf(a).DoNonZero(func(i, j int, v float64) {
 		if !found && math.Abs(v-a.At(j, i)) > 1e-10*(math.Abs(v)+math.Abs(a.At(i, i))) {
 			row, col, found = i, j, true
 		}

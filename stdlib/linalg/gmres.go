@@ -6,65 +6,63 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 )
 
 // GMRES solves a·x = b for any regular a (Saad and Schultz). Iteration k finds the x with the least residual that k products with a
 // can reach, so the residual never rises. It costs one product and k dot products, and keeps k vectors: hence [Restart].
 func GMRES(a mat.Matrix, b []float64, options ...Option) (Run, error) {
-	return iterate("GMRES", a, b, options, func(it *iteration) func() error {
-		g := &gmres{iteration: it}
+	return Iterate("GMRES", a, b, options, func(it *Iteration) func() error {
+		g := &gmres{Iteration: it}
 		return g.cycle
 	})
 }
 
 type gmres struct {
-	*iteration
+	*Iteration
 	basis [][]float64 // orthonormal
 }
 
 // vector returns basis vector k, and makes room for it the first time.
 func (g *gmres) vector(k int) []float64 {
 	if k == len(g.basis) {
-		g.basis = append(g.basis, make([]float64, len(g.x)))
+		g.basis = append(g.basis, make([]float64, len(g.X)))
 	}
 	return g.basis[k]
 }
 
 // cycle runs from one restart to the next. Givens rotations keep the small least-squares problem triangular.
 func (g *gmres) cycle() error {
-	start := g.residual()
-	floats.ScaleTo(g.vector(0), 1/start, g.r)
+	start := g.Residual()
+	floats.ScaleTo(g.vector(0), 1/start, g.R)
 	var columns [][]float64
 	var cos, sin []float64
 	target := []float64{start}
-	for k, more := 0, true; more && k < min(g.restart, len(g.x)); k++ {
+	for k, more := 0, true; more && k < min(g.Restart(), len(g.X)); k++ {
 		h := g.extend(k)
 		for i := range k {
 			h[i], h[i+1] = cos[i]*h[i]+sin[i]*h[i+1], cos[i]*h[i+1]-sin[i]*h[i]
 		}
 		length := math.Hypot(h[k], h[k+1])
-		if length <= floats.Norm(h, 2)/maxCondition { // a·v adds no new direction, which takes a singular a
-			g.record(g.residual())
+		if length <= floats.Norm(h, 2)*0x1p-52 { // a·v adds no new direction, which takes a singular a
+			g.Record(g.Residual())
 			break
 		}
 		cos, sin = append(cos, h[k]/length), append(sin, h[k+1]/length)
 		h[k], columns = length, append(columns, h)
 		target = append(target[:k], cos[k]*target[k], -sin[k]*target[k])
-		more = g.record(math.Abs(target[k+1]))
+		more = g.Record(math.Abs(target[k+1]))
 	}
 	for k := len(columns) - 1; k >= 0; k-- {
 		target[k] /= columns[k][k]
 		floats.AddScaled(target[:k], -target[k], columns[k][:k])
 	}
-	inPieces(len(g.x), grain, func(lo, hi int) {
+	g.Each(func(lo, hi int) {
 		for k := range columns {
-			floats.AddScaled(g.x[lo:hi], target[k], g.basis[k][lo:hi])
+			floats.AddScaled(g.X[lo:hi], target[k], g.basis[k][lo:hi])
 		}
 	})
-	if g.residual() >= start*(1-1e-12) && g.steps() < g.limit {
-		return fmt.Errorf("stalls at a residual of %.1e: the matrix is singular, or needs a Restart above %d", start, g.restart)
+	if g.Residual() >= start*(1-1e-12) && g.Left() > 0 {
+		return fmt.Errorf("stalls at a residual of %.1e: the matrix is singular, or needs a Restart above %d", start, g.Restart())
 	}
 	return nil
 }
@@ -72,17 +70,17 @@ func (g *gmres) cycle() error {
 // extend makes basis vector k+1 from a times vector k, by modified Gram-Schmidt. It returns that product's coordinates in the basis.
 func (g *gmres) extend(k int) []float64 {
 	w, h := g.vector(k+1), make([]float64, k+2)
-	g.multiply(w, g.basis[k])
-	h[0] = parallelDot(w, g.basis[0])
+	g.Multiply(w, g.basis[k])
+	h[0] = g.Dot(w, g.basis[0])
 	for i := range k + 1 {
 		// One pass takes out the part along vector i, and measures the part along the next, which in the end is w itself.
-		h[i+1] = sum(len(w), func(lo, hi int) float64 {
+		h[i+1] = g.Sum(func(lo, hi int) float64 {
 			floats.AddScaled(w[lo:hi], -h[i], g.basis[i][lo:hi])
-			return simd.Dot(w[lo:hi], g.basis[i+1][lo:hi])
+			return Dot(w[lo:hi], g.basis[i+1][lo:hi])
 		})
 	}
 	if h[k+1] = math.Sqrt(h[k+1]); h[k+1] > 0 {
-		inPieces(len(w), grain, func(lo, hi int) { floats.Scale(1/h[k+1], w[lo:hi]) })
+		g.Each(func(lo, hi int) { floats.Scale(1/h[k+1], w[lo:hi]) })
 	}
 	return h
 }

@@ -75,18 +75,23 @@ func Residuals(runs ...Run) plot.Chart {
 	return plot.NewChart(series...).Labels("iteration", "relative residual").LogY()
 }
 
-// An iteration is what the methods share. It scales b and x so that ‖b‖ is 1, which keeps squares in range.
-type iteration struct {
+// An Iteration is what a method works on. It scales b and x so that ‖b‖ is 1, which keeps squares in range.
+type Iteration struct {
+	// X is the solution so far. R is b - a·X at the start of each call of improve, which may overwrite it.
+	X, R []float64
+	// Multiply sets y to a·x.
+	Multiply func(y, x []float64)
+
 	settings
 	a         mat.Matrix
-	multiply  func(y, x []float64)
-	b, x, r   []float64 // r is b - a·x, as of the last call of refresh
+	b         []float64
 	residuals []float64
 }
 
-// iterate calls improve until the true residual is small enough. A method's own running residual is never taken on trust.
-func iterate(name string, a mat.Matrix, b []float64, options []Option, method func(*iteration) (improve func() error)) (Run, error) {
-	it := &iteration{settings: settings{tolerance: 1e-8, limit: 10_000, restart: 30}, a: a}
+// Iterate solves a·x = b by a method such as that of [Jacobi]. It calls improve, which changes X in one iteration or several,
+// until the true residual is small enough. A method's own running residual is never taken on trust.
+func Iterate(name string, a mat.Matrix, b []float64, options []Option, method func(*Iteration) (improve func() error)) (Run, error) {
+	it := &Iteration{settings: settings{tolerance: 1e-8, limit: 10_000, restart: 30}, a: a}
 	for _, option := range options {
 		option(&it.settings)
 	}
@@ -94,27 +99,30 @@ func iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 		return Run{}, err
 	}
 	size, n := floats.Norm(b, 2), len(b)
-	it.multiply, it.b, it.x, it.r = multiplier(a), slices.Clone(b), make([]float64, n), make([]float64, n)
+	it.Multiply, it.b, it.X, it.R = multiplier(a), slices.Clone(b), make([]float64, n), make([]float64, n)
 	if size != 0 {
-		copy(it.x, it.guess)
+		copy(it.X, it.guess)
 		for i := range b {
-			it.b[i], it.x[i] = b[i]/size, it.x[i]/size
+			it.b[i], it.X[i] = b[i]/size, it.X[i]/size
 		}
 	}
 	it.residuals = []float64{it.refresh()}
-	if !finite(it.residual()) {
-		return Run{}, fmt.Errorf("linalg: the first residual is %v: look for a NaN or an infinity in the matrix", it.residual())
+	if !finite(it.Residual()) {
+		return Run{}, fmt.Errorf("linalg: the first residual is %v: look for a NaN or an infinity in the matrix", it.Residual())
 	}
 	var err error
 	for improve := method(it); err == nil && !it.converged(); {
 		switch {
 		case it.diverged():
-			err = fmt.Errorf("diverges: its residual has grown to %.1e in %s", it.residual(), count(it.steps(), "iteration"))
+			err = fmt.Errorf("diverges: its residual has grown to %.1e in %s", it.Residual(), count(it.steps(), "iteration"))
 		case it.steps() >= it.limit:
-			err = fmt.Errorf("has a residual of %.1e after %s, above the tolerance of %g", it.residual(), count(it.steps(), "iteration"), it.tolerance)
+			err = fmt.Errorf("has a residual of %.1e after %s, above the tolerance of %g", it.Residual(), count(it.steps(), "iteration"), it.tolerance)
 		default:
 			interrupt.Check()
-			err = improve()
+			before := it.steps()
+			if err = improve(); err == nil && it.steps() == before {
+				it.Record(0)
+			}
 			it.residuals[it.steps()] = it.refresh()
 		}
 	}
@@ -122,8 +130,8 @@ func iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 	if converged && it.isLostInRounding() {
 		converged, err = false, errors.New("has found an x so large that its residual is mere rounding: the matrix is singular, or nearly so")
 	}
-	floats.Scale(size, it.x)
-	run := Run{Method: name, X: it.x, Converged: converged, Iterations: it.steps(), Residuals: it.residuals}
+	floats.Scale(size, it.X)
+	run := Run{Method: name, X: it.X, Converged: converged, Iterations: it.steps(), Residuals: it.residuals}
 	if !run.Converged {
 		return run, fmt.Errorf("%w: %s %w", ErrNoConvergence, name, err)
 	}
@@ -131,7 +139,7 @@ func iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 	return run, err
 }
 
-func (it *iteration) check(b []float64) error {
+func (it *Iteration) check(b []float64) error {
 	switch err := checkSystem(it.a, b); {
 	case err != nil:
 		return err
@@ -147,50 +155,63 @@ func (it *iteration) check(b []float64) error {
 	return nil
 }
 
-func (it *iteration) steps() int        { return len(it.residuals) - 1 }
-func (it *iteration) residual() float64 { return it.residuals[it.steps()] }
-func (it *iteration) converged() bool   { return it.residual() <= it.tolerance }
+// Residual returns the relative residual after the last iteration.
+func (it *Iteration) Residual() float64 { return it.residuals[it.steps()] }
+
+// Left returns how many more iterations [MaxIterations] allows.
+func (it *Iteration) Left() int { return it.limit - it.steps() }
+
+// Restart returns the setting of the option [Restart].
+func (it *Iteration) Restart() int { return it.restart }
+
+func (it *Iteration) steps() int      { return len(it.residuals) - 1 }
+func (it *Iteration) converged() bool { return it.Residual() <= it.tolerance }
 
 // diverged says that x has grown so far that rounding has wiped out what it knew of b.
-func (it *iteration) diverged() bool { return !(it.residual() < maxCondition*max(1, it.residuals[0])) }
+func (it *Iteration) diverged() bool { return !(it.Residual() < maxCondition*max(1, it.residuals[0])) }
 
 // isLostInRounding says that the terms of a·x are so much larger than b that a small residual is luck.
-// Random weights keep them from cancelling. It overwrites b and r.
-func (it *iteration) isLostInRounding() bool {
+// Random weights keep them from cancelling. It overwrites b and R.
+func (it *Iteration) isLostInRounding() bool {
 	weights := rand.NewPCG(1, 1)
-	for i, v := range it.x {
+	for i, v := range it.X {
 		it.b[i] = float64(int64(weights.Uint64())) / (1 << 63) * v
 	}
-	it.multiply(it.r, it.b)
-	return largest(it.r) > maxCondition>>8
+	it.Multiply(it.R, it.b)
+	return largest(it.R) > maxCondition>>8
 }
 
-// record ends an iteration, and reports whether another should follow.
-func (it *iteration) record(residual float64) bool {
+// Record ends an iteration, and reports whether another should follow. An improve that makes only one need not call it.
+func (it *Iteration) Record(residual float64) bool {
 	interrupt.Check()
 	it.residuals = append(it.residuals, residual)
 	return !it.converged() && !it.diverged() && it.steps() < it.limit
 }
 
-// refresh works out r, and returns its norm.
-func (it *iteration) refresh() float64 {
-	it.multiply(it.r, it.x)
-	return math.Sqrt(sum(len(it.r), func(lo, hi int) float64 {
-		r := floats.SubTo(it.r[lo:hi], it.b[lo:hi], it.r[lo:hi])
+// refresh works out R, and returns its norm.
+func (it *Iteration) refresh() float64 {
+	it.Multiply(it.R, it.X)
+	return math.Sqrt(it.Sum(func(lo, hi int) float64 {
+		r := floats.SubTo(it.R[lo:hi], it.b[lo:hi], it.R[lo:hi])
 		return simd.Dot(r, r)
 	}))
 }
 
-// sum adds up what part returns for the pieces of a vector, in an order that does not depend on the number of cores.
-func sum(n int, part func(lo, hi int) float64) float64 {
+// Each calls body for the pieces of a vector as long as X, in parallel.
+func (it *Iteration) Each(body func(lo, hi int)) { inPieces(len(it.X), grain, body) }
+
+// Sum adds up what part returns for those pieces, in an order that does not depend on the number of cores.
+func (it *Iteration) Sum(part func(lo, hi int) float64) float64 {
+	n := len(it.X)
 	if n <= grain {
 		return part(0, n)
 	}
 	parts := make([]float64, (n+grain-1)/grain)
-	inPieces(n, grain, func(lo, hi int) { parts[lo/grain] = part(lo, hi) })
+	it.Each(func(lo, hi int) { parts[lo/grain] = part(lo, hi) })
 	return floats.Sum(parts)
 }
 
-func parallelDot(x, y []float64) float64 {
-	return sum(len(x), func(lo, hi int) float64 { return simd.Dot(x[lo:hi], y[lo:hi]) })
+// Dot returns the dot product of two such vectors, in parallel.
+func (it *Iteration) Dot(x, y []float64) float64 {
+	return it.Sum(func(lo, hi int) float64 { return simd.Dot(x[lo:hi], y[lo:hi]) })
 }

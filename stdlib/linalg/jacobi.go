@@ -11,7 +11,7 @@ import (
 // The equations are then independent, and an iteration costs one product with a.
 // It converges if in each row the diagonal element outweighs all the others together, and otherwise may not.
 func Jacobi(a mat.Matrix, b []float64, options ...Option) (Run, error) {
-	return iterate("Jacobi", a, b, options, func(it *iteration) func() error {
+	return Iterate("Jacobi", a, b, options, func(it *Iteration) func() error {
 		diagonal := make([]float64, len(b))
 		for i := range diagonal {
 			diagonal[i] = a.At(i, i)
@@ -21,12 +21,11 @@ func Jacobi(a mat.Matrix, b []float64, options ...Option) (Run, error) {
 			if zero >= 0 {
 				return fmt.Errorf("divides by the diagonal, and element (%d, %[1]d) is zero", zero)
 			}
-			inPieces(len(b), grain, func(lo, hi int) {
+			it.Each(func(lo, hi int) {
 				for i := lo; i < hi; i++ {
-					it.x[i] += it.r[i] / diagonal[i]
+					it.X[i] += it.R[i] / diagonal[i]
 				}
 			})
-			it.record(0) // iterate puts in the true residual, which the next iteration needs anyway
 			return nil
 		}
 	})

@@ -4,7 +4,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gophernb/gophernb/stdlib/interrupt"
-	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
@@ -69,34 +68,19 @@ func addRows[T float32 | float64](c, a, b []T, n int) {
 }
 
 // MulSerial returns a·b by three nested loops on one core. Like the other rungs, it panics if the shapes do not match.
-func MulSerial(a, b mat.Matrix) *mat.Dense { return dense(climb(a, b, serial[float64])) }
+func MulSerial(a, b mat.Matrix) *mat.Dense { return MulBy(a, b, serial[float64]) }
 
 // MulParallel is [MulSerial] with the outer loop on all cores.
-func MulParallel(a, b mat.Matrix) *mat.Dense { return dense(climb(a, b, parallel[float64])) }
+func MulParallel(a, b mat.Matrix) *mat.Dense { return MulBy(a, b, parallel[float64]) }
 
 // MulTiled is [MulParallel] in tiles that fit the cache. The next rung is [Mul].
-func MulTiled(a, b mat.Matrix) *mat.Dense { return dense(climb(a, b, tiled[float64])) }
+func MulTiled(a, b mat.Matrix) *mat.Dense { return MulBy(a, b, tiled[float64]) }
 
 // MulSerial32 is [MulSerial] in float32.
-func MulSerial32(a, b mat.Matrix) *Dense32 { return dense32(climb(a, b, serial[float32])) }
+func MulSerial32(a, b mat.Matrix) *Dense32 { return MulBy32(a, b, serial[float32]) }
 
 // MulParallel32 is [MulParallel] in float32.
-func MulParallel32(a, b mat.Matrix) *Dense32 { return dense32(climb(a, b, parallel[float32])) }
+func MulParallel32(a, b mat.Matrix) *Dense32 { return MulBy32(a, b, parallel[float32]) }
 
 // MulTiled32 is [MulTiled] in float32.
-func MulTiled32(a, b mat.Matrix) *Dense32 { return dense32(climb(a, b, tiled[float32])) }
-
-func climb[T simd.Float](a, b mat.Matrix, rung func(c, a, b []T, m, k, n int)) simd.Block[T] {
-	m, k, n := productShape(a, b)
-	c := newBlock[T](m, n)
-	rung(c.Data, gapless[T](a), gapless[T](b), m, k, n)
-	return c
-}
-
-// gapless returns the elements of a, row after row.
-func gapless[T simd.Float](a mat.Matrix) []T {
-	if b := operandOf[T](a).rowMajor(); b.Stride == b.Cols {
-		return b.Data
-	}
-	return copyOf[T](a).Data
-}
+func MulTiled32(a, b mat.Matrix) *Dense32 { return MulBy32(a, b, tiled[float32]) }

@@ -172,3 +172,29 @@ func borrowRoom[T simd.Float]() *[]T {
 	room := simd.Blank[T](blockDepth * blockPanels * simd.Width[T]())
 	return &room
 }
+
+// MulBy returns a·b by a function that adds a·b to c, where a is m×k, b is k×n, and all are stored by rows.
+// The function must not change a or b. MulBy panics if the shapes do not match.
+func MulBy(a, b mat.Matrix, rung func(c, a, b []float64, m, k, n int)) *mat.Dense {
+	return dense(climb(a, b, rung))
+}
+
+// MulBy32 is [MulBy] in float32.
+func MulBy32(a, b mat.Matrix, rung func(c, a, b []float32, m, k, n int)) *Dense32 {
+	return dense32(climb(a, b, rung))
+}
+
+func climb[T simd.Float](a, b mat.Matrix, rung func(c, a, b []T, m, k, n int)) simd.Block[T] {
+	m, k, n := productShape(a, b)
+	c := newBlock[T](m, n)
+	rung(c.Data, gapless[T](a), gapless[T](b), m, k, n)
+	return c
+}
+
+// gapless returns the elements of a, row after row.
+func gapless[T simd.Float](a mat.Matrix) []T {
+	if b := operandOf[T](a).rowMajor(); b.Stride == b.Cols {
+		return b.Data
+	}
+	return copyOf[T](a).Data
+}

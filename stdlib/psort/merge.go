@@ -1,10 +1,23 @@
 package psort
 
 import (
+	"cmp"
 	"sort"
 
 	"github.com/gophernb/gophernb/stdlib/par"
 )
+
+// Merge sorts x with a parallel merge sort, which keeps equal elements in their order. It needs room for a copy of x.
+func Merge[S ~[]E, E cmp.Ordered](x S) {
+	if hasNaN(x) {
+		MergeFunc(x, cmp.Compare[E])
+	} else {
+		mergeSort(x, ordered[E]{})
+	}
+}
+
+// MergeFunc is [Merge] in the order of compare, as for [QuickFunc].
+func MergeFunc[S ~[]E, E any](x S, compare func(a, b E) int) { mergeSort(x, comparator[E](compare)) }
 
 // mergeSteps are the serial steps in which [Merge] and [MergeFunc] differ.
 type mergeSteps[E any] interface {

@@ -116,22 +116,6 @@ func ascendingParallel[E cmp.Ordered](x []E) int {
 	return n
 }
 
-func ascendingSerial[E cmp.Ordered](x []E) int {
-	i := 0
-	for ; i < len(x)-4; i += 4 {
-		if y := x[i : i+5 : i+5]; y[0] <= y[1] && y[1] <= y[2] && y[2] <= y[3] && y[3] <= y[4] {
-			continue
-		}
-		break // at a descent, or at a NaN
-	}
-	for i++; i < len(x); i++ {
-		if cmp.Less(x[i], x[i-1]) {
-			return i
-		}
-	}
-	return len(x)
-}
-
 func reverse[E any](x []E) {
 	if len(x) <= serialScan {
 		slices.Reverse(x)

@@ -23,27 +23,3 @@ func Sort[S ~[]E, E cmp.Ordered](x S) {
 	}
 	SortAny([]E(x))
 }
-
-// Quick sorts x in place with a parallel quicksort. It takes O(n log n) steps on any input.
-func Quick[S ~[]E, E cmp.Ordered](x S) {
-	if hasNaN(x) {
-		QuickFunc(x, cmp.Compare[E])
-	} else {
-		quickSort(x, ordered[E]{})
-	}
-}
-
-// QuickFunc is [Quick] in the order of compare, which is negative if a comes before b, positive if after, and else zero.
-func QuickFunc[S ~[]E, E any](x S, compare func(a, b E) int) { quickSort(x, comparator[E](compare)) }
-
-// Merge sorts x with a parallel merge sort, which keeps equal elements in their order. It needs room for a copy of x.
-func Merge[S ~[]E, E cmp.Ordered](x S) {
-	if hasNaN(x) {
-		MergeFunc(x, cmp.Compare[E])
-	} else {
-		mergeSort(x, ordered[E]{})
-	}
-}
-
-// MergeFunc is [Merge] in the order of compare, as for [QuickFunc].
-func MergeFunc[S ~[]E, E any](x S, compare func(a, b E) int) { mergeSort(x, comparator[E](compare)) }

@@ -1,16 +1,24 @@
 package psort
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
-const (
-	grain = 2048      // the serial cut-off: fewer elements than this are not worth a task
-	block = 8 * grain // the same for a loop that only moves or scans them
-)
+// Quick sorts x in place with a parallel quicksort. It takes O(n log n) steps on any input.
+func Quick[S ~[]E, E cmp.Ordered](x S) {
+	if hasNaN(x) {
+		QuickFunc(x, cmp.Compare[E])
+	} else {
+		quickSort(x, ordered[E]{})
+	}
+}
+
+// QuickFunc is [Quick] in the order of compare, which is negative if a comes before b, positive if after, and else zero.
+func QuickFunc[S ~[]E, E any](x S, compare func(a, b E) int) { quickSort(x, comparator[E](compare)) }
 
 // quickSteps are the serial steps in which [Quick], [QuickFunc] and [Sort] differ.
 type quickSteps[E any] interface {
@@ -142,14 +150,4 @@ func swap[E any](a, b []E) {
 	for i := range a {
 		a[i], b[i] = b[i], a[i]
 	}
-}
-
-// reverseIfDescending turns x round if each element comes after the next. That keeps a sort stable.
-func reverseIfDescending[E any](x []E, compare func(a, b E) int) {
-	for i := 1; i < len(x); i++ {
-		if compare(x[i], x[i-1]) >= 0 {
-			return
-		}
-	}
-	slices.Reverse(x)
 }

@@ -13,8 +13,10 @@ import (
 // They call no helpers, for those may not be inlined when a cell compiles them.
 
 const (
-	tiny = 12 // up to this size no sort beats insertion
-	leaf = 28 // the size from which Quick and Merge stop dividing
+	grain = 2048      // the serial cut-off: fewer elements than this are not worth a task
+	block = 8 * grain // the same for a loop that only moves or scans them
+	tiny  = 12        // up to this size no sort beats insertion
+	leaf  = 28        // the size from which Quick and Merge stop dividing
 )
 
 // bit compiles to one instruction, with no branch.
@@ -199,4 +201,31 @@ func (c comparator[E]) merge(out, a, b []E) {
 	}
 	copy(out[i+j:], a[i:p+1])
 	copy(out[i+j:], b[j:q+1])
+}
+
+// reverseIfDescending turns x round if each element comes after the next. That keeps a sort stable.
+func reverseIfDescending[E any](x []E, compare func(a, b E) int) {
+	for i := 1; i < len(x); i++ {
+		if compare(x[i], x[i-1]) >= 0 {
+			return
+		}
+	}
+	slices.Reverse(x)
+}
+
+// ascendingSerial returns how many elements at the start of x are in order.
+func ascendingSerial[E cmp.Ordered](x []E) int {
+	i := 0
+	for ; i < len(x)-4; i += 4 {
+		if y := x[i : i+5 : i+5]; y[0] <= y[1] && y[1] <= y[2] && y[2] <= y[3] && y[3] <= y[4] {
+			continue
+		}
+		break // at a descent, or at a NaN
+	}
+	for i++; i < len(x); i++ {
+		if cmp.Less(x[i], x[i-1]) {
+			return i
+		}
+	}
+	return len(x)
 }

@@ -37,8 +37,8 @@ func checkQueue(size int) error {
 	return nil
 }
 
-// checkInput returns an error for what no scheduler can serve, and otherwise how many requesters have work.
-func checkInput(size int, requesters [][]int) (active int, err error) {
+// CheckInput returns an error for what no scheduler can serve, and otherwise how many requesters have work.
+func CheckInput(size int, requesters [][]int) (active int, err error) {
 	for r, jobs := range requesters {
 		for i, length := range jobs {
 			if length < 0 {
@@ -53,7 +53,7 @@ func checkInput(size int, requesters [][]int) (active int, err error) {
 // Check returns an error that names the first event of log that breaks a rule, or the jobs that were never served.
 // It takes O(queue) for each service.
 func Check(size int, requesters [][]int, log []Event) error {
-	active, err := checkInput(size, requesters)
+	active, err := CheckInput(size, requesters)
 	if err != nil {
 		return err
 	}

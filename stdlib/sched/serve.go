@@ -31,7 +31,7 @@ type monitor struct {
 //
 // A job costs O(log size), and wakes at most three goroutines however many wait.
 func Serve(size int, requesters [][]int, report func(Event)) error {
-	active, err := checkInput(size, requesters) // counted before anyone starts, so that the scheduler cannot leave early
+	active, err := CheckInput(size, requesters) // counted before anyone starts, so that the scheduler cannot leave early
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ const module = "github.com/gophernb/gophernb"
 
 var library = []string{
 	module + "/stdlib/...", module + "/dsl/prelude",
-	"gonum.org/v1/gonum/mat", "gonum.org/v1/plot", "gonum.org/v1/plot/plotter", "gonum.org/v1/plot/vg",
+	"gonum.org/v1/gonum/mat", "gonum.org/v1/gonum/floats", "gonum.org/v1/plot", "gonum.org/v1/plot/plotter", "gonum.org/v1/plot/vg",
 	// The packages above have types of these in their API, so they cannot be loaded from source.
 	"gonum.org/v1/gonum/blas", "gonum.org/v1/gonum/blas/blas64", "gonum.org/v1/gonum/blas/cblas128",
 	"gonum.org/v1/gonum/lapack", "gonum.org/v1/gonum/lapack/lapack64",

@@ -5,7 +5,7 @@ usage: servebench.py [--reps N] [--kernels N] GOPHERNB
 Needs jupyter_server, ipykernel, websocket-client and psutil, all of which come with JupyterLab.
 A round trip is execute_request -> both execute_reply and status idle. Outputs are checked, and each cell has different source.
 """
-import argparse, contextlib, itertools, json, os, secrets, socket, statistics, struct, subprocess, sys, tempfile, time, urllib.request, uuid
+import argparse, contextlib, http.client, itertools, json, os, secrets, socket, statistics, struct, subprocess, sys, tempfile, time, uuid
 from concurrent.futures import ThreadPoolExecutor
 import psutil, websocket
 
@@ -14,18 +14,18 @@ V1 = "v1.kernel.websocket.jupyter.org"
 PARTS = "header", "parent_header", "metadata", "content"
 TOKEN = secrets.token_hex()
 AUTH = {"Authorization": "token " + TOKEN}
+JUPYTER = [sys.executable, "-m", "jupyter_server", "--ip=127.0.0.1", "--allow-root", "--ServerApp.port_retries=0"]
 
 
 class Server:
     def __init__(self, stack, command):
         with socket.create_server(("127.0.0.1", 0)) as s:
-            port = s.getsockname()[1]
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
+            self.port = s.getsockname()[1]
+        self.folder = folder = stack.enter_context(tempfile.TemporaryDirectory())
         env = dict(os.environ, GOPHERNB_TOKEN=TOKEN, JUPYTER_TOKEN=TOKEN, JUPYTER_RUNTIME_DIR=folder)
         self.process = stack.enter_context(subprocess.Popen(
-            [*command, f"--port={port}", "--no-browser"], cwd=folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+            [*command, f"--port={self.port}", "--no-browser"], cwd=folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
         stack.callback(self.process.terminate)
-        self.api = f"://127.0.0.1:{port}/api/"
         while self.process.poll() is None:
             with contextlib.suppress(OSError):
                 self.call("status")
@@ -33,17 +33,21 @@ class Server:
             time.sleep(0.02)
         sys.exit(f"{command[0]} has not started")
 
-    def call(self, path, body=None):
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        return json.load(opener.open(urllib.request.Request("http" + self.api + path, body, AUTH)))
+    def call(self, path, method="GET", body=None):
+        """Returns the answer's status and body."""
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
+            with contextlib.suppress(BrokenPipeError, ConnectionResetError):  # a body that is too large is refused unread
+                connection.request(method, "/api/" + path, body, AUTH)
+            answer = connection.getresponse()
+            return answer.status, answer.read()
 
 
 class Client:
     def __init__(self, server, v1):
-        kernel = server.call("kernels", b"{}")["id"]
+        kernel = json.loads(server.call("kernels", "POST", b"{}")[1])["id"]
         self.v1, self.session = v1, uuid.uuid4().hex
         self.ws = websocket.create_connection(
-            f"ws{server.api}kernels/{kernel}/channels?session_id={self.session}", header=AUTH, timeout=300,
+            f"ws://127.0.0.1:{server.port}/api/kernels/{kernel}/channels?session_id={self.session}", header=AUTH, timeout=300,
             subprotocols=[V1] if v1 else None, suppress_origin=True, skip_utf8_validation=True, http_no_proxy=["127.0.0.1"])
 
     def send(self, message):
@@ -62,20 +66,27 @@ class Client:
         at = struct.unpack_from("<7Q", data)[2:]
         return {p: json.loads(data[a:b]) for p, a, b in zip(PARTS, at, at[1:])}
 
-    def run(self, code, alone=False):
-        """Returns what the cell prints. With alone, a message for any other request is an error."""
-        header = dict(msg_id=uuid.uuid4().hex, msg_type="execute_request", session=self.session, username="", version="5.3")
-        self.send(dict(header=header, parent_header={}, metadata={}, content=dict(code=code, silent=False)))
-        printed, awaited = "", {"execute_input", "busy", "execute_reply", "idle"}
+    def ask(self, kind, content, alone=False):
+        """Returns the contents of the reply and of the other messages. With alone, a message for any other request is an error."""
+        header = dict(msg_id=uuid.uuid4().hex, msg_type=kind + "_request", session=self.session, username="", version="5.3")
+        self.send(dict(header=header, parent_header={}, metadata={}, content=content))
+        reply, others = None, []
+        awaited = {"busy", kind + "_reply", "idle"} | ({"execute_input"} if kind == "execute" else set())
         while awaited:
             m = self.receive()
+            what = m["content"].get("execution_state", m["header"]["msg_type"])
             if m["parent_header"].get("msg_id") != header["msg_id"]:
                 assert not alone, f"misrouted: {m}"
-            elif m["header"]["msg_type"] == "stream":
-                printed += m["content"]["text"]
+            elif what in ("stream", "display_data", "execute_result", "error"):
+                others.append(m["content"])
             else:
-                awaited.remove(m["content"].get("execution_state", m["header"]["msg_type"]))
-        return printed
+                awaited.remove(what)
+                reply = m["content"] if what.endswith("_reply") else reply
+        return reply, others
+
+    def run(self, code, alone=False):
+        """Returns what the cell prints."""
+        return "".join(output["text"] for output in self.ask("execute", dict(code=code, silent=False), alone)[1])
 
 
 def round_trips(ours, theirs, reps):
@@ -130,8 +141,7 @@ def main():
     args = parser.parse_args()
     if args.reps:
         with contextlib.ExitStack() as stack:
-            jupyter = [sys.executable, "-m", "jupyter_server", "--ip=127.0.0.1", "--allow-root", "--ServerApp.port_retries=0"]
-            round_trips(Server(stack, [args.gophernb, "serve"]), Server(stack, jupyter), args.reps)
+            round_trips(Server(stack, [args.gophernb, "serve"]), Server(stack, JUPYTER), args.reps)
     if args.kernels:
         with contextlib.ExitStack() as stack:
             crowd(Server(stack, [args.gophernb, "serve", f"--max-kernels={args.kernels}"]), args.kernels)

@@ -35,12 +35,24 @@ func newCheck(nb *notebook.Notebook) (*check, error) {
 	hasRun := false
 	for _, c := range nb.Cells {
 		k.cells[c] = &checkedCell{stored: c.Outputs}
+		k.record.extra[&k.cells[c].fresh] = uncutText(c.Outputs)
 		hasRun = hasRun || c.Count > 0 || len(c.Outputs) > 0
 	}
 	if !hasRun {
 		return nil, fmt.Errorf("%s has no stored outputs to check; store them with: gophernb run %[1]s -o %[1]s", nb.Path)
 	}
 	return k, nil
+}
+
+// uncutText returns the size of the printed text in outputs, or 0 if a run has cut it. Other tools save more than [maxSaved].
+func uncutText(outputs []*notebook.Output) (size int) {
+	for _, o := range outputs {
+		if strings.Contains(o.Text, notSaved) {
+			return 0
+		}
+		size += len(o.Text)
+	}
+	return size
 }
 
 // with calls f with what is known of c.

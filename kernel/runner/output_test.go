@@ -87,3 +87,26 @@ func TestFloodIsCutAtTheSamePlace(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckComparesAllTheTextThatIsStored(t *testing.T) {
+	text := strings.Repeat("a line\n", maxSaved/6)
+	r, cut := newRecord(), &notebook.Cell{}
+	r.event(cut, out(text))
+	r.finish()
+	for _, tt := range []struct {
+		name, stored string
+		same         bool
+	}{{"whole", text, true}, {"cut by a run", cut.Outputs[0].Text, true}, {"longer", text + "more\n", false}} {
+		c := &notebook.Cell{Count: 1, Outputs: []*notebook.Output{{Type: notebook.Stream, Name: worker.Stdout, Text: tt.stored}}}
+		nb := &notebook.Notebook{Cells: []*notebook.Cell{c}}
+		k, err := newCheck(nb)
+		if err != nil {
+			t.Fatal(err)
+		}
+		k.event(c, out(text))
+		var said strings.Builder
+		if k.report(nb, &console{stdout: &said, stderr: &said}) != tt.same {
+			t.Errorf("%s: %s", tt.name, &said)
+		}
+	}
+}

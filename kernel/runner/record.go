@@ -14,6 +14,9 @@ import (
 // maxSaved is how many bytes of each stream of a cell are saved. More would choke a browser.
 const maxSaved = 4 << 20
 
+// notSaved starts the notice that ends a stream which is cut.
+const notSaved = "\n[The rest is not saved: "
+
 // A record gives cells their outputs. A nil record drops them.
 //
 // Standard output and error come through separate pipes, so the order between them varies from run to run.
@@ -23,6 +26,7 @@ type record struct {
 	cell    *notebook.Cell // The cell that printed the text in streams.
 	streams [2]stream
 	live    map[string][]*notebook.Output
+	extra   map[*notebook.Cell]int // Room beyond maxSaved.
 }
 
 type stream struct {
@@ -32,7 +36,7 @@ type stream struct {
 }
 
 func newRecord() *record {
-	return &record{streams: [2]stream{{name: worker.Stdout}, {name: worker.Stderr}}, live: map[string][]*notebook.Output{}}
+	return &record{streams: [2]stream{{name: worker.Stdout}, {name: worker.Stderr}}, live: map[string][]*notebook.Output{}, extra: map[*notebook.Cell]int{}}
 }
 
 func (r *record) event(c *notebook.Cell, e worker.Event) {
@@ -44,9 +48,9 @@ func (r *record) event(c *notebook.Cell, e worker.Event) {
 	r.enter(c)
 	switch shown := e.Display; {
 	case e.Stream == worker.Stdout:
-		r.streams[0].write(e.Text)
+		r.streams[0].write(e.Text, maxSaved+r.extra[c])
 	case e.Stream == worker.Stderr:
-		r.streams[1].write(e.Text)
+		r.streams[1].write(e.Text, maxSaved+r.extra[c])
 	case shown.Update:
 		for _, o := range r.live[shown.ID] {
 			o.Data = shown.Bundle
@@ -101,12 +105,12 @@ func (r *record) flush() {
 	}
 }
 
-func (s *stream) write(text string) {
-	room := maxSaved - s.total
+func (s *stream) write(text string, limit int) {
+	room := limit - s.total
 	s.total += len(text)
 	if room >= len(text) {
 		s.text = append(s.text, text...)
 	} else if room >= 0 {
-		s.text = fmt.Appendf(s.text, "%s\n[The rest is not saved: this cell printed more than %d MiB.]\n", text[:room], maxSaved>>20)
+		s.text = fmt.Appendf(s.text, "%s%sthis cell printed more than %d MiB.]\n", text[:room], notSaved, limit>>20)
 	}
 }

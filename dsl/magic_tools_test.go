@@ -24,6 +24,8 @@ func TestRace(t *testing.T) {
 	d.prints("fmt.Sprint(c.n, workers)", "0 2")
 	t.Log(d.fails("%%race\npackage main\nfunc main() {\n\tpanic(`oops`)\n}", "Exit", "oops", "\tIn[7]:4"))
 	t.Log(d.fails("%%test -race\nfunc TestAdd(t *testing.T) { each(c.Add) }", "DataRace", "FAIL: TestAdd", "In[2]:2"))
+	d.prints("%%race\n<-time.After(200 * time.Millisecond);", "No data race")
+	t.Log(d.fails("%%race\nc.Lock()\neach(func() { c.Lock() })", "Exit", "all goroutines are asleep - deadlock", "\tIn[10]:3"))
 }
 
 func TestTestMagic(t *testing.T) {

@@ -71,6 +71,17 @@ func (p *Program) Run(ctx context.Context, o Options) error {
 	return err
 }
 
+// deadlockSource has Go report deadlocks in a program that links C, as the race detector and package net do.
+// Such a program sets a thread aside for calls from C, and the runtime counts that one as running for ever.
+// A cell gets no such calls, so the runtime is told that the thread has been made already.
+const deadlockSource = `package main
+
+import _ "unsafe"
+
+//go:linkname hasExtraThread_ runtime.cgoHasExtraM
+var hasExtraThread_ = true
+`
+
 func (p *Program) build(ctx context.Context, dir, binary string, o Options) error {
 	args, suffix := []string{"build"}, ".go"
 	if p.isTest {
@@ -81,7 +92,7 @@ func (p *Program) build(ctx context.Context, dir, binary string, o Options) erro
 	}
 	// From Go 1.27 on, the compiler puts the folder before the name of a cell.
 	args = append(args, fmt.Sprintf(`-gcflags=.="-trimpath=%s"`, dir))
-	cmd, err := toolchain.Command(context.Background(), dir, append(args, "-mod=mod", "-ldflags=-s -w", "-o", binary)...)
+	cmd, err := toolchain.Command(context.Background(), dir, append(args, "-mod=mod", "-ldflags=-s -w -checklinkname=0", "-o", binary)...)
 	if err != nil {
 		return fmt.Errorf("this needs Go: %w", err)
 	}
@@ -94,6 +105,9 @@ func (p *Program) build(ctx context.Context, dir, binary string, o Options) erro
 	}
 	for i, f := range p.files {
 		files[fmt.Sprintf("cell%05d%s", i, suffix)] = []byte(f.String())
+	}
+	if runtime.GOOS != "windows" {
+		files["deadlocks.go"] = []byte(deadlockSource)
 	}
 	for name, data := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/child"
 	"github.com/gophernb/gophernb/dsl/magic"
+	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/param"
 )
@@ -197,6 +198,7 @@ func readText(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a file", path)
 	}
+	reads.Note(reads.Content, path)
 	data, err := os.ReadFile(path)
 	if err == nil {
 		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -232,6 +234,7 @@ func (r *script) writeFile(c call) (display.Bundle, *Error) {
 func (r *script) shell(c call) (display.Bundle, *Error) {
 	return nil, r.wait(func(ctx context.Context) *Error {
 		display.Measured()
+		reads.Note(reads.Unknown, "")
 		cmd := child.Shell(c.Args)
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 		if err := child.Run(ctx, cmd); err != nil {

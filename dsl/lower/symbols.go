@@ -13,6 +13,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
@@ -157,7 +158,7 @@ func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
 		}
 	}
 	if value != nil {
-		p.hostFuncs[name] = layout.DataOf(value)
+		p.hostFuncs[name] = layout.DataOf(reads.Watched(name, value))
 	}
 	return p.hostFuncs[name]
 }

@@ -24,7 +24,7 @@ type Part struct {
 	// Name is for messages.
 	Name string
 	Args []string
-	// Key comes from [Key]. Parts with the same key have the same result.
+	// Key comes from [Key]. Parts with the same key have the same result, as long as the program is the same.
 	Key string
 }
 
@@ -37,6 +37,25 @@ func Key(inputs ...[]byte) string {
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
+
+// hashProgram returns a name for the bytes of this program's file.
+func hashProgram() (string, error) {
+	path, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)[:6]), err
+}
+
+// firstHash is in the name of each result. A version would not do, since many builds have the same.
+var firstHash = sync.OnceValues(hashProgram)
 
 // A Job is a set of parts.
 type Job struct {
@@ -69,6 +88,10 @@ func (j Job) Run(ctx context.Context) ([]Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	built, err := firstHash()
+	if err != nil {
+		return nil, err
+	}
 	if j.Slurm {
 		if _, err := exec.LookPath("sbatch"); err != nil {
 			return nil, errors.New("sbatch is not on the PATH: Slurm is used from one of the cluster's login nodes")
@@ -84,10 +107,17 @@ func (j Job) Run(ctx context.Context) ([]Result, error) {
 	if r.Dir, err = filepath.Abs(j.Dir); err != nil {
 		return nil, err
 	}
+	due := j.missing()
 	if j.Slurm {
 		err = r.onSlurm(ctx)
 	} else {
 		err = r.here(ctx)
+	}
+	if now, _ := hashProgram(); now != built {
+		for _, p := range due {
+			_ = os.Remove(j.Path(p)) // Most may not exist.
+		}
+		return nil, fmt.Errorf("%s was replaced while the parts ran; give the same command again", program)
 	}
 	if err != nil {
 		return nil, err
@@ -106,11 +136,17 @@ func (j Job) Run(ctx context.Context) ([]Result, error) {
 
 // Finished reports whether a part has its result.
 func (j Job) Finished(p Part) bool {
-	_, err := os.Stat(j.file(p, ".out"))
+	_, err := os.Stat(j.Path(p))
 	return err == nil
 }
 
-func (j Job) file(p Part, ext string) string { return filepath.Join(j.Dir, p.Key+ext) }
+// Path returns the file that has a part's result, once there is one.
+func (j Job) Path(p Part) string { return j.file(p, ".out") }
+
+func (j Job) file(p Part, ext string) string {
+	built, _ := firstHash() // Run reports the error.
+	return filepath.Join(j.Dir, built+"-"+p.Key+ext)
+}
 
 // missing returns the parts that have no result, one for each key.
 func (j Job) missing() []Part {

@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/kernel/batch"
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
@@ -19,7 +18,7 @@ import (
 const PartAction = "__part"
 
 // GradeOnSlurm is [Master.GradeAll] as a job array. It keeps copies of the files, and the results, in dir,
-// which the cluster's nodes must see. A file that has been graded there with the same master is not graded again.
+// which the cluster's nodes must see. A file that has been graded there with the same master and program is not graded again.
 func (m *Master) GradeOnSlurm(ctx context.Context, submissions []Submission, dir string, sbatch []string, log io.Writer) ([]Result, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil { // it holds the master
 		return nil, err
@@ -51,7 +50,7 @@ func (m *Master) GradeOnSlurm(ctx context.Context, submissions []Submission, dir
 		}
 		sent = append(sent, i)
 		job.Parts = append(job.Parts, batch.Part{Name: s.Name, Args: []string{"lab", PartAction, master, file, s.File},
-			Key: batch.Key([]byte(kernel.Version), m.Data, data, []byte(s.File))})
+			Key: batch.Key(m.Data, data, []byte(s.File))})
 	}
 	parts, err := job.Run(ctx)
 	for j, part := range parts {

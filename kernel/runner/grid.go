@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gophernb/gophernb/kernel"
+	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/kernel/batch"
 	"github.com/gophernb/gophernb/kernel/export"
 	"github.com/gophernb/gophernb/kernel/notebook"
@@ -36,13 +36,14 @@ type part struct {
 	Stdout, Stderr string
 	Notebook       json.RawMessage
 	Origin         export.Origin
+	Reads          []reads.Read
 }
 
 func readPart(path string) (p part, err error) {
 	data, err := os.ReadFile(path)
 	if err == nil {
 		if err = json.Unmarshal(data, &p); err != nil {
-			err = fmt.Errorf("%s is damaged, and will be made again if you delete it: %w", path, err)
+			err = fmt.Errorf("%s is damaged, and the same command will make it again: %w", path, err)
 		}
 	}
 	return p, err
@@ -74,6 +75,10 @@ func runGrid(nb *notebook.Notebook, input fs.FileInfo, opts Options) (err error)
 	defer stopOnSignal(stop)()
 	g.ctx = ctx
 
+	// A job array that nobody has waited for has left its parts for this command.
+	if err := g.dropStale(!g.job.Slurm); err != nil {
+		return err
+	}
 	if kept := len(slices.DeleteFunc(slices.Clone(g.job.Parts), func(p batch.Part) bool { return !g.job.Finished(p) })); kept > 0 {
 		g.console.say(fmt.Sprintf("gophernb: %d of %d parts are finished already, in %s", kept, len(g.points), g.job.Dir))
 	}
@@ -81,7 +86,10 @@ func runGrid(nb *notebook.Notebook, input fs.FileInfo, opts Options) (err error)
 	if err != nil {
 		return err
 	}
-	return g.merge(nb.Path, results)
+	if err = g.merge(nb.Path, results); g.job.Slurm {
+		err = cmp.Or(err, g.dropStale(true))
+	}
+	return err
 }
 
 // checkOutputs says why the results could not be saved.
@@ -113,19 +121,19 @@ func (g *gridRun) plan(nb *notebook.Notebook) {
 	name := strings.TrimSuffix(filepath.Base(nb.Path), filepath.Ext(nb.Path))
 	grid := g.opts.Grid
 	g.job = batch.Job{Name: name, Dir: cmp.Or(grid.Dir, name+"_parts"), Slurm: grid.Slurm, Sbatch: grid.Sbatch, Workers: grid.Jobs, Log: os.Stderr}
-	version, named := fileVersion(nb), fileStamps(nb, slices.Concat(scan(nb).texts, g.opts.Args))
+	version := fileVersion(nb)
+	dir, _ := os.Getwd() // Relative names mean other files elsewhere.
 	for _, p := range g.points {
-		args, stamps := []string{"run", "--grid-part", version}, named
+		args := []string{"run", "--grid-part", version}
 		for _, s := range slices.Concat(g.opts.Params, p) {
 			args = append(args, "-p", s.Name+"="+s.Value)
-			stamps += fileStamps(nb, []string{param.Unquote(s.Value)})
 		}
 		args = slices.Concat(args, []string{"--", nb.Path}, g.opts.Args)
-		g.job.Parts = append(g.job.Parts, batch.Part{Name: p.String(), Args: args, Key: batch.Key(fmt.Appendf(nil, "%q", args), []byte(stamps))})
+		g.job.Parts = append(g.job.Parts, batch.Part{Name: p.String(), Args: args, Key: batch.Key(fmt.Appendf(nil, "%q in %q", args, dir))})
 	}
 }
 
-// fileVersion changes with anything in a notebook but its outputs, and with gophernb's version.
+// fileVersion changes with anything in a notebook but its outputs.
 func fileVersion(nb *notebook.Notebook) string {
 	bare := *nb
 	bare.Cells = nil
@@ -135,20 +143,28 @@ func fileVersion(nb *notebook.Notebook) string {
 		bare.Cells = append(bare.Cells, &blank)
 	}
 	data, _ := bare.JSON() // What has been read can be written.
-	return batch.Key([]byte(kernel.Version), data)
+	return batch.Key(data)
 }
 
-// fileStamps changes when one of the files that texts name does, so that no part outlives its data.
-func fileStamps(nb *notebook.Notebook, texts []string) (stamps string) {
-	for _, path := range texts {
-		if !nb.Script && !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(nb.Path), path)
+// dropStale deletes each finished part that has read something which has changed since.
+// With doubtful, it also deletes those of which that cannot be known.
+func (g *gridRun) dropStale(doubtful bool) error {
+	stamps := map[reads.Source]string{}
+	changed := func(r reads.Read) bool {
+		if stamps[r.Source] == "" {
+			stamps[r.Source] = r.Source.Stamp()
 		}
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			stamps += fmt.Sprintln(path, info.Size(), info.ModTime().UnixNano())
+		return stamps[r.Source] != r.Stamp || doubtful && r.Kind == reads.Unknown
+	}
+	for _, p := range g.job.Parts {
+		path := g.job.Path(p)
+		if kept, err := readPart(path); err != nil || slices.ContainsFunc(kept.Reads, changed) {
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
 		}
 	}
-	return stamps
+	return nil
 }
 
 // runParts runs the first point alone, to learn whether the cells measure. If so, points that ran together would disturb each other.

@@ -17,8 +17,6 @@ type mentions struct {
 	params, variables []string
 	// open says that there may be more params: a name is computed, or code is loaded from a file.
 	open bool
-	// texts are the string literals and the arguments of %load. Some may name files.
-	texts []string
 }
 
 func scan(nb *notebook.Notebook) (m mentions) {
@@ -44,7 +42,6 @@ func (m *mentions) scanCell(source string) {
 	for _, tok, text := s.Scan(); tok != token.EOF; _, tok, text = s.Scan() {
 		if tok == token.STRING {
 			text, _ = strconv.Unquote(text) // The cell's run reports a bad one.
-			m.texts = append(m.texts, text)
 		}
 		all = append(all, lexeme{tok, text})
 	}
@@ -63,9 +60,7 @@ func (m *mentions) scanCell(source string) {
 		}
 	}
 	for line := range strings.Lines(source) {
-		if file, ok := strings.CutPrefix(strings.TrimSpace(line), "%load "); ok {
-			m.open, m.texts = true, append(m.texts, strings.Trim(file, ` "'`))
-		}
+		m.open = m.open || strings.HasPrefix(strings.TrimSpace(line), "%load ")
 	}
 }
 

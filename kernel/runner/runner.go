@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/kernel/export"
@@ -80,7 +81,7 @@ func Run(path string, opts Options) error {
 	case opts.Grid.Axes != nil:
 		return runGrid(nb, before, opts)
 	case opts.Part != "" && opts.Part != fileVersion(nb):
-		return fmt.Errorf("%s or gophernb has changed since the grid was started", path)
+		return fmt.Errorf("%s has changed since the grid was started", path)
 	}
 	for _, out := range opts.Outputs {
 		if err := checkOutput(nb, before, out); err != nil {
@@ -124,7 +125,7 @@ func Run(path string, opts Options) error {
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(part{stdout.String(), stderr.String(), data, r.origin})
+	return json.NewEncoder(os.Stdout).Encode(part{stdout.String(), stderr.String(), data, r.origin, r.reads})
 }
 
 // A run is one pass over a notebook.
@@ -138,6 +139,7 @@ type run struct {
 
 	watch    bool // Whether the worker reports what follows.
 	origin   export.Origin
+	reads    []reads.Read
 	measured atomic.Bool
 	noted    bool // Whether the origin has the variables of the parameters cell.
 }
@@ -154,6 +156,9 @@ func (r *run) start(opts Options) (err error) {
 	}
 	r.watch, r.origin.Args = r.record != nil || opts.Check || opts.Params != nil, opts.Args
 	settings := worker.Options{Args: append([]string{r.nb.Path}, opts.Args...), Unlimited: true, Watch: r.watch}
+	if opts.Part != "" {
+		settings.Env = []string{reads.Watch}
+	}
 	if r.nb.Script {
 		settings.Stdin = os.Stdin
 	} else {
@@ -316,7 +321,7 @@ func (r *run) event(c *notebook.Cell, e worker.Event) {
 
 // note adds a cell's inputs to the origin. A worker that has been replaced knows only the later ones.
 func (r *run) note(inputs worker.Inputs) {
-	r.origin.Seeds = r.origin.Seeds.With(inputs.Seeds)
+	r.origin.Seeds, r.reads = r.origin.Seeds.With(inputs.Seeds), append(r.reads, inputs.Reads...)
 	for _, s := range inputs.Params {
 		if !slices.Contains(r.origin.Params, s) {
 			r.origin.Params = append(r.origin.Params, s)

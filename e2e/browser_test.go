@@ -19,7 +19,7 @@ import (
 // A browser is one tab of a headless Chromium that resolves no host but loopback.
 // Its methods fail the test on an error.
 type browser struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 
 	mu     sync.Mutex
@@ -27,7 +27,7 @@ type browser struct {
 }
 
 // startBrowser starts Chromium, with a window of 1200 by 900, until the test ends.
-func startBrowser(t *testing.T) *browser {
+func startBrowser(t testing.TB) *browser {
 	t.Helper()
 	path, err := exec.LookPath("chromium")
 	if err != nil {

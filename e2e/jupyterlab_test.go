@@ -15,7 +15,7 @@ import (
 )
 
 // startJupyterLab serves dir on loopback until the test ends, and returns the address of a notebook in it.
-func startJupyterLab(t *testing.T, dir, name string, flags ...string) string {
+func startJupyterLab(t testing.TB, dir, name string, flags ...string) string {
 	runtimeDir, token := t.TempDir(), rand.Text()
 	cmd := exec.CommandContext(t.Context(), "jupyter", "lab", "--no-browser", "--allow-root", "--expose-app-in-browser",
 		"--ip=127.0.0.1", "--port=0", "--IdentityProvider.token="+token, "--ServerApp.root_dir="+dir, "--log-level=WARN",

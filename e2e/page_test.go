@@ -5,12 +5,16 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -101,6 +105,7 @@ func TestPage(t *testing.T) {
 		"a lab":          pageInALab,
 		"saving":         pageSaves,
 		"a pulled cable": pageWithAPulledCable,
+		"a taken port":   pageWithATakenPort,
 		"guards":         pageGuards,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -274,6 +279,58 @@ func pageWithAPulledCable(b *browser, s *served) {
 	b.see("#saved", "Saved")
 }
 
+// pageWithATakenPort leaves a tab open while the server is down, and a stand-in that notes each request has its port.
+func pageWithATakenPort(b *browser, s *served) {
+	s.write("a.gnb", "")
+	b.openNotebook(s.url + "notebooks/a.gnb?token=" + s.token)
+	b.waitFor(`document.activeElement.matches("textarea")`)
+	port := evaluate[string](b, "location.port")
+	s.stop()
+
+	// The stand-in passes on proofs from the user's next server, which has had to take another port.
+	next, _ := url.Parse(startServe(b.t).url)
+	var mu sync.Mutex
+	var received []string
+	standIn := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		dump, _ := httputil.DumpRequest(r, true)
+		mu.Lock()
+		received = append(received, string(dump))
+		mu.Unlock()
+		if r.URL.Path == "/proof" {
+			httputil.NewSingleHostReverseProxy(next).ServeHTTP(w, r)
+		} else {
+			fmt.Fprint(w, "<title>Stand-in</title><link rel=icon href=data:,>")
+		}
+	}))
+	standIn.Listener.Close()
+	var err error
+	if standIn.Listener, err = net.Listen("tcp", "127.0.0.1:"+port); err != nil {
+		b.t.Fatal(err)
+	}
+	standIn.Start()
+	b.runCode("// my answer")
+	b.see(".notice", "Something other than your server")
+	mu.Lock()
+	for _, request := range received {
+		if !strings.HasPrefix(request, "GET /proof?") || strings.Contains(request, "Cookie") || strings.Contains(request, "Gophernb") || strings.Contains(request, "a.gnb") {
+			b.t.Errorf("the stand-in has got:\n%s", request)
+		}
+	}
+	mu.Unlock()
+
+	// After a reload the address is the stand-in's, with all that the browser has stored for it.
+	evaluate[bool](b, `BeforeUnloadEvent.prototype.preventDefault = () => {}, true`)
+	b.open(s.url + "notebooks/a.gnb")
+	if stored := evaluate[string](b, `JSON.stringify([localStorage, sessionStorage])`); strings.Contains(stored, "my answer") {
+		b.t.Errorf("the stand-in can read %s", stored)
+	}
+	standIn.Close()
+	again := startServeAt(b.t, s.dir, port)
+	b.openNotebook(again.url + "notebooks/a.gnb?token=" + again.token)
+	b.expectSources("// my answer", "")
+	b.see("#saved", "Saved")
+}
+
 // prying tries to reach the server at url in each way that a script has, and reports those that have worked.
 func prying(url string) string {
 	return `<script>(async () => {
@@ -312,7 +369,7 @@ func pageGuards(b *browser, s *served) {
 
 	// The token.
 	b.open(s.url + "tree/")
-	if got := fetchStatus("/api/contents", ""); got != 403 {
+	if got := evaluate[int](b, `fetch("/api/contents").then((r) => r.status)`); got != 403 {
 		b.t.Errorf("without the token: %d", got)
 	}
 	b.do(chromedp.SendKeys("[name=token]", "wrong\r"), chromedp.WaitVisible(".problem"))
@@ -342,8 +399,8 @@ func pageGuards(b *browser, s *served) {
 		b.t.Error("stored HTML has run in the page, or called the API")
 	}
 	kernel := evaluate[string](b, `import("/static/api.js").then((api) => (window.api = api).request("GET", "kernels")).then(([kernel]) => kernel.id)`)
-	if !evaluate[bool](b, `new Promise((resolve) => Object.assign(api.openSocket("kernels/`+kernel+`/channels"),
-		{ onopen: ({ target }) => (window.opened = true, target.send(new Uint8Array(2 ** 25 + 1))), onclose: () => resolve(window.opened) }))`) {
+	if !evaluate[bool](b, `api.openSocket("kernels/`+kernel+`/channels").then(({ socket }) =>
+		new Promise((resolve) => Object.assign(socket, { onclose: () => resolve(true) }).send(new Uint8Array(2 ** 25 + 1))))`) {
 		b.t.Error("the page's own websocket was refused")
 	}
 	b.keys("b\r")

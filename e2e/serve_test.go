@@ -20,16 +20,18 @@ import (
 
 // A served is a running "gophernb serve" with a folder of its own.
 type served struct {
-	t               *testing.T
+	t               testing.TB
 	dir, url, token string
 	// stop sends SIGTERM, waits, and returns all that the server has printed but its address.
 	stop func() string
 }
 
-func startServe(t *testing.T) *served {
+func startServe(t testing.TB) *served { return startServeAt(t, t.TempDir(), "0") }
+
+func startServeAt(t testing.TB, dir, port string) *served {
 	t.Helper()
-	s := &served{t: t, dir: t.TempDir()}
-	cmd := exec.Command(binary, "serve", s.dir, "--port", "0", "--no-browser")
+	s := &served{t: t, dir: dir}
+	cmd := exec.Command(binary, "serve", s.dir, "--port", port, "--no-browser")
 	var logged bytes.Buffer
 	cmd.Stderr = &logged
 	stdout, err := cmd.StdoutPipe()
@@ -70,7 +72,7 @@ func (s *served) write(name, content string) {
 
 func (s *served) read(name string) string { return fileText(s.t, filepath.Join(s.dir, name)) }
 
-func fileText(t *testing.T, path string) string {
+func fileText(t testing.TB, path string) string {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {

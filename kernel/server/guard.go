@@ -20,6 +20,7 @@ type guard struct {
 	dir         string // the served folder, which a browser is told when it signs in
 	hosts       []string
 	certificate *x509.Certificate
+	identity    *identity
 }
 
 func newGuard(token string, hosts []string) *guard {
@@ -42,6 +43,8 @@ func (g *guard) protect(next http.Handler) http.Handler {
 			return refuse(http.StatusForbidden, "this server does not answer to the name %q; see --allow-host", r.Host)
 		case !sameOrigin(r):
 			return refuse(http.StatusForbidden, "a page from another origin may not use this server")
+		case path == "/proof":
+			return g.identity.prove(w, r)
 		case path == "/login" && r.Method == http.MethodPost:
 			body, err := readBody(w, r, maxBody)
 			if err != nil {
@@ -57,7 +60,12 @@ func (g *guard) protect(next http.Handler) http.Handler {
 			query.Del("token")
 			plain.RawQuery = query.Encode()
 			return g.signIn(w, r, token, plain.RequestURI())
-		case isStatic(r), g.hasToken(r), g.hasCookie(r) && (isView(r) || g.hasKey(r) || g.hasTicket(r)):
+		case g.hasCookie(r) && g.hasKey(r):
+			if err := g.identity.unseal(w, r); err != nil {
+				return err
+			}
+			fallthrough
+		case isStatic(r), g.hasToken(r), g.hasCookie(r) && (isView(r) || g.hasTicket(r)):
 			next.ServeHTTP(w, r)
 			return nil
 		case !visit:

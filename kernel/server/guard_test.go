@@ -35,7 +35,7 @@ func TestEveryRouteNeedsTheToken(t *testing.T) {
 		"GET /", "GET /tree/", "GET /notebooks/tour.ipynb", "GET /files/a.txt", "GET /api", "GET /api/status", "GET /api/kernelspecs",
 		"GET /kernelspecs/gophernb/logo-svg.svg", "POST /api/kernels", "GET /api/kernels/x/channels", "POST /api/sessions", "GET /api/course",
 		"GET /api/contents/a.txt", "DELETE /api/contents/a.txt", "POST /api/markdown", "GET /api/kernels?token=", "GET /?token=wrong",
-		"GET /files/..%2Fstatic/a.txt", "GET /static/..%2Ffiles%2Fa.txt", "POST /login", "GET /login", "GET /api/tickets/a.txt",
+		"GET /files/..%2Fstatic/a.txt", "GET /static/..%2Ffiles%2Fa.txt", "POST /login", "GET /login", "GET /api/tickets/a.txt", "GET /api/identity",
 	} {
 		for _, headers := range [][]string{nil, {"Authorization", "token "}, {"Authorization", "token " + testToken[1:]}, {"Cookie", "gophernb-" + s.address.Port() + "=" + testToken}, {keyHeader, s.guard.key}, {"Accept", "text/html"}} {
 			if a := s.send(request, "", headers...); a.status != 403 || strings.Contains(a.body, "private") || a.header.Get("Set-Cookie") != "" {
@@ -88,7 +88,7 @@ func TestCookieAloneGetsNothing(t *testing.T) {
 	for request, want := range map[string]int{
 		"GET /": 200, "GET /tree/": 200, "GET /notebooks/secret.txt": 200, "GET /login": 403, "POST /login": 403, "GET /?token=" + value: 403,
 		"GET /files/secret.txt": 200, "GET /files/secret.txt?ticket=" + ticket: 200, "HEAD /files/secret.txt": 403, "GET /api/tickets/secret.txt": 403,
-		"GET /api/contents/secret.txt": 403, "DELETE /api/contents/a%20b.txt?ticket=" + ticket: 403, "POST /api/kernels": 403,
+		"GET /api/contents/secret.txt": 403, "DELETE /api/contents/a%20b.txt?ticket=" + ticket: 403, "POST /api/kernels": 403, "GET /api/identity": 403,
 		"GET /api/kernels/" + kernel + "/channels": 403, "GET /tree/../files/secret.txt": 307, "GET /tree/..%2Ffiles/secret.txt": 200,
 	} {
 		a := s.send(request, "", "Cookie", cookie, "Accept", "text/html", "Sec-Fetch-Site", "same-origin", keyHeader, value,

@@ -108,6 +108,7 @@ func Listen(opts Options) (*Server, error) {
 	}
 	port := strconv.Itoa(s.listener.Addr().(*net.TCPAddr).Port)
 	s.address.Host, s.guard.dir = net.JoinHostPort(name, port), s.folder.dir
+	s.guard.identity = newIdentity(s.listener.Addr().String())
 	if secure {
 		s.listener = tls.NewListener(s.listener, config)
 	}
@@ -187,6 +188,7 @@ func (s *Server) routes() http.Handler {
 		"DELETE /api/contents/{path...}": s.folder.delete,
 		"GET /files/{path...}":           s.folder.serveFile,
 		"GET /api/tickets/{path...}":     s.guard.issueTicket,
+		"GET /api/identity":              s.guard.identity.tell,
 
 		"GET /api/course":           s.listCourse,
 		"GET /api/course/{path...}": getLesson,

@@ -1,5 +1,6 @@
 // Requests to the server, and the paths in them.
 import { notice } from "./dom.js";
+import { key, prove, proved, seal, unreachable } from "./trust.js";
 
 export const encode = (path) => path.split("/").map(encodeURIComponent).join("/");
 export const folderOf = (path) => path.split("/").slice(0, -1).join("/");
@@ -13,11 +14,33 @@ export const parse = (text) => JSON.parse(text, (_, value, context) =>
 
 // Signing in stores the served folder's path, and the key without which the cookie is worth nothing.
 export const root = localStorage.getItem("root") ?? "";
-// The key is read each time, since another tab may have signed in anew.
-const key = () => localStorage.getItem("signInKey") ?? "";
 
-export const fetchWithKey = (path, options) => fetch(path, { ...options, headers: { ...options?.headers, "X-Gophernb-Key": key() } });
-export const openSocket = (path) => new WebSocket(`${location.origin.replace("http", "ws")}/api/${path}`, ["gophernb", `key.${key()}`]);
+export async function fetchWithKey(path, { method, headers, body } = {}) {
+  const sealed = body && await seal(body);
+  await prove();
+  try {
+    return await fetch(path, { method, body: sealed, headers: { ...headers, ...sealed && { "X-Gophernb-Sealed": "1" }, "X-Gophernb-Key": key() } });
+  } catch {
+    throw unreachable();
+  }
+}
+
+// openSocket gives an open socket, and the events of the messages that have come so far.
+export async function openSocket(path) {
+  const early = [];
+  let socket;
+  try {
+    await proved(() => new Promise((onopen, reject) => {
+      socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/${path}`, ["gophernb", `key.${key()}`]);
+      Object.assign(socket, { onopen, onclose: () => reject(unreachable()), onmessage: (event) => early.push(event) });
+    }));
+    if (socket.readyState !== WebSocket.OPEN) throw unreachable();
+  } catch (error) {
+    socket?.close();
+    throw error;
+  }
+  return { socket, early };
+}
 
 addEventListener("storage", ({ key }) => key === "signInKey" && notice("sign-in"));
 
@@ -36,14 +59,8 @@ export async function withTicket(address) {
 
 // request gives the answer's JSON. Its errors have the HTTP status, which is 0 if the server was not reached.
 export async function request(method, path, body, headers) {
-  if (!JSON.rawJSON) throw new Error("This browser is too old. The page needs Chrome or Edge 123, Firefox 135 or Safari 18.4.");
-  let response, text;
-  try {
-    response = await fetchWithKey(`/api/${path}`, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
-    text = await response.text();
-  } catch {
-    throw Object.assign(new Error("The server cannot be reached."), { status: 0 });
-  }
+  const response = await fetchWithKey(`/api/${path}`, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
+  const text = await response.text().catch(() => Promise.reject(unreachable()));
   const value = response.headers.get("Content-Type") === "application/json" ? parse(text) : undefined;
   if (response.ok) return value;
   const signedOut = response.headers.has("WWW-Authenticate");

@@ -1,6 +1,7 @@
 // Keeps typing that is not saved yet in the browser's storage, where it outlasts the tab and the server.
 import { parse, root } from "./api.js";
 import { randomID } from "./dom.js";
+import { bytesOf, charactersOf, seal, unseal } from "./trust.js";
 
 const tab = randomID();
 // The lock shows other tabs that this one is still there to look after its draft.
@@ -8,16 +9,22 @@ navigator.locks?.request(tab, () => new Promise(() => {}));
 
 const prefix = () => `draft ${JSON.stringify([root, document.body.dataset.path])} `;
 
+let turn = 0; // Only the last call counts, however long those before it take.
+
 // keepDraft stores the cells, less the bulky parts that the file has too, with the hash of the file that they come from.
-export function keepDraft(hash, cells) {
+export async function keepDraft(hash, cells) {
+  const own = ++turn, sealed = await seal(JSON.stringify({ hash, cells: cells.map(({ outputs, attachments, ...cell }) => cell) }));
   try {
-    localStorage.setItem(prefix() + tab, JSON.stringify({ hash, cells: cells.map(({ outputs, attachments, ...cell }) => cell) }));
+    if (own === turn) localStorage.setItem(prefix() + tab, charactersOf(sealed));
   } catch {
     // The storage is full. Closing the tab still brings a warning.
   }
 }
 
-export const dropDraft = () => localStorage.removeItem(prefix() + tab);
+export function dropDraft() {
+  turn++;
+  localStorage.removeItem(prefix() + tab);
+}
 
 // adoptDraft gives a draft whose tab has gone, if there is one, and makes it this tab's.
 export async function adoptDraft() {
@@ -25,10 +32,10 @@ export async function adoptDraft() {
   const key = Object.keys(localStorage).find((key) => key.startsWith(prefix()) && (!alive.includes(key) || key === prefix() + sessionStorage.getItem("left")));
   sessionStorage.removeItem("left");
   if (!key) return null;
-  const text = localStorage.getItem(key);
+  const stored = localStorage.getItem(key);
   localStorage.removeItem(key);
-  localStorage.setItem(prefix() + tab, text);
-  return parse(text);
+  localStorage.setItem(prefix() + tab, stored);
+  return parse(await unseal(bytesOf(stored)));
 }
 
 // After a reload, the lock of the page before may linger.

@@ -48,20 +48,21 @@ export class Kernel extends EventTarget {
     this.#emit("reset");
   }
 
-  #connect({ execution_state }) {
-    const socket = this.#socket = openSocket(`kernels/${this.id}/channels?session_id=${this.client}&after=${this.lastSeen}`);
-    socket.onopen = () => {
-      this.#failures = 0;
-      this.#become(execution_state);
-      for (const text of this.#outbox.splice(0)) socket.send(text);
-      this.#emit("open");
-    };
+  async #connect({ execution_state }) {
+    const { socket, early } = await openSocket(`kernels/${this.id}/channels?session_id=${this.client}&after=${this.lastSeen}`).catch(() => ({}));
+    if (!socket) return this.#wait();
+    this.#socket = socket;
     socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
     socket.onclose = () => {
       this.#socket = null;
       this.#forgetQuestions();
       this.#wait();
     };
+    this.#failures = 0;
+    this.#become(execution_state);
+    for (const text of this.#outbox.splice(0)) socket.send(text);
+    this.#emit("open");
+    early.forEach(socket.onmessage);
   }
 
   #wait() {

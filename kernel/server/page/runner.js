@@ -147,7 +147,7 @@ export class Runner {
   // suspend gives what resume needs to pick up the cells under way after the page is loaded again.
   suspend(cells) {
     const open = this.#open, { id, client, lastSeen } = this.kernel;
-    const runs = open.map(({ id, cell, expected, code, began }) => ({ id, index: cells.indexOf(cell), expected, code, began }));
+    const runs = open.map(({ id, cell, expected, began }) => ({ id, index: cells.indexOf(cell), expected, began }));
     return { kernel: { id, client, lastSeen: open[0]?.first ?? lastSeen }, runs };
   }
 
@@ -155,7 +155,7 @@ export class Runner {
     Object.assign(this.kernel, kernel);
     for (const run of runs) {
       const cell = cells[run.index];
-      if (cell?.type === "code") this.#add({ ...run, cell });
+      if (cell?.type === "code") this.#add({ ...run, cell, code: cell.source });
     }
   }
 }

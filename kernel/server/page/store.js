@@ -26,6 +26,7 @@ export class Store {
   #pause = 1000; // from the last change to a save
   #dirtySince;
   #draftTimer;
+  #draftPause = 0; // Sealing cannot end once the tab closes, so a draft is made as soon as its cost allows.
 
   constructor(cells) {
     this.cells = cells;
@@ -34,9 +35,9 @@ export class Store {
     // The tab that the user has just left may end its save after this one has got the focus.
     saves.onmessage = ({ data }) => data === dataset.path && document.hasFocus() && follow();
     addEventListener("blur", () => this.dirty && this.save());
-    addEventListener("pagehide", () => this.#draftTimer && this.#keepDraft());
     addEventListener("beforeunload", (event) => {
       if (!this.dirty) return;
+      if (this.#draftTimer) this.#keepDraft();
       this.save();
       event.preventDefault();
     });
@@ -121,7 +122,7 @@ export class Store {
 
   // edited is for a change that the user has made.
   edited() {
-    this.#draftTimer ??= setTimeout(() => this.#keepDraft(), 250);
+    this.#draftTimer ??= setTimeout(() => this.#keepDraft(), this.#draftPause);
     this.#editedVersion = this.#version + 1;
     this.#changed();
   }
@@ -148,8 +149,9 @@ export class Store {
     clearTimeout(this.#draftTimer);
     this.#draftTimer = null;
     if (!this.#edited) return dropDraft();
-    const places = new Map(this.#savedIDs.map((id, i) => [id, placeID(i)]));
+    const start = performance.now(), places = new Map(this.#savedIDs.map((id, i) => [id, placeID(i)]));
     keepDraft(this.#hash, this.cells.all.map((cell) => ({ ...cell.toJSON(), id: this.#hasIDs ? cell.id : places.get(cell.id) ?? randomID() })));
+    this.#draftPause = Math.min(2000, 100 * (performance.now() - start));
   }
 
   toJSON() {

@@ -9,8 +9,17 @@ const byNode = new WeakMap();
 // cellAt gives the cell that holds a node.
 export const cellAt = (node) => byNode.get(node?.closest?.(".cell"));
 
+// Until a cell is built, the start of its text stands in, for the browser's search and for screen readers.
+const standInLength = 20_000;
+
 export class Cell {
   #data;
+  #editor;
+  #standIn;
+  #label;
+  #clock;
+  #time = "";
+  #blamed;
 
   constructor(data) {
     this.#data = data;
@@ -18,27 +27,59 @@ export class Cell {
     // nbgrader locks cells in this way. A type of cell from the future is kept as it is.
     this.locked = data.metadata?.editable === false || this.type !== data.cell_type;
     this.lasting = data.metadata?.deletable === false;
-    this.editor = new Editor(textOf(data.source), this.type, this.locked);
-    this.editor.input.addEventListener("input", () => {
-      data.source = this.editor.text;
-      this.node.classList.add("edited");
-    });
-    this.body = el("div.body", {}, this.editor.node);
+    this.body = el("div.body");
     this.node = el(`div.cell.${this.type}`, { tabIndex: -1, role: "group", ariaLabel: `${this.type} cell` }, this.body);
     this.node.classList.toggle("locked", this.locked);
     byNode.set(this.node, this);
-    if (this.type === "code") {
-      this.outputs = new Outputs(data.outputs ?? []);
-      this.label = el("span.count");
-      this.clock = el("small.clock");
-      this.node.prepend(el("button.gutter", { tabIndex: -1, title: "Run or interrupt this cell" }, this.label, icon("run"), icon("stop")));
-      this.editor.node.append(this.clock);
-      this.body.append(this.outputs.node);
-      this.count = data.execution_count ?? null;
-    } else if (this.type === "markdown") {
+    const { source } = this;
+    if (this.type === "markdown") {
       this.text = this.body.appendChild(el("div.text"));
       this.ready = this.render();
+    } else {
+      this.#standIn = this.body.appendChild(el("div.unbuilt", {}, source.slice(0, standInLength)));
     }
+    if (this.type === "code") {
+      this.outputs = new Outputs(data.outputs ?? []);
+      this.body.append(this.outputs.node);
+      this.count = data.execution_count ?? null;
+    }
+    // These are guesses: what it costs to build the cell, where a small one is 1, and its height in pixels.
+    const size = this.outputs?.size ?? 0;
+    this.weight = 1 + source.length / 2000 + size / 10_000;
+    this.height = 34 + 21 * source.split("\n").length + (size && Math.min(500, 28 + size / 2));
+  }
+
+  build() {
+    if (this.#editor) return;
+    this.#editor = new Editor(this.source, this.type, this.locked);
+    this.#editor.input.addEventListener("input", () => {
+      this.#data.source = this.#editor.text;
+      this.node.classList.add("edited");
+    });
+    this.#standIn?.remove();
+    this.body.prepend(this.#editor.node);
+    if (!this.outputs) return;
+    this.#label = el("span.count");
+    this.#clock = this.#editor.node.appendChild(el("small.clock", {}, this.#time));
+    this.node.prepend(el("button.gutter", { tabIndex: -1, title: "Run or interrupt this cell" }, this.#label, icon("run"), icon("stop")));
+    this.state = this.node.dataset.state;
+    this.blame(this.#blamed);
+    this.outputs.build();
+  }
+
+  get editor() {
+    this.build();
+    return this.#editor;
+  }
+
+  set time(text) {
+    if (text !== this.#time) this.#clock?.replaceChildren(...text ? [text] : []);
+    this.#time = text;
+  }
+
+  blame(line) {
+    this.#blamed = line;
+    this.#editor?.picture.blame(line);
   }
 
   static blank(type = "code", source = "") { return new Cell({ cell_type: type, id: randomID(), metadata: {}, source }); }
@@ -70,7 +111,7 @@ export class Cell {
 
   set state(state) {
     this.node.dataset.state = state;
-    this.label.textContent = `[${state ? "*" : JSON.stringify(this.count).replace("null", " ")}]`;
+    if (this.#label) this.#label.textContent = `[${state ? "*" : JSON.stringify(this.count).replace("null", " ")}]`;
   }
 
   // edit gives the editor the focus, with the caret at offset if there is one.
@@ -84,11 +125,12 @@ export class Cell {
 
   async render() {
     const { source } = this;
-    if (document.activeElement === this.editor.input) this.node.focus({ preventScroll: true });
+    if (document.activeElement === this.#editor?.input) this.node.focus({ preventScroll: true });
     this.node.classList.add("rendered");
     const nodes = source.trim() ? await markdown(source, this.#data.attachments) : el("p.hint", {}, "Double-click, or press Enter, to write here.");
     if (source !== this.source) return;
     this.text.replaceChildren(nodes);
+    this.headings = [...this.text.querySelectorAll("h1, h2, h3")];
     this.node.dispatchEvent(new Event("rendered", { bubbles: true }));
   }
 

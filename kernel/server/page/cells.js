@@ -1,11 +1,13 @@
 // The list of cells, the selection in it, and the changes to it that can be undone.
 import { Cell, cellAt } from "./cell.js";
-import { randomID } from "./dom.js";
+import { lastWith, randomID } from "./dom.js";
+import { arrange, buildAround } from "./parts.js";
 
 export class Cells {
   all = [];
   active;
   #anchor; // the other end of the selection
+  #marked = []; // the cells that show as selected
   #undo = [];
   #redo = [];
   #clipboard = [];
@@ -14,6 +16,7 @@ export class Cells {
   constructor(node, changed) {
     Object.assign(this, { node, changed });
     node.addEventListener("focusin", ({ target }) => cellAt(target) === this.active || target.localName === "iframe" || this.#mark(cellAt(target)));
+    addEventListener("beforeprint", () => this.all.forEach((cell) => cell.build()));
     node.addEventListener("mousedown", (event) => {
       const cell = cellAt(event.target);
       if (!cell || !event.shiftKey || cell === this.active) return cell && this.#mark(cell);
@@ -23,6 +26,12 @@ export class Cells {
   }
 
   get index() { return this.all.indexOf(this.active); }
+
+  // atHeight gives the cell at a height in the window, or the nearest. It measures no part that the browser has skipped.
+  atHeight(y) {
+    const last = (nodes) => nodes[lastWith(nodes, (node) => node.getBoundingClientRect().top <= y)];
+    return cellAt(last(last(this.node.children).children));
+  }
 
   // #range gives the start and the end of the selection.
   get #range() {
@@ -34,12 +43,14 @@ export class Cells {
 
   #mark(cell, extend) {
     if (this.active) this.active.node.tabIndex = -1;
-    for (const node of this.node.querySelectorAll(".cell.active, .cell.selected")) node.classList.remove("active", "selected");
+    for (const { node } of this.#marked) node.classList.remove("active", "selected");
     this.active = cell;
     if (!extend) this.#anchor = cell;
     cell.node.tabIndex = 0;
     cell.node.classList.add("active");
-    if (this.#anchor !== cell) for (const { node } of this.selected) node.classList.add("selected");
+    buildAround(cell.node);
+    this.#marked = this.selected;
+    if (this.#anchor !== cell) for (const { node } of this.#marked) node.classList.add("selected");
     this.node.dispatchEvent(new Event("selected"));
   }
 
@@ -55,23 +66,17 @@ export class Cells {
 
   // revealOutput scrolls to the rest of an output that starts on the screen, if the user is still at its cell.
   revealOutput(cell) {
+    if (![cell, this.all[this.all.indexOf(cell) + 1]].includes(this.active)) return;
     const { top, bottom } = cell.outputs.node.getBoundingClientRect(), by = Math.min(bottom + 90 - innerHeight, top - innerHeight / 3);
-    if ([cell, this.all[this.all.indexOf(cell) + 1]].includes(this.active) && top < innerHeight && bottom > innerHeight - 30 && by > 0) scrollBy({ top: by, behavior: "smooth" });
+    if (top < innerHeight && bottom > innerHeight - 30 && by > 0) scrollBy({ top: by, behavior: "smooth" });
   }
 
   step(by, extend) { this.select(this.all[this.index + by], extend); }
 
-  // #show makes the elements follow the list. It moves as few as it can, since a frame that is moved loads again.
   #show(all, active, anchor = active) {
-    const kept = new Set(all);
-    for (const cell of this.all) if (!kept.has(cell)) cell.node.remove();
-    let next = null;
-    for (const { node } of all.toReversed()) {
-      if (node.parentNode !== this.node || node.nextSibling !== next) this.node.insertBefore(node, next);
-      next = node;
-    }
+    arrange(this.node, this.all, all);
     this.all = all;
-    this.node.classList.toggle("many", all.length > 150);
+    this.node.dispatchEvent(new Event("listed"));
     this.#anchor = anchor;
     this.select(active, true);
   }

@@ -20,11 +20,7 @@ const icons = {
   directory: "M1.5 3.5h4.5l1.5 2h7v7.5h-13z", file: "M3.5 1.5h6l3 3v10h-9zM9.5 1.5v3h3", notebook: "M3 1.5h10v13H3zM5.5 5h5M5.5 8h5M5.5 11h3",
 };
 
-export function icon(name) {
-  const holder = el("span.icon", { ariaHidden: "true" });
-  holder.innerHTML = `<svg viewBox="0 0 16 16"><path d="${icons[name]}"/></svg>`;
-  return holder;
-}
+export const icon = (name) => el("span.icon", { ariaHidden: "true", innerHTML: `<svg viewBox="0 0 16 16"><path d="${icons[name]}"/></svg>` });
 
 // button makes one with an icon, a text or both. What its action throws is shown as a notice.
 export function button({ icon: name, text, title, primary }, action) {
@@ -86,6 +82,17 @@ export function switchTheme() {
   else localStorage.setItem("theme", next);
   document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
   dispatchEvent(new Event("theme"));
+}
+
+// lastWith gives the index of the last item that passes a test, or 0. Those that pass must come first.
+export function lastWith(items, test) {
+  let low = 0;
+  for (let high = items.length - 1; low < high;) {
+    const middle = (low + high + 1) >> 1;
+    if (test(items[middle])) low = middle;
+    else high = middle - 1;
+  }
+  return low;
 }
 
 export const randomID = () => Array.from(crypto.getRandomValues(new Uint8Array(6)), (b) => b.toString(16).padStart(2, "0")).join("");

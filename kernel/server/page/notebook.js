@@ -10,6 +10,7 @@ import { keyOf, listen } from "./keys.js";
 import { anchor } from "./markup.js";
 import { watchHeadings } from "./outline.js";
 import { choose } from "./palette.js";
+import { buildAround } from "./parts.js";
 import { Runner } from "./runner.js";
 import { Store } from "./store.js";
 
@@ -27,6 +28,7 @@ const commands = commandsFor({ cells, kernel, runner, store, assistant, showPale
 
 // showFailure points out an error that the user cannot see, as after "Run all".
 function showFailure(cell) {
+  cell.build();
   const { top, bottom } = cell.outputs.node.lastChild.getBoundingClientRect(), close = () => notice("failure");
   if (bottom > 60 && top < innerHeight || Math.abs(cells.all.indexOf(cell) - cells.index) <= 1) return;
   notice("failure", `Cell ${cell.count} has failed, and the cells after it were not run.`, {
@@ -111,14 +113,18 @@ function watchCells() {
 async function keepPlace() {
   const key = () => `place ${dataset.path}`, place = JSON.parse(sessionStorage.getItem(key()));
   sessionStorage.removeItem(key()); // A tab that is duplicated must not pass for this one.
-  addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify({ index: cells.index, scrollY, ...runner.suspend(cells.all) })));
+  // The heights of cells that have not been seen are guesses, so the place is kept as a cell and not as a distance.
+  const inView = (cell = cells.atHeight(0)) => ({ seen: cells.all.indexOf(cell), top: cell.node.getBoundingClientRect().top });
+  addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify({ index: cells.index, ...inView(), ...runner.suspend(cells.all) })));
   if (place?.runs.length) runner.resume(place, cells.all);
   kernel.start();
   await Promise.all(cells.all.map((cell) => cell.ready));
   history.scrollRestoration = "manual";
   if (place) {
     cells.select(cells.all[place.index]);
-    scrollTo(0, place.scrollY);
+    const { node } = cells.all[place.seen] ?? cells.active;
+    buildAround(node);
+    scrollBy(0, node.getBoundingClientRect().top - place.top);
   } else if (location.hash) {
     document.getElementById(anchor(decodeURIComponent(location.hash.slice(1))))?.scrollIntoView();
   } else if (cells.all.length === 1 && !cells.active.source) {

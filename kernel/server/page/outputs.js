@@ -33,20 +33,34 @@ function showError({ ename, evalue, traceback }) {
   return node;
 }
 
+// standIn gives the start of an output's text, for a cell that is not built.
+const standIn = (output) => `${textOf(output.text ?? output.data?.["text/plain"] ?? output.evalue).slice(0, 2000).trimEnd()}\n`;
+
 export class Outputs {
-  node = el("div.outputs");
-  #views = new Map(); // by output: what has its node
+  node = el("div.outputs.unbuilt");
+  list = [];
+  #views; // once it is built, by output: what has its node
   #stale = false; // whether the next output clears the others
 
   constructor(list) {
-    this.list = [];
     for (const output of list) this.#append(output);
   }
 
+  // size is about how many characters the outputs have.
+  get size() { return this.list.flatMap((output) => [output.text, ...Object.values(output.data ?? {})]).reduce((sum, form) => sum + (form?.length ?? 10), 0); }
+
+  build() {
+    this.#views = new Map();
+    this.node.classList.remove("unbuilt");
+    this.node.replaceChildren();
+    for (const output of this.list.splice(0)) this.#append(output);
+  }
+
   #append(output) {
+    this.list.push(output);
+    if (!this.#views) return this.node.append(standIn(output));
     const view = output.output_type === "stream" ? new Terminal(output.name === "stderr" ? "stderr" : "stdout", textOf(output.text))
       : { node: output.output_type === "error" ? showError(output) : showBundle(output.data) };
-    this.list.push(output);
     this.#views.set(output, view);
     this.node.append(view.node);
   }
@@ -56,15 +70,15 @@ export class Outputs {
     const last = this.list.at(-1);
     if (output.output_type !== "stream" || last?.output_type !== "stream" || last.name !== output.name) return this.#append(output);
     last.text += output.text;
-    this.#views.get(last).write(output.text);
+    this.#views?.get(last).write(output.text);
   }
 
   // update gives an output another bundle, and tells whether the output is still there.
   update(output, data, metadata) {
-    const view = this.#views.get(output), html = textOf(data["text/html"]);
-    if (!view) return false;
+    const view = this.#views?.get(output), html = textOf(data["text/html"]);
+    if (!view && !this.list.includes(output)) return false;
     Object.assign(output, { data, metadata });
-    if (!html || !reframe(view.node, html, pictureOf(data))) view.node.replaceWith(view.node = showBundle(data));
+    if (view && !(html && reframe(view.node, html, pictureOf(data)))) view.node.replaceWith(view.node = showBundle(data));
     return true;
   }
 
@@ -72,7 +86,7 @@ export class Outputs {
   clear(wait = false) {
     if ((this.#stale = wait)) return;
     this.list = [];
-    this.#views.clear();
+    this.#views?.clear();
     this.node.replaceChildren();
   }
 

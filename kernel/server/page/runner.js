@@ -5,7 +5,8 @@ const seconds = (ms) => ms < 60_000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.fl
 
 export class Runner {
   #runs = new Map(); // by the id of the request. A run stays until its cell's next, since goroutines may go on printing.
-  #open = []; // the runs that have not ended
+  #byCell = new WeakMap(); // the same runs, in a list for each cell
+  #open = new Set(); // the runs that have not ended, in order
   #displays = new Map(); // by display_id: the cell and its output
   #counted = new Map(); // by the present kernel's execution counts: the cell
 
@@ -18,19 +19,20 @@ export class Runner {
       this.#counted.clear();
     });
     kernel.addEventListener("open", () => this.#dropUnheard());
-    setInterval(() => this.#open.forEach((run) => this.#showTime(run)), 100);
+    setInterval(() => this.#open.size && this.#showTime(this.#first), 100);
   }
+
+  get #first() { return this.#open.values().next().value; }
 
   cellOf(count) { return this.#counted.get(count); }
 
   run(cell) {
     if (cell.type === "markdown") cell.render();
     if (cell.type !== "code") return;
-    for (const [id, run] of this.#runs) {
-      if (run.cell !== cell) continue;
+    for (const run of this.#byCell.get(cell) ?? []) {
       // A second Shift-Enter on a cell that waits for its turn is impatience.
       if (cell.state === "queued" && run.code === cell.source) return;
-      if (run.done) this.#runs.delete(id);
+      if (run.done) this.#runs.delete(run.id);
     }
     cell.node.classList.remove("edited");
     if (!cell.source.trim() && !cell.state) return this.clear(cell);
@@ -41,40 +43,41 @@ export class Runner {
 
   #add(run) {
     this.#runs.set(run.id, run);
-    this.#open = [...this.#open, run];
+    this.#byCell.set(run.cell, [...this.#byCell.get(run.cell)?.filter((other) => !other.done) ?? [], run]);
+    this.#open.add(run);
     run.cell.state ||= run.began ? "running" : "queued";
   }
 
   clear(cell) {
     if (!cell.outputs) return;
     cell.outputs.clear();
-    cell.editor.blame();
+    cell.blame();
     cell.count = null;
-    cell.clock.textContent = "";
+    cell.time = "";
     this.changed();
   }
 
   // A request may have been lost with a connection. The kernel runs cells in order, so those still open after an empty one never arrived.
   async #dropUnheard() {
-    const open = this.#open;
+    const open = [...this.#open];
     if (open.length && await this.kernel.ask("execute_request", { code: "", silent: true })) open.filter((run) => !run.done).forEach((run) => this.#finish(run));
   }
 
   #showTime({ cell, began }) {
     const time = Date.now() - began;
-    if (time >= 500) cell.clock.textContent = seconds(time);
+    if (time >= 500) cell.time = seconds(time);
   }
 
   #finish(run) {
     const { cell } = run;
     run.done = true;
-    this.#open = this.#open.filter((other) => other !== run);
+    this.#open.delete(run);
     if (run.prompt?.contains(document.activeElement)) $(".cell.active").focus({ preventScroll: true });
     run.prompt?.remove();
     this.#showTime(run);
-    cell.state = this.#open.some((other) => other.cell === cell) ? "queued" : "";
+    cell.state = this.#byCell.get(cell).some((other) => !other.done) ? "queued" : "";
     cell.outputs.node.style.minHeight = "";
-    if (!this.#open.length) this.ended(cell);
+    if (!this.#open.size) this.ended(cell);
   }
 
   #receive({ msg_id, msg_type, content, parent_header }) {
@@ -96,7 +99,7 @@ export class Runner {
         return this.#askUser(run);
       case "execute_input":
         // The page should not jump, but measuring takes too long for each of many cells.
-        if (this.#open.length < 10) outputs.node.style.minHeight = `${outputs.node.offsetHeight}px`;
+        if (this.#open.size < 10) outputs.node.style.minHeight = `${outputs.node.offsetHeight}px`;
         this.clear(cell);
         run.began ??= Date.now();
         cell.count = content.execution_count;
@@ -113,7 +116,7 @@ export class Runner {
       case "error":
         outputs.add({ output_type: "error", ename: content.ename, evalue: content.evalue, traceback: content.traceback });
         if (content.ename === "Interrupted") break;
-        cell.editor.blame(content.traceback?.join("\n").match(`In\\[${cell.count}\\]:(\\d+)`)?.[1]);
+        cell.blame(content.traceback?.join("\n").match(`In\\[${cell.count}\\]:(\\d+)`)?.[1]);
         if (!run.expected) this.failed(cell);
         break;
       case "stream":
@@ -146,8 +149,8 @@ export class Runner {
 
   // suspend gives what resume needs to pick up the cells under way after the page is loaded again.
   suspend(cells) {
-    const open = this.#open, { id, client, lastSeen } = this.kernel;
-    const runs = open.map(({ id, cell, expected, began }) => ({ id, index: cells.indexOf(cell), expected, began }));
+    const places = new Map(cells.map((cell, i) => [cell, i])), open = [...this.#open], { id, client, lastSeen } = this.kernel;
+    const runs = open.map(({ id, cell, expected, began }) => ({ id, index: places.get(cell), expected, began }));
     return { kernel: { id, client, lastSeen: open[0]?.first ?? lastSeen }, runs };
   }
 

@@ -1,0 +1,104 @@
+// An editor's text in colour. It is kept in blocks of lines, so that a key costs the same however long the text is.
+// In a long text the blocks that are out of view are plain, and break their lines in just the same places.
+import { el, lastWith } from "./dom.js";
+import { nodesOf, scan, scanMarkdown } from "./highlight.js";
+
+const scanners = { code: scan, markdown: scanMarkdown, raw: (line) => ({ parts: [["", line]], next: "" }) };
+const blockLines = 24;
+const longLines = 8 * blockLines;
+
+const byNode = new WeakMap();
+const near = new IntersectionObserver((entries) => {
+  for (const { target, isIntersecting } of entries) byNode.get(target).paint(isIntersecting);
+}, { rootMargin: "25% 0px" });
+
+class Block {
+  node = el("div");
+
+  constructor(lines, scanner) {
+    Object.assign(this, { lines, scanner });
+    byNode.set(this.node, this);
+    for (const line of lines) line.block = this;
+  }
+
+  paint(coloured) {
+    if (coloured === this.coloured) return;
+    this.coloured = coloured;
+    if (!coloured) return this.node.replaceChildren(this.lines.map((line) => `${line.text}\n`).join(""));
+    this.node.replaceChildren(...this.lines.map((line) => el(line.blamed ? "div.blamed" : "div", {}, ...nodesOf(this.scanner(line.text, line.open).parts))));
+    this.number();
+  }
+
+  // The numbers are no CSS counters, since a change to those has the browser go through the whole page.
+  number() {
+    if (this.coloured) this.lines.forEach((line, i) => this.node.children[i].setAttribute("data-number", line.index + 1));
+  }
+}
+
+export class Picture {
+  node = el("div.picture", { inert: true });
+  // Each line has its text, index, start and block, and the scanner's state before it (open) and after it (next).
+  lines = [];
+  #scanner;
+  #blamed;
+
+  constructor(type) { this.#scanner = scanners[type]; }
+
+  lineAt(offset) { return this.lines[lastWith(this.lines, (line) => line.start <= offset)]; }
+
+  nodeOf({ block, index }) {
+    block.paint(true);
+    return block.node.children[index - block.lines[0].index];
+  }
+
+  // blame marks the line of an error until it is edited. No number clears the mark.
+  blame(number) {
+    const mark = (blamed) => {
+      const line = this.#blamed;
+      if (line && line === this.lines[line.index]) this.nodeOf(line).classList.toggle("blamed", line.blamed = blamed);
+    };
+    mark(false);
+    this.#blamed = this.lines[number - 1];
+    mark(true);
+  }
+
+  draw(text) {
+    const texts = text.split("\n"), old = this.lines, shift = old.length - texts.length, fresh = [];
+    let head = 0;
+    while (head < texts.length && old[head]?.text === texts[head]) head++;
+    let tail = texts.length; // from here on the texts are the old ones
+    while (tail > head && tail + shift > head && old[tail - 1 + shift].text === texts[tail - 1]) tail--;
+    let open = old[head - 1]?.next ?? "", i = head;
+    for (; i < texts.length && (i < tail || old[i + shift].open !== open); i++) {
+      const next = /[`*]/.test(texts[i]) ? this.#scanner(texts[i], open).next : open;
+      fresh.push({ text: texts[i], open, next, index: 0, start: 0, block: null });
+      open = next;
+    }
+    const lines = this.lines = old.slice(0, head).concat(fresh, old.slice(i + shift));
+
+    // The blocks that have lost lines, or the one in which lines are added, make way for new ones.
+    const first = old[Math.min(head, old.length - 1)]?.block, last = i + shift > head ? old[i + shift - 1].block : first;
+    const from = first?.lines[0].index ?? 0, to = last ? last.lines.at(-1).index + 1 : 0;
+    for (let j = head; j < lines.length; j++) {
+      lines[j].index = j;
+      lines[j].start = j && lines[j - 1].start + lines[j - 1].text.length + 1;
+    }
+    this.#replace(new Set(old.slice(from, to).map((line) => line.block)), lines.slice(from, to - shift), old[to]?.block);
+    if (!shift) return;
+    for (let j = to - shift; j < lines.length; j += lines[j].block.lines.length) lines[j].block.number();
+  }
+
+  #replace(blocks, lines, following) {
+    for (const { node } of blocks) {
+      near.unobserve(node);
+      node.remove();
+    }
+    const size = Math.ceil(lines.length / Math.ceil(lines.length / blockLines));
+    for (let i = 0; i < lines.length; i += size) {
+      const block = new Block(lines.slice(i, i + size), this.#scanner);
+      block.paint(lines.length <= longLines);
+      this.node.insertBefore(block.node, following?.node ?? null);
+      if (this.lines.length > longLines) near.observe(block.node);
+    }
+  }
+}

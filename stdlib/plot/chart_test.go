@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -184,5 +186,20 @@ func BenchmarkMillion(b *testing.B) {
 			}
 			b.ReportMetric(float64(len(bundle[display.SVG])+len(bundle[display.HTML]))/1000, "kB")
 		})
+	}
+}
+
+func TestALargeSparseMatrixStaysSparse(t *testing.T) {
+	const n = 300_000
+	band := mat.NewBandDense(n, n+1, 0, 1, nil)
+	band.SetBand(n-1, n, -7)
+	band.SetBand(n-2, n-2, 3)
+	for _, c := range []struct {
+		m           mat.Matrix
+		row, column int
+	}{{band, 149, 150}, {band.T(), 150, 149}} {
+		if h := Matrix(c.m); h.Values[c.row][c.column] != -7 || h.Values[149][149] != 3 || h.X.Names[149] != "298000" {
+			t.Error(h)
+		}
 	}
 }

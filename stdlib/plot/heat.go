@@ -34,14 +34,55 @@ func HeatMap[T Number](rows [][]T) Heat {
 	return Heat{Values: values}
 }
 
-// Matrix returns a heat map of m.
+// Matrix returns a heat map of m. That of a large sparse matrix has a value for each block: its largest in magnitude.
 func Matrix(m mat.Matrix) Heat {
-	rows, _ := m.Dims()
+	rows, columns := m.Dims()
+	if visit := nonZeros(m); visit != nil && max(rows, columns) > maxHeatSide {
+		return sparseHeat(rows, columns, visit)
+	}
 	values := make([][]float64, rows)
 	for i := range values {
 		values[i] = mat.Row(nil, i, m)
 	}
 	return Heat{Values: values}
+}
+
+// nonZeros returns the function that visits the elements of a sparse matrix, or nil for a dense one.
+func nonZeros(m mat.Matrix) func(func(i, j int, v float64)) {
+	switch m := m.(type) {
+	case mat.Untransposer:
+		if visit := nonZeros(m.Untranspose()); visit != nil {
+			return func(see func(i, j int, v float64)) { visit(func(i, j int, v float64) { see(j, i, v) }) }
+		}
+	case mat.NonZeroDoer:
+		return m.DoNonZero
+	}
+	return nil
+}
+
+func sparseHeat(rows, columns int, visit func(func(i, j int, v float64))) (h Heat) {
+	// A round size of block gives the axis round numbers.
+	divide := func(n int, axis *Axis) (size int) {
+		size = 1
+		for k := 0; size*maxHeatSide < n; k++ {
+			size = size * []int{4, 5, 4}[k%3] / 2
+		}
+		for first := 0; first < n; first += size {
+			axis.Names = append(axis.Names, strconv.Itoa(first))
+		}
+		return size
+	}
+	height, width := divide(rows, &h.Y), divide(columns, &h.X)
+	for range h.Y.Names {
+		h.Values = append(h.Values, make([]float64, len(h.X.Names)))
+	}
+	visit(func(i, j int, v float64) {
+		if kept := &h.Values[i/height][j/width]; math.Abs(v) > math.Abs(*kept) || math.IsNaN(v) {
+			*kept = v
+		}
+	})
+	h.Note = fmt.Sprintf("Each block of %d × %d elements shows its largest in magnitude.", height, width)
+	return h
 }
 
 // Titled returns h with a title.

@@ -88,3 +88,20 @@ func FuzzEncode(f *testing.F) {
 		}
 	})
 }
+
+// A long line is drawn in pieces, which must leave no gap.
+func TestPNGHasAllOfALongLine(t *testing.T) {
+	data, err := Encode(SVG(`<svg width="200" height="10"><path fill="none" stroke="#000" stroke-width="4" d="M0 5`+strings.Repeat("h2", 100)+`"/></svg>`), "png")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pixels, err := png.Decode(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for x := range pixels.Bounds().Dx() {
+		if red, _, _, alpha := pixels.At(x, 15).RGBA(); red != 0 || alpha != 0xffff {
+			t.Fatalf("there is a gap at %d", x)
+		}
+	}
+}

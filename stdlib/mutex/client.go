@@ -7,7 +7,7 @@ type Client struct {
 	Lock Lock
 
 	habits                    // entries counts down to the last exit
-	script      map[int][]int // the workload's, until the node starts
+	script      map[int][]int // by id: the times of requests, until the node starts
 	due         int           // requests whose time has come, and that are not made yet
 	started     bool
 	waits, held bool

@@ -1,9 +1,9 @@
 package mutex
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/internal/list"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -11,8 +11,11 @@ import (
 // or panics if its argument is invalid.
 type Workload struct {
 	habits
-	script map[int][]int // by id: the times of its requests
+	script list.List[planned]
 }
+
+// A planned is a request in a script.
+type planned struct{ id, time int }
 
 // habits is what all clients of a workload have in common.
 type habits struct {
@@ -41,12 +44,10 @@ func (w Workload) At(time int, ids ...int) Workload {
 	case time < 0 || len(ids) == 0 || slices.Min(ids) < 1:
 		fail("At(%d, %v): it needs a time that is not negative, and ids from 1 up", time, ids)
 	}
-	script := map[int][]int{}
-	maps.Copy(script, w.script)
 	for _, id := range ids {
-		script[id] = append(slices.Clip(script[id]), time)
+		w.script = w.script.Plus(planned{id, time})
 	}
-	w.script, w.highest = script, max(w.highest, slices.Max(ids))
+	w.highest = max(w.highest, slices.Max(ids))
 	return w
 }
 
@@ -96,16 +97,23 @@ func (w Workload) Setup(s sim.Scenario, algorithm Algorithm) (sim.Scenario, sim.
 // Nothing in it stops a token that circulates.
 func (w Workload) Drive(algorithm Algorithm) sim.Protocol {
 	switch {
-	case w.entries == 0 && w.script == nil:
+	case w.entries == 0 && w.highest == 0:
 		fail("the workload is empty; start from Busy or At")
 	case algorithm == nil:
 		fail("Drive: the algorithm is nil")
+	}
+	var script map[int][]int
+	if w.highest > 0 {
+		script = map[int][]int{}
+	}
+	for _, r := range w.script.Items {
+		script[r.id] = append(script[r.id], r.time)
 	}
 	return func() sim.Node {
 		lock := algorithm()
 		if lock == nil {
 			fail("the algorithm returned a nil lock")
 		}
-		return &Client{Lock: lock, habits: w.habits, script: w.script}
+		return &Client{Lock: lock, habits: w.habits, script: script}
 	}
 }

@@ -51,19 +51,19 @@ func CheckInput(size int, requesters [][]int) (active int, err error) {
 }
 
 // Check returns an error that names the first event of log that breaks a rule, or the jobs that were never served.
-// It takes O(queue) for each service.
 func Check(size int, requesters [][]int, log []Event) error {
 	active, err := CheckInput(size, requesters)
 	if err != nil {
 		return err
 	}
-	served, queue := make([]int, len(requesters)), map[int]int{} // the queue holds lengths by requester
+	var queue queue
+	served, inQueue := make([]int, len(requesters)), map[int]bool{}
 	for i, e := range log {
 		broken := func(format string, args ...any) error {
 			return fmt.Errorf("sched: line %d, %q: %s", i+1, e, fmt.Sprintf(format, args...))
 		}
 		r := e.Requester
-		_, queued := queue[r]
+		queued := inQueue[r]
 		switch {
 		case r < 0 || r >= len(requesters) || served[r] == len(requesters[r]):
 			return broken("that requester has no job left")
@@ -74,23 +74,18 @@ func Check(size int, requesters [][]int, log []Event) error {
 		case !e.Service && len(queue) == size:
 			return broken("the queue is full")
 		case !e.Service:
-			queue[r] = e.Length
+			queue.add(entry{e.Length, r})
+			inQueue[r] = true
 			continue
 		case !queued:
 			return broken("that job is not in the queue")
 		case len(queue) < min(size, active):
 			return broken("the queue holds %d and could hold %d", len(queue), min(size, active))
 		}
-		best := r
-		for other, length := range queue {
-			if length < queue[best] || length == queue[best] && other < best {
-				best = other
-			}
+		if best := queue.take(); best.requester != r {
+			return broken("requester %d's job of length %d goes first", best.requester, best.rank)
 		}
-		if best != r {
-			return broken("requester %d's job of length %d goes first", best, queue[best])
-		}
-		delete(queue, r)
+		delete(inQueue, r)
 		if served[r]++; served[r] == len(requesters[r]) {
 			active--
 		}

@@ -20,7 +20,7 @@ const maxOffset = 1 << 60
 
 // localClocks returns each node's clock, or nil if the scenario sets none.
 func (s Scenario) localClocks(net *network) []localClock {
-	if s.clocks == nil && s.skew == (localClock{}) {
+	if s.clocks.Items == nil && s.skew == (localClock{}) {
 		return nil
 	}
 	clocks := make([]localClock, len(net.ids))
@@ -28,7 +28,7 @@ func (s Scenario) localClocks(net *network) []localClock {
 	for i := range clocks {
 		clocks[i] = localClock{r.below(2*s.skew.offset+1) - s.skew.offset, (float64(2*r.fraction()) - 1) * s.skew.drift}
 	}
-	for _, c := range s.clocks {
+	for _, c := range s.clocks.Items {
 		net.require("Clock", c.id)
 		index, _ := net.index(c.id)
 		clocks[index] = c.localClock

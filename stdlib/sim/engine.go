@@ -64,6 +64,7 @@ func newEngine(ctx context.Context, s Scenario, p Protocol) *engine {
 		Ctx:     Ctx{net: net, world: noWorld{}},
 		members: make([]member, len(net.ids)),
 		links:   newLinks(s, net),
+		timers:  newTimers(plan.cues, len(net.ids)),
 		wakes:   s.wakeUps(net),
 		outages: newOutages(plan.cues),
 		until:   s.until,

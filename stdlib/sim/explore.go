@@ -57,7 +57,7 @@ func (s Scenario) Stage(maxLinks int) *Stage {
 	st.ctx, st.staged.links = Ctx{self: &st.self, net: net, world: noWorld{}, staged: true}, map[[2]int]int{}
 	st.staged.Stage = st
 	for i, id := range net.ids {
-		st.Spared[i] = slices.Contains(s.spared, id)
+		st.Spared[i] = slices.Contains(s.spared.Items, id)
 		for k := range net.degree(int32(i)) {
 			st.Links = append(st.Links, [2]int{i, int(net.neighbor(int32(i), k))})
 		}
@@ -74,7 +74,7 @@ func (s Scenario) Stage(maxLinks int) *Stage {
 	for _, c := range s.cues(net, Crashed) {
 		st.Crashes[c.index] = append(st.Crashes[c.index], c.at)
 	}
-	for _, h := range s.hazards {
+	for _, h := range s.hazards.Items {
 		if h.kind == Crashed {
 			st.RandomCrashes += h.count
 		}
@@ -93,18 +93,18 @@ func (s Scenario) uses() (names []string) {
 		add("Restart", d.kind == Restarted)
 		add("Pause", d.kind == Paused)
 	}
-	for _, r := range s.rules {
+	for _, r := range s.rules.Items {
 		add(r.name, r.chance > 0)
 		add(r.name+" with a filter", r.kind == Overtaken && len(r.filters) > 0)
 	}
-	for _, p := range s.partitions {
+	for _, p := range s.partitions.Items {
 		add(p.name, true)
 	}
-	for _, h := range s.hazards {
+	for _, h := range s.hazards.Items {
 		add(h.name, h.count > 0)
 	}
-	add("Byzantine", s.liars != nil)
-	add("Clock", s.clocks != nil)
+	add("Byzantine", s.liars.Items != nil)
+	add("Clock", s.clocks.Items != nil)
 	add("RandomClocks", s.skew != localClock{})
 	add("PartialSynchrony", s.bound > 0)
 	add("Until", s.until != Never)

@@ -5,25 +5,24 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/internal/list"
 )
 
-// conditions are what a scenario asks for beyond wake-ups and single crashes. Scenarios share the slices.
+// conditions are what a scenario asks for beyond wake-ups and single crashes.
 type conditions struct {
-	rules      []rule
-	partitions []partition
-	hazards    []hazard
-	spared     []int
-	liars      []liar
-	clocks     []clockSetting
+	rules      list.List[rule]
+	partitions list.List[partition]
+	hazards    list.List[hazard]
+	spared     list.List[int]
+	liars      list.List[liar]
+	clocks     list.List[clockSetting]
 	skew       localClock // the bounds of random clocks
 	gst, bound int        // bound is 0 without partial synchrony
 }
 
 // maxHazards bounds the random faults that one call asks for.
 const maxHazards = 1 << 20
-
-// plus appends without touching what other scenarios share.
-func plus[T any](list []T, items ...T) []T { return append(slices.Clip(list), items...) }
 
 // Crash stops a node: from time at on it handles nothing, its timers are gone, and messages that reach it are lost.
 // What it sent before is still delivered. If the run is over by then, the crash does not happen.
@@ -87,13 +86,13 @@ func (s Scenario) risk(h hazard) Scenario {
 	if h.when.To == Never {
 		return s.refuse("%s: to must be a time, not Never", h.name)
 	}
-	s.hazards = plus(s.hazards, h)
+	s.hazards = s.hazards.Plus(h)
 	return s
 }
 
 // Spare keeps random crashes, restarts, pauses and lies away from these nodes.
 func (s Scenario) Spare(ids ...int) Scenario {
-	s.spared = plus(s.spared, ids...)
+	s.spared = s.spared.Plus(ids...)
 	return s
 }
 
@@ -102,7 +101,7 @@ func (s Scenario) Byzantine(id int, lie Lie) Scenario {
 	if lie == nil {
 		return s.refuse("Byzantine: the lie of node %d is nil", id)
 	}
-	s.liars = plus(s.liars, liar{id, lie})
+	s.liars = s.liars.Plus(liar{id, lie})
 	return s
 }
 
@@ -133,7 +132,7 @@ func (s Scenario) divide(p partition, groups [][]int) Scenario {
 			p.groups[id] = i + 1
 		}
 	}
-	s.partitions = plus(s.partitions, p)
+	s.partitions = s.partitions.Plus(p)
 	return s
 }
 
@@ -174,7 +173,7 @@ func (s Scenario) apply(r rule, which []Filter) Scenario {
 		return s.refuse("%s: %w", r.name, err)
 	}
 	r.filters = slices.Clone(which)
-	s.rules = plus(s.rules, r)
+	s.rules = s.rules.Plus(r)
 	return s
 }
 
@@ -200,7 +199,7 @@ func (s Scenario) Clock(id, offset int, drift float64) Scenario {
 	if !(math.Abs(drift) < 1) || offset < -maxOffset || offset > maxOffset {
 		return s.refuse("Clock(%d, %d, %v): the drift must be above -1 and below 1, and the offset within ±2^60", id, offset, drift)
 	}
-	s.clocks = plus(s.clocks, clockSetting{id, localClock{offset, drift}})
+	s.clocks = s.clocks.Plus(clockSetting{id, localClock{offset, drift}})
 	return s
 }
 

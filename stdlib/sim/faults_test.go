@@ -290,3 +290,16 @@ func TestTypeSpeltAnotherWayIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// With many rules, only those that name a message's ends are asked, which must change nothing.
+func TestIdleRulesChangeNothing(t *testing.T) {
+	s := Complete(5).Async(1, 4).Delay(Fixed(9), To(2, 2)).Delay(Fixed(5), Between(2, 3)).
+		Loss(0.3, From(1, 4), To(3, 5)).Duplicate(1, Nth(2, 5), To(4)).Reorder(0.2, 5)
+	padded := s
+	for id := range 5 {
+		padded = padded.Delay(Fixed(99), Between(id+1, id+1))
+	}
+	if got, want := padded.Run(ticker(20)), s.Run(ticker(20)); !slices.Equal(slices.Collect(got.Events()), slices.Collect(want.Events())) {
+		t.Errorf("%v\nis not\n%v", got, want)
+	}
+}

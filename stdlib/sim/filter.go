@@ -10,6 +10,7 @@ import (
 type Filter struct {
 	holds     func(*letter) bool
 	ids       []int    // that must be in the network
+	receivers bool     // the ids are those of receivers; otherwise the sender is among them
 	types     []string // that must exist
 	nth       []int    // sorted
 	err       error
@@ -39,7 +40,9 @@ func From(ids ...int) Filter {
 // To chooses the messages for these nodes.
 func To(ids ...int) Filter {
 	ids = slices.Sorted(slices.Values(ids))
-	return filterOnNodes("To", ids, func(l *letter) bool { return among(ids, l.to) })
+	f := filterOnNodes("To", ids, func(l *letter) bool { return among(ids, l.to) })
+	f.receivers = true
+	return f
 }
 
 func among(sorted []int, x int) bool {
@@ -89,7 +92,7 @@ func Where(holds func(msg any) bool) Filter {
 // Nth chooses among the messages that the other filters let through, by their order of sending. The first is 1.
 func Nth(numbers ...int) Filter {
 	if len(numbers) == 0 || slices.Min(numbers) < 1 {
-		return Filter{err: fmt.Errorf("sim.Nth(%s): it needs numbers from 1", list(len(numbers), func(i int) string { return fmt.Sprint(numbers[i]) }))}
+		return Filter{err: fmt.Errorf("sim.Nth(%s): it needs numbers from 1", listed(len(numbers), func(i int) string { return fmt.Sprint(numbers[i]) }))}
 	}
 	return Filter{nth: slices.Sorted(slices.Values(numbers))}
 }
@@ -125,4 +128,41 @@ func (r *rule) matches(l *letter) bool {
 		}
 	}
 	return true
+}
+
+// A ruleIndex finds the rules that may match a message, so that each link can have a rule of its own.
+type ruleIndex struct {
+	general  []int
+	from, to map[int][]int // by id
+	found    []int
+}
+
+func newRuleIndex(rules []rule) ruleIndex {
+	const few = 8 // up to which asking them all is quicker
+	x := ruleIndex{from: map[int][]int{}, to: map[int][]int{}}
+	for i, r := range rules {
+		k := slices.IndexFunc(r.filters, func(f Filter) bool { return f.ids != nil })
+		if k < 0 || len(rules) <= few {
+			x.general = append(x.general, i)
+			continue
+		}
+		byID := x.from
+		if r.filters[k].receivers {
+			byID = x.to
+		}
+		for _, id := range r.filters[k].ids {
+			byID[id] = append(byID[id], i)
+		}
+	}
+	return x
+}
+
+// candidates returns the rules' indexes in order, which are valid until its next call.
+func (x *ruleIndex) candidates(l *letter) []int {
+	if len(x.from)+len(x.to) == 0 {
+		return x.general
+	}
+	x.found = append(append(append(x.found[:0], x.general...), x.from[l.from]...), x.to[l.to]...)
+	slices.Sort(x.found)
+	return slices.Compact(x.found)
 }

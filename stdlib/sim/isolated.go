@@ -17,9 +17,9 @@ func SetIsolationProof(prove func(protocol any) bool) { isolationProof.Store(&pr
 // Isolated tells whether runs of p are known to share no variables: they call only this library's own code,
 // or the host has proved it. Such runs may overlap. It may make one node to find out.
 func (s Scenario) Isolated(p Protocol) bool {
-	callsBack := s.observations != nil || s.done != nil || s.liars != nil ||
-		slices.ContainsFunc(s.hazards, func(h hazard) bool { return h.lie != nil }) ||
-		slices.ContainsFunc(s.rules, func(r rule) bool { return slices.ContainsFunc(r.filters, func(f Filter) bool { return f.callsBack }) })
+	callsBack := s.observations != nil || s.done != nil || s.liars.Items != nil ||
+		slices.ContainsFunc(s.hazards.Items, func(h hazard) bool { return h.lie != nil }) ||
+		slices.ContainsFunc(s.rules.Items, func(r rule) bool { return slices.ContainsFunc(r.filters, func(f Filter) bool { return f.callsBack }) })
 	if callsBack || p == nil {
 		return false
 	}

@@ -46,23 +46,23 @@ func brief(v reflect.Value, depth int) string {
 	case reflect.Pointer, reflect.Interface:
 		return brief(v.Elem(), depth-1)
 	case reflect.Struct:
-		return "{" + list(v.NumField(), func(i int) string { return brief(v.Field(i), depth-1) }) + "}"
+		return "{" + listed(v.NumField(), func(i int) string { return brief(v.Field(i), depth-1) }) + "}"
 	case reflect.Slice, reflect.Array:
-		return "[" + list(v.Len(), func(i int) string { return brief(v.Index(i), depth-1) }) + "]"
+		return "[" + listed(v.Len(), func(i int) string { return brief(v.Index(i), depth-1) }) + "]"
 	case reflect.Map:
 		var entries []string
 		for entry := v.MapRange(); entry.Next(); {
 			entries = append(entries, brief(entry.Key(), depth-1)+":"+brief(entry.Value(), depth-1))
 		}
 		slices.Sort(entries)
-		return "{" + list(len(entries), func(i int) string { return entries[i] }) + "}"
+		return "{" + listed(len(entries), func(i int) string { return entries[i] }) + "}"
 	case reflect.Chan, reflect.Func, reflect.UnsafePointer:
 		return v.Kind().String()
 	}
 	return fmt.Sprint(v)
 }
 
-func list(n int, item func(int) string) string {
+func listed(n int, item func(int) string) string {
 	var items []string
 	for i := range min(n, maxLabelItems) {
 		items = append(items, item(i))

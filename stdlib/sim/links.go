@@ -35,7 +35,7 @@ type messageType struct {
 
 func newLinks(s Scenario, net *network) links {
 	horizon := s.maxDelay
-	for _, r := range s.rules {
+	for _, r := range s.rules.Items {
 		horizon = max(horizon, later(s.maxDelay, r.delay.typical))
 	}
 	l := links{

@@ -33,7 +33,7 @@ func (s Scenario) Observe(create func() Observer, kinds ...Kind) Scenario {
 	if len(kinds) == 0 {
 		o.kinds = ^o.kinds
 	}
-	s.observations = plus(s.observations, o)
+	s.observations = append(slices.Clip(s.observations), o)
 	return s
 }
 

@@ -38,13 +38,11 @@ func newOutages(cues []cue) outages {
 }
 
 func (e *engine) faultsDue() {
-	before := e.result.Faults.Crashes
+	due := e.cues
 	for ; len(e.cues) > 0 && e.cues[0].at == e.now && e.cues[0].kind == Crashed; e.cues = e.cues[1:] {
 		e.crash(&e.members[e.cues[0].index])
 	}
-	if e.result.Faults.Crashes > before {
-		e.stopTimersOfCrashed()
-	}
+	e.stopTimers(due[:len(due)-len(e.cues)])
 	for ; len(e.cues) > 0 && e.cues[0].at == e.now; e.cues = e.cues[1:] {
 		switch c, m := e.cues[0], &e.members[e.cues[0].index]; c.kind {
 		case Paused:

@@ -53,7 +53,7 @@ func (s Scenario) schedule(net *network) schedule {
 	for _, kind := range []Kind{Crashed, Paused, Restarted} {
 		plan.cues = append(plan.cues, s.cues(net, kind)...)
 	}
-	for _, r := range s.rules {
+	for _, r := range s.rules.Items {
 		for _, f := range r.filters {
 			net.require(r.name, f.ids...)
 			for _, name := range f.types {
@@ -63,15 +63,15 @@ func (s Scenario) schedule(net *network) schedule {
 			}
 		}
 	}
-	for _, p := range s.partitions {
+	for _, p := range s.partitions.Items {
 		net.require(p.name, slices.Sorted(maps.Keys(p.groups))...)
-		if first := net.ids[0]; !p.oneWay && !slices.ContainsFunc(net.ids, func(id int) bool { return p.separates(first, id) }) {
+		if first := net.ids[0]; !p.oneWay && len(p.groups) == len(net.ids) && !slices.ContainsFunc(net.ids, func(id int) bool { return p.separates(first, id) }) {
 			panic(badScenario(fmt.Errorf("%s: all nodes are in one group", p.name)))
 		}
 	}
-	plan.partitions = slices.Clone(s.partitions)
-	net.require("Spare", s.spared...)
-	for _, l := range s.liars {
+	plan.partitions = slices.Clone(s.partitions.Items)
+	net.require("Spare", s.spared.Items...)
+	for _, l := range s.liars.Items {
 		net.require("Byzantine", l.id)
 		plan.addLiar(l.id, l.lie)
 	}
@@ -79,7 +79,7 @@ func (s Scenario) schedule(net *network) schedule {
 
 	plan.sortCues()
 	plan.checkRestarts(net)
-	if len(s.hazards) > 0 {
+	if len(s.hazards.Items) > 0 {
 		plan.draw(s, net)
 	}
 	for _, c := range plan.cues {
@@ -128,7 +128,7 @@ func (plan *schedule) checkRestarts(net *network) {
 // draw places the random faults. Each hazard has its own stream, so that changing one moves few of the others.
 func (plan *schedule) draw(s Scenario, net *network) {
 	spared, crashing := map[int]bool{}, map[int]bool{}
-	for _, id := range s.spared {
+	for _, id := range s.spared.Items {
 		spared[id] = true
 	}
 	for _, c := range plan.cues {
@@ -136,7 +136,7 @@ func (plan *schedule) draw(s Scenario, net *network) {
 	}
 	// Crashes for good come first, since restarts must leave those nodes alone.
 	for _, kind := range []Kind{Crashed, Restarted, Paused, Altered, Blocked} {
-		for i, h := range s.hazards {
+		for i, h := range s.hazards.Items {
 			if h.kind != kind || h.count == 0 {
 				continue
 			}

@@ -1,5 +1,7 @@
 package sim
 
+import "slices"
+
 // timers is the part of the engine that keeps timers. A stopped timer frees its slot at once,
 // and leaves in the calendar a dead entry, whose serial number no longer matches the slot's.
 type timers struct {
@@ -8,6 +10,8 @@ type timers struct {
 	freeSlots []int32
 	running   int
 	serial    int
+	// mortal has, for each node that is to crash, its timers, some of which have ended. For the others it has nil.
+	mortal [][]Timer
 }
 
 type timerSlot struct {
@@ -38,6 +42,9 @@ func (e *engine) setTimer(delay int, value any) Timer {
 		e.slots = appendDoubling(e.slots, timerSlot{})
 	}
 	e.slots[t.slot] = timerSlot{value, t.serial, e.self.index}
+	if e.mortal != nil && e.mortal[e.self.index] != nil {
+		e.addMortal(t)
+	}
 	at := later(e.now, delay)
 	*e.alarms.add(e.now, at) = entry{from: t.serial, to: t.slot}
 	e.print = e.print.with(uint64(at)).with(uint64(e.self.index) + e.layouts.Of(value).Sum(value))
@@ -48,7 +55,7 @@ func (e *engine) setTimer(delay int, value any) Timer {
 }
 
 func (e *engine) cancelTimer(t Timer) {
-	if t.serial == 0 || int(t.slot) >= len(e.slots) || e.slots[t.slot].serial != t.serial {
+	if t.serial == 0 || int(t.slot) >= len(e.slots) || e.ended(t) {
 		return
 	}
 	if owner := e.slots[t.slot].owner; owner != e.self.index {
@@ -76,10 +83,39 @@ func (e *engine) release(slot int32, how Kind) any {
 	return t.value
 }
 
-func (e *engine) stopTimersOfCrashed() {
-	for slot, t := range e.slots {
-		if t.serial != 0 && e.members[t.owner].crashed {
-			e.release(int32(slot), TimerCancelled)
+func (e *engine) ended(t Timer) bool { return e.slots[t.slot].serial != t.serial }
+
+func newTimers(cues []cue, nodes int) (t timers) {
+	for _, c := range cues {
+		if c.kind == Crashed {
+			if t.mortal == nil {
+				t.mortal = make([][]Timer, nodes)
+			}
+			t.mortal[c.index] = []Timer{}
+		}
+	}
+	return t
+}
+
+func (e *engine) addMortal(t Timer) {
+	own := e.mortal[e.self.index]
+	if len(own) == cap(own) {
+		own = slices.DeleteFunc(own, e.ended)
+		own = slices.Grow(own, len(own))
+	}
+	e.mortal[e.self.index] = append(own, t)
+}
+
+// stopTimers cancels those of the nodes that have just crashed.
+func (e *engine) stopTimers(crashes []cue) {
+	var all []Timer
+	for _, c := range crashes {
+		all, e.mortal[c.index] = append(all, e.mortal[c.index]...), []Timer{}
+	}
+	slices.SortFunc(all, func(a, b Timer) int { return int(a.slot - b.slot) })
+	for _, t := range all {
+		if !e.ended(t) {
+			e.release(t.slot, TimerCancelled)
 		}
 	}
 }

@@ -169,7 +169,7 @@ func (w *twin) retire()                      { panic("the twin has no Done") }
 func runTwin(s Scenario, p Protocol) (log []string, end int) {
 	net := s.network()
 	w := &twin{
-		scenario: s, protocol: p, plan: s.schedule(net), rules: slices.Clone(s.rules), nodes: map[int]*twinNode{},
+		scenario: s, protocol: p, plan: s.schedule(net), rules: slices.Clone(s.rules.Items), nodes: map[int]*twinNode{},
 		delays: newStream(s.seed, forDelays), choices: newStream(s.seed, forNodes), chances: newStream(s.seed, forFaults),
 		last: map[[2]int]int{}, newest: map[[2]int]int{},
 	}

@@ -10,7 +10,8 @@ import (
 type unreliable struct {
 	*engine
 	rules      []rule
-	partitions []partition // those that have not healed, by their beginning
+	index      ruleIndex
+	partitions []partition // those that have begun, and then the others by their beginning
 	gst, bound int         // gst is Never if the network does not settle
 	chances    stream
 	letter     letter
@@ -27,15 +28,15 @@ type version struct {
 // newWorld returns the cheapest world that can do what the scenario asks.
 func (e *engine) newWorld() world {
 	s, plan := &e.result.scenario, &e.result.plan
-	if s.rules == nil && plan.partitions == nil && plan.lies == nil && s.bound == 0 {
+	if s.rules.Items == nil && plan.partitions == nil && plan.lies == nil && s.bound == 0 {
 		if plan.clocks != nil {
 			return drifting{e}
 		}
 		return e
 	}
 	u := &unreliable{
-		engine: e, rules: slices.Clone(s.rules), partitions: slices.Clone(plan.partitions),
-		gst: Never, chances: newStream(s.seed, forFaults),
+		engine: e, rules: slices.Clone(s.rules.Items), partitions: slices.Clone(plan.partitions),
+		index: newRuleIndex(s.rules.Items), gst: Never, chances: newStream(s.seed, forFaults),
 	}
 	if s.bound > 0 {
 		u.gst, u.bound = s.gst, s.bound
@@ -51,7 +52,7 @@ func (e *engine) newWorld() world {
 
 // has tells whether the scenario has a rule of a kind.
 func (s *Scenario) has(kind Kind) bool {
-	return slices.ContainsFunc(s.rules, func(r rule) bool { return r.kind == kind })
+	return slices.ContainsFunc(s.rules.Items, func(r rule) bool { return r.kind == kind })
 }
 
 func (u *unreliable) setTimer(delay int, value any) Timer {
@@ -106,7 +107,7 @@ type verdict struct {
 }
 
 func (u *unreliable) judge() (v verdict) {
-	for i := range u.rules {
+	for _, i := range u.index.candidates(&u.letter) {
 		switch r := &u.rules[i]; {
 		case !r.matches(&u.letter):
 		case r.kind == Sent:
@@ -185,12 +186,14 @@ func (u *unreliable) launch(index int32, link, at int, inOrder bool, msg any) (d
 
 // blocks tells whether the current letter's link is cut at some time from now to its arrival.
 func (u *unreliable) blocks(arrival int) bool {
-	for len(u.partitions) > 0 && u.partitions[0].To <= u.now {
-		u.partitions = u.partitions[1:]
-	}
-	for i := 0; i < len(u.partitions) && u.partitions[i].From <= arrival; i++ {
-		if p := &u.partitions[i]; u.now < p.To && p.separates(u.letter.from, u.letter.to) {
+	for i := 0; i < len(u.partitions) && u.partitions[i].From <= arrival; {
+		switch p := &u.partitions[i]; {
+		case p.To <= u.now: // it has healed
+			*p, u.partitions = u.partitions[0], u.partitions[1:]
+		case p.separates(u.letter.from, u.letter.to):
 			return true
+		default:
+			i++
 		}
 	}
 	return false

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/internal/list"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -13,7 +14,7 @@ const MaxSnapshots = 100_000
 // A Plan says when snapshots begin, and at which nodes. They are numbered from 1. A plan is immutable.
 // An initiator that is asleep at its time begins when it wakes.
 type Plan struct {
-	starts []start
+	starts list.List[start]
 }
 
 type start struct {
@@ -26,10 +27,10 @@ func At(time int, initiators ...int) Plan { return Plan{}.At(time, initiators...
 
 // At adds a snapshot to a plan.
 func (p Plan) At(time int, initiators ...int) Plan {
-	if time < 0 || len(initiators) == 0 || len(p.starts) >= MaxSnapshots {
+	if time < 0 || len(initiators) == 0 || len(p.starts.Items) >= MaxSnapshots {
 		panic(fmt.Errorf("snapshot: At(%d, %v): it needs a time that is not negative and an initiator, in a plan of at most %d", time, initiators, MaxSnapshots))
 	}
-	return Plan{append(slices.Clip(p.starts), start{time, slices.Sorted(slices.Values(initiators))})}
+	return Plan{p.starts.Plus(start{time, slices.Sorted(slices.Values(initiators))})}
 }
 
 // Every plans count snapshots, which these nodes begin at the times period, 2·period and so on.
@@ -39,27 +40,27 @@ func Every(period, count int, initiators ...int) Plan {
 	}
 	p := At(period, initiators...)
 	for number := 2; number <= count; number++ {
-		p.starts = append(p.starts, start{number * period, p.starts[0].ids})
+		p.starts = p.starts.Plus(start{number * period, p.starts.Items[0].ids})
 	}
 	return p
 }
 
 // Len returns the number of snapshots.
-func (p Plan) Len() int { return len(p.starts) }
+func (p Plan) Len() int { return len(p.starts.Items) }
 
 // Begins returns the time of a snapshot, and whether a node is one of its initiators.
 func (p Plan) Begins(number, id int) (time int, initiator bool) {
-	if number < 1 || number > len(p.starts) {
-		panic(fmt.Errorf("snapshot: the plan has the snapshots 1 to %d, and no %d", len(p.starts), number))
+	if number < 1 || number > len(p.starts.Items) {
+		panic(fmt.Errorf("snapshot: the plan has the snapshots 1 to %d, and no %d", len(p.starts.Items), number))
 	}
-	_, initiator = slices.BinarySearch(p.starts[number-1].ids, id)
-	return p.starts[number-1].time, initiator
+	_, initiator = slices.BinarySearch(p.starts.Items[number-1].ids, id)
+	return p.starts.Items[number-1].time, initiator
 }
 
 // SetTimers gives the calling node a [Begin] timer for each snapshot of which it is an initiator.
 // Once all nodes have called it, the run has failed if the plan names a node that does not exist.
 func (p Plan) SetTimers(c *sim.Ctx) {
-	for i, s := range p.starts {
+	for i, s := range p.starts.Items {
 		place, begins := slices.BinarySearch(s.ids, c.ID())
 		if begins {
 			c.At(s.time, Begin{i + 1})

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
@@ -161,15 +162,12 @@ func (s *Snapshot) State(id int) any { return s.states[s.Cut.lane(id)] }
 func (s *Snapshot) Table() *plot.Table {
 	t := plot.NewTable("node", "saved state", "on its way to the node")
 	t.Title = s.title()
-	arriving := map[int]string{}
+	arriving := map[int][]string{}
 	for _, m := range s.InTransit {
-		if arriving[m.To] != "" {
-			arriving[m.To] += ", "
-		}
-		arriving[m.To] += fmt.Sprintf("%s from %d", sim.Label(m.Value), m.From)
+		arriving[m.To] = append(arriving[m.To], fmt.Sprintf("%s from %d", sim.Label(m.Value), m.From))
 	}
 	for lane, id := range s.Cut.ids {
-		t.Add(id, sim.Label(s.states[lane]), arriving[id])
+		t.Add(id, sim.Label(s.states[lane]), strings.Join(arriving[id], ", "))
 	}
 	return t
 }

@@ -76,9 +76,7 @@ func Exhaust(m Model, o Options) Result {
 	if e.Verdict == Holds && e.waits && e.store.revisited() {
 		e.findLoops(w)
 	}
-	for _, g := range e.goals {
-		e.Goals = append(e.Goals, Goal{g.name, e.pathTo(g.state)})
-	}
+	e.traceGoals()
 	w.Progress = nil
 	w.exceeded(&e.Stats)
 	return e.Result
@@ -293,11 +291,52 @@ func (e *exhaustive) pathAlong(states [][]uint32) Path {
 	path := make(Path, 0, len(states)-1)
 	for i, state := range states[1:] {
 		w.visit(states[i])
-		choice := w.find(state)
-		if choice < 0 {
-			panic("search: the model gave different steps for the same state")
-		}
-		path = append(path, w.step(choice))
+		path = append(path, w.stepTo(state))
 	}
 	return path
+}
+
+// traceGoals finds the path to each goal. It asks the model once about a state that is on many of them.
+func (e *exhaustive) traceGoals() {
+	if e.goals == nil {
+		return
+	}
+	var parents []ref
+	children, steps := map[ref][]ref{}, map[ref]Step{}
+	for _, g := range e.goals {
+		for r := g.state; e.store.parent(r) != noRef; r = e.store.parent(r) {
+			if _, seen := steps[r]; seen {
+				break
+			}
+			parent := e.store.parent(r)
+			if children[parent] == nil {
+				parents = append(parents, parent)
+			}
+			children[parent], steps[r] = append(children[parent], r), Step{}
+		}
+	}
+	w := e.newWalker()
+	for _, parent := range parents {
+		w.visit(e.store.state(parent))
+		for _, r := range children[parent] {
+			steps[r] = w.stepTo(e.store.state(r))
+		}
+	}
+	for _, g := range e.goals {
+		path := Path{}
+		for r := g.state; e.store.parent(r) != noRef; r = e.store.parent(r) {
+			path = append(path, steps[r])
+		}
+		slices.Reverse(path)
+		e.Goals = append(e.Goals, Goal{g.name, path})
+	}
+}
+
+// stepTo returns the step from the state that w has visited to another.
+func (w *walker) stepTo(state []uint32) Step {
+	choice := w.find(state)
+	if choice < 0 {
+		panic("search: the model gave different steps for the same state")
+	}
+	return w.step(choice)
 }

@@ -61,7 +61,7 @@ func (s *Session) Confine(rules Confinement) *Confined {
 	rt.Silence()
 	order := new(interp.Order)
 	c := &Confined{Session: s, rules: rules, reseed: rt.MakeRepeatable(order.Range), order: order}
-	s.tiers = &tiers{mode: tierInterpreted, engine: &interp.Engine{Step: c.step, Order: order}}
+	s.tiers = &tiers{mode: tierInterpreted, engine: &interp.Engine{Step: c.step, Order: order, Warm: interp.Warm}}
 	s.admit = c.admit
 	// Here only a select differs from call to call. A print or a map must not cost a submission the steps of further trials.
 	explore.SetDeterminismProof(func(fn any) bool { return avoids(fn, false, ir.Select) })

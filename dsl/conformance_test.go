@@ -28,7 +28,7 @@ func needCompiler(t testing.TB) {
 
 // inModes runs a test in the first mode and, with -every-mode or for a fixed sample of the tests, in each other.
 func inModes(t *testing.T, name string, first mode, test func(*testing.T, mode)) {
-	modes := []mode{automatic, interpreted, compiled, midLoop, interpreted.collectingOften(), compiled.collectingOften(), midLoop.collectingOften()}
+	modes := []mode{automatic, interpreted, warm, compiled, midLoop, warm.collectingOften(), compiled.collectingOften(), midLoop.collectingOften()}
 	for _, m := range modes {
 		hash := fnv.New32a()
 		_, _ = hash.Write([]byte(m.name + name))
@@ -101,13 +101,13 @@ func TestGoToolchain(t *testing.T) {
 				if name == "uintptrescapes3.go" && strings.HasPrefix(m.name, compiled.name) {
 					t.Skip("needs the directive go:uintptrescapes")
 				}
-				if name == "chan/select2.go" { // it measures the heap, which the ballast and a build in the background would change
-					if m.name == automatic.name {
+				if name == "chan/select2.go" { // it measures the heap, which the ballast, a build in the background and a late text would change
+					if m.name == automatic.name || strings.HasPrefix(m.name, warm.name) {
 						m = interpreted
 					}
 					m.env = append([]string{"GOGC=100"}, m.env...)
 				}
-				if name == "copy.go" && m.name == interpreted.collectingOften().name {
+				if name == "copy.go" && m.name == warm.collectingOften().name {
 					t.Skip("takes minutes")
 				}
 				if reason := needsMachineCode[name]; reason != "" && m.name != automatic.name && !strings.HasPrefix(m.name, compiled.name) {

@@ -154,7 +154,7 @@ func TestGeneratedPrograms(t *testing.T) {
 			if err != nil || strings.Count(string(want), "\n") < 25 {
 				t.Fatalf("go run: %v\n%.2000s", err, want)
 			}
-			for _, m := range []mode{interpreted, compiled, midLoop} {
+			for _, m := range []mode{interpreted, warm, compiled, midLoop} {
 				t.Run(m.name, func(t *testing.T) {
 					if got, err := runInProcess(t, m, "", file); err != nil || got != string(want) {
 						t.Errorf("%v\n%s", err, firstDifference(got, string(want)))

@@ -77,6 +77,7 @@ type mode struct {
 var (
 	automatic   = mode{"automatic", []string{"GOPHERNB_TIER="}}
 	interpreted = mode{"interpreted", []string{"GOPHERNB_TIER=interpreted"}}
+	warm        = mode{"warm", []string{"GOPHERNB_TIER=warm"}}
 	compiled    = mode{"compiled", []string{"GOPHERNB_TIER=compiled"}}
 	midLoop     = mode{"loops", []string{"GOPHERNB_TIER=loops"}}
 )

@@ -23,7 +23,7 @@ func TestSessions(t *testing.T) {
 		t.Fatal("no sessions")
 	}
 	for _, file := range files {
-		for _, m := range []mode{interpreted, compiled, midLoop, automatic} {
+		for _, m := range []mode{interpreted, warm, compiled, midLoop, automatic} {
 			t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar")+"/"+m.name, func(t *testing.T) {
 				if *update && m.name != interpreted.name {
 					return

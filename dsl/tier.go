@@ -19,6 +19,7 @@ import (
 // The values of GOPHERNB_TIER. Without it, code is interpreted until it is hot.
 const (
 	tierInterpreted = "interpreted" // never compile
+	tierWarm        = "warm"        // the same, and give code a text for yaegi when it runs a second time
 	tierCompiled    = "compiled"    // compile each cell before it runs
 	tierLoops       = "loops"       // the same, but enter machine code only in the middle of loops
 )
@@ -43,11 +44,13 @@ var errSwitchedOff = errors.New("GOPHERNB_TIER is " + tierInterpreted + "; unset
 
 func newTiers() (*tiers, error) {
 	t := &tiers{mode: os.Getenv("GOPHERNB_TIER")}
-	if !slices.Contains([]string{"", tierInterpreted, tierCompiled, tierLoops}, t.mode) {
-		return nil, fmt.Errorf("GOPHERNB_TIER is %q, not %s, %s or %s", t.mode, tierInterpreted, tierCompiled, tierLoops)
+	if !slices.Contains([]string{"", tierInterpreted, tierWarm, tierCompiled, tierLoops}, t.mode) {
+		return nil, fmt.Errorf("GOPHERNB_TIER is %q, not %s, %s, %s or %s", t.mode, tierInterpreted, tierWarm, tierCompiled, tierLoops)
 	}
-	t.engine = &interp.Engine{LoopsOnly: t.mode == tierLoops}
-	if t.mode != tierInterpreted {
+	t.engine = &interp.Engine{Warm: interp.Warm, LoopsOnly: t.mode == tierLoops}
+	if t.mode == tierWarm {
+		t.engine.Warm = 1
+	} else if t.mode != tierInterpreted {
 		t.compiler = native.New(t.engine)
 		t.engine.Hot, t.engine.Deep = t.hot, t.deep
 	}

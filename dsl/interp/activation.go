@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"reflect"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -11,14 +10,16 @@ import (
 
 // An activation holds the registers of one call. Yaegi is slow to make variables, so activations are used again.
 //
-// A register that the text mentions is a variable of yaegi's, whose address the text gives us. The others are ours.
+// Once a text has been entered, the registers that it mentions are variables of yaegi's. The others are ours.
 type activation struct {
 	rt.Activation
 	program *program
 	g       *rt.Goroutine
 	at      []unsafe.Pointer // the address of each register
 	cells   []cell
-	// stop tells the text that a step has failed or has run a whole loop. exit is the block to go on at, or -1.
+	loops   map[*text]*instance
+	isWarm  bool
+	// stop says that a step has failed or has run a whole loop, or that a text has come to its end. exit is then the block to go on at, or -1.
 	// After a return, exit is the block that returned.
 	stop *bool
 	exit *int
@@ -28,22 +29,14 @@ type activation struct {
 	callee  unsafe.Pointer
 }
 
-// A cell has room for one register of most types, with its pointers where the collector looks for them.
+// A cell has room for one register of most types with pointers, which are where the collector looks for them.
 type cell struct {
 	first, second unsafe.Pointer
-	numbers       [2]int
+	_             numbers
 }
 
-// cellOffset returns where in a cell a t goes.
-func cellOffset(t reflect.Type) (offset uintptr, fits bool) {
-	switch {
-	case !layout.HasPointers(t):
-		return unsafe.Offsetof(cell{}.numbers), t.Size() <= 16
-	case t.Kind() == reflect.String || t.Kind() == reflect.Slice:
-		return unsafe.Offsetof(cell{}.second), true
-	}
-	return 0, t.Size() == 8 || t.Kind() == reflect.Interface
-}
+// numbers has room for one register of most other types.
+type numbers [2]int
 
 // A step is an op, or several in a row, that the text can run.
 type step struct {
@@ -69,53 +62,37 @@ func (a *activation) runOps(ops []op) {
 // get returns the register r as a T.
 func get[T any](a *activation, r ir.Reg) *T { return (*T)(a.at[r]) }
 
-func (p *program) newActivation() *activation {
-	a := &activation{program: p, at: make([]unsafe.Pointer, len(p.regs)), cells: make([]cell, len(p.inCells))}
-	a.Func = p.fn
+func (p *program) newActivation(isWarm bool) *activation {
+	a := &activation{program: p, at: make([]unsafe.Pointer, len(p.regs)), cells: make([]cell, len(p.inCells)), isWarm: isWarm, stop: new(bool), exit: new(int)}
+	for r, reg := range p.regs {
+		a.at[r] = reg.Const
+	}
+	room := make([]numbers, len(p.inNumbers))
+	for i, r := range p.inNumbers {
+		a.at[r] = unsafe.Pointer(&room[i])
+	}
 	for i, place := range p.inCells {
 		a.at[place.reg] = unsafe.Add(unsafe.Pointer(&a.cells[i]), place.offset)
 	}
 	for _, r := range p.apart {
 		a.at[r] = layout.New(layout.Word(p.regs[r].Type))
 	}
-	for _, r := range p.shared {
-		a.at[r] = p.regs[r].Const
+	if a.Func, a.Run = p.fn, a.walk; isWarm && p.text() != nil {
+		a.Run = a.newInstance(p.text()).takeRegisters()
 	}
-	a.Run = p.newBody(a)
 	return a
 }
 
-// bind is called by the text with the addresses of its variables.
-func (a *activation) bind(stop *bool, exit *int, variables ...any) {
-	p := a.program
-	a.stop, a.exit = stop, exit
-	for i, r := range p.inText {
-		a.at[r] = reflect.ValueOf(variables[i]).UnsafePointer()
-		if reg := p.regs[r]; reg.Const != nil {
-			layout.Move(layout.Word(reg.Type), a.at[r], reg.Const)
-		}
-	}
-	steps := make([]step, len(p.steps))
-	for i, ops := range p.steps {
-		steps[i] = step{a, ops}
-		*variables[len(p.inText)+i].(**step) = &steps[i]
-	}
-}
-
-// callsBeforePool is how many calls make do with one spare activation. The runtime keeps a pool that has been used for two more
-// collections, and with it the whole interpreter, which is too much for a function that is run once and declared again.
-const callsBeforePool = 20
-
 func (p *program) activate(g *rt.Goroutine, env []unsafe.Pointer) *activation {
 	var a *activation
-	if p.calls.Load() >= callsBeforePool {
+	isWarm := p.engine.isWarm(&p.calls)
+	if isWarm {
 		a, _ = p.pool.Get().(*activation)
 	} else {
-		p.calls.Add(1)
 		a = p.spare.Swap(nil)
 	}
 	if a == nil {
-		a = p.newActivation()
+		a = p.newActivation(isWarm)
 	}
 	a.g = g
 	for i, variable := range env {
@@ -131,7 +108,7 @@ func (a *activation) release() {
 		layout.Clear(layout.Word(p.regs[r].Type), a.at[r])
 	}
 	a.g, a.Site, a.Failure, a.Defers, *a.stop = nil, 0, nil, nil, false
-	if p.calls.Load() >= callsBeforePool {
+	if a.isWarm {
 		p.pool.Put(a)
 	} else {
 		p.spare.Store(a)
@@ -157,7 +134,7 @@ func (a *activation) pollOnEntry() {
 	a.g.Poll()
 	urgency := min(1, layout.StackUsed()/(rt.StackLimit/2))
 	// A function that has hardly been called is no part of the recursion, and a build for it alone would not help.
-	if p := a.program; layout.StackUsed() > deepStack && p.calls.Load() >= callsBeforePool && !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep[urgency].Swap(true) {
+	if p := a.program; layout.StackUsed() > deepStack && a.isWarm && !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep[urgency].Swap(true) {
 		p.engine.Deep(p.fn, urgency == 1)
 	}
 }

@@ -1,8 +1,11 @@
 // Package interp runs functions with yaegi.
 //
 // Yaegi is given a tiny subset of Go that it runs exactly: variables of basic types, their operators, if and goto.
-// Whatever touches memory, channels or other functions is a step, which yaegi's conversion hook hands to the host.
-// See text.go for the text, and activation.go for how the two sides share variables.
+// Whatever touches memory, channels or other functions is an op, which yaegi's conversion hook hands to the host.
+// See text.go for the text, and instance.go for how the two sides share variables.
+//
+// Yaegi takes as long to evaluate a text as to run it a thousand times, and most code runs once. So a function or a loop
+// gets its text when it is warm. Until then the host walks it (walk.go), and has yaegi apply one operator at a time.
 package interp
 
 import (
@@ -28,6 +31,8 @@ type Engine struct {
 	Step func()
 	// Order, if set, takes the chance out of maps and selects.
 	Order *Order
+	// Warm is how many calls make a function warm, and how many turns a loop.
+	Warm int32
 	// LoopsOnly keeps calls interpreted, so that machine code is entered in the middle of loops alone. It is for tests.
 	LoopsOnly bool
 
@@ -40,11 +45,18 @@ type Engine struct {
 }
 
 const (
+	// Warm is the best value for [Engine.Warm]: walking has then taken about as long as making the text will.
+	Warm = 50
 	// hotWork is how many instructions make a function hot: a few milliseconds' worth.
 	hotWork = 150_000
 	// deepStack is how many bytes of stack make a recursion deep.
 	deepStack = 16 << 20
 )
+
+// isWarm counts a call or a turn, and reports whether there had been enough.
+func (e *Engine) isWarm(count *atomic.Int32) bool {
+	return count.Load() >= e.Warm || count.Add(1) > e.Warm
+}
 
 // Interpreted returns a count that grows with each interpreted call and turn of a loop, from the first time it is asked for.
 func (e *Engine) Interpreted() int64 {

@@ -19,6 +19,8 @@ type pointer = unsafe.Pointer
 // op returns the host's way to carry out an instruction.
 func (p *program) op(in *ir.Instr) func(*activation) {
 	switch in.Op {
+	case ir.Binary, ir.Unary:
+		return p.operatorOp(in)
 	case ir.Move, ir.Equal, ir.IsNil, ir.Convert, ir.Min, ir.Max, ir.Len, ir.Cap:
 		return p.valueOp(in)
 	case ir.Alloc, ir.Load, ir.Store, ir.FieldAddr, ir.Field, ir.IndexAddr, ir.Index:

@@ -18,28 +18,31 @@ import (
 
 // A program is the SSA program that cells are built in.
 type program struct {
-	ssa *ssa.Program
-	age int // in cells
+	ssa  *ssa.Program
+	life int // how many more cells may use it
 	// shadows are linked packages checked again from source, for the bodies of their generic functions.
 	// A shadow has the path of its package, so their types have the same keys.
 	shadows map[string]*check.Unit
 	modules map[string]*check.Unit // the packages that are run from source
 }
 
-// programLife is how many cells share an SSA program. It keeps all of them in memory, but also what they share.
+// programLife is how many cells at least share an SSA program. It keeps all of them in memory, but also what they share.
+// In a long session it serves more, since making one takes longer.
 const programLife = 50
 
 func (l *Lowerer) refresh(scope *check.Scope) {
-	if l.age++; l.ssa != nil && l.age < programLife {
+	if l.life--; l.ssa != nil && l.life > 0 {
 		return
 	}
-	l.ssa, l.age = ssa.NewProgram(l.Bundle.Fset, ssa.InstantiateGenerics), 0
+	l.ssa = ssa.NewProgram(l.Bundle.Fset, ssa.InstantiateGenerics)
 	var units []*check.Unit
+	decls := 0
 	for d := range scope.Decls() {
-		if d.Unit != nil {
+		if decls++; d.Unit != nil {
 			units = append(units, d.Unit)
 		}
 	}
+	l.life = programLife + decls/100 + len(units)
 	for _, u := range l.modules {
 		units = append(units, u)
 	}

@@ -1,0 +1,73 @@
+package dsl
+
+import (
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A shape is code that can be made as long as one likes: between its head and its tail, a part stands again and again,
+// with its number in place of # and the number before in place of @. A line of "// %%" begins a cell.
+type shape struct {
+	name, head, part, tail string
+	usual                  int // parts: 1,000 cells, or 5,000 lines
+}
+
+var shapes = []shape{
+	{"cells", "v0 := 0", "// %%\nfunc f#(x int) int { return x + # }\nv# := f#(v@)", "", 1000},
+	{"cells-of-types", "type T0 int", "// %%\ntype T# struct{ n# int }\nfunc (t T#) String() string { return fmt.Sprint(t.n#) }\nv# := fmt.Sprint(T#{#})", "", 1000},
+	{"cells-of-generics", "", "// %%\nfunc g#[T cmp.Ordered](x []T) T { return slices.Max(x) }\nv# := g#([]int{#})", "", 1000},
+	{"cells-of-goroutines", "wait := make(chan int)", "// %%\ngo func() { <-wait }()", "// %%\nclose(wait)", 1000},
+	{"cells-that-share", "x := 0\nconst c = 1", "// %%\nfunc f#() int { return x + c }\nx := f#()", "", 1000},
+	{"statements", "x := 0", "x += len(fmt.Sprint(#))", "", 5000},
+	{"variables", "v0 := 1", "v# := v@ + #", "", 5000},
+	{"ifs", "x := 0", "if x%7 == #%7 { x += # }", "", 5000},
+	{"loops", "x := 0", "for i := range 3 { x += i + # }", "", 5000},
+	{"hot-loop-at-the-end", "x := 0", "x += len(fmt.Sprint(#))", "for i := range 100_000_000 { x += i }", 5000},
+	{"closures", "x := 0", "func() { x += # }()", "", 5000},
+	{"functions", "func f0(x int) int { return x }", "func f#(x int) int {\n\ty := x * 2\n\tif y > 3 { y-- }\n\treturn f@(y % 9)\n}\nvar v# = #", "f1000(1)", 1000},
+	{"one-function", "func f(x int) int {", "if y := x * #; y%7 == 1 { x += y }", "return x }\nf(1)", 5000},
+	{"cases", "func f(x int) int { switch x {", "case #: return x * #", "}; return 0 }\nf(-1)", 5000},
+	{"types", "type T0 int", "type T# struct {\n\ta int\n\tb T0\n}\nfunc (t T#) M() int { return t.a }", "", 1000},
+	{"constants", "const (\nc0 = iota", "c#", ")", 5000},
+	{"initializers", "var v0 = os.Getpid()", "var v# = v@ + #", "", 5000},
+	{"table", "type P struct { a int; s string }\nt := []P{", `{#, "s#"},`, "}", 5000},
+	{"map", "t := map[string]int{", `"s#": #,`, "}", 5000},
+	{"one-line", "t := []float64{", "#.5, math.Sqrt(#), \\", "}", 5000},
+}
+
+func (s shape) cells(parts int) []string {
+	var text strings.Builder
+	for i := range parts {
+		text.WriteString(strings.NewReplacer("#", strconv.Itoa(i+1), "@", strconv.Itoa(i), "\\\n", "").Replace(s.part + "\n"))
+	}
+	return strings.Split(s.head+"\n"+text.String()+s.tail, "\n// %%\n")
+}
+
+// BenchmarkGrowth runs each shape at its usual size and at ten times that.
+func BenchmarkGrowth(b *testing.B) {
+	for _, shape := range shapes {
+		b.Run(shape.name, func(b *testing.B) {
+			run := func(parts int) (took time.Duration, live uint64) {
+				s := newTestSession(b)
+				runtime.GC()
+				before := metric("/gc/heap/live:bytes")
+				for _, source := range shape.cells(parts) {
+					took += mustRun(b, s, source)
+				}
+				runtime.GC()
+				defer runtime.KeepAlive(s)
+				return took, max(before, metric("/gc/heap/live:bytes")) - before
+			}
+			usual, _ := run(shape.usual)
+			large, live := run(10 * shape.usual)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(usual.Seconds()*1e3, "ms")
+			b.ReportMetric(large.Seconds()*1e3, "ms-at-10x")
+			b.ReportMetric(large.Seconds()/usual.Seconds(), "growth")
+			b.ReportMetric(float64(live)/1e6, "MB-kept")
+		})
+	}
+}

@@ -147,7 +147,11 @@ func TestGeneratedPrograms(t *testing.T) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			file := filepath.Join(t.TempDir(), "main.go")
-			if err := os.WriteFile(file, []byte(generateProgram(seed, 25)), 0o644); err != nil {
+			program := generateProgram(seed, 25)
+			if seed%2 == 1 { // so many branches keep all variables in memory
+				program += "\nfunc init() { x := 0; " + strings.Repeat("if x >= 0 { x++ }; ", 1001) + "fmt.Println(x) }"
+			}
+			if err := os.WriteFile(file, []byte(program), 0o644); err != nil {
 				t.Fatal(err)
 			}
 			want, err := exec.Command("go", "run", file).CombinedOutput()

@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"fmt"
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -18,6 +20,7 @@ type shape struct {
 var shapes = []shape{
 	{"cells", "v0 := 0", "// %%\nfunc f#(x int) int { return x + # }\nv# := f#(v@)", "", 1000},
 	{"cells-of-types", "type T0 int", "// %%\ntype T# struct{ n# int }\nfunc (t T#) String() string { return fmt.Sprint(t.n#) }\nv# := fmt.Sprint(T#{#})", "", 1000},
+	{"cells-of-methods", "", "// %%\ntype T# struct{ n int }\nv# := T#{#}\n// %%\nfunc (t T#) Get() int { return t.n }", "", 500},
 	{"cells-of-generics", "", "// %%\nfunc g#[T cmp.Ordered](x []T) T { return slices.Max(x) }\nv# := g#([]int{#})", "", 1000},
 	{"cells-of-goroutines", "wait := make(chan int)", "// %%\ngo func() { <-wait }()", "// %%\nclose(wait)", 1000},
 	{"cells-that-share", "x := 0\nconst c = 1", "// %%\nfunc f#() int { return x + c }\nx := f#()", "", 1000},
@@ -25,7 +28,7 @@ var shapes = []shape{
 	{"variables", "v0 := 1", "v# := v@ + #", "", 5000},
 	{"ifs", "x := 0", "if x%7 == #%7 { x += # }", "", 5000},
 	{"loops", "x := 0", "for i := range 3 { x += i + # }", "", 5000},
-	{"hot-loop-at-the-end", "x := 0", "x += len(fmt.Sprint(#))", "for i := range 100_000_000 { x += i }", 5000},
+	{"hot-loop-at-the-end", "x := 0", "for i := range 3 { x += i + # }", "for i := range 100_000_000 { x += i }", 5000},
 	{"closures", "x := 0", "func() { x += # }()", "", 5000},
 	{"functions", "func f0(x int) int { return x }", "func f#(x int) int {\n\ty := x * 2\n\tif y > 3 { y-- }\n\treturn f@(y % 9)\n}\nvar v# = #", "f1000(1)", 1000},
 	{"one-function", "func f(x int) int {", "if y := x * #; y%7 == 1 { x += y }", "return x }\nf(1)", 5000},
@@ -44,6 +47,31 @@ func (s shape) cells(parts int) []string {
 		text.WriteString(strings.NewReplacer("#", strconv.Itoa(i+1), "@", strconv.Itoa(i), "\\\n", "").Replace(s.part + "\n"))
 	}
 	return strings.Split(s.head+"\n"+text.String()+s.tail, "\n// %%\n")
+}
+
+// TestLongCell has machine code made for the one hot loop of a cell, and not for its many others.
+func TestLongCell(t *testing.T) {
+	needCompiler(t)
+	s := newTestSession(t)
+	t.Setenv("COMPILED", "")
+	loops := make(chan int, 1)
+	go func() {
+		for len(loops) == 0 {
+			time.Sleep(time.Millisecond)
+			if cell, _ := s.tiers.running(); len(cell) > 0 && cell[0].Compiled.Load() != nil {
+				loops <- len(cell[0].Compiled.Load().Loops)
+			}
+		}
+		_ = os.Setenv("COMPILED", "1")
+	}()
+	long := shape{head: "x := 0", part: "for i := range 3 { x += i + # }", tail: `for i := 0; os.Getenv("COMPILED") == ""; i++ {}; x`}
+	result, err := s.Run(Cell{Name: "In[1]", Source: long.cells(2000)[0]})
+	if want := fmt.Sprint(3*2000 + 3*2000*2001/2); err != nil || result["text/plain"] != want {
+		t.Errorf("got %v, %v; want %s", result, err, want)
+	}
+	if n := <-loops; n != 1 {
+		t.Errorf("%d loops were compiled", n)
+	}
 }
 
 // BenchmarkGrowth runs each shape at its usual size and at ten times that.

@@ -89,10 +89,10 @@ func (t *tiers) running() ([]*ir.Func, time.Time) {
 	return t.cell, t.started
 }
 
-func (t *tiers) hot(fn *ir.Func) {
+func (t *tiers) hot(fn *ir.Func, head int) {
 	cell, started := t.running()
 	if problem := t.compiler.Problem(fn); problem == nil {
-		t.compiler.Start([]*ir.Func{fn}, cell)
+		t.compiler.Start(fn, head, cell)
 	} else if time.Since(started) > slowCell {
 		t.explain.Do(func() {
 			fmt.Fprintf(os.Stderr, "This code is interpreted, and compiled it would be about a hundred times faster. But %v.\n", problem)

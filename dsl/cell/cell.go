@@ -167,7 +167,11 @@ func (fs *Files) Position(pos token.Pos) (ir.Position, bool) {
 	start := file.LineStart(min(2, file.LineCount()))
 	offset := max(0, min(int(pos-start), len(strings.TrimRight(source.Text, " \t\r\n"))))
 	p := file.PositionFor(start+token.Pos(offset), false)
-	text, _, _ := strings.Cut(source.Text[max(0, offset-p.Column+1):], "\n")
+	text := source.Text[max(0, offset-p.Column+1):]
+	if p.Line < file.LineCount() {
+		text = text[:min(len(text), int(file.LineStart(p.Line+1)-file.LineStart(p.Line))-1)]
+	}
+	text = strings.TrimSuffix(text, "\n")
 	return ir.Position{Cell: source.Name, Line: source.Line + max(1, p.Line-1), Column: p.Column, Text: strings.TrimSuffix(text, "\r")}, true
 }
 

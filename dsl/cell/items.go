@@ -54,7 +54,7 @@ func Items(text string) (items []Item) {
 		hasHeader := slices.Contains([]token.Token{token.FOR, token.IF, token.SWITCH}, lexemes[0].token) ||
 			len(lexemes) > 1 && lexemes[1].token == token.COLON
 		n := slices.IndexFunc(lexemes, func(l lexeme) bool {
-			return l.token == token.SEMICOLON && l.depth == 0 && (!hasHeader || l.text != ";")
+			return l.token == token.SEMICOLON && l.depth == 0 && (!hasHeader || !l.isTyped)
 		})
 		end := len(text)
 		if n >= 0 {

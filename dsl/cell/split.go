@@ -14,16 +14,17 @@ type parts struct {
 }
 
 type lexeme struct {
-	offset int
-	token  token.Token
-	text   string
-	depth  int // of the brackets around it
+	offset  int
+	token   token.Token
+	isTyped bool // a semicolon is in the text, and not implied by the end of a line
+	depth   int  // of the brackets around it
 }
 
 func (p *parts) scan(text string) (lexemes []lexeme) {
 	file := token.NewFileSet().AddFile("", -1, len(text))
 	var s scanner.Scanner
 	s.Init(file, []byte(text), nil, scanner.ScanComments)
+	lexemes = make([]lexeme, 0, len(text)/3)
 	for depth := 0; ; {
 		pos, tok, literal := s.Scan()
 		switch tok {
@@ -40,7 +41,7 @@ func (p *parts) scan(text string) (lexemes []lexeme) {
 			}
 			depth = max(0, depth-1)
 		}
-		lexemes = append(lexemes, lexeme{file.Offset(pos), tok, literal, depth})
+		lexemes = append(lexemes, lexeme{file.Offset(pos), tok, literal == ";", depth})
 		if tok == token.LPAREN || tok == token.LBRACK || tok == token.LBRACE {
 			depth++
 		}
@@ -57,7 +58,7 @@ func split(text string) parts {
 		p.strayBrace = -1
 		return p
 	}
-	p.quiet = lexemes[len(lexemes)-1].text == ";"
+	p.quiet = lexemes[len(lexemes)-1].isTyped
 	decls, statements := []byte(text), []byte(text)
 	// An item runs from the end of the one before, so that a declaration keeps its comment.
 	for start := 0; len(lexemes) > 0; {

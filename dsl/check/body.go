@@ -127,6 +127,7 @@ func (k *checker) finishBody(p *pass, c *Change) {
 	if k.shown != nil {
 		k.finishShown(p, c)
 	}
+	p.Files[0].Decls = slices.Clip(p.Files[0].Decls) // they are the cell's, and will be added to
 	globals := map[types.Object]types.Object{}
 	var list []ast.Stmt
 	copies := map[*ast.Ident]types.Object{}
@@ -181,7 +182,7 @@ func (k *checker) global(p *pass, local types.Object) types.Object {
 	v, name := types.NewVar(local.Pos(), p.Pkg, local.Name(), local.Type()), ast.NewIdent(local.Name())
 	p.Pkg.Scope().Insert(v)
 	p.Info.Defs[name] = v
-	p.Files[0].Decls = append(slices.Clip(p.Files[0].Decls), varDecl(name, nil, nil))
+	p.Files[0].Decls = append(p.Files[0].Decls, varDecl(name, nil, nil))
 	return v
 }
 

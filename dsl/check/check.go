@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"maps"
 	"slices"
@@ -293,6 +294,8 @@ func (k *checker) describe(p *pass, d *Decl) *Decl {
 		case obj == nil:
 		case typekey.InSession(obj):
 			d.uses[id.Name] = true
+		case d.Kind == Const && id.Name == "iota" && obj.Pkg() == nil: // other constants may share the expression
+			d.outside[id.Name] = types.NewConst(0, nil, id.Name, obj.Type(), constant.MakeInt64(int64(d.Iota)))
 		case isOutside(obj):
 			d.outside[id.Name] = portable(obj)
 		}
@@ -314,7 +317,7 @@ func (d *Decl) setVariable(v types.Object) {
 
 func isOutside(obj types.Object) bool {
 	_, isPackage := obj.(*types.PkgName)
-	return isPackage || obj.Parent() == types.Universe || typekey.IsGlobal(obj)
+	return isPackage || obj.Pkg() == nil || typekey.IsGlobal(obj)
 }
 
 // portable returns obj without its tie to the package of one pass.

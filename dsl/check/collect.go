@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 	"strconv"
 
 	"github.com/gophernb/gophernb/dsl/cell"
@@ -63,16 +62,21 @@ func (k *checker) collect() {
 				add(decl.Name.Name, Func, decl)
 			}
 		case *ast.GenDecl:
-			for _, spec := range decl.Specs {
+			valued := new(ast.ValueSpec) // the last one that has values
+			for position, spec := range decl.Specs {
 				switch spec := spec.(type) {
 				case *ast.TypeSpec:
 					add(spec.Name.Name, Type, &ast.GenDecl{Doc: decl.Doc, TokPos: spec.Pos(), Tok: token.TYPE, Specs: []ast.Spec{spec}})
 				case *ast.ValueSpec:
-					for _, name := range spec.Names {
+					if len(spec.Values) > 0 {
+						valued = spec
+					}
+					for i, name := range spec.Names {
 						if decl.Tok == token.VAR {
 							add(name.Name, Var, nil)
-						} else {
-							add(name.Name, Const, onlyConstant(decl, name))
+						} else if i < len(valued.Values) {
+							alone := &ast.ValueSpec{Names: []*ast.Ident{name}, Type: valued.Type, Values: valued.Values[i : i+1]}
+							add(name.Name, Const, &ast.GenDecl{TokPos: decl.TokPos, Tok: token.CONST, Lparen: decl.Lparen, Specs: []ast.Spec{alone}, Rparen: decl.Rparen}).Iota = position
 						}
 					}
 				}
@@ -87,26 +91,6 @@ func (k *checker) collect() {
 		}
 	}
 }
-
-// onlyConstant returns a group that declares just one of the constants of decl, with the same iota and expression.
-func onlyConstant(decl *ast.GenDecl, name *ast.Ident) *ast.GenDecl {
-	group := &ast.GenDecl{Doc: decl.Doc, TokPos: decl.TokPos, Tok: token.CONST, Lparen: decl.Lparen, Rparen: decl.Rparen}
-	var valued *ast.ValueSpec
-	for _, spec := range decl.Specs {
-		spec := spec.(*ast.ValueSpec)
-		if len(spec.Values) > 0 {
-			valued = spec
-		}
-		if i := slices.Index(spec.Names, name); i >= 0 && valued != nil && i < len(valued.Values) {
-			group.Specs = append(group.Specs, &ast.ValueSpec{Doc: spec.Doc, Names: []*ast.Ident{name}, Type: valued.Type, Values: valued.Values[i : i+1]})
-			break
-		}
-		group.Specs = append(group.Specs, placeholder)
-	}
-	return group
-}
-
-var placeholder = &ast.ValueSpec{Names: []*ast.Ident{{Name: "_"}}, Values: []ast.Expr{&ast.BasicLit{Kind: token.INT, Value: "0"}}}
 
 // baseType returns the name of the type of a receiver, through any aliases.
 func (k *checker) baseType(x ast.Expr, aliases int) string {

@@ -38,8 +38,9 @@ type Decl struct {
 	Object types.Object
 	// Problem says why the name cannot be used.
 	Problem string
-	// Syntax is nil for imports and variables.
+	// Syntax is nil for imports and variables. A constant stands alone in it, and Iota is its place in the group that it came from.
 	Syntax ast.Decl
+	Iota   int
 	// Unit is kept for generic declarations, which later cells instantiate.
 	Unit *Unit
 

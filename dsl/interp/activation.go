@@ -123,7 +123,7 @@ func (a *activation) run() *rt.Panic {
 			return failure
 		}
 	}
-	a.addWork(p.callWork)
+	a.addWork(0, p.callWork)
 	if p.fn.Defers {
 		a.Defers = new(rt.DeferList)
 	}
@@ -152,7 +152,7 @@ func (a *activation) result(i int) unsafe.Pointer {
 // fail ends the body with a panic. It does not let the panic pass through yaegi, which is slow to unwind.
 func (a *activation) fail(p *rt.Panic) { a.Failure, *a.stop, *a.exit = p, true, -1 }
 
-func (a *activation) addWork(n int) {
+func (a *activation) addWork(head, n int) {
 	if step := a.program.engine.Step; step != nil {
 		step()
 	}
@@ -160,16 +160,17 @@ func (a *activation) addWork(n int) {
 		e.count.Add(1)
 		e.lately.LoadOrStore(a.Func, nil)
 	}
-	if a.work += n; a.work > 4096 {
-		a.program.addWork(a.work)
+	// The work of a long function's cold loops goes to the next that is warm, so that they are not compiled.
+	if a.work += n; a.work > 4096 && (head == 0 || a.isWarm || a.program.blocks[head].loop.turns.Load() >= a.program.engine.Warm) {
+		a.program.addWork(head, a.work)
 		a.work = 0
 	}
 }
 
-func (p *program) addWork(n int) {
+func (p *program) addWork(head, n int) {
 	if p.work.Add(int64(n)) > hotWork && p.engine.Hot != nil {
 		p.work.Store(0)
-		p.engine.Hot(p.fn)
+		p.engine.Hot(p.fn, head)
 	}
 }
 
@@ -179,7 +180,7 @@ func nextTurn(head, work int) func(*activation) {
 		if a.g.MustPoll() {
 			a.g.Poll()
 		}
-		a.addWork(work)
+		a.addWork(head, work)
 		if code := a.Func.Compiled.Load(); code != nil && code.Loops[head] != nil {
 			*a.stop = true
 			if failure := a.g.Try(func() { *a.exit = code.Loops[head](a.at) }); failure != nil {

@@ -22,8 +22,8 @@ import (
 
 // An Engine interprets functions until they have machine code.
 type Engine struct {
-	// Hot is called now and then with a function that has done much work. It must not block.
-	Hot func(*ir.Func)
+	// Hot is called now and then with a function that has done much work, and the head of the loop that it is in, or 0 at a call. It must not block.
+	Hot func(fn *ir.Func, head int)
 	// Deep is called with a function whose recursion is deep. It may wait for machine code, which needs far less stack.
 	// Urgent says that the stack is nearly full.
 	Deep func(fn *ir.Func, urgent bool)

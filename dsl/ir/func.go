@@ -33,6 +33,8 @@ type Func struct {
 	sites atomic.Pointer[[]Position]
 	// Interpreted belongs to the interpreter.
 	Interpreted atomic.Value
+	// Hot belongs to the compiler: the heads of the loops that have been hot lately, and 0 if calls have.
+	Hot []int
 	// Compiled is set while there is machine code for the function.
 	Compiled atomic.Pointer[Code]
 }

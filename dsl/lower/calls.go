@@ -53,6 +53,12 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 	}
 	methods := slices.Collect(b.typeOf(args[0]).Methods())
 	index := slices.IndexFunc(methods, func(m reflect.Method) bool { return m.Name == c.Method.Name() })
+	if c.Method.FullName() == "(context.Context).Value" {
+		context, key := b.reg(anyType), b.reg(anyType)
+		b.change(context, args[0])
+		b.callHost(revision.RenewContext, regs(key), context, args[1])
+		args[1] = key
+	}
 	if finder := rt.MethodFinder(c.Method.Name()); finder != nil && methods[index].Type == thunkType {
 		found := regs(b.reg(thunkType), b.reg(reflect.TypeFor[*byte]()))
 		b.callHost(rt.FindMethod, found, args[0], b.number(index), b.word(pointerType, finder))

@@ -96,6 +96,11 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 	if fn.Signature.Recv() != nil && t.NumIn() == 3 && t.In(2).Kind() == reflect.Pointer && t.NumOut() == 1 && t.Out(0) == errorType {
 		b.fn.Served = &p.servesRPC
 	}
+	size := 0
+	for _, block := range fn.Blocks {
+		size += len(block.Instrs)
+	}
+	b.values, b.fn.Regs = make(map[ssa.Value][]ir.Reg, size), make([]ir.Register, 0, size+len(fn.Params))
 	b.at(fn.Pos())
 	b.sites[0] = b.sites[len(b.sites)-1]
 	for _, v := range fn.FreeVars {
@@ -145,8 +150,10 @@ func (b *builder) blocks(fn *ssa.Function) {
 			b.findElements(in)
 		}
 	}
+	b.fn.Blocks = make([]ir.Block, 0, len(order))
 	for _, block := range order {
 		var lowered ir.Block
+		b.instrs = slices.Grow(b.instrs, len(block.Instrs))
 		// What has no position of its own, such as the head of a loop, gets that of what follows it.
 		if i := slices.IndexFunc(block.Instrs, hasOwnPos); i >= 0 {
 			b.at(block.Instrs[i].Pos())
@@ -178,7 +185,7 @@ func (b *builder) blocks(fn *ssa.Function) {
 		lowered.Instrs, b.instrs = append(b.instrs, last), nil
 		b.fn.Blocks = append(b.fn.Blocks, lowered)
 	}
-	b.fn.Blocks[0].Instrs = slices.Concat(b.entry, b.fn.Blocks[0].Instrs)
+	b.fn.Blocks[0].Instrs = slices.Insert(b.fn.Blocks[0].Instrs, 0, b.entry...)
 }
 
 // emptyLoop returns the position of the first "for {}" in fn, of which package ssa keeps none.

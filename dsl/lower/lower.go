@@ -91,7 +91,7 @@ type definition struct {
 
 // Lower lowers a change to the scope, which has not been committed yet.
 func (l *Lowerer) Lower(scope *check.Scope, change *check.Change) (p *Plan, errs []cell.Error) {
-	l.refresh(scope)
+	l.refresh(scope, change.Unit)
 	p = l.newPlan(change)
 	defer p.abandonOnPanic()
 	pkg := l.create(change.Unit)

@@ -6,6 +6,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/types"
+	"math"
 	"path"
 	"slices"
 
@@ -19,6 +20,7 @@ import (
 // A program is the SSA program that cells are built in.
 type program struct {
 	ssa  *ssa.Program
+	mode ssa.BuilderMode
 	life int // how many more cells may use it
 	// shadows are linked packages checked again from source, for the bodies of their generic functions.
 	// A shadow has the path of its package, so their types have the same keys.
@@ -27,14 +29,34 @@ type program struct {
 }
 
 // programLife is how many cells at least share an SSA program. It keeps all of them in memory, but also what they share.
-// In a long session it serves more, since making one takes longer.
+// In a long session it serves more, since making one takes longer; but not in proportion, since each instance slows the next.
 const programLife = 50
 
-func (l *Lowerer) refresh(scope *check.Scope) {
-	if l.life--; l.ssa != nil && l.life > 0 {
+// manyBranches is the most that one declaration may have for its variables to become registers.
+// Package ssa needs time and memory for that in proportion to branches times variables.
+const manyBranches = 1000
+
+func hasManyBranches(decl ast.Decl) bool {
+	branches := 0
+	for node := range ast.Preorder(decl) {
+		switch node.(type) {
+		case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.CaseClause, *ast.CommClause:
+			branches++
+		}
+	}
+	return branches > manyBranches
+}
+
+// refresh sees to it that there is a program for the unit.
+func (l *Lowerer) refresh(scope *check.Scope, next *check.Unit) {
+	mode := ssa.InstantiateGenerics
+	if next.Pkg.Path() == typekey.SessionPath && slices.ContainsFunc(next.Files, func(f *ast.File) bool { return slices.ContainsFunc(f.Decls, hasManyBranches) }) {
+		mode |= ssa.NaiveForm
+	}
+	if l.life--; l.ssa != nil && l.life > 0 && mode == l.mode {
 		return
 	}
-	l.ssa = ssa.NewProgram(l.Bundle.Fset, ssa.InstantiateGenerics)
+	l.ssa, l.mode = ssa.NewProgram(l.Bundle.Fset, mode), mode
 	var units []*check.Unit
 	decls := 0
 	for d := range scope.Decls() {
@@ -42,7 +64,7 @@ func (l *Lowerer) refresh(scope *check.Scope) {
 			units = append(units, d.Unit)
 		}
 	}
-	l.life = programLife + decls/100 + len(units)
+	l.life = programLife + decls/100 + int(8*math.Sqrt(float64(len(units))))
 	for _, u := range l.modules {
 		units = append(units, u)
 	}
@@ -160,7 +182,7 @@ func receiverType(t types.Type) (named *types.Named, isPointer bool) {
 
 // AddModule makes a package that is not linked available. The plan runs its initializer, and needs no commit.
 func (l *Lowerer) AddModule(scope *check.Scope, u *check.Unit) *Plan {
-	l.refresh(scope)
+	l.refresh(scope, u)
 	l.modules[u.Pkg.Path()] = u
 	pkg := l.create(u)
 	pkg.Build()

@@ -115,11 +115,13 @@ func (p *Plan) migrate(still bool) {
 			atomic.StorePointer(place, tab)
 		}
 	}
-	var variables []reflect.Value
-	for _, v := range p.variables {
-		variables = append(variables, reflect.NewAt(v.typ, v.address))
-	}
-	revision.Migrate(still, variables...)
+	revision.Migrate(still, func(yield func(reflect.Type, unsafe.Pointer) bool) {
+		for _, v := range p.variables {
+			if !yield(v.typ, v.address) {
+				return
+			}
+		}
+	})
 }
 
 // revisionsOf returns r and the earlier types that stand for it, r first.

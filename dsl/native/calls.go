@@ -211,14 +211,20 @@ func (e *emitter) choose(in *ir.Instr) {
 	e.line("%s", wait)
 }
 
-// isBrief reports whether a loop need not poll: it calls nothing, and counts up to the length of something in memory.
-func (e *emitter) isBrief(loop ir.Loop) bool {
-	defs := map[ir.Reg]*ir.Instr{}
-	for in := range e.fn.Instrs {
-		if in.Op == ir.Len || in.Op == ir.Binary {
-			defs[in.Out[0]] = in
+// arithmetic returns the Len or Binary that sets r, or nil.
+func (e *emitter) arithmetic(r ir.Reg) *ir.Instr {
+	if e.setIn[r] >= 0 {
+		for i, in := range e.fn.Blocks[e.setIn[r]].Instrs {
+			if (in.Op == ir.Len || in.Op == ir.Binary) && in.Out[0] == r {
+				return &e.fn.Blocks[e.setIn[r]].Instrs[i]
+			}
 		}
 	}
+	return nil
+}
+
+// isBrief reports whether a loop need not poll: it calls nothing, and counts up to the length of something in memory.
+func (e *emitter) isBrief(loop ir.Loop) bool {
 	head := &e.fn.Blocks[loop.Head]
 	branch := head.Instrs[len(head.Instrs)-1]
 	if branch.Op != ir.If || len(loop.Blocks) != 2 || head.Edges[0].To != loop.Blocks[1] {
@@ -226,18 +232,18 @@ func (e *emitter) isBrief(loop ir.Loop) bool {
 	}
 	body := &e.fn.Blocks[loop.Blocks[1]]
 	isSlow := func(in ir.Instr) bool { return in.Op >= ir.MakeSlice && in.Op != ir.Jump && in.Op != ir.If }
-	test := defs[branch.Args[0]]
+	test := e.arithmetic(branch.Args[0])
 	if len(body.Edges) != 1 || test == nil || test.Token != token.LSS || slices.ContainsFunc(slices.Concat(head.Instrs, body.Instrs), isSlow) {
 		return false
 	}
-	length := defs[test.Args[1]]
+	length := e.arithmetic(test.Args[1])
 	if length == nil || length.Op != ir.Len || e.typeOf(length.Args[0]).Kind() != reflect.Slice || e.typeOf(length.Args[0]).Elem().Size() == 0 ||
 		slices.Contains(loop.Blocks, e.setIn[length.Args[0]]) {
 		return false
 	}
 	for i, phi := range head.Phis {
 		next := body.Edges[0].Sources[i]
-		if step := defs[next]; step != nil && step.Token == token.ADD && step.Args[0] == phi && (test.Args[0] == phi || test.Args[0] == next) {
+		if step := e.arithmetic(next); step != nil && step.Token == token.ADD && step.Args[0] == phi && (test.Args[0] == phi || test.Args[0] == next) {
 			return e.isConst(step.Args[1]) && e.fn.Regs[step.Args[1]].Value().Int() == 1
 		}
 	}

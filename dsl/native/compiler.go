@@ -96,13 +96,15 @@ func (c *Compiler) outdate(u *unit, index int) {
 	}
 }
 
-// Start has the functions compiled in the background, along with all that they and the running cell's functions call.
-// Of the cell's functions, which run once, only the loops are compiled.
-func (c *Compiler) Start(funcs, cell []*ir.Func) { c.request(funcs, cell) }
+// Start has a function compiled in the background, along with all that it and the running cell's functions call.
+// Head is that of the loop that is hot, or 0 if calls are. Of the cell's functions, which run once, only the loops are compiled.
+func (c *Compiler) Start(fn *ir.Func, head int, cell []*ir.Func) {
+	c.request([]*ir.Func{fn}, head, cell)
+}
 
-// Compile is Start, and waits for the result. An interrupt ends the wait.
+// Compile is Start for calls, and waits for the result. An interrupt ends the wait.
 func (c *Compiler) Compile(funcs, cell []*ir.Func) error {
-	r := c.request(funcs, cell)
+	r := c.request(funcs, 0, cell)
 	select {
 	case <-r.done:
 	case <-rt.BeginWait(true):
@@ -111,7 +113,7 @@ func (c *Compiler) Compile(funcs, cell []*ir.Func) error {
 	return r.err
 }
 
-func (c *Compiler) request(funcs, cell []*ir.Func) *request {
+func (c *Compiler) request(funcs []*ir.Func, head int, cell []*ir.Func) *request {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.next == nil {
@@ -121,6 +123,9 @@ func (c *Compiler) request(funcs, cell []*ir.Func) *request {
 	for _, fn := range funcs {
 		if !slices.Contains(r.funcs, fn) {
 			r.funcs = append(r.funcs, fn)
+		}
+		if !slices.Contains(fn.Hot, head) && (head > 0 || !slices.Contains(cell, fn)) {
+			fn.Hot = append(fn.Hot[max(0, len(fn.Hot)+1-hotParts):], head)
 		}
 	}
 	if r.cell = cell; !c.busy {

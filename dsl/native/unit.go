@@ -1,6 +1,7 @@
 package native
 
 import (
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -31,6 +32,8 @@ const (
 	smallFunc = 60
 	// maxUnit is the size at which a unit takes in no more callees, which keeps a build within seconds.
 	maxUnit = 20_000
+	// longFunc is the size from which only the parts of a function that are hot get compiled, and hotParts how many at most.
+	longFunc, hotParts = 3000, 16
 )
 
 func sizeOf(fn *ir.Func) (n int) {
@@ -40,9 +43,15 @@ func sizeOf(fn *ir.Func) (n int) {
 	return n
 }
 
-// enterable returns the heads of the loops of fn that can run apart from it.
+// isWantedWhole reports whether fn is worth compiling as a whole.
+func isWantedWhole(fn *ir.Func) bool { return slices.Contains(fn.Hot, 0) || sizeOf(fn) < longFunc }
+
+// enterable returns the heads of the loops of fn that are wanted, and can run apart from it.
 func enterable(fn *ir.Func) (heads []int) {
 	loops := fn.Loops()
+	if sizeOf(fn) >= longFunc {
+		maps.DeleteFunc(loops, func(head int, _ ir.Loop) bool { return !slices.Contains(fn.Hot, head) })
+	}
 	for _, head := range slices.Sorted(maps.Keys(loops)) {
 		defers := slices.ContainsFunc(loops[head].Blocks, func(block int) bool {
 			return slices.ContainsFunc(fn.Blocks[block].Instrs, func(in ir.Instr) bool { return in.Op == ir.Defer && in.Args[1] == ir.None })
@@ -54,8 +63,29 @@ func enterable(fn *ir.Func) (heads []int) {
 	return heads
 }
 
-// isComplete reports whether code has all the loops of fn.
-func isComplete(fn *ir.Func, code *ir.Code) bool { return len(code.Loops) == len(enterable(fn)) }
+// isComplete reports whether code has all the parts of fn that are wanted.
+func isComplete(fn *ir.Func, code *ir.Code) bool {
+	return (code.Flat != nil || !slices.Contains(fn.Hot, 0)) && !slices.ContainsFunc(enterable(fn), func(head int) bool { return code.Loops[head] == nil })
+}
+
+// hasAll reports whether all of a function bears on the unit. Of a long one, only some loops may.
+func (u *unit) hasAll(index int) bool { return u.whole[index] || sizeOf(u.Funcs[index]) < longFunc }
+
+// instrs iterates over the instructions of a function that bear on the unit.
+func (u *unit) instrs(index int) iter.Seq[*ir.Instr] {
+	fn := u.Funcs[index]
+	if u.hasAll(index) {
+		return fn.Instrs
+	}
+	var parts ir.Body
+	loops := fn.Loops()
+	for _, head := range u.loops[index] {
+		for _, block := range loops[head].Blocks {
+			parts.Blocks = append(parts.Blocks, fn.Blocks[block])
+		}
+	}
+	return parts.Instrs
+}
 
 // collect returns the unit for a request, or nil if it asks for nothing that is missing and can be had.
 func (c *Compiler) collect(r *request) (u *unit, problem error) {
@@ -63,11 +93,15 @@ func (c *Compiler) collect(r *request) (u *unit, problem error) {
 	size := 0
 	add := func(fn *ir.Func) int {
 		if _, ok := u.index[fn]; !ok {
-			u.index[fn], size = len(u.Funcs), size+sizeOf(fn)
+			u.index[fn] = len(u.Funcs)
+			isLiteral := c.symbols[fn] == nil && fn.Name != "" // the code that makes it needs it whole
 			u.Funcs, u.symbols, u.callers = append(u.Funcs, fn), append(u.symbols, c.symbols[fn]), append(u.callers, nil)
-			u.whole, u.loops = append(u.whole, !slices.Contains(r.cell, fn)), append(u.loops, nil)
+			u.whole, u.loops = append(u.whole, !slices.Contains(r.cell, fn) && (isLiteral || isWantedWhole(fn))), append(u.loops, nil)
 			if !fn.Library || slices.Contains(r.funcs, fn) || fn.Interpreted.Load() != nil {
 				u.loops[u.index[fn]] = enterable(fn)
+			}
+			for range u.instrs(u.index[fn]) {
+				size++
 			}
 		}
 		return u.index[fn]
@@ -87,7 +121,7 @@ func (c *Compiler) collect(r *request) (u *unit, problem error) {
 	// The cell goes first, so that the text does not depend on which function happened to turn hot.
 	next := 0
 	for _, root := range slices.Concat(r.cell, r.funcs) {
-		if isMissing(root) && (sizeOf(root) < maxUnit || slices.Contains(r.funcs, root)) {
+		if isMissing(root) {
 			add(root)
 		}
 		for ; next < len(u.Funcs); next++ {
@@ -96,13 +130,13 @@ func (c *Compiler) collect(r *request) (u *unit, problem error) {
 				body := symbol.Func.Load()
 				_, present := u.index[body]
 				wanted := body.Compiled.Load() == nil || called && sizeOf(body) <= smallFunc
-				if present || wanted && size < maxUnit && c.failed[body] == nil {
+				if isWantedWhole(body) && (present || wanted && size < maxUnit && c.failed[body] == nil) {
 					if i := add(body); called {
 						u.callees[symbol], u.callers[i] = i, append(u.callers[i], next)
 					}
 				}
 			}
-			for in := range fn.Instrs {
+			for in := range u.instrs(next) {
 				if in.Func != nil {
 					i := add(in.Func)
 					u.callers[i] = append(u.callers[i], next)
@@ -110,8 +144,10 @@ func (c *Compiler) collect(r *request) (u *unit, problem error) {
 					reach(in.Callee, true)
 				}
 			}
-			for _, symbol := range slices.Concat(fn.Methods, funcConstants(fn)) {
-				reach(symbol, false)
+			if u.hasAll(next) {
+				for _, symbol := range slices.Concat(fn.Methods, funcConstants(fn)) {
+					reach(symbol, false)
+				}
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package revision
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,10 +15,9 @@ import (
 // A migration gives the values in interfaces the current revisions of their types, so that they have the new methods.
 // It does not see into compiled closures.
 type migration struct {
-	inMaps  bool
-	work    []place
-	seen    map[place]bool
-	mayHold map[reflect.Type]bool
+	inMaps bool
+	work   []place
+	seen   map[place]bool
 }
 
 // A place is count values of one type in a row.
@@ -27,12 +27,12 @@ type place struct {
 	count   int
 }
 
-// Migrate renews the values that the pointers lead to. It leaves maps alone unless the goroutines stand still,
+// Migrate renews the values that the variables, each with its type and address, lead to. It leaves maps alone unless the goroutines stand still,
 // for to read one while it is written is fatal.
-func Migrate(still bool, pointers ...reflect.Value) {
-	m := migration{inMaps: still, seen: map[place]bool{}, mayHold: map[reflect.Type]bool{}}
-	for _, p := range pointers {
-		m.reach(p.Type().Elem(), p.UnsafePointer(), 1)
+func Migrate(still bool, variables iter.Seq2[reflect.Type, unsafe.Pointer]) {
+	m := migration{inMaps: still, seen: map[place]bool{}}
+	for t, address := range variables {
+		m.reach(t, address, 1)
 	}
 	for len(m.work) > 0 {
 		next := m.work[len(m.work)-1]
@@ -43,22 +43,31 @@ func Migrate(still bool, pointers ...reflect.Value) {
 	}
 }
 
+// MigrateOne is [Migrate] for one variable, while goroutines run.
+func MigrateOne[T any](p *T) {
+	Migrate(false, func(yield func(reflect.Type, unsafe.Pointer) bool) { yield(reflect.TypeFor[T](), unsafe.Pointer(p)) })
+}
+
 func (m *migration) reach(t reflect.Type, address unsafe.Pointer, count int) {
-	if at := (place{t, address, count}); address != nil && m.matters(t) && !m.seen[at] {
+	if at := (place{t, address, count}); address != nil && matters(t) && !m.seen[at] {
 		m.seen[at] = true
 		m.work = append(m.work, at)
 	}
 }
 
 // matters reports whether a t can lead to an interface.
-func (m *migration) matters(t reflect.Type) bool {
-	answer, ok := m.mayHold[t]
-	if !ok {
-		answer = leadsToInterface(t, map[reflect.Type]bool{})
-		m.mayHold[t] = answer
+func matters(t reflect.Type) bool {
+	if !layout.HasPointers(t) {
+		return false
 	}
-	return answer
+	answer, ok := mayHold.Load(t)
+	if !ok {
+		answer, _ = mayHold.LoadOrStore(t, leadsToInterface(t, map[reflect.Type]bool{}))
+	}
+	return answer.(bool)
 }
+
+var mayHold sync.Map // by type
 
 func leadsToInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
 	// The goroutines of servers and connections do not stand still.
@@ -83,7 +92,7 @@ func (m *migration) visit(t reflect.Type, p unsafe.Pointer) (changed bool) {
 		m.visitSyncMap((*sync.Map)(p))
 		return false
 	}
-	if !m.matters(t) {
+	if !matters(t) {
 		return false
 	}
 	switch t.Kind() {
@@ -162,7 +171,7 @@ func (m *migration) visitInterface(t reflect.Type, x *layout.Interface) (changed
 	if x.Tab == nil {
 		return false
 	}
-	held := reflect.NewAt(t, unsafe.Pointer(x)).Elem().Elem().Type()
+	held := layout.TypeAt(layout.DynamicType(x.Tab, layout.Word(t)))
 	if held == reflect.TypeOf(held) { // it is a reflect.Type
 		old := x.Data
 		if word := layout.Word(Current(layout.TypeAt(old))); word != old {

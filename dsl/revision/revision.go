@@ -90,7 +90,7 @@ func RenewKeys(m *sync.Map) {
 			runtime.AddCleanup(m, func(key weak.Pointer[sync.Map]) { renewedMaps.Delete(key) }, key)
 		}
 	}
-	once.(*sync.Once).Do(func() { Migrate(false, reflect.ValueOf(m)) })
+	once.(*sync.Once).Do(func() { MigrateOne(m) })
 }
 
 var anyType = reflect.TypeFor[any]()

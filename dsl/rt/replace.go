@@ -180,7 +180,7 @@ func renewedIfFalse[T any](same func(x, y T) bool) func(x, y T) bool {
 			return isSame
 		}
 		both := &[2]T{x, y}
-		revision.Migrate(false, reflect.ValueOf(both))
+		revision.MigrateOne(both)
 		return same(both[0], both[1])
 	}
 }

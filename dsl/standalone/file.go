@@ -98,8 +98,9 @@ func (f *file) copy(files *cell.Files, node ast.Node, edits []edit) {
 func (f *file) copyEarlier(files *cell.Files, d *check.Decl) {
 	switch d.Kind {
 	case check.Const: // its syntax is not as it was typed
-		_ = format.Node(&f.text, token.NewFileSet(), &ast.GenDecl{Tok: token.CONST, Lparen: 1, Specs: d.Syntax.(*ast.GenDecl).Specs})
-		f.printf("\n")
+		f.printf("const (\n%s", strings.Repeat("_ = 0\n", d.Iota))
+		_ = format.Node(&f.text, token.NewFileSet(), d.Syntax.(*ast.GenDecl).Specs[0])
+		f.printf("\n)\n")
 	case check.Type:
 		f.printf("type (\n")
 		f.copy(files, d.Syntax.(*ast.GenDecl).Specs[0], nil)

@@ -4,7 +4,7 @@ package gophernb
 
 import "embed"
 
-// Source has go.mod, go.sum, stdlib and the prelude, at their paths in the module.
+// Source has go.mod, go.sum, stdlib, the prelude and what they import, at their paths in the module.
 //
-//go:embed go.mod go.sum stdlib dsl/prelude
+//go:embed go.mod go.sum stdlib dsl/prelude internal/atomicfile
 var Source embed.FS

@@ -41,7 +41,7 @@ func (m *Master) WriteReports(dir string, results []Result) error {
 		if err := feedbackPage().Execute(&page, feedback{m, r}); err != nil {
 			return err
 		}
-		if err := os.WriteFile(filepath.Join(dir, file), page.Bytes(), 0o666); err != nil {
+		if err := notebook.WriteFile(filepath.Join(dir, file), page.Bytes()); err != nil {
 			return err
 		}
 		earned, possible := r.Total()

@@ -1,13 +1,13 @@
 package notebook
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/gophernb/gophernb/internal/atomicfile"
 )
 
 // MaxSize is the size in bytes of the largest file that is read.
@@ -36,64 +36,12 @@ func ReadFile(path string) (data []byte, err error) {
 
 // WriteFile replaces the file at path, or the one that it links to, in one step:
 // a reader sees the old content or the new. The file keeps its permissions.
-func WriteFile(path string, data []byte) (err error) {
-	defer func() { err = named("cannot write "+path, err) }()
-	target, temp, err := prepare(path)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(data)
-	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temp.Name(), target)
+func WriteFile(path string, data []byte) error {
+	return named("cannot write "+path, atomicfile.Write(path, data))
 }
 
 // CheckWritable returns the error that [WriteFile] would meet before it writes. It changes nothing.
-func CheckWritable(path string) error {
-	_, temp, err := prepare(path)
-	if err == nil {
-		err = errors.Join(temp.Close(), os.Remove(temp.Name()))
-	}
-	return named("cannot write "+path, err)
-}
-
-// prepare returns the file that path leads to, and an empty file beside it with the same permissions.
-func prepare(path string) (target string, temp *os.File, err error) {
-	info, err := os.Stat(path)
-	exists, perm := err == nil, fs.FileMode(0o666)
-	switch {
-	case !exists && !errors.Is(err, fs.ErrNotExist):
-		return "", nil, err
-	case exists && info.IsDir():
-		return "", nil, errors.New("it is a folder")
-	case exists && !info.Mode().IsRegular():
-		return "", nil, errors.New("it is not a regular file")
-	case exists && info.Mode()&0o222 == 0:
-		return "", nil, errors.New("it is read-only")
-	case exists:
-		perm = info.Mode().Perm()
-	}
-	// filepath.EvalSymlinks fails on a link to a file that is yet to be made. Stat has ruled out a cycle.
-	// Paths are not cleaned, because that is wrong for ".." after a linked folder.
-	target = path
-	dir, _ := filepath.Split(target)
-	for link, err := os.Readlink(target); err == nil; link, err = os.Readlink(target) {
-		if target = link; !filepath.IsAbs(link) {
-			target = dir + link
-		}
-		dir, _ = filepath.Split(target)
-	}
-	temp, err = os.OpenFile(dir+".gophernb-"+rand.Text(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil, fmt.Errorf("the folder %s does not exist", filepath.Clean(dir))
-	}
-	if err == nil && exists {
-		_ = temp.Chmod(perm) // Undoes the umask. File systems without permissions refuse.
-	}
-	return target, temp, err
-}
+func CheckWritable(path string) error { return named("cannot write "+path, atomicfile.Check(path)) }
 
 // named puts subject in front of err, in place of the system call and the path that failed.
 func named(subject string, err error) error {

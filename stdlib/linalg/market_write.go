@@ -4,16 +4,13 @@ import (
 	"bufio"
 	"cmp"
 	"compress/gzip"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gophernb/gophernb/internal/atomicfile"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
@@ -49,37 +46,15 @@ func WriteMatrixMarket(w io.Writer, a mat.Matrix) error {
 
 // Save writes a Matrix Market file, with gzip if its name ends in .gz. An older file stays as it is until the new one is complete.
 func Save(path string, a mat.Matrix) error {
-	if err := save(path, a); err != nil {
+	err := atomicfile.Stream(path, func(file io.Writer) error {
+		if !gzipped(path) {
+			return WriteMatrixMarket(file, a)
+		}
+		z := gzip.NewWriter(file)
+		return cmp.Or(WriteMatrixMarket(z, a), z.Close())
+	})
+	if err != nil {
 		return fmt.Errorf("linalg: cannot save %s: %w", path, err)
 	}
 	return nil
-}
-
-func save(path string, a mat.Matrix) error {
-	compress, mode := gzipped(path), os.FileMode(0o666)
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if old, err := os.Stat(path); err == nil {
-		if !old.Mode().IsRegular() {
-			return errors.New("it is not a plain file")
-		}
-		mode = old.Mode().Perm()
-	}
-	file, err := os.OpenFile(filepath.Join(filepath.Dir(path), "."+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return errors.Unwrap(err) // without the temporary name
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if compress {
-		z := gzip.NewWriter(file)
-		err = cmp.Or(WriteMatrixMarket(z, a), z.Close())
-	} else {
-		err = WriteMatrixMarket(file, a)
-	}
-	if err := cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

@@ -5,22 +5,22 @@ import (
 	"encoding/base64"
 	"fmt"
 	"image/png"
-	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/atomicfile"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/internal/picture"
 )
 
 // Save writes the picture of a figure, or of anything that shows as one, to a file that ends in .svg, .png or .pdf.
-// So that no failure goes unseen in a cell, it panics with the error.
+// An older file stays as it is until the new one is complete. So that no failure goes unseen in a cell, it panics with the error.
 //
 //	plot.Save("ring.pdf", sim.Ring(3, 1, 2).Run(election.LCR))
 func Save(path string, figure any) {
 	data, err := Encode(figure, strings.TrimPrefix(filepath.Ext(path), "."))
 	if err == nil {
-		err = os.WriteFile(path, data, 0o666)
+		err = atomicfile.Write(path, data)
 	}
 	if err != nil {
 		fail("cannot save %s: %w", path, err)

@@ -33,7 +33,7 @@ func (c curve) before(i, time int) float64 {
 		return b.value
 	}
 	a := c[i-1]
-	return a.value + (b.value-a.value)*(float64(time-a.time)/float64(b.time-a.time))
+	return a.value + float64((b.value-a.value)*(float64(time-a.time)/float64(b.time-a.time))) // rounded alike on every processor
 }
 
 // zip visits each time at which either curve has a knot, with the values of both.
@@ -72,7 +72,7 @@ func envelope(curves []curve, sign float64) curve {
 			cross := last + int(float64(time-last)*(lead/(lead-gap)))
 			for t := cross; t <= min(cross+1, time); t++ {
 				share := float64(t-last) / float64(time-last)
-				merged = merged.with(t, outer(lastX+(x-lastX)*share, lastY+(y-lastY)*share))
+				merged = merged.with(t, outer(lastX+float64((x-lastX)*share), lastY+float64((y-lastY)*share)))
 			}
 		}
 		// A knot of the curve that is behind adds nothing.

@@ -79,7 +79,7 @@ func (c *cutter) chunk(lo int, after, home int32) int32 {
 	for ; len(c.pieces) > 0 && c.pieces[0].lo < hi; c.pieces = c.pieces[1:] {
 		p := c.pieces[0]
 		from, to := max(lo, p.lo), min(hi, p.hi)
-		c.nodes[t.at].cost += p.cost*(float64(to-from)/float64(p.hi-p.lo)) + c.units(from, to)
+		c.nodes[t.at].cost += float64(p.cost*(float64(to-from)/float64(p.hi-p.lo))) + c.units(from, to)
 		if p.record != nil && from == p.lo {
 			c.walk(p.record, t)
 		}
@@ -92,5 +92,5 @@ func (c *cutter) chunk(lo int, after, home int32) int32 {
 
 // units returns what some steps cost besides what they declare.
 func (c *cutter) units(lo, hi int) float64 {
-	return c.unit * float64(min(c.loop.n, hi*c.loop.grain)-lo*c.loop.grain)
+	return float64(c.unit * float64(min(c.loop.n, hi*c.loop.grain)-lo*c.loop.grain)) // rounded alike on every processor
 }

@@ -213,7 +213,7 @@ func (f *figure) sideLegend(layers []layer) {
 			l.drawSample(&f.svg, p)
 			for _, line := range label {
 				f.text(point{chartWidth + keyWidth + 7, p.y}, labelSize, line, "")
-				f.width = max(f.width, math.Ceil(chartWidth+keyWidth+7+textWidth(line, labelSize)+margin))
+				f.width = max(f.width, wholePixels(chartWidth+keyWidth+7+textWidth(line, labelSize)+margin))
 				p.y += lineHeight
 			}
 		})

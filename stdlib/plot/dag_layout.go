@@ -131,7 +131,7 @@ func (l *dagLayout) fit(nodes int, boxHeight float64) {
 		left, right = min(left, s.x-s.w/2), max(right, s.x+s.w/2)
 	}
 	natural := max(1, right-left)
-	l.width = math.Ceil(max(620, min(maxDAGWidth, natural+2*margin)))
+	l.width = wholePixels(max(620, min(maxDAGWidth, natural+2*margin)))
 	stretch := min(1.6, (l.width-2*margin)/natural)
 	for i := range l.spots {
 		s := &l.spots[i]

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -63,7 +62,7 @@ func (f *figure) picture() (string, float64) {
 		s.text(point{margin, y + 10}, smallSize, line, quiet)
 		y += 17
 	}
-	height := math.Ceil(y + 8)
+	height := wholePixels(y + 8)
 
 	var doc svg
 	doc.add(`<svg xmlns="http://www.w3.org/2000/svg" class="gnb" width="%v" height="%v" viewBox="0 0 %[1]v %[2]v" `+

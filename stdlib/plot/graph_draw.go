@@ -98,7 +98,7 @@ func (n *network) fit(withRun bool) {
 		}
 	}
 	n.radius, n.cramped = min(22, max(7, min(closest*0.36, 6+closest*0.17))), closest < 80
-	n.f.width = min(timelineWidth, math.Ceil(max(660, bounds.w*zoom+4*roomAround)))
+	n.f.width = min(timelineWidth, wholePixels(max(660, bounds.w*zoom+4*roomAround)))
 	top := 0.0
 	if withRun {
 		top = n.f.legend(n.style.keys(&n.run, false)) + 22

@@ -2,7 +2,6 @@ package plot
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -121,7 +120,7 @@ func widest(texts []string, size, most float64) float64 {
 	for _, text := range texts {
 		width = max(width, textWidth(text, size))
 	}
-	return math.Ceil(min(most, width))
+	return wholePixels(min(most, width))
 }
 
 func (b *board) draw() {

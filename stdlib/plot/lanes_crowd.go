@@ -8,7 +8,7 @@ type coverage [len(palette)][]float32
 // drawCrowd draws lanes with too many spans to draw one by one: all boxes as one layer, over all lines as another.
 func (g *gantt) drawCrowd() {
 	g.remark("%s: each pixel shows the kind that fills most of it, paler where the lane is partly idle. Labels and links are left out.", count(g.visible, "span"))
-	width := int(math.Ceil(g.along(g.window.hi)))
+	width := int(wholePixels(g.along(g.window.hi)))
 	layers := make([][Thin + 1]coverage, len(g.Names))
 	for _, s := range g.Spans {
 		if !g.shows(s) {

@@ -62,7 +62,7 @@ func newGantt(l Lanes) *gantt {
 	}
 	if l.Upright {
 		g.pitch = max(60, min(max(longest+52, widest+20, 130), 320, 1100/n))
-		g.f.width = max(620, math.Ceil(56+n*g.pitch+margin))
+		g.f.width = max(620, wholePixels(56+n*g.pitch+margin))
 		g.area = box{56, g.f.legend(keys) + 32, n * g.pitch, (g.window.hi - g.window.lo) * ganttRow}
 		return g
 	}

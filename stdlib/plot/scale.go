@@ -9,7 +9,7 @@ import (
 	gonum "gonum.org/v1/plot"
 )
 
-func finite(x float64) bool { return x-x == 0 }
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // log10 is math.Log10, but right for subnormal numbers on amd64 too.
 func log10(x float64) float64 { return math.Log2(x) * (math.Ln2 / math.Ln10) }

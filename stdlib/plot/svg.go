@@ -72,8 +72,15 @@ func (b box) overlaps(c box) bool {
 	return b.x < c.x+c.w && c.x < b.x+b.w && b.y < c.y+c.h && c.y < b.y+b.h
 }
 
+// slack is more than the error in a coordinate. That differs between processors, for some fuse a product with a sum,
+// and it must not decide which way a number is rounded.
+const slack = 1e-9
+
 // tenth rounds to the precision of all coordinates in a figure. Adding 0 turns -0 into 0.
-func tenth(x float64) float64 { return math.Round(x*10)/10 + 0 }
+func tenth(x float64) float64 { return math.Round(x*10+math.Copysign(slack, x))/10 + 0 }
+
+// wholePixels rounds a size up.
+func wholePixels(x float64) float64 { return math.Ceil(x - slack) }
 
 func pixels(x float64) string { return strconv.FormatFloat(tenth(x), 'f', -1, 64) }
 

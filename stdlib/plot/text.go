@@ -103,7 +103,7 @@ func runeWidth(r rune) float64 {
 func textWidth(s string, size float64) float64 {
 	width := 0.0
 	for _, r := range s {
-		width += runeWidth(r) * size
+		width += float64(runeWidth(r) * size) // The conversion keeps a processor from fusing the two.
 	}
 	return width
 }
@@ -111,7 +111,7 @@ func textWidth(s string, size float64) float64 {
 // fitting returns the length of the longest start of s that is at most width wide.
 func fitting(s string, size, width float64) int {
 	for i, r := range s {
-		if width -= runeWidth(r) * size; width < 0 {
+		if width -= float64(runeWidth(r) * size); width < 0 {
 			return i
 		}
 	}

@@ -117,7 +117,7 @@ func (d *diagram) layOut(events []event) {
 		d.axis = newTimeAxis(times, latency, left, room, hop*min(2, wanted/length))
 	}
 	d.right = d.axis.right() + tail
-	d.f.width = math.Ceil(max(480, d.right+margin, min(timelineWidth, titled)))
+	d.f.width = wholePixels(max(480, d.right+margin, min(timelineWidth, titled)))
 	d.placer.bounds = box{left - 22, 0, d.f.width - left + 20, 0}
 
 	d.gap = math.Round(min(64, max(32, 480/float64(max(1, len(d.Lanes))))))

@@ -26,10 +26,13 @@ type step struct {
 	shown          display.Bundle
 }
 
+// adviceRE matches what a slow cell is told on a machine that cannot compile it.
+var adviceRE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`This code is interpreted, and compiled .*\n`) })
+
 func steps(outputs []*notebook.Output) (all []step) {
 	var stdout, stderr strings.Builder
 	end := func(shown display.Bundle) {
-		all = append(all, step{settled(stdout.String()), settled(stderr.String()), shown})
+		all = append(all, step{settled(stdout.String()), settled(adviceRE().ReplaceAllString(stderr.String(), "")), shown})
 		stdout.Reset()
 		stderr.Reset()
 	}

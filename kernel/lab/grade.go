@@ -14,7 +14,6 @@ import (
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
-	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -106,12 +105,8 @@ type grader struct {
 
 func (g *grader) grade(ctx context.Context, s Submission) (Result, error) {
 	data, err := s.Read()
-	var nb *notebook.Notebook
 	if err == nil {
-		nb, err = notebook.Parse(s.File, data)
-	}
-	if err == nil {
-		g.program, err = g.newProgram(nb)
+		g.program, err = g.programIn(s.File, data)
 	}
 	if err != nil {
 		return g.unreadable(s.Name, err), ctx.Err()

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -36,6 +37,20 @@ type program struct {
 type problem struct {
 	*part
 	text string
+}
+
+// programIn reads a submission. Colab and VS Code may label a notebook as Python's, so the label counts only if there is no answer in Go.
+func (m *Master) programIn(file string, data []byte) (*program, error) {
+	nb, err := notebook.Parse(file, data)
+	if err == nil {
+		return m.newProgram(nb)
+	}
+	if other, ok := errors.AsType[notebook.KernelError](err); ok {
+		if g, _ := m.newProgram(other.Notebook); g != nil && slices.ContainsFunc(g.running.parts, func(p *part) bool { return !g.isGiven[p] && p.Declares != nil }) {
+			return g, nil
+		}
+	}
+	return nil, err
 }
 
 func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {

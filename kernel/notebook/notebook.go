@@ -102,12 +102,12 @@ func Read(path string) (*Notebook, error) {
 func Parse(path string, data []byte) (*Notebook, error) {
 	nb, err := parse(strings.ToLower(filepath.Ext(path)), data)
 	if err == nil {
-		err = checkLanguage(nb.fields.object("metadata"))
+		nb.Path = path
+		err = nb.checkLanguage()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	nb.Path = path
 	return nb, nil
 }
 
@@ -137,14 +137,21 @@ func parse(ext string, data []byte) (*Notebook, error) {
 	return parseScript(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
 }
 
-// checkLanguage refuses a notebook that was made for another language's kernel.
-func checkLanguage(metadata object) error {
+// A KernelError refuses a notebook that is sound, but whose metadata names another language's kernel.
+type KernelError struct {
+	error
+	Notebook *Notebook
+}
+
+func (nb *Notebook) checkLanguage() error {
+	metadata := nb.fields.object("metadata")
 	spec := metadata.object("kernelspec")
 	name := spec.text("name")
 	language := cmp.Or(spec.text("language"), metadata.object("language_info").text("name"), name, "go")
-	if name == kernel.Name || slices.Contains([]string{"go", "golang", "gonb", "gophernotes"}, strings.ToLower(language)) {
+	// A kernelspec from Colab has no language.
+	if slices.Contains([]string{kernel.Name, "gonb", "gophernotes"}, name) || strings.EqualFold(language, "go") || strings.EqualFold(language, "golang") {
 		return nil
 	}
-	return fmt.Errorf("this notebook is for the kernel %q (%s), not for Go; if its cells are Go, choose the kernel %q in Jupyter and save it again",
-		cmp.Or(name, language), language, kernel.DisplayName)
+	return KernelError{fmt.Errorf("this notebook is for the kernel %q (%s), not for Go; if its cells are Go, choose the kernel %q in Jupyter and save it again",
+		cmp.Or(name, language), language, kernel.DisplayName), nb}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"go/types"
+	"strings"
 	"sync/atomic"
 
 	"github.com/gophernb/gophernb/dsl/check"
@@ -18,6 +19,8 @@ func (i importer) Import(path string) (*types.Package, error) {
 	switch {
 	case path == "C":
 		return nil, errors.New("a cell cannot use cgo")
+	case strings.HasPrefix(path, "github.com/janpfeifer/gonb/"):
+		return nil, errors.New("gonb's packages work only in gonb; here, give Show a plot.HTML, plot.Markdown or plot.SVG, or an image")
 	case host.Has(path) || path == "unsafe":
 		return i.bundle.Import(path)
 	case i.admit != nil:

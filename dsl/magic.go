@@ -100,6 +100,12 @@ func vetGo(c Cell) *Error {
 
 func (c Cell) source() cell.Source { return cell.Source{Name: c.Name, Text: c.Source, Line: c.Line} }
 
+// elsewhere says what to do in place of the magics of gonb and IPython.
+var elsewhere = map[string]string{
+	"%%": "leave out the space after it", "%ls": "use %who", "%list": "use %who", "%cd": "use os.Chdir", "%test": "begin the cell with %%test",
+	"%rm": "declare the name again, or use %reset", "%%bash": "begin each command with !", "%%sh": "begin each command with !", "%timeit": "use Bench",
+}
+
 func unknownMagic(name string) string {
 	advice, least := "%help lists them", 3
 	for _, spec := range magicSet() {
@@ -107,7 +113,7 @@ func unknownMagic(name string) string {
 			advice, least = "did you mean "+spec.Name+"?", distance
 		}
 	}
-	return fmt.Sprintf("there is no magic %s (%s)", name, advice)
+	return fmt.Sprintf("there is no magic %s (%s)", name, cmp.Or(elsewhere[name], advice))
 }
 
 // run runs a cell that has been vetted, and returns the value of its last part.

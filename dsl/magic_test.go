@@ -25,6 +25,13 @@ func TestGonbsMagics(t *testing.T) {
 	d := newDesk(t)
 	d.prints("var who = flag.String(`who`, ``, ``)\n%% --who=\"wide world\" rest\nfmt.Println(*who, flag.Args(), len(os.Args))", "wide world [rest] 3")
 	d.prints("%env GREETING good day\n%main\nos.Getenv(`GREETING`)", "good day")
+	d.prints("%% one two\nos.Args[1:]", "[one two]")
+	d.prints("%main --who=main\n*who", "main")
+	d.prints("func main() { fmt.Print(*who) }", "main")
+	d.prints("%% // a remark\nlen(os.Args)", "2")
+	d.fails("%% race\nfmt.Print(`ran`)", "UsageError", "leave out the space", "not ran")
+	d.fails("%cd ..", "UsageError", "use os.Chdir")
+	d.fails(`import "github.com/janpfeifer/gonb/gonbui"`, "CompileError", "work only in gonb")
 	d.fails("%args -whom x", "MagicError", "but not defined: -whom")
 	d.fails("%env GREETING", "UsageError", "usage: %env NAME=VALUE")
 }

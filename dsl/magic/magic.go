@@ -17,7 +17,7 @@ import (
 // Shell is the name of the magic that runs a shell command.
 const Shell = "!"
 
-// Args is the name of the magic that sets the arguments. In gonb's notebooks they follow a "%%".
+// Args is the name of the magic that sets the arguments. In gonb's notebooks they follow a "%%" or "%main".
 const Args = "%args"
 
 // A Spec describes one magic.
@@ -97,7 +97,8 @@ func (set Set) Split(text string) (parts []Part) {
 		}
 		rest, _, _ := strings.Cut(text[at:], "\n")
 		end := min(at+len(rest)+1, len(src))
-		if word := strings.TrimSpace(rest); word == "%%" || word == "%main" {
+		word, _, _ := strings.Cut(rest, "//")
+		if word = strings.TrimSpace(word); word == "%%" || word == "%main" {
 			copy(src[at:], strings.Repeat(" ", len(word)))
 			from = end
 			continue
@@ -107,7 +108,8 @@ func (set Set) Split(text string) (parts []Part) {
 		if rest[0] == '%' {
 			p.Name = rest[:strings.IndexFunc(rest+" ", unicode.IsSpace)]
 		}
-		if p.Args = strings.TrimSpace(rest[len(p.Name):]); p.Name == "%%" && p.Args[0] == '-' {
+		p.Args = strings.TrimSpace(rest[len(p.Name):])
+		if _, isSlip := set.Find(p.Name + strings.Fields(p.Args + " .")[0]); p.Name == "%main" || p.Name == "%%" && !isSlip { // "%% race" must not pass unseen
 			p.Name = Args
 		}
 		if spec, _ := set.Find(p.Name); p.IsCell() {

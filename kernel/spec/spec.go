@@ -68,10 +68,22 @@ func Uninstall(prefix string, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Lstat(dir)
+	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("no kernel is installed in %s", dir)
+	} else if err != nil {
+		return err
 	}
-	if err := os.RemoveAll(dir); err != nil {
+	// The folder has only files. RemoveAll would need a call that Wine 8 lacks.
+	if info.IsDir() {
+		files, _ := os.ReadDir(dir) // If this fails, so does what follows.
+		for _, file := range files {
+			if err := os.Remove(filepath.Join(dir, file.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	if err := os.Remove(dir); err != nil {
 		return err
 	}
 	say(log, "Removed %s", dir)

@@ -1,0 +1,64 @@
+package runner
+
+import (
+	"encoding/csv"
+	"strings"
+	"testing"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/stdlib/param"
+)
+
+// An axis is the same when its values are written out, and none of them leads a file into another folder.
+func FuzzAxis(f *testing.F) {
+	for _, seed := range []string{"1..3, 8,x", `[[1,2],"../a"]`, "-9223372036854775808..9223372036854775807", "., ."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		all, err := points([]param.Setting{{Name: "n", Value: text}})
+		if err != nil {
+			return
+		}
+		var written []string
+		for _, p := range all {
+			written = append(written, p[0].Value)
+			if name := p.fill("{n}"); strings.ContainsAny(name, `/\`) || strings.Contains(name, "..") {
+				t.Errorf("%q gives the name %q", text, name)
+			}
+		}
+		list := strings.Join(written, ",")
+		if strings.HasPrefix(strings.TrimSpace(text), "[") {
+			list = "[" + list + "]"
+		}
+		if again, err := values(param.Setting{Name: "n", Value: list}); err != nil || len(all) > maxPoints || strings.Join(again, "\x00") != strings.Join(written, "\x00") {
+			t.Errorf("%q is %q, and %q is %q: %v", text, written, list, again, err)
+		}
+	})
+}
+
+// Whatever the points print, the table is CSV with a row for each.
+func FuzzMergedTable(f *testing.F) {
+	f.Add("a,b\n1,-2.5", "a,b\n\"=x\n\",3")
+	f.Fuzz(func(t *testing.T, first, second string) {
+		table := mergedTable([]point{{{Name: "n", Value: "1"}}, {{Name: "n", Value: "2"}}}, []string{first, second})
+		rows, err := csv.NewReader(strings.NewReader(table)).ReadAll()
+		if err != nil || len(rows) < 3 || rows[1][0] != "1" || rows[len(rows)-1][0] != "2" {
+			t.Errorf("the table is %q: %v", table, err)
+		}
+	})
+}
+
+// A check passes on the same output, also as JupyterLab stores it, and reports any other.
+func FuzzDifferences(f *testing.F) {
+	f.Add("10%\r20%\b\nend\n", "20\n end \n")
+	f.Fuzz(func(t *testing.T, stored, fresh string) {
+		printed := func(text string) []*notebook.Output { return []*notebook.Output{{Type: notebook.Stream, Text: text}} }
+		if found := differences(printed(settled(fresh)), printed(fresh), false); len(found) > 0 {
+			t.Errorf("%q differs from itself: %s", fresh, found)
+		}
+		isExact := !strings.Contains(fresh, anything) && !placeRE().MatchString(settled(fresh))
+		if found := differences(printed(stored), printed(fresh), false); len(found) == 0 && isExact && settled(stored) != settled(fresh) {
+			t.Errorf("%q passed for %q", fresh, stored)
+		}
+	})
+}

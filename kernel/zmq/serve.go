@@ -35,12 +35,13 @@ func Serve(connectionFile string) error {
 	}
 	defer s.close()
 
-	// A kernel ends with the Jupyter that has started it, unless a launcher stands between them.
-	var parentCheck <-chan time.Time
-	parent := os.Getppid()
-	if os.Getenv("JPY_PARENT_PID") == strconv.Itoa(parent) {
-		parentCheck = time.Tick(time.Second)
-	}
+	// A kernel ends with the Jupyter that has started it.
+	orphaned := make(chan struct{})
+	go func() {
+		if parent, err := strconv.Atoi(os.Getenv("JPY_PARENT_PID")); err == nil && awaitParent(parent) {
+			close(orphaned)
+		}
+	}()
 	for {
 		select {
 		case sig := <-signals:
@@ -48,10 +49,8 @@ func Serve(connectionFile string) error {
 				return nil
 			}
 			s.kernel.Interrupt()
-		case <-parentCheck:
-			if os.Getppid() != parent {
-				return nil
-			}
+		case <-orphaned:
+			return nil
 		case <-s.kernel.Done():
 			return nil
 		}

@@ -106,6 +106,8 @@ func TestPage(t *testing.T) {
 		"saving":         pageSaves,
 		"a pulled cable": pageWithAPulledCable,
 		"a taken port":   pageWithATakenPort,
+		"a long cell":    pageWithALongCell,
+		"many cells":     pageWithManyCells,
 		"guards":         pageGuards,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,35 +1,33 @@
 // An editor is a transparent textarea over the same text in colour. So selection, undo, input methods and screen readers are the browser's own.
 import { el } from "./dom.js";
+import { Field } from "./field.js";
 import { scan } from "./highlight.js";
 import { Picture } from "./picture.js";
 
 export class Editor {
+  #field;
+
   constructor(text, type, readOnly) {
     this.type = type;
     this.picture = new Picture(type);
-    this.input = el("textarea", { value: text, rows: 1, tabIndex: -1, readOnly, spellcheck: type === "markdown", autocapitalize: "off", ariaLabel: `Source of the ${type} cell. Escape leaves it.` });
+    this.input = el("textarea", { rows: 1, tabIndex: -1, readOnly, spellcheck: type === "markdown", autocapitalize: "off", ariaLabel: `Source of the ${type} cell. Escape leaves it.` });
     this.input.setAttribute("autocorrect", "off");
-    this.input.setSelectionRange(0, 0);
-    this.input.addEventListener("input", () => this.#draw());
+    this.#field = new Field(this.input, this.picture, text);
+    this.input.addEventListener("input", () => this.#fitMargin());
     this.node = el("div.editor", {}, this.picture.node, this.input);
-    this.#draw();
+    this.#fitMargin();
   }
 
-  get start() { return this.input.selectionStart; }
-  get end() { return this.input.selectionEnd; }
+  get text() { return this.#field.text; }
+  get start() { return this.#field.selection[0]; }
+  get end() { return this.#field.selection[1]; }
 
   lineStart(offset) { return this.picture.lineAt(offset).start; }
   lineEnd(offset) { return this.lineStart(offset) + this.picture.lineAt(offset).text.length; }
   #nodeAt(offset) { return this.picture.nodeOf(this.picture.lineAt(offset)); }
 
-  select(start, end = start) { this.input.setSelectionRange(start, end); }
-
-  // replace edits as typing does. Only execCommand leaves the browser able to undo that.
-  replace(start, end, text) {
-    if (this.input.readOnly || text === this.text.slice(start, end)) return;
-    this.select(start, end);
-    document.execCommand(text ? "insertText" : "delete", false, text);
-  }
+  select(start, end = start) { this.#field.select(start, end); }
+  replace(start, end, text) { this.#field.replace(start, end, text); }
 
   // inCode tells whether what is typed at offset is outside strings and comments.
   inCode(offset) {
@@ -59,8 +57,5 @@ export class Editor {
     this.revealCaret();
   }
 
-  #draw() {
-    this.picture.draw(this.text = this.input.value);
-    this.node.style.setProperty("--digits", Math.max(2, String(this.picture.lines.length).length));
-  }
+  #fitMargin() { this.node.style.setProperty("--digits", Math.max(2, String(this.picture.lines.length).length)); }
 }

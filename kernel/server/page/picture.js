@@ -9,23 +9,29 @@ const longLines = 8 * blockLines;
 
 const byNode = new WeakMap();
 const near = new IntersectionObserver((entries) => {
-  for (const { target, isIntersecting } of entries) byNode.get(target).paint(isIntersecting);
+  for (const { target, isIntersecting } of entries) byNode.get(target).see(isIntersecting);
 }, { rootMargin: "25% 0px" });
 
 class Block {
   node = el("div");
 
-  constructor(lines, scanner) {
-    Object.assign(this, { lines, scanner });
+  constructor(lines, picture) {
+    Object.assign(this, { lines, picture });
     byNode.set(this.node, this);
     for (const line of lines) line.block = this;
+  }
+
+  see(isNear) {
+    if (!this.node.isConnected) return;
+    this.paint(isNear);
+    if (isNear) this.picture.onseen?.(this.lines[0].start);
   }
 
   paint(coloured) {
     if (coloured === this.coloured) return;
     this.coloured = coloured;
     if (!coloured) return this.node.replaceChildren(this.lines.map((line) => `${line.text}\n`).join(""));
-    this.node.replaceChildren(...this.lines.map((line) => el(line.blamed ? "div.blamed" : "div", {}, ...nodesOf(this.scanner(line.text, line.open).parts))));
+    this.node.replaceChildren(...this.lines.map((line) => el(line.blamed ? "div.blamed" : "div", {}, ...nodesOf(this.picture.scanner(line.text, line.open).parts))));
     this.number();
   }
 
@@ -39,10 +45,10 @@ export class Picture {
   node = el("div.picture", { inert: true });
   // Each line has its text, index, start and block, and the scanner's state before it (open) and after it (next).
   lines = [];
-  #scanner;
+  onseen; // is told of an offset that has come into view
   #blamed;
 
-  constructor(type) { this.#scanner = scanners[type]; }
+  constructor(type) { this.scanner = scanners[type]; }
 
   lineAt(offset) { return this.lines[lastWith(this.lines, (line) => line.start <= offset)]; }
 
@@ -50,6 +56,9 @@ export class Picture {
     block.paint(true);
     return block.node.children[index - block.lines[0].index];
   }
+
+  // offsetOf gives the start of the block that holds a node, if one does.
+  offsetOf(node) { return byNode.get(node.closest(".picture > div"))?.lines[0].start; }
 
   // blame marks the line of an error until it is edited. No number clears the mark.
   blame(number) {
@@ -62,15 +71,17 @@ export class Picture {
     mark(true);
   }
 
-  draw(text) {
-    const texts = text.split("\n"), old = this.lines, shift = old.length - texts.length, fresh = [];
+  // draw puts text in place of the lines from start to end.
+  draw(text, start = 0, end = 0) {
+    const old = this.lines, textsOf = (lines) => lines.map((line) => line.text);
+    const texts = textsOf(old.slice(0, start)).concat(text.split("\n"), textsOf(old.slice(end))), shift = old.length - texts.length, fresh = [];
     let head = 0;
     while (head < texts.length && old[head]?.text === texts[head]) head++;
     let tail = texts.length; // from here on the texts are the old ones
     while (tail > head && tail + shift > head && old[tail - 1 + shift].text === texts[tail - 1]) tail--;
     let open = old[head - 1]?.next ?? "", i = head;
     for (; i < texts.length && (i < tail || old[i + shift].open !== open); i++) {
-      const next = /[`*]/.test(texts[i]) ? this.#scanner(texts[i], open).next : open;
+      const next = /[`*]/.test(texts[i]) ? this.scanner(texts[i], open).next : open;
       fresh.push({ text: texts[i], open, next, index: 0, start: 0, block: null });
       open = next;
     }
@@ -95,7 +106,7 @@ export class Picture {
     }
     const size = Math.ceil(lines.length / Math.ceil(lines.length / blockLines));
     for (let i = 0; i < lines.length; i += size) {
-      const block = new Block(lines.slice(i, i + size), this.#scanner);
+      const block = new Block(lines.slice(i, i + size), this);
       block.paint(lines.length <= longLines);
       this.node.insertBefore(block.node, following?.node ?? null);
       if (this.lines.length > longLines) near.observe(block.node);

@@ -1,0 +1,93 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+)
+
+func (s *served) sources(name string) (sources []string) {
+	nb, err := notebook.Read(filepath.Join(s.dir, name))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	for _, c := range nb.Cells {
+		sources = append(sources, c.Source)
+	}
+	return sources
+}
+
+// pageWithALongCell clicks on lines all over a cell, of which the textarea holds only an excerpt, and makes the same edits to a list.
+func pageWithALongCell(b *browser, s *served) {
+	var lines []string
+	for i := range 2000 {
+		lines = append(lines, fmt.Sprint("x", i, strings.Repeat(" wraps", i%7/6*30)))
+	}
+	original := strings.Join(lines, "\n")
+	s.write("a.ipynb", notebookOf(codeCell(original)))
+	b.openNotebook(s.url + "notebooks/a.ipynb?token=" + s.token)
+	scrollTo := func(fraction float64) {
+		b.script(fmt.Sprintf("scrollTo(0, %v * document.querySelector('.editor').offsetHeight); %[2]s; %[2]s; %[2]s", fraction, nextFrame))
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5 {
+		scrollTo(random.Float64() * 0.9)
+		at := evaluate[[]float64](b, `{
+			const line = [...document.querySelectorAll("[data-number]")].find((e) => e.getBoundingClientRect().top > 400);
+			[Number(line.dataset.number), line.getBoundingClientRect().bottom - 8] }`)
+		b.do(chromedp.MouseClickXY(1000, at[1]))
+		scrollTo(random.Float64()) // Keys go to the caret, wherever the view is.
+		b.keys("A\rB")
+		i := int(at[0]) - 1
+		lines = slices.Replace(lines, i, i+1, lines[i]+"A", "B")
+	}
+	expect := func(want string) {
+		b.t.Helper()
+		b.see("#saved", "Saved")
+		if got := s.sources("a.ipynb")[0]; got != want {
+			b.t.Fatalf("the cell has %d bytes, and is not the %d expected", len(got), len(want))
+		}
+	}
+	expect(strings.Join(lines, "\n"))
+	if held := evaluate[int](b, `document.activeElement.value.split("\n").length`); held > 1000 {
+		b.t.Errorf("the textarea holds %d lines", held)
+	}
+	b.keys("a", chromedp.ModifierCtrl)
+	b.keys("y")
+	expect("y")
+	b.keys(strings.Repeat("z", 20), chromedp.ModifierCtrl)
+	expect(original)
+}
+
+// pageWithManyCells runs and moves cells that have not been built.
+func pageWithManyCells(b *browser, s *served) {
+	s.write("a.ipynb", manyCells(300))
+	want := s.sources("a.ipynb")
+	b.openNotebook(s.url + "notebooks/a.ipynb?token=" + s.token)
+	if built := evaluate[int](b, `document.querySelectorAll("textarea").length`); built > 100 {
+		b.t.Errorf("%d cells are built", built)
+	}
+	b.press("#tool-runAll", "")
+	b.see(".unbuilt", "the end")
+	b.keys(strings.Repeat(kb.ArrowDown, 15), chromedp.ModifierAlt)
+	want = slices.Insert(want[1:], 15, want[0])
+	b.press("#outline a", "Part 40")
+	b.see("#outline [aria-current]", "Part 4")
+	b.see("#saved", "Saved")
+	b.openNotebook(s.url + "notebooks/a.ipynb")
+	b.waitFor(`Math.abs(` + withText(".text h2", "Part 40") + `?.getBoundingClientRect().top - 60) < 60`)
+	b.see(".stdout", "sum 19900")
+	shown := evaluate[[]string](b, `dispatchEvent(new Event("beforeprint")), [...document.querySelectorAll("textarea")].map((e) => e.value)`)
+	if !slices.Equal(shown, want) || !slices.Equal(s.sources("a.ipynb"), want) {
+		b.t.Error("the cells are out of order")
+	}
+}

@@ -9,31 +9,36 @@ const largeWeight = 200;
 const cellsOf = (part) => [...part.children].map(cellAt);
 const sum = (cells, property) => cells.reduce((total, cell) => total + cell[property], 0);
 
-// buildAround builds the cells of the part that holds a node.
-export const buildAround = (node) => cellsOf(node.closest(".part")).forEach((cell) => cell.build());
+// buildAround builds the cell that has this node, and its neighbours.
+export function buildAround(node) {
+  divide(node.parentNode, partWeight);
+  cellsOf(node.parentNode).forEach((cell) => cell.build());
+}
 
 const near = new IntersectionObserver((entries) => {
-  for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+  for (const { target } of entries.filter((entry) => entry.isIntersecting && entry.target.isConnected)) {
     near.unobserve(target);
-    buildAround(target);
+    if (divide(target, partWeight)) near.observe(target);
+    else buildAround(target.firstChild);
   }
 }, { rootMargin: "100% 0px" });
 
-// divide cuts a part that has grown too heavy, and gives the pieces.
-function divide(part) {
+// divide cuts a part that is far too heavy into pieces of a weight, and tells whether it has.
+function divide(part, weight) {
   const cells = cellsOf(part), pieces = [part];
-  if (sum(cells, "weight") <= 3 * partWeight) return pieces;
-  let weight = 0;
-  for (const cell of cells) {
-    if (weight >= partWeight) {
+  let filled = 0;
+  for (const cell of sum(cells, "weight") > 3 * weight ? cells : []) {
+    if (filled >= weight) {
       pieces.push(el("div.part"));
-      weight = 0;
+      filled = 0;
     }
     if (pieces.length > 1) pieces.at(-1).append(cell.node);
-    weight += cell.weight;
+    filled += cell.weight;
   }
   part.after(...pieces.slice(1));
-  return pieces;
+  for (const piece of pieces) piece.style.containIntrinsicHeight = `auto ${sum(cellsOf(piece), "height")}px`;
+  for (const piece of pieces.slice(1)) near.observe(piece);
+  return pieces.length > 1;
 }
 
 // arrange makes holder show the cells in place of those before. It moves as few as it can, since a frame that is moved loads again.
@@ -57,10 +62,10 @@ export function arrange(holder, before, cells) {
     }
     next = node;
   }
-  const large = holder.classList.toggle("large", sum(cells, "weight") > largeWeight);
-  for (const part of [...changed].filter((part) => part.isConnected).flatMap(divide)) {
-    part.style.containIntrinsicHeight = `auto ${sum(cellsOf(part), "height")}px`;
-    if (large) near.observe(part);
+  const weight = sum(cells, "weight");
+  for (const part of [...changed].filter((part) => part.isConnected)) {
+    divide(part, Math.max(partWeight, weight / 80)); // Each part costs a little in each frame, so very many cells start out in large ones.
+    near.observe(part);
   }
-  if (!large) for (const cell of cells) cell.build();
+  if (!holder.classList.toggle("large", weight > largeWeight)) for (const cell of cells) cell.build();
 }

@@ -22,7 +22,8 @@ class Block {
   }
 
   see(isNear) {
-    if (!this.node.isConnected) return;
+    if (this.lines[0].block !== this) return;
+    if (isNear && this.lines.length > blockLines) return this.picture.divide(this);
     this.paint(isNear);
     if (isNear) this.picture.onseen?.(this.lines[0].start);
   }
@@ -52,10 +53,13 @@ export class Picture {
 
   lineAt(offset) { return this.lines[lastWith(this.lines, (line) => line.start <= offset)]; }
 
-  nodeOf({ block, index }) {
-    block.paint(true);
-    return block.node.children[index - block.lines[0].index];
+  nodeOf(line) {
+    if (line.block.lines.length > blockLines) this.divide(line.block);
+    line.block.paint(true);
+    return line.block.node.children[line.index - line.block.lines[0].index];
   }
+
+  divide(block) { this.#replace([block], block.lines, block.node.nextSibling, blockLines); }
 
   // offsetOf gives the start of the block that holds a node, if one does.
   offsetOf(node) { return byNode.get(node.closest(".picture > div"))?.lines[0].start; }
@@ -94,21 +98,23 @@ export class Picture {
       lines[j].index = j;
       lines[j].start = j && lines[j - 1].start + lines[j - 1].text.length + 1;
     }
-    this.#replace(new Set(old.slice(from, to).map((line) => line.block)), lines.slice(from, to - shift), old[to]?.block);
+    // Each block costs a little in each frame, so very many lines start out in large ones.
+    const size = Math.max(blockLines, (to - shift - from) / 60);
+    this.#replace(new Set(old.slice(from, to).map((line) => line.block)), lines.slice(from, to - shift), old[to]?.block.node ?? null, size);
     if (!shift) return;
     for (let j = to - shift; j < lines.length; j += lines[j].block.lines.length) lines[j].block.number();
   }
 
-  #replace(blocks, lines, following) {
+  #replace(blocks, lines, following, most) {
     for (const { node } of blocks) {
       near.unobserve(node);
       node.remove();
     }
-    const size = Math.ceil(lines.length / Math.ceil(lines.length / blockLines));
+    const size = Math.ceil(lines.length / Math.ceil(lines.length / most));
     for (let i = 0; i < lines.length; i += size) {
       const block = new Block(lines.slice(i, i + size), this);
       block.paint(lines.length <= longLines);
-      this.node.insertBefore(block.node, following?.node ?? null);
+      this.node.insertBefore(block.node, following);
       if (this.lines.length > longLines) near.observe(block.node);
     }
   }

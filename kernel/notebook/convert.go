@@ -43,7 +43,7 @@ func (nb *Notebook) AsScript() ([]byte, error) {
 	return nb.ScriptText([]byte(head.String()))
 }
 
-// toYAML goes by way of JSON's text, which is YAML too, so that a [json.Number] stays a number.
+// toYAML goes by way of JSON's text, which is YAML too, so that a number stays as it was written.
 func toYAML(v object) (string, error) {
 	text, err := json.Marshal(v)
 	if err != nil {

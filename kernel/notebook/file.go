@@ -1,6 +1,7 @@
 package notebook
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -26,12 +27,19 @@ func ReadFile(path string) (data []byte, err error) {
 		return nil, err
 	}
 	if info.Size() <= MaxSize {
-		data, err = io.ReadAll(io.LimitReader(f, MaxSize+1)) // A pipe has no size.
+		data, err = ReadAll(io.LimitReader(f, MaxSize+1), info.Size()) // A pipe has no size.
 	}
 	if info.Size() > MaxSize || len(data) > MaxSize {
 		return nil, fmt.Errorf("the file is larger than the limit of %d MiB", MaxSize>>20)
 	}
 	return data, err
+}
+
+// ReadAll is [io.ReadAll] with no copying if r holds as many bytes as expected.
+func ReadAll(r io.Reader, expected int64) ([]byte, error) {
+	b := bytes.NewBuffer(make([]byte, 0, max(expected, 0)+bytes.MinRead))
+	_, err := b.ReadFrom(r)
+	return b.Bytes(), err
 }
 
 // WriteFile replaces the file at path, or the one that it links to, in one step:

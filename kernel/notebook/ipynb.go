@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gophernb/gophernb/kernel"
 )
@@ -20,7 +23,10 @@ func parseJSON(data []byte) (*Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
-	top := asObject(v)
+	return fromJSON(asObject(v))
+}
+
+func fromJSON(top object) (*Notebook, error) {
 	cells, hasCells := top["cells"].([]any)
 	switch version := top.int("nbformat"); {
 	case version == 0:
@@ -41,7 +47,7 @@ func parseJSON(data []byte) (*Notebook, error) {
 		if !c.known() && top.int("nbformat_minor") <= minorWithIDs {
 			return nil, fmt.Errorf("cell %d has the unknown type %q", i+1, c.Type)
 		}
-		if _, ok := f.lines("source"); !ok && c.known() {
+		if c.Source == "" && f.strings("source") == nil && c.known() {
 			return nil, fmt.Errorf(`cell %d has no "source" that is text or a list of lines`, i+1)
 		}
 		for _, v := range f.list("outputs") {
@@ -65,15 +71,32 @@ func parseOutput(f object) *Output {
 // JSON returns the notebook as an .ipynb file, laid out as Jupyter saves it.
 // It adds what is missing for Jupyter to open and run the file: a kernelspec, and cell ids.
 func (nb *Notebook) JSON() ([]byte, error) {
-	var out bytes.Buffer
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", " ")
-	err := enc.Encode(nb.stored())
+	out := bytes.NewBuffer(make([]byte, 0, nb.room()))
+	// The encoder ends a value with a newline, as Jupyter does.
+	encoder := jsontext.NewEncoder(out, jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	err := json.MarshalEncode(encoder, nb.stored(asLines), json.Deterministic(true))
 	return out.Bytes(), err
 }
 
-func (nb *Notebook) stored() object {
+// Joined returns what [Notebook.JSON] encodes, in the form of Jupyter's contents API: each text is one string, not a list of lines.
+func (nb *Notebook) Joined() map[string]any { return nb.stored(asString) }
+
+// room guesses generously at the size of the file, which spares copying a large one again and again as it grows.
+func (nb *Notebook) room() (size int) {
+	add := func(text string) { size += 100 + len(text)*5/4 + 12*strings.Count(text, "\n") }
+	for _, c := range nb.Cells {
+		add(c.Source)
+		for _, o := range c.Outputs {
+			add(o.Text)
+			for _, text := range o.Data {
+				add(text)
+			}
+		}
+	}
+	return size
+}
+
+func (nb *Notebook) stored(form textForm) object {
 	top := nb.fields.clone()
 	metadata := top.object("metadata").clone()
 	if metadata["kernelspec"] == nil {
@@ -86,19 +109,19 @@ func (nb *Notebook) stored() object {
 	}
 	cells := []object{}
 	for _, c := range nb.Cells {
-		cells = append(cells, c.store())
+		cells = append(cells, c.store(form))
 	}
 	minor := top.int("nbformat_minor")
 	if nb.Script || minor >= minorWithIDs || slices.ContainsFunc(cells, func(c object) bool { return c["id"] != nil }) {
 		minor = max(minor, minorWithIDs)
-		assignIDs(cells)
+		nb.assignIDs(cells)
 	}
 	top["cells"], top["metadata"], top["nbformat"], top["nbformat_minor"] = cells, metadata, 4, minor
 	return top
 }
 
 // assignIDs gives an id to each cell that has none of its own. It is the same on every run.
-func assignIDs(cells []object) {
+func (nb *Notebook) assignIDs(cells []object) {
 	owner := map[string]int{}
 	for i, c := range slices.Backward(cells) {
 		owner[c.text("id")] = i
@@ -106,7 +129,7 @@ func assignIDs(cells []object) {
 	for i, c := range cells {
 		id := c.text("id")
 		for try := 0; id == "" || owner[id] != i; try++ {
-			sum := sha256.Sum256(fmt.Append(nil, c["source"], try*i, try))
+			sum := sha256.Sum256(fmt.Append(nil, splitLines(nb.Cells[i].Source), try*i, try))
 			id = hex.EncodeToString(sum[:4])
 			if _, taken := owner[id]; !taken {
 				owner[id] = i
@@ -116,12 +139,12 @@ func assignIDs(cells []object) {
 	}
 }
 
-func (c *Cell) store() object {
+func (c *Cell) store(form textForm) object {
 	f := c.fields.clone()
 	if !c.known() {
 		return f
 	}
-	f["cell_type"], f["source"], f["metadata"] = c.Type, splitLines(c.Source), f.object("metadata").clone()
+	f["cell_type"], f["source"], f["metadata"] = c.Type, form(c.Source), f.object("metadata").clone()
 	if c.Type == Code {
 		var count any
 		if c.Count > 0 {
@@ -129,23 +152,23 @@ func (c *Cell) store() object {
 		}
 		outputs := []object{}
 		for _, o := range c.Outputs {
-			outputs = append(outputs, o.store(count))
+			outputs = append(outputs, o.store(count, form))
 		}
 		f["execution_count"], f["outputs"] = count, outputs
 	}
 	return f
 }
 
-func (o *Output) store(count any) object {
+func (o *Output) store(count any, form textForm) object {
 	f := o.fields.clone()
 	f["output_type"] = o.Type
 	switch o.Type {
 	case Stream:
-		f["name"], f["text"] = o.Name, splitLines(o.Text)
+		f["name"], f["text"] = o.Name, form(o.Text)
 	case Error:
 		f["ename"], f["evalue"], f["traceback"] = o.Name, o.Text, append([]string{}, o.Traceback...)
 	case Display, Result:
-		f["data"], f["metadata"] = storeBundle(o.Data), f.object("metadata").clone()
+		f["data"], f["metadata"] = storeBundle(o.Data, form), f.object("metadata").clone()
 		if _, has := f["execution_count"]; o.Type == Result && !has {
 			f["execution_count"] = count
 		}

@@ -1,19 +1,17 @@
 package notebook
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"maps"
+	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-// An object is a JSON object as it was read, with numbers as [json.Number].
+// An object is a JSON object as a [decoder] has read it.
 // Its getters return the zero value for a member that is missing or of another type.
 type object map[string]any
 
@@ -30,84 +28,43 @@ func (o object) list(key string) []any {
 }
 
 func (o object) int(key string) int {
-	number, _ := o[key].(json.Number)
-	n, _ := number.Int64()
-	return int(n)
+	number, _ := o[key].(jsontext.Value)
+	n, _ := strconv.Atoi(string(number))
+	return n
 }
 
-// lines returns a member that is a string or a list of strings, and whether it is one.
-func (o object) lines(key string) (lines []string, ok bool) {
-	if s, ok := o[key].(string); ok {
-		return []string{s}, true
-	}
-	list, ok := o[key].([]any)
-	for _, v := range list {
-		s, ok := v.(string)
-		if !ok {
-			return nil, false
-		}
-		lines = append(lines, s)
-	}
-	return lines, ok
-}
-
+// strings returns a member that is a string or a list of strings, and nil for any other.
 func (o object) strings(key string) []string {
-	lines, _ := o.lines(key)
-	return lines
+	switch v := o[key].(type) {
+	case string:
+		return []string{v}
+	case lineList:
+		return v.strings()
+	case []any:
+		list := make([]string, len(v))
+		for i, item := range v {
+			var ok bool
+			if list[i], ok = item.(string); !ok {
+				return nil
+			}
+		}
+		return list
+	}
+	return nil
 }
 
-func (o object) text(key string) string { return strings.Join(o.strings(key), "") }
+func (o object) text(key string) string {
+	if l, ok := o[key].(lineList); ok {
+		return l.text
+	}
+	return strings.Join(o.strings(key), "")
+}
 
 // clone returns a shallow copy that is never nil.
 func (o object) clone() object {
 	c := object{}
 	maps.Copy(c, o)
 	return c
-}
-
-var errCutShort = errors.New("the file is cut short")
-
-// decode reads one JSON value, and says where and why it is broken.
-func decode(data []byte) (v any, err error) {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.UseNumber()
-	err = dec.Decode(&v)
-	lineAt := func(offset int64) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		if bytes.Contains(data, []byte("\n<<<<<<< ")) {
-			return nil, fmt.Errorf("line %d: the file holds an unresolved merge conflict", lineAt(syntax.Offset))
-		}
-		return nil, fmt.Errorf("line %d: not valid JSON, as a notebook must be: %w", lineAt(syntax.Offset-1), err)
-	}
-	switch {
-	case errors.Is(err, io.EOF):
-		return nil, errors.New("the file is empty")
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, fmt.Errorf("%w: it ends at line %d, in the middle of the notebook", errCutShort, lineAt(int64(len(data))))
-	case err == nil && len(bytes.TrimSpace(data[dec.InputOffset():])) > 0:
-		return nil, fmt.Errorf("line %d: more text follows the end of the notebook", lineAt(dec.InputOffset()))
-	}
-	return v, err
-}
-
-// splitLines splits text after the characters that end a line for Python, as Jupyter does when it saves.
-func splitLines(text string) []string {
-	lines := []string{}
-	for text != "" {
-		end := strings.IndexFunc(text, func(r rune) bool {
-			return '\n' <= r && r <= '\r' || 0x1c <= r && r <= 0x1e || r == 0x85 || r == 0x2028 || r == 0x2029
-		})
-		switch _, size := utf8.DecodeRuneInString(text[max(end, 0):]); {
-		case end < 0:
-			end = len(text)
-		case strings.HasPrefix(text[end:], "\r\n"):
-			end += 2
-		default:
-			end += size
-		}
-		lines, text = append(lines, text[:end]), text[end:]
-	}
-	return lines
 }
 
 func isJSON(mime string) bool {
@@ -132,7 +89,7 @@ func bundleOf(stored object) display.Bundle {
 }
 
 // storeBundle is the inverse of [bundleOf].
-func storeBundle(b display.Bundle) object {
+func storeBundle(b display.Bundle, form textForm) object {
 	stored := object{}
 	for mime, text := range b {
 		stored[mime] = text
@@ -141,7 +98,7 @@ func storeBundle(b display.Bundle) object {
 				stored[mime] = v
 			}
 		} else if strings.HasPrefix(mime, "text/") || mime == display.SVG || mime == "application/javascript" {
-			stored[mime] = splitLines(text)
+			stored[mime] = form(text)
 		}
 	}
 	return stored

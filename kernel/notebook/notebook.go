@@ -101,6 +101,11 @@ func Read(path string) (*Notebook, error) {
 // Parse is [Read] for a file whose content is at hand.
 func Parse(path string, data []byte) (*Notebook, error) {
 	nb, err := parse(strings.ToLower(filepath.Ext(path)), data)
+	return accept(path, nb, err)
+}
+
+// accept finishes the reading of nb, which has ended with err.
+func accept(path string, nb *Notebook, err error) (*Notebook, error) {
 	if err == nil {
 		nb.Path = path
 		err = nb.checkLanguage()
@@ -119,22 +124,32 @@ func parse(ext string, data []byte) (*Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
-	number := 0
-	for line := range bytes.Lines(data) {
-		if number++; bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d holds a NUL byte: the file is damaged, or not saved with the encoding UTF-8", number)
+	if err := checkText(data); err != nil {
+		if _, broken := decode(data); ext == ".ipynb" && errors.Is(broken, errCutShort) {
+			return nil, broken // The cut fell inside a character.
 		}
-		if !utf8.Valid(line) {
-			if _, err := decode(data); ext == ".ipynb" && errors.Is(err, errCutShort) {
-				return nil, err // The cut fell inside a character.
-			}
-			return nil, fmt.Errorf("line %d is not UTF-8 text: save the file with the encoding UTF-8", number)
-		}
+		return nil, err
 	}
 	if ext == ".ipynb" {
 		return parseJSON(data)
 	}
 	return parseScript(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+}
+
+// checkText names the first line that is not text.
+func checkText(data []byte) error {
+	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+		return nil
+	}
+	number := 0
+	for line := range bytes.Lines(data) {
+		if number++; bytes.IndexByte(line, 0) >= 0 {
+			return fmt.Errorf("line %d holds a NUL byte: the file is damaged, or not saved with the encoding UTF-8", number)
+		} else if !utf8.Valid(line) {
+			break
+		}
+	}
+	return fmt.Errorf("line %d is not UTF-8 text: save the file with the encoding UTF-8", number)
 }
 
 // A KernelError refuses a notebook that is sound, but whose metadata names another language's kernel.

@@ -177,18 +177,18 @@ func parseMarker(options string) (*Cell, error) {
 	}
 	for strings.TrimSpace(rest) != "" {
 		pair := optionRE().FindStringSubmatch(rest)
-		var value any
 		if pair == nil || !strings.HasPrefix(rest, pair[0]) {
 			break
 		}
-		dec := json.NewDecoder(strings.NewReader(rest[len(pair[0]):]))
-		dec.UseNumber()
-		if dec.Decode(&value) != nil {
+		d := newDecoder([]byte(rest[len(pair[0]):]))
+		value, err := d.value()
+		if err != nil {
 			break
 		}
-		metadata[pair[1]], rest = value, rest[len(pair[0])+int(dec.InputOffset()):]
+		metadata[pair[1]], rest = value, rest[len(pair[0])+int(d.InputOffset()):]
 	}
-	if _, isList := metadata["tags"].([]any); !isList && (metadata["tags"] != nil || strings.Contains(rest, "tags=")) {
+	_, isList := metadata["tags"].([]any)
+	if _, isLines := metadata["tags"].(lineList); !isList && !isLines && (metadata["tags"] != nil || strings.Contains(rest, "tags=")) {
 		return nil, fmt.Errorf(`tags must be a JSON list, as in tags=["one", "two"]: %s`, strings.TrimSpace(options))
 	}
 	title += rest // Such as "try n=2^k".

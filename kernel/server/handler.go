@@ -3,13 +3,15 @@ package server
 import (
 	"bytes"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/kernel/notebook"
@@ -24,6 +26,9 @@ const (
 
 // An object is a JSON object.
 type object = map[string]any
+
+// lenient lets through what encoding/json does, such as half a surrogate pair from a browser, or a file's name that is not UTF-8.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.MatchCaseInsensitiveNames(true))
 
 // A handler answers a request, or returns why not. The client gets the error's text.
 type handler func(http.ResponseWriter, *http.Request) error
@@ -55,9 +60,7 @@ func refuse(status int, format string, args ...any) error {
 func respond(w http.ResponseWriter, status int, value any) error {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // It fails only if the client has left.
+	_ = json.MarshalEncode(jsontext.NewEncoder(w, lenient), value, json.Deterministic(true)) // It fails only if the client has left.
 	return nil
 }
 
@@ -69,7 +72,7 @@ func noContent(w http.ResponseWriter) error {
 // readBody returns a body of at most limit bytes. One that announces more is not read.
 func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if r.ContentLength <= limit {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
+		body, err := notebook.ReadAll(http.MaxBytesReader(w, r.Body, limit), r.ContentLength)
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); !tooLarge {
 			return body, err
 		}
@@ -84,7 +87,10 @@ func readJSON(w http.ResponseWriter, r *http.Request, limit int64, value any) er
 	if err != nil || len(bytes.TrimSpace(body)) == 0 {
 		return err
 	}
-	if err := json.Unmarshal(body, value); err != nil {
+	if !utf8.Valid(body) {
+		return refuse(http.StatusBadRequest, "the request is not UTF-8 text")
+	}
+	if err := json.Unmarshal(body, value, lenient); err != nil {
 		return refuse(http.StatusBadRequest, "the request is not the JSON that was expected: %w", err)
 	}
 	return nil

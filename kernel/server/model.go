@@ -3,7 +3,6 @@ package server
 import (
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -79,7 +78,7 @@ func (m *model) setContent(data []byte, format string) error {
 // An upload is the body of a request that saves or makes something.
 type upload struct {
 	Type, Format string
-	Content      json.RawMessage
+	Content      notebook.Value
 	Chunk        int
 	Ext          string
 	CopyFrom     string `json:"copy_from"`
@@ -93,7 +92,7 @@ func (u upload) bytes(name string, previous []byte) ([]byte, error) {
 		return nil, fmt.Errorf("uploads in chunks are not supported: send the file whole, up to %d MiB", maxUpload>>20)
 	}
 	if u.Type == typeNotebook {
-		nb, err := notebook.Parse("the content for "+strings.TrimSuffix(name, ".ipynb")+".ipynb", u.Content)
+		nb, err := u.Content.Notebook("the content for " + name)
 		if err != nil {
 			return nil, err
 		}
@@ -102,12 +101,12 @@ func (u upload) bytes(name string, previous []byte) ([]byte, error) {
 		}
 		return nb.ScriptText(previous)
 	}
-	var text *string
-	if u.Type != typeFile || json.Unmarshal(u.Content, &text) != nil || text == nil {
+	text, isText := u.Content.Text()
+	if u.Type != typeFile || !isText {
 		return nil, fmt.Errorf(`"type" must be %q, or %q with a string as its "content"`, typeNotebook, typeFile)
 	}
 	if u.Format == "base64" {
-		return base64.StdEncoding.DecodeString(*text)
+		return base64.StdEncoding.DecodeString(text)
 	}
-	return []byte(*text), nil
+	return []byte(text), nil
 }

@@ -1,0 +1,142 @@
+package notebook
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Value is a notebook, or any other JSON, within a larger document. Package json/v2 decodes it in the same pass as the rest.
+type Value struct{ v any }
+
+// UnmarshalJSONFrom reads the next value.
+func (v *Value) UnmarshalJSONFrom(tokens *jsontext.Decoder) (err error) {
+	v.v, err = (&decoder{Decoder: tokens}).value()
+	return err
+}
+
+// Text returns v if it is a string.
+func (v Value) Text() (string, bool) {
+	text, ok := v.v.(string)
+	return text, ok
+}
+
+// Notebook is [Parse] for v.
+func (v Value) Notebook(path string) (*Notebook, error) {
+	nb, err := fromJSON(asObject(v.v))
+	return accept(path, nb, err)
+}
+
+var errCutShort = errors.New("the file is cut short")
+
+// decode reads one JSON value, and says where and why it is broken.
+func decode(data []byte) (any, error) {
+	d := newDecoder(data)
+	v, err := d.value()
+	lineAt := func(offset int64) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err)
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("the file is empty")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, fmt.Errorf("%w: it ends at line %d, in the middle of the notebook", errCutShort, lineAt(int64(len(data))))
+	case isSyntax && bytes.Contains(data, []byte("\n<<<<<<< ")):
+		return nil, fmt.Errorf("line %d: the file holds an unresolved merge conflict", lineAt(syntax.ByteOffset))
+	case isSyntax:
+		return nil, fmt.Errorf("line %d: not valid JSON, as a notebook must be: %w", lineAt(syntax.ByteOffset), syntax.Err)
+	case err == nil && len(bytes.TrimSpace(data[d.InputOffset():])) > 0:
+		return nil, fmt.Errorf("line %d: more text follows the end of the notebook", lineAt(d.InputOffset()))
+	}
+	return v, err
+}
+
+// A decoder makes what encoding/json makes of an any, except that a number stays a [jsontext.Value], and a list of lines becomes a [lineList].
+type decoder struct {
+	*jsontext.Decoder
+	text []byte // The strings that are being gathered.
+}
+
+func newDecoder(data []byte) *decoder {
+	// A Buffer is read in place. Half a surrogate pair counts as invalid UTF-8.
+	return &decoder{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+}
+
+func (d *decoder) value() (any, error) {
+	switch d.PeekKind() {
+	case '{':
+		return d.object()
+	case '[':
+		return d.list()
+	}
+	raw, err := d.ReadValue()
+	switch kind := raw.Kind(); {
+	case err != nil || kind == 'n':
+		return nil, err
+	case kind == '0':
+		return raw.Clone(), nil
+	case kind != '"':
+		return kind == 't', nil
+	case bytes.IndexByte(raw, '\\') < 0:
+		return string(raw[1 : len(raw)-1]), nil
+	}
+	d.text = d.text[:0]
+	d.gather(raw)
+	return string(d.text), nil
+}
+
+// gather adds the string that has just been read to d.text.
+func (d *decoder) gather(quoted []byte) {
+	if need := len(d.text) + len(quoted); need > cap(d.text) {
+		d.text = append(make([]byte, 0, need+min(8*need, len(d.UnreadBuffer()))), d.text...)
+	}
+	d.text, _ = jsontext.AppendUnquote(d.text, quoted) // It mends the only fault that the decoder lets through.
+}
+
+func (d *decoder) object() (map[string]any, error) {
+	_, _ = d.ReadToken() // The brace has been seen.
+	members := map[string]any{}
+	for {
+		token, err := d.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return members, err
+		}
+		name := token.String()
+		if members[name], err = d.value(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (d *decoder) list() (any, error) {
+	_, _ = d.ReadToken() // The bracket has been seen.
+	var leading lineList
+	for d.text = d.text[:0]; d.PeekKind() == '"'; leading.ends = append(leading.ends, len(d.text)) {
+		quoted, err := d.ReadValue()
+		if err != nil {
+			return nil, err
+		}
+		d.gather(quoted)
+	}
+	leading.text = string(d.text)
+	if d.PeekKind() == ']' && strings.Contains(leading.text, "\n") {
+		_, err := d.ReadToken()
+		return leading, err
+	}
+	items := []any{}
+	for _, item := range leading.strings() {
+		items = append(items, item)
+	}
+	for d.PeekKind() != ']' {
+		item, err := d.value()
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	_, err := d.ReadToken()
+	return items, err
+}

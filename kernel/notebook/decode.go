@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unsafe"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -57,7 +58,8 @@ func decode(data []byte) (any, error) {
 // A decoder makes what encoding/json makes of an any, except that a number stays a [jsontext.Value], and a list of lines becomes a [lineList].
 type decoder struct {
 	*jsontext.Decoder
-	text []byte // The strings that are being gathered.
+	// texts holds all the strings, one after another, so that each is copied once. It only grows.
+	texts []byte
 }
 
 func newDecoder(data []byte) *decoder {
@@ -80,20 +82,27 @@ func (d *decoder) value() (any, error) {
 		return raw.Clone(), nil
 	case kind != '"':
 		return kind == 't', nil
-	case bytes.IndexByte(raw, '\\') < 0:
-		return string(raw[1 : len(raw)-1]), nil
 	}
-	d.text = d.text[:0]
-	d.gather(raw)
-	return string(d.text), nil
+	start := len(d.texts)
+	d.add(raw)
+	return d.since(start), nil
 }
 
-// gather adds the string that has just been read to d.text.
-func (d *decoder) gather(quoted []byte) {
-	if need := len(d.text) + len(quoted); need > cap(d.text) {
-		d.text = append(make([]byte, 0, need+min(8*need, len(d.UnreadBuffer()))), d.text...)
+// add adds the string that has just been read to d.texts.
+func (d *decoder) add(quoted []byte) {
+	if d.texts == nil {
+		d.texts = make([]byte, 0, len(quoted)+len(d.UnreadBuffer()))
 	}
-	d.text, _ = jsontext.AppendUnquote(d.text, quoted) // It mends the only fault that the decoder lets through.
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		d.texts = append(d.texts, quoted[1:len(quoted)-1]...)
+	} else {
+		d.texts, _ = jsontext.AppendUnquote(d.texts, quoted) // It mends the only fault that the decoder lets through.
+	}
+}
+
+// since returns the end of d.texts, with no copy, as a [strings.Builder] does.
+func (d *decoder) since(start int) string {
+	return unsafe.String(unsafe.SliceData(d.texts[start:]), len(d.texts)-start)
 }
 
 func (d *decoder) object() (map[string]any, error) {
@@ -114,14 +123,16 @@ func (d *decoder) object() (map[string]any, error) {
 func (d *decoder) list() (any, error) {
 	_, _ = d.ReadToken() // The bracket has been seen.
 	var leading lineList
-	for d.text = d.text[:0]; d.PeekKind() == '"'; leading.ends = append(leading.ends, len(d.text)) {
+	start := len(d.texts)
+	for d.PeekKind() == '"' {
 		quoted, err := d.ReadValue()
 		if err != nil {
 			return nil, err
 		}
-		d.gather(quoted)
+		d.add(quoted)
+		leading.ends = append(leading.ends, len(d.texts)-start)
 	}
-	leading.text = string(d.text)
+	leading.text = d.since(start)
 	if d.PeekKind() == ']' && strings.Contains(leading.text, "\n") {
 		_, err := d.ReadToken()
 		return leading, err

@@ -83,7 +83,7 @@ func (nb *Notebook) Joined() map[string]any { return nb.stored(asString) }
 
 // room guesses generously at the size of the file, which spares copying a large one again and again as it grows.
 func (nb *Notebook) room() (size int) {
-	add := func(text string) { size += 100 + len(text)*5/4 + 12*strings.Count(text, "\n") }
+	add := func(text string) { size += 100 + len(text) + 12*strings.Count(text, "\n") }
 	for _, c := range nb.Cells {
 		add(c.Source)
 		for _, o := range c.Outputs {
@@ -93,7 +93,7 @@ func (nb *Notebook) room() (size int) {
 			}
 		}
 	}
-	return size
+	return size * 3 / 2 // The encoder wants a quarter to spare.
 }
 
 func (nb *Notebook) stored(form textForm) object {

@@ -31,9 +31,11 @@ func (f *folder) get(w http.ResponseWriter, r *http.Request) error {
 	case !info.IsDir() && (wantsContent || query.Get("hash") == "1"):
 		var data []byte
 		data, err = f.read(name, info)
-		if m.setHash(data); err == nil && wantsContent {
+		hash := hashOf(data)
+		if err == nil && wantsContent {
 			err = m.setContent(data, query.Get("format"))
 		}
+		m.setHash(hash)
 	}
 	if err != nil {
 		return err
@@ -87,26 +89,28 @@ func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
 	} else if !isIPYNB(body.Original) {
 		previous = f.original(body.Original)
 	}
+	previousHash := hashOf(previous)
 	data, err := body.bytes(name, previous)
 	if err != nil {
 		return refusal{http.StatusBadRequest, err}
 	}
 	// A save that changes nothing is no conflict: it may be a second try, after the answer to the first was lost.
 	if info != nil && string(data) == string(previous) {
-		return f.respondWith(w, status, name, data)
+		return f.respondWith(w, status, name, previousHash)
 	}
 	switch expected := strings.Trim(r.Header.Get("If-Match"), `"`); {
 	case r.Header.Get("If-None-Match") == "*" && info != nil:
 		return refuse(http.StatusPreconditionFailed, "%s exists already", name)
 	case expected != "" && info == nil:
 		return refuse(http.StatusPreconditionFailed, "%s has been deleted or moved", name)
-	case expected != "" && expected != hashOf(previous):
+	case expected != "" && expected != previousHash():
 		return refuse(http.StatusPreconditionFailed, "%s has been changed on disk or in another tab", name)
 	}
+	hash := hashOf(data)
 	if err := f.write(name, data); err != nil {
 		return err
 	}
-	return f.respondWith(w, status, name, data)
+	return f.respondWith(w, status, name, hash)
 }
 
 // original returns a file, or else the lesson of that name, or else nothing.
@@ -119,15 +123,15 @@ func (f *folder) original(apiPath string) (data []byte) {
 	return data
 }
 
-// respondWith describes what has just been written, with the hash of data if that is not nil.
-func (f *folder) respondWith(w http.ResponseWriter, status int, name string, data []byte) error {
+// respondWith describes what has just been written, with its hash if that is not nil.
+func (f *folder) respondWith(w http.ResponseWriter, status int, name string, hash func() string) error {
 	name, info, err := f.find(name)
 	if err != nil {
 		return err
 	}
 	m := describe(name, info)
-	if data != nil {
-		m.setHash(data)
+	if hash != nil {
+		m.setHash(hash)
 	}
 	w.Header().Set("Location", (&url.URL{Path: "/api/contents/" + m.Path}).EscapedPath())
 	return respond(w, status, m)
@@ -169,16 +173,17 @@ func (f *folder) create(w http.ResponseWriter, r *http.Request) error {
 
 	f.changing.Lock()
 	defer f.changing.Unlock()
+	var hash func() string
 	name, err := f.freeName(dir, stem, ext)
 	if err == nil && data == nil {
 		err = f.root.Mkdir(name, 0o777)
 	} else if err == nil {
-		err = f.write(name, data)
+		hash, err = hashOf(data), f.write(name, data)
 	}
 	if err != nil {
 		return err
 	}
-	return f.respondWith(w, http.StatusCreated, name, data)
+	return f.respondWith(w, http.StatusCreated, name, hash)
 }
 
 func (f *folder) rename(w http.ResponseWriter, r *http.Request) error {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/rand"
 	"errors"
@@ -60,7 +61,9 @@ func refuse(status int, format string, args ...any) error {
 func respond(w http.ResponseWriter, status int, value any) error {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.MarshalEncode(jsontext.NewEncoder(w, lenient), value, json.Deterministic(true)) // It fails only if the client has left.
+	out := bufio.NewWriterSize(w, 64<<10)
+	_ = json.MarshalEncode(jsontext.NewEncoder(out, lenient), value, json.Deterministic(true)) // It fails only if the client has left.
+	_ = out.Flush()
 	return nil
 }
 

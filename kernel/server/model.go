@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/gophernb/gophernb/kernel/notebook"
@@ -52,9 +53,14 @@ func describe(name string, info fs.FileInfo) model {
 
 func isIPYNB(name string) bool { return strings.EqualFold(path.Ext(name), ".ipynb") }
 
-func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+// hashOf starts to hash data beside the caller's other work, and returns a function that waits for the result.
+func hashOf(data []byte) func() string {
+	hash := sync.OnceValue(func() string { return fmt.Sprintf("%x", sha256.Sum256(data)) })
+	go hash()
+	return hash
+}
 
-func (m *model) setHash(data []byte) { m.Hash, m.HashAlgorithm = hashOf(data), "sha256" }
+func (m *model) setHash(hash func() string) { m.Hash, m.HashAlgorithm = hash(), "sha256" }
 
 // setContent fills in a file's content, as a notebook, as text or in base64. An empty format picks the best.
 func (m *model) setContent(data []byte, format string) error {

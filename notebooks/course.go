@@ -40,7 +40,7 @@ var list = sync.OnceValue(func() (items []Item) {
 	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error { // Embedded files can be read.
 		if data, err := Read(name); err == nil {
 			if nb, err := notebook.Parse(name, data); err == nil {
-				items = append(items, Item{name, title(nb)})
+				items = append(items, Item{name, strings.Clone(title(nb))}) // The title alone is kept.
 			}
 		}
 		return nil

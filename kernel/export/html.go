@@ -30,12 +30,12 @@ type page struct {
 	Options
 	nb   *notebook.Notebook
 	warn func(error)
-	body strings.Builder
+	body *pieces
 
 	headings []heading
 	ids      map[string]bool
-	// charts is the offset in body of the first output that needs ECharts, or 0.
-	charts          int
+	// charts is the place in body before the first output that needs ECharts, or nil.
+	charts          *string
 	failed, hasCode bool
 }
 
@@ -51,16 +51,16 @@ func HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
 
 // HTML returns nb as one page that needs no other file. It calls warn for each thing that it cannot put in.
 func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
-	p := &page{Options: o, nb: nb, warn: warn, ids: map[string]bool{}}
+	p := &page{Options: o, nb: nb, warn: warn, body: newPieces(), ids: map[string]bool{}}
+	head := p.body.reserve()
 	for _, c := range nb.Cells {
 		p.cell(c)
 	}
-	body := p.body.String()
-	if p.charts > 0 {
+	if p.charts != nil {
 		if script, err := echarts.Script(ctx); err != nil {
 			warn(fmt.Errorf("with no network, the page's charts will be still pictures: %w", err))
 		} else {
-			body = body[:p.charts] + "<script>" + string(script) + "</script>\n" + body[p.charts:]
+			*p.charts = "<script>" + string(script) + "</script>\n"
 		}
 	}
 
@@ -78,7 +78,7 @@ func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(erro
 	if p.hasCode {
 		top = `<label class="switch"><input type="checkbox" id="gophernb-hide-code"> Hide code</label>` + "\n" + top
 	}
-	return fmt.Appendf(nil, `<!DOCTYPE html>
+	*head = fmt.Sprintf(`<!DOCTYPE html>
 <html>
 <head>
 <meta charset="utf-8">
@@ -91,13 +91,9 @@ func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(erro
 </head>
 <body>
 %[3]s<main>
-%[4]s%[5]s<footer>%[6]s</footer>
-</main>
-<script>
-%[7]s</script>
-</body>
-</html>
-`, html.EscapeString(title), pageCSS, contents(headings), top, body, factsHTML(o.Origin.facts(nb)), pageJS)
+%[4]s`, html.EscapeString(title), pageCSS, contents(headings), top)
+	p.printf("<footer>%s</footer>\n</main>\n<script>\n%s</script>\n</body>\n</html>\n", factsHTML(o.Origin.facts(nb)), pageJS)
+	return p.body.bytes()
 }
 
 // contents lists the two highest levels of headings, if there are enough to be of use.
@@ -119,7 +115,7 @@ func contents(headings []heading) string {
 	return b.String() + "</details></nav>\n"
 }
 
-func (p *page) printf(format string, args ...any) { fmt.Fprintf(&p.body, format, args...) }
+func (p *page) printf(format string, args ...any) { p.body.add(fmt.Sprintf(format, args...)) }
 
 func (p *page) cell(c *notebook.Cell) {
 	source, outputs := p.parts(c)
@@ -163,14 +159,18 @@ func (p *page) output(c *notebook.Cell, o *notebook.Output) {
 	}
 	picture, isPicture := pictureOf(o.Data)
 	showPicture := func(class string) {
-		p.printf("<div class=\"%s\"><img src=\"%s\" alt=\"%s\"></div>\n", class, picture.uri(), html.EscapeString(caption(o.Data)))
+		p.body.add(`<div class="` + class + `"><img src="`)
+		p.body.later(picture.uri)
+		p.printf("\" alt=\"%s\"></div>\n", html.EscapeString(caption(o.Data)))
 	}
 	switch {
 	case o.Data[display.HTML] != "":
-		if p.charts == 0 && echarts.UsedBy(o.Data[display.HTML]) {
-			p.charts = p.body.Len()
+		if p.charts == nil && echarts.UsedBy(o.Data[display.HTML]) {
+			p.charts = p.body.reserve()
 		}
-		p.printf("<div class=\"shown\">%s</div>\n", render(fragment(o.Data[display.HTML])))
+		p.body.add(`<div class="shown">`)
+		p.body.later(func() string { return render(fragment(o.Data[display.HTML])) })
+		p.body.add("</div>\n")
 		// Scripts get no chance to fit a figure to the paper, so its picture is printed in its place.
 		if isPicture && hasScript(o.Data) {
 			showPicture("shown on-paper")
@@ -189,6 +189,6 @@ func hasScript(b display.Bundle) bool { return strings.Contains(b[display.HTML],
 func (p *page) printed(attributes, text string) {
 	if text != "" {
 		// A browser drops the newline that follows <pre>.
-		p.printf("<pre %s>\n%s</pre>\n", attributes, terminalHTML(text))
+		p.body.add("<pre "+attributes+">\n", terminalHTML(text), "</pre>\n")
 	}
 }

@@ -25,7 +25,7 @@ type image struct {
 }
 
 func (img image) uri() string {
-	return "data:" + img.mime + ";base64," + base64.StdEncoding.EncodeToString(img.data)
+	return string(base64.StdEncoding.AppendEncode([]byte("data:"+img.mime+";base64,"), img.data))
 }
 
 // pictureOf returns the best image in a bundle.

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bytes"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -23,7 +24,7 @@ type document struct {
 	nb     *notebook.Notebook
 	folder string
 	warn   func(error)
-	blocks []string
+	blocks *pieces // Each is followed by a blank line.
 	files  []File
 }
 
@@ -35,7 +36,7 @@ func Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, [
 // Markdown returns nb as Markdown, and the images that belong in the named folder beside it.
 // It calls warn for each thing that it cannot put in.
 func (o Options) Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {
-	d := &document{nb: nb, folder: folder, warn: warn}
+	d := &document{nb: nb, folder: folder, warn: warn, blocks: newPieces()}
 	for _, c := range nb.Cells {
 		switch source, outputs := o.parts(c); c.Type {
 		case notebook.Markdown:
@@ -51,12 +52,12 @@ func (o Options) Markdown(nb *notebook.Notebook, folder string, warn func(error)
 	}
 	d.add("***")
 	d.fence("text", factsText(o.Origin.facts(nb)))
-	return []byte(strings.Join(d.blocks, "\n")), d.files
+	return bytes.TrimSuffix(d.blocks.bytes(), []byte("\n")), d.files
 }
 
 func (d *document) add(block string) {
 	if strings.TrimSpace(block) != "" {
-		d.blocks = append(d.blocks, strings.Trim(strings.ReplaceAll(block, "\r\n", "\n"), "\n")+"\n")
+		d.blocks.add(strings.Trim(strings.ReplaceAll(block, "\r\n", "\n"), "\n"), "\n\n")
 	}
 }
 
@@ -114,8 +115,9 @@ func (d *document) output(c *notebook.Cell, o *notebook.Output) {
 		d.text(c, o.Data[display.Markdown])
 	case o.Data[display.HTML] != "" && !hasScript(o.Data):
 		// Markdown takes HTML as it is up to the first blank line.
-		markup := render(fragment(o.Data[display.HTML]))
-		d.add("<div>" + strings.ReplaceAll(markup, "\n", "&#10;") + "</div>")
+		d.blocks.later(func() string {
+			return "<div>" + strings.ReplaceAll(render(fragment(o.Data[display.HTML])), "\n", "&#10;") + "</div>\n\n"
+		})
 	default:
 		d.fence("text", terminalText(o.Data[display.Text]))
 	}

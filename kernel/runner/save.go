@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/gophernb/gophernb/kernel/export"
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
@@ -76,13 +78,15 @@ func editedSince(before fs.FileInfo, input, out string) bool {
 }
 
 func writeImages(folder string, images []export.File) error {
+	var writers errgroup.Group
+	writers.SetLimit(16) // Each file waits for the disk, which takes many at once.
 	for _, image := range images {
-		if err := os.MkdirAll(folder, 0o777); err != nil {
-			return err
-		}
-		if err := notebook.WriteFile(filepath.Join(folder, image.Name), image.Data); err != nil {
-			return err
-		}
+		writers.Go(func() error {
+			if err := os.MkdirAll(folder, 0o777); err != nil {
+				return err
+			}
+			return notebook.WriteFile(filepath.Join(folder, image.Name), image.Data)
+		})
 	}
-	return nil
+	return writers.Wait()
 }

@@ -4,7 +4,7 @@
 // Whatever touches memory, channels or other functions is an op, which yaegi's conversion hook hands to the host.
 // See text.go for the text, and instance.go for how the two sides share variables.
 //
-// Yaegi takes as long to evaluate a text as to run it a thousand times, and most code runs once. So a function or a loop
+// Yaegi takes as long to evaluate a text as to run it many times, and most code runs once. So a function or a loop
 // gets its text when it is warm. Until then the host walks it (walk.go), and has yaegi apply one operator at a time.
 package interp
 

@@ -73,7 +73,7 @@ func (o operation) evaluate() *operator {
 	return &operator{fn, layout.ViewOf(t.In(0)), layout.ViewOf(t.In(t.NumIn() - 1)), layout.ViewOf(t.Out(0))}
 }
 
-// operatorOp carries out a Binary or a Unary outside a text. That takes twenty times as long, but a fiftieth of making a text for it.
+// operatorOp carries out a Binary or a Unary outside a text. That is slow, but far quicker than making a text for it.
 func (p *program) operatorOp(in *ir.Instr) func(*activation) {
 	x, y, z := in.Args[0], in.Args[len(in.Args)-1], in.Out[0]
 	o := operation{token: in.Token, x: p.typeOf(x).Kind(), z: p.typeOf(z).Kind()}

@@ -31,6 +31,7 @@ var shapes = []shape{
 	{"hot-loop-at-the-end", "x := 0", "for i := range 3 { x += i + # }", "for i := range 100_000_000 { x += i }", 5000},
 	{"closures", "x := 0", "func() { x += # }()", "", 5000},
 	{"functions", "func f0(x int) int { return x }", "func f#(x int) int {\n\ty := x * 2\n\tif y > 3 { y-- }\n\treturn f@(y % 9)\n}\nvar v# = #", "f1000(1)", 1000},
+	{"hot-functions", "func f0(x int) int { return x }", "func f#(x int) int {\n\ty := x * 2\n\tif y > 3 { y-- }\n\treturn f@(y % 9)\n}", "for range 3000 { f1000(1) }", 1000},
 	{"one-function", "func f(x int) int {", "if y := x * #; y%7 == 1 { x += y }", "return x }\nf(1)", 5000},
 	{"cases", "func f(x int) int { switch x {", "case #: return x * #", "}; return 0 }\nf(-1)", 5000},
 	{"types", "type T0 int", "type T# struct {\n\ta int\n\tb T0\n}\nfunc (t T#) M() int { return t.a }", "", 1000},

@@ -168,8 +168,10 @@ func (a *activation) addWork(head, n int) {
 }
 
 func (p *program) addWork(head, n int) {
-	if p.work.Add(int64(n)) > hotWork && p.engine.Hot != nil {
+	own, all := p.work.Add(int64(n)), p.engine.work.Add(int64(n))
+	if (own > hotWork || all > spreadWork) && p.engine.Hot != nil {
 		p.work.Store(0)
+		p.engine.work.Store(0)
 		p.engine.Hot(p.fn, head)
 	}
 }

@@ -41,6 +41,8 @@ type Engine struct {
 	count   atomic.Int64
 	lately  sync.Map // *ir.Func → nil
 
+	work atomic.Int64 // of all functions, since one was hot or the cell began
+
 	mu sync.Mutex // orders changes to closures' targets
 }
 
@@ -49,6 +51,8 @@ const (
 	Warm = 50
 	// hotWork is how many instructions make a function hot: a few milliseconds' worth.
 	hotWork = 150_000
+	// spreadWork is how many make it hot along with others, in a cell whose work is spread over many functions.
+	spreadWork = 10 * hotWork
 	// deepStack is how many bytes of stack make a recursion deep.
 	deepStack = 16 << 20
 )
@@ -170,8 +174,9 @@ func callWord(t reflect.Type, fn unsafe.Pointer, args []reflect.Value) []reflect
 	return reflect.NewAt(t, unsafe.Pointer(&fn)).Elem().Call(args)
 }
 
-// Call calls a function that has no parameters and no results.
+// Call calls a function that carries out a cell.
 func (e *Engine) Call(fn *ir.Func) {
+	e.work.Store(0)
 	if code := e.code(fn); code != nil {
 		callWord(fn.Type, code.Flat, nil)
 	} else {

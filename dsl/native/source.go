@@ -135,12 +135,7 @@ func (u *unit) source(hooks []hook) (text, profile string) {
 // The compiler then inlines them, as it would have done with their source, which counts for far less than our text.
 // The path of the package stands in it as %[1]s.
 func (f *file) profile() string {
-	var small []int
-	for i, fn := range f.Funcs {
-		if len(f.callers[i]) > 0 && !slices.Contains(f.callers[i], i) && sizeOf(fn) <= smallFunc && !fn.Defers {
-			small = append(small, i)
-		}
-	}
+	small := f.inlined()
 	if len(small) == 0 {
 		return ""
 	}

@@ -32,6 +32,8 @@ const (
 	smallFunc = 60
 	// maxUnit is the size at which a unit takes in no more callees, which keeps a build within seconds.
 	maxUnit = 20_000
+	// maxInlined is how many instructions inlining may add to a unit, for the same reason.
+	maxInlined = 10_000
 	// longFunc is the size from which only the parts of a function that are hot get compiled, and hotParts how many at most.
 	longFunc, hotParts = 3000, 16
 )
@@ -152,6 +154,34 @@ func (c *Compiler) collect(r *request) (u *unit, problem error) {
 		}
 	}
 	return u, nil
+}
+
+// inlined returns the functions whose calls are to be inlined: the small ones, or those that add least if there are many.
+func (u *unit) inlined() (small []int) {
+	for i, fn := range u.Funcs {
+		if len(u.callers[i]) > 0 && !slices.Contains(u.callers[i], i) && sizeOf(fn) <= smallFunc && !fn.Defers {
+			small = append(small, i)
+		}
+	}
+	sizes := map[int]int{} // with what is inlined in them
+	var measure func(i int) int
+	measure = func(i int) int {
+		if _, isSmall := slices.BinarySearch(small, i); isSmall && sizes[i] == 0 {
+			sizes[i] = sizeOf(u.Funcs[i])
+			for in := range u.Funcs[i].Instrs {
+				if callee, ok := u.callees[in.Callee]; ok {
+					sizes[i] = min(sizes[i]+measure(callee), maxInlined)
+				}
+			}
+		}
+		return sizes[i]
+	}
+	bySize := slices.SortedStableFunc(slices.Values(small), func(i, j int) int { return measure(i) - measure(j) })
+	added := 0
+	return slices.DeleteFunc(bySize, func(i int) bool {
+		added += measure(i) * len(u.callers[i])
+		return added > maxInlined
+	})
 }
 
 func has(fn *ir.Func, op ir.Op) bool {

@@ -140,10 +140,11 @@ func (nb *Notebook) readHeader(lines []string, start int) (int, error) {
 		return start, nil
 	}
 	// Blank lines in front make the line numbers of errors those of the file.
-	text := strings.Repeat("\n", start+1)
+	plain := make([]string, start+1)
 	for _, line := range body[:end] {
-		text += uncomment(line) + "\n"
+		plain = append(plain, uncomment(line))
 	}
+	text := strings.Join(plain, "\n") + "\n"
 	var header map[string]any
 	if err := yaml.Unmarshal([]byte(text), &header); err != nil {
 		if !strings.Contains(text, "\njupyter:") {

@@ -141,7 +141,7 @@ type run struct {
 	origin   export.Origin
 	reads    []reads.Read
 	measured atomic.Bool
-	noted    bool // Whether the origin has the variables of the parameters cell.
+	unnoted  *notebook.Cell // The parameters cell, until the origin has its variables.
 }
 
 // start starts the worker, and what takes its outputs.
@@ -153,6 +153,9 @@ func (r *run) start(opts Options) (err error) {
 	}
 	if len(opts.Outputs) > 0 || opts.Part != "" {
 		r.record = newRecord()
+		if i := parametersCell(r.nb); i >= 0 {
+			r.unnoted = r.nb.Cells[i]
+		}
 	}
 	r.watch, r.origin.Args = r.record != nil || opts.Check || opts.Params != nil, opts.Args
 	settings := worker.Options{Args: append([]string{r.nb.Path}, opts.Args...), Unlimited: true, Watch: r.watch}
@@ -232,7 +235,7 @@ func (r *run) cells() error {
 		r.console.announce(task)
 		failure := r.cell(c)
 		if failure == nil {
-			r.noteVariables(code[:i+1], code[i+1:])
+			r.noteVariables(code[i+1:])
 			continue
 		}
 		if r.nb.Script && failure.Kind == "Exit" {
@@ -333,13 +336,13 @@ func (r *run) note(inputs worker.Inputs) {
 }
 
 // noteVariables adds the variables of the cell tagged "parameters" to the origin, once that cell and any that sets them have run.
-func (r *run) noteVariables(done, rest []*notebook.Cell) {
-	i := parametersCell(r.nb)
-	if r.record == nil || r.noted || i < 0 || !slices.Contains(done, r.nb.Cells[i]) || len(rest) > 0 && rest[0].HasTag(notebook.InjectedParameters) {
+func (r *run) noteVariables(rest []*notebook.Cell) {
+	c := r.unnoted
+	if c == nil || c.Count == 0 || len(rest) > 0 && rest[0].HasTag(notebook.InjectedParameters) {
 		return
 	}
-	r.noted = true
-	for _, name := range declared(r.nb.Cells[i].Source) {
+	r.unnoted = nil
+	for _, name := range declared(c.Source) {
 		// This fails for what cannot be a parameter, such as a function.
 		_, _ = r.client.Run(dsl.Cell{Name: notebook.Parameters, Source: fmt.Sprintf("_ = Param(%q, %[1]s)", name)}, worker.IO{})
 	}

@@ -3,9 +3,12 @@ package export
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html/atom"
 
@@ -82,7 +85,11 @@ func (d *document) link(img image) string {
 
 // text adds Markdown, with its attachments and local images among the files.
 func (d *document) text(c *notebook.Cell, source string) {
-	seen := map[string]bool{}
+	if !strings.Contains(source, "![") && !strings.Contains(source, "<") { // It can have no image.
+		d.add(source)
+		return
+	}
+	seen, links := map[string]bool{}, map[string]string{}
 	for n := range parseMarkdown(source).Descendants() {
 		if n.DataAtom != atom.Img {
 			continue
@@ -92,13 +99,37 @@ func (d *document) text(c *notebook.Cell, source string) {
 			continue
 		}
 		seen[src] = true
-		// An address stands in brackets, in quotes or in a reference's definition.
-		address, err := regexp.Compile(`([(<"'=]|\]:\s*)(?:` + regexp.QuoteMeta(src) + "|" + regexp.QuoteMeta(unescape(src)) + `)([\s)>"']|$)`)
-		if img, ok := findImage(d.nb, c, src, d.warn); ok && err == nil {
-			source = address.ReplaceAllString(source, "${1}"+strings.ReplaceAll(d.link(img), "$", "$$")+"${2}")
+		if img, ok := findImage(d.nb, c, src, d.warn); ok {
+			links[src] = d.link(img)
+			if plain := unescape(src); utf8.ValidString(plain) {
+				links[plain] = links[src]
+			}
 		}
 	}
-	d.add(source)
+	d.add(relink(source, links))
+}
+
+// relink replaces addresses in Markdown, all in one pass.
+func relink(source string, links map[string]string) string {
+	var known []string
+	for _, address := range slices.Sorted(maps.Keys(links)) { // In order, the regexp shares their beginnings.
+		known = append(known, regexp.QuoteMeta(address))
+	}
+	if known == nil {
+		return source
+	}
+	// An address stands in brackets, in quotes or in a reference's definition.
+	address, err := regexp.Compile(`(?:[(<"'=]|\]:\s*)(` + strings.Join(known, "|") + `)(?:[\s)>"']|$)`)
+	if err != nil { // Megabytes of addresses.
+		return source
+	}
+	var b strings.Builder
+	done := 0
+	for _, m := range address.FindAllStringSubmatchIndex(source, -1) {
+		b.WriteString(source[done:m[2]] + links[source[m[2]:m[3]]])
+		done = m[3]
+	}
+	return b.String() + source[done:]
 }
 
 func (d *document) output(c *notebook.Cell, o *notebook.Output) {

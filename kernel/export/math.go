@@ -196,8 +196,10 @@ func (f *formula) atom() string {
 	case strings.ContainsRune("()[]{}⌊⌋⌈⌉⟨⟩", r):
 		return `<mo stretchy="false">` + token + "</mo>"
 	}
-	return element("mo", html.EscapeString(strings.NewReplacer("-", "−", "'", "′", "*", "∗").Replace(token)))
+	return element("mo", html.EscapeString(signs.Replace(token)))
 }
+
+var signs = strings.NewReplacer("-", "−", "'", "′", "*", "∗")
 
 // fence translates the bracket after \left or \right, which grows with what it holds.
 func (f *formula) fence() string {

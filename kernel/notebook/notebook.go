@@ -135,7 +135,7 @@ func parse(ext string, data []byte) (*Notebook, error) {
 	if ext == ".ipynb" {
 		return parseJSON(data)
 	}
-	return parseScript(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
+	return parseScript(unixLines(string(data)))
 }
 
 // checkText names the first line that is not text.

@@ -92,7 +92,7 @@ func (nb *Notebook) script(old layout, unmarked bool) (string, error) {
 }
 
 func unixLines(text string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // trimmed returns the source less the blank lines around it, which a script does not keep.

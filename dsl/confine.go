@@ -45,12 +45,13 @@ const (
 const OutOfSteps = "OutOfSteps"
 
 // A Confined session has no magics and no modules, compiles nothing, and runs the same way each time:
-// see [rt.MakeRepeatable] and [interp.Order]. A cell's goroutines end with it.
+// see [rt.MakeRepeatable], [rt.Turns] and [interp.Order]. A cell's goroutines end with it.
 type Confined struct {
 	*Session
 	rules  Confinement
 	reseed func()
 	order  *interp.Order
+	turns  rt.Turns
 	steps  atomic.Int64
 	sealed bool     // a trusted cell has come
 	hidden []string // names of the untrusted cells that no trusted one has declared yet
@@ -60,7 +61,8 @@ type Confined struct {
 func (s *Session) Confine(rules Confinement) *Confined {
 	rt.Silence()
 	order := new(interp.Order)
-	c := &Confined{Session: s, rules: rules, reseed: rt.MakeRepeatable(order.Range), order: order}
+	c := &Confined{Session: s, rules: rules, order: order}
+	c.reseed = rt.MakeRepeatable(order.Range, &c.turns)
 	s.tiers = &tiers{mode: tierInterpreted, engine: &interp.Engine{Step: c.step, Order: order, Warm: interp.Warm}}
 	s.admit = c.admit
 	// Here only a select differs from call to call. A print or a map must not cost a submission the steps of further trials.
@@ -70,6 +72,7 @@ func (s *Session) Confine(rules Confinement) *Confined {
 }
 
 func (c *Confined) step() {
+	c.turns.Step()
 	if c.steps.Add(1) == int64(c.rules.Steps)+1 {
 		if x := c.running.Load(); x != nil {
 			x.group.Stop(&rt.Signal{Kind: OutOfSteps, Message: fmt.Sprintf("no end within %d steps (calls and turns of loops)", c.rules.Steps)})

@@ -27,6 +27,7 @@ type Goroutine struct {
 	wake   <-chan struct{} // closed when the group stops
 	isMain bool
 	isOurs bool // the group started it
+	number int  // Go's, once [Turns] has needed it
 
 	top      *Activation    // the innermost interpreted call
 	offer    *Panic         // what the running deferred call may recover

@@ -7,20 +7,20 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
-	"runtime"
 	"sync"
 	"time"
 )
 
 // MakeRepeatable gives cells a clock that stands still, one core, and random numbers that follow from a fixed seed.
-// It must be called before any cell is lowered. The result starts the random numbers again.
-func MakeRepeatable(rangeInOrder func(*sync.Map, func(key, value any) bool)) (reseed func()) {
+// It must be called before any cell is lowered. The result starts the random numbers and the turns again.
+func MakeRepeatable(rangeInOrder func(*sync.Map, func(key, value any) bool), turns *Turns) (reseed func()) {
 	all := replacements()
 	all["(*sync.Map).Range"] = rangeInOrder
 	now := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 	all["time.Now"] = func() time.Time { return now }
 	all["time.Since"] = now.Sub
-	all["time.Sleep"] = func(time.Duration) { runtime.Gosched() }
+	all["time.Sleep"] = func(time.Duration) { turns.Pass() }
+	all["runtime.Gosched"] = turns.Pass
 	all["runtime.NumCPU"] = func() int { return 1 }
 	all["runtime.GOMAXPROCS"] = func(int) int { return 1 }
 
@@ -33,7 +33,7 @@ func MakeRepeatable(rangeInOrder func(*sync.Map, func(key, value any) bool)) (re
 		}
 	}
 	all["math/rand.Seed"] = func(int64) {} // as in Go itself
-	return func() { source.Seed(1) }
+	return func() { source.Seed(1); turns.Restart() }
 }
 
 // Silence makes the prints of cells do nothing, not even format their operands, so that they take neither steps nor time.

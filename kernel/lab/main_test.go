@@ -63,13 +63,17 @@ func gradeScript(t *testing.T, m *Master, script string) Result {
 // expect checks which tests have passed, as in "++-+", and that the result has the words somewhere.
 func expect(t *testing.T, r Result, marks, words string) {
 	t.Helper()
-	got, text := "", strings.Join(r.Notes, "\n")
-	for _, o := range r.Card {
-		got, text = got+map[bool]string{true: "+", false: "-"}[o.Passed], text+"\n"+o.String()
-	}
+	got, text := marksOf(r), r.Report()
 	if got != marks || !strings.Contains(text, words) {
 		t.Errorf("got %s, want %s and %q:\n%s", got, marks, words, text)
 	}
+}
+
+func marksOf(r Result) (marks string) {
+	for _, o := range r.Card {
+		marks += map[bool]string{true: "+", false: "-"}[o.Passed]
+	}
+	return marks
 }
 
 func asJSON(v any) string { return string(must(json.Marshal(v))) }

@@ -23,7 +23,8 @@ func (p *process) start(ctx context.Context) (err error) {
 	if p.client != nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	env := []string{fmt.Sprint("GOPHERNB_MEMORY=", p.rules.memory), "GOPHERNB_TIER=interpreted"}
+	// While a collection ran beside it, a goroutine that waited for that would lose its turn.
+	env := []string{"GODEBUG=gcstoptheworld=1", fmt.Sprint("GOPHERNB_MEMORY=", p.rules.memory), "GOPHERNB_TIER=interpreted"}
 	if p.client, err = worker.Start(worker.Options{Confine: &p.rules.Confinement, Env: env}); err != nil {
 		return err
 	}

@@ -45,13 +45,13 @@ var mistakes = map[string][]mistake{
 			"\tm.lengths[r].Store(length)\n\tm.mu.Lock()\n\tm.changed.WaitUntil(func() bool { return m.queued.Load() < m.size })", "+-+-", "data race"},
 	},
 	"merge-sort": {
-		{"not stable", "less(b[0], a[0])", "!less(a[0], b[0])", "+-+++-", "element"},
-		{"merges serially", "if len(out) > cutoff {", "if false {", "++++-+", "on 16 workers the speed-up is"},
-		{"never forks", "const cutoff = 32", "const cutoff = 1 << 30", "+++--+", "the speed-up is 1,"},
-		{"the library's binary search is no mistake", "low, high := 0, len(xs)", "low := sort.Search(len(xs), func(i int) bool { return !has(xs[i]) })\nhigh := low", "++++++", ""},
+		{"not stable", "less(b[0], a[0])", "!less(a[0], b[0])", "+-++++-", "element"},
+		{"merges serially", "if len(out) > cutoff {", "if false {", "+++++-+", "on 16 workers the speed-up is"},
+		{"never forks", "const cutoff = 32", "const cutoff = 1 << 30", "++++--+", "the speed-up is 1,"},
+		{"the library's binary search is no mistake", "low, high := 0, len(xs)", "low := sort.Search(len(xs), func(i int) bool { return !has(xs[i]) })\nhigh := low", "+++++++", ""},
 		{"work that the record cannot see", "par.Do(func() { mergeSort(a, less) }, func() { mergeSort(b, less) })",
-			"done := make(chan bool)\ngo func() { mergeSort(a, less); done <- true }()\n<-done\nmergeSort(b, less)", "-+---+", "not with go"},
-		{"the library's sort", "if len(xs) < 2 {", "if sort.SliceStable(xs, func(i, j int) bool { return less(xs[i], xs[j]) }); true {", "------", "does not allow sort.SliceStable"},
+			"done := make(chan bool)\ngo func() { mergeSort(a, less); done <- true }()\n<-done\nmergeSort(b, less)", "-++---+", "not with go"},
+		{"the library's sort", "if len(xs) < 2 {", "if sort.SliceStable(xs, func(i, j int) bool { return less(xs[i], xs[j]) }); true {", "-------", "does not allow sort.SliceStable"},
 	},
 }
 

@@ -53,13 +53,19 @@ func TestFind(t *testing.T) {
 		"class/b/small.ipynb": "b", "class/b/lecture.ipynb": "", "class/b/.ipynb_checkpoints/small-checkpoint.ipynb": "",
 		"class/a a/small/Small.IPYNB": "a", "class/c.gnb": "c", "class/C.go": "C", "class/d/report.pdf": "", "class/.DS_Store": "",
 		"class/e.zip": zipOf("small.ipynb", "e", "deeper.zip", ""), "class/f.zip": "no zip",
-		"all.zip": zipOf("lab 1/", "", "lab 1/Zoe\u0308.ipynb", "z", "__MACOSX/lab 1/._x.ipynb", "", `lab 1\Jos`+"\x82"+`\small.gnb`, "j", "lab 1/x/../../lab 1/y.go", "y"),
+		"canvas.zip": zipOf("doejane_41_907_small-2.ipynb", "d", "roeann_LATE_42_908_mine.ipynb", "r"),
+		"moodle.zip": zipOf("Jane Doe_41_assignsubmission_file_/small.ipynb", "d", "Ann Roe_42_assignsubmission_file/small.zip", zipOf("small/small.gnb", "r")),
+		"scope.zip":  zipOf("assignment_7_export/submission_41/small.ipynb", "d", "assignment_7_export/submission_42/small.gnb", "r", "assignment_7_export/submission_metadata.yml", ""),
+		"all.zip":    zipOf("lab 1/", "", "lab 1/Zoe\u0308.ipynb", "z", "__MACOSX/lab 1/._x.ipynb", "", `lab 1\Jos`+"\x82"+`\small.gnb`, "j", "lab 1/x/../../lab 1/y.go", "y"),
 	} {
 		write(t, at(name), text)
 	}
 	for _, c := range [][2][]string{
 		{{"class"}, {"C=C", "a a=a", "b=b", "c (2)=c", "e=e", "f=unreadable", "d/report.pdf", "e.zip/deeper.zip", "b/lecture.ipynb"}},
 		{{"all.zip"}, {"José=j", "Zoë=z", "y=y"}},
+		{{"canvas.zip"}, {"doejane_41_907=d", "roeann_LATE_42_908_mine=r"}},
+		{{"moodle.zip"}, {"Ann Roe_42=r", "Jane Doe_41=d"}},
+		{{"scope.zip"}, {"submission_41=d", "submission_42=r", "assignment_7_export/submission_metadata.yml"}},
 		{{"class/c.gnb"}, {"c=c"}},
 		{{"class/a a", "class/b/small.ipynb"}, {"a a=a", "b=b"}},
 	} {

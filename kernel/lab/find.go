@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -237,14 +238,17 @@ func (f *Found) name() {
 			shared = shared[:len(shared)-1]
 		}
 	}
+	// Moodle names a folder NAME_ID_assignsubmission_file, and Canvas a file NAME_ID_ID_FILE, with -N if it was handed in again.
+	added := regexp.MustCompile(`(_\d+)(_assignsubmission_file_?|(_assignsubmission_file)?_(?i:` + regexp.QuoteMeta(norm.NFC.String(strings.ToValidUTF8(f.master.Name, "?"))) + `)(-\d+)?)$`)
 	for i := range f.Submissions {
 		s := &f.Submissions[i]
 		parts := strings.Split(path.Dir(s.File), "/")
 		s.File = strings.Join(append(parts[len(shared):], path.Base(s.File)), "/")
-		for s.Name = stem(s.File); f.isNamesake(s.Name) && strings.Contains(s.Name, "/"); {
+		for s.Name = strings.ReplaceAll(stem(s.File), ".zip/", "/"); f.isNamesake(s.Name) && strings.Contains(s.Name, "/"); {
 			s.Name = path.Dir(s.Name)
 		}
-		s.Name = norm.NFC.String(strings.ToValidUTF8(strings.TrimSuffix(strings.ReplaceAll(s.Name, ".zip/", "/"), ".zip"), "?"))
+		s.Name = norm.NFC.String(strings.ToValidUTF8(s.Name, "?"))
+		s.Name = added.ReplaceAllString(s.Name, "$1")
 	}
 	slices.SortStableFunc(f.Submissions, func(a, b Submission) int { return strings.Compare(a.Name, b.Name) })
 	taken := map[string]bool{}

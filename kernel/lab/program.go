@@ -25,7 +25,7 @@ const programName = "submission"
 // A part that does not compile or that fails is dropped, and so is then whatever needs it.
 type program struct {
 	master   *Master
-	notebook *notebook.Notebook
+	starts   []int // of a script, the line before each cell
 	parts    []*part
 	isGiven  map[*part]bool
 	running  listing
@@ -54,20 +54,24 @@ func (m *Master) programIn(file string, data []byte) (*program, error) {
 }
 
 func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {
-	g := &program{master: m, notebook: nb, parts: slices.Clone(m.given), isGiven: map[*part]bool{}, dropped: map[*part]bool{}}
+	g := &program{master: m, parts: slices.Clone(m.given), isGiven: map[*part]bool{}, dropped: map[*part]bool{}}
 	givenText := map[string]bool{}
 	for _, p := range m.given {
 		g.isGiven[p], givenText[squeeze(p.Text)] = true, true
 	}
 	size := 0
 	for i, c := range nb.Cells {
+		if nb.Script {
+			g.starts = append(g.starts, c.Line)
+		}
 		if c.Type != notebook.Code || c.HasTag(notebook.SkipExecution) {
 			continue
 		}
 		if size += len(c.Source); size > maxCode {
 			return nil, fmt.Errorf("the code is longer than the limit of %d MiB", maxCode>>20)
 		}
-		for _, p := range partsOf(unixLines(c.Source), i) {
+		// A copy does not keep the file, with all its outputs, in memory.
+		for _, p := range partsOf(strings.Clone(unixLines(c.Source)), i) {
 			switch isFixed := p.declaresAny(m.fixed); {
 			case isFixed && !givenText[squeeze(p.Text)] && p.Kind != cell.Import && p.Kind != cell.Variable:
 				g.problems = append(g.problems, problem{p, fmt.Sprintf("%s: this is not used, for the tests need %s as the hand-out has it", g.place(p, p.Line+1), p.Declares[0])})
@@ -119,8 +123,8 @@ func (g *program) place(p *part, line int) string {
 	switch {
 	case g.isGiven[p]:
 		return "the hand-out's own code"
-	case g.notebook.Script:
-		return fmt.Sprint("line ", g.notebook.Cells[p.cell].Line+line)
+	case g.starts != nil:
+		return fmt.Sprint("line ", g.starts[p.cell]+line)
 	}
 	return fmt.Sprintf("cell %d, line %d", p.cell+1, line)
 }

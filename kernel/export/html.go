@@ -36,8 +36,15 @@ type page struct {
 	ids      map[string]bool
 	// charts is the place in body before the first output that needs ECharts, or nil.
 	charts          *string
+	figures         int
 	failed, hasCode bool
 }
+
+// eagerFigures is how many figures turn interactive as a page loads. The others do when they come near the screen.
+const eagerFigures = 24
+
+// longOutput is a number of lines that is sure to fill an output's box, so that a browser need not lay it out to know its height.
+const longOutput = 40
 
 type heading struct {
 	level    int
@@ -168,8 +175,14 @@ func (p *page) output(c *notebook.Cell, o *notebook.Output) {
 		if p.charts == nil && echarts.UsedBy(o.Data[display.HTML]) {
 			p.charts = p.body.reserve()
 		}
+		script := "<script"
+		if strings.Contains(o.Data[display.HTML], `class="gophernb-figure`) {
+			if p.figures++; p.figures > eagerFigures {
+				script += ` type="text/gophernb-later"`
+			}
+		}
 		p.body.add(`<div class="shown">`)
-		p.body.later(func() string { return render(fragment(o.Data[display.HTML])) })
+		p.body.later(func() string { return strings.ReplaceAll(render(fragment(o.Data[display.HTML])), "<script", script) })
 		p.body.add("</div>\n")
 		// Scripts get no chance to fit a figure to the paper, so its picture is printed in its place.
 		if isPicture && hasScript(o.Data) {
@@ -187,6 +200,9 @@ func (p *page) output(c *notebook.Cell, o *notebook.Output) {
 func hasScript(b display.Bundle) bool { return strings.Contains(b[display.HTML], "<script") }
 
 func (p *page) printed(attributes, text string) {
+	if strings.Count(text, "\n") > longOutput {
+		attributes += " data-long"
+	}
 	if text != "" {
 		// A browser drops the newline that follows <pre>.
 		p.body.add("<pre "+attributes+">\n", terminalHTML(text), "</pre>\n")

@@ -5,12 +5,36 @@
   const wide = matchMedia("(min-width: 72rem)");
   (wide.onchange = () => (contents.open = wide.matches))();
   const links = [...contents.querySelectorAll("a")];
+  const isAbove = (link) => document.getElementById(link.getAttribute("href").slice(1))?.getBoundingClientRect().top < innerHeight / 3;
+  let current;
   const mark = () => {
-    const top = (link) => document.getElementById(link.getAttribute("href").slice(1))?.getBoundingClientRect().top;
-    const current = links.findLast((link) => top(link) < innerHeight / 3);
-    for (const link of links) link.ariaCurrent = link === current ? "location" : null;
+    let low = -1;
+    for (let high = links.length - 1; low < high;) {
+      const middle = (low + high + 1) >> 1;
+      if (isAbove(links[middle])) low = middle;
+      else high = middle - 1;
+    }
+    if (links[low] === current) return;
+    current?.removeAttribute("aria-current");
+    (current = links[low])?.setAttribute("aria-current", "location");
   };
   addEventListener("scroll", mark, { passive: true });
   contents.addEventListener("click", (event) => links.includes(event.target) && (contents.open = wide.matches));
   mark();
+})();
+
+// Starts the scripts that a page with many figures has put off.
+(() => {
+  const later = 'script[type="text/gophernb-later"]';
+  const near = new IntersectionObserver((entries) => {
+    for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
+      near.unobserve(target);
+      for (const script of target.querySelectorAll(later)) {
+        const copy = Object.assign(document.createElement("script"), { text: script.text });
+        for (const { name, value } of script.attributes) if (name !== "type") copy.setAttribute(name, value);
+        script.replaceWith(copy);
+      }
+    }
+  }, { rootMargin: "50% 0px" });
+  for (const script of document.querySelectorAll(later)) near.observe(script.closest(".shown"));
 })();

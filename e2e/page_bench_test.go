@@ -14,6 +14,8 @@ import (
 	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 
+	"github.com/gophernb/gophernb/kernel/export"
+	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
@@ -98,16 +100,16 @@ var pageCases = []struct {
 // A frontEnd has the JavaScript by which a benchmark uses a notebook.
 type frontEnd struct {
 	name  string
-	serve func(b *testing.B, notebook string) (url string)
+	serve func(b *testing.B, content string) (url string)
 	// ready and hasRun are conditions. edit puts the caret in the first cell.
 	ready, scroller, edit, runAll, hasRun, save string
 }
 
 var frontEnds = []frontEnd{{
 	name: "gophernb",
-	serve: func(b *testing.B, notebook string) string {
+	serve: func(b *testing.B, content string) string {
 		s := startServe(b)
-		s.write("a.ipynb", notebook)
+		s.write("a.ipynb", content)
 		return s.url + "notebooks/a.ipynb?token=" + s.token
 	},
 	ready:    `document.querySelector("#kernel.idle")`,
@@ -119,9 +121,9 @@ var frontEnds = []frontEnd{{
 		while (document.querySelector("#saved").textContent !== "Saved") await new Promise((resolve) => setTimeout(resolve, 10))`,
 }, {
 	name: "jupyterlab",
-	serve: func(b *testing.B, notebook string) string {
+	serve: func(b *testing.B, content string) string {
 		s := served{t: b, dir: b.TempDir()}
-		s.write("a.ipynb", notebook)
+		s.write("a.ipynb", content)
 		return startJupyterLab(b, s.dir, "a.ipynb")
 	},
 	ready:    panel + `?.sessionContext?.session?.kernel?.status === "idle" && document.querySelector(".jp-Cell .cm-line") && !document.querySelector("#jupyterlab-splash")`,
@@ -213,10 +215,12 @@ func BenchmarkExportedPage(b *testing.B) {
 	for _, c := range pageCases[:6] {
 		b.Run(c.name, func(b *testing.B) {
 			s := served{t: b, dir: b.TempDir()}
-			s.write("a.ipynb", c.notebook())
-			page := filepath.Join(s.dir, "a.html")
-			course{b, s.dir, ""}.run(nil, binary, "convert", "a.ipynb", page)
-			frontEnd{ready: `document.readyState === "complete"`, scroller: `document.scrollingElement`}.open(b, "file://"+page)
+			nb, err := notebook.Parse("a.ipynb", []byte(c.notebook()))
+			if err != nil {
+				b.Fatal(err)
+			}
+			s.write("a.html", string(export.HTML(b.Context(), nb, func(err error) { b.Error(err) })))
+			frontEnd{ready: `document.readyState === "complete"`, scroller: `document.scrollingElement`}.open(b, "file://"+filepath.Join(s.dir, "a.html"))
 		})
 	}
 }

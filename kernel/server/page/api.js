@@ -16,7 +16,7 @@ export const parse = (text) => JSON.parse(text, (_, value, context) =>
 export const root = localStorage.getItem("root") ?? "";
 
 export async function fetchWithKey(path, { method, headers, body } = {}) {
-  const sealed = body && await seal(body);
+  const sealed = body && new Blob(await seal(body));
   await prove();
   try {
     return await fetch(path, { method, body: sealed, headers: { ...headers, ...sealed && { "X-Gophernb-Sealed": "1" }, "X-Gophernb-Key": key() } });

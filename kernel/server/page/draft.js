@@ -15,7 +15,7 @@ let turn = 0; // Only the last call counts, however long those before it take.
 export async function keepDraft(hash, cells) {
   const own = ++turn, sealed = await seal(JSON.stringify({ hash, cells: cells.map(({ outputs, attachments, ...cell }) => cell) }));
   try {
-    if (own === turn) localStorage.setItem(prefix() + tab, charactersOf(sealed));
+    if (own === turn) localStorage.setItem(prefix() + tab, sealed.map(charactersOf).join(""));
   } catch {
     // The storage is full. Closing the tab still brings a warning.
   }

@@ -30,14 +30,11 @@ export function charactersOf(bytes) {
 
 const nonceSize = 12;
 
-// seal gives bytes that only the user's own servers, and their pages, can read.
+// seal gives bytes, in two pieces, that only the user's own servers, and their pages, can read.
 export async function seal(text) {
   const iv = crypto.getRandomValues(new Uint8Array(nonceSize));
   const sealed = await crypto.subtle.encrypt({ name: "AES-GCM", iv }, (await identity()).secret, new TextEncoder().encode(text));
-  const bytes = new Uint8Array(nonceSize + sealed.byteLength);
-  bytes.set(iv);
-  bytes.set(new Uint8Array(sealed), nonceSize);
-  return bytes;
+  return [iv, new Uint8Array(sealed)];
 }
 
 // unseal gives null for bytes that someone else has made.

@@ -47,7 +47,7 @@ func (m mergesort[E]) sort(x, spare []E, intoSpare bool) {
 	}
 	half := len(x) / 2
 	if len(x) > grain {
-		par.Do(func() { m.sort(x[:half], spare[:half], !intoSpare) }, func() { m.sort(x[half:], spare[half:], !intoSpare) })
+		m.sortBoth(x, spare, half, !intoSpare)
 	} else {
 		m.sort(x[:half], spare[:half], !intoSpare)
 		m.sort(x[half:], spare[half:], !intoSpare)
@@ -57,6 +57,10 @@ func (m mergesort[E]) sort(x, spare []E, intoSpare bool) {
 	} else {
 		m.mergeBack(x, spare, half)
 	}
+}
+
+func (m mergesort[E]) sortBoth(x, spare []E, half int, intoSpare bool) {
+	par.Do(func() { m.sort(x[:half], spare[:half], intoSpare) }, func() { m.sort(x[half:], spare[half:], intoSpare) })
 }
 
 // mergeBack is the only step in which x lacks some of its elements, so it restores them after a panic or an interrupt.
@@ -71,17 +75,21 @@ func (m mergesort[E]) mergeBack(x, spare []E, half int) {
 	done = true
 }
 
-// merge is the parallel merge. It finds how much of a and b make up the first half of out, and fills both halves at once.
 func (m mergesort[E]) merge(out, a, b []E) {
-	if len(out) <= 2*grain {
-		step(len(out))
-		if len(a) == 0 || len(b) == 0 || m.steps.compare(b[0], a[len(a)-1]) >= 0 {
-			copy(out[copy(out, a):], b)
-		} else {
-			m.steps.merge(out, a, b)
-		}
+	if len(out) > 2*grain {
+		m.mergeHalves(out, a, b)
 		return
 	}
+	step(len(out))
+	if len(a) == 0 || len(b) == 0 || m.steps.compare(b[0], a[len(a)-1]) >= 0 {
+		copy(out[copy(out, a):], b)
+	} else {
+		m.steps.merge(out, a, b)
+	}
+}
+
+// mergeHalves is the parallel merge. It finds how much of a and b make up the first half of out, and fills both halves at once.
+func (m mergesort[E]) mergeHalves(out, a, b []E) {
 	half := len(out) / 2
 	least, most := max(0, half-len(b)), min(half, len(a))
 	i := least + sort.Search(most-least, func(k int) bool { return m.steps.compare(b[half-least-k-1], a[least+k]) < 0 })

@@ -68,7 +68,7 @@ func trend[E cmp.Ordered](x []E) int {
 			return 0
 		}
 	}
-	if max(rises, falls) < 4*min(rises, falls) {
+	if most, least := max(rises, falls), min(rises, falls); most < 4*least || least > 0 && most < samples {
 		return 0
 	}
 	return 1 - 2*bit(falls > rises)

@@ -177,15 +177,16 @@ func (c comparator[E]) hoare(x []E, pivot E, limit int) int {
 }
 
 func (c comparator[E]) merge(out, a, b []E) {
+	var heads, tails [2]*E
 	i, j := 0, 0
 	p, q := len(a)-1, len(b)-1
 	for i < p && j < q {
-		heads, tails := [2]*E{&a[i], &b[j]}, [2]*E{&b[q], &a[p]}
+		heads[0], heads[1], tails[0], tails[1] = &a[i], &b[j], &b[q], &a[p]
 		headOfB, tailOfA := 0, 0
-		if c(*heads[1], *heads[0]) < 0 {
+		if c(b[j], a[i]) < 0 {
 			headOfB = 1
 		}
-		if c(*tails[0], *tails[1]) < 0 {
+		if c(b[q], a[p]) < 0 {
 			tailOfA = 1
 		}
 		out[i+j] = *heads[headOfB]

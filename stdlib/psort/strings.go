@@ -3,6 +3,7 @@ package psort
 import (
 	"math/bits"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -32,7 +33,9 @@ func (stringSteps) finish(x []string) bool {
 	switch {
 	case len(x) > stringLimit:
 		return ascending(x) == len(x)
-	case len(x) <= fewStrings || looksFewValued(x):
+	case looksFewValued(x):
+		sortFewValued(x)
+	case len(x) <= fewStrings:
 		slices.Sort(x)
 	default:
 		step(len(x))
@@ -52,6 +55,30 @@ func looksFewValued(x []string) bool {
 		equal += bit(x[i] == x[len(x)-1-i])
 	}
 	return equal > pairs/16
+}
+
+// sortFewValued compares each string once with a pivot, and is then done with those that equal it.
+func sortFewValued(x []string) {
+	pivot, lo, hi := x[len(x)/2], 0, len(x)
+	for i := 0; i < hi; {
+		switch order := strings.Compare(x[i], pivot); {
+		case order < 0:
+			x[lo], x[i] = x[i], x[lo]
+			lo, i = lo+1, i+1
+		case order > 0:
+			hi--
+			x[hi], x[i] = x[i], x[hi]
+		default:
+			i++
+		}
+	}
+	for _, part := range [][]string{x[:lo], x[hi:]} {
+		if len(part) > tiny && hi-lo > len(x)/16 {
+			sortFewValued(part)
+		} else {
+			slices.Sort(part)
+		}
+	}
 }
 
 // sortByKeys sorts strings that agree in their first skip bytes, as far as they have them.

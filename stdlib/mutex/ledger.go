@@ -95,28 +95,28 @@ func (l *ledger) Observe(e sim.Event) {
 	case sim.Restarted:
 		l.finished, l.over = 0, false
 	case sim.Crashed:
-		l.end(l.clients.get(e.Node), e)
+		l.end(l.clients.get(e.Node), &e)
 	case sim.StateChanged:
 		switch c := l.clients.get(e.Node); e.Value.(string) {
 		case Wanted:
 			if !c.waits {
-				l.end(c, e)
-				l.request(c, e)
+				l.end(c, &e)
+				l.request(c, &e)
 			}
 		case Held:
 			if !c.held {
-				l.enter(c, e)
+				l.enter(c, &e)
 			}
 		case Released, "":
 			if c.waits && l.withdrawn == nil {
 				l.withdrawn = &Entry{Node: e.Node, Requested: c.Requested}
 			}
-			l.end(c, e)
+			l.end(c, &e)
 		}
 	}
 }
 
-func (l *ledger) request(c *client, e sim.Event) {
+func (l *ledger) request(c *client, e *sim.Event) {
 	l.changes++
 	*c = client{Entry: Entry{e.Node, e.Time, sim.Never, sim.Never}, waits: true}
 	if l.waiting+len(l.inside) == 0 {
@@ -125,7 +125,7 @@ func (l *ledger) request(c *client, e sim.Event) {
 	l.waiting++
 }
 
-func (l *ledger) enter(c *client, e sim.Event) {
+func (l *ledger) enter(c *client, e *sim.Event) {
 	if c.waits {
 		l.waiting--
 		l.response.add(e.Time - c.Requested)
@@ -147,7 +147,7 @@ func (l *ledger) enter(c *client, e sim.Event) {
 }
 
 // end has a client leave, or give up its request.
-func (l *ledger) end(c *client, e sim.Event) {
+func (l *ledger) end(c *client, e *sim.Event) {
 	switch {
 	case c.held:
 		c.Left = e.Time

@@ -192,7 +192,7 @@ func (e *engine) wakeDue() {
 func (e *engine) wake(m *member) {
 	if !m.pastWaking() {
 		e.begin(m)
-		e.record(m, Event{Kind: Woke})
+		e.record(m, Woke, nil)
 		m.node.Start(&e.Ctx)
 	}
 }
@@ -239,7 +239,7 @@ func (e *engine) setState(label string) {
 		if known, ok := (*boxed).(string); !ok || known != label {
 			*boxed = label
 		}
-		e.log(m, Event{Kind: StateChanged, Peer: m.id, Value: *boxed})
+		e.log(m, &Event{Kind: StateChanged, Peer: m.id, Value: *boxed})
 	}
 }
 
@@ -255,7 +255,7 @@ func (e *engine) declare(kind Kind, value any) {
 		e.addRecord(value)
 	}
 	e.print = e.print.with(uint64(m.index)<<8 | uint64(kind)).with(e.layouts.Of(value).Sum(value))
-	e.record(m, Event{Kind: kind, Value: value})
+	e.record(m, kind, value)
 }
 
 // clone returns a copy of value that shares no memory with it.

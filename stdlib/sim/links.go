@@ -141,7 +141,7 @@ func (e *engine) addSlowly(at int) *entry {
 }
 
 func (e *engine) logSend(x *entry, at int) {
-	e.log(e.self, Event{Kind: Sent, Peer: e.net.ids[x.to], Due: at, Serial: e.sent, Value: x.value})
+	e.log(e.self, &Event{Kind: Sent, Peer: e.net.ids[x.to], Due: at, Serial: e.sent, Value: x.value})
 }
 
 func (l *links) typeOf(msg any) *messageType {
@@ -231,7 +231,7 @@ func (e *engine) miss(m *member, x *entry) {
 
 func (e *engine) logArrival(kind Kind, m *member, x *entry) {
 	if e.watches(m.index, kind) {
-		e.log(m, Event{Kind: kind, Peer: x.from, Serial: e.serialOf(x), Value: x.value})
+		e.log(m, &Event{Kind: kind, Peer: x.from, Serial: e.serialOf(x), Value: x.value})
 	}
 }
 

@@ -58,7 +58,7 @@ func (e *engine) faultsDue() {
 // mark records something that befalls a node outside its handlers.
 func (e *engine) mark(m *member, kind Kind) {
 	e.lastFault = max(e.lastFault, e.now)
-	e.record(m, Event{Kind: kind})
+	e.record(m, kind, nil)
 }
 
 // spans holds, by id, the times for which nodes were crashed, or paused.
@@ -104,7 +104,7 @@ func (e *engine) restart(m *member) {
 		r.decisions[m.index] = nil
 	}
 	e.begin(m)
-	e.record(m, Event{Kind: Restarted})
+	e.record(m, Restarted, nil)
 	e.create(m, m.node)
 	m.node.Start(&e.Ctx)
 }

@@ -39,6 +39,9 @@ func (e *engine) setTimer(delay int, value any) Timer {
 	if last := len(e.freeSlots) - 1; last >= 0 {
 		t.slot, e.freeSlots = e.freeSlots[last], e.freeSlots[:last]
 	} else {
+		if len(e.slots) == manyTimers {
+			e.expectTimerEach()
+		}
 		e.slots = appendDoubling(e.slots, timerSlot{})
 	}
 	e.slots[t.slot] = timerSlot{value, t.serial, e.self.index}
@@ -49,9 +52,21 @@ func (e *engine) setTimer(delay int, value any) Timer {
 	*e.alarms.add(e.now, at) = entry{from: t.serial, to: t.slot}
 	e.print = e.print.with(uint64(at)).with(uint64(e.self.index) + e.layouts.Of(value).Sum(value))
 	if e.watches(e.self.index, TimerSet) {
-		e.log(e.self, Event{Kind: TimerSet, Peer: e.self.id, Due: at, Serial: t.serial, Value: value})
+		e.log(e.self, &Event{Kind: TimerSet, Peer: e.self.id, Due: at, Serial: t.serial, Value: value})
 	}
 	return t
+}
+
+// manyTimers is how many suggest that each node will have one.
+const manyTimers = 128
+
+// expectTimerEach makes room at once, which leaves less garbage than doubling does.
+func (e *engine) expectTimerEach() {
+	n := min(len(e.members), 1<<16)
+	e.slots, e.freeSlots = slices.Grow(e.slots, n), slices.Grow(e.freeSlots, n)
+	if len(e.alarms.far) > manyTimers/2 {
+		e.alarms.far = slices.Grow(e.alarms.far, n)
+	}
 }
 
 func (e *engine) cancelTimer(t Timer) {
@@ -78,7 +93,7 @@ func (e *engine) release(slot int32, how Kind) any {
 	e.print = e.print.with(uint64(t.serial)<<8 | uint64(how))
 	if e.watches(t.owner, how) {
 		m := &e.members[t.owner]
-		e.log(m, Event{Kind: how, Peer: m.id, Serial: t.serial, Value: t.value})
+		e.log(m, &Event{Kind: how, Peer: m.id, Serial: t.serial, Value: t.value})
 	}
 	return t.value
 }

@@ -134,21 +134,20 @@ func (e *engine) watches(index int32, kind Kind) bool {
 }
 
 // record makes an entry that involves no other node, if m is watched.
-func (e *engine) record(m *member, event Event) {
-	if e.watches(m.index, event.Kind) {
-		event.Peer = m.id
-		e.log(m, event)
+func (e *engine) record(m *member, kind Kind, value any) {
+	if e.watches(m.index, kind) {
+		e.log(m, &Event{Kind: kind, Peer: m.id, Value: value})
 	}
 }
 
-func (e *engine) log(m *member, event Event) {
+func (e *engine) log(m *member, event *Event) {
 	r := &e.trace
 	event.Time, event.Step, event.Node = e.now, e.step, m.id
 	if r.observed != 0 {
 		if r.observed.has(event.Kind) {
-			e.notify(&event)
+			e.notify(event)
 		}
-		if r.kept == 0 || m.index >= r.kept && !e.sendsToKept(&event) {
+		if r.kept == 0 || m.index >= r.kept && !e.sendsToKept(event) {
 			return
 		}
 	}
@@ -161,7 +160,7 @@ func (e *engine) log(m *member, event Event) {
 	if n := len(r.events); n == cap(r.events) { // few steps to the most that is kept, since each leaves garbage
 		r.events = slices.Grow(r.events, max(64, min(7*n, r.room+r.extra)))
 	}
-	r.events = append(r.events, event)
+	r.events = append(r.events, *event)
 	if r.room -= 1 + r.copier.Bytes/entrySize; r.room > 0 {
 		return
 	}

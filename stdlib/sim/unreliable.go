@@ -138,7 +138,7 @@ func (u *unreliable) transmit(index int32, link int, msg any) {
 		fate = Blocked
 	}
 	if u.watches(min(u.self.index, index), Sent) {
-		u.log(u.self, Event{Kind: Sent, Peer: u.letter.to, Due: at, Serial: u.sent, Value: msg})
+		u.log(u.self, &Event{Kind: Sent, Peer: u.letter.to, Due: at, Serial: u.sent, Value: msg})
 	}
 	if v.lost {
 		u.report(fate, index, at, msg)
@@ -219,7 +219,7 @@ func (u *unreliable) report(kind Kind, to int32, due int, value any) {
 		u.lastFault = max(u.lastFault, due)
 	}
 	if u.watches(min(u.self.index, to), kind) {
-		u.log(u.self, Event{Kind: kind, Peer: u.net.ids[to], Due: due, Serial: serial, Value: value})
+		u.log(u.self, &Event{Kind: kind, Peer: u.net.ids[to], Due: due, Serial: serial, Value: value})
 	}
 }
 

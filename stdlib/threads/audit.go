@@ -49,7 +49,7 @@ func (m *model) audit() (runs int) {
 				}
 				plan = append(plan, next)
 			}
-			taken++
+			taken, steps = taken+1, steps+len(moves)/32 // a wide Choose is as dear as many steps
 			return plan[taken-1], true
 		})
 		steps += taken + len(m.names)

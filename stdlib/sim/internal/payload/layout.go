@@ -208,7 +208,16 @@ func sumBytes(p unsafe.Pointer, size uintptr) (sum uint64) {
 }
 
 // SumString returns a fingerprint of s that is valid in this process.
-func SumString(s string) uint64 { return maphash.String(seed, s) }
+func SumString(s string) uint64 {
+	if len(s) >= 8 {
+		return maphash.String(seed, s)
+	}
+	sum := uint64(len(s))
+	for i := range len(s) {
+		sum = sum<<8 | uint64(s[i])
+	}
+	return bits.RotateLeft64(sum*mixer, 8)
+}
 
 // Touch brings the start of v into the processor's cache.
 func Touch(v any) byte {

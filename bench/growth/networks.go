@@ -109,6 +109,11 @@ var networks = []feature{
 		}
 		return sim.Line(2).Run(starter(func(c *sim.Ctx) { c.Broadcast(table) }).protocol)
 	})},
+	{"sim: an error's figure", 20_000, whole(func(n int) any {
+		_, err := sim.Complete(5).Limit(n).Try(chat(n))
+		return err
+	})},
+	{"sim: Graph from a map", 5000, wide(func(n int) sim.Scenario { return sim.Graph(map[int][]int{-99: ids(n)}) })},
 	{"sim: Events", 3000, of(longRun, func(r *sim.Result) any {
 		r.Events()(func(sim.Event) bool { return true })
 		return nil

@@ -120,7 +120,7 @@ func band(n int) *linalg.CSR {
 var programs = []feature{
 	{"threads: MaxStates", 1000, whole(func(n int) any { return threads.Explore(adders(100, true), threads.MaxStates(n)) })},
 	{"threads: Outcomes", 100, whole(func(n int) any {
-		return threads.Outcomes(func(p *threads.Program) { x := p.Var("x", 0); p.Go("A", func() { x.Store(p.Choose(n)) }) })
+		return threads.Outcomes(func(p *threads.Program) { x := p.Var("x", 0); p.Go("A", func() { x.Store(50*p.Choose(n/50) + p.Choose(50)) }) })
 	})},
 	{"threads: n samples", 100, whole(func(n int) any { return threads.Sample(adders(5, true), n, 1) })},
 	{"threads: a failure after n steps", 12, whole(func(n int) any { return threads.Sample(adders(n, false), 1, 1) })},
@@ -169,6 +169,9 @@ var programs = []feature{
 	}))},
 	{"par: MutexInOut", 1000, recorded(tasks(func(_ int, c []int) []par.Option { return []par.Option{par.MutexInOut(&c[0])} }))},
 	{"par: Priority", 2000, recorded(tasks(func(i int, _ []int) []par.Option { return []par.Option{par.Priority(scramble(i) % 999)} }))},
+	{"par: Replay on n workers", 100, whole(func(n int) any { return par.Record(func() { halve(20 * n) }).Replay(n) })},
+	{"par: Scaling", 1000, whole(func(n int) any { return par.Record(func() { halve(n) }).Scaling(nil) })},
+	{"par: a team of n", 100, recorded(func(n int) { par.Team(n, func(t *par.Thread) { t.For(n, func(int) {}) }) })},
 	{"par: Trace", 2000, whole(func(n int) any { return par.Trace(func() { halve(n) }) })},
 	{"psort: Sort", 200_000, sorting(psort.Sort)},
 	{"psort: Quick", 100_000, sorting(psort.Quick)},
@@ -209,6 +212,12 @@ var programs = []feature{
 	{"linalg: Matrix Market", 10_000, of(band, func(a *linalg.CSR) any {
 		var file bytes.Buffer
 		return must(linalg.ReadMatrixMarket(must(&file, linalg.WriteMatrixMarket(&file, a))))
+	})},
+	{"linalg: Save, LoadDense", 500, whole(func(n int) any {
+		dir := must(os.MkdirTemp("", "growth"))
+		defer func() { _ = os.RemoveAll(dir) }()
+		path := dir + "/a.mtx.gz"
+		return must(linalg.LoadDense(must(path, linalg.Save(path, linalg.Random(n, 20, 1)))))
 	})},
 	{"linalg: Jacobi, CG, GMRES", 20_000, func(n int) func() any {
 		a, b := band(n), linalg.Random(1, n, 1).RawRowView(0)

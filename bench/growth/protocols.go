@@ -99,6 +99,10 @@ var protocols = []feature{
 	{"clock: NTP, n rounds", 500, whole(func(n int) any { return synchronise(clock.NTP, 5, n) })},
 	{"clock: History, n nodes", 1000, of(wideRun, func(r *sim.Result) any { return clock.HistoryOf(r) })},
 	{"clock: Vectors, n events", 1000, of(longRun, func(r *sim.Result) any { return clock.HistoryOf(r).Vectors() })},
+	{"clock: a Vector of n", 20_000, of(ids, func(counts []int) any {
+		v := clock.VectorOf(counts...)
+		return v.Receive(1, clock.VectorOf(counts[1:]...)).Max(v)
+	})},
 	{"clock: Table", 500, of(longHistory, func(h *clock.History) any { return h.Table() })},
 	{"clock: ShiViz", 500, of(longHistory, func(h *clock.History) any { return h.ShiViz() })},
 	{"clock: Past, Future, Elsewhere", 1000, of(longHistory, func(h *clock.History) any {
@@ -113,6 +117,16 @@ var protocols = []feature{
 	})},
 	{"snapshot: n snapshots", 300, whole(func(n int) any {
 		return snapshot.Detect(photograph(sim.Complete(4), snapshot.Jobs(n), snapshot.Every(3, n, 1)), snapshot.Terminated)
+	})},
+	{"snapshot: n initiators", 500, whole(func(n int) any {
+		return snapshot.Of(photograph(sim.RandomRing(n), snapshot.Bank(100, 5), snapshot.At(4, ids(n)...)))
+	})},
+	{"snapshot: a plan of n calls", 1000, whole(func(n int) any {
+		plan := snapshot.At(0, 1)
+		for time := range n {
+			plan = plan.At(time, 2)
+		}
+		return photograph(sim.Line(2), snapshot.Bank(100, 5), plan)
 	})},
 	{"snapshot: Deadlock", 500, whole(func(n int) any {
 		s := snapshot.Of(photograph(sim.RandomRing(n), snapshot.Calls(3, 2), snapshot.At(30, 1)))
@@ -155,6 +169,11 @@ var protocols = []feature{
 			return s.Spare(5, 6, 7, 8).RandomPauses(n/10, 0, 20*n, sim.Fixed(100))
 		})
 	})},
+	{"consensus: n clients", 30, whole(func(n int) any {
+		run := sim.Complete(3 + n).Run(consensus.Raft(consensus.Cluster{Servers: 3, Requests: 10, Timeout: 200}))
+		return checked(run, consensus.Check)
+	})},
+	{"consensus: Stall", 50, whole(func(n int) any { return consensus.Stall(sim.Complete(3), 4, n).Run(consensus.Paxos(4, 0, 1, 1)) })},
 	{"check: n states", 2000, whole(func(n int) any { return check.Explore(sim.Line(2).Wake(1), countTo(n), check.Termination()) })},
 	{"check: a counterexample of n steps", 500, whole(func(n int) any {
 		return check.Explore(sim.Line(2).Wake(1), countTo(n), check.Always("busy", func(s *check.State) bool { return s.Count("done") == 0 }))
@@ -175,6 +194,9 @@ var protocols = []feature{
 	{"that: OnEverySeed, Survives", 100, whole(func(n int) any {
 		return errors.Join(that.OnEverySeed(n, sim.RandomRing(6), election.LCR, election.Check),
 			that.Survives(1, n, sim.Complete(3), chat(3), (*sim.Result).Err))
+	})},
+	{"sweep: n series", 19, whole(func(n int) any {
+		return sweep.Over([]int{4, 8}).On(sim.RandomRing).Compare(each(n, func(int) sim.Protocol { return election.LCR })...)
 	})},
 	{"that: Equal", 20_000, of(ids, func(x []int) any { return that.Equal(x, append(x[:len(x)-1:len(x)-1], 0)) != nil })},
 }

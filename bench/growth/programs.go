@@ -120,7 +120,10 @@ func band(n int) *linalg.CSR {
 var programs = []feature{
 	{"threads: MaxStates", 1000, whole(func(n int) any { return threads.Explore(adders(100, true), threads.MaxStates(n)) })},
 	{"threads: Outcomes", 100, whole(func(n int) any {
-		return threads.Outcomes(func(p *threads.Program) { x := p.Var("x", 0); p.Go("A", func() { x.Store(50*p.Choose(n/50) + p.Choose(50)) }) })
+		return threads.Outcomes(func(p *threads.Program) {
+			x := p.Var("x", 0)
+			p.Go("A", func() { x.Store(50*p.Choose(n/50) + p.Choose(50)) })
+		})
 	})},
 	{"threads: n samples", 100, whole(func(n int) any { return threads.Sample(adders(5, true), n, 1) })},
 	{"threads: a failure after n steps", 12, whole(func(n int) any { return threads.Sample(adders(n, false), 1, 1) })},

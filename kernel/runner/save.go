@@ -59,7 +59,9 @@ func (s *saver) save(nb *notebook.Notebook, opts export.Options, path string) (e
 		if editedSince(s.input, nb.Path, path) {
 			return fmt.Errorf("%s was changed during the run, so it is left as it is", path)
 		}
-		data, err = nb.JSON()
+		if data, err = nb.JSON(); len(data) > notebook.MaxSize {
+			warn(fmt.Errorf("the file is larger than %d MiB, so gophernb cannot read it again; Jupyter can clear its outputs", notebook.MaxSize>>20))
+		}
 	}
 	if err == nil {
 		err = notebook.WriteFile(path, data)

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
 )
 
 func textFile(text string) string {
@@ -75,6 +77,23 @@ func TestAChangedFileIsNotOverwritten(t *testing.T) {
 	contain(t, s.read("a.txt"), "fresh")
 	s.expect(204, "DELETE /api/contents/a.txt", "")
 	contain(t, s.expect(412, put, textFile("stale"), "If-Match", hash).text("message"), "deleted")
+}
+
+func TestNoFileIsSavedThatCouldNotBeOpened(t *testing.T) {
+	s := startSite(t)
+	s.write("a.ipynb", "before")
+	contain(t, fmt.Sprint(s.folder.write("a.ipynb", make([]byte, notebook.MaxSize+1))), "limit of 256 MiB")
+	if got := s.read("a.ipynb"); got != "before" {
+		t.Errorf("the file has %d bytes", len(got))
+	}
+}
+
+func TestRequestsAreText(t *testing.T) {
+	s := startSite(t)
+	contain(t, s.expect(400, "PUT /api/contents/a.txt", `{"type": "file", "content": "caf`+"\xe9"+`"}`).text("message"), "not UTF-8")
+	// A browser sends half a surrogate pair like this, and that must not cost the rest of the file.
+	s.expect(201, "PUT /api/contents/a.txt", `{"content": "a\ud83db", "type": "file"}`)
+	contain(t, s.read("a.txt"), "a\uFFFDb")
 }
 
 func TestFilesAndFolders(t *testing.T) {

@@ -105,6 +105,9 @@ func (f *folder) read(name string, info fs.FileInfo) ([]byte, error) {
 
 // write replaces a file in one step, and makes the folders that it needs. It needs f.changing.
 func (f *folder) write(name string, data []byte) error {
+	if len(data) > notebook.MaxSize { // A notebook's file is larger than the request that held it.
+		return refuse(http.StatusRequestEntityTooLarge, "%s would be larger than the limit of %d MiB, and could not be opened again: clear some outputs", name, notebook.MaxSize>>20)
+	}
 	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}

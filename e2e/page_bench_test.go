@@ -210,17 +210,22 @@ func BenchmarkPage(b *testing.B) {
 	}
 }
 
+// exported returns the address of a notebook as a page, with its stored outputs.
+func exported(t testing.TB, content string) string {
+	s := served{t: t, dir: t.TempDir()}
+	nb, err := notebook.Parse("a.ipynb", []byte(content))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.write("a.html", string(export.HTML(t.Context(), nb, func(err error) { t.Error(err) })))
+	return "file://" + filepath.Join(s.dir, "a.html")
+}
+
 // BenchmarkExportedPage opens the same notebooks as pages. Those without stored outputs are left out.
 func BenchmarkExportedPage(b *testing.B) {
 	for _, c := range pageCases[:6] {
 		b.Run(c.name, func(b *testing.B) {
-			s := served{t: b, dir: b.TempDir()}
-			nb, err := notebook.Parse("a.ipynb", []byte(c.notebook()))
-			if err != nil {
-				b.Fatal(err)
-			}
-			s.write("a.html", string(export.HTML(b.Context(), nb, func(err error) { b.Error(err) })))
-			frontEnd{ready: `document.readyState === "complete"`, scroller: `document.scrollingElement`}.open(b, "file://"+filepath.Join(s.dir, "a.html"))
+			frontEnd{ready: `document.readyState === "complete"`, scroller: `document.scrollingElement`}.open(b, exported(b, c.notebook()))
 		})
 	}
 }

@@ -8,11 +8,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/gophernb/gophernb/kernel/notebook"
+	"github.com/gophernb/gophernb/stdlib/election"
+	"github.com/gophernb/gophernb/stdlib/plot"
+	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 func (s *served) sources(name string) (sources []string) {
@@ -90,4 +94,25 @@ func pageWithManyCells(b *browser, s *served) {
 	if !slices.Equal(shown, want) || !slices.Equal(s.sources("a.ipynb"), want) {
 		b.t.Error("the cells are out of order")
 	}
+}
+
+func TestLargeExportedPage(t *testing.T) {
+	figure, _ := plot.Of(sim.Ring(2, 1).Run(election.LCR))
+	source := strings.Repeat("x := `a raw\nstring`\n\n", 200) + "x"
+	cells := []object{codeCell(source)}
+	for range 250 {
+		cells = append(cells, codeCell("1"))
+	}
+	for range 30 {
+		cells = append(cells, codeCell("2", object{"output_type": "display_data", "data": figure, "metadata": object{}}))
+	}
+	b := startBrowser(t)
+	b.open(exported(t, notebookOf(cells...)))
+	if evaluate[string](b, `document.querySelector(".code").textContent`) != source {
+		t.Error("the blocks of a long cell do not add up to its text")
+	}
+	const last = `[...document.querySelectorAll(".gophernb-figure")].at(-1)`
+	b.waitFor(`!("live" in ` + last + `.dataset)`)
+	b.waitFor(`(` + last + `.scrollIntoView(), "live" in ` + last + `.dataset)`)
+	b.screenshot("exported-large")
 }

@@ -40,12 +40,6 @@ type page struct {
 	failed, hasCode bool
 }
 
-// eagerFigures is how many figures turn interactive as a page loads. The others do when they come near the screen.
-const eagerFigures = 24
-
-// longOutput is a number of lines that is sure to fill an output's box, so that a browser need not lay it out to know its height.
-const longOutput = 40
-
 type heading struct {
 	level    int
 	id, text string
@@ -60,9 +54,7 @@ func HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
 func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
 	p := &page{Options: o, nb: nb, warn: warn, body: newPieces(), ids: map[string]bool{}}
 	head := p.body.reserve()
-	for _, c := range nb.Cells {
-		p.cell(c)
-	}
+	p.cells()
 	if p.charts != nil {
 		if script, err := echarts.Script(ctx); err != nil {
 			warn(fmt.Errorf("with no network, the page's charts will be still pictures: %w", err))
@@ -142,7 +134,7 @@ func (p *page) cell(c *notebook.Cell) {
 		p.printf("<div class=\"cell\"%s>\n", count)
 		if source != "" {
 			p.hasCode = true
-			p.printf("<pre class=\"code\"><code>%s</code></pre>\n", highlight(strings.TrimRight(source, "\r\n")))
+			p.printf("<pre class=\"code\"><code>%s</code></pre>\n", inBlocks(highlight(strings.TrimRight(source, "\r\n"))))
 		}
 		for _, o := range outputs {
 			p.output(c, o)
@@ -200,11 +192,8 @@ func (p *page) output(c *notebook.Cell, o *notebook.Output) {
 func hasScript(b display.Bundle) bool { return strings.Contains(b[display.HTML], "<script") }
 
 func (p *page) printed(attributes, text string) {
-	if strings.Count(text, "\n") > longOutput {
-		attributes += " data-long"
-	}
 	if text != "" {
 		// A browser drops the newline that follows <pre>.
-		p.body.add("<pre "+attributes+">\n", terminalHTML(text), "</pre>\n")
+		p.body.add("<pre "+attributes+">\n", inBlocks(terminalHTML(text)), "</pre>\n")
 	}
 }

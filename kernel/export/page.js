@@ -5,7 +5,11 @@
   const wide = matchMedia("(min-width: 72rem)");
   (wide.onchange = () => (contents.open = wide.matches))();
   const links = [...contents.querySelectorAll("a")];
-  const isAbove = (link) => document.getElementById(link.getAttribute("href").slice(1))?.getBoundingClientRect().top < innerHeight / 3;
+  const isAbove = (link) => {
+    // To measure inside a part that the browser has skipped would have it lay that out.
+    const heading = document.getElementById(link.getAttribute("href").slice(1)), part = heading?.closest(".part")?.getBoundingClientRect();
+    return (part?.bottom < 0 || part?.top > innerHeight ? part : heading?.getBoundingClientRect())?.top < innerHeight / 3;
+  };
   let current;
   const mark = () => {
     let low = -1;

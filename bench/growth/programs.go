@@ -113,7 +113,7 @@ func band(n int) *linalg.CSR {
 			return linalg.Entry{Row: i, Col: i, Value: 9}
 		}
 		j := i % n
-		return []linalg.Entry{{Row: j, Col: 0, Value: 1e-4}, {Row: 0, Col: n - 1 - j, Value: 1e-4}}[i/n-1]
+		return []linalg.Entry{{Row: j, Col: 0, Value: 1 / float64(n)}, {Row: 0, Col: n - 1 - j, Value: 1 / float64(n)}}[i/n-1]
 	}))
 }
 
@@ -126,8 +126,8 @@ var programs = []feature{
 		})
 	})},
 	{"threads: n samples", 100, whole(func(n int) any { return threads.Sample(adders(5, true), n, 1) })},
-	{"threads: a failure after n steps", 12, whole(func(n int) any { return threads.Sample(adders(n, false), 1, 1) })},
-	{"sched: Serve and Check, n requesters", 500, whole(func(n int) any {
+	{"threads: Replay of n steps", 40, whole(func(n int) any { return threads.Replay(adders(n/4, false), strings.Repeat("1 ", n)) })},
+	{"sched: Serve and Check, n requesters", 2000, whole(func(n int) any {
 		var log []sched.Event
 		jobs := requesters(n, 3)
 		if err := sched.Serve(n, jobs, func(e sched.Event) { log = append(log, e) }); err != nil {

@@ -180,12 +180,14 @@ func newPicker(seed, walk int) func(labels []uint64) int {
 }
 
 // shrink leaves out ever smaller runs of steps, as long as what remains ends sooner in the same violation.
+// That takes the square of the length, so on a long path it stops early, at the same place on any machine.
 func (w *walker) shrink(initial []uint32, path Path, violation string, limits *watch) Path {
+	budget := 4_000_000 + 100*len(path) // steps
 	for before := len(path) + 1; len(path) < before; {
 		before = len(path)
 		for size := (len(path) + 1) / 2; size > 0; size /= 2 {
 			for at := 0; at < len(path); {
-				if limits.exceeded(new(Stats)) != "" {
+				if budget -= len(path); budget < 0 || limits.exceeded(new(Stats)) != "" {
 					return path
 				}
 				plan := slices.Concat(path[:at], path[min(at+size, len(path)):])

@@ -11,12 +11,11 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/gophernb/gophernb/dsl/child"
 	"github.com/gophernb/gophernb/dsl/magic"
 	"github.com/gophernb/gophernb/dsl/reads"
+	"github.com/gophernb/gophernb/internal/atomicfile"
+	"github.com/gophernb/gophernb/internal/textfile"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/param"
 )
@@ -199,17 +198,13 @@ func readText(path string) (string, error) {
 		return "", fmt.Errorf("%s is not a file", path)
 	}
 	reads.Note(reads.Content, path)
-	data, err := os.ReadFile(path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	}
-	return string(data), err
+	return textfile.Read(path)
 }
 
 func (r *script) writeFile(c call) (display.Bundle, *Error) {
-	mode, verb, arg := os.O_TRUNC, "Wrote", c.Args
+	write, verb, arg := atomicfile.Write, "Wrote", c.Args
 	if first := strings.Fields(arg)[0]; first == "-a" {
-		mode, verb, arg = os.O_APPEND, "Added to", strings.TrimSpace(arg[len(first):])
+		write, verb, arg = appendFile, "Added to", strings.TrimSpace(arg[len(first):])
 	}
 	if arg == "" || arg[0] == '-' {
 		return nil, c.fail(usageError, "usage: %s", findCommand(c.Name).Usage())
@@ -219,16 +214,20 @@ func (r *script) writeFile(c call) (display.Bundle, *Error) {
 		text += "\n"
 	}
 	_ = os.MkdirAll(filepath.Dir(path), 0o777) // if it fails, so does what follows
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o666)
-	if err == nil {
-		_, err = file.WriteString(text)
-		err = errors.Join(err, file.Close())
-	}
-	if err != nil {
-		return nil, c.fail(magicError, "%v", err)
+	if err := write(path, []byte(text)); err != nil {
+		return nil, c.fail(magicError, "cannot write %s: %v", path, err)
 	}
 	fmt.Println(verb, path)
 	return nil, nil
+}
+
+func appendFile(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 func (r *script) shell(c call) (display.Bundle, *Error) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/worker"
+	"github.com/gophernb/gophernb/internal/atomicfile"
 	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/stdlib/plot/echarts"
 )
@@ -175,10 +176,10 @@ func temporary(program string) bool {
 
 // replace writes a file in one step. That works also for a program that is running.
 func replace(path string, data []byte, mode fs.FileMode) error {
-	if err := os.WriteFile(path+".new", data, mode); err != nil {
-		return err
+	if err := atomicfile.Write(path, data); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
-	return os.Rename(path+".new", path)
+	return os.Chmod(path, mode)
 }
 
 // warm runs a cell, so that the evaluator's cache is built now and not under a student's first cell.

@@ -3,27 +3,22 @@ package sched
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/gophernb/gophernb/internal/textfile"
 )
 
 // ReadFiles reads one file for each requester, with one job length a line. Blank lines and spaces are ignored.
-// A file is UTF-8, or UTF-16 with a byte-order mark. An error names the file and the line.
+// A file is UTF-8, or UTF-16 with a byte-order mark, and at most 64 MiB. An error names the file and the line.
 func ReadFiles(paths ...string) ([][]int, error) {
 	requesters := make([][]int, len(paths))
 	for r, path := range paths {
-		data, err := os.ReadFile(path)
+		text, err := textfile.Read(path)
 		if err != nil {
 			return nil, err
 		}
-		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		if requesters[r], err = parseJobs(path, string(data)); err != nil {
+		if requesters[r], err = parseJobs(path, text); err != nil {
 			return nil, err
 		}
 	}

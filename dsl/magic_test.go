@@ -42,6 +42,8 @@ func TestPastedCharactersAreNamed(t *testing.T) {
 	d.fails("x := 1 – 2", "CompileError", "a dash", "type -", "not expected")
 	d.fails("c := ‘a’", "CompileError", "a curly quote", "not expected")
 	d.fails("a := 1\u200b", "CompileError", "an invisible character", "not expected")
+	d.fails("s := „a“", "CompileError", "a typeset quotation mark")
+	d.fails("a := 1\vb := 2", "CompileError", "a line break")
 	d.fails("a :=\u00a01", "CompileError", "a no-break space")
 }
 

@@ -170,6 +170,12 @@ func tryLab(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	if len(data) > lab.MaxFile {
+		return fmt.Errorf("%s is larger than the limit of %d MiB for a submission", args[1], lab.MaxFile>>20)
+	}
+	if _, err := notebook.Parse(args[1], data); err != nil && !errors.As(err, new(notebook.KernelError)) {
+		return err
+	}
 	r, err := m.Grade(ctx, lab.Submission{File: args[1], Read: func() ([]byte, error) { return data, nil }})
 	if err == nil {
 		fmt.Print(r.Report())

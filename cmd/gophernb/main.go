@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel"
@@ -75,11 +77,11 @@ func dispatch(args []string) int {
 		return 2
 	}
 	switch args[0] {
-	case "--version", "-version", "version":
+	case "--version", "-version", "-v", "-V", "version":
 		fmt.Printf("gophernb %s (%s %s/%s)\n", kernel.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		return 0
 	case "--help", "-help", "-h", "help":
-		if len(args) == 1 {
+		if len(args) == 1 || args[1] == "help" || strings.HasPrefix(args[1], "-") {
 			fmt.Print(usage())
 			return 0
 		}
@@ -91,7 +93,12 @@ func dispatch(args []string) int {
 	}
 	i := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] })
 	if i < 0 {
-		fmt.Fprintf(os.Stderr, "gophernb: unknown command %q\n\n%s", args[0], usage())
+		advice := "\n\n" + usage()
+		distance := func(c command) int { return levenshtein.ComputeDistance(c.name, args[0]) }
+		if nearest := slices.MinFunc(commands, func(a, b command) int { return distance(a) - distance(b) }); distance(nearest) <= 2 {
+			advice = fmt.Sprintf("; did you mean %s?\n", nearest.name)
+		}
+		fmt.Fprintf(os.Stderr, "gophernb: unknown command %q%s", args[0], advice)
 		return 2
 	}
 	c := commands[i]
@@ -115,8 +122,8 @@ func (c command) synopsis() string { return strings.TrimSpace("gophernb " + c.na
 
 func usage() string {
 	text := "gophernb runs Go in notebooks and scripts, for parallel and distributed computing.\n\nUsage:\n"
-	for _, c := range append(slices.Clone(commands), command{name: "help", args: "COMMAND", summary: "explain a command"}, command{name: "--version"}) {
-		text += strings.TrimRight(fmt.Sprintf("  %-38s %s", c.synopsis(), c.summary), " ") + "\n"
+	for _, c := range append(slices.Clone(commands), command{name: "help", args: "COMMAND", summary: "explain a command"}, command{name: "--version", summary: "print the version"}) {
+		text += strings.TrimRight(fmt.Sprintf("  %-40s %s", c.synopsis(), c.summary), " ") + "\n"
 	}
 	return text
 }

@@ -118,11 +118,14 @@ func (fs *Files) parse(c *Cell, text string) (*ast.File, []Error) {
 
 // pasted has the characters that slides, web pages and word processors put in place of Go's, and what to do about them.
 var pasted = map[string]string{
-	"\u00a0\u202f\u2009":       "a no-break space, as slides and web pages have: type an ordinary space",
-	"\u200b\u200c\u200d\u00ad": "an invisible character, as web pages have: delete it",
-	"‘’":                       "a curly quote: type '",
-	"–—−":                      "a dash, as slides have: type -",
-	"≤≥≠←…×":                   "a typeset sign: type <=, >=, !=, <-, ... or *",
+	"\u00a0\u202f\u2009":             "a no-break space, as slides and web pages have: type an ordinary space",
+	"\u3000\u2002\u2003\u2007":       "a wide space: type an ordinary space",
+	"\u2028\u2029\v":                 "a line break, as slides have: type an ordinary one",
+	"„«»":                            `a typeset quotation mark: type "`,
+	"\u200b\u200c\u200d\u00ad\u2060": "an invisible character, as web pages have: delete it",
+	"‘’‚":                            "a curly quote: type '",
+	"–—−":                            "a dash, as slides have: type -",
+	"≤≥≠←…×":                         "a typeset sign: type <=, >=, !=, <-, ... or *",
 }
 
 func explain(message string) string {

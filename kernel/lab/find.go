@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -138,7 +139,9 @@ func unreadable(name string, err error) Submission {
 
 func (f *Found) addZipFile(name string) error {
 	archive, err := zip.OpenReader(name)
-	if err != nil {
+	if errors.Is(err, zip.ErrFormat) {
+		return fmt.Errorf("%s is cut short, or is no zip", name)
+	} else if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	f.closers = append(f.closers, archive)

@@ -33,6 +33,9 @@ func Convert(in, out string) error {
 		return fmt.Errorf("cannot write %s: it is the same file as %s", out, in)
 	}
 	if format(in) == ".svg" {
+		if len(data) == 0 {
+			return fmt.Errorf("%s: the file is empty", in)
+		}
 		if data, err = plot.Encode(plot.SVG(string(data)), strings.TrimPrefix(format(out), ".")); err != nil {
 			err = fmt.Errorf("%s: %w", in, err)
 		}

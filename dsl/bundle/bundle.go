@@ -83,7 +83,7 @@ func openArchive() (*zip.Reader, error) {
 		return nil, err
 	}
 	if err := toolchain.Cached(path, build); err != nil {
-		return nil, fmt.Errorf("gophernb needs %s once, to learn the types of the libraries: %w", toolchain.Version(), err)
+		return nil, fmt.Errorf("gophernb needs %s once, with the modules that it was built from or a network to get them, to learn the types of the libraries: %w", toolchain.Version(), err)
 	}
 	archive, err := zip.OpenReader(path)
 	if err != nil {

@@ -83,10 +83,20 @@ func Output(cmd *exec.Cmd) ([]byte, error) {
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	if err != nil && stderr.Len() > 0 {
-		err = errors.New(strings.TrimSpace(stderr.String()))
+	if err != nil {
+		if text := complaint(stderr.String()); text != "" {
+			err = errors.New(text)
+		}
 	}
 	return out, err
+}
+
+// complaint returns the start of what the go command has written, without its notes of progress.
+// Offline, it says the same of each package.
+func complaint(stderr string) string {
+	const most = 10
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(stderr)), func(line string) bool { return strings.HasPrefix(line, "go: downloading ") })
+	return strings.TrimSpace(strings.Join(lines[:min(len(lines), most)], ""))
 }
 
 // CheckCC returns an error if the command, a C compiler with its flags, is not there.

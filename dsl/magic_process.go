@@ -5,6 +5,7 @@ import (
 	"flag"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/google/shlex"
@@ -13,6 +14,9 @@ import (
 )
 
 func (r *script) args(c call) (display.Bundle, *Error) {
+	if runtime.GOOS == "windows" { // There a backslash is part of a path.
+		c.Args = strings.ReplaceAll(c.Args, `\`, `\\`)
+	}
 	args, err := shlex.Split(c.Args)
 	if err == nil {
 		os.Args = append(os.Args[:1:1], args...)

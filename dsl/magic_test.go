@@ -26,6 +26,9 @@ func TestGonbsMagics(t *testing.T) {
 	d.prints("var who = flag.String(`who`, ``, ``)\n%% --who=\"wide world\" rest\nfmt.Println(*who, flag.Args(), len(os.Args))", "wide world [rest] 3")
 	d.prints("%env GREETING good day\n%main\nos.Getenv(`GREETING`)", "good day")
 	d.prints("%% one two\nos.Args[1:]", "[one two]")
+	if runtime.GOOS == "windows" {
+		d.prints("%args C:\\a \"b\\c d\"\nos.Args[1:]", `[C:\a b\c d]`)
+	}
 	d.prints("%main --who=main\n*who", "main")
 	d.prints("func main() { fmt.Print(*who) }", "main")
 	d.prints("%% // a remark\nlen(os.Args)", "2")

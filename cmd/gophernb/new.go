@@ -53,7 +53,7 @@ func copyCourse(dir string) error {
 	if copied < len(items) {
 		fmt.Printf(", and left the %d that were there", len(items)-copied)
 	}
-	fmt.Printf(". Open them with: gophernb serve %q\n", dir)
+	fmt.Printf(". Open them with: gophernb serve \"%s\"\n", dir) // %q would double the backslashes of Windows.
 	return nil
 }
 

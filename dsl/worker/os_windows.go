@@ -73,5 +73,16 @@ func redirect(f, to *os.File) { *f = *to }
 // hasData would block while the pipe is being read, so here the pauses between polls have to do.
 func hasData(*os.File) bool { return false }
 
-// readNow never finds anything: here interrupts come only as requests.
-func readNow(*os.File, []byte) int { return -1 }
+// readNow reads what an inherited pipe holds. It returns 0 at the end of the file, and -1 if there is nothing yet.
+func readNow(pipe *os.File, b []byte) int {
+	handle, mode := windows.Handle(pipe.Fd()), uint32(windows.PIPE_NOWAIT)
+	var n uint32
+	err := windows.SetNamedPipeHandleState(handle, &mode, nil, nil)
+	if err == nil {
+		err = windows.ReadFile(handle, b, &n, nil)
+	}
+	if n == 0 && err != windows.ERROR_BROKEN_PIPE {
+		return -1
+	}
+	return int(n)
+}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"runtime"
 	"sync"
 	"time"
 
@@ -131,7 +130,7 @@ func (p *process) write(pipe, alarms *os.File) {
 		case r := <-p.requests:
 			// A broken pipe means a dead worker, which read notices.
 			_ = encoder.Encode(r)
-			if r.Op == opInterrupt && runtime.GOOS != "windows" {
+			if r.Op == opInterrupt {
 				_ = binary.Write(alarms, binary.LittleEndian, int64(r.ID))
 			}
 		case <-p.dead:

@@ -16,6 +16,8 @@ type stdin struct {
 	file *os.File // os.Stdin, whatever a cell assigns to that variable
 	base *os.File
 
+	writing atomic.Int32 // answers that are not all in the pipe yet
+
 	mu      sync.Mutex
 	cell    int
 	r, w    *os.File // the pipe, or nil
@@ -44,7 +46,7 @@ func (s *stdin) poll() (cell int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.w == nil || s.asked || !beingRead(s.file) || hasData(s.r):
+	case s.w == nil || s.asked || s.writing.Load() > 0 || !beingRead(s.file) || hasData(s.r):
 		s.waiting = time.Time{}
 	case s.waiting.IsZero():
 		s.waiting = time.Now()
@@ -68,7 +70,11 @@ func (s *stdin) answer(cell int, line string, eof bool) {
 	}
 	s.asked, s.waiting = false, time.Time{}
 	// A long line does not fit in the pipe. The write fails only if the cell has ended.
-	go func(w *os.File) { _, _ = w.WriteString(line + "\n") }(s.w)
+	s.writing.Add(1)
+	go func(w *os.File) {
+		defer s.writing.Add(-1)
+		_, _ = w.WriteString(line + "\n")
+	}(s.w)
 }
 
 // hangUp makes the rest of the cell read the end of the file.

@@ -125,7 +125,8 @@ func (f *Found) addFolder(dir string) error {
 		case !entry.Type().IsRegular(): // a link could lead to the master
 			f.Skipped = append(f.Skipped, name)
 		default:
-			if info, _ := entry.Info(); !os.SameFile(info, master) {
+			// On Windows, the entry of a folder on FAT has no identity.
+			if info, _ := fs.Stat(files, name); !os.SameFile(info, master) {
 				f.add(name, reader(func() (io.ReadCloser, error) { return files.Open(name) }), true)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -126,7 +127,9 @@ func TestBothProtocolsShareAKernel(t *testing.T) {
 	contain(t, v1.until(idleAfter(request)), "interrupt")
 	contain(t, v1.run("name"), "Zoë")
 
-	s.expect(200, "PATCH /api/contents/sub", `{"path": "moved"}`)
+	if runtime.GOOS != "windows" { // There a kernel's folder cannot move.
+		s.expect(200, "PATCH /api/contents/sub", `{"path": "moved"}`)
+	}
 	s.expect(200, "POST /api/kernels/"+id+"/restart", "{}")
 	contain(t, v1.run("name"), "undefined: name")
 	v1.send(kernel.Control, "shutdown_request", object{"restart": true})

@@ -15,7 +15,7 @@ const maxPoints = 100_000
 
 // values returns the values of one axis of a grid: a JSON list, or values and ranges such as 1..20 with commas between.
 func values(axis param.Setting) (all []string, err error) {
-	if strings.HasPrefix(axis.Value, "[") {
+	if strings.HasPrefix(strings.TrimSpace(axis.Value), "[") {
 		var items []json.RawMessage
 		if err := json.Unmarshal([]byte(axis.Value), &items); err != nil {
 			return nil, usagef("the values of %s are not a JSON list: %v", axis.Name, err)

@@ -110,7 +110,7 @@ func TestGrowthDoesNotSpoilTheSolution(t *testing.T) {
 
 func TestAResidualThatRoundsToZeroIsNoConvergence(t *testing.T) {
 	_, err := GMRES(mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9}), []float64{1, 0, 0})
-	wantError(t, err, ErrNoConvergence, "singular")
+	wantError(t, err, ErrNoConvergence, "residual") // Whether it stalls or runs out of iterations depends on the processor's rounding.
 }
 
 func TestSingularMatricesAreRefused(t *testing.T) {

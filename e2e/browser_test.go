@@ -21,6 +21,8 @@ import (
 type browser struct {
 	t   testing.TB
 	ctx context.Context
+	// patience is how long waitFor waits.
+	patience time.Duration
 
 	mu     sync.Mutex
 	thrown []string
@@ -47,7 +49,7 @@ func startBrowser(t testing.TB) *browser {
 	ctx, cancel = chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 
-	b := &browser{t: t, ctx: ctx}
+	b := &browser{t: t, ctx: ctx, patience: 90 * time.Second}
 	b.do(chromedp.EmulateViewport(1200, 900))
 	// A headless page has no focus, and JupyterLab then has no current notebook.
 	if _, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}); err != nil {
@@ -93,7 +95,7 @@ func evaluate[T any](b *browser, expression string) T {
 func (b *browser) waitFor(expression string) {
 	b.t.Helper()
 	_, err := chromedp.Run(b.ctx, chromedp.Poll[bool]("Boolean("+expression+")",
-		chromedp.WithPollingInterval(100*time.Millisecond), chromedp.WithPollingTimeout(90*time.Second)))
+		chromedp.WithPollingInterval(100*time.Millisecond), chromedp.WithPollingTimeout(b.patience)))
 	if err != nil {
 		b.screenshot(filepath.Base(b.t.Name()) + "-failed")
 		b.t.Fatalf("waiting for %s: %v (exceptions: %q)", expression, err, b.exceptions())

@@ -168,6 +168,7 @@ func measure(b *testing.B, tab *browser, name string, n int, action func()) {
 // open times loading a page and then scrolling through it, a third of a screen at a time from three places.
 func (f frontEnd) open(b *testing.B, url string) *browser {
 	tab := startBrowser(b)
+	tab.patience = 5 * time.Minute
 	if _, err := chromedp.Call(tab.ctx, performance.Enable, performance.EnableParams{}); err != nil {
 		b.Fatal(err)
 	}
@@ -195,6 +196,9 @@ func BenchmarkPage(b *testing.B) {
 						tab.waitFor(f.hasRun)
 						tab.script(nextFrame)
 					})
+					if failure := evaluate[string](tab, `document.querySelector(".printed.error")?.textContent ?? ""`); failure != "" {
+						b.Fatal(failure)
+					}
 				}
 				tab.script(f.edit + ";" + nextFrame)
 				const typed = "// a remark\r// and one more\r"

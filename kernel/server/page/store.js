@@ -149,9 +149,9 @@ export class Store {
     clearTimeout(this.#draftTimer);
     this.#draftTimer = null;
     if (!this.#edited) return dropDraft();
-    const start = performance.now(), places = new Map(this.#savedIDs.map((id, i) => [id, placeID(i)]));
+    const places = new Map(this.#savedIDs.map((id, i) => [id, placeID(i)]));
     keepDraft(this.#hash, this.cells.all.map((cell) => ({ ...cell.toJSON(), id: this.#hasIDs ? cell.id : places.get(cell.id) ?? randomID() })));
-    this.#draftPause = Math.min(2000, 100 * (performance.now() - start));
+    this.#draftPause = Math.min(3000, this.cells.all.reduce((sum, cell) => sum + 100 + cell.source.length, 0) / 100);
   }
 
   toJSON() {

@@ -14,7 +14,7 @@ import (
 const gridScript = `n, label := Param("n", 4), Param("label", "")
 run, _ := os.CreateTemp(".", "*."+os.Getenv("SLURM_CLUSTER_NAME")+"-run")
 run.Close()
-for _, err := os.Stat("hold"); err == nil; _, err = os.Stat("hold") {
+for os.Chmod("hold", 0o644) == nil { // Stat would make the file an input.
 	time.Sleep(50 * time.Millisecond)
 }
 if _, err := os.Stat(fmt.Sprint("fail-", n)); err == nil {

@@ -92,7 +92,9 @@ var pageCases = []struct {
 	{"chart-1e6", func() string {
 		return notebookOf(codeCell("xs, ys := make([]float64, 1e6), make([]float64, 1e6)\nfor i := range xs { xs[i], ys[i] = float64(i), rand.NormFloat64() }\nplot.Line(xs, ys)"))
 	}, true},
-	{"timeline-1e6", func() string { return notebookOf(codeCell("sim.Complete(1000).Run(election.Bully)")) }, true},
+	{"timeline-1e6", func() string {
+		return notebookOf(codeCell("ids := make([]int, 1414)\nfor i := range ids { ids[i] = 1414 - i }\nsim.Ring(ids...).Run(election.LCR)"))
+	}, true},
 	{"flood-1e5", func() string { return notebookOf(codeCell(`for i := range 100_000 { fmt.Println("line", i) }`)) }, true},
 	{"flood-1e6", func() string { return notebookOf(codeCell(`for i := range 1_000_000 { fmt.Println("line", i) }`)) }, true},
 }

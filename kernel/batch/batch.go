@@ -69,6 +69,8 @@ type Job struct {
 	Sbatch []string
 	// Workers is how many parts run at once on this machine. Zero means one for each core.
 	Workers int
+	// Vet, if set, is called after waiting for an array that an earlier Run has sent out, and may delete results.
+	Vet func() error
 	// Log, if set, is told of the progress.
 	Log io.Writer
 }

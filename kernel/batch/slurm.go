@@ -24,7 +24,10 @@ func (r *run) onSlurm(ctx context.Context) error {
 		return err
 	} else if id != "" {
 		r.say("Slurm job %s is still at work on these parts; waiting for it", id)
-		if err := r.await(ctx, id); err != nil {
+		if err = r.await(ctx, id); err == nil && r.Vet != nil {
+			err = r.Vet()
+		}
+		if err != nil {
 			return err
 		}
 	}

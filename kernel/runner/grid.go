@@ -79,6 +79,7 @@ func runGrid(nb *notebook.Notebook, input fs.FileInfo, opts Options) (err error)
 	if err := g.dropStale(!g.job.Slurm); err != nil {
 		return err
 	}
+	g.job.Vet = func() error { return g.dropStale(false) }
 	if kept := len(slices.DeleteFunc(slices.Clone(g.job.Parts), func(p batch.Part) bool { return !g.job.Finished(p) })); kept > 0 {
 		g.console.say(fmt.Sprintf("gophernb: %d of %d parts are finished already, in %s", kept, len(g.points), g.job.Dir))
 	}

@@ -45,7 +45,7 @@ func TestReleaseArchiveNeedsNothing(t *testing.T) {
 
 	run("Wrote", "new", "lab", "master")
 	run("Wrote", "lab", "assign", "master.ipynb", "-o", "handout.ipynb")
-	run("not written yet", "lab", "try", "handout.ipynb", "handout.ipynb")
+	run("Score: 0 of 2", "lab", "try", "handout.ipynb", "handout.ipynb")
 	writeFile(t, filepath.Join(dir, "Zoë.ipynb"), readText(t, filepath.Join(dir, "master.ipynb")))
 	run("Zoë", "lab", "grade", "master.ipynb", "Zoë.ipynb", "-o", "grades")
 	if row := strings.Split(strings.Split(readText(t, filepath.Join(dir, "grades", "grades.csv")), "\n")[1], ","); row[1] != row[2] {

@@ -23,7 +23,7 @@ func values(axis param.Setting) (all []string, err error) {
 		for _, item := range items {
 			all = append(all, string(item))
 		}
-	} else if axis.Value != "" {
+	} else if strings.TrimSpace(axis.Value) != "" {
 		for item := range strings.SplitSeq(axis.Value, ",") {
 			item = strings.TrimSpace(item)
 			from, to, _ := strings.Cut(item, "..")

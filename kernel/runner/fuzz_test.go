@@ -11,7 +11,7 @@ import (
 
 // An axis is the same when its values are written out, and none of them leads a file into another folder.
 func FuzzAxis(f *testing.F) {
-	for _, seed := range []string{"1..3, 8,x", `[[1,2],"../a"]`, "-9223372036854775808..9223372036854775807", "., .", " [1,2"} {
+	for _, seed := range []string{"1..3, 8,x", `[[1,2],"../a"]`, "-9223372036854775808..9223372036854775807", "., .", " [1,2", " "} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

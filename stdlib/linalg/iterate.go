@@ -77,14 +77,14 @@ func Residuals(runs ...Run) plot.Chart {
 
 // An Iteration is what a method works on. It scales b and x so that ‖b‖ is 1, which keeps squares in range.
 type Iteration struct {
-	// X is the solution so far. R is b - a·X at the start of each call of improve, which may overwrite it.
-	X, R []float64
+	// B is the scaled b, which a method reads in place of b. X is the solution of a·X = B so far.
+	// R is B - a·X at the start of each call of improve, which may overwrite it.
+	B, X, R []float64
 	// Multiply sets y to a·x.
 	Multiply func(y, x []float64)
 
 	settings
 	a         mat.Matrix
-	b         []float64
 	residuals []float64
 }
 
@@ -99,11 +99,11 @@ func Iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 		return Run{}, err
 	}
 	size, n := floats.Norm(b, 2), len(b)
-	it.Multiply, it.b, it.X, it.R = multiplier(a), slices.Clone(b), make([]float64, n), make([]float64, n)
+	it.Multiply, it.B, it.X, it.R = multiplier(a), slices.Clone(b), make([]float64, n), make([]float64, n)
 	if size != 0 {
 		copy(it.X, it.guess)
 		for i := range b {
-			it.b[i], it.X[i] = b[i]/size, it.X[i]/size
+			it.B[i], it.X[i] = b[i]/size, it.X[i]/size
 		}
 	}
 	it.residuals = []float64{it.refresh()}
@@ -171,13 +171,13 @@ func (it *Iteration) converged() bool { return it.Residual() <= it.tolerance }
 func (it *Iteration) diverged() bool { return !(it.Residual() < maxCondition*max(1, it.residuals[0])) }
 
 // isLostInRounding says that the terms of a·x are so much larger than b that a small residual is luck.
-// Random weights keep them from cancelling. It overwrites b and R.
+// Random weights keep them from cancelling. It overwrites B and R.
 func (it *Iteration) isLostInRounding() bool {
 	weights := rand.NewPCG(1, 1)
 	for i, v := range it.X {
-		it.b[i] = float64(int64(weights.Uint64())) / (1 << 63) * v
+		it.B[i] = float64(int64(weights.Uint64())) / (1 << 63) * v
 	}
-	it.Multiply(it.R, it.b)
+	it.Multiply(it.R, it.B)
 	return largest(it.R) > maxCondition>>8
 }
 
@@ -192,7 +192,7 @@ func (it *Iteration) Record(residual float64) bool {
 func (it *Iteration) refresh() float64 {
 	it.Multiply(it.R, it.X)
 	return math.Sqrt(it.Sum(func(lo, hi int) float64 {
-		r := floats.SubTo(it.R[lo:hi], it.b[lo:hi], it.R[lo:hi])
+		r := floats.SubTo(it.R[lo:hi], it.B[lo:hi], it.R[lo:hi])
 		return simd.Dot(r, r)
 	}))
 }

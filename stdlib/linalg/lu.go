@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -45,28 +44,6 @@ func Factor(a mat.Matrix) (*LU, error) {
 		return nil, err
 	}
 	return f, nil
-}
-
-// An Elimination turns a square matrix into its factors: L below the diagonal, and U on and above it.
-// If its step k exchanges row k with row i, it sets swaps[k] to i. It may stop at a pivot that is zero.
-type Elimination func(a *mat.Dense, swaps []int)
-
-// FactorBy factors a copy of a by the given method, and takes the result on trust.
-func FactorBy(a mat.Matrix, method Elimination) (*LU, error) {
-	f, err := newLU(a)
-	if err == nil {
-		f.apply(method)
-	}
-	return f, err
-}
-
-func (f *LU) apply(method Elimination) {
-	var a mat.Dense
-	a.SetRawMatrix(blas64.General{Rows: f.lu.Rows, Cols: f.lu.Cols, Stride: f.lu.Stride, Data: f.lu.Data})
-	for k := range f.pivots {
-		f.pivots[k] = k
-	}
-	method(&a, f.pivots)
 }
 
 // newLU returns a copy of a, ready to be factored.

@@ -14,11 +14,6 @@ import (
 // differ in scale, it evens them out. A matrix that is singular to working precision gives [ErrSingular].
 func Solve(a mat.Matrix, b []float64) ([]float64, error) { return solve(a, b, (*LU).blocked) }
 
-// SolveBy is [Solve] with another method, such as that of [Eliminate].
-func SolveBy(a mat.Matrix, b []float64, method Elimination) ([]float64, error) {
-	return solve(a, b, func(f *LU) { f.apply(method) })
-}
-
 // Residual returns ‖b - a·x‖ / ‖b‖ in the Euclidean norm, or ‖a·x‖ if b is zero. It panics if the shapes do not match.
 func Residual(a mat.Matrix, x, b []float64) float64 {
 	y := MatVec(a, x)

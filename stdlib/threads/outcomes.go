@@ -22,6 +22,7 @@ type Outcome struct {
 
 	model    *model
 	final    []int // the values of the variables and atomics, in the order in which they were made
+	ended    bool  // all threads did, but perhaps that of Finally
 	reason   string
 	schedule []move
 }
@@ -76,6 +77,7 @@ func (m *model) variables() (names []string) {
 
 func (m *model) outcome(s state, f finding) Outcome {
 	o := Outcome{model: m, Problem: f.kind, Output: m.printed(s), reason: "ends"}
+	o.ended = f.kind == NoProblem || m.final != none && m.mayRun(s, m.final)
 	if f.kind != NoProblem {
 		o.reason = m.explain(s, f)
 	}
@@ -131,8 +133,8 @@ func (o Outcome) Display() display.Bundle {
 	return b
 }
 
-// Values returns, in order, the values that a variable can have when all threads have ended.
-// It panics if the list is not complete.
+// Values returns, in order, the values that a variable can have when all threads have ended,
+// whatever [Program.Finally] asserts. It panics if the list is not complete.
 func (e *Endings) Values(name string) []int {
 	i := indexOfVariable(e.variables, name)
 	if !e.Complete {
@@ -140,7 +142,7 @@ func (e *Endings) Values(name string) []int {
 	}
 	var values []int
 	for _, o := range e.List {
-		if o.Problem == NoProblem {
+		if o.ended {
 			values = append(values, o.final[i])
 		}
 	}

@@ -370,3 +370,19 @@ func BenchmarkExplore(b *testing.B) {
 		})
 	}
 }
+
+func TestValuesThatFinallyRejects(t *testing.T) {
+	for _, inThread := range []bool{false, true} {
+		got := Outcomes(func(p *Program) {
+			n := p.Var("n", 0)
+			for range 2 {
+				p.Go("adder", func() { n.Add(1) })
+			}
+			p.Go("doubter", func() { p.Assert(n.Load() >= 0 && !inThread, "no run ends") })
+			p.Finally(func() { p.Assert(n.Load() == 2, "an update is lost") })
+		}).Values("n")
+		if inThread && got != nil || !inThread && !slices.Equal(got, []int{1, 2}) {
+			t.Errorf("with a failure in a thread = %v: got %v", inThread, got)
+		}
+	}
+}

@@ -30,7 +30,7 @@ func (p Plan) At(time int, initiators ...int) Plan {
 	if time < 0 || len(initiators) == 0 || len(p.starts.Items) >= MaxSnapshots {
 		panic(fmt.Errorf("snapshot: At(%d, %v): it needs a time that is not negative and an initiator, in a plan of at most %d", time, initiators, MaxSnapshots))
 	}
-	return Plan{p.starts.Plus(start{time, slices.Sorted(slices.Values(initiators))})}
+	return Plan{p.starts.Plus(start{time, slices.Compact(slices.Sorted(slices.Values(initiators)))})}
 }
 
 // Every plans count snapshots, which these nodes begin at the times period, 2·period and so on.

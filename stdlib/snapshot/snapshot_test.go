@@ -454,3 +454,10 @@ func TestAnInitiatorThatDoesNotExist(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInitiatorThatIsNamedTwiceHidesNoOther(t *testing.T) {
+	_, err := sim.Complete(3).Try(snapshot.ChandyLamport(snapshot.Bank(100, 3), snapshot.At(1, 3, 3, 9)))
+	if err == nil || !strings.Contains(err.Error(), "there is no node 9") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -85,7 +85,7 @@ func (f *figure) overlays(layers []layer, fr *frame) {
 	room := true
 	for _, l := range layers {
 		for _, b := range l.bars {
-			room = room && l.Kind == Bars && l.Low == nil && textWidth(roughly(l.Y[b.index]), smallSize) < b.w+4
+			room = room && l.Kind == Bars && textWidth(roughly(l.Y[b.index]), smallSize) < b.w+4
 		}
 	}
 	for i, l := range layers {
@@ -96,10 +96,15 @@ func (f *figure) overlays(layers []layer, fr *frame) {
 				f.add("</svg>")
 			}
 			for _, b := range l.bars {
+				top := b.y
 				if l.Low != nil {
 					l.drawWhisker(&f.svg, fr, b.centre().x, b.index, ink)
-				} else if room {
-					f.text(point{b.centre().x, b.y - 9}, smallSize, roughly(l.Y[b.index]), centred)
+					if l.Low[b.index] < l.High[b.index] {
+						top = min(top, fr.height(l.High[b.index]))
+					}
+				}
+				if room {
+					f.text(point{b.centre().x, top - 9}, smallSize, roughly(l.Y[b.index]), centred)
 				}
 			}
 		})

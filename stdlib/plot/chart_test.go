@@ -203,3 +203,11 @@ func TestALargeSparseMatrixStaysSparse(t *testing.T) {
 		}
 	}
 }
+
+func TestBarsWithWhiskersShowTheirValues(t *testing.T) {
+	c := Bar([]string{"slow", "fast"}, []float64{39.5, 0.0664})
+	c.Series[0].Low, c.Series[0].High = []float64{37, 0.06}, []float64{44, 0.07}
+	if picture := c.Display()[display.SVG]; !strings.Contains(picture, ">39.5<") || !strings.Contains(picture, ">0.0664<") {
+		t.Error("a value is missing")
+	}
+}

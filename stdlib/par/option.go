@@ -126,7 +126,7 @@ func usesOption(name string, access pool.Access, pointers []any) Option {
 	for i, p := range pointers {
 		v := reflect.ValueOf(p)
 		if v.Kind() != reflect.Pointer {
-			fail("%s takes pointers to variables, and got a %T: write &x, or &s[i]", name, p)
+			fail("%s takes pointers to variables, and got a value of type %T: write &x, or &s[i]", name, p)
 		} else if v.IsNil() {
 			fail("%s got a nil %T", name, p)
 		}

@@ -399,7 +399,7 @@ func TestMisuse(t *testing.T) {
 		`OMP_SCHEDULE is "dynamic;4"`:      func() { par.Runtime() },
 		"Priority is not an option of For": func() { par.For(1, nothing, par.Priority(1)) },
 		"too many":                         func() { par.For2(math.MaxInt, 2, nil) },
-		"got a int: write &x":              func() { par.In(3) },
+		"of type int: write &x":            func() { par.In(3) },
 		"Go is outside":                    func() { par.Go(func() {}) },
 		"would wait for itself":            func() { par.Critical("a", func() { par.Critical("a", nil) }) },
 		"Cost(NaN)":                        func() { par.Cost(math.NaN()) },

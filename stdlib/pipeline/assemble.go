@@ -81,6 +81,8 @@ func scan(line string, number int) (tokens []token) {
 			for i+1 < len(runes) && inWord(runes[i+1]) {
 				i++
 			}
+		case r == '$':
+			token{line: number, column: i + 1}.fail("this is RISC-V, whose registers have no $")
 		case !strings.ContainsRune(",():", r):
 			token{line: number, column: i + 1}.fail("the character %#U has no meaning here", r)
 		}
@@ -207,6 +209,9 @@ func (a *assembler) operand(kind rune, i int) {
 	case 's':
 		in.rs1 = a.register()
 	case 't':
+		if _, err := strconv.ParseInt(a.tokens[0].text, 0, 64); err == nil {
+			a.tokens[0].fail("expected a register, but found %v; use an instruction for numbers, such as addi, or li it into a register first", a.tokens[0])
+		}
 		in.rs2 = a.register()
 	case 'i':
 		in.immediate = a.number(-2048, 2047)
@@ -215,6 +220,9 @@ func (a *assembler) operand(kind rune, i int) {
 	case 'u':
 		in.immediate = a.number(0, 1<<20-1) << 12
 	case 'm':
+		if _, ok := registerNumber(a.tokens[0].text); ok {
+			a.tokens[0].fail("expected an address, but found %v; write 0(%s)", a.tokens[0], a.tokens[0].text)
+		}
 		if a.tokens[0].text != "(" {
 			in.immediate = a.number(-2048, 2047)
 		}

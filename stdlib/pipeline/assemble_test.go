@@ -65,7 +65,9 @@ func TestDataLeavesTheProgramAsItIs(t *testing.T) {
 var mistakes = map[string]string{
 	"nop\n  adx t0, t1, t2":  `line 2, column 3: there is no instruction "adx"; did you mean "add"?`,
 	"add t0, t1, t9":         `line 1, column 13: expected a register, but found "t9"`,
-	"add t0, t1, 5":          `column 13: expected a register, but found "5"`,
+	"add t0, t1, 5":          `column 13: expected a register, but found "5"; use an instruction for numbers`,
+	"lw t0, a0":              `column 8: expected an address, but found "a0"; write 0(a0)`,
+	"lw $t0, 0($a0)":         "column 4: this is RISC-V",
 	"add t0, t1  # why":      "column 11: add needs 3 operands, but has 2",
 	"add t0 t1 t2":           `column 8: expected ",", but found "t1"`,
 	"mv t0, t1, t2":          `column 10: expected the end of the line, but found ","`,
@@ -84,7 +86,7 @@ var mistakes = map[string]string{
 	"li t0, 4294967296":      "column 8: \"4294967296\" is out of range",
 	"# nothing":              "the program has no instructions",
 	"\xff":                   "U+FFFD",
-	"jalr t0, t1, 0, 0, 0,0": "column 10: expected a number",
+	"jalr t0, t1, 0, 0, 0,0": "column 10: expected an address",
 }
 
 func TestMistakesHaveTheirPlace(t *testing.T) {
@@ -124,4 +126,11 @@ func FuzzAssemble(f *testing.F) {
 			t.Fatalf("got %v, %s; want %v, %s", got, fault, want, wantFault)
 		}
 	})
+}
+
+func TestCompareShowsTheStallsThatOccur(t *testing.T) {
+	got := MustAssemble("li t0, 2\nloop: addi t0, t0, -1\nbnez t0, loop").Compare(CPU{}, CPU{NoForwarding: true, Predictor: TwoBit}).CSV()
+	if want := "processor,cycles,IPC,data stalls,control stalls,mispredicted,flushed\n\"5 stages, not taken\","; !strings.HasPrefix(got, want) {
+		t.Errorf("got %s", got)
+	}
 }

@@ -3,6 +3,8 @@ package pipeline
 import (
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
@@ -77,13 +79,30 @@ func (r *Result) String() string { return r.Display()[display.Text] }
 
 // Compare runs the program on each processor, and returns a table of their times and stalls.
 func (p Program) Compare(cpus ...CPU) *plot.Table {
-	t := plot.NewTable("processor", "cycles", "IPC", "data", "load-use", "name", "structural", "control", "mispredicted", "flushed")
-	for _, cpu := range cpus {
-		r := p.Run(cpu)
-		s := r.Stalls
-		t.Add(cpu.String(), r.Cycles, math.Round(100*r.IPC())/100, s[Data], s[LoadUse], s[Name], s[Structural], s[Control], r.Mispredictions, r.Flushed)
+	results, stalls := make([]*Result, len(cpus)), []Cause{}
+	for i, cpu := range cpus {
+		results[i] = p.Run(cpu)
+	}
+	t := plot.NewTable("processor", "cycles", "IPC")
+	for cause := range InOrder {
+		if slices.ContainsFunc(results, func(r *Result) bool { return r.Stalls[cause] > 0 }) {
+			stalls, t.Columns = append(stalls, cause), append(t.Columns, strings.Replace(cause.String(), "hazard", "stalls", 1))
+		}
+	}
+	t.Columns = append(t.Columns, "mispredicted", "flushed")
+	predicts := slices.ContainsFunc(cpus, func(cpu CPU) bool { return cpu.Predictor != NotTaken })
+	for i, r := range results {
+		name := cpus[i].String()
+		if predicts && cpus[i].Predictor == NotTaken {
+			name += ", " + NotTaken.String()
+		}
+		row := []any{name, r.Cycles, math.Round(100*r.IPC()) / 100}
+		for _, cause := range stalls {
+			row = append(row, r.Stalls[cause])
+		}
+		t.Add(append(row, r.Mispredictions, r.Flushed)...)
 		t.Title = fmt.Sprintf("%d instructions, %d branches", r.Instructions, r.Branches)
 	}
-	t.Note = fmt.Sprintf("The ideal ILP is %.2f. The five columns after IPC are the cycles that instructions have stalled.", p.ILP())
+	t.Note = fmt.Sprintf("The ideal ILP is %.2f. Stalls are in cycles; kinds that do not occur are left out.", p.ILP())
 	return t
 }

@@ -96,7 +96,7 @@ func (e *engine) raiseFault() {
 }
 
 func (e *engine) failLimit() {
-	e.fail("%w of %s; if the protocol needs more, raise the scenario's Limit", ErrLimit, count(e.limit, "event"))
+	e.fail("%w of %s; give the scenario an Until if the protocol never stops, or a higher Limit if it needs more", ErrLimit, count(e.limit, "event"))
 }
 
 // failPending reports too many messages in flight or timers running.

@@ -247,3 +247,54 @@ func TestSortTakesLessThanACopy(t *testing.T) {
 		t.Errorf("a short slice takes %v allocations", allocations)
 	}
 }
+
+// firstPivot is the quicksort that is written from memory. It spends one of its budget on each comparison, and gives up at zero.
+func firstPivot(x []int, budget *int) {
+	if len(x) < 2 {
+		return
+	}
+	less := func(a, b int) bool { *budget--; return a < b }
+	pivot, i, j := x[0], 0, len(x)-1
+	for i < j {
+		for less(x[i], pivot) {
+			i++
+		}
+		for less(pivot, x[j]) {
+			j--
+		}
+		if x[i], x[j] = x[j], x[i]; *budget <= 0 {
+			return
+		}
+	}
+	firstPivot(x[:i], budget)
+	firstPivot(x[i+1:], budget)
+}
+
+func TestTheFirstElementIsABadPivot(t *testing.T) {
+	const n, endless = 1000, 1_000_000
+	nLogN := int(n * math.Log2(n))
+	shuffled := rand.New(rand.NewPCG(1, 2)).Perm(n)
+	for _, c := range []struct {
+		name        string
+		x           []int
+		least, most int // comparisons of firstPivot
+	}{
+		{"shuffled", shuffled, n, 3 * nLogN},
+		{"sorted", slices.Sorted(slices.Values(shuffled)), n * n / 2, n*n/2 + 2*n},
+		{"three with two equal", []int{7, 3, 7}, endless, 2 * endless},
+		{"all equal", make([]int, n), endless, 2 * endless},
+	} {
+		budget := endless
+		firstPivot(slices.Clone(c.x), &budget)
+		if got := endless - budget; got < c.least || got > c.most {
+			t.Errorf("%s: the first pivot takes %d comparisons, and not %d to %d", c.name, got, c.least, c.most)
+		}
+		// The quicksorts declare a cost for each element that they compare with a pivot.
+		for _, s := range rungs[int]()[1:5] {
+			x := slices.Clone(c.x)
+			if got := par.Record(func() { s.sort(x) }).Work(); got > float64(2*nLogN) || !slices.IsSorted(x) {
+				t.Errorf("%s: %s takes %.0f comparisons; sorted is %v", c.name, s.name, got, slices.IsSorted(x))
+			}
+		}
+	}
+}

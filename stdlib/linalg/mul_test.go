@@ -18,7 +18,7 @@ func framed(rng *rand.Rand, rows, cols int) (view, whole *mat.Dense) {
 	i, j := rng.IntN(3), rng.IntN(4)
 	whole = mat.NewDense(rows+3, cols+5, slices.Repeat([]float64{math.NaN()}, (rows+3)*(cols+5)))
 	view = whole.Slice(i, i+rows, j, j+cols).(*mat.Dense)
-	view.Copy(Random(rows, cols, rng.Uint64()))
+	view.Copy(Random(rows, cols, int(rng.Uint64())))
 	return view, whole
 }
 
@@ -32,9 +32,9 @@ func anyMatrix(rng *rand.Rand, rows, cols int) mat.Matrix {
 	case 0, 1, 2:
 		return anyMatrix(rng, cols, rows).T()
 	case 3:
-		return Random(rows, cols, rng.Uint64())
+		return Random(rows, cols, int(rng.Uint64()))
 	case 4:
-		return To32(Random(rows+1, cols+2, rng.Uint64())).Slice(1, rows+1, 1, cols+1)
+		return To32(Random(rows+1, cols+2, int(rng.Uint64()))).Slice(1, rows+1, 1, cols+1)
 	case 5:
 		return opaque{view}
 	case 6:
@@ -45,7 +45,7 @@ func anyMatrix(rng *rand.Rand, rows, cols int) mat.Matrix {
 			return view.ColView(0)
 		}
 		if rows == cols {
-			return mat.NewSymDense(rows, Random(rows, rows, rng.Uint64()).RawMatrix().Data)
+			return mat.NewSymDense(rows, Random(rows, rows, int(rng.Uint64())).RawMatrix().Data)
 		}
 	}
 	return view
@@ -122,7 +122,7 @@ func TestMatVecAgainstGonum(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
 		check := func(a mat.Matrix) {
 			_, cols := a.Dims()
-			x := Random(cols, 1, rng.Uint64())
+			x := Random(cols, 1, int(rng.Uint64()))
 			want := gonumProduct(a, x).RawMatrix().Data
 			for i, f := range []func(mat.Matrix, []float64) []float64{MatVecSerial, MatVecParallel, MatVec} {
 				if !floats.EqualApprox(f(a, x.RawMatrix().Data), want, 1e-11) {

@@ -17,8 +17,8 @@ const (
 )
 
 // Random returns a matrix whose elements are uniform in [-1, 1). A seed always gives the same one.
-func Random(rows, cols int, seed uint64) *mat.Dense {
-	b, rng := blankBlock[float64](rows, cols), rand.New(rand.NewPCG(seed, 0))
+func Random(rows, cols, seed int) *mat.Dense {
+	b, rng := blankBlock[float64](rows, cols), rand.New(rand.NewPCG(uint64(seed), 0))
 	for i := range b.Data {
 		if i%grain == 0 {
 			interrupt.Check()

@@ -20,7 +20,7 @@ type solver func(mat.Matrix, []float64) ([]float64, error)
 
 var direct = map[string]solver{"Solve": Solve, "Eliminate": Eliminate}
 
-func vector(n int, seed uint64) []float64 { return Random(1, n, seed).RawRowView(0) }
+func vector(n, seed int) []float64 { return Random(1, n, seed).RawRowView(0) }
 
 func wantError(t *testing.T, err, kind error, text string) {
 	t.Helper()
@@ -32,7 +32,7 @@ func wantError(t *testing.T, err, kind error, text string) {
 func TestSolveAgainstGonum(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for _, n := range []int{1, 2, 3, 7, 13, 16, 17, 18, 23, 31, 47, 48, 49, 65, 95, 97, 129, 193, 331} {
-			a, b := anyMatrix(rng, n, n), vector(n, rng.Uint64())
+			a, b := anyMatrix(rng, n, n), vector(n, int(rng.Uint64()))
 			before := mat.DenseCopyOf(opaque{a})
 			var lu mat.LU
 			var want mat.VecDense
@@ -119,7 +119,7 @@ func TestSingularMatricesAreRefused(t *testing.T) {
 			mat.NewDense(3, 3, []float64{.1, .2, .3, .4, .5, .6, .7, .8, .9})}
 		for range 500 {
 			n := 1 + anySize(rng, 110)
-			singular = append(singular, Mul(Random(n, n-1, rng.Uint64()), Random(n-1, n, rng.Uint64())))
+			singular = append(singular, Mul(Random(n, n-1, int(rng.Uint64())), Random(n-1, n, int(rng.Uint64()))))
 		}
 		for _, a := range singular {
 			n, _ := a.Dims()
@@ -195,7 +195,7 @@ func TestIterativeMethodsAgainstSolve(t *testing.T) {
 	onEachPath(t, func(t *testing.T, rng *rand.Rand) {
 		for range 30 {
 			n := anySize(rng, 90)
-			r := Random(n, n, rng.Uint64())
+			r := Random(n, n, int(rng.Uint64()))
 			a := mat.NewDense(n, n, nil)
 			a.Add(r, r.T())
 			for i := range n {

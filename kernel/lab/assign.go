@@ -30,7 +30,7 @@ func (m *Master) Verify(ctx context.Context) error {
 		failures = append(failures, "Tests see only the names that the hand-out declares: keep each declaration that they use outside the solution blocks.")
 	}
 	if earned, possible := r.Total(); len(failures) > 0 {
-		return fmt.Errorf("%s: the master's own solution earns %v of %v, and must pass every test:\n%s", m.notebook.Path, earned, possible, strings.Join(failures, "\n"))
+		return fmt.Errorf("%s: the master's own solution earns %v of %v, and must pass every test:\n%s", m.notebook.Path, earned, possible, strings.Join(append(failures, r.Notes...), "\n"))
 	}
 	for i, steps := range g.steps {
 		if m.Tests[i].Steps = steps; steps > m.rules.Steps/2 {

@@ -36,7 +36,7 @@ func (p page) has(kind string) bool {
 
 // pagesOf returns the cells of a master.
 func pagesOf(nb *notebook.Notebook) ([]page, error) {
-	data, err := nb.JSON()
+	data, err := nb.WithoutOutputs().JSON()
 	var stored struct {
 		Cells []struct {
 			page

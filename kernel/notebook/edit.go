@@ -20,6 +20,18 @@ func TaggedCode(source, tag string) *Cell {
 	return &Cell{Type: Code, Source: source, fields: object{"metadata": map[string]any{"tags": []any{tag}}}}
 }
 
+// WithoutOutputs returns a copy whose cells have not run.
+func (nb *Notebook) WithoutOutputs() *Notebook {
+	bare := *nb
+	bare.Cells = nil
+	for _, c := range nb.Cells {
+		fresh := *c
+		fresh.Count, fresh.Outputs = 0, nil
+		bare.Cells = append(bare.Cells, &fresh)
+	}
+	return &bare
+}
+
 // SourceHash returns the SHA-256 of the text of the cells, less any injected parameters.
 // Outputs, metadata, line ends and the kind of file do not change it.
 func (nb *Notebook) SourceHash() string {

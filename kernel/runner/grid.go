@@ -136,14 +136,7 @@ func (g *gridRun) plan(nb *notebook.Notebook) {
 
 // fileVersion changes with anything in a notebook but its outputs.
 func fileVersion(nb *notebook.Notebook) string {
-	bare := *nb
-	bare.Cells = nil
-	for _, c := range nb.Cells {
-		blank := *c
-		blank.Count, blank.Outputs = 0, nil
-		bare.Cells = append(bare.Cells, &blank)
-	}
-	data, _ := bare.JSON() // What has been read can be written.
+	data, _ := nb.WithoutOutputs().JSON() // What has been read can be written.
 	return batch.Key(data)
 }
 

@@ -2,7 +2,7 @@
 """Time large inputs through each way in, at the usual size and at ten times it, and beside a peer at the usual size.
 
 A growth of about 10 or less is linear. Memory is the peak of the largest process, in MB. A ratio under 1 is ahead of the peer.
-"refused" and "cut" say that the input, or the output, is past a stated limit. Each figure is one run, or for help the median of five.
+"refused" and "cut" say that the input, or the output, is past a stated limit. Each figure is one run, or for help the median of three.
 Needs Linux, GNU time, JupyterLab, and the kernelspec "gophernb".
 """
 import argparse, contextlib, functools, json, os, pathlib, re, statistics, subprocess, sys, tempfile, time
@@ -82,7 +82,7 @@ def session(job, pid, execute, ask):
     before = job.cells[-1].removesuffix("total") if job.case.help == "last cell" else ""
     for kind, name, found in ("complete", "tota", "matches"), ("inspect", "total", "found"):
         spent = []
-        for i in range(5):
+        for i in range(3):
             code, start = before + "\n" * i + name, now()
             assert ask(kind, dict(code=code, cursor_pos=len(code), detail_level=0))[found], f"{kind} has found nothing"
             spent.append(now() - start)

@@ -5,7 +5,7 @@
 import { History } from "./history.js";
 
 const longLines = 600;
-const margin = 200; // lines beyond those that are needed. The excerpt moves when under half are left.
+const margin = 120; // lines beyond those that are needed. The excerpt moves when under half are left.
 
 export class Field {
   text;

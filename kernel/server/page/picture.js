@@ -4,8 +4,8 @@ import { el, lastWith } from "./dom.js";
 import { nodesOf, scan, scanMarkdown } from "./highlight.js";
 
 const scanners = { code: scan, markdown: scanMarkdown, raw: (line) => ({ parts: [["", line]], next: "" }) };
-const blockLines = 24;
-const longLines = 8 * blockLines;
+const blockLines = 8;
+const longLines = 200;
 
 const byNode = new WeakMap();
 const near = new IntersectionObserver((entries) => {

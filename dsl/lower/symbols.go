@@ -132,8 +132,11 @@ func (p *Plan) stubOf(s *symbol) unsafe.Pointer {
 // hostFunc returns the word of the host's func value for fn, or nil if the host does not have it.
 func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
 	obj := fn.Object()
-	if obj == nil || obj.Pkg() == nil || isWrapper(fn) || fn.Origin() != nil || p.isOwn(fn) || p.modules[obj.Pkg().Path()] != nil {
+	if obj == nil || obj.Pkg() == nil || isWrapper(fn) || p.isOwn(fn) || p.modules[obj.Pkg().Path()] != nil {
 		return nil
+	}
+	if fn.Origin() != nil {
+		return linkedInstance(fn)
 	}
 	name := fn.String()
 	if word := p.hostFuncs[name]; word != nil {
@@ -161,6 +164,13 @@ func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
 		p.hostFuncs[name] = layout.DataOf(reads.Watched(name, value))
 	}
 	return p.hostFuncs[name]
+}
+
+func linkedInstance(fn *ssa.Function) unsafe.Pointer {
+	if element, ok := fn.TypeArgs()[len(fn.TypeArgs())-1].Underlying().(*types.Basic); ok {
+		return layout.DataOf(host.Sort(fn.Origin().String(), element.Kind()))
+	}
+	return nil
 }
 
 // inexact has the functions that would describe gophernb's own code in place of a cell's.

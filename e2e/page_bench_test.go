@@ -191,6 +191,9 @@ func BenchmarkPage(b *testing.B) {
 	for _, c := range pageCases {
 		for _, f := range frontEnds {
 			b.Run(c.name+"/"+f.name, func(b *testing.B) {
+				if c.name == "10000-cells" && f.name == "jupyterlab" {
+					b.Skip("this can take longer than a browser is kept")
+				}
 				tab := f.open(b, f.serve(b, c.notebook()))
 				if c.runs {
 					measure(b, tab, "run", 1, func() {

@@ -101,7 +101,7 @@ func TestGoToolchain(t *testing.T) {
 				if name == "uintptrescapes3.go" && strings.HasPrefix(m.name, compiled.name) {
 					t.Skip("needs the directive go:uintptrescapes")
 				}
-				if name == "chan/select2.go" { // it measures the heap, which the ballast, a build in the background and a late text would change
+				if name == "chan/select2.go" || name == "gc2.go" { // it measures the heap, which the ballast, a build in the background and a late text would change
 					if m.name == automatic.name || strings.HasPrefix(m.name, warm.name) {
 						m = interpreted
 					}

@@ -88,7 +88,7 @@ func main() {
 func measure(f feature, n int) (ms, mb float64) {
 	work := f.prepare(n)
 	ms = math.Inf(1)
-	for runs, spent := 0, 0.0; runs < 3 && spent < 100; runs++ {
+	for runs, spent := 0, 0.0; runs < 3 && spent < 500; runs++ {
 		var before, after runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&before)

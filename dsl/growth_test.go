@@ -75,6 +75,20 @@ func TestLongCell(t *testing.T) {
 	}
 }
 
+func TestDeepNesting(t *testing.T) {
+	s, chain := newTestSession(t), shape{head: "x := -7\nif x > 0 {", part: "} else if x == -# { x = #", tail: "}\nx"}
+	if result, err := s.Run(Cell{Source: chain.cells(1000)[0]}); err != nil || result["text/plain"] != "7" {
+		t.Errorf("got %v, %v", result, err)
+	}
+	if _, err := s.Run(Cell{Source: chain.cells(20_000)[0]}); err == nil || !strings.Contains(err.Message, "nested more than 10000 deep") {
+		t.Errorf("got %v", err)
+	}
+	// Here Go's parser gives up first.
+	if _, err := s.Run(Cell{Source: chain.cells(101_000)[0]}); err == nil || strings.Contains(strings.Join(err.Traceback, ""), "\n") {
+		t.Errorf("got %v", err)
+	}
+}
+
 // BenchmarkGrowth runs each shape at its usual size and at ten times that.
 func BenchmarkGrowth(b *testing.B) {
 	for _, shape := range shapes {

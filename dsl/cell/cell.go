@@ -113,7 +113,34 @@ func (fs *Files) parse(c *Cell, text string) (*ast.File, []Error) {
 			}
 		}
 	}
+	if stmt := tooDeep(file); stmt != nil {
+		file.Decls = nil
+		errs = append(errs, fs.Errorf(stmt.Pos(), "this statement is nested more than %d deep, counting each \"else if\": use a switch or a table", maxDepth))
+	}
 	return file, errs
+}
+
+// maxDepth is how deeply statements may be nested. Package go/types looks for each name in every scope around it.
+const maxDepth = 10_000
+
+// tooDeep returns the first statement that is past maxDepth, or nil.
+func tooDeep(file *ast.File) (found ast.Stmt) {
+	depths := []int{0} // of the nodes on the way down
+	ast.Inspect(file, func(node ast.Node) bool {
+		if node == nil {
+			depths = depths[:len(depths)-1]
+			return true
+		}
+		depth := depths[len(depths)-1]
+		if stmt, ok := node.(ast.Stmt); ok && found == nil {
+			if depth++; depth > maxDepth {
+				found = stmt
+			}
+		}
+		depths = append(depths, depth)
+		return true
+	})
+	return found
 }
 
 // pasted has the characters that slides, web pages and word processors put in place of Go's, and what to do about them.
@@ -181,5 +208,7 @@ func (fs *Files) Position(pos token.Pos) (ir.Position, bool) {
 // Errorf returns an error at pos.
 func (fs *Files) Errorf(pos token.Pos, format string, args ...any) Error {
 	position, _ := fs.Position(pos)
+	line, _, _ := strings.Cut(position.Text, "\n") // a parser that has given up knows no later lines
+	position.Text = strings.TrimSuffix(line, "\r")
 	return Error{position, fmt.Sprintf(format, args...)}
 }

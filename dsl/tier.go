@@ -27,6 +27,9 @@ const (
 // slowCell is how long a cell runs before it is worth saying why it is not compiled.
 const slowCell = 2 * time.Second
 
+// SlowNotice begins the line on standard error that tells a slow cell why it is not compiled.
+const SlowNotice = "This code is interpreted, and compiled "
+
 // tiers decides when code is compiled.
 type tiers struct {
 	mode     string
@@ -95,7 +98,7 @@ func (t *tiers) hot(fn *ir.Func, head int) {
 		t.compiler.Start(fn, head, cell)
 	} else if time.Since(started) > slowCell {
 		t.explain.Do(func() {
-			fmt.Fprintf(os.Stderr, "This code is interpreted, and compiled it would be about a hundred times faster. But %v.\n", problem)
+			fmt.Fprintf(os.Stderr, "%sit would be about a hundred times faster. But %v.\n", SlowNotice, problem)
 		})
 	}
 }

@@ -107,6 +107,7 @@ func (fs *Files) parse(c *Cell, text string) (*ast.File, []Error) {
 	var list scanner.ErrorList
 	var errs []Error
 	if errors.As(err, &list) {
+		tokens.SetLinesForContent([]byte(text)) // a parser that has given up knows no later lines
 		for _, e := range list {
 			if e.Msg != "imports must appear before other declarations" {
 				errs = append(errs, fs.Errorf(tokens.Pos(e.Pos.Offset), "%s", explain(e.Msg)))
@@ -208,7 +209,5 @@ func (fs *Files) Position(pos token.Pos) (ir.Position, bool) {
 // Errorf returns an error at pos.
 func (fs *Files) Errorf(pos token.Pos, format string, args ...any) Error {
 	position, _ := fs.Position(pos)
-	line, _, _ := strings.Cut(position.Text, "\n") // a parser that has given up knows no later lines
-	position.Text = strings.TrimSuffix(line, "\r")
 	return Error{position, fmt.Sprintf(format, args...)}
 }

@@ -45,13 +45,15 @@ func sizeOf(fn *ir.Func) (n int) {
 	return n
 }
 
+func isLong(fn *ir.Func) bool { return sizeOf(fn) >= longFunc }
+
 // isWantedWhole reports whether fn is worth compiling as a whole.
-func isWantedWhole(fn *ir.Func) bool { return slices.Contains(fn.Hot, 0) || sizeOf(fn) < longFunc }
+func isWantedWhole(fn *ir.Func) bool { return slices.Contains(fn.Hot, 0) || !isLong(fn) }
 
 // enterable returns the heads of the loops of fn that are wanted, and can run apart from it.
 func enterable(fn *ir.Func) (heads []int) {
 	loops := fn.Loops()
-	if sizeOf(fn) >= longFunc {
+	if isLong(fn) {
 		maps.DeleteFunc(loops, func(head int, _ ir.Loop) bool { return !slices.Contains(fn.Hot, head) })
 	}
 	for _, head := range slices.Sorted(maps.Keys(loops)) {
@@ -71,7 +73,7 @@ func isComplete(fn *ir.Func, code *ir.Code) bool {
 }
 
 // hasAll reports whether all of a function bears on the unit. Of a long one, only some loops may.
-func (u *unit) hasAll(index int) bool { return u.whole[index] || sizeOf(u.Funcs[index]) < longFunc }
+func (u *unit) hasAll(index int) bool { return u.whole[index] || !isLong(u.Funcs[index]) }
 
 // instrs iterates over the instructions of a function that bear on the unit.
 func (u *unit) instrs(index int) iter.Seq[*ir.Instr] {

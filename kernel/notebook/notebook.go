@@ -120,11 +120,9 @@ func parse(ext string, data []byte) (*Notebook, error) {
 	if !slices.Contains([]string{".ipynb", ".gnb", ".go", ""}, ext) && !bytes.HasPrefix(data, []byte("#!")) {
 		return nil, errors.New("not a notebook or script: the name must end in .ipynb, .gnb or .go")
 	}
-	if !bytes.HasPrefix(data, []byte("{")) { // Spares a large notebook a copy.
-		var err error
-		if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-			return nil, err
-		}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, err
 	}
 	if err := checkText(data); err != nil {
 		if _, broken := decode(data); ext == ".ipynb" && errors.Is(broken, errCutShort) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -27,7 +28,7 @@ type step struct {
 }
 
 // adviceRE matches what a slow cell is told on a machine that cannot compile it.
-var adviceRE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`This code is interpreted, and compiled .*\n`) })
+var adviceRE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(regexp.QuoteMeta(dsl.SlowNotice) + `.*\n`) })
 
 func steps(outputs []*notebook.Output) (all []step) {
 	var stdout, stderr strings.Builder

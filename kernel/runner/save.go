@@ -80,15 +80,16 @@ func editedSince(before fs.FileInfo, input, out string) bool {
 }
 
 func writeImages(folder string, images []export.File) error {
+	if len(images) == 0 {
+		return nil
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
 	var writers errgroup.Group
 	writers.SetLimit(16) // Each file waits for the disk, which takes many at once.
 	for _, image := range images {
-		writers.Go(func() error {
-			if err := os.MkdirAll(folder, 0o777); err != nil {
-				return err
-			}
-			return notebook.WriteFile(filepath.Join(folder, image.Name), image.Data)
-		})
+		writers.Go(func() error { return notebook.WriteFile(filepath.Join(folder, image.Name), image.Data) })
 	}
 	return writers.Wait()
 }

@@ -96,7 +96,7 @@ func (k *Kernel) execute(r *request, p executeParams) object {
 
 	payload := []object{}
 	if page, ok := Page(k.worker, p.Code); ok {
-		payload = append(payload, object{"source": "page", "data": page, "start": 0})
+		payload = append(payload, object{"source": "page", "data": wireBundle(page), "start": 0})
 	} else if strings.TrimSpace(p.Code) != "" {
 		value, err := k.worker.Run(cell, user)
 		if err != nil {
@@ -108,7 +108,7 @@ func (k *Kernel) execute(r *request, p executeParams) object {
 			return reply
 		}
 		if value != nil && !p.Silent {
-			k.publish(r, "execute_result", object{"data": value, "metadata": object{}, "execution_count": k.count})
+			k.publish(r, "execute_result", object{"data": wireBundle(value), "metadata": object{}, "execution_count": k.count})
 		}
 		if stored {
 			k.history.setOutput(value[display.Text])
@@ -122,7 +122,7 @@ func (k *Kernel) evaluate(expressions map[string]string) object {
 	results := object{}
 	for name, source := range expressions {
 		value, err := k.worker.Run(dsl.Cell{Name: name, Source: source}, worker.IO{})
-		result := object{"status": "ok", "data": orEmpty(value), "metadata": object{}}
+		result := object{"status": "ok", "data": wireBundle(value), "metadata": object{}}
 		if err != nil {
 			result = errorContent(err)
 			result["status"] = "error"
@@ -134,14 +134,6 @@ func (k *Kernel) evaluate(expressions map[string]string) object {
 
 func errorContent(err *dsl.Error) object {
 	return object{"ename": err.Kind, "evalue": err.Message, "traceback": err.Traceback}
-}
-
-// orEmpty keeps a missing bundle from being null in JSON.
-func orEmpty(b display.Bundle) display.Bundle {
-	if b == nil {
-		return display.Bundle{}
-	}
-	return b
 }
 
 func (k *Kernel) publishEvent(r *request, e worker.Event) {
@@ -162,7 +154,7 @@ func (k *Kernel) publishEvent(r *request, e worker.Event) {
 	if e.Display.ID != "" {
 		transient["display_id"] = e.Display.ID
 	}
-	k.publish(r, kind, object{"data": orEmpty(e.Display.Bundle), "metadata": object{}, "transient": transient})
+	k.publish(r, kind, object{"data": wireBundle(e.Display.Bundle), "metadata": object{}, "transient": transient})
 }
 
 // askInput asks the sender of r for a line. The cell has printed its own prompt.

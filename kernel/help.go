@@ -41,7 +41,7 @@ func (k *Kernel) complete(c cursor) object {
 
 func (k *Kernel) inspect(c cursor) object {
 	doc := k.worker.Inspect(c.Code, c.offset(), c.Detail > 0)
-	return object{"found": doc != nil, "data": orEmpty(doc), "metadata": object{}}
+	return object{"found": doc != nil, "data": wireBundle(doc), "metadata": object{}}
 }
 
 func isComplete(c cursor) object {

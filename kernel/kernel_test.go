@@ -120,6 +120,17 @@ h.Update(display.Bundle{display.Text: "two"})`),
 		`display_data {"data":{"text/plain":"one"}`, "display_id", "between", `update_display_data {"data":{"text/plain":"two"}`, "display_id")
 }
 
+func TestJSONIsEncodedOnce(t *testing.T) {
+	c := start(t)
+	const forms = `{"application/geo+json":[1],"application/json":{"a":1e400},"application/x+json":"{","text/plain":"2"}`
+	c.want(c.ask("execute", object{"user_expressions": object{"b": "b"}, "code": `b := display.Bundle{
+		"application/json": "{\"a\": 1e400}\n", "application/geo+json": "[1]",
+		"application/x+json": "{", "text/plain": "2",
+	}
+	display.Live(b).Update(b)
+	b`}), "display_data", forms, "update_display_data", forms, "execute_result", forms, "user_expressions", forms)
+}
+
 func TestStopOnError(t *testing.T) {
 	c := start(t)
 	for stop, status := range map[bool]string{true: "aborted", false: "ok"} {

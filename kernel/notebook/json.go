@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -67,10 +68,6 @@ func (o object) clone() object {
 	return c
 }
 
-func isJSON(mime string) bool {
-	return mime == "application/json" || strings.HasPrefix(mime, "application/") && strings.HasSuffix(mime, "+json")
-}
-
 // bundleOf returns a stored MIME bundle with each form as text.
 func bundleOf(stored object) display.Bundle {
 	if stored == nil {
@@ -78,7 +75,7 @@ func bundleOf(stored object) display.Bundle {
 	}
 	b := display.Bundle{}
 	for mime, v := range stored {
-		if isJSON(mime) {
+		if kernel.IsJSON(mime) {
 			text, _ := json.Marshal(v) // It came from JSON.
 			b[mime] = string(text)
 		} else {
@@ -93,7 +90,7 @@ func storeBundle(b display.Bundle, form textForm) object {
 	stored := object{}
 	for mime, text := range b {
 		stored[mime] = text
-		if isJSON(mime) {
+		if kernel.IsJSON(mime) {
 			if v, err := decode([]byte(text)); err == nil {
 				stored[mime] = v
 			}

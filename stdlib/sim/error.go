@@ -4,10 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
-
-	"github.com/gophernb/gophernb/stdlib/display"
-	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
 // NoNode is the Node of an [Error] that is no single node's fault.
@@ -22,11 +18,17 @@ var (
 
 var errStopped = errors.New("the run was stopped")
 
+// A Moment is a node at a time. Its Node may be [NoNode].
+type Moment struct{ Node, Time int }
+
 // An Error says why a run failed, or what is wrong with its outcome.
+// Its picture shows Node at Time, each of the Related moments, and what led to them.
 type Error struct {
 	Node  int // an id, or NoNode
 	Time  int
 	Cause error
+	// Related lists the other nodes and times that Cause names, such as the first of two conflicting decisions.
+	Related []Moment
 	// Panic is the value that a handler panicked with, if one did. If it is an error, Cause wraps it.
 	Panic any
 	// Run is the run as far as it got. It is nil for a mistake in the scenario.
@@ -45,21 +47,6 @@ func (e *Error) Error() string {
 
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Cause }
-
-// Display draws the run up to the failure.
-func (e *Error) Display() display.Bundle {
-	if e.Run == nil {
-		return display.Bundle{display.Text: e.Error()}
-	}
-	var t plot.Timeline
-	if catch(func() { t = e.timeline() }) != nil {
-		return display.Bundle{display.Text: e.Error()}
-	}
-	t.Note = strings.TrimSpace(fmt.Sprintf("Error: %v. %s", e, t.Note))
-	b := t.Display()
-	b[display.Text] = e.Error()
-	return b
-}
 
 // stopped tells whether the caller's context ended the run.
 func (e *Error) stopped() bool { return e.Panic == nil && errors.Is(e, errStopped) }

@@ -92,3 +92,18 @@ func (e *Error) timeline() plot.Timeline {
 	}
 	return t
 }
+
+// Display draws the run up to the failure.
+func (e *Error) Display() display.Bundle {
+	if e.Run == nil {
+		return display.Bundle{display.Text: e.Error()}
+	}
+	var t plot.Timeline
+	if catch(func() { t = e.timeline() }) != nil {
+		return display.Bundle{display.Text: e.Error()}
+	}
+	t.Note = strings.TrimSpace(fmt.Sprintf("Error: %v. %s", e, t.Note))
+	b := t.Display()
+	b[display.Text] = e.Error()
+	return b
+}

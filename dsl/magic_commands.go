@@ -13,7 +13,6 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/child"
 	"github.com/gophernb/gophernb/dsl/magic"
-	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/internal/atomicfile"
 	"github.com/gophernb/gophernb/internal/textfile"
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -197,7 +196,6 @@ func readText(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a file", path)
 	}
-	reads.Note(reads.Content, path)
 	return textfile.Read(path)
 }
 
@@ -233,7 +231,6 @@ func appendFile(path string, data []byte) error {
 func (r *script) shell(c call) (display.Bundle, *Error) {
 	return nil, r.wait(func(ctx context.Context) *Error {
 		display.Measured()
-		reads.Note(reads.Unknown, "")
 		cmd := child.Shell(c.Args)
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 		if err := child.Run(ctx, cmd); err != nil {

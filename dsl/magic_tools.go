@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"strings"
 
-	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/dsl/standalone"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
@@ -50,7 +49,6 @@ func (r *script) test(c call) (display.Bundle, *Error) {
 func (r *script) runStandalone(c call, test bool, options standalone.Options) *Error {
 	return r.wait(func(ctx context.Context) *Error {
 		display.Measured() // Timings, addresses, and which race is seen first.
-		reads.Note(reads.Unknown, "")
 		program, err := r.writeProgram(c.body(), test)
 		if err == nil {
 			options.GoMod, options.GoSum = r.modules.ModFile()

@@ -14,7 +14,7 @@ import (
 const gridScript = `n, label := Param("n", 4), Param("label", "")
 run, _ := os.CreateTemp(".", "*."+os.Getenv("SLURM_CLUSTER_NAME")+"-run")
 run.Close()
-for os.Chmod("hold", 0o644) == nil { // Stat would make the file an input.
+for os.Chmod("hold", 0o644) == nil {
 	time.Sleep(50 * time.Millisecond)
 }
 if _, err := os.Stat(fmt.Sprint("fail-", n)); err == nil {
@@ -74,11 +74,13 @@ func TestGridOnSlurm(t *testing.T) {
 	_ = cmd.Process.Signal(os.Interrupt)
 	expect(cmd, stderr, false, 4, "scancel")
 	cmd, _, stderr = start("slurm", "--slurm")
+	expect(cmd, stderr, false, 4, "collect its results with --resume")
+	cmd, _, stderr = start("slurm", "--slurm", "--resume")
 	_ = os.Remove(in("hold"))
 	expect(cmd, stderr, false, 7, "told to fail") // The part that failed in the first array has had a second try.
 
 	_ = os.Remove(in("fail-5"))
-	cmd, got, stderr := start("slurm", "--slurm")
+	cmd, got, stderr := start("slurm", "--slurm", "--resume")
 	expect(cmd, stderr, true, 8, "submitted 1 of 6 parts")
 	if got.String() != want.String() || !strings.Contains(got.String(), "== n=8\nit's $(not run)\n`x`\n") {
 		t.Errorf("Slurm gave\n%s\nand this machine\n%s", got, want)
@@ -89,6 +91,8 @@ func TestGridOnSlurm(t *testing.T) {
 			t.Errorf("slurm%s differs from local%[1]s", name)
 		}
 	}
-	cmd, _, stderr = start("slurm", "--slurm")
+	cmd, _, stderr = start("slurm", "--slurm", "--resume")
 	expect(cmd, stderr, true, 8, "6 of 6 parts are finished already")
+	cmd, _, stderr = start("slurm", "--slurm")
+	expect(cmd, stderr, true, 14, "submitted 6 of 6 parts")
 }

@@ -18,6 +18,7 @@ const runHelp = `  -o OUT                save the result as .ipynb, .html or .md
                         -o takes a .csv for all the runs, or a name with {NAME} in it
   --grid-jobs N         make N of those runs at a time
   --grid-dir DIR        keep the finished runs in DIR, and not in FILE_parts
+  --resume              reuse the runs that an earlier command has finished; by default all run afresh
   --slurm               send the grid to Slurm as a job array, and wait for it
   --sbatch=OPTION       pass an option to sbatch, as in --sbatch=--time=10
   --                    pass all later arguments to the cells, even these
@@ -53,6 +54,7 @@ func runFlags(opts *runner.Options) *flag.FlagSet {
 	flags.Func("grid", "NAME=VALUES", settings(&opts.Grid.Axes))
 	flags.IntVar(&opts.Grid.Jobs, "grid-jobs", 0, "a number")
 	flags.StringVar(&opts.Grid.Dir, "grid-dir", "", "the name of a folder")
+	flags.BoolVar(&opts.Grid.Resume, "resume", false, "")
 	flags.BoolVar(&opts.Grid.Slurm, "slurm", false, "")
 	flags.Func("sbatch", "an option for sbatch", list(&opts.Grid.Sbatch))
 	flags.StringVar(&opts.Part, "grid-part", "", "the version of the file")

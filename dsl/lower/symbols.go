@@ -13,7 +13,6 @@ import (
 	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
-	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
@@ -161,7 +160,7 @@ func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
 		}
 	}
 	if value != nil {
-		p.hostFuncs[name] = layout.DataOf(reads.Watched(name, value))
+		p.hostFuncs[name] = layout.DataOf(value)
 	}
 	return p.hostFuncs[name]
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/gophernb/gophernb/dsl/bundle"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/host"
-	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/dsl/toolchain"
 )
 
@@ -70,7 +69,6 @@ func (l *Loader) findModule() {
 	l.goMod = []byte("module notebook\n\ngo " + strings.TrimPrefix(toolchain.Version(), "go") + "\n")
 	dir, _ := os.Getwd()
 	for below := ""; dir != below; below, dir = dir, filepath.Dir(dir) {
-		reads.Note(reads.Content, filepath.Join(dir, "go.mod"))
 		if goMod, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
 			l.root, l.goMod = dir, goMod
 			l.goSum, _ = os.ReadFile(filepath.Join(dir, "go.sum"))
@@ -241,10 +239,8 @@ func (f importerFunc) Import(path string) (*types.Package, error) { return f(pat
 func (l *Loader) check(all map[string]*listed, p *listed) (*types.Package, error) {
 	result := &loaded{module: p.Module, local: map[string][]byte{}}
 	var files []*ast.File
-	reads.Note(reads.Matches, filepath.Join(p.Dir, "*.go"))
 	for _, name := range p.GoFiles {
 		name = filepath.Join(p.Dir, name)
-		reads.Note(reads.Content, name)
 		text, err := os.ReadFile(name)
 		if err != nil {
 			return nil, err

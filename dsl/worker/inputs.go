@@ -3,7 +3,6 @@ package worker
 import (
 	"sync"
 
-	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/param"
 )
@@ -14,8 +13,6 @@ type Inputs struct {
 	Params []param.Setting
 	// Seeds are those of the last cell.
 	Seeds display.Seeds
-	// Reads are those since the last call, if [Options.Env] has [reads.Watch].
-	Reads []reads.Read
 }
 
 // Inputs returns the inputs of the cells so far. It needs [Options.Watch].
@@ -28,4 +25,4 @@ func watchCell() {
 	display.OnMeasured(sync.OnceFunc(func() { display.Send(display.Output{Mark: display.MeasuredRest}) }))
 }
 
-func takeInputs() Inputs { return Inputs{param.InUse(), display.TakeSeeds(), reads.Take()} }
+func takeInputs() Inputs { return Inputs{param.InUse(), display.TakeSeeds()} }

@@ -1,5 +1,5 @@
 // Package batch carries out many independent runs of this program, on this machine or as a Slurm job array.
-// The result of each is kept in a folder, so that what is finished is never done again.
+// The result of each is kept in a folder, so that a job that was cut short can be taken up again.
 package batch
 
 import (
@@ -69,8 +69,8 @@ type Job struct {
 	Sbatch []string
 	// Workers is how many parts run at once on this machine. Zero means one for each core.
 	Workers int
-	// Vet, if set, is called after waiting for an array that an earlier Run has sent out, and may delete results.
-	Vet func() error
+	// Again tells the user how to take up a job that was cut short. Empty means "Give the same command again".
+	Again string
 	// Log, if set, is told of the progress.
 	Log io.Writer
 }
@@ -83,30 +83,16 @@ type Result struct {
 	Err error
 }
 
-// Run runs the parts that have no result yet, and returns the outcomes of all. A part that fails does not stop the others.
+// Run runs the parts that have no result yet, and returns the outcomes of all.
+// A part that fails does not stop the others.
 // If ctx ends, a job array goes on, and the next Run with the same Dir waits for it.
 func (j Job) Run(ctx context.Context) ([]Result, error) {
-	program, err := os.Executable()
+	r, err := j.start()
 	if err != nil {
 		return nil, err
 	}
 	built, err := firstHash()
 	if err != nil {
-		return nil, err
-	}
-	if j.Slurm {
-		if _, err := exec.LookPath("sbatch"); err != nil {
-			return nil, errors.New("sbatch is not on the PATH: Slurm is used from one of the cluster's login nodes")
-		}
-	}
-	if err := os.MkdirAll(j.Dir, 0o777); err != nil {
-		return nil, err
-	}
-	if j.Log == nil {
-		j.Log = io.Discard
-	}
-	r := &run{Job: j, program: program, reported: time.Now(), failures: map[string]string{}}
-	if r.Dir, err = filepath.Abs(j.Dir); err != nil {
 		return nil, err
 	}
 	due := j.missing()
@@ -119,7 +105,7 @@ func (j Job) Run(ctx context.Context) ([]Result, error) {
 		for _, p := range due {
 			_ = os.Remove(j.Path(p)) // Most may not exist.
 		}
-		return nil, fmt.Errorf("%s was replaced while the parts ran; give the same command again", program)
+		return nil, fmt.Errorf("%s was replaced while the parts ran; give the same command again", r.program)
 	}
 	if err != nil {
 		return nil, err
@@ -134,6 +120,25 @@ func (j Job) Run(ctx context.Context) ([]Result, error) {
 		_ = os.Remove(r.file(p, ".log")) // It only takes room.
 	}
 	return results, nil
+}
+
+// start checks that the job can run, and makes its folder.
+func (j Job) start() (*run, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	if j.Slurm {
+		if _, err := exec.LookPath("sbatch"); err != nil {
+			return nil, errors.New("sbatch is not on the PATH: Slurm is used from one of the cluster's login nodes")
+		}
+	}
+	r := &run{Job: j, program: program, reported: time.Now(), failures: map[string]string{}}
+	r.Dir, err = filepath.Abs(j.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return r, os.MkdirAll(j.Dir, 0o777)
 }
 
 // Finished reports whether a part has its result.
@@ -170,8 +175,10 @@ type run struct {
 	reported time.Time
 }
 
-func (r *run) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(r.Log, "gophernb: "+format+"\n", args...) // There is nowhere to report it.
+func (j Job) say(format string, args ...any) {
+	if j.Log != nil {
+		_, _ = fmt.Fprintf(j.Log, "gophernb: "+format+"\n", args...) // There is nowhere to report it.
+	}
 }
 
 // progress says now and then how many parts are left.

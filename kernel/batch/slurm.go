@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -24,10 +25,7 @@ func (r *run) onSlurm(ctx context.Context) error {
 		return err
 	} else if id != "" {
 		r.say("Slurm job %s is still at work on these parts; waiting for it", id)
-		if err = r.await(ctx, id); err == nil && r.Vet != nil {
-			err = r.Vet()
-		}
-		if err != nil {
+		if err := r.await(ctx, id); err != nil {
 			return err
 		}
 	}
@@ -122,7 +120,8 @@ func (r *run) queued(ctx context.Context) (string, error) {
 func (r *run) await(ctx context.Context, id string) (err error) {
 	defer func() {
 		if err != nil {
-			r.say("Slurm job %s goes on. Give the same command again to collect its results, or end it with: scancel %[1]s", id)
+			again := cmp.Or(r.Again, "Give the same command again")
+			r.say("Slurm job %s goes on. %s to collect its results, or end it with: scancel %[1]s", id, again)
 		}
 	}()
 	start, asked := time.Now(), time.Now()

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/kernel/batch"
 	"github.com/gophernb/gophernb/kernel/export"
 	"github.com/gophernb/gophernb/kernel/notebook"
@@ -26,7 +25,9 @@ type Grid struct {
 	// Dir keeps the finished parts. Empty means NAME_parts in the working directory.
 	Dir string
 	// Jobs is how many points run at once on this machine. Zero means one for each core, or just one if the cells measure.
-	Jobs   int
+	Jobs int
+	// Resume reuses the points that an earlier command has finished.
+	Resume bool
 	Slurm  bool
 	Sbatch []string
 }
@@ -36,14 +37,13 @@ type part struct {
 	Stdout, Stderr string
 	Notebook       json.RawMessage
 	Origin         export.Origin
-	Reads          []reads.Read
 }
 
 func readPart(path string) (p part, err error) {
 	data, err := os.ReadFile(path)
 	if err == nil {
 		if err = json.Unmarshal(data, &p); err != nil {
-			err = fmt.Errorf("%s is damaged, and the same command will make it again: %w", path, err)
+			err = fmt.Errorf("%s is damaged, and the same command with --resume will make it again: %w", path, err)
 		}
 	}
 	return p, err
@@ -75,22 +75,19 @@ func runGrid(nb *notebook.Notebook, input fs.FileInfo, opts Options) (err error)
 	defer stopOnSignal(stop)()
 	g.ctx = ctx
 
-	// A job array that nobody has waited for has left its parts for this command.
-	if err := g.dropStale(!g.job.Slurm); err != nil {
+	unlock, err := g.job.Lock(ctx)
+	if err != nil {
 		return err
 	}
-	g.job.Vet = func() error { return g.dropStale(false) }
-	if kept := len(slices.DeleteFunc(slices.Clone(g.job.Parts), func(p batch.Part) bool { return !g.job.Finished(p) })); kept > 0 {
-		g.console.say(fmt.Sprintf("gophernb: %d of %d parts are finished already, in %s", kept, len(g.points), g.job.Dir))
+	defer unlock()
+	if err := g.prepare(); err != nil {
+		return err
 	}
 	results, err := g.runParts()
 	if err != nil {
 		return err
 	}
-	if err = g.merge(nb.Path, results); g.job.Slurm {
-		err = cmp.Or(err, g.dropStale(true))
-	}
-	return err
+	return g.merge(nb.Path, results)
 }
 
 // checkOutputs says why the results could not be saved.
@@ -122,6 +119,7 @@ func (g *gridRun) plan(nb *notebook.Notebook) {
 	name := strings.TrimSuffix(filepath.Base(nb.Path), filepath.Ext(nb.Path))
 	grid := g.opts.Grid
 	g.job = batch.Job{Name: name, Dir: cmp.Or(grid.Dir, name+"_parts"), Slurm: grid.Slurm, Sbatch: grid.Sbatch, Workers: grid.Jobs, Log: os.Stderr}
+	g.job.Again = "Give the same command with --resume"
 	version := fileVersion(nb)
 	dir, _ := os.Getwd() // Relative names mean other files elsewhere.
 	for _, p := range g.points {
@@ -140,23 +138,35 @@ func fileVersion(nb *notebook.Notebook) string {
 	return batch.Key(data)
 }
 
-// dropStale deletes each finished part that has read something which has changed since.
-// With doubtful, it also deletes those of which that cannot be known.
-func (g *gridRun) dropStale(doubtful bool) error {
-	stamps := map[reads.Source]string{}
-	changed := func(r reads.Read) bool {
-		if stamps[r.Source] == "" {
-			stamps[r.Source] = r.Source.Stamp()
-		}
-		return stamps[r.Source] != r.Stamp || doubtful && r.Kind == reads.Unknown
-	}
+// prepare decides what becomes of the points that earlier commands have finished.
+func (g *gridRun) prepare() error {
+	resume := g.opts.Grid.Resume
+	finished := 0
 	for _, p := range g.job.Parts {
-		path := g.job.Path(p)
-		if kept, err := readPart(path); err != nil || slices.ContainsFunc(kept.Reads, changed) {
-			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
+		if !g.job.Finished(p) {
+			continue
+		}
+		if resume {
+			if _, err := readPart(g.job.Path(p)); err != nil {
+				_ = os.Remove(g.job.Path(p)) // If it stays, merge reports the damage.
+				continue
 			}
 		}
+		finished++
+	}
+	count := fmt.Sprintf("gophernb: %d of %d parts", finished, len(g.points))
+	if resume {
+		if finished > 0 {
+			g.console.say(count + " are finished already, in " + g.job.Dir)
+		}
+		return nil
+	}
+	if err := g.job.SetAside(g.ctx); err != nil {
+		return err
+	}
+	if finished > 0 && finished < len(g.points) { // The user may have meant to go on.
+		previous := filepath.Join(g.job.Dir, batch.PreviousFolder)
+		g.console.say(count + " had results, which are now in " + previous + "; without --resume, all run afresh")
 	}
 	return nil
 }
@@ -212,7 +222,7 @@ func (g *gridRun) merge(source string, results []batch.Result) error {
 		}
 	}
 	if failed > 0 {
-		return fmt.Errorf("%d of %d points failed; the same command runs just those again", failed, len(results))
+		return fmt.Errorf("%d of %d points failed; the same command with --resume runs just those again", failed, len(results))
 	}
 	problems := []error{g.console.problem()}
 	for _, out := range g.opts.Outputs {

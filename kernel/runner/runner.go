@@ -20,7 +20,6 @@ import (
 	"time"
 
 	"github.com/gophernb/gophernb/dsl"
-	"github.com/gophernb/gophernb/dsl/reads"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/kernel/export"
@@ -45,7 +44,7 @@ type Options struct {
 
 func (o Options) validate() error {
 	switch grid := o.Grid; {
-	case grid.Axes == nil && (grid.Slurm || grid.Dir != "" || grid.Jobs != 0):
+	case grid.Axes == nil && (grid.Slurm || grid.Resume || grid.Dir != "" || grid.Jobs != 0):
 		return usagef("there is no grid to run; add --grid NAME=VALUES")
 	case grid.Sbatch != nil && !grid.Slurm:
 		return usagef("--sbatch needs --slurm")
@@ -125,7 +124,7 @@ func Run(path string, opts Options) error {
 	if err != nil {
 		return err
 	}
-	return json.NewEncoder(os.Stdout).Encode(part{stdout.String(), stderr.String(), data, r.origin, r.reads})
+	return json.NewEncoder(os.Stdout).Encode(part{stdout.String(), stderr.String(), data, r.origin})
 }
 
 // A run is one pass over a notebook.
@@ -139,7 +138,6 @@ type run struct {
 
 	watch    bool // Whether the worker reports what follows.
 	origin   export.Origin
-	reads    []reads.Read
 	measured atomic.Bool
 	unnoted  *notebook.Cell // The parameters cell, until the origin has its variables.
 }
@@ -159,9 +157,6 @@ func (r *run) start(opts Options) (err error) {
 	}
 	r.watch, r.origin.Args = r.record != nil || opts.Check || opts.Params != nil, opts.Args
 	settings := worker.Options{Args: append([]string{r.nb.Path}, opts.Args...), Unlimited: true, Watch: r.watch}
-	if opts.Part != "" {
-		settings.Env = []string{reads.Watch}
-	}
 	if r.nb.Script {
 		settings.Stdin = os.Stdin
 	} else {
@@ -324,7 +319,7 @@ func (r *run) event(c *notebook.Cell, e worker.Event) {
 
 // note adds a cell's inputs to the origin. A worker that has been replaced knows only the later ones.
 func (r *run) note(inputs worker.Inputs) {
-	r.origin.Seeds, r.reads = r.origin.Seeds.With(inputs.Seeds), append(r.reads, inputs.Reads...)
+	r.origin.Seeds = r.origin.Seeds.With(inputs.Seeds)
 	for _, s := range inputs.Params {
 		if !slices.Contains(r.origin.Params, s) {
 			r.origin.Params = append(r.origin.Params, s)

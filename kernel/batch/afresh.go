@@ -1,0 +1,81 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+)
+
+// PreviousFolder is where, in a job's folder, [Job.SetAside] puts the results of the run before.
+const PreviousFolder = "previous"
+
+// Lock waits until no other process has locked the same parts in the same folder.
+// Two commands would otherwise take each other's results, although their environments may differ.
+func (j Job) Lock(ctx context.Context) (unlock func(), err error) {
+	if err := os.MkdirAll(j.Dir, 0o777); err != nil {
+		return nil, err
+	}
+	var keys [][]byte
+	for _, p := range j.Parts {
+		keys = append(keys, []byte(p.Key))
+	}
+	locked := make(chan func(), 1)
+	go func() {
+		unlock, err := lockedfile.MutexAt(filepath.Join(j.Dir, Key(keys...)+".lock")).Lock()
+		if err != nil { // The file systems of some clusters have no locks.
+			unlock = func() {}
+		}
+		locked <- unlock
+	}()
+	slow := time.After(time.Second)
+	for {
+		select {
+		case unlock := <-locked:
+			return unlock, nil
+		case <-slow:
+			j.say("waiting for another command that runs the same parts in %s", j.Dir)
+		case <-ctx.Done():
+			go func() { (<-locked)() }()
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// SetAside moves the results of the parts into [PreviousFolder], so that Run makes all of them again.
+// It fails while an array of an earlier Run is in Slurm's queue, because that array's results would pass for new ones.
+func (j Job) SetAside(ctx context.Context) error {
+	if j.Slurm {
+		r, err := j.start()
+		if err != nil {
+			return err
+		}
+		id, err := r.queued(ctx)
+		if err != nil {
+			return err
+		}
+		if id != "" {
+			return fmt.Errorf("the Slurm job %s of an earlier command is still at work in %s: "+
+				"collect its results with --resume, or end it with: scancel %[1]s", id, j.Dir)
+		}
+	}
+	previous := filepath.Join(j.Dir, PreviousFolder)
+	for _, p := range j.Parts {
+		if !j.Finished(p) {
+			continue
+		}
+		if err := os.MkdirAll(previous, 0o777); err != nil {
+			return err
+		}
+		err := os.Rename(j.Path(p), filepath.Join(previous, filepath.Base(j.Path(p))))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}

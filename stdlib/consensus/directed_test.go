@@ -83,6 +83,37 @@ func TestRaftIgnoresAnswersFromEarlierTerms(t *testing.T) {
 	}
 }
 
+// Node 3 leads term 1 among five servers, and has three entries. No acknowledged index need be the one to commit.
+func TestRaftCommitsTheLargestIndexOnAMajority(t *testing.T) {
+	for _, c := range []struct{ first, second, want int }{{1, 3, 1}, {2, 3, 2}, {3, 2, 2}, {3, 3, 3}, {0, 3, 0}} {
+		var s stage
+		for seq := range int32(3) {
+			request := consensus.Request{Command: consensus.Command{Client: 5, Seq: seq + 1}}
+			s.lines = append(s.lines, line{201, 5, request})
+		}
+		s.lines = append(s.lines,
+			line{203, 1, consensus.Appended{Term: 1, Index: c.first, OK: true}},
+			line{204, 2, consensus.Appended{Term: 1, Index: c.second, OK: true}})
+		if got := applied(s.play(consensus.Raft(consensus.Cluster{Servers: 5, Timeout: 100}), 210)); got != c.want {
+			t.Errorf("followers that hold %d and %d entries had %d applied, want %d", c.first, c.second, got, c.want)
+		}
+	}
+}
+
+// This is figure 8 of the paper. Node 3 leads term 2, with one entry from term 1 and one of its own.
+func TestRaftCommitsAnOldEntryOnlyWithANewOne(t *testing.T) {
+	for acknowledged, want := range []int{0, 0, 2} {
+		s := stage{lines: []line{
+			{1, 1, consensus.Append{Term: 1, Entries: []consensus.Entry{{Term: 1}}}},
+			{205, 5, consensus.Request{Command: consensus.Command{Client: 5, Seq: 1}}},
+			{207, 1, consensus.Appended{Term: 2, Index: acknowledged, OK: true}},
+		}}
+		if got := applied(s.play(consensus.Raft(consensus.Cluster{Servers: 3, Timeout: 100}), 210)); got != want {
+			t.Errorf("a follower that holds %d entries had %d applied, want %d", acknowledged, got, want)
+		}
+	}
+}
+
 func TestPBFTViewChangeRules(t *testing.T) {
 	p := consensus.PBFT(consensus.Cluster{Servers: 4})
 	claim := consensus.PrePrepare{Seq: 1}.Claim()

@@ -7,10 +7,10 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// Raft replicates a log. A server that hears from no leader stands for election in a new term, and wins with the
-// votes of a majority, none of which has a better log. The leader appends each request to its log and copies it
-// to the others. An entry of the leader's own term that a majority has stored is committed, with all before it.
-// Reads go through the log too. There are no snapshots and no changes of membership.
+// Raft replicates a log. A server that hears from no leader stands for election in a new term. It wins with the votes
+// of a majority, none of which has a more up-to-date log. The leader appends each request to its log and copies it to
+// the followers. When a majority has stored an entry of the leader's own term, that entry and all earlier ones are
+// committed. Reads go through the log too. There are no snapshots and no changes of membership.
 //
 // Model: a complete graph. Servers crash, restart and pause; links lose, duplicate, reorder and partition.
 // Term, vote and log are in stable storage.
@@ -26,7 +26,7 @@ func Raft(cluster Cluster) sim.Protocol {
 	return cluster.Serve(1, func(cluster Cluster) sim.Node { return NewRaftNode(cluster) })
 }
 
-// NewRaftNode returns one server, for a variant of Raft to embed. It takes the cluster that [Cluster.Serve] hands out.
+// NewRaftNode returns one server, for a variant of Raft to embed. Its cluster is the one that [Cluster.Serve] passes.
 func NewRaftNode(cluster Cluster) *RaftNode { return &RaftNode{cluster: cluster} }
 
 // An Entry is a command in a log, with the term of the leader that put it there.
@@ -44,14 +44,15 @@ type Vote struct {
 	Granted bool
 }
 
-// Append has a follower store the entries that follow PrevIndex, if its entry there is of PrevTerm.
-// With no entries it is a heartbeat.
+// Append is the paper's AppendEntries. It asks a follower to store the entries that follow PrevIndex, provided that the
+// follower's entry at PrevIndex is from PrevTerm. Commit is the leader's commit index. With no entries, it is a heartbeat.
 type Append struct {
 	Term, PrevIndex, PrevTerm, Commit int
 	Entries                           []Entry
 }
 
-// Appended answers [Append]. If OK, the logs agree up to Index. If not, the leader should try the entries after Index.
+// Appended answers [Append]. If OK is true, the two logs agree up to Index.
+// Otherwise the leader should try again with the entries after Index.
 type Appended struct {
 	Term, Index int
 	OK          bool
@@ -74,7 +75,7 @@ func (m Appended) String() string {
 	return fmt.Sprintf("Appended(#%d)", m.Index)
 }
 
-// RaftDisk is what a server keeps through a crash.
+// RaftDisk is the paper's persistent state, which a server keeps through a crash.
 type RaftDisk struct {
 	Term     int
 	VotedFor int     // 0 for nobody
@@ -94,86 +95,108 @@ const maxEntries = 64
 type RaftNode struct {
 	*RaftDisk
 	Role  string // "follower", "candidate" or "leader"
-	Store Store  // has applied all entries known to be committed
+	Store Store  // applies each entry as soon as it is committed, so Store.Applied() is the commit index
 
-	cluster     Cluster
-	timer       sim.Timer // a leader's heartbeat, or another's election time-out
-	voters      []int     // of a candidate
-	next, match []int     // of a leader, by server: the next index to send, and the last known to be stored
+	cluster Cluster
+	timer   sim.Timer // a leader's next heartbeat, or any other server's election time-out
+	voters  []int     // the servers that have voted for this candidate
+
+	// A leader keeps these for each server, by id.
+	next  []int // nextIndex: the next entry to send to the server
+	match []int // matchIndex: the last entry that the server is known to have stored
 }
 
-// Start begins as a follower, with what is in stable storage.
+// Start loads the persistent state and makes the server a follower.
 func (n *RaftNode) Start(c *sim.Ctx) {
 	n.RaftDisk = c.Disk("raft", func() any { return &RaftDisk{Log: []Entry{{}}} }).(*RaftDisk)
 	n.become(c, "follower")
 }
 
-// Receive first catches up with the term of a message, and then handles it.
+// Receive handles a message or a timer. A message from another server first brings this server's term up to date.
 func (n *RaftNode) Receive(c *sim.Ctx, from int, msg any) {
 	switch m := msg.(type) {
 	case electionTimeout:
-		n.stand(c)
+		n.startElection(c)
 	case RequestVote:
-		n.observe(c, m.Term)
-		c.Send(from, Vote{n.Term, n.vote(c, from, m)})
+		n.updateTerm(c, m.Term)
+		granted := n.vote(c, from, m)
+		c.Send(from, Vote{Term: n.Term, Granted: granted})
 	case Vote:
-		if n.observe(c, m.Term); n.Role == "candidate" && m.Term == n.Term && m.Granted {
+		n.updateTerm(c, m.Term)
+		if n.Role == "candidate" && m.Term == n.Term && m.Granted {
 			n.countVote(c, from)
 		}
 	case Request:
-		n.request(c, m.Command)
+		n.handleRequest(c, m.Command)
 	case heartbeat:
 		n.replicate(c)
 	case Append:
-		n.observe(c, m.Term)
-		c.Send(from, n.append(c, m))
+		n.updateTerm(c, m.Term)
+		c.Send(from, n.appendEntries(c, m))
 	case Appended:
-		if n.observe(c, m.Term); n.Role == "leader" && m.Term == n.Term {
-			n.appended(c, from, m)
+		n.updateTerm(c, m.Term)
+		if n.Role == "leader" && m.Term == n.Term {
+			n.handleAppended(c, from, m)
 		}
 	}
 }
 
-func (n *RaftNode) observe(c *sim.Ctx, term int) {
-	if term > n.Term {
-		n.Term, n.VotedFor = term, 0
-		if n.Role != "follower" {
-			n.become(c, "follower")
-		}
+// updateTerm follows the rule for all servers: a server that sees a later term adopts it and becomes a follower.
+func (n *RaftNode) updateTerm(c *sim.Ctx, term int) {
+	if term <= n.Term {
+		return
+	}
+	n.Term = term
+	n.VotedFor = 0
+	if n.Role != "follower" {
+		n.become(c, "follower")
 	}
 }
 
-// become takes a role, or keeps it, and starts its timer afresh.
+// become gives the server a role, which may be the one that it has already, and restarts the timer of that role.
 func (n *RaftNode) become(c *sim.Ctx, role string) {
 	if n.Role != role {
 		n.Role = role
 		c.SetState(role)
 	}
 	c.Cancel(n.timer)
-	if timeout := n.cluster.Timeout; role == "leader" {
+	timeout := n.cluster.Timeout
+	if role == "leader" {
 		n.timer = c.After(timeout/4, heartbeat{})
 	} else {
+		// A random time-out makes it unlikely that two candidates split the vote again and again.
 		n.timer = c.After(timeout+c.Rand(timeout), electionTimeout{})
 	}
 }
 
-func (n *RaftNode) last() int { return len(n.Log) - 1 }
+func (n *RaftNode) lastIndex() int { return len(n.Log) - 1 }
+
+func (n *RaftNode) lastTerm() int { return n.Log[n.lastIndex()].Term }
+
+func (n *RaftNode) commitIndex() int { return n.Store.Applied() }
 
 func (n *RaftNode) majority() int { return n.cluster.Servers/2 + 1 }
 
-func (n *RaftNode) stand(c *sim.Ctx) {
+// Leader election (section 5.2 of the paper).
+
+// startElection begins a new term, in which the server votes for itself and asks the others for their votes.
+func (n *RaftNode) startElection(c *sim.Ctx) {
 	n.Term++
-	n.VotedFor, n.voters = c.ID(), nil
+	n.VotedFor = c.ID()
+	n.voters = nil
 	n.become(c, "candidate")
-	n.cluster.Tell(c, RequestVote{n.Term, n.last(), n.Log[n.last()].Term})
+	n.cluster.Tell(c, RequestVote{Term: n.Term, LastIndex: n.lastIndex(), LastTerm: n.lastTerm()})
 	n.countVote(c, c.ID())
 }
 
-// vote grants one vote a term, to a candidate whose log is at least as up to date.
-func (n *RaftNode) vote(c *sim.Ctx, candidate int, m RequestVote) bool {
-	lastTerm := n.Log[n.last()].Term
-	behind := m.LastTerm < lastTerm || m.LastTerm == lastTerm && m.LastIndex < n.last()
-	if m.Term < n.Term || behind || n.VotedFor != 0 && n.VotedFor != candidate {
+// vote grants at most one vote in a term, and only to a candidate whose log is at least as up to date as this server's.
+func (n *RaftNode) vote(c *sim.Ctx, candidate int, m RequestVote) (granted bool) {
+	if m.Term < n.Term {
+		return false
+	}
+	mayVote := n.VotedFor == 0 || n.VotedFor == candidate
+	upToDate := m.LastTerm > n.lastTerm() || (m.LastTerm == n.lastTerm() && m.LastIndex >= n.lastIndex())
+	if !mayVote || !upToDate {
 		return false
 	}
 	n.VotedFor = candidate
@@ -181,35 +204,40 @@ func (n *RaftNode) vote(c *sim.Ctx, candidate int, m RequestVote) bool {
 	return true
 }
 
+// countVote makes the candidate leader once a majority has voted for it. A duplicate of a vote counts once.
 func (n *RaftNode) countVote(c *sim.Ctx, voter int) {
 	if !slices.Contains(n.voters, voter) {
 		n.voters = append(n.voters, voter)
 	}
-	if len(n.voters) >= n.majority() {
-		Lead(c, n.Term)
-		n.next = slices.Repeat([]int{n.last() + 1}, n.cluster.Servers+1)
-		n.match = make([]int, n.cluster.Servers+1)
-		n.replicate(c)
+	if len(n.voters) < n.majority() {
+		return
 	}
+	Lead(c, n.Term)
+	n.next = slices.Repeat([]int{n.lastIndex() + 1}, n.cluster.Servers+1)
+	n.match = make([]int, n.cluster.Servers+1)
+	n.replicate(c)
 }
 
-func (n *RaftNode) request(c *sim.Ctx, m Command) {
+// Log replication (section 5.3 of the paper).
+
+// handleRequest has a leader append a client's command to its log. Other servers ignore the request.
+func (n *RaftNode) handleRequest(c *sim.Ctx, command Command) {
 	switch {
 	case n.Role != "leader":
 		c.Discard()
-	case n.Store.Seen(m):
-		n.Store.Answer(c, m, c.ID())
+	case n.Store.Seen(command): // the client has missed the reply and asks again
+		n.Store.Answer(c, command, c.ID())
 	default:
-		n.Log = append(n.Log, Entry{n.Term, m})
+		n.Log = append(n.Log, Entry{Term: n.Term, Command: command})
 		n.replicate(c)
-		n.commit(c, n.last()) // a lone server is a majority
+		n.advanceCommitIndex(c) // in a cluster of one, the leader alone is a majority
 	}
 }
 
-// replicate sends every follower what it has not been sent, if only a heartbeat.
+// replicate sends each follower the entries that it has not been sent yet, or a heartbeat if there are none.
 func (n *RaftNode) replicate(c *sim.Ctx) {
 	n.become(c, "leader")
-	n.match[c.ID()] = n.last()
+	n.match[c.ID()] = n.lastIndex()
 	for id := 1; id <= n.cluster.Servers; id++ {
 		if id != c.ID() {
 			n.sendEntries(c, id)
@@ -217,77 +245,105 @@ func (n *RaftNode) replicate(c *sim.Ctx) {
 	}
 }
 
-// sendEntries counts on its message to arrive. If it does not, the follower refuses the next one.
-func (n *RaftNode) sendEntries(c *sim.Ctx, id int) {
-	prev := n.next[id] - 1
-	m := Append{n.Term, prev, n.Log[prev].Term, n.Store.Applied(), nil}
-	if prev < n.last() {
-		n.next[id] = min(prev+maxEntries, n.last()) + 1
-		m.Entries = n.Log[prev+1 : n.next[id]]
+// sendEntries sends one Append to a follower, and advances the follower's next index without waiting for the answer.
+// If the message is lost, the follower refuses the next Append, and handleAppended moves the index back.
+func (n *RaftNode) sendEntries(c *sim.Ctx, follower int) {
+	prev := n.next[follower] - 1
+	m := Append{Term: n.Term, PrevIndex: prev, PrevTerm: n.Log[prev].Term, Commit: n.commitIndex()}
+	if prev < n.lastIndex() {
+		last := min(prev+maxEntries, n.lastIndex())
+		m.Entries = n.Log[prev+1 : last+1]
+		n.next[follower] = last + 1
 	}
-	c.Send(id, m)
+	c.Send(follower, m)
 }
 
-func (n *RaftNode) append(c *sim.Ctx, m Append) Appended {
+// appendEntries is the follower's side of replication. The numbers are those of the rules in figure 2.
+func (n *RaftNode) appendEntries(c *sim.Ctx, m Append) Appended {
+	// 1. Refuse the leader of an earlier term.
 	if m.Term < n.Term {
-		return Appended{Term: n.Term}
+		return Appended{Term: n.Term, OK: false}
 	}
 	n.become(c, "follower")
-	if m.PrevIndex > n.last() {
-		return Appended{n.Term, n.last(), false}
+
+	// 2. Refuse unless the log has an entry at PrevIndex whose term is PrevTerm.
+	if m.PrevIndex > n.lastIndex() {
+		return Appended{Term: n.Term, Index: n.lastIndex(), OK: false}
 	}
-	if wrong := n.Log[m.PrevIndex].Term; wrong != m.PrevTerm {
-		index := m.PrevIndex
-		for index > n.Store.Applied() && n.Log[index].Term == wrong { // skip that whole term
-			index--
-		}
-		return Appended{n.Term, index, false}
+	if n.Log[m.PrevIndex].Term != m.PrevTerm {
+		return Appended{Term: n.Term, Index: n.beforeTermOf(m.PrevIndex), OK: false}
 	}
+
+	// 3 and 4. Delete a conflicting entry and all that follow it, and append the entries that are new.
+	// Without a conflict nothing is deleted, because this may be an old message that a later one has overtaken.
 	index := m.PrevIndex
 	for _, entry := range m.Entries {
-		// Only a conflict cuts the log short: this may be an old message that has been overtaken.
-		if index++; index > n.last() || n.Log[index].Term != entry.Term {
+		index++
+		alreadyStored := index <= n.lastIndex() && n.Log[index].Term == entry.Term
+		if !alreadyStored {
 			n.Log = append(n.Log[:index], entry)
 		}
 	}
-	n.apply(c, min(m.Commit, index))
-	return Appended{n.Term, index, true}
+
+	// 5. Commit what the leader has committed, as far as this message shows the two logs to agree.
+	n.commit(c, min(m.Commit, index))
+	return Appended{Term: n.Term, Index: index, OK: true}
 }
 
-func (n *RaftNode) appended(c *sim.Ctx, id int, m Appended) {
+// beforeTermOf steps back from a conflicting entry over all the uncommitted entries of the same term.
+// The leader tries again from there, so a conflict costs one round trip for each term, and not one for each entry.
+func (n *RaftNode) beforeTermOf(index int) int {
+	term := n.Log[index].Term
+	for index > n.commitIndex() && n.Log[index].Term == term {
+		index--
+	}
+	return index
+}
+
+// handleAppended has the leader note how far a follower's log matches its own, and send what the follower still lacks.
+func (n *RaftNode) handleAppended(c *sim.Ctx, follower int, m Appended) {
 	if m.OK {
-		n.match[id] = max(n.match[id], m.Index)
-		n.commit(c, m.Index)
+		n.match[follower] = max(n.match[follower], m.Index)
+		n.advanceCommitIndex(c)
 	} else {
-		n.next[id] = min(n.next[id], m.Index+1)
+		n.next[follower] = min(n.next[follower], m.Index+1)
 	}
-	if n.next[id] <= n.last() {
-		n.sendEntries(c, id)
+	if n.next[follower] <= n.lastIndex() {
+		n.sendEntries(c, follower)
 	}
 }
 
-// commit applies the log up to index, if a majority has stored it. An entry of an earlier term is never committed
-// by that count alone, since a later leader could still replace it.
-func (n *RaftNode) commit(c *sim.Ctx, index int) {
-	if index <= n.Store.Applied() || n.Log[index].Term != n.Term {
-		return
+// advanceCommitIndex follows the leader's last rule in figure 2: it commits up to the largest index N that a majority
+// has stored, provided that entry N is from the current term. An entry of an earlier term is never committed by
+// counting its replicas, because a later leader could still replace it (figure 8 of the paper).
+func (n *RaftNode) advanceCommitIndex(c *sim.Ctx) {
+	index := n.commitIndex()
+	for n.replicas(index+1) >= n.majority() {
+		index++
 	}
-	stored := 0
+	if n.Log[index].Term == n.Term {
+		n.commit(c, index)
+	}
+}
+
+// replicas counts the servers that the leader knows to have stored the entry at an index.
+func (n *RaftNode) replicas(index int) int {
+	count := 0
 	for _, match := range n.match {
 		if match >= index {
-			stored++
+			count++
 		}
 	}
-	if stored >= n.majority() {
-		n.apply(c, index)
-	}
+	return count
 }
 
-func (n *RaftNode) apply(c *sim.Ctx, index int) {
-	for n.Store.Applied() < index {
-		m := n.Log[n.Store.Applied()+1].Command
-		if n.Store.Apply(c, m); n.Role == "leader" {
-			n.Store.Answer(c, m, c.ID())
+// commit applies the log to the store, up to an index. A leader also answers the clients.
+func (n *RaftNode) commit(c *sim.Ctx, index int) {
+	for n.commitIndex() < index {
+		command := n.Log[n.commitIndex()+1].Command
+		n.Store.Apply(c, command)
+		if n.Role == "leader" {
+			n.Store.Answer(c, command, c.ID())
 		}
 	}
 }

@@ -115,6 +115,30 @@ func TestBullyCounts(t *testing.T) {
 	}
 }
 
+func TestTheHighestBullyWaitsForNoTimeOut(t *testing.T) {
+	const timeout = 1000
+	for name, s := range map[string]sim.Scenario{
+		"woken by the lowest":  sim.Complete(5).Wake(1),
+		"woken by the second":  sim.Complete(5).Wake(4),
+		"asked while it leads": sim.Complete(5),
+	} {
+		run := s.Run(election.Bully(timeout))
+		if err := election.CheckLargest(run); err != nil || run.Time > 3 {
+			t.Errorf("%s: %v: %v", name, run, err)
+		}
+	}
+}
+
+func TestBullyStaysQuadraticUnderUnevenDelays(t *testing.T) {
+	const n = 100
+	for _, s := range []sim.Scenario{sim.Complete(n), sim.Complete(n).Wake(1)} {
+		run := s.Async(1, 9).Run(election.Bully(18))
+		if err := election.CheckLargest(run); err != nil || run.Messages > 6*n*n {
+			t.Errorf("%v: %v", run, err)
+		}
+	}
+}
+
 func TestBullyUnderCrashesAndRestarts(t *testing.T) {
 	checked, restarts, retries := 0, 0, 0
 	for seed := range 2 * schedules {

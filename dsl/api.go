@@ -13,7 +13,7 @@ type Cell struct {
 	Line int
 	// Script marks a cell whose process ends after the run: a failure in any of its goroutines ends the script.
 	Script bool
-	// Trusted marks a cell that tests the others, in a [Confined] session.
+	// Trusted marks a cell that tests the others, in a session that grades.
 	Trusted bool
 }
 
@@ -35,6 +35,8 @@ type Options struct {
 	// Committed is called with each cell that has changed the declarations, before its statements run.
 	// These are the cells to give to [Session.Restore].
 	Committed func(Cell)
+	// Restrictions, if set, make this a session for code that is not trusted.
+	Restrictions *Restrictions
 }
 
 // A Completion offers replacements for the bytes from Start to End of a cell.

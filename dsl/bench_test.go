@@ -14,6 +14,8 @@ import (
 	yaegi "github.com/traefik/yaegi/interp"
 	"github.com/traefik/yaegi/stdlib"
 	"golang.org/x/tools/txtar"
+
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 )
 
 // Each benchmark here runs a peer beside gophernb and reports the ratio of their times. Run them with -benchtime 1x.
@@ -129,6 +131,7 @@ func newTestSession(b testing.TB) *Session {
 	if err != nil {
 		b.Fatal(err)
 	}
+	hostingtest.Install(b, s.Host())
 	return s
 }
 

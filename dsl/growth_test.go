@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"runtime/metrics"
 	"strconv"
 	"strings"
 	"testing"
@@ -113,4 +114,10 @@ func BenchmarkGrowth(b *testing.B) {
 			b.ReportMetric(float64(live)/1e6, "MB-kept")
 		})
 	}
+}
+
+func metric(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
 }

@@ -23,7 +23,7 @@ func (i importer) Import(path string) (*types.Package, error) {
 		return nil, errors.New("gonb's packages work only in gonb; here, give Show a plot.HTML, plot.Markdown or plot.SVG, or an image")
 	case host.Has(path) || path == "unsafe":
 		return i.bundle.Import(path)
-	case i.admit != nil:
+	case i.options.Restrictions != nil:
 		return nil, errors.New("a lab can import only what is built into gophernb")
 	}
 	ctx := context.Background()

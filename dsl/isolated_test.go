@@ -1,6 +1,10 @@
 package dsl
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/gophernb/gophernb/dsl/isolation"
+)
 
 func TestIsolation(t *testing.T) {
 	s := newTestSession(t)
@@ -26,7 +30,7 @@ func TestIsolation(t *testing.T) {
 		`slices.ContainsFunc(n.seen, func(int) bool { count++; return true })`: false,
 	} {
 		mustRun(t, s, "func act(n *Node, c *sim.Ctx) { "+body+" }")
-		if got := isIsolated(s.lowerer.Value("fn").Interface()); got != want {
+		if got := isolation.IsIsolated(s.lowerer.Value("fn").Interface()); got != want {
 			t.Errorf("%s: got %t", body, got)
 		}
 	}
@@ -38,7 +42,7 @@ func TestIsolation(t *testing.T) {
 		`count++`: false,
 	} {
 		mustRun(t, s, "func act(n *Node, c *sim.Ctx) { "+body+" }")
-		if got := isDeterministic(s.lowerer.Value("fn").Interface()); got != want {
+		if got := isolation.IsDeterministic(s.lowerer.Value("fn").Interface()); got != want {
 			t.Errorf("%s: deterministic is %t", body, got)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -29,6 +30,7 @@ func newDesk(t testing.TB, cells ...string) *desk {
 	if d.Session, err = dsl.New(dsl.Options{Committed: func(c dsl.Cell) { d.committed = append(d.committed, c) }}); err != nil {
 		t.Fatal(err)
 	}
+	hostingtest.Install(t, d.Host())
 	for _, source := range cells {
 		d.prints(source)
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gophernb/gophernb/internal/hosting"
 )
 
 // runVariable makes the test binary run the Go file that it names, and nothing else.
@@ -34,6 +36,7 @@ func runFile(file string) int {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
+	hosting.Install(s.Host())
 	os.Args = []string{file}
 	cells := strings.Split(string(text), "\n// %%\n")
 	for i, source := range cells {

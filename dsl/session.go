@@ -17,12 +17,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/dsl/prelude/show"
 	"github.com/gophernb/gophernb/dsl/rt"
-	"github.com/gophernb/gophernb/stdlib/bench"
-	explore "github.com/gophernb/gophernb/stdlib/check"
 	"github.com/gophernb/gophernb/stdlib/display"
-	"github.com/gophernb/gophernb/stdlib/interrupt"
-	"github.com/gophernb/gophernb/stdlib/sim"
-	"github.com/gophernb/gophernb/stdlib/simt"
 )
 
 // A Session evaluates cells, one at a time. Cells print to os.Stdout and os.Stderr,
@@ -32,8 +27,8 @@ type Session struct {
 	tiers   *tiers
 	running atomic.Pointer[execution]
 	fatal   atomic.Pointer[rt.Signal] // has ended the script
-	// admit is set if the session is [Confined].
-	admit func(*check.Change) []cell.Error
+	// typeNames has a lock of its own, because running code asks it.
+	typeNames typeNames
 
 	mu           sync.Mutex // guards what follows; it is not held while a cell runs
 	bundle       *bundle.Bundle
@@ -41,7 +36,7 @@ type Session struct {
 	scope        *check.Scope
 	lowerer      *lower.Lowerer
 	modules      *modules.Loader
-	typeNames    *typeNames
+	hidden       []string    // the names that HideAllBut has hidden, and no later cell has declared yet
 	initializers []*ir.Func  // of the packages that the loader has added
 	groups       []*rt.Group // of the cells whose goroutines go on
 	recent       []*ir.Func  // what the last few cells ran, whose machine code serves if one is run again
@@ -69,16 +64,11 @@ func New(options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options.Restrictions != nil {
+		tiers = options.Restrictions.tiers()
+	}
 	s := &Session{options: options, tiers: tiers, bundle: b, files: cell.NewFiles(b.Fset)}
 	s.reset()
-	interrupt.SetHook(rt.Poll)
-	interrupt.SetCarrier(rt.Carry)
-	interrupt.SetOwners(func() interrupt.Owner { return rt.Current().Group() })
-	simt.SetInterpreter(rt.InterpreterState, rt.Place)
-	bench.SetTier(tiers)
-	sim.SetIsolationProof(isIsolated)
-	explore.SetDeterminismProof(isDeterministic)
-	score.Try = tryWithTraceback
 	return s, nil
 }
 
@@ -88,11 +78,10 @@ func (s *Session) reset() {
 		group.Stop(&rt.Signal{Kind: rt.Ended})
 	}
 	score.Reset()
-	s.typeNames = newTypeNames()
-	sim.SetTypeLookup(s.typeNames.has)
+	s.typeNames.clear()
 	s.modules, s.initializers = modules.New(s.bundle, s.addModule), nil
 	s.scope = check.NewScope(s.files, importer{s})
-	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Hooks: map[string]any{
+	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Replace: s.replacement, Hooks: map[string]any{
 		check.HookShow: func(values ...any) {
 			if x := s.running.Load(); x != nil {
 				x.result.Store(new(show.Result(values, x.change.EndsInError)))
@@ -192,7 +181,7 @@ func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.
 	if len(errs) == 0 {
 		x.change, errs = s.scope.Check(parsed)
 	}
-	if len(errs) == 0 && s.admit != nil {
+	if len(errs) == 0 && s.options.Restrictions != nil {
 		errs = s.admit(x.change)
 	}
 	if len(errs) == 0 {
@@ -245,8 +234,13 @@ func (s *Session) lose(cellName string, names []string, reason func(name string)
 
 // Interrupt stops the running cell and its goroutines. It may be called from any goroutine.
 func (s *Session) Interrupt() {
+	s.Stop(&rt.Signal{Kind: rt.Interrupted, Message: "interrupted"})
+}
+
+// Stop is Interrupt with another reason.
+func (s *Session) Stop(reason *rt.Signal) {
 	if x := s.running.Load(); x != nil {
-		x.group.Stop(&rt.Signal{Kind: rt.Interrupted, Message: "interrupted"})
+		x.group.Stop(reason)
 	}
 }
 

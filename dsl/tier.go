@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gophernb/gophernb/dsl/ballast"
 	"github.com/gophernb/gophernb/dsl/interp"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
@@ -36,7 +37,6 @@ type tiers struct {
 	engine   *interp.Engine
 	compiler *native.Compiler // nil if nothing is to be compiled
 	explain  sync.Once
-	heap     heap
 
 	mu      sync.Mutex
 	cell    []*ir.Func // what the running cell runs
@@ -79,7 +79,7 @@ func (t *tiers) run(funcs []*ir.Func, returned *atomic.Int64) {
 			panic(err)
 		}
 	}
-	defer t.heap.tend()()
+	defer ballast.Tend()()
 	for _, fn := range funcs {
 		t.engine.Call(fn)
 		returned.Add(1)
@@ -118,7 +118,7 @@ func (t *tiers) deep(fn *ir.Func, urgent bool) {
 	}
 }
 
-// Compile implements [bench.Tier].
+// Compile implements [hosting.Host].
 func (t *tiers) Compile(fns ...any) error {
 	if t.compiler == nil {
 		return errSwitchedOff
@@ -135,5 +135,5 @@ func (t *tiers) Compile(fns ...any) error {
 	return t.compiler.Compile(funcs, cell)
 }
 
-// Interpreted implements [bench.Tier].
+// Interpreted implements [hosting.Host].
 func (t *tiers) Interpreted() int64 { return t.engine.Interpreted() }

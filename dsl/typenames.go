@@ -7,15 +7,19 @@ import (
 	"github.com/gophernb/gophernb/dsl/check"
 )
 
-// typeNames are those of all types that a session's code can use: its own, local ones too, and those of the packages that it imports.
+// typeNames holds the names of all types that a session's code can use: its own, including local ones,
+// and those of the packages that it imports.
 type typeNames struct {
 	mu       sync.Mutex
 	declared map[string]bool
 	packages map[*types.Package]bool
 }
 
-func newTypeNames() *typeNames {
-	return &typeNames{declared: map[string]bool{}, packages: map[*types.Package]bool{}}
+func (n *typeNames) clear() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.declared = map[string]bool{}
+	n.packages = map[*types.Package]bool{}
 }
 
 func (n *typeNames) add(u *check.Unit) {

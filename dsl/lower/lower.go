@@ -30,6 +30,8 @@ type Config struct {
 	Files  *cell.Files
 	// Hooks has the functions of [check.Hooks], by name.
 	Hooks map[string]any
+	// Replace returns what cells get in place of a library function or variable, or nil if they get the real one.
+	Replace func(name string) any
 	// Define gives a closure its body, or a new one.
 	Define func(*ir.Closure, *ir.Func)
 }

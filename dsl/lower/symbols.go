@@ -13,7 +13,6 @@ import (
 	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
-	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
 
@@ -144,7 +143,7 @@ func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
 	if obj.Pkg().Path() == "net/rpc" && strings.HasPrefix(obj.Name(), "Register") {
 		p.servesRPC.Store(true)
 	}
-	value := rt.Replacement(name)
+	value := p.Replace(name)
 	switch recv := fn.Signature.Recv(); {
 	case value != nil:
 	case obj.Pkg() == check.Hooks:
@@ -204,7 +203,7 @@ func (p *Plan) global(g *ssa.Global) unsafe.Pointer {
 		p.variables[g.String()] = p.variable(g.String(), t)
 		return p.variables[g.String()].address
 	}
-	if address := rt.Replacement(g.String()); address != nil {
+	if address := p.Replace(g.String()); address != nil {
 		return layout.DataOf(address)
 	}
 	return layout.DataOf(host.Lookup(path, g.Name()))

@@ -2,6 +2,9 @@ package rt
 
 import "unsafe"
 
+// Frames returns the calls of cells' functions that the calling goroutine is in, innermost first.
+func Frames() []Frame { return Current().trace().Frames() }
+
 // InterpreterState returns a hash of where the calling goroutine's interpreted calls are.
 func InterpreterState() (hash uint64) {
 	for a := Current().top; a != nil; a = a.parent {

@@ -98,8 +98,8 @@ func otherStacks() []string {
 // ourGoroutines is how many goroutines gophernb had for itself when they were last looked at.
 var ourGoroutines atomic.Int64
 
-// countGoroutines is runtime.NumGoroutine without gophernb's own. Among very many, it does not look again for which those are.
-func countGoroutines() int {
+// CountGoroutines is runtime.NumGoroutine without gophernb's own. Among very many, it does not look again for which those are.
+func CountGoroutines() int {
 	if n, ours := runtime.NumGoroutine(), int(ourGoroutines.Load()); n > 1000 && ours > 0 {
 		return n - ours
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -45,6 +46,8 @@ type fake struct {
 	interrupts chan struct{}
 	lines      *bufio.Reader
 }
+
+func (f *fake) Host() hosting.Host { return hosting.Plain{} }
 
 func (f *fake) Run(c dsl.Cell) (display.Bundle, *dsl.Error) {
 	f.interrupted() // too late for the last cell

@@ -19,10 +19,10 @@ type Inputs struct {
 func (c *Client) Inputs() Inputs { return c.help(request{Op: opInputs}).Inputs }
 
 // watchCell has the cell that is about to run keep its seeds, and mark the first time that it measures.
-func watchCell() {
+func (s *server) watchCell() {
 	display.TakeSeeds()
 	// Once also holds back other goroutines until the mark has arrived.
-	display.OnMeasured(sync.OnceFunc(func() { display.Send(display.Output{Mark: display.MeasuredRest}) }))
+	s.markMeasured.Store(new(sync.OnceFunc(func() { s.deliver(display.Output{Mark: display.MeasuredRest}) })))
 }
 
 func takeInputs() Inputs { return Inputs{param.InUse(), display.TakeSeeds()} }

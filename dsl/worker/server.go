@@ -6,9 +6,12 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/confine"
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -22,6 +25,7 @@ func Main() {
 type evaluator interface {
 	Run(dsl.Cell) (display.Bundle, *dsl.Error)
 	Interrupt()
+	Host() hosting.Host
 	Restore([]dsl.Cell) []string
 	Complete(source string, offset int) dsl.Completion
 	Inspect(source string, offset int, detail bool) display.Bundle
@@ -40,6 +44,8 @@ type server struct {
 
 	showMu sync.Mutex
 	shown  chan struct{}
+	// markMeasured is set if the client watches, and tells it once that the running cell has measured.
+	markMeasured atomic.Pointer[func()]
 
 	runMu   sync.Mutex
 	running int // the ID of the running cell's request, or 0
@@ -58,7 +64,6 @@ func serveIfWorker(open func(dsl.Options) (evaluator, error)) {
 	s := &server{open: open, stdin: newStdin(), encoder: gob.NewEncoder(out), shown: make(chan struct{}, 1)}
 	s.alarm = newAlarm(alarms, s.interruptOnce, s.askIfWaiting)
 	s.spares = map[*os.File]*os.File{os.Stdin: s.stdin.base, os.Stdout: duplicate(os.Stdout), os.Stderr: duplicate(os.Stderr)}
-	display.SetSink(s.show)
 	s.serve(in)
 	exitWithChildren()
 }
@@ -107,7 +112,7 @@ func (s *server) handle(r request) (reply response) {
 		reply.Inputs = takeInputs()
 	case opRun:
 		if r.Watch {
-			watchCell()
+			s.watchCell()
 		}
 		reply.Bundle, reply.Err = s.session.Run(r.Cell)
 		s.setRunning(0)
@@ -121,18 +126,31 @@ func (s *server) handle(r request) (reply response) {
 	return reply
 }
 
-func (s *server) start(rules *dsl.Confinement) error {
+func (s *server) start(rules *confine.Rules) error {
 	limit, err := memoryLimit()
 	if err != nil {
 		return err
 	}
 	guardMemory(limit)
-	s.session, err = s.open(dsl.Options{Committed: func(c dsl.Cell) { s.send(response{Op: opCommitted, Cell: c}) }})
-	if err == nil && rules != nil {
-		err = s.confine(*rules, limit)
+	options := dsl.Options{Committed: func(c dsl.Cell) { s.send(response{Op: opCommitted, Cell: c}) }}
+	if rules != nil {
+		return s.startConfined(*rules, options, limit)
 	}
-	return err
+	s.session, err = s.open(options)
+	if err != nil {
+		return err
+	}
+	hosting.Install(&host{s.session.Host(), s.show})
+	return nil
 }
+
+// A host is the session's host, with the worker's way of showing outputs.
+type host struct {
+	hosting.Host
+	show func(display.Output)
+}
+
+func (h *host) Show(o display.Output) { h.show(o) }
 
 // reopen undoes the closing of a standard file, which a pasted program may do as it ends.
 func (s *server) reopen() {
@@ -174,6 +192,18 @@ func (s *server) askIfWaiting() {
 }
 
 func (s *server) show(o display.Output) {
+	mark := s.markMeasured.Load()
+	switch {
+	case o.Mark != 0 && mark == nil:
+	case o.Mark == display.MeasuredRest:
+		(*mark)()
+	default:
+		s.deliver(o)
+	}
+}
+
+// deliver returns when the client has the output, so that it keeps its place among what the cell prints.
+func (s *server) deliver(o display.Output) {
 	s.showMu.Lock()
 	defer s.showMu.Unlock()
 	s.send(response{Op: opShow, Output: o})

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/confine"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -37,9 +38,9 @@ type request struct {
 	Op op
 	ID int
 
-	Args    []string         // opStart
-	Restore []dsl.Cell       // opStart
-	Confine *dsl.Confinement // opStart
+	Args    []string       // opStart
+	Restore []dsl.Cell     // opStart
+	Confine *confine.Rules // opStart
 
 	Cell  dsl.Cell // opRun
 	Ask   bool     // opRun: reading standard input asks the user

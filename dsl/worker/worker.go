@@ -10,7 +10,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/confine"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -28,8 +28,8 @@ type Options struct {
 	Unlimited bool
 	// Watch adds events with a [display.Mark], and keeps what [Client.Inputs] returns.
 	Watch bool
-	// Confine, if set, makes the session a [dsl.Confined] one, in a process that has given up all it can.
-	Confine *dsl.Confinement
+	// Confine, if set, makes the session a [confine.Session], in a process that has given up all it can.
+	Confine *confine.Rules
 }
 
 // The streams of an [Event].

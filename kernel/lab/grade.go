@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/confine"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
@@ -164,10 +165,10 @@ func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) {
 			strings.Join(t.answers, ", "), g.program.causes(t.answers))
 	case failure != nil:
 		o.Reason, o.Where = headline(failure), g.program.where(failure.Traceback)
-	case json.Unmarshal([]byte(answer[dsl.CardKey]), &card) != nil || len(card) != 1 || card[0].Name != t.Name:
+	case json.Unmarshal([]byte(answer[confine.CardKey]), &card) != nil || len(card) != 1 || card[0].Name != t.Name:
 		o.Reason = "The test did not run."
 	default:
-		steps, _ := strconv.Atoi(answer[dsl.StepsKey])
+		steps, _ := strconv.Atoi(answer[confine.StepsKey])
 		g.steps = append(g.steps, steps)
 		o.Passed, o.Reason, o.Where = card[0].Passed, card[0].Reason, g.program.where(card[0].Where)
 		if picture := card[0].Figure[display.SVG]; picture != "" && len(picture) <= maxFigure {

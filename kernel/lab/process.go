@@ -25,7 +25,7 @@ func (p *process) start(ctx context.Context) (err error) {
 	}
 	// While a collection ran beside it, a goroutine that waited for that would lose its turn.
 	env := []string{"GODEBUG=gcstoptheworld=1", fmt.Sprint("GOPHERNB_MEMORY=", p.rules.memory), "GOPHERNB_TIER=interpreted"}
-	if p.client, err = worker.Start(worker.Options{Confine: &p.rules.Confinement, Env: env}); err != nil {
+	if p.client, err = worker.Start(worker.Options{Confine: &p.rules.Rules, Env: env}); err != nil {
 		return err
 	}
 	client := p.client

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/confine"
 	"github.com/gophernb/gophernb/dsl/host"
 )
 
@@ -45,13 +45,13 @@ const (
 
 // rules are what a master's comments "// lab: …" ask for.
 type rules struct {
-	dsl.Confinement
+	confine.Rules
 	memory  int // of the process, in MiB
 	seconds int // for one test: the last resort against what takes long in few steps
 }
 
 func readRules(pages []page) (rules, error) {
-	r := rules{dsl.Confinement{Allowed: strings.Fields(safeNames), Steps: defaultSteps}, defaultMemory, defaultSeconds}
+	r := rules{confine.Rules{Allowed: strings.Fields(safeNames), Steps: defaultSteps}, defaultMemory, defaultSeconds}
 	for i, p := range pages {
 		for line := range strings.Lines(p.Source) {
 			comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "//")

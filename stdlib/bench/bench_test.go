@@ -10,8 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gophernb/gophernb/internal/hosting"
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
-	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
 // fakeClock returns a function that takes so many microseconds, on a clock that nothing else moves.
@@ -104,6 +105,7 @@ func TestSetUp(t *testing.T) {
 
 // A slowTier interprets until it has been asked to compile so many times.
 type slowTier struct {
+	hosting.Plain
 	needs, count int64
 	err          error
 }
@@ -113,12 +115,11 @@ func (s *slowTier) Interpreted() int64   { return s.count }
 
 func TestOnlyCompiledCodeGoesUnmarked(t *testing.T) {
 	spend := fakeClock(t)
-	defer SetTier(nil)
 	for _, c := range []struct {
 		tier    slowTier
 		warning string
 	}{{slowTier{needs: 1}, ""}, {slowTier{needs: 2}, ""}, {slowTier{needs: 9}, "even after compiling"}, {slowTier{needs: 9, err: errors.New("no gcc")}, "no gcc"}} {
-		SetTier(&c.tier)
+		hostingtest.Install(t, &c.tier)
 		r := Of("f", func(int) {
 			if spend(100); c.tier.needs > 0 {
 				c.tier.count++
@@ -140,12 +141,11 @@ func TestOnlyCompiledCodeGoesUnmarked(t *testing.T) {
 
 func TestInterrupt(t *testing.T) {
 	spend, checks := fakeClock(t), 0
-	interrupt.SetHook(func() {
+	hostingtest.OnPoll(t, func() {
 		if checks++; checks > 3 {
 			panic("stopped")
 		}
 	})
-	defer interrupt.SetHook(func() {})
 	contains(t, panicOf(func() { Of("f", func() { spend(1) }).Run() }), "stopped")
 }
 

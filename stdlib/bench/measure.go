@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
@@ -116,7 +117,7 @@ func (m *measurement) fill(p *Point) (err error) {
 	m.call()
 	var samples []float64
 	for attempt := 0; attempt == 0 || attempt == 1 && m.interpreted && err == nil; attempt++ {
-		err = host().Compile(m.fn.Interface(), m.timed.Interface())
+		err = hosting.Current().Compile(m.fn.Interface(), m.timed.Interface())
 		samples = m.samples()
 	}
 	slices.Sort(samples)
@@ -172,12 +173,12 @@ func (m *measurement) run(calls int) (total time.Duration) {
 
 func (m *measurement) time(calls int) time.Duration {
 	interrupt.Check()
-	call, before := m.call, host().Interpreted()
+	call, before := m.call, hosting.Current().Interpreted()
 	start := now()
 	for range calls {
 		call()
 	}
 	elapsed := now().Sub(start)
-	m.interpreted = m.interpreted || host().Interpreted() != before
+	m.interpreted = m.interpreted || hosting.Current().Interpreted() != before
 	return elapsed
 }

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/check"
 	"github.com/gophernb/gophernb/stdlib/election"
-	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/mutex"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -253,12 +253,11 @@ func (signal) Interrupt() {}
 
 func TestInterrupt(t *testing.T) {
 	stop, deadline := signal{errors.New("stop")}, time.Now().Add(30*time.Millisecond)
-	interrupt.SetHook(func() {
+	hostingtest.OnPoll(t, func() {
 		if time.Now().After(deadline) {
 			panic(stop)
 		}
 	})
-	defer interrupt.SetHook(func() {})
 	if p := recovered(func() { check.Explore(sim.Complete(5), mutex.Busy(1).Drive(mutex.Lamport), check.Cores(4)) }); p != stop {
 		t.Errorf("recovered %v", p)
 	}

@@ -2,8 +2,8 @@ package check
 
 import (
 	"slices"
-	"sync/atomic"
 
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
 )
 
@@ -13,18 +13,11 @@ const (
 	recheckRounds = 128
 )
 
-var determinismProof atomic.Pointer[func(protocol any) bool]
-
-// SetDeterminismProof is for a host that can read the code of protocols, as a notebook's evaluator can.
-// The function reports whether it is certain that no handler depends on a global variable or the order of a map.
-// Such a protocol is spared most trials.
-func SetDeterminismProof(prove func(protocol any) bool) { determinismProof.Store(&prove) }
-
 // recheck calls every handler again, last first. That exposes one that reads a global variable which another has
 // since written. It also looks whether a property has changed what it was shown. It returns what is wrong, if anything.
 func (m *model) recheck() string {
 	rounds := min(max(1, recheckCalls/max(1, len(m.responses.items))), recheckRounds)
-	if prove := determinismProof.Load(); prove != nil && (*prove)(m.protocol) {
+	if hosting.Current().IsDeterministic(m.protocol) {
 		rounds = 1
 	}
 	for _, r := range slices.Backward(m.responses.items) {

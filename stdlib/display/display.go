@@ -1,11 +1,11 @@
 // Package display is how values show themselves. A value that can draw itself is a [Displayer].
-// A host, such as a notebook kernel, installs a [Sink]; without one, [Show] prints plain text.
+// In a notebook, [Show] shows the richest form of a value. In an ordinary program it prints plain text.
 package display
 
 import (
 	"crypto/rand"
-	"fmt"
-	"sync/atomic"
+
+	"github.com/gophernb/gophernb/internal/hosting"
 )
 
 // The MIME types that bundles use.
@@ -31,34 +31,10 @@ type Displayer interface {
 }
 
 // An Output is a bundle on its way to the user.
-type Output struct {
-	Bundle Bundle
-	// ID names an output that a later one may replace. It is empty for the others.
-	ID string
-	// Update says that this output replaces the one with the same ID.
-	Update bool
-	// Progress marks a progress report, which is no part of a program's result.
-	Progress bool
-	// Mark, if set, makes this no output but a word about those that follow.
-	Mark Mark
-}
+type Output = hosting.Output
 
-// A Sink receives outputs, possibly from several goroutines at once.
-type Sink func(Output)
-
-var sink atomic.Pointer[Sink]
-
-// SetSink sends all later outputs of this process to s. Nil restores plain printing.
-func SetSink(s Sink) { sink.Store(&s) }
-
-// Send hands one output to the sink.
-func Send(o Output) {
-	if s := sink.Load(); s != nil && *s != nil {
-		(*s)(o)
-	} else if !o.Progress && o.Mark == 0 {
-		fmt.Println(o.Bundle[Text])
-	}
-}
+// Send hands one output to the notebook. Several goroutines may call it at once.
+func Send(o Output) { hosting.Current().Show(o) }
 
 // Show shows d now.
 func Show(d Displayer) { Send(Output{Bundle: d.Display()}) }

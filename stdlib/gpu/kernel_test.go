@@ -11,7 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/linalg"
 )
 
@@ -256,7 +256,7 @@ func TestGoroutinesTakeTurns(t *testing.T) {
 func TestAnInterruptEndsTheWait(t *testing.T) {
 	k, x := kernel(t, "spin"), []uint32{1}
 	checks := 0
-	interrupt.SetHook(func() {
+	hostingtest.OnPoll(t, func() {
 		if checks++; checks > 4 { // the first three come before the launch
 			panic("interrupted")
 		}
@@ -267,7 +267,7 @@ func TestAnInterruptEndsTheWait(t *testing.T) {
 				t.Error("the call did not end while the kernel ran")
 			}
 		}()
-		defer interrupt.SetHook(func() {})
+		defer hostingtest.OnPoll(t, func() {})
 		must(k.Run(Items(1), x, 5e7))
 	}()
 	y := []uint32{1}

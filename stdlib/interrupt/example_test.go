@@ -1,24 +1,24 @@
 package interrupt_test
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
-type stop struct{ error }
+// A library hands a panic from one of its goroutines to its caller.
+func ExampleTry() {
+	raised := make(chan func())
+	go func() {
+		_, raise := interrupt.Try(func() {
+			interrupt.Check()
+			panic("the task failed")
+		})
+		raised <- raise
+	}()
 
-func (stop) Interrupt() {}
-
-// A host stops an endless library call.
-func Example() {
-	interrupt.SetHook(func() { panic(stop{errors.New("time is up")}) })
-	defer interrupt.SetHook(func() {})
-	defer func() { fmt.Println(recover().(interrupt.Signal)) }()
-
-	for {
-		interrupt.Check()
-	}
-	// Output: time is up
+	defer func() { fmt.Println(recover()) }()
+	raise := <-raised
+	raise()
+	// Output: the task failed
 }

@@ -6,7 +6,7 @@
 // Without a host, Check does nothing.
 package interrupt
 
-import "sync/atomic"
+import "github.com/gophernb/gophernb/internal/hosting"
 
 // A Signal is the panic value that unwinds a stopped goroutine.
 type Signal interface {
@@ -15,14 +15,5 @@ type Signal interface {
 	Interrupt()
 }
 
-var hook atomic.Pointer[func()]
-
-// SetHook makes [Check] call f, which panics with a [Signal] if its goroutine has to stop.
-func SetHook(f func()) { hook.Store(&f) }
-
 // Check panics with a [Signal] if the host wants the calling goroutine stopped.
-func Check() {
-	if f := hook.Load(); f != nil {
-		(*f)()
-	}
-}
+func Check() { hosting.Current().Poll() }

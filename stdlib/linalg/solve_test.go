@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 )
 
 type solver func(mat.Matrix, []float64) ([]float64, error)
@@ -298,14 +298,13 @@ func (stop) Interrupt() {}
 
 func TestLongCallsCanBeInterrupted(t *testing.T) {
 	a, p, b := Random(601, 601, 1), Poisson(60), vector(3600, 1)
-	defer interrupt.SetHook(func() {})
 	for name, f := range map[string]func(){
 		"MulSerial": func() { MulSerial(a, a) }, "MulParallel": func() { MulParallel(a, a) }, "MulTiled": func() { MulTiled(a, a) },
 		"Mul": func() { Mul(a, a) }, "Solve": func() { _, _ = Solve(a, b[:601]) }, "Eliminate": func() { _, _ = Eliminate(a, b[:601]) },
 		"Jacobi": func() { _, _ = Jacobi(p, b) }, "CG": func() { _, _ = CG(p, b) }, "GMRES": func() { _, _ = GMRES(p, b) },
 	} {
 		var checks atomic.Int32
-		interrupt.SetHook(func() {
+		hostingtest.OnPoll(t, func() {
 			if checks.Add(1) > 40 {
 				panic(stop{})
 			}

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
@@ -336,10 +336,10 @@ func TestStopping(t *testing.T) {
 			<-exited
 
 			construct := func() {
-				construct(hundredth(func() { interrupt.SetHook(func() { panic(signal{value}) }) }))
+				construct(hundredth(func() { hostingtest.OnPoll(t, func() { panic(signal{value}) }) }))
 			}
 			equal(t, name+" is interrupted", panicOf(construct), any(signal{value}))
-			interrupt.SetHook(func() {})
+			hostingtest.OnPoll(t, func() {})
 			equal(t, name+": bodies left running", running.Load(), 0)
 
 			var all sync.WaitGroup // no worker is lost

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/par"
 	"github.com/gophernb/gophernb/stdlib/plot"
@@ -163,8 +164,7 @@ func TestBrent(t *testing.T) {
 
 func TestTrace(t *testing.T) {
 	measured := false
-	display.OnMeasured(func() { measured = true })
-	defer display.OnMeasured(func() {})
+	hostingtest.OnShow(t, func(o display.Output) { measured = measured || o.Mark != 0 })
 	_ = par.Record(diamond).Replay(2).Display()
 	equal(t, "a record is measured", measured, false)
 

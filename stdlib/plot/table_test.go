@@ -6,6 +6,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -35,8 +36,7 @@ func TestLongTableShowsItsEnds(t *testing.T) {
 
 func TestProgress(t *testing.T) {
 	var sent []display.Output
-	display.SetSink(func(o display.Output) { sent = append(sent, o) })
-	defer display.SetSink(nil)
+	hostingtest.OnShow(t, func(o display.Output) { sent = append(sent, o) })
 	work := func(units int) {
 		p := NewProgress("runs", units)
 		for range units {

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/gophernb/gophernb/stdlib/interrupt"
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
@@ -85,10 +85,9 @@ func (signal) Interrupt()    {}
 // interruptEach stops a sort at points all along its run.
 func interruptEach[E cmp.Ordered](t *testing.T, s sorter[E], input []E) {
 	t.Helper()
-	defer interrupt.SetHook(func() {})
 	run := func(at int64) (checks int64, x []E, v any) {
 		var calls atomic.Int64
-		interrupt.SetHook(func() {
+		hostingtest.OnPoll(t, func() {
 			if calls.Add(1) >= at {
 				panic(signal{})
 			}

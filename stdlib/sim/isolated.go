@@ -5,14 +5,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
+
+	"github.com/gophernb/gophernb/internal/hosting"
 )
-
-var isolationProof atomic.Pointer[func(protocol any) bool]
-
-// SetIsolationProof is for a host that can read the code of protocols, as a notebook's evaluator can.
-// The function reports whether it is certain that a protocol's runs share nothing that can change.
-func SetIsolationProof(prove func(protocol any) bool) { isolationProof.Store(&prove) }
 
 // Isolated tells whether runs of p are known to share no variables: they call only this library's own code,
 // or the host has proved it. Such runs may overlap. It may make one node to find out.
@@ -23,7 +18,7 @@ func (s Scenario) Isolated(p Protocol) bool {
 	if callsBack || p == nil {
 		return false
 	}
-	if prove := isolationProof.Load(); prove != nil && (*prove)(p) {
+	if hosting.Current().IsIsolated(p) {
 		return true
 	}
 	code := runtime.FuncForPC(reflect.ValueOf(p).Pointer())

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
-	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
 // A script is a protocol made of two functions, either of which may be nil.
@@ -378,12 +378,11 @@ func (signal) Interrupt()    {}
 
 func TestInterrupt(t *testing.T) {
 	events := 0
-	interrupt.SetHook(func() {
+	hostingtest.OnPoll(t, func() {
 		if events > 10 {
 			panic(signal{})
 		}
 	})
-	defer interrupt.SetHook(func() {})
 	got := panicOf(func() { _, _ = Ring(1, 2).Try(laps(Never, func(*Ctx) { events++ })) })
 	if got != (signal{}) || events > 2*pollInterval {
 		t.Errorf("got %v after %d events", got, events)

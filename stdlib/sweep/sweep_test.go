@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/election"
-	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -203,11 +203,10 @@ func (signal) Interrupt()    {}
 
 // The host may stop only the caller's goroutine, or only a worker.
 func TestInterrupt(t *testing.T) {
-	defer interrupt.SetHook(func() {})
 	for _, where := range []string{"runAll(", ".work("} {
 		var events atomic.Int64
 		var raised atomic.Bool
-		interrupt.SetHook(func() {
+		hostingtest.OnPoll(t, func() {
 			stack := make([]byte, 1<<12)
 			if events.Load() > 0 && strings.Contains(string(stack[:runtime.Stack(stack, false)]), where) && !raised.Swap(true) {
 				panic(signal{})
@@ -223,18 +222,16 @@ func TestInterrupt(t *testing.T) {
 func TestProgress(t *testing.T) {
 	var outputs []display.Output
 	var shown atomic.Bool
-	display.SetSink(func(o display.Output) {
+	hostingtest.OnShow(t, func(o display.Output) {
 		outputs = append(outputs, o)
 		shown.Store(true)
 	})
-	defer display.SetSink(nil)
 	wait := make(chan struct{})
-	interrupt.SetHook(func() {
+	hostingtest.OnPoll(t, func() {
 		if shown.CompareAndSwap(true, false) && len(outputs) == 1 {
 			close(wait)
 		}
 	})
-	defer interrupt.SetHook(func() {})
 
 	Over([]int{4}).Check(func(*sim.Result) error { <-wait; return nil }).Compare(election.LCR)
 	last := outputs[len(outputs)-1]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
@@ -21,13 +22,6 @@ type Outcome struct {
 	Where []string
 	// Figure is a picture of the failure, or nil.
 	Figure display.Bundle
-}
-
-// Try calls f. If that panics, it returns the value and a traceback. The evaluator sets it to one that knows cells.
-var Try = func(f func()) (value any, where []string) {
-	defer func() { value = recover() }()
-	f()
-	return nil, nil
 }
 
 var state struct {
@@ -86,9 +80,9 @@ type panicked struct{ value any }
 
 func (p panicked) String() string { return fmt.Sprint("panic: ", p.value) }
 
-// try is Try, but lets an interrupt through.
+// try catches a panic of f with its traceback, but lets an interrupt through.
 func try(f func()) (value any, where []string) {
-	value, where = Try(f)
+	value, where = hosting.Current().Try(f)
 	if signal, ok := value.(interrupt.Signal); ok {
 		panic(signal)
 	}

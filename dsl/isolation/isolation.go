@@ -1,4 +1,6 @@
-package dsl
+// Package isolation proves, from the IR of a cell's function, that its calls share nothing or always do the same.
+// The library then overlaps the runs of a sweep, and spares a protocol most of the checker's trials.
+package isolation
 
 import (
 	"reflect"
@@ -14,12 +16,15 @@ import (
 var stateless = regexp.MustCompile(`^\(?\*?(cmp|container/\w+|errors|maps|math|math/bits|slices|sort|strconv|strings|unicode|unicode/utf8|` +
 	`github.com/gophernb/gophernb/stdlib/(sim|election|clock))\.|^\(\*math/rand(/v2)?\.Rand\)|^fmt\.(Sprint|Errorf)`)
 
-// isIsolated reports whether it is certain that calls of a cell's function, and of the methods of what it makes,
+// IsIsolated reports whether it is certain that calls of a cell's function, and of the methods of what it makes,
 // share nothing that can change: of the variables outside, they only read numbers and strings, and they print nothing.
-func isIsolated(fn any) bool { return avoids(fn, true) }
+func IsIsolated(fn any) bool { return avoids(fn, true) }
 
-// isDeterministic is isIsolated, and also rules out the order of a map and the use of channels.
-func isDeterministic(fn any) bool { return avoids(fn, true, ir.MapNext, ir.Select) }
+// IsDeterministic is IsIsolated, and also rules out the order of a map and the use of channels.
+func IsDeterministic(fn any) bool { return avoids(fn, true, ir.MapNext, ir.Select) }
+
+// NeverSelects reports whether it is certain that calls of a cell's function use no channel.
+func NeverSelects(fn any) bool { return avoids(fn, false, ir.Select) }
 
 // avoids reports whether the code that fn leads to has none of the ops and, if sharing is set, shares nothing.
 func avoids(fn any, sharing bool, ops ...ir.Op) bool {

@@ -1,4 +1,4 @@
-package dsl
+package confine
 
 import (
 	"go/ast"
@@ -21,7 +21,7 @@ const modulePath = "github.com/gophernb/gophernb/"
 //
 // Only names at the top level of packages are judged, whatever import or alias leads to them.
 // A method or a field needs a value, which the cell can get only from a name that is allowed, or from a test.
-func (c Confinement) violations(files *cell.Files, u *check.Unit) (errs []cell.Error) {
+func (c Rules) violations(files *cell.Files, u *check.Unit) (errs []cell.Error) {
 	for use := range inspector.New(u.Files).Root().Preorder((*ast.Ident)(nil)) {
 		id := use.Node().(*ast.Ident)
 		if problem := c.judge(u.Info.Uses[id], use); problem != "" {
@@ -37,7 +37,7 @@ func (c Confinement) violations(files *cell.Files, u *check.Unit) (errs []cell.E
 }
 
 // judge returns why obj may not be used in that place, or "".
-func (c Confinement) judge(obj types.Object, use inspector.Cursor) string {
+func (c Rules) judge(obj types.Object, use inspector.Cursor) string {
 	if obj == nil || !typekey.IsGlobal(obj) || typekey.InSession(obj) || obj.Pkg() == check.Hooks {
 		return ""
 	}

@@ -1,4 +1,4 @@
-package dsl
+package confine
 
 import (
 	"go/ast"

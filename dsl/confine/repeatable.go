@@ -1,4 +1,4 @@
-package rt
+package confine
 
 import (
 	"fmt"
@@ -11,20 +11,19 @@ import (
 	"time"
 )
 
-// MakeRepeatable gives cells a clock that stands still, one core, and random numbers that follow from a fixed seed.
-// It must be called before any cell is lowered. The result starts the random numbers and the turns again.
-func MakeRepeatable(rangeInOrder func(*sync.Map, func(key, value any) bool), turns *Turns) (reseed func()) {
-	all := replacements()
-	all["(*sync.Map).Range"] = rangeInOrder
+// repeatable returns the replacements that give cells a clock that stands still, one core,
+// and random numbers that follow from a fixed seed.
+func (s *Session) repeatable() map[string]any {
+	all := map[string]any{"(*sync.Map).Range": s.order.Range}
 	now := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 	all["time.Now"] = func() time.Time { return now }
 	all["time.Since"] = now.Sub
-	all["time.Sleep"] = func(time.Duration) { turns.Pass() }
-	all["runtime.Gosched"] = turns.Pass
+	all["time.Sleep"] = func(time.Duration) { s.turns.Pass() }
+	all["runtime.Gosched"] = s.turns.Pass
 	all["runtime.NumCPU"] = func() int { return 1 }
 	all["runtime.GOMAXPROCS"] = func(int) int { return 1 }
 
-	source := new(seededSource)
+	source := &s.random
 	generator := rand.New(source)
 	all["math/rand/v2.globalRand"] = &generator
 	for path, r := range map[string]any{"math/rand/v2": generator, "math/rand": oldrand.New(source)} {
@@ -33,20 +32,21 @@ func MakeRepeatable(rangeInOrder func(*sync.Map, func(key, value any) bool), tur
 		}
 	}
 	all["math/rand.Seed"] = func(int64) {} // as in Go itself
-	return func() { source.Seed(1); turns.Restart() }
+	return all
 }
 
-// Silence makes the prints of cells do nothing, not even format their operands, so that they take neither steps nor time.
-// It must be called before any cell is lowered, in a process whose standard files are nil.
-func Silence() {
-	all := replacements()
+// silentPrints returns the replacements that make prints do nothing, not even format their operands,
+// so that they take neither steps nor time.
+func silentPrints() map[string]any {
+	all := map[string]any{}
 	for _, name := range []string{"Print", "Println"} {
 		all["fmt."+name] = func(...any) (int, error) { return 0, nil }
 		all["log."+name] = func(...any) {}
 	}
 	all["fmt.Printf"] = func(string, ...any) (int, error) { return 0, nil }
 	all["log.Printf"] = func(string, ...any) {}
-	for name, write := range map[string]func(io.Writer, ...any) (int, error){"fmt.Fprint": fmt.Fprint, "fmt.Fprintln": fmt.Fprintln} {
+	writers := map[string]func(io.Writer, ...any) (int, error){"fmt.Fprint": fmt.Fprint, "fmt.Fprintln": fmt.Fprintln}
+	for name, write := range writers {
 		all[name] = func(w io.Writer, operands ...any) (int, error) {
 			if w == (*os.File)(nil) {
 				return 0, nil
@@ -60,6 +60,7 @@ func Silence() {
 		}
 		return fmt.Fprintf(w, format, operands...)
 	}
+	return all
 }
 
 // A seededSource serves both packages rand, and any number of goroutines.

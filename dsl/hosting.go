@@ -1,0 +1,38 @@
+package dsl
+
+import (
+	"github.com/gophernb/gophernb/dsl/isolation"
+	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/internal/hosting"
+)
+
+// Host returns the session's answers to what the library asks of its host. The caller installs it.
+// It prints outputs as plain text, so a caller that has a screen overrides Show.
+func (s *Session) Host() hosting.Host { return sessionHost{s.tiers, s} }
+
+// A sessionHost gets Compile and Interpreted from the tiers.
+type sessionHost struct {
+	*tiers
+	session *Session
+}
+
+func (sessionHost) Poll()                             { rt.Poll() }
+func (sessionHost) Owner() hosting.Owner              { return rt.Current().Group() }
+func (sessionHost) Carry(value any) func()            { return rt.Carry(value) }
+func (sessionHost) Show(o hosting.Output)             { hosting.Plain{}.Show(o) }
+func (sessionHost) InterpretedCalls() uint64          { return rt.InterpreterState() }
+func (sessionHost) SourcePlace(uint64) uint64         { return rt.Place() }
+func (sessionHost) IsIsolated(protocol any) bool      { return isolation.IsIsolated(protocol) }
+func (sessionHost) IsDeterministic(protocol any) bool { return isolation.IsDeterministic(protocol) }
+func (h sessionHost) LacksType(name string) bool      { return !h.session.typeNames.has(name) }
+
+func (sessionHost) Try(f func()) (value any, traceback []string) {
+	p := rt.Current().Try(f)
+	if p == nil {
+		return nil, nil
+	}
+	if p.Trace != nil {
+		traceback = stackLines(p.Trace)
+	}
+	return p.Value, traceback
+}

@@ -1,0 +1,152 @@
+// Package replace has the functions that cells get in place of some of the standard library's.
+//
+// For example, os.Exit must end the cell and not the process, and log.Print must name the cell's line
+// and not one of gophernb's own. The waits that an interrupt can end come from package rt.
+package replace
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"os"
+	"reflect"
+	"runtime"
+	"strings"
+	"sync"
+	"unsafe"
+	"weak"
+
+	"github.com/gophernb/gophernb/dsl/revision"
+	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/stdlib/display"
+)
+
+// Lookup returns what a cell gets for the named function, method or variable of the standard library,
+// or nil if it gets the real one. A method's receiver comes first, and a variable is given by its address.
+func Lookup(name string) any { return replacements()[name] }
+
+var replacements = sync.OnceValue(func() map[string]any {
+	ignore := func(unsafe.Pointer) {}
+	all := map[string]any{
+		// Servers that must give up their ports when their cell is stopped.
+		"net.Listen":                        listen,
+		"(*net/http.Server).ListenAndServe": listenAndServe,
+		"net/http.ListenAndServe": func(address string, handler http.Handler) error {
+			return listenAndServe(&http.Server{Addr: address, Handler: handler})
+		},
+
+		// Types that have been declared again, or have gained methods.
+		"encoding/gob.Register": registerWithGob,
+		"reflect.DeepEqual":     renewedIfFalse(reflect.DeepEqual),
+		"errors.Is":             renewedIfFalse(errors.Is),
+
+		// Exits that must end the cell, not the process.
+		"os.Exit":      exit,
+		"syscall.Exit": exit,
+
+		// Looks at the stack, which must see the cell's functions.
+		"runtime.NumGoroutine":     measured(rt.CountGoroutines),
+		"runtime.Caller":           caller,
+		"runtime/debug.Stack":      func() []byte { return []byte(stackText()) },
+		"runtime/debug.PrintStack": func() { fmt.Fprint(os.Stderr, stackText()) },
+
+		// Private names that generic functions use.
+		"iter.goexitPanicValue":   new(any(new(int))),
+		"internal/race.Acquire":   ignore,
+		"internal/race.Release":   ignore,
+		"internal/race.Read":      ignore,
+		"internal/race.Write":     ignore,
+		"maps.clone":              cloneMap,
+		"math/rand/v2.globalRand": new(rand.New(globalSource{})),
+		"unique.canonical":        new(sync.Map),
+		"weak.weaken":             weak.Make[byte],
+		"weak.strengthen":         weak.Pointer[byte].Value,
+		"hash/maphash.hashAny":    maphash.Comparable[any],
+		"hash/maphash.writeAny":   maphash.WriteComparable[any],
+		"runtime.addCleanup": func(p *byte, cleanup func()) runtime.Cleanup {
+			return runtime.AddCleanup(p, func(f func()) { f() }, cleanup)
+		},
+	}
+	maps.Copy(all, rt.Waits())
+	addLogging(all)
+	addMeasuring(all)
+	return all
+})
+
+func exit(status int) {
+	rt.Fail(&rt.Signal{Kind: rt.Exit, Message: fmt.Sprint("exit status ", status), Status: status})
+}
+
+// renewedIfFalse returns a comparison that tries again with the current revisions of all types in its operands.
+func renewedIfFalse[T any](same func(x, y T) bool) func(x, y T) bool {
+	return func(x, y T) bool {
+		if isSame := same(x, y); isSame || !revision.Any.Load() {
+			return isSame
+		}
+		both := &[2]T{x, y}
+		revision.MigrateOne(both)
+		return same(both[0], both[1])
+	}
+}
+
+// registerWithGob gives a type that has been declared again a name of its own, for gob keeps the old one for ever.
+func registerWithGob(value any) {
+	defer func() {
+		if failure := recover(); strings.Contains(fmt.Sprint(failure), "registering duplicate") {
+			gob.RegisterName(fmt.Sprintf("%T at %p", value, reflect.TypeOf(value)), value)
+		} else if failure != nil {
+			panic(failure)
+		}
+	}()
+	gob.Register(value)
+}
+
+func listen(network, address string) (net.Listener, error) {
+	l, err := net.Listen(network, address)
+	if err == nil {
+		context.AfterFunc(rt.Current().Group().Context(), func() { _ = l.Close() })
+	}
+	return l, err
+}
+
+func listenAndServe(server *http.Server) error {
+	defer context.AfterFunc(rt.Current().Group().Context(), func() { _ = server.Close() })()
+	return server.ListenAndServe()
+}
+
+func caller(skip int) (pc uintptr, file string, line int, ok bool) {
+	if frames := rt.Frames(); 0 <= skip && skip < len(frames) {
+		return 0, frames[skip].Cell, frames[skip].Line, true
+	}
+	return runtime.Caller(1 << 30)
+}
+
+func stackText() string {
+	var text strings.Builder
+	for _, f := range rt.Frames() {
+		fmt.Fprintf(&text, "%s(...)\n\t%s:%d\n", f.Func, f.Cell, f.Line)
+	}
+	return text.String()
+}
+
+func cloneMap(m any) any {
+	from := reflect.ValueOf(m)
+	to := reflect.MakeMapWithSize(from.Type(), from.Len())
+	for key, elem := range from.Seq2() {
+		to.SetMapIndex(key, elem)
+	}
+	return to.Interface()
+}
+
+type globalSource struct{}
+
+func (globalSource) Uint64() uint64 {
+	display.Measured()
+	return rand.Uint64()
+}

@@ -1,0 +1,116 @@
+package rt
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"os/signal"
+	"reflect"
+	"sync"
+	"time"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/layout"
+)
+
+// Waits returns the functions and methods of the standard library that this package supplies, by their full names.
+// They are those that wait, end a wait or start a goroutine. A method's receiver comes first.
+var Waits = sync.OnceValue(func() map[string]any {
+	return map[string]any{
+		// Waits that an interrupt must end, and what ends them otherwise.
+		"time.Sleep":              sleep,
+		"(*sync.Mutex).Lock":      lock,
+		"(*sync.Mutex).Unlock":    unlock,
+		"(*sync.RWMutex).Lock":    lockForWriting,
+		"(*sync.RWMutex).Unlock":  unlockForWriting,
+		"(*sync.RWMutex).RLock":   lockForReading,
+		"(*sync.WaitGroup).Wait":  waitForGroup,
+		"(*sync.Cond).Wait":       waitForCond,
+		"(*sync.RWMutex).RUnlock": unlockForReading,
+		"(*sync.RWMutex).RLocker": func(m *sync.RWMutex) sync.Locker { return (*reader)(m) },
+		"(*sync.WaitGroup).Add":   addToGroup,
+		"(*sync.WaitGroup).Done":  func(wg *sync.WaitGroup) { addToGroup(wg, -1) },
+		"(*sync.Cond).Signal":     func(c *sync.Cond) { wakeCond(c, 1) },
+		"(*sync.Cond).Broadcast":  func(c *sync.Cond) { wakeCond(c, math.MaxInt) },
+
+		// Goroutines that must join the cell's group.
+		"(*sync.WaitGroup).Go": goInGroup,
+		"time.AfterFunc":       afterFunc,
+		"context.AfterFunc":    func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inGroup(f)) },
+
+		// Alarms that the search for a deadlock must know of.
+		"(*time.Timer).Reset": resetTimer,
+		"(*time.Timer).Stop":  stopTimer,
+		"context.WithTimeout": func(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+			return expectEnd(context.WithTimeout(ctx, d))
+		},
+		"context.WithTimeoutCause": func(ctx context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {
+			return expectEnd(context.WithTimeoutCause(ctx, d, cause))
+		},
+		"context.WithDeadline": func(ctx context.Context, t time.Time) (context.Context, context.CancelFunc) {
+			return expectEnd(context.WithDeadline(ctx, t))
+		},
+		"context.WithDeadlineCause": func(ctx context.Context, t time.Time, cause error) (context.Context, context.CancelFunc) {
+			return expectEnd(context.WithDeadlineCause(ctx, t, cause))
+		},
+		"os/signal.NotifyContext": func(ctx context.Context, signals ...os.Signal) (context.Context, context.CancelFunc) {
+			return expectEnd(signal.NotifyContext(ctx, signals...))
+		},
+
+		// The private functions behind iter.Pull.
+		"iter.newcoro":    newCoroutine,
+		"iter.coroswitch": coroutine.swap,
+	}
+})
+
+// replacedMethods has the words of the replacements for the methods of package sync's types that take and return nothing.
+var replacedMethods = sync.OnceValue(func() map[string]map[unsafe.Pointer]unsafe.Pointer {
+	byName := map[string]map[unsafe.Pointer]unsafe.Pointer{}
+	for _, value := range []any{new(sync.Mutex), new(sync.RWMutex), new(sync.WaitGroup), new(sync.Cond)} {
+		t := reflect.TypeOf(value)
+		for m := range t.Methods() {
+			if fn := Waits()[fmt.Sprintf("(%s).%s", t, m.Name)]; fn != nil && m.Type.NumIn() == 1 && m.Type.NumOut() == 0 {
+				if byName[m.Name] == nil {
+					byName[m.Name] = map[unsafe.Pointer]unsafe.Pointer{}
+				}
+				byName[m.Name][layout.Word(t)] = layout.DataOf(fn)
+			}
+		}
+	}
+	return byName
+})
+
+// MethodFinder returns nil unless a func() method with this name, called through an interface, may be one that is replaced.
+// Otherwise it returns what to give to [FindMethod].
+func MethodFinder(name string) unsafe.Pointer { return layout.DataOf(replacedMethods()[name]) }
+
+// FindMethod returns the func value for the method with the given index, and the receiver to call it with.
+func FindMethod(x layout.Interface, index int, finder map[unsafe.Pointer]unsafe.Pointer) (method, receiver unsafe.Pointer) {
+	itab := (*layout.Itab)(x.Tab)
+	if method = finder[itab.Type]; method == nil {
+		method = unsafe.Pointer(&itab.Methods[index])
+	}
+	return method, x.Data
+}
+
+func goInGroup(wg *sync.WaitGroup, f func()) {
+	wg.Add(1)
+	Go(func() {
+		defer func() {
+			// As in package sync, a panic must not let Wait return: it ends the cell first.
+			if value := recover(); value != nil {
+				g := Current()
+				g.end(g.Caught(value))
+			}
+			addToGroup(wg, -1)
+		}()
+		f()
+	})
+}
+
+// inGroup returns a function that starts f in the caller's group, whoever calls it.
+func inGroup(f func()) func() {
+	group := Current().group
+	return func() { group.start(f, nil) }
+}

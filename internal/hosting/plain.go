@@ -1,0 +1,59 @@
+package hosting
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+)
+
+// Plain is the host of an ordinary Go program. It never interrupts, prints outputs as text,
+// takes all code to be compiled, and is certain of nothing about that code.
+type Plain struct{}
+
+func (Plain) Poll()                           {}
+func (Plain) Owner() Owner                    { return nobody{} }
+func (Plain) Compile(...any) error            { return nil }
+func (Plain) Interpreted() int64              { return 0 }
+func (Plain) InterpretedCalls() uint64        { return 0 }
+func (Plain) SourcePlace(stack uint64) uint64 { return stack }
+func (Plain) IsIsolated(any) bool             { return false }
+func (Plain) IsDeterministic(any) bool        { return false }
+func (Plain) LacksType(string) bool           { return false }
+
+func (Plain) Show(o Output) {
+	if !o.Progress && o.Mark == 0 {
+		fmt.Println(o.Bundle["text/plain"])
+	}
+}
+
+func (Plain) Try(f func()) (value any, traceback []string) {
+	defer func() { value = recover() }()
+	f()
+	return nil, nil
+}
+
+// Carry raises the value while another panic, whose text is the first stack, is under way.
+// Recover sees only the later panic, and a program that dies prints both.
+func (Plain) Carry(value any) (raise func()) {
+	const skipped = 4 // runtime.Callers, this method, the deferred call, and the runtime's panic
+	pcs := make([]uintptr, 32)
+	pcs = pcs[:runtime.Callers(skipped, pcs)]
+	return func() {
+		origin := "the panic below began at"
+		frames := runtime.CallersFrames(pcs)
+		for more := true; more; {
+			var frame runtime.Frame
+			frame, more = frames.Next()
+			origin += fmt.Sprintf("\n%s\n\t%s:%d", frame.Function, frame.File, frame.Line)
+		}
+		defer func() { panic(value) }()
+		panic(origin)
+	}
+}
+
+// nobody owns work that is never stopped.
+type nobody struct{}
+
+func (nobody) Do(f func())              { f() }
+func (nobody) Done() <-chan struct{}    { return nil }
+func (nobody) Context() context.Context { return context.Background() }

@@ -21,7 +21,8 @@ func (m *Machine) Array(name string, n int) *Array {
 
 // At reads element i.
 func (a *Array) At(i int) float64 {
-	if a.check(i); a.enqueue(i, a.base+8*i) {
+	a.check(i)
+	if a.enqueue(i, a.base+8*i) {
 		a.drain(a.base+8*i, 8, false)
 	}
 	return a.Data[i]
@@ -29,7 +30,8 @@ func (a *Array) At(i int) float64 {
 
 // Set writes element i.
 func (a *Array) Set(i int, value float64) {
-	if a.check(i); a.enqueue(i, a.base+8*i) {
+	a.check(i)
+	if a.enqueue(i, a.base+8*i) {
 		a.drain(a.base+8*i, 8, true)
 	}
 	a.Data[i] = value
@@ -50,7 +52,7 @@ func (m *Machine) Matrix(name string, rows, columns int) *Matrix {
 	return m.PaddedMatrix(name, rows, columns, 0)
 }
 
-// PaddedMatrix returns a matrix with so many unused elements after each row.
+// PaddedMatrix returns a matrix with the given number of unused elements after each row.
 func (m *Machine) PaddedMatrix(name string, rows, columns, padding int) *Matrix {
 	const most = math.MaxInt32 / 2
 	within("the number of rows of "+name, rows, 1, most)
@@ -58,7 +60,8 @@ func (m *Machine) PaddedMatrix(name string, rows, columns, padding int) *Matrix 
 	within("the padding of "+name, padding, 0, most)
 	a := &Matrix{m.Region(name, rows*(columns+padding), 8), make([][]float64, rows)}
 	a.columns, a.stride = columns, columns+padding
-	// The values themselves lie an odd number of lines apart, which spares the real caches the conflicts that are simulated.
+	// Store the real rows an odd number of cache lines apart. Otherwise the simulator itself would
+	// suffer the conflict misses that it simulates.
 	apart := columns
 	if columns >= 64 {
 		apart = (columns+7)/8*8 | 8
@@ -102,14 +105,15 @@ func (a *Matrix) Add(i, j int, delta float64) { a.Set(i, j, a.At(i, j)+delta) }
 // Watch starts to record the accesses to the line of an element. The machine needs several cores.
 func (a *Matrix) Watch(i, j int) *History { return a.Region.Watch(a.index(i, j)) }
 
-// outsideMatrix is an error whose text is made late, so that index is inlined.
+// outsideMatrix is the error for an index out of range. It builds its text on demand, so that index can be inlined.
 type outsideMatrix struct {
 	a    *Matrix
 	i, j int
 }
 
 func (e *outsideMatrix) Error() string {
-	return fmt.Sprintf("cache: %s[%d, %d] is out of range: the matrix is %d × %d", e.a.name, e.i, e.j, len(e.a.Data), e.a.columns)
+	rows, columns := e.a.Size()
+	return fmt.Sprintf("cache: %s[%d, %d] is out of range: the matrix is %d × %d", e.a.name, e.i, e.j, rows, columns)
 }
 
 // A Slice is a traced array of any type. An access is to a whole element.

@@ -9,7 +9,8 @@
 //	}
 //	m.Report() // hits and misses, by level and by cause
 //
-// A [Hierarchy] describes a [Machine], whose memory holds [Array]s, [Matrix]es, [Slice]s of any type, and bare [Region]s.
+// A [Hierarchy] describes a [Machine], whose memory holds [Array]s, [Matrix]es, [Slice]s of any type,
+// and bare [Region]s.
 // [Machine.Parallel] runs code on several cores, whose private caches MESI keeps coherent.
 //
 // An access tries each level in turn, and every level that misses takes the line in, for writes as for reads.
@@ -36,7 +37,7 @@ const (
 const (
 	MaxCores  = 64
 	MaxLevels = 4
-	// MaxLines bounds the lines of all arrays, and those of all caches. Each core counts them anew.
+	// MaxLines bounds the lines of all arrays, and those of all caches. A line counts once for each core.
 	MaxLines = 1 << 24
 )
 
@@ -46,7 +47,8 @@ type Level struct {
 	Size, Line int
 	// Ways is the associativity: 1 is direct-mapped, and 0 fully associative.
 	Ways int
-	// Latency is the whole cost of an access that hits here, in cycles. By default it is 4, 12, 35 or 70, by the level's place.
+	// Latency is the whole cost of an access that hits here, in cycles.
+	// The default is 4 for L1, 12 for L2, 35 for L3 and 70 for L4.
 	Latency     int
 	Replacement Policy
 	// Shared makes one cache for all cores. Otherwise each has its own.
@@ -104,8 +106,11 @@ func levelName(i int) string { return fmt.Sprint("L", i+1) }
 // complete returns h with its defaults filled in, or panics if it cannot be built.
 func (h Hierarchy) complete() Hierarchy {
 	usual := Default()
-	h.Cores, h.Memory, h.GHz = cmp.Or(h.Cores, usual.Cores), cmp.Or(h.Memory, usual.Memory), cmp.Or(h.GHz, usual.GHz)
-	if h.Levels = slices.Clone(h.Levels); len(h.Levels) == 0 {
+	h.Cores = cmp.Or(h.Cores, usual.Cores)
+	h.Memory = cmp.Or(h.Memory, usual.Memory)
+	h.GHz = cmp.Or(h.GHz, usual.GHz)
+	h.Levels = slices.Clone(h.Levels)
+	if len(h.Levels) == 0 {
 		h.Levels = usual.Levels
 	}
 	within("Cores", h.Cores, 1, MaxCores)
@@ -118,8 +123,10 @@ func (h Hierarchy) complete() Hierarchy {
 	for i := range h.Levels {
 		l, name := &h.Levels[i], levelName(i)
 		l.complete(name, [MaxLevels]int{4, 12, 35, 70}[i])
-		if lines += l.Size / l.Line; !l.Shared {
-			lines += l.Size / l.Line * (h.Cores - 1)
+		if l.Shared {
+			lines += l.Size / l.Line
+		} else {
+			lines += l.Size / l.Line * h.Cores
 		}
 		switch inner := h.Levels[max(0, i-1)]; {
 		case lines > MaxLines:
@@ -144,7 +151,8 @@ func (l *Level) complete(name string, latency int) {
 		fail("%s's Size is %d, but must be a positive multiple of its Line, %d", name, l.Size, l.Line)
 	}
 	lines := l.Size / l.Line
-	if l.Ways = cmp.Or(l.Ways, lines); l.Ways < 0 || lines%l.Ways != 0 {
+	l.Ways = cmp.Or(l.Ways, lines)
+	if l.Ways < 0 || lines%l.Ways != 0 {
 		fail("%s's Ways is %d, but must divide its %d lines into equal sets", name, l.Ways, lines)
 	}
 	within(name+"'s Latency", l.Latency, 1, 1e6)

@@ -53,7 +53,10 @@ func TestRowsAgainstColumns(t *testing.T) {
 
 func TestDefaultHierarchy(t *testing.T) {
 	h := Default()
-	for bytes, want := range map[int]float64{32 * KB: 4, 64 * KB: 12, 256 * KB: 12, 512 * KB: 35, 16 * MB: 35, 32 * MB: 100 * h.GHz} {
+	latencies := map[int]float64{
+		32 * KB: 4, 64 * KB: 12, 256 * KB: 12, 512 * KB: 35, 16 * MB: 35, 32 * MB: 100 * h.GHz,
+	}
+	for bytes, want := range latencies {
 		if got := h.Latency(bytes); got != want {
 			t.Errorf("%d bytes take %v cycles, want %v", bytes, got, want)
 		}
@@ -92,8 +95,8 @@ func TestSharingStepByStep(t *testing.T) {
 	}{
 		{0, 0, false, "cold [exclusive invalid]"},
 		{1, 0, false, "cold [shared shared]"},
-		{0, 1, false, "none [shared shared]"}, // both cores have read both words, as in Hennessy and Patterson's example
-		{1, 1, false, "none [shared shared]"},
+		{0, 1, false, "none [shared shared]"},
+		{1, 1, false, "none [shared shared]"}, // The book's example starts here: both cores have read both words.
 		{0, 0, true, "true sharing [modified invalid]"},
 		{1, 1, false, "false sharing [shared shared]"},
 		{0, 0, true, "false sharing [modified invalid]"},
@@ -107,8 +110,33 @@ func TestSharingStepByStep(t *testing.T) {
 			t.Errorf("%+v: got %+v", s, last)
 		}
 	}
-	if m.Report().Invalidations != 3 || !strings.Contains(h.String(), "core 0 writes x[0]  M       I       miss: true sharing") {
+	const row = "core 0 writes x[0]  M       I       miss: true sharing"
+	if m.Report().Invalidations != 3 || !strings.Contains(h.String(), row) {
 		t.Errorf("%v\n%v", m, h)
+	}
+}
+
+// An eviction is silent, so the core that is left with the only copy still has it Shared, and needs the bus to write.
+func TestWriteToSharedLineAfterTheOtherCopyIsEvicted(t *testing.T) {
+	for written, want := range map[int]Cause{0: TrueSharing, 1: FalseSharing} {
+		m := Multicore(2, Level{Size: 64}, Level{Size: KB, Shared: true})
+		x := m.Array("x", 16)
+		h := x.Watch(0)
+		x.At(0)
+		m.On(1)
+		x.At(0)
+		x.At(8) // evicts core 1's copy
+		m.On(0)
+		x.Set(written, 1)
+		x.Set(written, 2)
+
+		upgrade, next := h.Steps[2], h.Steps[3]
+		if upgrade.Hit || upgrade.Cause != want || !slices.Equal(upgrade.States, []State{Modified, Invalid}) {
+			t.Errorf("the first write to x[%d] should miss for %v:\n%v", written, want, h)
+		}
+		if r := m.Report(); !next.Hit || r.Invalidations != 0 || r.Cycles[0] != 300+12+4 {
+			t.Errorf("x[%d]: %v cycles\n%v\n%v", written, r.Cycles, r, h)
+		}
 	}
 }
 
@@ -174,7 +202,8 @@ func TestPanicInParallelEndsAllCores(t *testing.T) {
 	if !strings.Contains(got, "x[4] is out of range") || runtime.NumGoroutine() > before {
 		t.Errorf("%s, with %d goroutines more", got, runtime.NumGoroutine()-before)
 	}
-	if x.Set(1, 7); x.At(1) != 7 {
+	x.Set(1, 7)
+	if x.At(1) != 7 {
 		t.Error("the machine is broken afterwards")
 	}
 }
@@ -183,7 +212,8 @@ func TestRandomReplacement(t *testing.T) {
 	latency := func(p Policy, bytes int) float64 {
 		return Hierarchy{Levels: []Level{{Size: 4 * KB, Replacement: p}}}.Latency(bytes)
 	}
-	if fits, over := latency(Random, 4*KB), latency(Random, 5*KB); fits != 4 || over <= 4 || over > 200 || latency(LRU, 5*KB) != 300 {
+	fits, over := latency(Random, 4*KB), latency(Random, 5*KB)
+	if fits != 4 || over <= 4 || over > 200 || latency(LRU, 5*KB) != 300 {
 		t.Errorf("random replacement takes %v and %v cycles", fits, over)
 	}
 }
@@ -208,7 +238,8 @@ func TestFigures(t *testing.T) {
 	a := m.PaddedMatrix("a", 2, 9, 7)
 	sum(a, true)
 	a.Add(1, 2, 1)
-	if got := fmt.Sprint(a.MissMap().Values, a.AccessMap().Values[1]); got != "[[1 0 0 0 0 0 0 0 1] [1 0 0 0 0 0 0 0 1]] [1 1 3 1 1 1 1 1 1]" {
+	got := fmt.Sprint(a.MissMap().Values, a.AccessMap().Values[1])
+	if got != "[[1 0 0 0 0 0 0 0 1] [1 0 0 0 0 0 0 0 1]] [1 1 3 1 1 1 1 1 1]" {
 		t.Error(got)
 	}
 	b := m.Matrix("b", 3, 1)
@@ -231,7 +262,8 @@ func TestFigures(t *testing.T) {
 	measured := false
 	display.OnMeasured(func() { measured = true })
 	chart := Hierarchy{Levels: []Level{{Size: KB}}, GHz: 2}.MeasuredChart()
-	if model, actual := chart.Series[0].Y, chart.Series[1].Y; !slices.Equal(model, []float64{2, 2, 2, 2, 150, 150}) || slices.Min(actual) <= 0 || !measured {
+	model, actual := chart.Series[0].Y, chart.Series[1].Y
+	if !slices.Equal(model, []float64{2, 2, 2, 2, 150, 150}) || slices.Min(actual) <= 0 || !measured {
 		t.Errorf("the model has %v, the machine %v", model, actual)
 	}
 }

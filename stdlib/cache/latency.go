@@ -14,7 +14,8 @@ import (
 // MaxWorkingSet is the most bytes that a latency is found for.
 const MaxWorkingSet = 512 * MB
 
-// Latency returns the mean cycles of an access when one core reads a word in each line of so many bytes, round and round.
+// Latency returns the mean cycles of an access when one core repeatedly reads one word from each line
+// of a working set of the given size.
 func (h Hierarchy) Latency(bytes int) float64 {
 	within("the working set", bytes, 1, MaxWorkingSet)
 	h.Cores = 1
@@ -33,7 +34,7 @@ func (h Hierarchy) Latency(bytes int) float64 {
 	return m.Report().MeanTime()
 }
 
-// MeasureLatency is [Hierarchy.Latency] on the real machine, in nanoseconds. Each line holds the place of the next,
+// MeasureLatency is [Hierarchy.Latency] on the real machine, in nanoseconds. Each line points to the next,
 // in a random order, so that the processor can neither overlap the loads nor prefetch them.
 func MeasureLatency(bytes int) float64 {
 	within("the working set", bytes, 1, MaxWorkingSet)
@@ -46,7 +47,7 @@ func MeasureLatency(bytes int) float64 {
 	random := rand.New(rand.NewPCG(1, 1))
 	at := &lines[0]
 	at.next = at
-	for i := 1; i < len(lines); i++ { // joins the circle at a random place
+	for i := 1; i < len(lines); i++ { // Insert each line at a random place in a circular list.
 		if i%(1<<14) == 0 {
 			interrupt.Check()
 		}
@@ -54,7 +55,7 @@ func MeasureLatency(bytes int) float64 {
 		lines[i].next, before.next = before.next, &lines[i]
 	}
 
-	// The best of many short samples is proof against other programs, and against cold caches at the start.
+	// Take the best of many short samples, so that other programs and the cold start do not spoil the result.
 	const steps = 1 << 13
 	best := math.Inf(1)
 	for range 16 + min(len(lines), 1<<19)/steps {
@@ -84,8 +85,11 @@ func (h Hierarchy) MeasuredChart() plot.Chart {
 
 func (h Hierarchy) curve(name string, nanoseconds func(bytes int) float64) plot.Chart {
 	var sizes, times []float64
-	for bytes := max(1, h.Levels[0].Size/8); bytes <= min(MaxWorkingSet, 4*h.Levels[len(h.Levels)-1].Size); bytes *= 2 {
-		sizes, times = append(sizes, float64(bytes)/KB), append(times, nanoseconds(bytes))
+	largest := min(MaxWorkingSet, 4*h.Levels[len(h.Levels)-1].Size)
+	for bytes := max(1, h.Levels[0].Size/8); bytes <= largest; bytes *= 2 {
+		sizes = append(sizes, float64(bytes)/KB)
+		times = append(times, nanoseconds(bytes))
 	}
-	return plot.Line(sizes, times).Named(name).Labels("working set (KB)", "ns for an access").Titled("Latency against working set").LogX().LogY()
+	return plot.Line(sizes, times).Named(name).LogX().LogY().
+		Labels("working set (KB)", "ns for an access").Titled("Latency against working set")
 }

@@ -1,12 +1,13 @@
 package cache
 
-// A level is one cache. The addresses of a machine are dense, so a table says where each line was put, and nothing is searched.
+// A level is one cache. The addresses of a machine are dense, so a table can say where each line was put,
+// and no set is ever searched.
 //
-// Beside the real sets it runs a fully associative LRU cache of the same size, the ideal. A miss that the ideal
-// also has is for lack of capacity, and any other is a conflict: the three Cs of Hill and Smith.
+// Beside the real sets, a level runs a fully associative LRU cache of the same size, called the ideal.
+// If the ideal misses too, the miss is a capacity miss, and otherwise a conflict miss: the three Cs of Hill and Smith.
 type level struct {
 	Level
-	shift  uint8    // from L1's lines to its own
+	shift  uint8    // turns the number of a line in L1 into its number in this level
 	places []place  // by key
 	ways   ring     // a circle for each set
 	heads  []offset // the newest way of each set
@@ -15,19 +16,20 @@ type level struct {
 	size   int      // the number of its ways
 
 	random uint64
-	seen   int // the lines that came before the counts began
+	seen   int // the cold misses before the last Reset
 	hits   int
 	misses [causes]int
 	cause  Cause // of the last miss
 }
 
-// A place says in which way of the cache a line was put, and in which of the ideal. It is still there if that way has its key.
+// A place says in which way of the cache a line was put, and in which way of the ideal.
+// The line is still there if that way holds the line's key.
 type place struct{ way, ideal offset }
 
 // key spreads lines that are a power of two apart, so that their places do not conflict in the real caches.
 func key(line uint32) uint32 { return line + line>>6 }
 
-// A request is an access on its way through the levels. They take requests in batches, which keeps their loops tight.
+// A request is an access on its way through the levels. Levels take requests in batches, which keeps their loops tight.
 type request struct {
 	line  uint32 // in L1's numbering
 	tally uint32 // its index in the machine's heat
@@ -64,9 +66,9 @@ func (c *level) set(line uint32) uint32 {
 }
 
 // serve runs requests through the cache, and returns those that miss, in the same slice.
-// Where another core has invalidated the line, the cause is sharing.
+// The argument sharing is the cause to count if a line misses because another core has invalidated it.
 func (c *level) serve(requests []request, sharing Cause) (missed []request) {
-	// Ways join the ideal as they may be needed, so that a large cache which holds little is cheap.
+	// The ideal grows only as far as these requests may need, so that a large cache which holds little is cheap.
 	for ; c.size < c.seen+c.misses[Cold]+len(requests) && c.size*c.Line < c.Size; c.size++ {
 		c.ideal.link(c.head, wayNumber(c.size))
 	}
@@ -75,15 +77,20 @@ func (c *level) serve(requests []request, sharing Cause) (missed []request) {
 		line := r.line >> (c.shift & 31)
 		k, head := key(line), &c.heads[c.set(line)]
 		p, cause := &c.places[k], Conflict
+
+		// Look the line up in the ideal, which decides between a capacity miss and a conflict miss.
 		if ideal, was := c.ideal, p.ideal; ideal.at(was).key != k {
 			oldest := ideal.at(c.head).newer
-			ideal.at(oldest).key, p.ideal, c.head, cause = k, oldest, oldest, Capacity
+			ideal.at(oldest).key = k
+			p.ideal, c.head = oldest, oldest
+			cause = Capacity
 		} else if newest := c.head; was != newest {
 			ideal.unlink(was)
 			ideal.link(newest, was)
 			c.head = was
 		}
 
+		// Look the line up in its real set.
 		ways, was := c.ways, p.way
 		if ways.at(was).key == k {
 			if newest := *head; was != newest && c.Replacement == LRU {

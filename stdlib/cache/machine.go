@@ -11,20 +11,21 @@ import (
 // A Machine is a hierarchy with its memory and its counts. It shows as its [Report].
 // It is for one goroutine at a time: [Machine.Parallel] is how to use several cores.
 type Machine struct {
-	// Accesses wait in a queue until it is full or the counts are wanted. With several cores each is simulated at once.
+	// Accesses wait in a queue until it is full or the counts are wanted.
+	// With several cores, each access is simulated at once.
 	queue  [1 << 8]request
 	queued uint8   // wraps round when the queue is full
 	batch  uint8   // the queue is emptied when none of these bits of queued is set
-	shift  uint8   // from an address to its line in L1
-	busy   bool    // catches goroutines
-	heat   []tally // of all regions
+	shift  uint8   // turns an address into the number of its line in L1
+	busy   bool    // set while an access is simulated, to detect use by several goroutines
+	heat   []tally // the counts behind the heat maps of all regions
 
 	hierarchy Hierarchy
 	cores     []core
 	core      *core // the one that runs
 	caches    [][]*level
-	private   int // how many levels are
-	end       int // of the addresses in use
+	private   int // the number of private levels
+	end       int // the first address that is not in use
 
 	copies        []lineCopy // by line and core; nil with one core
 	invalidations int
@@ -99,7 +100,8 @@ func (m *Machine) Parallel(body func(core int)) {
 		}
 		rest := running[:0]
 		for _, id := range running {
-			if m.core = &m.cores[id]; m.threads.Run(id) {
+			m.core = &m.cores[id]
+			if unfinished := m.threads.Run(id); unfinished {
 				rest = append(rest, id)
 			}
 		}
@@ -130,7 +132,8 @@ func (m *Machine) Reset() {
 	for id := range m.cores {
 		m.cores[id].cycles = 0
 		for _, c := range m.cores[id].levels {
-			c.seen, c.hits, c.misses = c.seen+c.misses[Cold], 0, [causes]int{}
+			c.seen += c.misses[Cold]
+			c.hits, c.misses = 0, [causes]int{}
 		}
 	}
 	clear(m.heat)
@@ -143,12 +146,14 @@ func (m *Machine) flush() {
 	m.serveQueue(int(n))
 }
 
-// serveQueue simulates the first n accesses in the queue. Of a run of them in one line, all but the first are hits that change nothing.
+// serveQueue simulates the first n accesses in the queue. When consecutive accesses are to one line,
+// all but the first are hits that change nothing, so they are only counted.
 func (m *Machine) serveQueue(n int) {
 	m.enter()
 	heat, last, kept := m.heat, uint32(0), 0
 	for _, r := range m.queue[:n] {
-		if heat[r.tally].accesses++; r.line != last {
+		heat[r.tally].accesses++
+		if r.line != last {
 			m.queue[uint8(kept)], last = r, r.line
 			kept++
 		}
@@ -167,13 +172,15 @@ func (m *Machine) enter() {
 	m.busy = true
 }
 
-// serve sends requests of the running core through the levels, and returns what happened to the last that missed L1.
+// serve sends requests of the running core through the levels.
+// It returns the cause of the last miss in L1, or hit if there was none.
 func (m *Machine) serve(requests []request, sharing Cause) Cause {
 	inL1 := hit
 	for i, c := range m.core.levels {
 		missed := c.serve(requests, sharing)
 		m.core.cycles += (len(requests) - len(missed)) * c.Latency
-		if requests = missed; len(missed) == 0 {
+		requests = missed
+		if len(missed) == 0 {
 			break
 		}
 		if i == 0 {

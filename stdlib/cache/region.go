@@ -12,8 +12,8 @@ import (
 type Region struct {
 	machine   *Machine
 	base      int
-	tallies   int   // where its own begin in the machine's heat
-	heatShift uint8 // from an element to its tally
+	tallies   int   // the index of the region's first tally in the machine's heat
+	heatShift uint8 // turns the index of an element into that of its tally
 	name      string
 	n, size   int // the number of elements, and the bytes of each
 	// A matrix has columns, and stride elements from one row to the next. Otherwise both are 0.
@@ -34,8 +34,9 @@ func (m *Machine) Region(name string, n, size int) *Region {
 	if most := MaxLines / len(m.cores) << m.shift; n > (most-m.end+pageSize)/size {
 		fail("%s is too large: the arrays of this machine may take %d bytes in all", name, most)
 	}
-	r := &Region{machine: m, base: m.end, name: name, n: n, size: size, heatShift: uint8(bits.Len(uint(max(0, n-1) / maxTallies)))}
-	r.tallies, m.heat = len(m.heat), append(m.heat, make([]tally, n>>r.heatShift+1)...)
+	r := &Region{machine: m, base: m.end, tallies: len(m.heat), name: name, n: n, size: size}
+	r.heatShift = uint8(bits.Len(uint(max(0, n-1) / maxTallies)))
+	m.heat = append(m.heat, make([]tally, n>>r.heatShift+1)...)
 	m.end += (n*size + pageSize - 1) / pageSize * pageSize
 	for _, caches := range m.caches {
 		for _, c := range caches {
@@ -143,10 +144,12 @@ func (r *Region) heatMap(title string, count func(tally) int) plot.Heat {
 	h := plot.Heat{Title: title + r.name, X: plot.Axis{Label: "column"}, Y: plot.Axis{Label: "row"}, FromZero: true}
 	columns, stride := r.columns, r.stride
 	if stride == 0 {
-		for stride = max(1, 1<<r.machine.shift/r.size); stride*stride*4 < r.n; {
+		stride = max(1, 1<<r.machine.shift/r.size)
+		for stride*stride*4 < r.n {
 			stride *= 2
 		}
-		columns, h.X.Label, h.Y.Label = stride, fmt.Sprint("index mod ", stride), fmt.Sprint("index / ", stride)
+		columns = stride
+		h.X.Label, h.Y.Label = fmt.Sprint("index mod ", stride), fmt.Sprint("index / ", stride)
 	}
 	heat, run := r.heat(), 1<<r.heatShift
 	if run > 1 {

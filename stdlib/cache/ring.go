@@ -5,7 +5,8 @@ import "unsafe"
 // A ring holds the ways of a cache, in circles. Each circle runs from its newest way to its oldest,
 // so that turning it back by one makes the oldest the newest.
 //
-// Ways name each other by their offset in bytes. Indices, with their checks and multiplications, would take half of the simulator's time.
+// Ways refer to each other by their offset in bytes. Indices, with their bounds checks and multiplications,
+// would take half of the simulator's time.
 // A ring never moves, and offsets come only from wayNumber, for ways that it has.
 type ring struct{ ways unsafe.Pointer }
 
@@ -18,13 +19,14 @@ type way struct {
 
 const waySize = offset(unsafe.Sizeof(way{}))
 
-// Two ways of a ring are in no circle, and stay empty. They tell why a line is in none of the others.
+// The first two ways of a ring are in no circle, and stay empty. A line's place points at one of them
+// to record why the line is absent: it was never loaded, or another core invalidated it.
 const (
 	unseen      offset = 0
 	invalidated        = waySize
 )
 
-// wayNumber returns the offset of one of the others.
+// wayNumber returns the offset of the i'th real way.
 func wayNumber(i int) offset { return offset(2+i) * waySize }
 
 func newRing(ways int) ring { return ring{unsafe.Pointer(&make([]way, 2+ways)[0])} }

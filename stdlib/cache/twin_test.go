@@ -47,20 +47,52 @@ func (c *naiveCache) access(address int, sharing Cause) Cause {
 	return cause
 }
 
-// A naiveMachine has no MESI states. It asks the caches who has a line, and keeps the time of everything that happens to a byte.
+// A busRequest is what a cache puts on the bus.
+type busRequest int
+
+const (
+	noRequest busRequest = iota
+	busRead
+	busReadExclusive
+	busUpgrade
+)
+
+// processorSide is the half of MESI's state diagram that the core's own accesses drive. For each state, it gives
+// the requests that a read and a write cause. It depends on the core's own state alone.
+var processorSide = map[State]struct{ read, write busRequest }{
+	Invalid:   {busRead, busReadExclusive},
+	Shared:    {noRequest, busUpgrade},
+	Exclusive: {noRequest, noRequest},
+	Modified:  {noRequest, noRequest},
+}
+
+// snoopSide is the other half: the state in which another core's request leaves a valid copy.
+var snoopSide = map[busRequest]State{busRead: Shared, busReadExclusive: Invalid, busUpgrade: Invalid}
+
+// A pair is a core with a line or a byte.
+type pair [2]int
+
+// A naiveMachine follows MESI's state diagram. To tell true sharing from false, it keeps the time of everything
+// that happens to a line or a byte.
 type naiveMachine struct {
 	Hierarchy
 	caches     [][]*naiveCache // by core
 	report     Report
-	got, lost  map[[2]int]int // by core and line
-	used       map[[2]int]int // by core and byte
-	lastWrites map[int]int    // by byte
+	states     map[pair]State
+	got, lost  map[pair]int // when a core last missed on a line, and when its copy was last invalidated
+	used       map[pair]int // when a core last accessed a byte
+	lastWrites map[int]int  // when any core last wrote a byte
+	owned      map[int]int  // when a line last became one core's own
 }
 
 func newNaive(h Hierarchy) *naiveMachine {
 	m := &naiveMachine{
-		Hierarchy: h, caches: make([][]*naiveCache, h.Cores), report: Report{Levels: make([]Counts, len(h.Levels)), Cycles: make([]int, h.Cores)},
-		got: map[[2]int]int{}, lost: map[[2]int]int{}, used: map[[2]int]int{}, lastWrites: map[int]int{},
+		Hierarchy: h,
+		caches:    make([][]*naiveCache, h.Cores),
+		report:    Report{Levels: make([]Counts, len(h.Levels)), Cycles: make([]int, h.Cores)},
+		states:    map[pair]State{},
+		got:       map[pair]int{}, lost: map[pair]int{}, used: map[pair]int{},
+		lastWrites: map[int]int{}, owned: map[int]int{},
 	}
 	for core := range m.caches {
 		for i, l := range h.Levels {
@@ -74,8 +106,12 @@ func newNaive(h Hierarchy) *naiveMachine {
 	return m
 }
 
-func (m *naiveMachine) holds(core, line int) bool {
-	return slices.ContainsFunc(m.caches[core], func(c *naiveCache) bool { return !c.Shared && c.has(line) })
+// state returns the state of a core's copy. An eviction makes it Invalid, and tells no other core.
+func (m *naiveMachine) state(core, line int) State {
+	if slices.ContainsFunc(m.caches[core], func(c *naiveCache) bool { return !c.Shared && c.has(line) }) {
+		return m.states[pair{core, line}]
+	}
+	return Invalid
 }
 
 func (m *naiveMachine) drop(core, line int) {
@@ -86,31 +122,73 @@ func (m *naiveMachine) drop(core, line int) {
 	}
 }
 
-func (m *naiveMachine) access(core int, bytes []int, write bool) {
-	m.report.Accesses++
-	now, line, sharing, others := m.report.Accesses, bytes[0]/m.Levels[0].Line, FalseSharing, false
-	if !m.holds(core, line) {
-		m.got[[2]int{core, line}] = now
-		if slices.ContainsFunc(bytes, func(b int) bool { return m.lastWrites[b] >= m.lost[[2]int{core, line}] }) {
-			sharing = TrueSharing
-		}
-	}
+// snoop shows a core's request to all other cores, and returns those that had a copy.
+func (m *naiveMachine) snoop(core, line int, request busRequest) (holders []int) {
 	for other := range m.Cores {
-		if write && other != core && m.holds(other, line) {
-			if slices.ContainsFunc(bytes, func(b int) bool { return m.used[[2]int{other, b}] >= m.got[[2]int{other, line}] }) {
-				sharing = TrueSharing
-			}
+		if other == core || m.state(other, line) == Invalid {
+			continue
+		}
+		holders = append(holders, other)
+		m.states[pair{other, line}] = snoopSide[request]
+		if snoopSide[request] == Invalid {
 			m.drop(other, line)
 			m.report.Invalidations++
-			m.lost[[2]int{other, line}], others = now, true
+			m.lost[pair{other, line}] = m.report.Accesses
 		}
 	}
-	if others {
-		m.drop(core, line)
-		m.got[[2]int{core, line}] = now
+	return holders
+}
+
+// sharing says whether a request, if it is due to sharing, is due to true or false sharing.
+func (m *naiveMachine) sharing(core, line int, bytes []int, request busRequest, holders []int) Cause {
+	sharers := holders
+	if request == busUpgrade && len(holders) == 0 {
+		for other := range m.Cores {
+			if other != core && m.got[pair{other, line}] >= m.owned[line] {
+				sharers = append(sharers, other)
+			}
+		}
 	}
 	for _, b := range bytes {
-		if m.used[[2]int{core, b}] = now; write {
+		writtenSinceLost := m.lastWrites[b] >= m.lost[pair{core, line}]
+		usedBySharer := slices.ContainsFunc(sharers, func(other int) bool {
+			return m.used[pair{other, b}] >= m.got[pair{other, line}]
+		})
+		if request != busUpgrade && writtenSinceLost || request != busRead && usedBySharer {
+			return TrueSharing
+		}
+	}
+	return FalseSharing
+}
+
+func (m *naiveMachine) access(core int, bytes []int, write bool) {
+	m.report.Accesses++
+	now, line := m.report.Accesses, bytes[0]/m.Levels[0].Line
+	state := m.state(core, line)
+	request := processorSide[state].read
+	if write {
+		request = processorSide[state].write
+	}
+	sharing := FalseSharing
+	if request != noRequest {
+		holders := m.snoop(core, line, request)
+		sharing = m.sharing(core, line, bytes, request, holders)
+		if request == busUpgrade {
+			m.drop(core, line) // Whatever needs the bus misses the private levels.
+		}
+		m.got[pair{core, line}] = now
+		state = Shared
+		if write || len(holders) == 0 {
+			state, m.owned[line] = Exclusive, now
+		}
+	}
+	if write {
+		state = Modified
+	}
+	m.states[pair{core, line}] = state
+	for _, b := range bytes {
+		m.used[pair{core, b}] = now
+		if write {
 			m.lastWrites[b] = now
 		}
 	}
@@ -131,11 +209,14 @@ func randomHierarchy(random *rand.Rand) Hierarchy {
 	h := Hierarchy{Cores: 1 + random.IntN(4)}
 	line, shared := 8<<random.IntN(4), false
 	for i := range 1 + random.IntN(3) {
-		if shared = shared || random.IntN(4) < i+random.IntN(2); shared || h.Cores == 1 {
+		shared = shared || random.IntN(4) < i+random.IntN(2)
+		if shared || h.Cores == 1 {
 			line = min(64, line<<random.IntN(2))
 		}
-		ways := 1 + random.IntN(5)
-		h.Levels = append(h.Levels, Level{Size: line * ways * (1 + random.IntN(4<<i)), Line: line, Ways: ways, Shared: shared, Replacement: Policy(random.IntN(2))})
+		ways, sets := 1+random.IntN(5), 1+random.IntN(4<<i)
+		policy := Policy(random.IntN(2))
+		level := Level{Size: line * ways * sets, Line: line, Ways: ways, Shared: shared, Replacement: policy}
+		h.Levels = append(h.Levels, level)
 	}
 	return h.complete()
 }
@@ -154,8 +235,10 @@ func TestAgainstNaiveTwin(t *testing.T) {
 			m.On(core)
 			r.touch(i, write)
 			var bytes []int
-			for b := r.base + i*r.size; b < r.base+(i+1)*r.size; b++ {
-				if bytes = append(bytes, b); (b+1)%h.Levels[0].Line == 0 || b+1 == r.base+(i+1)*r.size {
+			end := r.base + (i+1)*r.size
+			for b := r.base + i*r.size; b < end; b++ {
+				bytes = append(bytes, b)
+				if (b+1)%h.Levels[0].Line == 0 || b+1 == end {
 					twin.access(core, bytes, write)
 					bytes = nil
 				}

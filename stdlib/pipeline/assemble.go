@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/gophernb/gophernb/internal/phrase"
 )
 
 // Assemble reads a program: one instruction on each line, labels that end in a colon, and comments from # or //.
@@ -94,8 +94,8 @@ func scan(line string, number int) (tokens []token) {
 type assembler struct {
 	Program
 	tokens  []token  // the rest of the line
-	pending []string // labels of whatever comes next
-	later   []func() // what needs all labels
+	pending []string // the labels that belong to the next instruction or data
+	later   []func() // uses of labels, which are resolved once all labels are known
 }
 
 func (a *assembler) next() token {
@@ -115,8 +115,10 @@ func (a *assembler) expect(text string) {
 // place gives the pending labels their address.
 func (a *assembler) place(data bool) {
 	for _, name := range a.pending {
-		if a.labels[name] = (label{a.end(), false}); data {
-			a.labels[name] = label{int32(4 * len(a.data)), true}
+		if data {
+			a.labels[name] = label{address: int32(4 * len(a.data)), data: true}
+		} else {
+			a.labels[name] = label{address: a.end()}
 		}
 	}
 	a.pending = nil
@@ -128,7 +130,8 @@ func (a *assembler) statement() {
 		if _, taken := a.labels[t.text]; taken {
 			t.fail("the label %v is defined twice", t)
 		}
-		a.labels[t.text], a.pending = label{}, append(a.pending, t.text)
+		a.labels[t.text] = label{}
+		a.pending = append(a.pending, t.text)
 		a.next()
 	}
 	switch t := a.next(); strings.ToLower(t.text) {
@@ -140,7 +143,8 @@ func (a *assembler) statement() {
 	case ".globl", ".global":
 		a.next()
 	case ".word":
-		for a.reserve(t, 1); ; a.reserve(t, 1) {
+		for {
+			a.reserve(t, 1)
 			i := len(a.data) - 1
 			a.word(func(w int32) { a.data[i] = w })
 			if a.tokens[0].text == "" {
@@ -157,13 +161,14 @@ func (a *assembler) statement() {
 }
 
 func (a *assembler) reserve(t token, words int) {
-	if a.place(true); len(a.data)+words > MemorySize/4 {
+	a.place(true)
+	if len(a.data)+words > MemorySize/4 {
 		t.fail("the data do not fit in the memory of %d bytes", MemorySize)
 	}
 	a.data = append(a.data, make([]int32, words)...)
 }
 
-// hints are for what other assemblers take, where the nearest name would mislead.
+// hints explain instructions that other assemblers accept, for which "did you mean" would mislead.
 var hints = map[string]string{
 	"ecall": "a program ends after its last instruction, and leaves its results in registers and memory",
 	"subi":  "use addi with a negative number",
@@ -172,21 +177,26 @@ var hints = map[string]string{
 }
 
 func (a *assembler) instruction(name token) {
-	ways, ok := forms()[strings.ToLower(name.text)]
-	if hint := hints[strings.ToLower(name.text)]; hint != "" {
+	mnemonic := strings.ToLower(name.text)
+	if hint := hints[mnemonic]; hint != "" {
 		name.fail("there is no instruction %v here: %s", name, hint)
-	} else if !ok {
-		name.fail("there is no instruction %v%s", name, suggest(strings.ToLower(name.text), slices.Sorted(maps.Keys(forms()))))
+	}
+	ways, ok := forms()[mnemonic]
+	if !ok {
+		name.fail("there is no instruction %v%s", name, phrase.DidYouMean(mnemonic, slices.Collect(maps.Keys(forms()))))
 	}
 	text, operands := name.text, min(1, len(a.tokens)-1)
 	if operands > 0 {
 		text += " "
 	}
-	for _, t := range a.tokens[:min(len(a.tokens), 8)] { // no instruction has more
-		if text += t.text; t.text == "," {
-			text, operands = text+" ", operands+1
+	for _, t := range a.tokens[:min(len(a.tokens), 8)] { // No instruction has more than 8 tokens.
+		text += t.text
+		if t.text == "," {
+			text += " "
+			operands++
 		}
 	}
+	// If no form has this many operands, take the first form, and report the mistake while reading its operands.
 	f := ways[max(0, slices.IndexFunc(ways, func(f form) bool { return len(f.operands) == operands }))]
 	f.text, f.line, f.column = text, name.line, name.column
 	a.place(false)
@@ -210,7 +220,8 @@ func (a *assembler) operand(kind rune, i int) {
 		in.rs1 = a.register()
 	case 't':
 		if _, err := strconv.ParseInt(a.tokens[0].text, 0, 64); err == nil {
-			a.tokens[0].fail("expected a register, but found %v; use an instruction for numbers, such as addi, or li it into a register first", a.tokens[0])
+			const hint = "use an instruction for numbers, such as addi, or li it into a register first"
+			a.tokens[0].fail("expected a register, but found %v; %s", a.tokens[0], hint)
 		}
 		in.rs2 = a.register()
 	case 'i':
@@ -274,24 +285,11 @@ func (a *assembler) label(inCode bool, use func(int32)) {
 	a.later = append(a.later, func() {
 		l, ok := a.labels[t.text]
 		if !ok {
-			t.fail("there is no label %v%s", t, suggest(t.text, slices.Sorted(maps.Keys(a.labels))))
+			t.fail("there is no label %v%s", t, phrase.DidYouMean(t.text, slices.Collect(maps.Keys(a.labels))))
 		}
 		if inCode && l.data {
 			t.fail("%v is a label of data, not of an instruction", t)
 		}
 		use(l.address)
 	})
-}
-
-// suggest names a candidate that is nearly the same.
-func suggest(name string, candidates []string) string {
-	best, least := "", 2+len(name)/4
-	for _, c := range candidates {
-		if len(name) < 40 {
-			if distance := levenshtein.ComputeDistance(name, c); distance < least {
-				best, least = fmt.Sprintf("; did you mean %q?", c), distance
-			}
-		}
-	}
-	return best
 }

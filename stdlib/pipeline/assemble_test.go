@@ -13,7 +13,8 @@ var meanings = map[string]int{
 	"sll a0, a1, a2": -28, "srl a0, a1, a2": 1<<30 - 2, "sra a0, a1, a2": -2, "sll a0, a2, a1": 1 << 26,
 	"slt a0, a1, a2": 1, "sltu a0, a1, a2": 0, "slti a0, a1, -6": 1, "sltiu a0, a2, -1": 1,
 	"addi x10, x11, 0x10": 9, "andi a0, a1, 15": 9, "ori a0, a2, 3": 3, "xori a0, a2, 3": 1,
-	"slli a0, a2, 30": -1 << 31, "srli a0, a1, 31": 1, "srai a0, a1, 31": -1, "lui a0, 0xfffff": -4096, "li a0, 0xffffffff": -1,
+	"slli a0, a2, 30": -1 << 31, "srli a0, a1, 31": 1, "srai a0, a1, 31": -1,
+	"lui a0, 0xfffff": -4096, "li a0, 0xffffffff": -1,
 	"mul a0, a1, a2": -14, "div a0, a1, a2": -3, "rem a0, a1, a2": -1, "div a0, a1, zero": -1, "rem a0, a1, zero": -7,
 	"li t0, -1; slli t1, a2, 30; div a0, t1, t0": -1 << 31,
 	"mv a0, a1": -7, "neg a0, a1": 7, "not a0, a1": 6, "seqz a0, a1": 0, "snez a0, a1": 1, "li zero, 4; MV A0, X0": 0,
@@ -54,7 +55,8 @@ func TestDataLeavesTheProgramAsItIs(t *testing.T) {
 	p := program("v: .word 1, 2, 3; lw t0, 4(a0); sw t0, (zero)")
 	one, other := p.Data("a0", 5, 6), p.Data("a0", 7, 8)
 	s := one.Run(CPU{})
-	if !slices.Equal(s.Words(s.Address("v"), 5), []int{6, 2, 3, 5, 6}) || other.Interpret().String() != "2 instructions, t0 = 8, a0 = 12" {
+	if !slices.Equal(s.Words(s.Address("v"), 5), []int{6, 2, 3, 5, 6}) ||
+		other.Interpret().String() != "2 instructions, t0 = 8, a0 = 12" {
 		t.Error(s.Words(0, 5), other.Interpret())
 	}
 	if got := program("a: nop; j a; b:").String(); got != "a:\n     0  nop\n     4  j a\nb:" {
@@ -63,7 +65,7 @@ func TestDataLeavesTheProgramAsItIs(t *testing.T) {
 }
 
 var mistakes = map[string]string{
-	"nop\n  adx t0, t1, t2":  `line 2, column 3: there is no instruction "adx"; did you mean "add"?`,
+	"nop\n  adx t0, t1, t2":  `line 2, column 3: there is no instruction "adx" (did you mean add?)`,
 	"add t0, t1, t9":         `line 1, column 13: expected a register, but found "t9"`,
 	"add t0, t1, 5":          `column 13: expected a register, but found "5"; use an instruction for numbers`,
 	"lw t0, a0":              `column 8: expected an address, but found "a0"; write 0(a0)`,
@@ -77,7 +79,7 @@ var mistakes = map[string]string{
 	"lw t0, 4(a0":            `column 12: expected ")", but found the end of the line`,
 	"li a7, 10\necall":       `line 2, column 1: there is no instruction "ecall" here: a program ends`,
 	"ld t0, 0(a0)":           "use lw",
-	"loop: j lop":            `column 9: there is no label "lop"; did you mean "loop"?`,
+	"loop: j lop":            `column 9: there is no label "lop" (did you mean loop?)`,
 	"j 8":                    "column 3: expected a label",
 	"é: nop\né: nop":         `line 2, column 1: the label "é" is defined twice`,
 	"j v\nv: .word 1":        "column 3: \"v\" is a label of data",
@@ -95,7 +97,8 @@ func TestMistakesHaveTheirPlace(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
-	if _, err := Assemble(strings.Repeat("nop\n", MaxText)); err == nil || !strings.Contains(err.Error(), "the limit is") {
+	_, err := Assemble(strings.Repeat("nop\n", MaxText))
+	if err == nil || !strings.Contains(err.Error(), "the limit is") {
 		t.Errorf("a huge text gives %v", err)
 	}
 }
@@ -129,8 +132,10 @@ func FuzzAssemble(f *testing.F) {
 }
 
 func TestCompareShowsTheStallsThatOccur(t *testing.T) {
-	got := MustAssemble("li t0, 2\nloop: addi t0, t0, -1\nbnez t0, loop").Compare(CPU{}, CPU{NoForwarding: true, Predictor: TwoBit}).CSV()
-	if want := "processor,cycles,IPC,data stalls,control stalls,mispredicted,flushed\n\"5 stages, not taken\","; !strings.HasPrefix(got, want) {
+	p := MustAssemble("li t0, 2\nloop: addi t0, t0, -1\nbnez t0, loop")
+	got := p.Compare(CPU{}, CPU{NoForwarding: true, Predictor: TwoBit}).CSV()
+	const want = "processor,cycles,IPC,data stalls,control stalls,mispredicted,flushed\n\"5 stages, not taken\","
+	if !strings.HasPrefix(got, want) {
 		t.Errorf("got %s", got)
 	}
 }

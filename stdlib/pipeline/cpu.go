@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A CPU describes a processor. The zero value is the textbook's: the stages IF, ID, EX, MEM and WB, one instruction wide,
-// with forwarding, and guessing that branches are not taken. A field that is zero has its default.
+// A CPU describes a processor. The zero value is the textbook's: it has the stages IF, ID, EX, MEM and WB, is one
+// instruction wide, forwards results, and guesses that branches are not taken. A field that is zero has its default.
 type CPU struct {
 	// Depth is the number of stages, 5 by default. Further stages lengthen IF. A branch is decided in EX,
 	// so a wrong guess costs Depth-3 cycles.
@@ -29,17 +29,20 @@ type CPU struct {
 	// NoRenaming makes an instruction wait for earlier ones that read or write the register which it writes.
 	NoRenaming bool
 
-	// SharedMemory makes one memory serve instructions and data: a cycle in which a load or store starts MEM has no fetch.
+	// SharedMemory makes one memory serve instructions and data.
+	// Nothing is fetched in a cycle in which a load or store starts MEM.
 	SharedMemory bool
 	// MemoryPorts is how many loads and stores may start MEM in a cycle, 1 by default.
 	MemoryPorts int
 	// Multipliers is how many mul, div and rem may be at work at once, 1 by default.
 	Multipliers int
-	// MulCycles and DivCycles are their times in EX, 3 and 10 by default. LoadCycles is a load's time in MEM, 1 by default.
+	// MulCycles and DivCycles are their times in EX, 3 and 10 by default.
+	// LoadCycles is a load's time in MEM, 1 by default.
 	MulCycles, DivCycles, LoadCycles int
 }
 
-// A Predictor guesses whether a branch is taken. The dynamic ones keep a counter for each branch, and first guess "not taken".
+// A Predictor guesses whether a branch is taken.
+// The dynamic predictors keep a counter for each branch, and first guess "not taken".
 type Predictor int
 
 // The predictors.
@@ -59,21 +62,24 @@ func (p Predictor) String() string {
 	return [...]string{"not taken", "taken", "backward taken", "one bit", "two bits", "no prediction"}[p]
 }
 
+// complete returns c with its defaults filled in, or panics if a field is out of range.
 func (c CPU) complete() CPU {
-	for _, f := range []struct {
-		name               string
-		value              *int
-		usual, least, most int
-	}{
-		{"Depth", &c.Depth, 5, 5, 32}, {"Width", &c.Width, 1, 1, 16}, {"Predictor", (*int)(&c.Predictor), 0, 0, int(NoPrediction)},
-		{"Targets", &c.Targets, 0, 0, 1 << 16}, {"Window", &c.Window, 32, 1, 512},
-		{"MemoryPorts", &c.MemoryPorts, 1, 1, 16}, {"Multipliers", &c.Multipliers, 1, 1, 16},
-		{"MulCycles", &c.MulCycles, 3, 1, 100}, {"DivCycles", &c.DivCycles, 10, 1, 100}, {"LoadCycles", &c.LoadCycles, 1, 1, 500},
-	} {
-		if *f.value = cmp.Or(*f.value, f.usual); *f.value < f.least || *f.value > f.most {
-			fail("%s is %d, but must be from %d to %d", f.name, *f.value, f.least, f.most)
+	field := func(name string, value *int, usual, least, most int) {
+		*value = cmp.Or(*value, usual)
+		if *value < least || *value > most {
+			fail("%s is %d, but must be from %d to %d", name, *value, least, most)
 		}
 	}
+	field("Depth", &c.Depth, 5, 5, 32)
+	field("Width", &c.Width, 1, 1, 16)
+	field("Predictor", (*int)(&c.Predictor), 0, 0, int(NoPrediction))
+	field("Targets", &c.Targets, 0, 0, 1<<16)
+	field("Window", &c.Window, 32, 1, 512)
+	field("MemoryPorts", &c.MemoryPorts, 1, 1, 16)
+	field("Multipliers", &c.Multipliers, 1, 1, 16)
+	field("MulCycles", &c.MulCycles, 3, 1, 100)
+	field("DivCycles", &c.DivCycles, 10, 1, 100)
+	field("LoadCycles", &c.LoadCycles, 1, 1, 500)
 	return c
 }
 

@@ -14,17 +14,17 @@ type recorder struct {
 	skip, want int
 	depth      int
 	rows       []*row
-	waiting    []mark // of the op that is fetched next
+	waiting    []mark // the stalls of the op that is fetched next
 }
 
-// A row is the story of one op.
+// A row is what happened to one op, cycle by cycle.
 type row struct {
 	text      string
 	marks     []mark
-	forwarded []*row // whose results it took from the pipeline
+	forwarded []*row // the rows whose results were forwarded to this one
+	started   int    // the cycle in which they were forwarded
 	flushed   bool
 	remark    string
-	started   int // the cycle in which it did so
 }
 
 type mark struct {
@@ -43,7 +43,8 @@ func (d *recorder) add(o *op, cycle int) {
 	if d == nil {
 		return
 	}
-	if d.skip--; d.skip < 0 && len(d.rows) < d.want {
+	d.skip--
+	if d.skip < 0 && len(d.rows) < d.want {
 		o.row = &row{text: o.text, marks: d.waiting}
 		d.rows = append(d.rows, o.row)
 		d.mark(o, cycle, stall{cause: working})
@@ -93,7 +94,11 @@ func (r *Result) Diagram(skip, n int) plot.Grid {
 	// A run keeps no history, so it is repeated, until the last of the rows is finished.
 	m := newMachine(r.program, r.CPU)
 	d := &recorder{skip: skip, want: min(n, plot.MaxGridRows), depth: m.Depth}
-	for m.diagram = d; m.step() && (len(d.rows) < d.want || m.drawing()); {
+	m.diagram = d
+	for m.step() {
+		if len(d.rows) == d.want && !m.drawing() {
+			break
+		}
 	}
 	g := d.grid()
 	g.Title, g.Note = r.CPU.String(), r.summary()+"."
@@ -115,12 +120,15 @@ func (m *machine) drawing() bool {
 
 const atWork, flushed = "at work", "flushed"
 
+var stallLabels = [causes]string{Data: "data", LoadUse: "load", Name: "name", Structural: "busy", Control: "ctrl"}
+
 func (d *recorder) grid() plot.Grid {
 	g := plot.Grid{ColumnLabel: "cycle", Kinds: []string{
-		atWork, Data.String(), Structural.String(), flushed, Name.String(), LoadUse.String(), Control.String(), plot.GreyKind: InOrder.String(),
+		atWork, Data.String(), Structural.String(), flushed, Name.String(), LoadUse.String(), Control.String(),
+		plot.GreyKind: InOrder.String(),
 	}}
 	first, last := d.rows[0].marks[0].cycle, 0
-	origins := map[*row]int{} // a row's cell in a cycle is at the sum of the two
+	origins := map[*row]int{} // The cell of row r in a cycle is g.Cells[origins[r]+cycle].
 	for i, r := range d.rows {
 		g.Rows, g.Remarks = append(g.Rows, r.text), append(g.Remarks, r.remarks())
 		origins[r] = len(g.Cells) - r.marks[0].cycle
@@ -129,10 +137,11 @@ func (d *recorder) grid() plot.Grid {
 		}
 		for _, m := range r.marks {
 			cell := plot.Cell{Row: i, Column: m.cycle - first, Kind: m.cause.String(), Hollow: true}
-			if last = max(last, m.cycle); m.cause == working {
+			last = max(last, m.cycle)
+			if m.cause == working {
 				cell.Kind, cell.Label, cell.Hollow = atWork, d.stageName(m.stage), false
 			} else {
-				cell.Label = [causes]string{Data: "data", LoadUse: "load", Name: "name", Structural: "busy", Control: "ctrl"}[m.cause]
+				cell.Label = stallLabels[m.cause]
 			}
 			if r.flushed {
 				cell.Kind = flushed

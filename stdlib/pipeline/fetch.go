@@ -5,7 +5,7 @@ type front struct {
 	pc       int32
 	counters []int8 // of each branch; above 0 means taken
 	targets  []target
-	starved  int32 // the cycles for which the next op has waited for the memory
+	starved  int // the cycles for which the next op has waited for the memory
 }
 
 type target struct {
@@ -32,15 +32,17 @@ func (m *machine) fetch(c *cycle) {
 	}
 	for ; room > 0 && m.program.isCode(m.pc); room-- {
 		in, o := &m.program.code[m.pc/4], m.op(m.newest)
-		*o = op{instruction: in, pc: m.pc, stage: first, leaves: m.Cycles + 1, producers: [2]int{m.writers[in.rs1], m.writers[in.rs2]}}
-		o.stalls[Structural], m.starved = m.starved, 0
+		*o = op{instruction: in, pc: m.pc, stage: first, leaves: m.Cycles + 1, starved: m.starved}
+		o.producers = [2]int{m.writers[in.rs1], m.writers[in.rs2]}
+		m.starved = 0
 		if in.rd != 0 {
 			m.writers[in.rd] = m.newest
 		}
 		m.newest++
 		m.predict(o)
 		m.diagram.add(o, m.Cycles)
-		if m.pc = o.followed; m.pc != o.pc+4 {
+		m.pc = o.followed
+		if m.pc != o.pc+4 {
 			return
 		}
 	}
@@ -70,7 +72,7 @@ func (m *machine) predict(o *op) {
 
 func (m *machine) target(o *op) *target { return &m.targets[int(o.pc/4)%m.Targets] }
 
-// redirect acts on what the last cycle has found out about branches: a target in ID, or the truth in EX.
+// redirect acts on what the last cycle has found out about branches: the target in ID, or the real direction in EX.
 func (m *machine) redirect() {
 	for n := m.oldest; n < m.newest; n++ {
 		switch o := m.op(n); {
@@ -106,7 +108,8 @@ func (m *machine) follow(number int, pc int32, penalty int) {
 	if o.followed == pc {
 		return
 	}
-	o.followed, o.penalty, m.pc, m.starved = pc, penalty, pc, 0
+	o.followed, o.penalty = pc, penalty
+	m.pc, m.starved = pc, 0
 	m.Flushed += m.newest - number - 1
 	for ; m.newest > number+1; m.newest-- {
 		if r := m.op(m.newest - 1).row; r != nil {

@@ -53,7 +53,7 @@ func (s State) Equal(t State) bool {
 	return s.Instructions == t.Instructions && s.registers == t.registers && slices.Equal(s.memory, t.memory)
 }
 
-// String lists the registers that are not zero, but for ra and sp.
+// String lists the registers that are not zero, except ra and sp.
 func (s State) String() string {
 	text := fmt.Sprint(s.Instructions, " instructions")
 	for r := sp + 1; r < len(s.registers); r++ {
@@ -70,7 +70,8 @@ func (p *Program) isCode(pc int32) bool { return pc >= 0 && pc < p.end() && pc%4
 
 // commit makes an instruction's outcome part of the state, or panics with its fault. A load's value is in the outcome.
 func (s *State) commit(p *Program, in *instruction, o outcome) {
-	if s.Instructions++; s.Instructions%(1<<12) == 0 {
+	s.Instructions++
+	if s.Instructions%(1<<12) == 0 {
 		interrupt.Check()
 	}
 	switch limit := cmp.Or(p.limit, DefaultLimit); {
@@ -105,9 +106,9 @@ func (p *Program) interpret(done func(*instruction, outcome)) State {
 	return s
 }
 
-// ILP returns the program's ideal instruction-level parallelism: the number of instructions that it runs, divided by the longest chain
-// of them in which each needs a value of the one before. That is the IPC of a processor with endless width and renaming,
-// perfect prediction, and one cycle for everything.
+// ILP returns the program's ideal instruction-level parallelism: the number of instructions that it runs, divided by
+// the longest chain of true dependences among them. That is the IPC of a processor with unlimited width and renaming,
+// perfect prediction, and one cycle for every instruction.
 func (p Program) ILP() float64 {
 	var registers [32]int // the length of the chain behind each value
 	memory, longest := make([]int, MemorySize/4), 1

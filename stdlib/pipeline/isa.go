@@ -8,7 +8,8 @@ import (
 	"sync"
 )
 
-// An instruction reads registers rs1 and rs2 and writes rd. Those that it has no use for are 0, the register that is always zero.
+// An instruction reads registers rs1 and rs2 and writes rd.
+// An operand that it does not use is register 0, which is always zero.
 type instruction struct {
 	class        class
 	operate      func(a, b int32) int32 // for a branch, 1 means taken
@@ -122,7 +123,8 @@ var forms = sync.OnceValue(func() map[string][]form {
 		}
 	}
 	type table = map[string]func(a, b int32) int32
-	each("dst", arithmetic, table{"add": add, "sub": sub, "and": and, "or": or, "xor": xor, "sll": sll, "srl": srl, "sra": sra, "slt": less, "sltu": below})
+	each("dst", arithmetic, table{"add": add, "sub": sub, "and": and, "or": or, "xor": xor})
+	each("dst", arithmetic, table{"sll": sll, "srl": srl, "sra": sra, "slt": less, "sltu": below})
 	each("dsi", arithmetic, table{"addi": add, "andi": and, "ori": or, "xori": xor, "slti": less, "sltiu": below})
 	each("dsh", arithmetic, table{"slli": sll, "srli": srl, "srai": sra})
 	each("du", arithmetic, table{"lui": add})
@@ -132,7 +134,8 @@ var forms = sync.OnceValue(func() map[string][]form {
 	each("", arithmetic, table{"nop": add})
 	each("dst", multiply, table{"mul": mul})
 	each("dst", divide, table{"div": div, "rem": rem})
-	each("stl", branch, table{"beq": equal, "bne": unequal, "blt": less, "bge": notLess, "bltu": below, "bgeu": notBelow})
+	each("stl", branch, table{"beq": equal, "bne": unequal, "blt": less, "bge": notLess})
+	each("stl", branch, table{"bltu": below, "bgeu": notBelow})
 	each("tsl", branch, table{"bgt": less, "ble": notLess, "bgtu": below, "bleu": notBelow})
 	each("sl", branch, table{"beqz": equal, "bnez": unequal, "bltz": less, "bgez": notLess})
 	each("tl", branch, table{"bgtz": less, "blez": notLess})
@@ -159,7 +162,8 @@ var registerNames = []string{
 const registerHint = "the registers are x0 to x31, or zero, ra, sp, gp, tp, t0 to t6, s0 to s11 and a0 to a7"
 
 func registerNumber(name string) (uint8, bool) {
-	if name = strings.ToLower(name); name == "fp" {
+	name = strings.ToLower(name)
+	if name == "fp" {
 		name = "s0"
 	}
 	if digits, ok := strings.CutPrefix(name, "x"); ok {

@@ -18,7 +18,7 @@ const (
 	writeBack
 )
 
-// An op is an instruction on its way.
+// An op is an instruction in the pipeline.
 type op struct {
 	*instruction
 	outcome // valid from EX on
@@ -31,9 +31,13 @@ type op struct {
 	guess    bool  // taken
 	followed int32 // where fetch went on after it
 	decided  bool  // whether followed is known to be right
-	penalty  int   // the cycles lost to a change of followed
-	stalls   [causes]int32
-	row      *row // in the diagram, or nil
+	penalty  int   // the cycles that fetch loses when followed has to be corrected
+	starved  int   // the cycles for which its fetch waited for the shared memory
+
+	enteredID, leftID int // the first cycle in ID, and the first after it
+
+	stalls [causes]int32
+	row    *row // in the diagram, or nil
 }
 
 // A machine runs a program. Ops are numbered in program order, and those from oldest up to newest are in flight.
@@ -46,6 +50,9 @@ type machine struct {
 	front
 	multipliers []int // the cycle from which each is free
 	diagram     *recorder
+
+	// The penalty and leftID of the op that retired last.
+	lastPenalty, lastLeftID int
 }
 
 func newMachine(p Program, c CPU) *machine {
@@ -74,7 +81,8 @@ func (m *machine) step() bool {
 	if m.oldest == m.newest && m.pc == m.program.end() {
 		return false
 	}
-	if m.Cycles++; m.Cycles%1024 == 0 {
+	m.Cycles++
+	if m.Cycles%1024 == 0 {
 		interrupt.Check()
 	}
 	c := cycle{behind: writeBack}
@@ -85,14 +93,16 @@ func (m *machine) step() bool {
 	return true
 }
 
-// A cycle is what the older ops have taken in this cycle. The oldest chooses first.
+// A cycle records what the older ops have taken in this cycle. Ops advance in order of age, the oldest first.
 type cycle struct {
-	behind         stage  // the earliest stage that one is in
-	level          int    // how many are in that stage
-	window         int    // how many are past ID and before WB
-	started, ports int    // how many have entered EX; MEM, as loads or stores
-	storeUnknown   bool   // a store has not finished EX
-	unread, unmade uint32 // registers that one has yet to read; to compute
+	behind       stage  // the earliest stage that an older op is in
+	level        int    // how many older ops are in that stage
+	window       int    // how many are past ID and before WB
+	started      int    // how many have entered EX
+	ports        int    // how many loads and stores have entered MEM
+	storeUnknown bool   // an older store has not finished EX
+	unread       uint32 // a bit for each register that an older op has yet to read
+	unmade       uint32 // a bit for each register that an older op has yet to compute
 }
 
 // advance moves an op on if it can, and otherwise notes why not.
@@ -104,10 +114,18 @@ func (m *machine) advance(number int, c *cycle) {
 		if next == queued {
 			next = execute
 		}
-		if why = m.obstacle(o, next, c); why.cause == working {
+		wasInID := o.stage == decode
+		why = m.obstacle(o, next, c)
+		if why.cause == working {
 			m.enter(o, next, c)
-		} else if o.stalls[why.cause]++; o.stage == decode && m.OutOfOrder && m.admits(c) {
-			o.stage = queued
+		} else {
+			o.stalls[why.cause]++
+			if wasInID && m.OutOfOrder && m.admits(c) {
+				o.stage = queued
+			}
+		}
+		if wasInID && o.stage != decode {
+			o.leftID = m.Cycles
 		}
 	}
 	if o.row != nil {
@@ -146,27 +164,36 @@ func (m *machine) computed(o *op) bool {
 // obstacle says why an op cannot enter the next stage, if it cannot.
 func (m *machine) obstacle(o *op, next stage, c *cycle) stall {
 	inOrder := !m.OutOfOrder || next <= decode || next == writeBack
+	stageIsFull := inOrder && c.behind == next && c.level == m.Width
 	switch {
 	case inOrder && c.behind < next, o.stage == decode && c.behind <= decode:
 		return stall{cause: InOrder}
-	case o.stage == decode && m.OutOfOrder && !m.admits(c):
-		return stall{Structural, "a place in the window"}
 	case next == execute:
-		if why := m.operands(o, c); why.cause != working {
-			return why
-		}
-		if (o.class == multiply || o.class == divide) && slices.Min(m.multipliers) > m.Cycles {
-			return stall{Structural, "a multiplier"}
-		}
-		if c.started == m.Width || inOrder && c.behind == next && c.level == m.Width {
-			return stall{Structural, "room in EX"}
-		}
+		return m.obstacleToExecute(o, c, stageIsFull)
 	case next == access && o.class == load && c.storeUnknown:
 		return stall{Data, "the address of an earlier store"}
 	case next == access && o.usesMemory() && c.ports == m.MemoryPorts:
 		return stall{Structural, "a memory port"}
-	case inOrder && c.behind == next && c.level == m.Width:
+	case stageIsFull:
 		return stall{cause: InOrder}
+	}
+	return stall{cause: working}
+}
+
+// obstacleToExecute says why an op cannot enter EX, if it cannot.
+func (m *machine) obstacleToExecute(o *op, c *cycle, stageIsFull bool) stall {
+	if o.stage == decode && m.OutOfOrder && !m.admits(c) {
+		return stall{Structural, "a place in the window"}
+	}
+	if why := m.operands(o, c); why.cause != working {
+		return why
+	}
+	needsMultiplier := o.class == multiply || o.class == divide
+	if needsMultiplier && slices.Min(m.multipliers) > m.Cycles {
+		return stall{Structural, "a multiplier"}
+	}
+	if c.started == m.Width || stageIsFull {
+		return stall{Structural, "room in EX"}
 	}
 	return stall{cause: working}
 }
@@ -182,7 +209,8 @@ func (m *machine) operands(o *op, c *cycle) stall {
 			return stall{Data, name}
 		}
 	}
-	if m.OutOfOrder && m.NoRenaming && o.rd != 0 && (c.unread|c.unmade)>>o.rd&1 != 0 {
+	inUse := (c.unread|c.unmade)>>o.rd&1 != 0
+	if m.OutOfOrder && m.NoRenaming && o.rd != 0 && inUse {
 		return stall{Name, registerNames[o.rd]}
 	}
 	return stall{cause: working}
@@ -191,17 +219,21 @@ func (m *machine) operands(o *op, c *cycle) stall {
 func (m *machine) enter(o *op, next stage, c *cycle) {
 	cycles := 1
 	switch {
+	case next == decode:
+		o.enteredID = m.Cycles
 	case next == execute:
 		c.started++
 		o.outcome = o.execute(o.pc, m.operand(o, 0, o.rs1), m.operand(o, 1, o.rs2))
 		if o.class == multiply || o.class == divide {
-			if cycles = m.MulCycles; o.class == divide {
+			cycles = m.MulCycles
+			if o.class == divide {
 				cycles = m.DivCycles
 			}
 			m.multipliers[slices.Index(m.multipliers, slices.Min(m.multipliers))] = m.Cycles + cycles
 		}
 	case next == access && o.usesMemory():
-		if c.ports++; o.class == load {
+		c.ports++
+		if o.class == load {
 			o.value, cycles = m.load(o), m.LoadCycles
 		}
 	}
@@ -238,9 +270,17 @@ func (m *machine) retire(o *op) {
 	for cause, n := range o.stalls {
 		m.Stalls[cause] += int(n)
 	}
-	m.Stalls[Control] += o.penalty
+	// Fetch may have been late with this op. That costs only the cycles for which ID then stood empty:
+	// none while the op before was stalled there anyway, and none after the last op of the program.
+	empty := max(0, o.enteredID-m.lastLeftID)
+	control := min(empty, m.lastPenalty)
+	m.Stalls[Control] += control
+	m.Stalls[Structural] += min(empty-control, o.starved)
+	m.lastPenalty, m.lastLeftID = o.penalty, o.leftID
+
 	if o.class == branch {
-		if m.Branches++; o.guess != o.taken && m.Predictor != NoPrediction {
+		m.Branches++
+		if o.guess != o.taken && m.Predictor != NoPrediction {
 			m.Mispredictions++
 		}
 	}

@@ -11,7 +11,7 @@
 // The processors really compute. Values are forwarded, wrong paths are fetched and run, and only an instruction
 // that retires changes a register or the memory.
 //
-// Running panics with an [*Error] if the program goes wrong, and with an error that names the field if the [CPU] is impossible.
+// Running panics with an [*Error] if the program goes wrong. If the [CPU] is impossible, the error names the field.
 package pipeline
 
 import (
@@ -34,7 +34,7 @@ const (
 // A Program is assembled code with its input. Its methods return a changed copy.
 //
 // It starts at its first instruction, and ends when it runs off its last, or returns there with ret.
-// Registers start at 0, but for sp, which is the end of the memory, and ra, which is the end of the code.
+// Registers start at 0, except sp, which is the end of the memory, and ra, which is the end of the code.
 type Program struct {
 	code      []instruction
 	labels    map[string]label

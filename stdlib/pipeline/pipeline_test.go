@@ -32,7 +32,11 @@ func TestIndependentInstructions(t *testing.T) {
 }
 
 func TestHazards(t *testing.T) {
-	const pair, use, taken = "add t0, a0, a1; sub t1, t0, a1", "lw t0, (a0); add t1, t0, t0", "beqz zero, on; nop; nop; on: nop"
+	const (
+		pair  = "add t0, a0, a1; sub t1, t0, a1"
+		use   = "lw t0, (a0); add t1, t0, t0"
+		taken = "beqz zero, on; nop; nop; on: nop"
+	)
 	for _, c := range []struct {
 		text   string
 		cpu    CPU
@@ -57,6 +61,7 @@ func TestHazards(t *testing.T) {
 		{"bnez zero, on; nop; on: nop", CPU{}, Control, 0},
 		{"bnez zero, on; nop; on: nop", CPU{Predictor: NoPrediction}, Control, 2},
 		{"j on; nop; on: nop", CPU{}, Control, 1},
+		{"beqz zero, on; nop; on:", CPU{}, Control, 0},
 	} {
 		r := program(c.text).Run(c.cpu)
 		if r.Stalls[c.cause] != c.stalls || r.Cycles != r.Instructions+r.CPU.Depth-1+c.stalls {
@@ -76,7 +81,10 @@ inner:	addi t1, t1, -1
 
 func TestPredictors(t *testing.T) {
 	// The inner branch is taken 4 times in 5, and the outer 9 times in 10.
-	for predictor, want := range map[Predictor]int{NotTaken: 49, Taken: 11, BackwardTaken: 11, OneBit: 22, TwoBit: 13, NoPrediction: 0} {
+	mispredictions := map[Predictor]int{
+		NotTaken: 49, Taken: 11, BackwardTaken: 11, OneBit: 22, TwoBit: 13, NoPrediction: 0,
+	}
+	for predictor, want := range mispredictions {
 		if r := program(nested).Run(CPU{Predictor: predictor}); r.Mispredictions != want || r.Branches != 60 {
 			t.Errorf("%v: %d of %d wrong, want %d", predictor, r.Mispredictions, r.Branches, want)
 		}
@@ -92,7 +100,8 @@ func TestPredictors(t *testing.T) {
 func TestWrongPathChangesNothing(t *testing.T) {
 	p := program("li a1, 1; div t0, a1, a1; bnez t0, end; sw a1, (zero); lw t1, -4(zero); li a1, 9; jr a1; end: nop")
 	r := p.Run(CPU{OutOfOrder: true, Width: 2})
-	if !r.Equal(p.Interpret()) || r.Words(0, 1)[0] != 0 || !strings.Contains(strings.Split(r.String(), "\n")[5], "MEM") {
+	rowOfStore := strings.Split(r.String(), "\n")[5]
+	if !r.Equal(p.Interpret()) || r.Words(0, 1)[0] != 0 || !strings.Contains(rowOfStore, "MEM") {
 		t.Errorf("the store should run, and leave no trace:\n%v", r)
 	}
 }
@@ -105,7 +114,8 @@ func TestOrderAndRenaming(t *testing.T) {
 	renamed := p.Run(cpu)
 	cpu.NoRenaming = true
 	named := p.Run(cpu)
-	if renamed.IPC() < 1.3 || named.IPC() > 0.6 || inOrder.IPC() > 0.6 || named.Stalls[Name] == 0 || renamed.Stalls[Name] != 0 {
+	onlyRenamingIsFast := renamed.IPC() >= 1.3 && named.IPC() <= 0.6 && inOrder.IPC() <= 0.6
+	if !onlyRenamingIsFast || named.Stalls[Name] == 0 || renamed.Stalls[Name] != 0 {
 		t.Error(inOrder.IPC(), named.IPC(), renamed.IPC())
 	}
 	if got := p.ILP(); got != 60.0/22 {
@@ -139,7 +149,8 @@ li t2, 2                           IF   ID  EX  MEM  WB
 }
 
 func TestVectorLanes(t *testing.T) {
-	if got := []int{AVX.Lanes(64), AVX2.Lanes(32), AVX512.Lanes(64), AVX512.Lanes(32)}; !slices.Equal(got, []int{4, 8, 8, 16}) {
+	got := []int{AVX.Lanes(64), AVX2.Lanes(32), AVX512.Lanes(64), AVX512.Lanes(32)}
+	if !slices.Equal(got, []int{4, 8, 8, 16}) {
 		t.Error(got)
 	}
 }
@@ -151,9 +162,10 @@ func panicOf(f func()) (text string) {
 }
 
 func TestFaultsAreNamed(t *testing.T) {
+	const endless = "line 2, column 5: j a: the program has not ended after the limit of 1000000 instructions"
 	for want, p := range map[string]Program{
-		"line 2, column 5: j a: the program has not ended after the limit of 1000000 instructions": program("nop; a: j a"),
-		"limit of 2 instructions":                             program("nop; nop; nop").Limit(2),
+		endless:                   program("nop; a: j a"),
+		"limit of 2 instructions": program("nop; nop; nop").Limit(2),
 		"line 1, column 1: lw a0, 2(a0): there is no word at": program("lw a0, 2(a0)"),
 		"no word at address 65536":                            program("sw a0, (sp)"),
 		"no instruction at address 40":                        program("jr a0").Set("a0", 40),

@@ -30,7 +30,9 @@ func (c Cause) String() string {
 	if c < 0 || c >= causes {
 		return "none"
 	}
-	return [causes]string{"data hazard", "load-use hazard", "name hazard", "structural hazard", "control hazard", "behind another"}[c]
+	return [causes]string{
+		"data hazard", "load-use hazard", "name hazard", "structural hazard", "control hazard", "behind another",
+	}[c]
 }
 
 // A stall is a cause, with what is waited for.
@@ -69,7 +71,8 @@ func (r *Result) IPC() float64 { return float64(r.Instructions) / float64(max(1,
 func (r *Result) ILP() float64 { return r.ilp }
 
 func (r *Result) summary() string {
-	return fmt.Sprintf("%d instructions in %d cycles, IPC %.2f, ideal ILP %.2f", r.Instructions, r.Cycles, r.IPC(), r.ILP())
+	return fmt.Sprintf("%d instructions in %d cycles, IPC %.2f, ideal ILP %.2f",
+		r.Instructions, r.Cycles, r.IPC(), r.ILP())
 }
 
 // Display draws the start of the diagram.
@@ -86,7 +89,8 @@ func (p Program) Compare(cpus ...CPU) *plot.Table {
 	t := plot.NewTable("processor", "cycles", "IPC")
 	for cause := range InOrder {
 		if slices.ContainsFunc(results, func(r *Result) bool { return r.Stalls[cause] > 0 }) {
-			stalls, t.Columns = append(stalls, cause), append(t.Columns, strings.Replace(cause.String(), "hazard", "stalls", 1))
+			stalls = append(stalls, cause)
+			t.Columns = append(t.Columns, strings.Replace(cause.String(), "hazard", "stalls", 1))
 		}
 	}
 	t.Columns = append(t.Columns, "mispredicted", "flushed")

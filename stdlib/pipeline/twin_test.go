@@ -3,12 +3,13 @@ package pipeline
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
 
-// randomProgram ends, and crowds few registers and addresses so that hazards abound. It has loops, calls,
-// branches on data, computed addresses, and faults on paths that are never taken.
+// randomProgram returns a program that ends. It uses few registers and addresses, so that hazards abound.
+// It has loops, calls, branches on data, computed addresses, and faults on paths that are never taken.
 func randomProgram(random *rand.Rand) Program {
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
@@ -59,7 +60,8 @@ func everyCPU(random *rand.Rand) (cpus []CPU) {
 		for predictor := range NoPrediction + 1 {
 			for _, width := range []int{1, 2 + random.IntN(7)} {
 				c := CPU{
-					NoForwarding: has(0), OutOfOrder: has(1), NoRenaming: has(2), SharedMemory: has(3), Predictor: predictor, Width: width,
+					NoForwarding: has(0), OutOfOrder: has(1), NoRenaming: has(2), SharedMemory: has(3),
+					Predictor: predictor, Width: width,
 					Window: random.IntN(20), MemoryPorts: random.IntN(3), Multipliers: random.IntN(3),
 					MulCycles: random.IntN(4), DivCycles: random.IntN(4), LoadCycles: random.IntN(4),
 				}
@@ -93,7 +95,8 @@ func TestEveryCPUComputesWhatTheInterpreterDoes(t *testing.T) {
 			if i%25 == int(seed) {
 				g := r.Diagram(random.IntN(r.Instructions), 20)
 				for _, link := range g.Links {
-					if from, to := g.Cells[link.From], g.Cells[link.To]; to.Label != "EX" || from.Column+1 != to.Column || from.Row >= to.Row {
+					from, to := g.Cells[link.From], g.Cells[link.To]
+					if to.Label != "EX" || from.Column+1 != to.Column || from.Row >= to.Row {
 						t.Fatalf("seed %d: an arrow from %v to %v\n%v", seed, from, to, g)
 					}
 				}
@@ -138,10 +141,63 @@ func TestScalarTimesAgainstPaper(t *testing.T) {
 				in.class = indirect
 			}
 		}
-		cpu := CPU{Depth: 5 + random.IntN(5), NoForwarding: seed%2 == 0, Predictor: NoPrediction, MulCycles: 1, DivCycles: 1}
+		cpu := CPU{Depth: 5 + random.IntN(5), NoForwarding: seed%2 == 0, Predictor: NoPrediction}
+		cpu.MulCycles, cpu.DivCycles = 1, 1
 		r := p.Run(cpu)
-		if want := naiveCycles(p, cpu); r.Cycles != want || want != r.Instructions+cpu.Depth-1+r.Stalls[Data]+r.Stalls[LoadUse]+r.Stalls[Control] {
+		if want := naiveCycles(p, cpu); r.Cycles != want || want != formula(r) {
 			t.Fatalf("seed %d: want %d cycles; stalls %v\n%v", seed, want, r.Stalls, r)
+		}
+	}
+}
+
+// formula is the textbook's time of a scalar pipeline: fill it, finish one instruction a cycle, and add the stalls.
+func formula(r *Result) int {
+	cycles := r.Instructions + r.CPU.Depth - 1
+	for _, n := range r.Stalls[:InOrder] {
+		cycles += n
+	}
+	return cycles
+}
+
+// This is the table in the lesson. Its program ends with a branch that most predictors get wrong.
+func TestLessonTableFollowsTheFormula(t *testing.T) {
+	p := program(`li t0, 100; outer: li t1, 5; inner: add a0, a0, t1; addi t1, t1, -1; bnez t1, inner
+		addi t0, t0, -1; bnez t0, outer`)
+	for cpu, want := range map[CPU]int{
+		{Predictor: NoPrediction}:        3003,
+		{}:                               2803,
+		{Predictor: BackwardTaken}:       2504,
+		{Predictor: OneBit}:              2605,
+		{Predictor: TwoBit}:              2506,
+		{Predictor: TwoBit, Targets: 16}: 2009,
+	} {
+		if r := p.Run(cpu); r.Cycles != want || formula(r) != want {
+			t.Errorf("%v: %d cycles and stalls %v, want %d cycles", cpu, r.Cycles, r.Stalls, want)
+		}
+	}
+}
+
+func TestStallsAddUpOnEveryScalarCPU(t *testing.T) {
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		p := randomProgram(random)
+		last := len(p.code) - 1
+		for _, cpu := range everyCPU(random) {
+			if cpu.Width > 1 || cpu.OutOfOrder || cpu.NoRenaming {
+				continue
+			}
+			// Two nops at the end absorb the extra cycles of a slow instruction.
+			padded := p
+			padded.code = append(slices.Clone(p.code), p.code[last])
+			// Without its nop, the program may end with a branch.
+			bare, quick := p, cpu
+			bare.code = p.code[:last]
+			quick.MulCycles, quick.DivCycles, quick.LoadCycles = 1, 1, 1
+			for _, r := range []*Result{padded.Run(cpu), bare.Run(quick)} {
+				if r.Cycles != formula(r) {
+					t.Fatalf("seed %d: the stalls %v make %d cycles\n%v", seed, r.Stalls, formula(r), r)
+				}
+			}
 		}
 	}
 }

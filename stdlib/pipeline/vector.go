@@ -1,6 +1,7 @@
 package pipeline
 
-// A Vector is the width in bits of a family of SIMD instructions. The simulated processors have none; package linalg uses the real ones.
+// A Vector is the width in bits of a family of SIMD instructions.
+// The simulated processors have no such instructions; package linalg uses the real ones.
 type Vector int
 
 // The widths of x86's families.

@@ -10,7 +10,7 @@ import (
 )
 
 // BenchmarkShapes reports how many times faster Sort is than slices.Sort.
-// Short slices come in crowds, so that the processor cannot learn one by heart.
+// It sorts many different short slices, so that the branch predictor cannot learn one by heart.
 func BenchmarkShapes(b *testing.B) {
 	benchmarkShapes(b, asInteger[int64])
 	benchmarkShapes(b, asInteger[id])

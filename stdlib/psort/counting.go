@@ -8,7 +8,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/psort/internal/vector"
 )
 
-// countingSort sorts keys from a narrow range: it counts each value, and writes it so many times. It declines other keys.
+// countingSort sorts keys from a narrow range: it counts how often each value occurs, and writes it that many times.
+// It returns false, and leaves x as it is, if the range is too wide.
 func countingSort[K vector.Integer](x []K) bool {
 	if len(x) <= block {
 		return false
@@ -38,7 +39,7 @@ func countingSort[K vector.Integer](x []K) bool {
 		}
 		counts[p] = own
 	})
-	// No interrupt may come between here and the end, so this takes no tasks.
+	// This loop overwrites x, so an interrupt in the middle would lose keys. That is why it uses no tasks.
 	rest := x
 	for value := range span + 1 {
 		n := 0

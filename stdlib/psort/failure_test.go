@@ -105,7 +105,8 @@ func interruptEach[E cmp.Ordered](t *testing.T, s sorter[E], input []E) {
 			slices.Sort(x)
 		}
 		if !slices.Equal(x, want) {
-			t.Fatalf("%s of %T, interrupted at check %d of %d: recovered %v, and lost elements", s.name, input, at, total, v)
+			t.Fatalf("%s of %T, interrupted at check %d of %d: recovered %v, and lost elements",
+				s.name, input, at, total, v)
 		}
 	}
 	if stopped == 0 {
@@ -141,7 +142,8 @@ func TestCancellationLosesNothing(t *testing.T) {
 			par.Tasks(func() {
 				sort(x, func(a, b int) int {
 					if calls.Add(1) == at {
-						for cancel(); !par.Stopped(); {
+						cancel()
+						for !par.Stopped() {
 							runtime.Gosched()
 						}
 					}
@@ -150,7 +152,8 @@ func TestCancellationLosesNothing(t *testing.T) {
 			}, par.Context(ctx))
 			cancel()
 			if !samePopulation(x, input) || at == 1000 && calls.Load() == total {
-				t.Errorf("%s, cancelled at call %d: made %d calls of %d, or lost elements", name, at, calls.Load(), total)
+				t.Errorf("%s, cancelled at call %d: made %d calls of %d, or lost elements",
+					name, at, calls.Load(), total)
 			}
 		}
 	}
@@ -172,7 +175,8 @@ func TestInconsistentComparator(t *testing.T) {
 			for _, n := range []int{5, 31, 301, 9001} {
 				input := r.Perm(n)
 				x := slices.Clone(input)
-				if sort(x, compare); !samePopulation(x, input) {
+				sort(x, compare)
+				if !samePopulation(x, input) {
 					t.Errorf("%s of %d, comparator %s: lost elements", name, n, lie)
 				}
 			}
@@ -247,7 +251,8 @@ func TestSortTakesLessThanACopy(t *testing.T) {
 	}
 }
 
-// firstPivot is the quicksort that is written from memory. It spends one of its budget on each comparison, and gives up at zero.
+// firstPivot is the quicksort that people write from memory.
+// It spends one unit of its budget on each comparison, and gives up at zero.
 func firstPivot(x []int, budget *int) {
 	if len(x) < 2 {
 		return
@@ -261,7 +266,8 @@ func firstPivot(x []int, budget *int) {
 		for less(pivot, x[j]) {
 			j--
 		}
-		if x[i], x[j] = x[j], x[i]; *budget <= 0 {
+		x[i], x[j] = x[j], x[i]
+		if *budget <= 0 {
 			return
 		}
 	}

@@ -29,13 +29,15 @@ func TaskQuick[E cmp.Ordered](x []E, cutoff int) {
 }
 
 // threeWay reorders x into elements below, equal to and above a pivot, and returns the first and the last part.
-// The pivot's place is drawn by lot, for the first element is the worst choice if x is sorted.
-// Equal elements are left out, for a part that has nothing else would never shrink.
+// The pivot is chosen at random, because the first element is the worst choice if x is sorted.
+// Elements that equal the pivot are left out, because a part that has nothing else would never shrink.
 func threeWay[E cmp.Ordered](x []E) (small, large []E) {
 	step(len(x))
-	var lot rand.PCG
-	lot.Seed(uint64(len(x)), uint64(cap(x))) // the same on every run
-	pivot := x[lot.Uint64()%uint64(len(x))]
+	var random rand.PCG
+	random.Seed(uint64(len(x)), uint64(cap(x))) // The seed is the same on every run.
+	pivot := x[random.Uint64()%uint64(len(x))]
+
+	// Throughout, x[:lo] is below the pivot, x[lo:i] equals it, and x[hi:] is above it.
 	lo, hi := 0, len(x)
 	for i := 0; i < hi; {
 		switch {
@@ -75,7 +77,7 @@ func taskMerge[E cmp.Ordered](x, spare []E, cutoff int) {
 	step(len(x))
 	i, j := 0, 0
 	for k := range spare {
-		if i == len(a) || j < len(b) && cmp.Less(b[j], a[i]) { // a tie goes to a
+		if i == len(a) || j < len(b) && cmp.Less(b[j], a[i]) { // A tie goes to a, which keeps the sort stable.
 			spare[k] = b[j]
 			j++
 		} else {
@@ -86,7 +88,7 @@ func taskMerge[E cmp.Ordered](x, spare []E, cutoff int) {
 	copy(x, spare)
 }
 
-// step announces n comparisons or moves: [par.Record] counts them, and before many it heeds an interrupt.
+// step declares n comparisons or moves, which [par.Record] counts. Before a long step it checks for an interrupt.
 func step(n int) {
 	par.Cost(float64(n))
 	if n >= 1024 {

@@ -37,10 +37,12 @@ func mergeSort[E any](x []E, steps mergeSteps[E]) {
 	}
 }
 
-// sort leaves x's elements in order in x, or else in spare. The two take turns, so that nothing is copied back.
+// sort sorts the elements of x. The result is in spare if intoSpare is set, and otherwise in x.
+// The two slices swap roles at each level of the recursion, so that nothing has to be copied back.
 func (m mergesort[E]) sort(x, spare []E, intoSpare bool) {
 	if len(x) <= leaf {
-		if m.steps.finish(x); intoSpare {
+		m.steps.finish(x)
+		if intoSpare {
 			copy(spare, x)
 		}
 		return
@@ -63,7 +65,8 @@ func (m mergesort[E]) sortBoth(x, spare []E, half int, intoSpare bool) {
 	par.Do(func() { m.sort(x[:half], spare[:half], intoSpare) }, func() { m.sort(x[half:], spare[half:], intoSpare) })
 }
 
-// mergeBack is the only step in which x lacks some of its elements, so it restores them after a panic or an interrupt.
+// mergeBack merges the halves of spare into x. This is the only step during which x lacks some of its elements,
+// so it restores them after a panic or an interrupt.
 func (m mergesort[E]) mergeBack(x, spare []E, half int) {
 	done := false
 	defer func() {
@@ -81,18 +84,25 @@ func (m mergesort[E]) merge(out, a, b []E) {
 		return
 	}
 	step(len(out))
-	if len(a) == 0 || len(b) == 0 || m.steps.compare(b[0], a[len(a)-1]) >= 0 {
-		copy(out[copy(out, a):], b)
+	alreadyInOrder := len(a) == 0 || len(b) == 0 || m.steps.compare(b[0], a[len(a)-1]) >= 0
+	if alreadyInOrder {
+		copy(out, a)
+		copy(out[len(a):], b)
 	} else {
 		m.steps.merge(out, a, b)
 	}
 }
 
-// mergeHalves is the parallel merge. It finds how much of a and b make up the first half of out, and fills both halves at once.
+// mergeHalves is the parallel merge. A binary search finds i and j such that a[:i] and b[:j] make up
+// the first half of out. Then two tasks fill the two halves.
 func (m mergesort[E]) mergeHalves(out, a, b []E) {
 	half := len(out) / 2
 	least, most := max(0, half-len(b)), min(half, len(a))
-	i := least + sort.Search(most-least, func(k int) bool { return m.steps.compare(b[half-least-k-1], a[least+k]) < 0 })
+	i := least + sort.Search(most-least, func(k int) bool {
+		fromA := least + k
+		fromB := half - fromA
+		return m.steps.compare(b[fromB-1], a[fromA]) < 0
+	})
 	j := half - i
 	par.Do(func() { m.merge(out[:half], a[:i], b[:j]) }, func() { m.merge(out[half:], a[i:], b[j:]) })
 }

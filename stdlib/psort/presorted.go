@@ -10,11 +10,11 @@ import (
 )
 
 const (
-	short      = 96        // up to this length, insertion puts a few elements right sooner than mend does
-	serialScan = 4 * block // up to this length, one core looks through a slice sooner than several
+	short      = 96        // Up to this length, insertFew is faster than reinsertStrays.
+	serialScan = 4 * block // Up to this length, one core scans a slice faster than several.
 )
 
-// sortPresorted sorts x if it is in order or in reverse order but for a few elements, and reports whether it did.
+// sortPresorted sorts x if, apart from a few elements, it is in order or in reverse order. It reports whether it did.
 // The first n elements are in order.
 func sortPresorted[E cmp.Ordered](x []E, n int, sortStrays func([]E)) bool {
 	switch trend(x) {
@@ -22,14 +22,15 @@ func sortPresorted[E cmp.Ordered](x []E, n int, sortStrays func([]E)) bool {
 		return false
 	case -1:
 		reverse(x)
-		if n = ascending(x); n == len(x) {
+		n = ascending(x)
+		if n == len(x) {
 			return true
 		}
 	}
 	if len(x) <= short {
 		return insertFew(x, n)
 	}
-	return mend(x, n, sortStrays)
+	return reinsertStrays(x, n, sortStrays)
 }
 
 // insertFew is an insertion sort of x[n:] into x[:n]. It gives up if the elements have far to go.
@@ -43,7 +44,8 @@ func insertFew[E cmp.Ordered](x []E, n int) bool {
 				x[j] = x[j-1]
 			}
 			x[j] = v
-			if moves += i - j; moves > 2*len(x)+i {
+			moves += i - j
+			if moves > 2*len(x)+i {
 				return i == len(x)-1
 			}
 		}
@@ -51,7 +53,7 @@ func insertFew[E cmp.Ordered](x []E, n int) bool {
 	return true
 }
 
-// trend tells whether x mostly rises (1), mostly falls (-1), or does neither. Of a long x, it looks at a sample.
+// trend tells whether x mostly rises (1), mostly falls (-1), or does neither (0). If x is long, it looks at a sample.
 func trend[E cmp.Ordered](x []E) int {
 	if len(x) <= 48 {
 		return trendOfAll(x)
@@ -107,7 +109,8 @@ func ascendingParallel[E cmp.Ordered](x []E) int {
 		return n
 	}
 	par.Range(len(x)-serialScan, func(lo, hi int) {
-		if lo, hi = lo+serialScan-1, hi+serialScan; lo < shorten(len(x)) {
+		lo, hi = lo+serialScan-1, hi+serialScan // The chunks overlap by one element, so that every pair is compared.
+		if lo < shorten(len(x)) {
 			if end := lo + ascendingSerial(x[lo:hi]); end < hi {
 				shorten(end)
 			}
@@ -130,9 +133,9 @@ func reverse[E any](x []E) {
 	}, par.Dynamic(block))
 }
 
-// mend sorts x, whose first n elements are in order, by taking out those that break the order, sorting them and
-// merging them back. It gives up if they are many.
-func mend[E cmp.Ordered](x []E, n int, sortStrays func([]E)) bool {
+// reinsertStrays sorts x, whose first n elements are in order. It takes out the strays, the elements that break
+// the order, sorts them and merges them back. It gives up if there are many.
+func reinsertStrays[E cmp.Ordered](x []E, n int, sortStrays func([]E)) bool {
 	var strays []E
 	kept, next := n, n // x[:kept] is in order, x[next:] is unread, and the strays would fill the gap
 	defer func() { copy(x[kept:], strays) }()

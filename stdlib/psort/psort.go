@@ -14,7 +14,7 @@ package psort
 
 import "cmp"
 
-// Sort sorts x as fast as we can. It works in place, but for a buffer of under 1 MB for each worker.
+// Sort is the fastest sort of this package. It works in place, apart from a buffer of under 1 MB for each worker.
 // Keys that are nearly in order, or from a narrow range, may take more room, but less than a copy of x.
 func Sort[S ~[]E, E cmp.Ordered](x S) {
 	if len(x) <= tiny {

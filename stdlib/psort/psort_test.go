@@ -47,7 +47,8 @@ func agree[E cmp.Ordered](t *testing.T, what string, input []E, sorters []sorter
 	want = slices.Concat(margin, want, margin)
 	for _, s := range sorters {
 		got := slices.Concat(margin, input, margin)
-		if s.sort(got[len(margin) : len(margin)+len(input)]); slices.Compare(got, want) != 0 {
+		s.sort(got[len(margin) : len(margin)+len(input)])
+		if slices.Compare(got, want) != 0 {
 			t.Fatalf("%s is wrong on %d elements of %T, %s", s.name, len(input), input, what)
 		}
 	}
@@ -143,7 +144,8 @@ func checkPartition[K vector.Integer](t *testing.T) {
 				t.Fatalf("%T, %d keys: %v is at %d, with pivot %v and %d small keys", x, n, key, i, pivot, k)
 			}
 		}
-		if slices.Sort(x); !slices.Equal(x, want) {
+		slices.Sort(x)
+		if !slices.Equal(x, want) {
 			t.Fatalf("%T, %d keys: some were lost", x, n)
 		}
 	}
@@ -157,7 +159,10 @@ func floatBits(x []float64) (all []uint64) {
 }
 
 func TestOddFloats(t *testing.T) {
-	odd := []float64{math.NaN(), -math.NaN(), math.Float64frombits(1<<63 - 1), math.Copysign(0, -1), 0, math.Inf(1), math.Inf(-1), 5e-324, -5e-324}
+	odd := []float64{
+		math.NaN(), -math.NaN(), math.Float64frombits(1<<63 - 1),
+		math.Copysign(0, -1), 0, math.Inf(1), math.Inf(-1), 5e-324, -5e-324,
+	}
 	for _, rarity := range []uint64{1, 3, 200} {
 		convert := func(v int64) float64 {
 			if u := uint64(v); u%rarity == 0 {
@@ -215,7 +220,8 @@ func TestMergeIsStable(t *testing.T) {
 			}
 			want := slices.Clone(got)
 			slices.SortStableFunc(want, byKey)
-			if MergeFunc(got, byKey); !slices.Equal(got, want) {
+			MergeFunc(got, byKey)
+			if !slices.Equal(got, want) {
 				t.Errorf("%d records, %s: not the stable order", n, s.name)
 			}
 		}

@@ -17,7 +17,8 @@ func Quick[S ~[]E, E cmp.Ordered](x S) {
 	}
 }
 
-// QuickFunc is [Quick] in the order of compare, which is negative if a comes before b, positive if after, and else zero.
+// QuickFunc is [Quick] in the order of compare, which is negative if a comes before b, positive if a comes after b,
+// and otherwise zero.
 func QuickFunc[S ~[]E, E any](x S, compare func(a, b E) int) { quickSort(x, comparator[E](compare)) }
 
 // quickSteps are the serial steps in which [Quick], [QuickFunc] and [Sort] differ.
@@ -31,10 +32,10 @@ type quickSteps[E any] interface {
 
 type quicksort[E any] struct {
 	steps quickSteps[E]
-	chunk int // the most that one task partitions
+	chunk int // the most elements that one task partitions
 }
 
-// quickSort cuts its work by the size of x alone, so it orders equal elements alike on every machine.
+// quickSort divides its work by the length of x alone, so equal elements end in the same order on every machine.
 func quickSort[E any](x []E, steps quickSteps[E]) {
 	reverseIfDescending(x, steps.compare)
 	if !steps.finish(x) {
@@ -42,7 +43,7 @@ func quickSort[E any](x []E, steps quickSteps[E]) {
 	}
 }
 
-// run sorts x, which finish has declined.
+// run sorts x. The caller has already tried steps.finish.
 func (q quicksort[E]) run(x []E) { q.divide(x, 2*bits.Len(uint(len(x)))) }
 
 func (q quicksort[E]) sort(x []E, depth int) {
@@ -53,14 +54,15 @@ func (q quicksort[E]) sort(x []E, depth int) {
 
 // divide partitions x and sorts the parts. It may go depth levels deeper.
 func (q quicksort[E]) divide(x []E, depth int) {
-	if depth == 0 { // the pivots have been bad too often
+	if depth == 0 { // The pivots have been bad too often. Switch to a sort that is O(n log n) in the worst case.
 		slices.SortFunc(x, q.steps.compare)
 		return
 	}
 	pivot := x[q.median(x, 0, len(x))]
 	k := q.split(x, pivot, false)
 	small, large := x[:k], x[k:]
-	if k <= len(x)/16 { // a sign of many elements that equal the pivot: they come next, and are then in place
+	if k <= len(x)/16 {
+		// So few small elements suggest that many equal the pivot. Move those next, which is their final place.
 		large = large[q.split(large, pivot, true):]
 	}
 	if min(len(small), len(large)) > grain/2 {
@@ -75,7 +77,8 @@ func (q quicksort[E]) sortBoth(small, large []E, depth int) {
 	par.Do(func() { q.sort(small, depth) }, func() { q.sort(large, depth) })
 }
 
-// median returns the index of a middling element of x[lo:lo+n]: a median of three medians, of about √n elements in all.
+// median returns the index of an element near the median of x[lo:lo+n].
+// It takes a median of three medians, recursively, and so looks at about √n elements.
 func (q quicksort[E]) median(x []E, lo, n int) int {
 	n /= 8
 	a, b, c := lo, lo+4*n, lo+7*n
@@ -103,8 +106,8 @@ func (q quicksort[E]) split(x []E, pivot E, orEqual bool) int {
 	return q.steps.partition(x, pivot, orEqual)
 }
 
-// splitChunks partitions each chunk by itself. Their counts add up to the final boundary,
-// and the large elements before that then change places with the small ones after it.
+// splitChunks partitions each chunk in a task of its own. The chunks' counts of small elements add up to the final
+// boundary. The large elements before the boundary then change places with the small elements after it.
 func (q quicksort[E]) splitChunks(x []E, pivot E, orEqual bool) (boundary int) {
 	chunks := (len(x) + q.chunk - 1) / q.chunk
 	start := func(c int) int { return c*(len(x)/chunks) + min(c, len(x)%chunks) }
@@ -129,15 +132,16 @@ func (q quicksort[E]) splitChunks(x []E, pivot E, orEqual bool) (boundary int) {
 	return boundary
 }
 
-// pairUp cuts two lists of stretches, which have as many elements, into pairs of equal and modest length.
+// pairUp cuts two lists of slices, with the same total length, into pairs of equal length that each suit one task.
 func pairUp[E any](as, bs [][]E) (pairs [][2][]E) {
 	for len(as) > 0 {
 		n := min(len(as[0]), len(bs[0]), block)
 		pairs = append(pairs, [2][]E{as[0][:n], bs[0][:n]})
-		if as[0] = as[0][n:]; len(as[0]) == 0 {
+		as[0], bs[0] = as[0][n:], bs[0][n:]
+		if len(as[0]) == 0 {
 			as = as[1:]
 		}
-		if bs[0] = bs[0][n:]; len(bs[0]) == 0 {
+		if len(bs[0]) == 0 {
 			bs = bs[1:]
 		}
 	}

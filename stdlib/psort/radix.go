@@ -9,9 +9,9 @@ import (
 )
 
 const (
-	fewKeys    = 24      // up to which exchangeSort is quicker than radixSort
-	radixLimit = 1 << 15 // keys, so that they and their copy stay in a core's second-level cache
-	maxDigit   = 10      // bits
+	fewKeys    = 24      // Up to this many keys, exchangeSort is faster than radixSort.
+	radixLimit = 1 << 15 // This many keys, and their copy, fit in a core's second-level cache.
+	maxDigit   = 10      // the most bits in a digit
 )
 
 // A workspace is what one radix sort needs.
@@ -24,7 +24,7 @@ type histogram [1 << maxDigit]uint32
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-// exchangeSort is an insertion sort that compares each key with all before it, so that it has no branches to guess.
+// exchangeSort is an insertion sort that compares each key with all keys before it. It has no branches to mispredict.
 func exchangeSort[K vector.Integer](x []K) {
 	for i := 1; i < len(x); i++ {
 		v := x[i]
@@ -87,7 +87,8 @@ func looksCrowded[K vector.Integer](x []K) bool {
 	return min(span(0, 3), span(1, 4), span(2, 5), span(3, 6), span(4, 7)) <= span(0, 7)/64
 }
 
-// bounds is not inlined, for the compiler makes branches of min and max where their result leads to an address.
+// bounds returns the least and the greatest key. It must not be inlined, because the compiler turns min and max
+// into branches where their result is used to compute an address.
 //
 //go:noinline
 func bounds[K vector.Integer](x []K) (least, most K) {
@@ -135,7 +136,7 @@ func scatter[K vector.Integer](to, from []K, least uint64, shift uint, mask uint
 	}
 }
 
-// sortCells finishes keys whose cells are in order: by insertion, or by a sort of its own for a cell that has many.
+// sortCells finishes keys whose cells are in order. It sorts by insertion, but gives a crowded cell a sort of its own.
 func sortCells[K vector.Integer](x []K, g grid) {
 	for i := 1; i < len(x); i++ {
 		key := x[i]

@@ -46,9 +46,11 @@ var shapes = []shape{
 	}, ""},
 }
 
-func asInteger[E ~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr](v int64) E {
-	return E(v)
+type integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
 }
+
+func asInteger[E integer](v int64) E { return E(v) }
 
 func asFloat[E ~float32 | ~float64](v int64) E { return E(v) / (1 << 40) }
 

@@ -69,7 +69,8 @@ func SortAny(slice any) {
 }
 
 func refuse(t reflect.Type) {
-	panic(fmt.Errorf("psort: SortAny needs a slice of integers, floats or strings, and got %v; QuickFunc and MergeFunc take a comparator", t))
+	const hint = "QuickFunc and MergeFunc take a comparator"
+	panic(fmt.Errorf("psort: SortAny needs a slice of integers, floats or strings, and got %v; %s", t, hint))
 }
 
 // sortAs sorts n elements of type E, with sortShuffled unless they are nearly in order.
@@ -80,7 +81,8 @@ func sortAs[E cmp.Ordered](data unsafe.Pointer, n int, sortShuffled func([]E)) {
 	}
 }
 
-// runOnWorkers runs a quicksort that partitions in parallel only until each worker has a part, for that moves more elements.
+// runOnWorkers runs a quicksort that partitions in parallel only until each worker has a part,
+// because a parallel partition moves more elements than a serial one.
 func runOnWorkers[E any](x []E, steps quickSteps[E]) {
 	chunk := block
 	if len(x) > chunk {
@@ -90,7 +92,7 @@ func runOnWorkers[E any](x []E, steps quickSteps[E]) {
 }
 
 // sortIntegers is quicksort until the parts fit in a core's cache, and then radix sort.
-// Quicksort needs no second array and does not mind skew, and the keys of a small part are mostly spread evenly.
+// Quicksort needs no second array and copes with skewed keys, and the keys of a small part are mostly spread evenly.
 func sortIntegers[K vector.Integer](x []K) {
 	if steps := (integerSteps[K]{}); !countingSort(x) && !steps.finish(x) {
 		runOnWorkers(x, steps)
@@ -116,7 +118,7 @@ func (integerSteps[K]) finish(x []K) bool {
 
 func (integerSteps[K]) partition(x []K, pivot K, orEqual bool) int {
 	if orEqual {
-		if pivot+1 < pivot {
+		if pivot+1 < pivot { // The pivot is the greatest value of its type.
 			return len(x)
 		}
 		pivot++
@@ -125,13 +127,15 @@ func (integerSteps[K]) partition(x []K, pivot K, orEqual bool) int {
 	return lomuto(x, pivot, k, done)
 }
 
-// sortFloats sorts the bits of floats as integers. That leaves the negative ones first but backwards, and NaNs after each sign.
+// sortFloats sorts the bits of floats as integers, and then corrects two things. The negative numbers come out first
+// but in reverse order, and the NaNs of each sign come after that sign's numbers.
 func sortFloats[F float32 | float64, K int32 | int64](x []F) {
 	keys := unsafe.Slice((*K)(unsafe.Pointer(unsafe.SliceData(x))), len(x))
 	if len(x) == 0 {
 		return
 	}
-	if sortIntegers(keys); keys[0] < 0 {
+	sortIntegers(keys)
+	if keys[0] < 0 {
 		negative, _ := slices.BinarySearch(keys, 0)
 		reverse(x[:negative])
 	}

@@ -8,18 +8,18 @@ import (
 	"unsafe"
 )
 
-// The serial steps of Quick and Merge. On random input a branch on a comparison is guessed wrong half of the time,
-// and that costs more than the rest of the step, so these loops add the outcome to an index instead.
-// They call no helpers, for those may not be inlined when a cell compiles them.
+// This file has the serial steps of Quick and Merge. On random input, a branch on a comparison is mispredicted half
+// of the time, which costs more than the rest of the step. So these loops add the comparison's outcome to an index
+// instead. They call no helpers, because those may not be inlined when a cell compiles them.
 
 const (
-	grain = 2048      // the serial cut-off: fewer elements than this are not worth a task
-	block = 8 * grain // the same for a loop that only moves or scans them
-	tiny  = 12        // up to this size no sort beats insertion
-	leaf  = 28        // the size from which Quick and Merge stop dividing
+	grain = 2048      // The serial cut-off: fewer elements than this are not worth a task.
+	block = 8 * grain // The cut-off for a loop that only moves or scans elements.
+	tiny  = 12        // Up to this length, no sort beats insertion sort.
+	leaf  = 28        // Quick and Merge stop dividing at this length.
 )
 
-// bit compiles to one instruction, with no branch.
+// bit returns 1 for true and 0 for false. It compiles to one instruction, with no branch.
 func bit(b bool) int {
 	if b {
 		return 1
@@ -30,13 +30,14 @@ func bit(b bool) int {
 func insertionSort[E cmp.Ordered](x []E) {
 	for i := 1; i < len(x); i++ {
 		v := x[i]
-		for j := i; j > 0 && (v < x[j-1] || v != v && x[j-1] == x[j-1]); j-- { // NaNs come first
+		// Only a NaN differs from itself, and NaNs come first.
+		for j := i; j > 0 && (v < x[j-1] || v != v && x[j-1] == x[j-1]); j-- {
 			x[j], x[j-1] = x[j-1], v
 		}
 	}
 }
 
-// hasNaN reports whether < fails to order x.
+// hasNaN reports whether x has a NaN, which the operator < cannot put in order.
 func hasNaN[E cmp.Ordered](x []E) bool {
 	if kind := reflect.TypeFor[E]().Kind(); kind == reflect.Float32 || kind == reflect.Float64 {
 		for _, v := range x {
@@ -48,7 +49,7 @@ func hasNaN[E cmp.Ordered](x []E) bool {
 	return false
 }
 
-// ordered has the steps for elements that < orders.
+// ordered has the steps for elements that are compared with the operator <.
 type ordered[E cmp.Ordered] struct{}
 
 func (ordered[E]) compare(a, b E) int { return cmp.Compare(a, b) }
@@ -94,8 +95,8 @@ func lomuto[E cmp.Ordered](x []E, pivot E, k, done int) int {
 
 // merge works from both ends at once, so that the processor has two comparisons that do not wait for each other.
 func (ordered[E]) merge(out, a, b []E) {
-	i, j := 0, 0
-	p, q := len(a)-1, len(b)-1
+	i, j := 0, 0               // the first elements of a and b that are not merged yet
+	p, q := len(a)-1, len(b)-1 // and the last ones
 	for i < p && j < q {
 		head, other, headOfB := a[i], b[j], 0
 		if other < head {
@@ -112,20 +113,24 @@ func (ordered[E]) merge(out, a, b []E) {
 			tail = other
 		}
 		out[i+j], out[p+q+1] = head, tail
-		i, j, p, q = i+1-headOfB, j+headOfB, p-tailOfA, q-1+tailOfA
+		i, j = i+1-headOfB, j+headOfB
+		p, q = p-tailOfA, q-1+tailOfA
 	}
 	for i <= p && j <= q {
 		if b[j] < a[i] {
-			out[i+j], j = b[j], j+1
+			out[i+j] = b[j]
+			j++
 		} else {
-			out[i+j], i = a[i], i+1
+			out[i+j] = a[i]
+			i++
 		}
 	}
 	copy(out[i+j:], a[i:p+1])
 	copy(out[i+j:], b[j:q+1])
 }
 
-// A comparator has the same steps for elements that it orders. None relies on its answers to stay inside a slice.
+// A comparator has the same steps for elements that a function compares.
+// The steps stay inside their slices even if the function contradicts itself.
 type comparator[E any] func(a, b E) int
 
 func (c comparator[E]) compare(a, b E) int { return c(a, b) }
@@ -145,7 +150,8 @@ func (c comparator[E]) finish(x []E) bool {
 }
 
 func (c comparator[E]) partition(x []E, pivot E, orEqual bool) int {
-	k, limit := 0, bit(orEqual)
+	k := 0
+	limit := bit(orEqual) // An element is small if c(element, pivot) < limit.
 	if unsafe.Sizeof(pivot) > 16 {
 		return c.hoare(x, pivot, limit)
 	}
@@ -191,20 +197,24 @@ func (c comparator[E]) merge(out, a, b []E) {
 		}
 		out[i+j] = *heads[headOfB]
 		out[p+q+1] = *tails[tailOfA]
-		i, j, p, q = i+1-headOfB, j+headOfB, p-tailOfA, q-1+tailOfA
+		i, j = i+1-headOfB, j+headOfB
+		p, q = p-tailOfA, q-1+tailOfA
 	}
 	for i <= p && j <= q {
 		if c(b[j], a[i]) < 0 {
-			out[i+j], j = b[j], j+1
+			out[i+j] = b[j]
+			j++
 		} else {
-			out[i+j], i = a[i], i+1
+			out[i+j] = a[i]
+			i++
 		}
 	}
 	copy(out[i+j:], a[i:p+1])
 	copy(out[i+j:], b[j:q+1])
 }
 
-// reverseIfDescending turns x round if each element comes after the next. That keeps a sort stable.
+// reverseIfDescending reverses x if it is in strictly descending order.
+// Such a slice has no equal elements, so the sort stays stable.
 func reverseIfDescending[E any](x []E, compare func(a, b E) int) {
 	for i := 1; i < len(x); i++ {
 		if compare(x[i], x[i-1]) >= 0 {

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	fewStrings  = 48      // up to which comparing them is quicker than making keys
-	stringLimit = 1 << 14 // strings, so that their text stays in the cache
+	fewStrings  = 48      // Up to this many strings, comparing them is faster than making keys.
+	stringLimit = 1 << 14 // The text of this many strings fits in the cache.
 )
 
 // A stringSpace is what one sort by keys needs.
@@ -48,7 +48,8 @@ func (stringSteps) finish(x []string) bool {
 	return true
 }
 
-// looksFewValued reports whether a sample has equal strings. Few partitions sort few values, sooner than keys are made.
+// looksFewValued reports whether a sample of x has equal strings.
+// With few distinct values, a few three-way partitions are faster than making keys.
 func looksFewValued(x []string) bool {
 	pairs, equal := min(len(x)/4, 64), 0
 	for i := 0; i < pairs && equal <= pairs/16; i++ {
@@ -57,14 +58,16 @@ func looksFewValued(x []string) bool {
 	return equal > pairs/16
 }
 
-// sortFewValued compares each string once with a pivot, and is then done with those that equal it.
+// sortFewValued is three-way quicksort for as long as many strings equal each pivot.
+// It does not call threeWay, whose two comparisons for each element make this sort a quarter slower.
 func sortFewValued(x []string) {
 	pivot, lo, hi := x[len(x)/2], 0, len(x)
 	for i := 0; i < hi; {
 		switch order := strings.Compare(x[i], pivot); {
 		case order < 0:
 			x[lo], x[i] = x[i], x[lo]
-			lo, i = lo+1, i+1
+			lo++
+			i++
 		case order > 0:
 			hi--
 			x[hi], x[i] = x[i], x[hi]
@@ -123,7 +126,8 @@ func commonPrefix(x []string, skip int) (n int, same bool) {
 	}
 	n = len(first)
 	for _, s := range x[i:] {
-		if n = min(n, len(s)); n <= skip {
+		n = min(n, len(s))
+		if n <= skip {
 			return skip, false
 		}
 		if s[skip:n] != first[skip:n] {
@@ -137,7 +141,8 @@ func commonPrefix(x []string, skip int) (n int, same bool) {
 
 // word returns eight bytes of s from skip on, as a number. Zeros stand for what is past the end.
 func word(s string, skip int) (w uint64) {
-	if s = s[min(skip, len(s)):]; len(s) >= 8 {
+	s = s[min(skip, len(s)):]
+	if len(s) >= 8 {
 		return uint64(s[0])<<56 | uint64(s[1])<<48 | uint64(s[2])<<40 | uint64(s[3])<<32 |
 			uint64(s[4])<<24 | uint64(s[5])<<16 | uint64(s[6])<<8 | uint64(s[7])
 	}

@@ -18,7 +18,8 @@ func ReadFiles(paths ...string) ([][]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		if requesters[r], err = parseJobs(path, text); err != nil {
+		requesters[r], err = parseJobs(path, text)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -30,7 +31,8 @@ func parseJobs(path, text string) ([]int, error) {
 	number := 0
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		number++
-		if line = strings.TrimSpace(line); line == "" {
+		line = strings.TrimSpace(line)
+		if line == "" {
 			continue
 		}
 		switch length, err := strconv.Atoi(line); {
@@ -39,7 +41,8 @@ func parseJobs(path, text string) ([]int, error) {
 		case errors.Is(err, strconv.ErrRange):
 			return nil, fmt.Errorf("%s:%d: the job length %.40s is too large", path, number, line)
 		case err != nil:
-			return nil, fmt.Errorf("%s:%d: %.40q is not a job length: write one whole number a line, in digits", path, number, line)
+			const hint = "write one whole number a line, in digits"
+			return nil, fmt.Errorf("%s:%d: %.40q is not a job length: %s", path, number, line, hint)
 		default:
 			jobs = append(jobs, length)
 		}

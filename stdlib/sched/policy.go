@@ -5,9 +5,10 @@ import "fmt"
 // A Policy chooses among the jobs in the queue.
 type Policy struct {
 	Name string
-	// Rank is asked whenever a job joins the queue or goes back to it. The least rank runs next; ties go to the lowest requester.
+	// Rank is called whenever a job joins the queue or goes back to it.
+	// The job of least rank runs next, and a tie goes to the lowest requester.
 	Rank func(Task) int
-	// Preempt has a running job give way as soon as one of lesser rank is in the queue.
+	// Preempt makes a running job give way as soon as a job of lower rank is in the queue.
 	Preempt bool
 	// Quantum, if not zero, is the longest that a job runs before it goes back to the queue.
 	Quantum int
@@ -41,12 +42,13 @@ func RoundRobin(quantum int) Policy {
 }
 
 // Aging is [SJF] in which a job counts as one unit shorter for each period that it has waited, so that none starves.
-// All waiting jobs age alike, so their order is known when they join.
+// All waiting jobs age at the same rate, so their order is already known when they join the queue.
 func Aging(period int) Policy {
 	if period < 1 || period > 1e6 {
 		fail("the period of aging is %d; it must be from 1 to 1000000", period)
 	}
-	return Policy{Name: fmt.Sprintf("SJF with aging (%d)", period), Rank: func(t Task) int { return t.Length*period + t.Ready }}
+	rank := func(t Task) int { return t.Length*period + t.Ready }
+	return Policy{Name: fmt.Sprintf("SJF with aging (%d)", period), Rank: rank}
 }
 
 func fail(format string, args ...any) { panic(fmt.Errorf("sched: "+format, args...)) }

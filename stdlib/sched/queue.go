@@ -5,7 +5,7 @@ import "container/heap"
 // An entry stands for a job in a queue.
 type entry struct{ rank, requester int }
 
-// A queue gives up its entry of least rank, and of those the lowest requester's, in O(log n).
+// A queue is a priority queue. In O(log n), take removes the entry of least rank. A tie goes to the lowest requester.
 type queue []entry
 
 func (q *queue) add(e entry) {
@@ -19,14 +19,17 @@ func (q *queue) take() entry {
 	return first
 }
 
-// These are for container/heap. Entries come and go through add and take, which do not box them.
+// The methods below are for container/heap. Use add and take, which avoid allocating an interface for each entry.
 
 func (q queue) Len() int      { return len(q) }
 func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
 func (q *queue) Push(e any)   { *q = append(*q, e.(entry)) }
 
 func (q queue) Less(i, j int) bool {
-	return q[i].rank < q[j].rank || q[i].rank == q[j].rank && q[i].requester < q[j].requester
+	if q[i].rank != q[j].rank {
+		return q[i].rank < q[j].rank
+	}
+	return q[i].requester < q[j].requester
 }
 
 func (q *queue) Pop() any {

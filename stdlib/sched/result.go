@@ -17,7 +17,8 @@ type Result struct {
 	Slices []Slice  // in the order of time
 
 	requesters int
-	log        []int // a job's index when it joins the queue, and the complement when it first runs
+	size       int   // of the queue
+	log        []int // holds a job's index i when it joins the queue, and ^i when it first runs
 }
 
 // Served is a job with the times at which it was ready, joined the queue, first ran and finished.
@@ -72,9 +73,23 @@ func (r *Result) Log() []Event {
 	return events
 }
 
+// Check is the function [Check] for a simulated run: it returns an error for the first event that breaks the rules
+// of the shortest-job-first scheduler. A simulation does not wait for later arrivals, so the rule that the queue
+// must be full applies only if all jobs are there from the start.
+func (r *Result) Check() error {
+	requesters := make([][]int, r.requesters)
+	allFromStart := true
+	for _, j := range r.Jobs {
+		requesters[j.Requester] = append(requesters[j.Requester], j.Length)
+		allFromStart = allFromStart && j.Arrival == 0
+	}
+	return checkLog(r.size, requesters, r.Log(), allFromStart)
+}
+
 // QueueLength returns the number of jobs in the queue, the running one included, over time.
 func (r *Result) QueueLength() plot.Level {
-	changes := make([]int, 0, 2*len(r.Jobs)) // twice the time, plus one for a join
+	// A change is twice its time, plus one if a job joins. So plain integers sort into the order of time.
+	changes := make([]int, 0, 2*len(r.Jobs))
 	for _, j := range r.Jobs {
 		changes = append(changes, 2*j.Queued+1, 2*j.Finished)
 	}
@@ -94,14 +109,17 @@ func (r *Result) Lanes() plot.Lanes {
 	const running, queued, outside = "running", "in the queue", "waiting for a place"
 	l := plot.Lanes{Title: r.Policy, Kinds: []string{running, outside, queued}, Level: r.QueueLength()}
 	if len(r.Jobs) > 0 {
-		l.Title += fmt.Sprintf(": mean waiting %v, mean turnaround %v, longest wait %d", rounded(r.MeanWaiting()), rounded(r.MeanTurnaround()), r.LongestWait())
+		l.Title += fmt.Sprintf(": mean waiting %v, mean turnaround %v, longest wait %d",
+			rounded(r.MeanWaiting()), rounded(r.MeanTurnaround()), r.LongestWait())
 	}
 	for i := range r.requesters {
 		l.Names = append(l.Names, "requester "+strconv.Itoa(i))
 	}
 	add := func(j Served, from, to int, kind, label string, shape plot.SpanShape) {
 		if to > from || shape == plot.Solid {
-			l.Spans = append(l.Spans, plot.Span{Lane: j.Requester, From: float64(from), To: float64(to), Kind: kind, Label: label, Shape: shape})
+			l.Spans = append(l.Spans, plot.Span{
+				Lane: j.Requester, From: float64(from), To: float64(to), Kind: kind, Label: label, Shape: shape,
+			})
 		}
 	}
 	for _, s := range r.Slices {
@@ -140,7 +158,8 @@ func (w Workload) Compare(policies ...Policy) *plot.Table {
 	t := plot.NewTable("policy", "mean waiting", "mean turnaround", "mean response", "longest wait", "preemptions")
 	for _, p := range policies {
 		r := w.Run(p)
-		t.Add(p.Name, r.MeanWaiting(), r.MeanTurnaround(), r.Mean(Served.Response), r.LongestWait(), len(r.Slices)-len(r.Jobs))
+		preemptions := len(r.Slices) - len(r.Jobs)
+		t.Add(p.Name, r.MeanWaiting(), r.MeanTurnaround(), r.Mean(Served.Response), r.LongestWait(), preemptions)
 	}
 	return t
 }

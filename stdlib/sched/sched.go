@@ -2,12 +2,12 @@
 //
 //	[ReadFiles]                      job files, one for each requester
 //	[Serve]                          the scheduler on real goroutines
-//	[Check]                          whether a log, ours or yours, keeps the rules
+//	[Check], [Result.Check]          whether a log, or a simulated run, keeps the rules
 //	[Batch], [Arrivals], [Random]    a [Workload], to simulate under a [Policy] with Run or Compare
 //
 // The rules: each requester has at most one request in the queue. The scheduler serves the shortest queued job,
-// of equal ones the lowest requester's, and only when the queue is as full as it can be: at its size, or holding
-// a request from every requester that has work left.
+// and a tie goes to the lowest requester. It serves only when the queue is as full as it can be: the queue is at
+// its size, or holds a request from every requester that has work left.
 package sched
 
 import (
@@ -37,7 +37,7 @@ func checkQueue(size int) error {
 	return nil
 }
 
-// CheckInput returns an error for what no scheduler can serve, and otherwise how many requesters have work.
+// CheckInput returns the number of requesters that have work, or an error if the size or a job length is invalid.
 func CheckInput(size int, requesters [][]int) (active int, err error) {
 	for r, jobs := range requesters {
 		for i, length := range jobs {
@@ -52,6 +52,10 @@ func CheckInput(size int, requesters [][]int) (active int, err error) {
 
 // Check returns an error that names the first event of log that breaks a rule, or the jobs that were never served.
 func Check(size int, requesters [][]int, log []Event) error {
+	return checkLog(size, requesters, log, true)
+}
+
+func checkLog(size int, requesters [][]int, log []Event, mustFillQueue bool) error {
 	active, err := CheckInput(size, requesters)
 	if err != nil {
 		return err
@@ -79,14 +83,15 @@ func Check(size int, requesters [][]int, log []Event) error {
 			continue
 		case !queued:
 			return broken("that job is not in the queue")
-		case len(queue) < min(size, active):
+		case mustFillQueue && len(queue) < min(size, active):
 			return broken("the queue holds %d and could hold %d", len(queue), min(size, active))
 		}
 		if best := queue.take(); best.requester != r {
 			return broken("requester %d's job of length %d goes first", best.requester, best.rank)
 		}
 		delete(inQueue, r)
-		if served[r]++; served[r] == len(requesters[r]) {
+		served[r]++
+		if served[r] == len(requesters[r]) {
 			active--
 		}
 	}

@@ -58,13 +58,30 @@ func TestRealAndSimulatedKeepTheRules(t *testing.T) {
 	}
 }
 
+func TestCheckOfASimulatedRun(t *testing.T) {
+	for _, w := range []Workload{Batch(3, course...), Batch(2, course...), Random(50, 0.9, 1)} {
+		if err := w.Run(SJF).Check(); err != nil {
+			t.Error(err)
+		}
+		if err := w.Run(FCFS).Check(); !strings.Contains(fmt.Sprint(err), "goes first") {
+			t.Errorf("FCFS passes for SJF: %v", err)
+		}
+	}
+}
+
 func TestCheckFindsEachBrokenRule(t *testing.T) {
 	jobs := [][]int{{4}, {4}, {1}}
 	a, b, c := Event{0, 4, false}, Event{1, 4, false}, Event{2, 1, false}
 	for want, log := range map[string][]Event{
-		"3 of the requesters": {}, "no job left": {{3, 1, false}}, "has length 4": {{0, 0, false}},
-		"already": {a, a}, "is full": {a, b, c}, "not in the queue": {a, b, {2, 1, true}}, "could hold 2": {a, {0, 4, true}},
-		"requester 0's job": {a, b, {1, 4, true}}, "requester 2's job": {a, c, {0, 4, true}},
+		"3 of the requesters": {},
+		"no job left":         {{3, 1, false}},
+		"has length 4":        {{0, 0, false}},
+		"already":             {a, a},
+		"is full":             {a, b, c},
+		"not in the queue":    {a, b, {2, 1, true}},
+		"could hold 2":        {a, {0, 4, true}},
+		"requester 0's job":   {a, b, {1, 4, true}},
+		"requester 2's job":   {a, c, {0, 4, true}},
 	} {
 		if err := Check(2, jobs, log); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -84,7 +101,8 @@ func TestPanicInReportStopsEveryGoroutine(t *testing.T) {
 		calls := 0
 		got := panicOf(func() {
 			_ = Serve(2, course, func(Event) {
-				if calls++; calls > at {
+				calls++
+				if calls > at {
 					panic("stop")
 				}
 			})
@@ -103,10 +121,12 @@ func TestPanicInReportStopsEveryGoroutine(t *testing.T) {
 func TestReadFiles(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "jobs")
 	for text, want := range map[string]string{
-		"5\n3\n": "[[5 3]]", "5\r\n3": "[[5 3]]", "5\r3\r": "[[5 3]]", "\ufeff5\n\n \t3\u00a0\n\n": "[[5 3]]", "": "[[]]",
+		"5\n3\n": "[[5 3]]", "5\r\n3": "[[5 3]]", "5\r3\r": "[[5 3]]",
+		"\ufeff5\n\n \t3\u00a0\n\n": "[[5 3]]", "": "[[]]",
 		"\xff\xfe5\x00\r\x00\n\x003\x00": "[[5 3]]", "\xfe\xff\x005\x00\n\x003": "[[5 3]]",
-		"5\r\n\r\nx\r\n": `jobs:3: "x" is not`, "5 3": `jobs:1: "5 3" is not`, "1\n-2": "jobs:2: the job length -2 is negative",
-		"2.5": "jobs:1:", "99999999999999999999": "too large",
+		"5\r\n\r\nx\r\n": `jobs:3: "x" is not`, "5 3": `jobs:1: "5 3" is not`,
+		"1\n-2": "jobs:2: the job length -2 is negative",
+		"2.5":   "jobs:1:", "99999999999999999999": "too large",
 	} {
 		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
@@ -146,7 +166,8 @@ func tickByTick(jobs []Job, p Policy) []int {
 				list = append(list, j)
 			}
 		}
-		if running != none && (used == p.Quantum || p.Preempt && slices.ContainsFunc(list, func(j int) bool { return rank(j) < rank(running) })) {
+		outranks := func(j int) bool { return rank(j) < rank(running) }
+		if running != none && (used == p.Quantum || p.Preempt && slices.ContainsFunc(list, outranks)) {
 			list, running = append(list, running), none
 		}
 		if running == none && len(list) > 0 {
@@ -155,7 +176,8 @@ func tickByTick(jobs []Job, p Policy) []int {
 		}
 		if running != none {
 			used++
-			if ran[running]++; ran[running] == jobs[running].Length {
+			ran[running]++
+			if ran[running] == jobs[running].Length {
 				finished[running], running = now+1, none
 			}
 		}

@@ -13,7 +13,7 @@ type monitor struct {
 	mu     sync.Mutex
 	full   sync.Cond   // the scheduler waits here
 	room   sync.Cond   // requesters wait here for a place in the queue
-	served []sync.Cond // and each here, for its request to be served
+	served []sync.Cond // requester r waits in served[r] for its request to be served
 
 	size    int
 	queue   queue
@@ -31,33 +31,47 @@ type monitor struct {
 //
 // A job costs O(log size), and wakes at most three goroutines however many wait.
 func Serve(size int, requesters [][]int, report func(Event)) error {
-	active, err := CheckInput(size, requesters) // counted before anyone starts, so that the scheduler cannot leave early
+	// Count the active requesters before any goroutine starts, so that the scheduler cannot finish early.
+	active, err := CheckInput(size, requesters)
 	if err != nil {
 		return err
 	}
-	display.Measured() // the order of the requests is chance
-	n := len(requesters)
-	m := &monitor{size: size, active: active, report: report, served: make([]sync.Cond, n), queued: make([]bool, n), left: make([]int, n)}
-	m.full.L, m.room.L = &m.mu, &m.mu
-	for r, jobs := range requesters {
-		m.served[r].L, m.left[r] = &m.mu, len(jobs)
+	display.Measured() // The order of the requests varies from run to run.
+	m := &monitor{
+		size:   size,
+		active: active,
+		report: report,
+		served: make([]sync.Cond, len(requesters)),
+		queued: make([]bool, len(requesters)),
+		left:   make([]int, len(requesters)),
 	}
+	m.full.L = &m.mu
+	m.room.L = &m.mu
+	for r, jobs := range requesters {
+		m.served[r].L = &m.mu
+		m.left[r] = len(jobs)
+	}
+
 	var all sync.WaitGroup
 	for r, jobs := range requesters {
 		all.Go(func() { m.enter(func() { m.request(r, jobs) }) })
 	}
 	all.Go(func() { m.enter(m.schedule) })
 	all.Wait()
+
 	if m.cause != nil {
 		panic(m.cause)
-	} else if m.stopped {
+	}
+	if m.stopped {
 		return errors.New("sched: report ended its goroutine")
 	}
 	return nil
 }
 
+// isFull reports whether the queue is as full as it can be.
 func (m *monitor) isFull() bool { return len(m.queue) == min(m.size, m.active) }
 
+// request is requester r's loop. It queues one job at a time, and waits until that job has been served.
 func (m *monitor) request(r int, jobs []int) {
 	for _, length := range jobs {
 		for len(m.queue) == m.size && !m.stopped {
@@ -78,6 +92,7 @@ func (m *monitor) request(r int, jobs []int) {
 	}
 }
 
+// schedule is the scheduler's loop. It waits until the queue is full, and serves the shortest job.
 func (m *monitor) schedule() {
 	for jobs := 0; m.active > 0; jobs++ {
 		if jobs%1024 == 0 {
@@ -92,7 +107,8 @@ func (m *monitor) schedule() {
 		job := m.queue.take()
 		r := job.requester
 		m.queued[r] = false
-		if m.left[r]--; m.left[r] == 0 {
+		m.left[r]--
+		if m.left[r] == 0 {
 			m.active--
 		}
 		m.report(Event{Requester: r, Length: job.rank, Service: true})
@@ -101,7 +117,8 @@ func (m *monitor) schedule() {
 	}
 }
 
-// enter runs body under the lock, which it gives up only while it waits. If body does not return, all others stop.
+// enter runs body with the lock held, except while body waits on a condition.
+// If body panics or ends its goroutine, enter stops all the other goroutines.
 func (m *monitor) enter(body func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

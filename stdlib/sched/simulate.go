@@ -13,7 +13,6 @@ const none = -1
 type simulation struct {
 	*Result
 	policy    Policy
-	size      int
 	random    *rand.Rand
 	now, turn int
 	current   []int // by requester: an index of Jobs
@@ -35,8 +34,8 @@ func (w Workload) Run(p Policy) *Result {
 	n := w.check(p)
 	display.Seeded(w.Seed)
 	s := simulation{
-		Result: &Result{Policy: p.Name, Jobs: make([]Served, len(w.Jobs)), requesters: n},
-		policy: p, size: w.Queue, random: rand.New(rand.NewPCG(uint64(w.Seed), 0)),
+		Result: &Result{Policy: p.Name, Jobs: make([]Served, len(w.Jobs)), requesters: n, size: w.Queue},
+		policy: p, random: rand.New(rand.NewPCG(uint64(w.Seed), 0)),
 		current: make([]int, n), remaining: make([]int, n), following: make([]int, len(w.Jobs)),
 	}
 	s.Slices, s.log = make([]Slice, 0, len(w.Jobs)), make([]int, 0, 2*len(w.Jobs))
@@ -66,7 +65,8 @@ func (w Workload) Run(p Policy) *Result {
 
 // prepare makes a job its requester's current one.
 func (s *simulation) prepare(r, job int) {
-	if s.current[r] = job; job != none {
+	s.current[r] = job
+	if job != none {
 		j := &s.Jobs[job]
 		j.Ready, s.remaining[r] = max(s.now, j.Arrival), j.Length
 		s.future.add(entry{j.Ready, r})
@@ -78,7 +78,8 @@ func (s *simulation) admit() {
 	for len(s.future) > 0 && s.future[0].rank <= s.now {
 		s.outside = append(s.outside, s.future.take().requester)
 	}
-	for s.occupied < s.size && len(s.outside) > s.size-s.occupied { // they compete
+	// While more jobs are ready than there are places, the seed decides which job gets the next place.
+	for s.occupied < s.size && len(s.outside) > s.size-s.occupied {
 		i, last := s.random.IntN(len(s.outside)), len(s.outside)-1
 		s.join(s.outside[i])
 		s.outside[i], s.outside = s.outside[last], s.outside[:last]
@@ -117,7 +118,8 @@ func (s *simulation) run(r int) {
 	}
 	for len(s.future) > 0 && s.future[0].rank < end {
 		s.advance(r, s.future[0].rank)
-		if s.admit(); s.policy.Preempt && len(s.waiting) > 0 && s.waiting[0].rank < s.entry(r).rank {
+		s.admit()
+		if s.policy.Preempt && len(s.waiting) > 0 && s.waiting[0].rank < s.entry(r).rank {
 			end = s.now
 		}
 	}

@@ -9,9 +9,9 @@ import (
 type Access int
 
 const (
-	Read      Access = iota
-	Write            // after all earlier uses, and before all later ones
-	Exclusive        // a write that may swap places with its like, but not overlap them
+	Read      Access = iota // may overlap other reads
+	Write                   // comes after all earlier uses, and before all later ones
+	Exclusive               // a write that may swap places with other exclusive uses, but not overlap them
 )
 
 // A Use is an access to the variable at Key.
@@ -27,19 +27,19 @@ type Terms struct {
 	Tag any
 }
 
-// An order is a task's place among its siblings. The table's lock guards what changes.
+// An order is a task's place among its siblings. The table's lock guards the fields that change.
 type order struct {
 	priority   int
 	tag        any
 	table      *table
-	waiting    int // for so many tasks to return
+	waiting    int // the number of earlier tasks that have yet to return
 	done       bool
 	successors []*Task
 	turns      []*Turn
-	room       [2]*Task // for the first successors
+	room       [2]*Task // holds the first successors, which saves an allocation
 }
 
-// A Turn is what the tasks with exclusive access to a variable pass among themselves.
+// A Turn is the lock that the tasks with exclusive access to a variable pass among themselves.
 type Turn struct {
 	taken   bool
 	waiters []*Task
@@ -51,14 +51,16 @@ type table struct {
 	variables map[unsafe.Pointer]*variable
 }
 
-// A variable's users come in rounds: one writer, or a run of readers, or a run of exclusive users. Each follows the round before.
+// A variable's users come in rounds. A round is one writer, a run of readers, or a run of exclusive users.
+// Each task depends on all tasks of the round before.
 type variable struct {
 	access            Access
 	current, previous []*order
 	turn              *Turn
 }
 
-// window is how many children a task may have outstanding before it stops to run some. That bounds the memory of a long loop of tasks.
+// window is how many children a task may have outstanding before it stops to run some.
+// That bounds the memory of a long loop of tasks.
 const window = 4096
 
 // SpawnOn starts f as a child of the running task, to run when its uses allow. They order it among its siblings only.
@@ -73,7 +75,8 @@ func (w *Worker) SpawnOn(terms Terms, uses []Use, f func(), note func(after []an
 	}{order: order{priority: terms.Priority, tag: terms.Tag}}
 	t := w.adopt(&both.task, f)
 	w.expect(1)
-	if t.order = &both.order; len(uses) == 0 {
+	t.order = &both.order
+	if len(uses) == 0 {
 		w.push(t)
 		return
 	}
@@ -139,7 +142,8 @@ func (tab *table) enter(o *order, use Use) []*order {
 	return v.previous
 }
 
-// admit queues a task that follows no other, if it can have all its turns at once. Otherwise it waits for one of them.
+// admit queues a task whose predecessors have all returned, if it can take all its turns at once.
+// Otherwise the task waits for one of the turns.
 func (w *Worker) admit(t *Task) {
 	for _, turn := range t.order.turns {
 		if turn.taken {
@@ -169,9 +173,12 @@ func (tab *table) release(t *Task, w *Worker) {
 		}
 	}
 	for _, successor := range o.successors {
-		if successor.order.waiting--; successor.order.waiting == 0 {
+		successor.order.waiting--
+		if successor.order.waiting == 0 {
 			w.admit(successor)
 		}
 	}
-	o.done, o.successors, o.room, o.table = true, nil, [2]*Task{}, nil // a deque's old slot must not keep the user's data alive
+	o.done = true
+	// A deque's old slot may still point at t, and must not keep the user's data alive.
+	o.successors, o.room, o.table = nil, [2]*Task{}, nil
 }

@@ -51,7 +51,7 @@ func (d *deque) pop(mark int64) *Task {
 	if top < last {
 		return t
 	}
-	if top > last || !d.top.CompareAndSwap(top, top+1) { // a thief has the only one
+	if top > last || !d.top.CompareAndSwap(top, top+1) { // A thief has taken the last task.
 		t = nil
 	}
 	d.bottom.Store(last + 1)

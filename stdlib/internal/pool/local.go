@@ -12,7 +12,7 @@ import (
 type Local struct {
 	// Worker is nil outside all parallel work.
 	Worker *Worker
-	// Note is the client's.
+	// Note is for the client's own use.
 	Note any
 	// Virtual, if not zero, is the number of workers that the goroutine is to cut its work for.
 	Virtual int
@@ -21,7 +21,8 @@ type Local struct {
 	next atomic.Pointer[Local]
 }
 
-// locals is a hash table by goroutine, which is read without a lock. A Local is never used again, so a reader may stand on a removed one.
+// locals is a hash table from goroutine to Local, which is read without a lock.
+// A Local is never reused, so a reader can safely follow the link of one that has just been removed.
 var locals struct {
 	sync.Mutex
 	buckets [512]atomic.Pointer[Local]
@@ -41,8 +42,9 @@ func Current() *Local {
 	return l
 }
 
-// Workers returns how many workers a construct would have that l's goroutine began now. l may be nil.
-// A library whose results do not depend on that number asks here, for par.Workers marks a cell's output as measured.
+// Workers returns the number of workers that a construct would have if l's goroutine began it now. l may be nil.
+// A library whose results do not depend on that number uses this method,
+// because par.Workers marks a cell's output as measured.
 func (l *Local) Workers() int {
 	switch {
 	case l != nil && l.Virtual > 0:

@@ -1,13 +1,16 @@
 // Package pool is the work-stealing scheduler under package par.
 //
 // Workers come in crews. The goroutine that begins parallel work hires a crew and is its worker 0; the others are
-// goroutines that persist, and sleep between jobs. A program that does one thing at a time has one crew. A goroutine that
-// finds it taken gets another, so callers never wait for each other, and never run each other's tasks.
+// goroutines that persist, and sleep between jobs. A program that does one thing at a time has one crew.
+// A goroutine that finds that crew taken gets another, so callers never wait for each other, and never run
+// each other's tasks.
 //
-// Each worker has a deque of tasks. It takes the newest of its own, and steals the oldest of another's.
-// Tasks form a tree. A worker that waits runs only the descendants of what it waits for, so it never starts
-// a task that needs something which its stack holds. Nor can all workers wait: the tasks under the wait that
-// began last were queued after every other began, and so each is within reach of the worker that queued it.
+// Each worker has a deque of tasks. It takes its own newest task, and steals another worker's oldest.
+// Tasks form a tree. A worker that waits runs only the descendants of the task that it waits for, so it never starts
+// a task that needs something, such as a lock, which is held further up its stack.
+//
+// The workers cannot all be stuck. Consider the wait that began last: the tasks under it were queued after every
+// other wait began, so the worker that queued such a task is allowed to run it.
 package pool
 
 import (
@@ -33,7 +36,7 @@ type crew struct {
 // pad keeps the fields on either side out of one cache line.
 type pad [64]byte
 
-// So many crews without a job are kept, of up to so many workers.
+// At most keptCrews idle crews are kept for reuse. A crew with more than keptWorkers workers is not kept.
 const (
 	keptCrews   = 8
 	keptWorkers = 256
@@ -57,7 +60,8 @@ func hire(size int, outer *Worker) *crew {
 			c.workers[i] = newWorker(c, i)
 		}
 	}
-	if c.outer = outer; c.spins.Load() != (size <= cores) {
+	c.outer = outer
+	if c.spins.Load() != (size <= cores) {
 		c.spins.Store(size <= cores)
 	}
 	return c
@@ -82,7 +86,8 @@ func (c *crew) release() {
 	}
 	idle.Lock()
 	defer idle.Unlock()
-	if idle.crews = append(idle.crews, c); len(idle.crews) > keptCrews {
+	idle.crews = append(idle.crews, c)
+	if len(idle.crews) > keptCrews {
 		idle.crews[0].dismiss()
 		idle.crews = slices.Delete(idle.crews, 0, 1)
 	}

@@ -57,26 +57,25 @@ func unwind() {
 	panic(abandoned{})
 }
 
-// Run calls body as a scope, and returns when that and all the tasks under it have. It raises their first panic again.
-// l is [Current].
+// Run calls body as a scope, and returns when body and all the tasks under it have returned.
+// It raises their first panic again. l must be the result of [Current].
 func Run(l *Local, config Config, body func(*Worker)) {
 	if l == nil {
 		l = Enter()
 		defer l.Leave()
 	}
 	s, outer := new(Scope), l.Worker
-	if s.scope = s; outer == nil {
+	if outer == nil {
 		interrupt.Check()
 		s.root, s.owner = s, interrupt.Current()
 	} else {
 		outer.adopt(&s.Task, nil)
-		s.scope, s.outer, s.root, s.contexts = s, s.scope, s.scope.root, s.scope.contexts
-		s.skip, s.level = s.outer, s.outer.level+1
+		s.outer = s.scope
+		s.root, s.contexts, s.level = s.outer.root, s.outer.contexts, s.outer.level+1
 		checkNesting(s.level)
-		if near := s.outer.skip; near != nil && near.skip != nil && s.outer.level-near.level == near.level-near.skip.level {
-			s.skip = near.skip
-		}
+		s.skip = s.outer.skipOfChild()
 	}
+	s.scope = s
 	if outer == nil || config.Workers > 0 {
 		c := hire(config.Workers, outer)
 		defer func() { l.Worker = outer; c.release() }()
@@ -91,6 +90,16 @@ func Run(l *Local, config Config, body func(*Worker)) {
 	if s.root.alerts.Load() != 0 {
 		s.raise()
 	}
+}
+
+// skipOfChild returns the skip pointer for a scope directly inside s.
+// Two skips of equal length join into one, so that the lengths form a skew-binary number.
+func (s *Scope) skipOfChild() *Scope {
+	near := s.skip
+	if near != nil && near.skip != nil && s.level-near.level == near.level-near.skip.level {
+		return near.skip
+	}
+	return s
 }
 
 func (w *Worker) runScope(s *Scope, body func(*Worker)) {
@@ -137,11 +146,13 @@ func (s *Scope) raise() {
 
 func (s *Scope) stopped() bool { return s.root.alerts.Load() != 0 && s.isAlerted() }
 
-// isAlerted stays cheap in deep recursion: it skips the scopes without a context, and notes a failure in those that it passes.
+// isAlerted reports whether a context of s is cancelled, or s or an outer scope has failed. To stay cheap in deep
+// recursion, it skips the scopes that have no context, and marks the scopes between s and a failed one as doomed.
 func (s *Scope) isAlerted() bool {
 	contexts := int32(0)
 	for c := s.contexts; c != nil; c = c.outer {
-		if contexts++; c.Err() != nil {
+		contexts++
+		if c.Err() != nil {
 			return true
 		}
 	}
@@ -169,7 +180,7 @@ func (s *Scope) fail(raise func()) {
 
 func (s *Scope) exit() { s.fail(runtime.Goexit) }
 
-// abandon wakes those who may be waiting for a task that will not go on.
+// abandon wakes the workers that may be waiting for a task which will not go on.
 func (s *Scope) abandon() { s.worker.crew.wakeAll() }
 
 // Alerts returns a counter that is zero unless the running task's scope may have stopped. It is for the tightest loops.
@@ -178,7 +189,8 @@ func (w *Worker) Alerts() *atomic.Int32 { return &w.task.scope.root.alerts }
 // Stopped reports whether the running task's scope has stopped.
 func (w *Worker) Stopped() bool { return w.task.scope.stopped() }
 
-// AfterCancel calls f when a context of the running task's scope is cancelled, until stop is called. It is for waits outside the pool.
+// AfterCancel calls f when a context of the running task's scope is cancelled, until stop is called.
+// It is for waits outside the pool.
 func (w *Worker) AfterCancel(f func()) (stop func()) {
 	var stops []func() bool
 	for c := w.task.scope.contexts; c != nil; c = c.outer {
@@ -200,7 +212,8 @@ func (w *Worker) Poll() {
 }
 
 func (w *Worker) tick() {
-	if w.polls++; w.polls%128 == 0 {
+	w.polls++
+	if w.polls%128 == 0 {
 		interrupt.Check()
 	}
 }

@@ -15,7 +15,7 @@ type Task struct {
 	table    *table  // of its children's dependences
 	depth    int32
 	isParent bool
-	// state counts the children that have not returned, and those under which some task has not.
+	// state packs two counts: the children that have not returned, and the children whose subtree is unfinished.
 	state atomic.Int64
 }
 
@@ -23,11 +23,11 @@ type Task struct {
 const (
 	oneChild   int64 = 1
 	oneSubtree int64 = 1 << 31
-	returned   int64 = 1 << 62 // set only if a subtree is left then
+	returned   int64 = 1 << 62 // the task itself has returned, while some subtree was unfinished
 	children         = oneSubtree - 1
 )
 
-// nothing has no descendants.
+// nothing is a task without descendants. A worker that waits for it runs no tasks.
 var nothing = &Task{depth: math.MaxInt32}
 
 // isUnder reports whether t descends from ancestor. Every task descends from nil.
@@ -52,7 +52,7 @@ func (w *Worker) Task() *Task { return w.task }
 
 // adopt makes t a child of the running task.
 func (w *Worker) adopt(t *Task, f func()) *Task {
-	if !w.task.isParent {
+	if !w.task.isParent { // Other workers read this cache line, so avoid writing it.
 		w.task.isParent = true
 	}
 	t.run, t.parent, t.scope, t.depth = f, w.task, w.task.scope, w.task.depth+1
@@ -70,10 +70,12 @@ func (w *Worker) Spawn(f func()) {
 		return
 	}
 	t := w.spare
-	if w.spare = nil; t == nil {
+	w.spare = nil
+	if t == nil {
 		t = new(Task)
 	}
-	if w.execute(w.adopt(t, f), false); !t.isParent { // no other worker has seen it
+	w.execute(w.adopt(t, f), false)
+	if !t.isParent { // No other worker has seen t, so it can be used again.
 		w.spare = t
 	}
 }
@@ -105,7 +107,7 @@ func (w *Worker) push(t *Task) {
 	case t.order != nil && t.order.priority > 0:
 		w.crew.shared.add(t, t.order.priority)
 	case !w.deque.push(t):
-		return // the thief of the one above it will announce it
+		return // Whoever steals the task above it will announce it.
 	}
 	w.crew.announce(t)
 }
@@ -124,7 +126,8 @@ func (w *Worker) execute(t *Task, counted bool) {
 			counted = true
 			w.expect(1)
 		}
-		if t.table = nil; counted {
+		t.table = nil
+		if counted {
 			w.finish(t)
 		}
 	}()
@@ -140,23 +143,26 @@ func (w *Worker) finish(t *Task) {
 	ended := oneChild + oneSubtree
 	if t.state.Load() != 0 {
 		t.parent.subtract(oneChild)
-		if ended = oneSubtree; t.state.Add(returned) != returned {
-			return
+		if t.state.Add(returned) != returned {
+			return // The last descendant to finish will report the subtree.
 		}
+		ended = oneSubtree
 	}
+	// Go up through the ancestors that have returned and were waiting only for this subtree.
 	for t = t.parent; t.subtract(ended) == returned; t = t.parent {
 		ended = oneSubtree
 	}
 }
 
 func (t *Task) subtract(ended int64) (left int64) {
-	if left = t.state.Add(-ended); left&children == 0 {
+	left = t.state.Add(-ended)
+	if left&children == 0 {
 		t.worker.wake()
 	}
 	return left
 }
 
-// WaitChildren returns when the running task's children have.
+// WaitChildren returns when the running task's children have returned.
 func (w *Worker) WaitChildren() {
 	t := w.task
 	w.waits++
@@ -166,14 +172,14 @@ func (w *Worker) WaitChildren() {
 	w.Poll()
 }
 
-// WaitDescendants returns when all the running task's descendants have.
+// WaitDescendants returns when all the running task's descendants have returned.
 func (w *Worker) WaitDescendants() {
 	t := w.task
 	w.help(t, func() bool { return t.state.Load() == 0 })
 }
 
-// Await returns when done returns true, and unwinds if the work stops before. Whoever makes it true must call [Worker.Notify].
-// With help, w runs the tasks of its scope meanwhile.
+// Await returns when done returns true, and unwinds if the work stops first. Whoever makes done true must call
+// [Worker.Notify]. If help is set, w runs the tasks of its scope meanwhile.
 func (w *Worker) Await(help bool, done func() bool) {
 	s, wanted := w.task.scope, nothing
 	if help {

@@ -19,10 +19,10 @@ type Worker struct {
 	spare  *Task
 	polls  uint32
 	waits  int32         // calls of WaitChildren on its stack
-	victim int           // the worker that was last robbed
-	stole  time.Duration // when, unless w has looked for loot since
-	worth  time.Duration // how long that loot had to last
-	pause  time.Duration // that it made after that
+	victim int           // the worker that w last stole from
+	stole  time.Duration // the time of that steal, or 0 once holdBack has judged it
+	worth  time.Duration // how long the stolen task must run for the steal to pay
+	pause  time.Duration // how long w last waited before stealing again
 	_      pad
 
 	assigned atomic.Pointer[Task] // a task that no other worker may run
@@ -42,8 +42,8 @@ const (
 	// yieldTime is how often it lets other goroutines run meanwhile.
 	yieldTime = 10 * time.Microsecond
 	// A steal moves several cache lines, which costs the victim more than running a task shorter than worthStealing.
-	// The victim's last task must be longer still, as it will soon wait for that one.
-	// After each poor loot in a row, a thief pauses twice as long, up to longestPause.
+	// The victim's last task must be longer still, because the victim will soon wait for it.
+	// After each steal in a row that did not pay, a thief pauses twice as long, up to longestPause.
 	worthStealing     = time.Microsecond
 	worthStealingLast = 3 * time.Microsecond
 	longestPause      = 6 * time.Microsecond
@@ -78,7 +78,7 @@ type Place struct {
 	Nested *Worker // nil in the outermost crew
 }
 
-// Place returns that of w's goroutine. A nil worker is in the place of worker 0.
+// Place returns the place of w's goroutine. A nil worker is in the place of worker 0.
 func (w *Worker) Place() Place {
 	if w == nil {
 		return Place{}
@@ -92,13 +92,14 @@ func (w *Worker) Place() Place {
 	return Place{w.index, w}
 }
 
-// serve is the life of a worker's own goroutine.
+// serve is the main loop of a worker's own goroutine.
 func (w *Worker) serve() {
 	l := Enter()
 	l.Worker = w
 	exited := true
 	defer func() {
-		if l.Leave(); exited { // a task has called runtime.Goexit
+		l.Leave()
+		if exited { // A task has called runtime.Goexit, so the worker needs a new goroutine.
 			go w.serve()
 		}
 	}()
@@ -120,7 +121,7 @@ func (w *Worker) help(wanted *Task, done func() bool) {
 
 // next waits for a task under wanted. It returns nil as soon as done returns true.
 func (w *Worker) next(wanted *Task, done func() bool) *Task {
-	const looksPerTick = 256 // at deques, between looks at the clock
+	const looksPerTick = 256 // how many deques to look at between two readings of the clock
 	var since, yielded time.Duration
 	for looks := 0; !done(); looks += len(w.crew.workers) {
 		if t := w.find(wanted); t != nil {
@@ -164,15 +165,17 @@ func (w *Worker) find(wanted *Task) *Task {
 	return w.steal(wanted)
 }
 
-// holdBack pauses if the last loot was not worth it.
+// holdBack pauses if the task that w last stole was too short to be worth stealing.
 func (w *Worker) holdBack() {
 	start := now()
-	if start == w.stole || start-w.stole > w.worth { // a coarse clock says nothing
+	if start == w.stole || start-w.stole > w.worth { // If the times are equal, the clock is too coarse to tell.
 		w.pause = 0
 	} else {
 		w.pause = min(max(2*w.pause, longestPause/16), longestPause)
 	}
-	for w.stole = 0; w.pause > 0 && now()-start < w.pause && w.assigned.Load() == nil; {
+	w.stole = 0
+	for w.pause > 0 && now()-start < w.pause && w.assigned.Load() == nil {
+		// Spin: the pause is far shorter than a sleep.
 	}
 }
 
@@ -189,7 +192,8 @@ func (w *Worker) steal(wanted *Task) *Task {
 			w.stole = now()
 			return t
 		}
-		if w.victim++; w.victim == len(workers) {
+		w.victim++
+		if w.victim == len(workers) {
 			w.victim = 0
 		}
 	}
@@ -209,8 +213,9 @@ func (w *Worker) seesWork(wanted *Task) bool {
 	return false
 }
 
-// sleep says that w sleeps before it looks a last time, so that either w sees a change or its maker sees w.
-// The wait is in a sync.Cond, so that a host's deadlock detector knows it for one.
+// sleep waits until w is woken. It marks w as asleep before it looks for work one last time, so that either w sees
+// new work or the goroutine that made the work sees w asleep.
+// It waits in a sync.Cond, which a host's deadlock detector recognises.
 func (w *Worker) sleep(wanted *Task, done func() bool) {
 	if w.task != nil {
 		if owner := w.task.scope.root.owner.Context(); owner.Done() != nil && owner.Err() == nil {

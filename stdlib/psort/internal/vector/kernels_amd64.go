@@ -4,17 +4,20 @@
 
 package vector
 
-// partition32 moves to the front the keys for which key^flip < pivot, as signed numbers, and returns their size in bytes.
+// partition32 moves to the front the keys for which key^flip < pivot, as signed numbers,
+// and returns their size in bytes.
 //
 //go:noescape
 func partition32(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
 
-// partition64 moves to the front the keys for which key^flip < pivot, as signed numbers, and returns their size in bytes.
+// partition64 moves to the front the keys for which key^flip < pivot, as signed numbers,
+// and returns their size in bytes.
 //
 //go:noescape
 func partition64(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
 
-// rank16 counts, for each of the sixteen numbers at group, the keys that are below it. There must be some keys.
+// rank16 counts, for each of the sixteen numbers at group, the keys that are below it.
+// There must be some keys.
 //
 //go:noescape
 func rank16(group *int64, ranks *int64, keys []int64)

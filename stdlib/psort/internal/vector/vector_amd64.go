@@ -67,7 +67,8 @@ func Sort[K Integer](x []K) bool {
 	for i := 0; i < len(x); i += 16 {
 		rank16(&keys[i], &ranks[i], keys[:len(x)])
 	}
-	// Equal keys have one rank. The places after it get the least key there is, and then the key before them.
+	// Equal keys have the same rank, so the places after that rank would stay unwritten. Fill x with the least
+	// possible key first, and at the end raise each place to the key before it.
 	var least K
 	if flip == 0 {
 		least = ^least << (8*unsafe.Sizeof(least) - 1)

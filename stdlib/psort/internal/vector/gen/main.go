@@ -30,7 +30,8 @@ func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: ba
 func partition(name string, broadcast, greater instruction) {
 	asm.TEXT(name, asm.NOSPLIT, "func(keys *byte, size int, pivot, flip uint64, orders *[256][8]uint32) int")
 	asm.Pragma("noescape")
-	asm.Doc(name + " moves to the front the keys for which key^flip < pivot, as signed numbers, and returns their size in bytes.")
+	asm.Doc(name+" moves to the front the keys for which key^flip < pivot, as signed numbers,",
+		"and returns their size in bytes.")
 	param := func(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
 	everyLane := func(name string) reg.VecVirtual {
 		v := asm.YMM()
@@ -112,7 +113,8 @@ func partition(name string, broadcast, greater instruction) {
 func rank() {
 	asm.TEXT("rank16", asm.NOSPLIT, "func(group, ranks *int64, keys []int64)")
 	asm.Pragma("noescape")
-	asm.Doc("rank16 counts, for each of the sixteen numbers at group, the keys that are below it. There must be some keys.")
+	asm.Doc("rank16 counts, for each of the sixteen numbers at group, the keys that are below it.",
+		"There must be some keys.")
 	group, ranks := asm.Load(asm.Param("group"), asm.GP64()), asm.Load(asm.Param("ranks"), asm.GP64())
 	key, n := asm.Load(asm.Param("keys").Base(), asm.GP64()), asm.Load(asm.Param("keys").Len(), asm.GP64())
 	var held, counts [4]reg.VecVirtual

@@ -10,7 +10,7 @@ type construct struct {
 	config  pool.Config
 }
 
-// begin finds the threads of a construct. One with more than the crew around it gets a crew of its own.
+// begin decides how many threads a construct has. If that is more than the crew around it, it gets a crew of its own.
 func begin(s settings) construct {
 	local := pool.Current()
 	around := local.Workers()
@@ -26,9 +26,10 @@ func begin(s settings) construct {
 
 func (c *construct) isOutermost() bool { return c.local == nil || c.local.Worker == nil }
 
-// hire asks for a crew. [Record] does with one worker.
+// hire asks for a crew. Inside [Record], the crew has one worker.
 func (c *construct) hire(workers int) {
-	if c.config.Workers = workers; c.record != nil && !c.record.tape.timed {
+	c.config.Workers = workers
+	if c.record != nil && !c.record.tape.timed {
 		c.config.Workers = 1
 	}
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
-// Critical calls body while no other goroutine of the program is in a Critical of that name. Sections with other names may overlap it.
+// Critical calls body while no other goroutine of the program is in a Critical of that name.
+// Sections with other names may overlap it.
 func Critical(name string, body func()) {
 	found, ok := sections.Load(name)
 	if !ok {
@@ -31,7 +32,7 @@ var sections sync.Map
 
 // A section is a lock whose waiters can be interrupted.
 type section struct {
-	holder  atomic.Int64 // a goroutine, or 0
+	holder  atomic.Int64 // the ID of a goroutine, or 0
 	waiting atomic.Int32
 	mu      sync.Mutex
 	freed   sync.Cond
@@ -43,6 +44,7 @@ func newSection() *section {
 	return s
 }
 
+// enter takes the lock. It tries a few times before it sleeps, and unwinds if the work stops meanwhile.
 func (s *section) enter(id int64) {
 	const tries = 16
 	for range tries {
@@ -51,7 +53,8 @@ func (s *section) enter(id int64) {
 		}
 		runtime.Gosched()
 	}
-	owner, local, wakeAll := interrupt.Current().Context(), pool.Current(), func() { s.wake(s.freed.Broadcast) }
+	owner, local := interrupt.Current().Context(), pool.Current()
+	wakeAll := func() { s.wake(s.freed.Broadcast) }
 	defer context.AfterFunc(owner, wakeAll)()
 	if local != nil && local.Worker != nil {
 		defer local.Worker.AfterCancel(wakeAll)()
@@ -64,7 +67,8 @@ func (s *section) enter(id int64) {
 	s.waiting.Add(-1)
 	s.mu.Unlock()
 	if s.holder.Load() != id {
-		if interrupt.Check(); Stopped() {
+		interrupt.Check()
+		if Stopped() {
 			local.Worker.Poll()
 		}
 		fail("interrupted while waiting for a critical section")

@@ -6,8 +6,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// DAG draws the work and what it must wait for, with the critical path marked. A task that forks or waits has a node for each part.
-// Edges that others imply are left out.
+// DAG draws the work and what it must wait for, with the critical path marked.
+// A task that forks or waits has a node for each part. Edges that follow from other edges are left out.
 func (w *Workload) DAG() plot.DAG {
 	a := w.analysis()
 	dag := plot.DAG{Title: w.summary()}
@@ -15,8 +15,8 @@ func (w *Workload) DAG() plot.DAG {
 	for _, id := range a.path {
 		critical[id] = true
 	}
-	// These are sets of drawn nodes. For a node of the graph, sources has those that lead to it past no other;
-	// for a drawn node, ancestors has all that lead to it.
+	// Both hold sets of drawn nodes. For a node of the graph, sources has the drawn nodes that lead to it without
+	// passing another drawn node. For a drawn node, ancestors has all drawn nodes that lead to it.
 	sources, ancestors := map[int32]*big.Int{0: new(big.Int)}, []*big.Int{}
 	lastCritical := -1
 	for _, id := range a.order {
@@ -27,8 +27,7 @@ func (w *Workload) DAG() plot.DAG {
 			implied.Or(implied, ancestors[i])
 		}
 		direct := members(new(big.Int).AndNot(from, implied))
-		isJunction := id == 0 || len(direct) > 2 && len(n.successors) > 1 || len(direct) > 1 && len(n.successors) == 0
-		if drawn := len(dag.Nodes); n.isBox() || isJunction {
+		if drawn := len(dag.Nodes); id == 0 || n.isBox() || n.isJunction(len(direct)) {
 			if drawn == plot.MaxDAGNodes || len(dag.Edges)+len(direct) > plot.MaxDAGEdges {
 				dag.Note = "Only the beginning is drawn. Work and span are those of the whole."
 				break
@@ -43,8 +42,10 @@ func (w *Workload) DAG() plot.DAG {
 			if n.isBox() {
 				shown.Kind, shown.Label, shown.Detail = n.kind, n.String(), w.amount(n.cost)
 			}
-			dag.Nodes, dag.Kinds = append(dag.Nodes, shown), append(dag.Kinds, shown.Kind)
-			ancestors, from = append(ancestors, implied.Or(implied, from)), new(big.Int).SetBit(new(big.Int), drawn, 1)
+			dag.Nodes = append(dag.Nodes, shown)
+			dag.Kinds = append(dag.Kinds, shown.Kind)
+			ancestors = append(ancestors, implied.Or(implied, from))
+			from = new(big.Int).SetBit(new(big.Int), drawn, 1)
 		}
 		for _, next := range n.successors {
 			if sources[next] == nil {
@@ -57,7 +58,14 @@ func (w *Workload) DAG() plot.DAG {
 	return withoutStem(dag)
 }
 
+// isBox reports whether n is drawn as a box: it has work, or begins a task with a name.
 func (n node) isBox() bool { return n.cost > 0 || n.isTask && n.name != "" }
+
+// isJunction reports whether n, with the given number of edges into it, is worth drawing as a dot.
+// It is if it saves edges, or if it joins the ends of the graph.
+func (n node) isJunction(edgesIn int) bool {
+	return edgesIn > 2 && len(n.successors) > 1 || edgesIn > 1 && len(n.successors) == 0
+}
 
 func members(set *big.Int) (indices []int) {
 	for i := range set.BitLen() {

@@ -11,7 +11,10 @@ import (
 
 // A schedule is refused by name, or runs each iteration once.
 func FuzzRuntimeSchedule(f *testing.F) {
-	for _, seed := range []string{"Dynamic, 4", "nonmonotonic:guided", "static,999999999999999999", "dynamic,999999999999999999", "auto,1", "static,-1"} {
+	for _, seed := range []string{
+		"Dynamic, 4", "nonmonotonic:guided", "auto,1", "static,-1",
+		"static,999999999999999999", "dynamic,999999999999999999",
+	} {
 		f.Add(seed, uint8(15))
 	}
 	f.Fuzz(func(t *testing.T, text string, threads uint8) {

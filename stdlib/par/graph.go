@@ -16,17 +16,17 @@ type graph struct {
 	work    float64
 }
 
-// A node is work that can run without a stop once its predecessors have ended.
+// A node is work that can run without interruption once its predecessors have ended.
 type node struct {
 	cost float64
 	label
 	successors   []int32
-	takes, gives []int32 // semaphores, before and after
+	takes, gives []int32 // the semaphores that it acquires before it runs, and releases after
 	priority     int
 	predecessors int32
-	home         int32 // the worker that should run it, if that is idle, counted from 1
-	previous     int32 // in its thread
-	isTask       bool  // it begins a task
+	home         int32 // the worker that should run it if that worker is idle, counted from 1
+	previous     int32 // the node before it in its thread
+	isTask       bool  // whether it begins a task
 }
 
 // A label says what some work is.
@@ -45,7 +45,7 @@ func (l label) String() string {
 	return strconv.Itoa(l.lo) + "–" + strconv.Itoa(l.hi-1)
 }
 
-// label returns that of the steps from lo to hi-1.
+// label returns the label of the steps from lo to hi-1.
 func (l *loopTape) label(lo, hi int) label {
 	if l.fixed {
 		return label{kind: l.name}
@@ -86,7 +86,7 @@ type thread struct {
 	ordered  *int32   // the end of the last ordered part of the loop around it
 
 	team                *teamNodes
-	id, barriers, loops int // in the team: its number, and how many of each it has passed
+	id, barriers, loops int // its number in the team, and how many barriers and shared loops it has passed
 }
 
 // teamNodes are the nodes that a team's threads share.
@@ -100,7 +100,10 @@ type teamNodes struct {
 type loopNodes struct{ entries, exits []int32 }
 
 func (w *Workload) build(workers int, s settings) *graph {
-	b := &builder{workers: workers, schedule: s.schedule, overhead: s.overhead, ends: map[*record]int32{}, semaphores: map[any]int32{}}
+	b := &builder{
+		workers: workers, schedule: s.schedule, overhead: s.overhead,
+		ends: map[*record]int32{}, semaphores: map[any]int32{},
+	}
 	if !w.tape.timed && !w.tape.declared.Load() {
 		b.unit = 1
 	}
@@ -137,7 +140,7 @@ func (b *builder) advance(t *thread, after ...int32) *node {
 	return &b.nodes[t.at]
 }
 
-// semaphore returns the one that key names, which has one permit.
+// semaphore returns the semaphore that key names, which has one permit.
 func (b *builder) semaphore(key any) int32 {
 	if _, ok := b.semaphores[key]; !ok {
 		b.semaphores[key] = b.newSemaphore(1)
@@ -159,20 +162,25 @@ func (b *builder) walk(r *record, t *thread) {
 	var guards []entered
 	for i, work := range r.stretches {
 		b.nodes[t.at].cost += work.cost
-		if b.work += work.cost; i == len(r.steps) {
+		b.work += work.cost
+		if i == len(r.steps) {
 			return
 		}
 		switch s := r.steps[i]; s.op {
 		case opCritical, opOrdered:
-			guards, t.label = append(guards, entered{s, t.label}), s.guarded()
-			if n := b.advance(t, t.at); s.op == opCritical {
+			guards = append(guards, entered{s, t.label})
+			t.label = s.guarded()
+			n := b.advance(t, t.at)
+			if s.op == opCritical {
 				n.takes = []int32{b.semaphore(s.name)}
 			} else if *t.ordered > 0 {
 				b.link(t.at, *t.ordered)
 			}
 		case opLeave:
 			last := guards[len(guards)-1]
-			if guards, t.label = guards[:len(guards)-1], last.outer; last.op == opCritical {
+			guards = guards[:len(guards)-1]
+			t.label = last.outer
+			if last.op == opCritical {
 				b.give(t.at, b.semaphore(last.name))
 			} else {
 				*t.ordered = t.at
@@ -210,13 +218,15 @@ func (b *builder) step(s step, t *thread) (after []int32) {
 	case opTeam:
 		team := &teamNodes{size: len(s.children), barriers: []int32{t.at}}
 		for id, child := range s.children {
-			member := &thread{label: label{kind: kindThread}, home: b.homeOf(id), loose: new([]int32), team: team, id: id}
+			member := &thread{label: label{kind: kindThread}, home: b.homeOf(id), team: team, id: id}
+			member.loose = new([]int32)
 			b.advance(member, t.at)
 			b.walk(child, member)
 			after = append(append(after, member.at), *member.loose...)
 		}
 	case opBarrier:
-		if t.barriers++; t.barriers == len(t.team.barriers) {
+		t.barriers++
+		if t.barriers == len(t.team.barriers) {
 			t.team.barriers = append(t.team.barriers, b.add(node{}))
 		}
 		barrier := t.team.barriers[t.barriers]
@@ -226,7 +236,8 @@ func (b *builder) step(s step, t *thread) (after []int32) {
 		threads := min(cmp.Or(s.loop.limit, b.workers), s.loop.steps())
 		b.loop(s.loop, threads, nil, t, &after)
 	case opShare:
-		if t.loops++; t.loops > len(t.team.loops) {
+		t.loops++
+		if t.loops > len(t.team.loops) {
 			t.team.loops = append(t.team.loops, b.share(s.loop, t))
 		}
 		shared := t.team.loops[t.loops-1]

@@ -10,14 +10,15 @@ func (b *builder) share(l *loopTape, t *thread) loopNodes {
 	return shared
 }
 
-// loop cuts a loop into chunks for so many threads, and adds the ends of all its work to loose.
-// If the threads are a team's, they come in by the entries, and it returns where each leaves. Otherwise t forks them.
+// loop cuts a loop into chunks for the given number of threads, and adds the ends of all its work to loose.
+// A team's threads come in by the entries, and loop returns where each leaves. Without entries, t forks the threads.
 func (b *builder) loop(l *loopTape, threads int, entries []int32, t *thread, loose *[]int32) (exits []int32) {
 	s := l.schedule
 	if !l.fixed {
 		s = b.schedule.or(s)
 	}
-	c := &cutter{builder: b, loop: l, plan: plan{s.inSteps(l.grain), l.steps(), threads}, pieces: l.pieces(), loose: loose}
+	cut := plan{s.inSteps(l.grain), l.steps(), threads}
+	c := &cutter{builder: b, loop: l, plan: cut, pieces: l.pieces(), loose: loose}
 	for _, p := range c.pieces {
 		b.work += p.cost + c.units(p.lo, p.hi)
 	}
@@ -92,5 +93,7 @@ func (c *cutter) chunk(lo int, after, home int32) int32 {
 
 // units returns what some steps cost besides what they declare.
 func (c *cutter) units(lo, hi int) float64 {
-	return float64(c.unit * float64(min(c.loop.n, hi*c.loop.grain)-lo*c.loop.grain)) // rounded alike on every processor
+	iterations := min(c.loop.n, hi*c.loop.grain) - lo*c.loop.grain
+	// The conversion forbids a fused multiply-add, so that every processor rounds alike.
+	return float64(c.unit * float64(iterations))
 }

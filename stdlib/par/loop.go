@@ -26,7 +26,7 @@ func (b loopBody) defaultSchedule() schedule {
 type loop struct {
 	dealer
 	tape    *loopTape    // if it is being recorded
-	helpers atomic.Int32 // that have begun
+	helpers atomic.Int32 // the number of threads that have begun
 	turn    atomic.Int64 // the iteration whose ordered part is next
 }
 
@@ -63,7 +63,10 @@ func (s *settings) loop(n, grain int, body loopBody) {
 		threads = 1
 	}
 	if c.record != nil {
-		l.tape = &loopTape{tape: c.record.tape, name: s.name, schedule: chosen, n: n, grain: grain, limit: s.threads, threads: c.threads}
+		l.tape = &loopTape{
+			tape: c.record.tape, name: s.name, schedule: chosen,
+			n: n, grain: grain, limit: s.threads, threads: c.threads,
+		}
 	}
 	thread := func() { l.work(pool.Current(), int(l.helpers.Add(1))-1, body) }
 	first := func() { l.work(pool.Current(), 0, body) }
@@ -90,7 +93,8 @@ func (s schedule) inSteps(grain int) schedule {
 func (l *loop) work(local *pool.Local, thread int, body loopBody) {
 	w := local.Worker
 	run := func(lo, hi int) {
-		switch w.Poll(); {
+		w.Poll()
+		switch {
 		case body.chunk != nil:
 			body.chunk(lo, hi)
 		case body.ordered != nil:
@@ -108,6 +112,7 @@ func (l *loop) work(local *pool.Local, thread int, body loopBody) {
 	}
 }
 
+// iterate calls body for lo to hi-1. It checks for a stop before each iteration, and for an interrupt now and then.
 func iterate(w *pool.Worker, lo, hi int, body func(int)) {
 	const perCheck = 4096
 	for alerts := w.Alerts(); ; interrupt.Check() {
@@ -140,10 +145,12 @@ func (l *loop) takeTurn(local *pool.Local, i int, part func()) {
 const MaxBlocks = 1024
 
 // Blocks is [Range] over blocks whose bounds depend on n alone: not on the schedule, the threads or the machine.
-// They are numbered from 0, and reductions and scans keep a result for each. It returns their number, or 0 if it was cancelled.
+// The blocks are numbered from 0, so that a reduction or a scan can keep a result for each.
+// Blocks returns their number, or 0 if it was cancelled.
 func Blocks(n int, body func(block, lo, hi int), options ...Option) int {
 	var s settings
-	if s.read("Blocks", loopOptions, options); n <= 0 {
+	s.read("Blocks", loopOptions, options)
+	if n <= 0 {
 		return 0
 	}
 	size := ceilDiv(n, MaxBlocks)

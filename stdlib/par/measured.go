@@ -14,7 +14,12 @@ type timeline struct {
 }
 
 func (w *Workload) measured() *Run {
-	t := &timeline{&Run{Workload: w, workers: w.tape.threads}, map[pool.Place]int{}, map[*record]int{}, map[*loopTape]bool{}}
+	t := &timeline{
+		Run:    &Run{Workload: w, workers: w.tape.threads},
+		nested: map[pool.Place]int{},
+		last:   map[*record]int{},
+		loops:  map[*loopTape]bool{},
+	}
 	t.time = t.spans[t.walk(w.root, label{kind: kindSerial}, -1)].To
 	for _, s := range t.spans {
 		t.workers = max(t.workers, s.Lane+1)
@@ -28,7 +33,8 @@ func (w *Workload) measured() *Run {
 	return t.Run
 }
 
-// add adds a span and returns its index. The lanes of inner teams count down from -1 until the number of the others is known.
+// add adds a span and returns its index.
+// The lanes of inner teams count down from -1 until the number of the other lanes is known.
 func (t *timeline) add(place pool.Place, s stretch, l label) int {
 	lane := place.Index
 	if place.Nested != nil {
@@ -41,11 +47,13 @@ func (t *timeline) add(place pool.Place, s stretch, l label) int {
 	return len(t.spans) - 1
 }
 
-// walk adds the spans of r and all under it, and returns r's last. If r is a task, queuer is the span that started it, and otherwise -1.
+// walk adds the spans of r and of everything under it, and returns r's last span.
+// If r is a task, queuer is the span that started it. Otherwise queuer is -1.
 func (t *timeline) walk(r *record, l label, queuer int) (span int) {
 	labels := []label{l}
 	for i, work := range r.stretches {
-		if span = t.add(r.place, work, labels[len(labels)-1]); i == 0 && queuer >= 0 {
+		span = t.add(r.place, work, labels[len(labels)-1])
+		if i == 0 && queuer >= 0 {
 			t.noteSteal(r, queuer, span)
 		}
 		if i == len(r.steps) {
@@ -74,14 +82,16 @@ func (t *timeline) walk(r *record, l label, queuer int) (span int) {
 	return span
 }
 
-// noteSteal marks a task's first span if it is on another lane than the one that queued it: its parent, or the last that it waited for.
+// noteSteal marks a task's first span as stolen if it is not on the lane that queued the task.
+// That is the lane of its parent, or of the last task that it waited for.
 func (t *timeline) noteSteal(r *record, queuer, first int) {
 	for _, earlier := range r.after {
 		if last, ok := t.last[earlier]; ok && t.spans[last].To > t.spans[queuer].To {
 			queuer = last
 		}
 	}
-	if r.priority == 0 && t.spans[queuer].Lane != t.spans[first].Lane { // tasks with a priority are in no worker's deque
+	// A task with a priority is in no worker's deque, so it cannot be stolen.
+	if r.priority == 0 && t.spans[queuer].Lane != t.spans[first].Lane {
 		t.spans[first].Kind = kindStolen
 		t.links = append(t.links, plot.Link{From: queuer, To: first})
 		t.steals++

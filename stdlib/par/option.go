@@ -12,7 +12,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
-// An Option is what OpenMP calls a clause. A call refuses one that does not apply to it. Of two alike, the later holds.
+// An Option is what OpenMP calls a clause. A call refuses an option that does not apply to it.
+// If an option is given twice, the later one holds.
 type Option struct {
 	kind   optionKind
 	name   string // of the function that made it
@@ -34,26 +35,29 @@ const (
 	optOverhead
 )
 
-// MaxThreads is the most that a team, a construct or a replay can have.
+// MaxThreads is the most threads that a team, a construct or a replay can have.
 const MaxThreads = 4096
 
-// Static deals out chunks of the given size to the threads in turn, before the loop begins. Zero gives each thread one block.
+// Static deals out chunks of the given size to the threads in turn, before the loop begins.
+// Zero gives each thread one block.
 func Static(chunk int) Option { return scheduleOption("Static", static, chunk) }
 
 // Dynamic lets each thread take the next chunk when it has finished one. Zero means 1.
 func Dynamic(chunk int) Option { return scheduleOption("Dynamic", dynamic, chunk) }
 
-// Guided is [Dynamic] with chunks that shrink: each is a thread's share of what is left, but no smaller than the given size.
+// Guided is [Dynamic] with chunks that shrink. Each chunk is a thread's share of what is left,
+// but no smaller than the given size.
 func Guided(smallest int) Option { return scheduleOption("Guided", guided, smallest) }
 
-// Auto, the default, gives each thread a block of 16 chunks. One that has finished takes chunks from the others.
+// Auto, the default, gives each thread a block of 16 chunks. A thread that has finished takes chunks from the others.
 func Auto() Option { return scheduleOption("Auto", auto, 0) }
 
 var scheduleSyntax = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*(?:(?:non)?monotonic\s*:\s*)?(static|dynamic|guided|auto)\s*(?:,\s*(\d{1,18})\s*)?$`)
 })
 
-// Runtime is the schedule that the environment variable OMP_SCHEDULE names now, such as "dynamic,4". If that is empty it is [Auto].
+// Runtime is the schedule that the environment variable OMP_SCHEDULE names now, such as "dynamic,4".
+// If the variable is empty, the schedule is [Auto].
 func Runtime() Option {
 	text := os.Getenv("OMP_SCHEDULE")
 	if strings.TrimSpace(text) == "" {
@@ -61,10 +65,12 @@ func Runtime() Option {
 	}
 	parts := scheduleSyntax().FindStringSubmatch(strings.ToLower(text))
 	if parts == nil {
-		fail("OMP_SCHEDULE is %q, but must be static, dynamic, guided or auto, perhaps with a chunk size, as in \"dynamic,4\"", text)
+		const expected = `static, dynamic, guided or auto, perhaps with a chunk size, as in "dynamic,4"`
+		fail("OMP_SCHEDULE is %q, but must be %s", text, expected)
 	}
-	chunk, _ := strconv.Atoi(parts[2]) // none is 0
-	return scheduleOption("Runtime", map[string]policy{"static": static, "dynamic": dynamic, "guided": guided, "auto": auto}[parts[1]], chunk)
+	policies := map[string]policy{"static": static, "dynamic": dynamic, "guided": guided, "auto": auto}
+	chunk, _ := strconv.Atoi(parts[2]) // A missing size gives 0.
+	return scheduleOption("Runtime", policies[parts[1]], chunk)
 }
 
 func scheduleOption(name string, p policy, chunk int) Option {
@@ -86,8 +92,8 @@ func checkThreads(call string, n, least int) int {
 	return n
 }
 
-// Context stops a construct when ctx is cancelled. No further iteration or task begins, and a body
-// that is inside a call of this package unwinds, running its deferred calls. The construct then returns; ctx.Err tells why.
+// Context stops a construct when ctx is cancelled. No further iteration or task begins, and a body that is inside
+// a call of this package unwinds, running its deferred calls. The construct then returns, and ctx.Err tells why.
 func Context(ctx context.Context) Option {
 	if ctx == nil {
 		fail("Context(nil)")
@@ -101,7 +107,7 @@ func Name(name string) Option { return Option{kind: optName, name: "Name", value
 // NoWait leaves out the barrier at the end of a team's loop, sections or single.
 func NoWait() Option { return Option{kind: optNoWait, name: "NoWait"} }
 
-// Priority has a task run before the ready tasks with a lower one. The default is 0, the lowest.
+// Priority makes a task run before the ready tasks that have a lower priority. The default is 0, the lowest.
 func Priority(priority int) Option {
 	if priority < 0 {
 		fail("Priority(%d): a priority cannot be negative", priority)
@@ -109,7 +115,8 @@ func Priority(priority int) Option {
 	return Option{kind: optPriority, name: "Priority", number: priority}
 }
 
-// In says that a task reads the variables that the pointers point to. It runs after the earlier siblings that write them.
+// In says that a task reads the variables that the pointers point to.
+// The task runs after the earlier siblings that write them.
 func In(pointers ...any) Option { return usesOption("In", pool.Read, pointers) }
 
 // Out says that a task writes the variables. It runs after all the earlier siblings that use them.
@@ -118,7 +125,8 @@ func Out(pointers ...any) Option { return usesOption("Out", pool.Write, pointers
 // InOut says that a task reads and writes the variables. It orders tasks as [Out] does.
 func InOut(pointers ...any) Option { return usesOption("InOut", pool.Write, pointers) }
 
-// MutexInOut is [InOut] for updates that commute: such tasks run one at a time, but in any order. It is OpenMP's mutexinoutset.
+// MutexInOut is [InOut] for updates that commute: such tasks run one at a time, but in any order.
+// It is OpenMP's mutexinoutset.
 func MutexInOut(pointers ...any) Option { return usesOption("MutexInOut", pool.Exclusive, pointers) }
 
 func usesOption(name string, access pool.Access, pointers []any) Option {

@@ -9,8 +9,9 @@
 //	Trace, Record, Cost               who ran what and when; work and span; replay on any number of workers
 //	FalseSharing                      an experiment on this machine's caches
 //
-// Each construct returns when all its work has ended, and they nest freely. A panic in a body stops the construct and is
-// raised again in its caller; so are an interrupt and [runtime.Goexit]. Misuse causes a panic with an error that names the cause.
+// Each construct returns when all its work has ended, and constructs nest freely. A panic in a body stops
+// the construct and is raised again in its caller. So are an interrupt and [runtime.Goexit].
+// Misuse causes a panic with an error that names the cause.
 //
 // As in OpenMP, a call knows which construct its goroutine is in. A goroutine that a go statement starts is in none.
 package par
@@ -27,7 +28,7 @@ func For(n int, body func(i int), options ...Option) {
 	runLoop("For", n, loopBody{each: body}, options)
 }
 
-// Range is [For] with one call for each chunk: the iterations from lo to hi-1. That saves a call for each.
+// Range is [For] with one call for each chunk: the iterations from lo to hi-1. That saves a call for each iteration.
 func Range(n int, body func(lo, hi int), options ...Option) {
 	runLoop("Range", n, loopBody{chunk: body}, options)
 }
@@ -43,20 +44,23 @@ func For3(layers, rows, columns int, body func(i, j, k int), options ...Option) 
 	runLoop("For3", product(product(layers, rows), columns), loopBody{each: each}, options)
 }
 
-// Ordered is [For] with a part that runs in the order of the iterations: the function that body returns, which may be nil.
-// The default schedule is Dynamic(1).
+// Ordered is [For] with a part that runs in the order of the iterations. That part is the function that body returns,
+// which may be nil. The default schedule is Dynamic(1).
 func Ordered(n int, body func(i int) (then func()), options ...Option) {
 	runLoop("Ordered", n, loopBody{ordered: body}, options)
 }
 
-// Do calls the sections in parallel. They must not wait for each other, for one worker may run them all; see [Team].
+// Do calls the sections in parallel. They must not wait for each other, because one worker may run them all.
+// For threads that do wait for each other, use [Team].
 func Do(sections ...func()) {
 	if len(sections) == 0 {
 		return
 	}
 	local := pool.Current()
 	if recordOf(local) == nil {
-		pool.Run(local, pool.Config{}, func(w *pool.Worker) { w.Fork(len(sections), func(i int) func() { return sections[i] }) })
+		pool.Run(local, pool.Config{}, func(w *pool.Worker) {
+			w.Fork(len(sections), func(i int) func() { return sections[i] })
+		})
 		return
 	}
 	c := begin(settings{})
@@ -66,14 +70,15 @@ func Do(sections ...func()) {
 	})
 }
 
-// Workers returns how many workers a construct that began here would have: GOMAXPROCS, unless one around it has another number.
+// Workers returns how many workers a construct would have if it began here.
+// That is GOMAXPROCS, unless an enclosing construct has another number.
 func Workers() int {
 	local := pool.Current()
 	noteMachine(local)
 	return local.Workers()
 }
 
-// noteMachine says that what the cell shows depends on the number of cores, which inside [Record] it does not.
+// noteMachine marks the cell's output as dependent on the number of cores. Inside [Record] it is not.
 func noteMachine(local *pool.Local) {
 	if local == nil || local.Virtual == 0 {
 		display.Measured()
@@ -89,7 +94,8 @@ func Worker() int {
 	return 0
 }
 
-// Stopped reports whether the work around the caller has been cancelled, or has failed elsewhere. A long body may then return early.
+// Stopped reports whether the work around the caller has been cancelled, or has failed elsewhere.
+// A long body may then return early.
 func Stopped() bool {
 	local := pool.Current()
 	return local != nil && local.Worker != nil && local.Worker.Stopped()

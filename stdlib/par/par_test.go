@@ -18,7 +18,10 @@ import (
 	"github.com/gophernb/gophernb/stdlib/par"
 )
 
-var schedules = []par.Option{par.Static(0), par.Static(1), par.Static(7), par.Dynamic(0), par.Dynamic(5), par.Guided(0), par.Guided(4), par.Auto(), par.Dynamic(math.MaxInt), par.Static(math.MaxInt)}
+var schedules = []par.Option{
+	par.Static(0), par.Static(1), par.Static(7), par.Dynamic(0), par.Dynamic(5), par.Guided(0), par.Guided(4),
+	par.Auto(), par.Dynamic(math.MaxInt), par.Static(math.MaxInt),
+}
 
 // onCrews runs a test with several numbers of workers, so that it means the same on any machine.
 func onCrews(t *testing.T, test func(t *testing.T)) {
@@ -78,8 +81,14 @@ func TestChunks(t *testing.T) {
 	equal(t, "static 4", chunksOf(10, par.Static(4), four), "[4 4 2]")
 	equal(t, "dynamic", chunksOf(10, par.Dynamic(3), four), "[3 3 3 1]")
 	equal(t, "guided", chunksOf(100, par.Guided(5), four), "[25 19 14 11 8 6 5 5 5 2]")
-	equal(t, "the longest loop", chunksOf(math.MaxInt, par.Dynamic(math.MaxInt-1)), fmt.Sprint([]int{math.MaxInt - 1, 1}))
-	for text, want := range map[string]string{"static": "[3 3 2 2]", " DYNAMIC , 4 ": "[4 4 2]", "nonmonotonic:guided,2": "[3 2 2 2 1]", "": "[1 1 1 1 1 1 1 1 1 1]"} {
+	const nearlyAll = math.MaxInt - 1
+	equal(t, "the longest loop", chunksOf(math.MaxInt, par.Dynamic(nearlyAll)), fmt.Sprint([]int{nearlyAll, 1}))
+	for text, want := range map[string]string{
+		"static":                "[3 3 2 2]",
+		" DYNAMIC , 4 ":         "[4 4 2]",
+		"nonmonotonic:guided,2": "[3 2 2 2 1]",
+		"":                      "[1 1 1 1 1 1 1 1 1 1]",
+	} {
 		t.Setenv("OMP_SCHEDULE", text)
 		equal(t, text, chunksOf(10, par.Runtime(), four), want)
 	}
@@ -127,12 +136,13 @@ func TestReductions(t *testing.T) {
 	for i := range 2501 {
 		fmt.Fprint(&serial, i)
 	}
-	equal(t, "order", par.Reduce(2501, func(i int) string { return fmt.Sprint(i) }, func(a, b string) string { return a + b }), serial.String())
+	concat := func(a, b string) string { return a + b }
+	equal(t, "order", par.Reduce(2501, func(i int) string { return fmt.Sprint(i) }, concat), serial.String())
 	equal(t, "sum", par.Sum(100_001, func(i int) int { return i }), 5_000_050_000)
 	equal(t, "no terms", par.Sum(-3, func(int) int { return 1 }), 0)
 	par.Team(5, func(th *par.Thread) {
 		for round := range 3 {
-			equal(t, "all", par.AllReduce(th, fmt.Sprint(th.ID()+round), func(a, b string) string { return a + b }), "0123456"[round:round+5])
+			equal(t, "all", par.AllReduce(th, fmt.Sprint(th.ID()+round), concat), "0123456"[round:round+5])
 		}
 	})
 }
@@ -182,18 +192,19 @@ func TestThreadsRunAtOnce(t *testing.T) {
 
 		passed := make(chan bool)
 		par.Team(2, func(th *par.Thread) {
-			if th.For(2, func(i int) {
+			th.For(2, func(i int) {
 				if i == 0 {
 					<-passed
 				}
-			}, par.Static(0), par.NoWait()); th.ID() == 1 {
+			}, par.Static(0), par.NoWait())
+			if th.ID() == 1 {
 				close(passed)
 			}
 		})
 	})
 }
 
-// nest runs a random tree of constructs, and returns the number of its leaves.
+// nest runs a random tree of constructs, and counts its leaves.
 func nest(seed uint64, depth int, leaves *atomic.Int64, parallel bool) {
 	r := rand.New(rand.NewPCG(seed, 1))
 	if depth == 0 {
@@ -229,7 +240,8 @@ func nest(seed uint64, depth int, leaves *atomic.Int64, parallel bool) {
 		par.Tasks(func() {
 			for i := range n {
 				uses := []par.Option{{}, par.In(&x), par.Out(&x, &y), par.MutexInOut(&y), par.Priority(i)}[r.IntN(5)]
-				if par.Go(func() { par.Go(func() { child(i) }) }, uses); r.IntN(3) == 0 {
+				par.Go(func() { par.Go(func() { child(i) }) }, uses)
+				if r.IntN(3) == 0 {
 					par.Wait()
 				}
 			}
@@ -294,7 +306,8 @@ var constructs = map[string]func(body func(), options ...par.Option){
 	"Do": func(body func(), o ...par.Option) {
 		var split func(depth int)
 		split = func(depth int) {
-			if body(); depth > 0 {
+			body()
+			if depth > 0 {
 				par.Do(func() { split(depth - 1) }, func() { split(depth - 1) })
 			}
 		}
@@ -407,7 +420,9 @@ func TestMisuse(t *testing.T) {
 		"can never fill":                   team(func(th *par.Thread) { th.Master(th.Barrier) }),
 		"by the team's body itself":        team(func(th *par.Thread) { th.Single(th.Barrier) }),
 		"disagree about Thread.For":        team(func(th *par.Thread) { th.For(th.ID(), nothing) }),
-		"have skipped":                     team(func(th *par.Thread) { th.Master(func() { th.For(9, nothing, par.NoWait()) }) }),
+		"have skipped": team(func(th *par.Thread) {
+			th.Master(func() { th.For(9, nothing, par.NoWait()) })
+		}),
 	} {
 		if err, _ := panicOf(f).(error); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -418,7 +433,8 @@ func TestMisuse(t *testing.T) {
 
 func TestFalseSharing(t *testing.T) {
 	s := par.FalseSharing()
-	if slices.Min(append(s.Times, s.Alone, s.Shared)) <= 0 || len(s.Times) != len(s.Distances) || !strings.Contains(s.Chart().String(), "unpadded") {
+	allPositive := slices.Min(append(s.Times, s.Alone, s.Shared)) > 0
+	if !allPositive || len(s.Times) != len(s.Distances) || !strings.Contains(s.Chart().String(), "unpadded") {
 		t.Errorf("%#v", s)
 	}
 }
@@ -432,7 +448,8 @@ func TestDeepRecursionUnwinds(t *testing.T) {
 			par.Do(func() { descend(left - 1) }, func() {})
 			return
 		}
-		for close(bottom); !par.Stopped(); {
+		close(bottom)
+		for !par.Stopped() {
 			runtime.Gosched()
 		}
 	}

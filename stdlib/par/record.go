@@ -14,8 +14,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
-// Trace calls f and returns what each worker did meanwhile, by the clock. It sees the constructs that f's goroutine begins,
-// and all inside them. In a notebook it has f compiled first.
+// Trace calls f and returns what each worker did meanwhile, by the clock. It sees the constructs that f's goroutine
+// begins, and all constructs inside them. In a notebook, Trace first has f compiled.
 func Trace(f func()) *Run {
 	display.Measured()
 	t := &tape{timed: true, uncompiled: bench.Compile(f)}
@@ -34,13 +34,15 @@ func Record(f func(), options ...Option) *Workload {
 	return new(tape).play("Record", cmp.Or(s.threads, RecordThreads), f)
 }
 
-// Cost tells [Record] that the caller does so many units of work here. Outside Record it does nothing, quickly.
+// Cost tells [Record] that the caller does the given amount of work here. Outside Record it returns at once.
 func Cost(units float64) {
-	if checkCost("Cost", units); recordings.Load() == 0 {
+	checkCost("Cost", units)
+	if recordings.Load() == 0 {
 		return
 	}
 	if r := recordOf(pool.Current()); r != nil && !r.tape.timed {
-		if r.declared += units; !r.tape.declared.Load() {
+		r.declared += units
+		if !r.tape.declared.Load() {
 			r.tape.declared.Store(true)
 		}
 	}
@@ -74,7 +76,8 @@ const (
 
 func (t *tape) grow(size int64) {
 	if t.size.Add(size) > maxSize {
-		fail("the work is too large to record: the limit is about 300,000 tasks, or a million chunks; use a smaller input, or larger tasks")
+		fail("the work is too large to record: the limit is about 300,000 tasks, or a million chunks; " +
+			"use a smaller input, or larger tasks")
 	}
 }
 
@@ -122,14 +125,14 @@ type record struct {
 	turns      []*pool.Turn
 	place      pool.Place
 
-	// Stretches of work alternate with steps: there is one more of them.
+	// Stretches of work alternate with steps, so there is one more stretch than there are steps.
 	stretches []stretch
 	steps     []step
 	since     float64 // when the current stretch began
-	declared  float64 // in it
+	declared  float64 // the cost declared in the current stretch
 }
 
-// A stretch is work that meets no other.
+// A stretch is the work between two calls of this package.
 type stretch struct{ from, to, cost float64 }
 
 // A step is a call of this package.
@@ -186,7 +189,9 @@ func (r *record) wrap(f func()) func() { return func() { r.run(pool.Current(), f
 
 func (r *record) run(local *pool.Local, f func()) {
 	outer, virtual := local.Note, local.Virtual
-	if local.Note, r.place = r, local.Worker.Place(); !r.tape.timed {
+	local.Note = r
+	r.place = local.Worker.Place()
+	if !r.tape.timed {
 		local.Virtual = r.threads
 	}
 	r.resume()
@@ -252,7 +257,8 @@ type chunk struct {
 	pieces []piece
 }
 
-// A piece is some steps of a loop, as a rule one. If it has called this package, it has a record; otherwise it is one stretch.
+// A piece is some steps of a loop, usually one. If it has called this package, it has a record.
+// Otherwise it is a single stretch.
 type piece struct {
 	lo, hi int
 	stretch
@@ -276,17 +282,21 @@ func (l *loopTape) recordChunk(local *pool.Local, lo, hi int, divisible bool, ru
 		defer l.mu.Unlock()
 		l.chunks = append(l.chunks, c)
 	}()
-	for l.tape.grow(1); lo < hi; {
-		if l.tape.grow(1); r == nil {
+	l.tape.grow(1)
+	for lo < hi {
+		l.tape.grow(1)
+		if r == nil {
 			r = &record{tape: l.tape, kind: kindChunk, threads: l.threads}
 		}
 		p := piece{lo: lo, hi: lo + min(size, hi-lo)}
-		if r.run(local, func() { run(p.lo, p.hi) }); len(r.steps) > 0 {
+		r.run(local, func() { run(p.lo, p.hi) })
+		if len(r.steps) > 0 {
 			p.record, r = r, nil
-		} else {
+		} else { // The piece needs no record, so the next one can reuse r.
 			p.stretch, r.stretches = r.stretches[0], r.stretches[:0]
 		}
-		c.pieces, lo = append(c.pieces, p), p.hi
+		c.pieces = append(c.pieces, p)
+		lo = p.hi
 	}
 }
 

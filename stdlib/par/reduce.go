@@ -18,7 +18,8 @@ type Word interface {
 }
 
 // Reduce combines term(0) to term(n-1), in parallel. Combine must be associative, but need not commute.
-// The order of the operations depends on n alone, so floating-point results have the same bits on any number of threads.
+// The order of the operations depends on n alone, so a floating-point result has the same bits
+// on any number of threads.
 // It takes the options of [For]. With no terms, or when cancelled, the result is the zero value.
 func Reduce[T any](n int, term func(i int) T, combine func(a, b T) T, options ...Option) T {
 	return ReduceRange(n, func(lo, hi int) T {
@@ -54,8 +55,8 @@ func Sum[T Number](n int, term func(i int) T, options ...Option) T {
 	}, func(a, b T) T { return a + b }, options...)
 }
 
-// AllReduce gives each thread of a team the combination of all their values, in the order of their numbers. It is a barrier too.
-// Each thread combines the values for itself, so combine must not change its arguments.
+// AllReduce gives each thread of a team the combination of all their values, in the order of their numbers.
+// It is also a barrier. Each thread combines the values for itself, so combine must not change its arguments.
 func AllReduce[T any](t *Thread, value T, combine func(a, b T) T) T {
 	all := t.Gather(&value)
 	result := *all[0].(*T)
@@ -68,24 +69,32 @@ func AllReduce[T any](t *Thread, value T, combine func(a, b T) T) T {
 // Add adds delta to *p atomically, and returns the sum.
 func Add[T Word](p *T, delta T) T { return Update(p, func(old T) T { return old + delta }) }
 
-// Update replaces *p by change(*p) atomically, and returns the new value. If another thread gets in between, it calls change again.
+// Update replaces *p by change(*p) atomically, and returns the new value.
+// If another thread changes *p in between, Update calls change again.
 func Update[T Word](p *T, change func(old T) T) T {
-	for unsafe.Sizeof(*p) == 4 {
+	// Compare-and-swap works on integers, so a float is treated as its bits.
+	if unsafe.Sizeof(*p) == 4 {
 		word := (*uint32)(unsafe.Pointer(p))
-		old := atomic.LoadUint32(word)
-		if next := change(*(*T)(unsafe.Pointer(&old))); atomic.CompareAndSwapUint32(word, old, *(*uint32)(unsafe.Pointer(&next))) {
-			return next
+		for {
+			old := atomic.LoadUint32(word)
+			next := change(*(*T)(unsafe.Pointer(&old)))
+			if atomic.CompareAndSwapUint32(word, old, *(*uint32)(unsafe.Pointer(&next))) {
+				return next
+			}
 		}
 	}
-	for word := (*uint64)(unsafe.Pointer(p)); ; {
+	word := (*uint64)(unsafe.Pointer(p))
+	for {
 		old := atomic.LoadUint64(word)
-		if next := change(*(*T)(unsafe.Pointer(&old))); atomic.CompareAndSwapUint64(word, old, *(*uint64)(unsafe.Pointer(&next))) {
+		next := change(*(*T)(unsafe.Pointer(&old)))
+		if atomic.CompareAndSwapUint64(word, old, *(*uint64)(unsafe.Pointer(&next))) {
 			return next
 		}
 	}
 }
 
-// Padded keeps a value out of the cache lines of its neighbours in a slice. Some processors fetch 64-byte lines in pairs.
+// Padded keeps a value out of the cache lines of its neighbours in a slice.
+// The padding is 128 bytes, because some processors fetch 64-byte lines in pairs.
 type Padded[T any] struct {
 	Value T
 	_     [128]byte

@@ -8,8 +8,9 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// Replay simulates the workload on so many virtual workers, with a deque each and work stealing. Loops are cut anew for them.
-// A worker idles only when nothing is ready, and caches and memory cost nothing, so the result is a best case.
+// Replay simulates the workload on the given number of virtual workers, with a deque each and work stealing.
+// Loops are cut into chunks again for that number. A worker idles only when nothing is ready, and caches and memory
+// cost nothing, so the result is a best case.
 // It takes a schedule, which replaces that of every loop, and [Overhead].
 func (w *Workload) Replay(workers int, options ...Option) *Run {
 	var set settings
@@ -27,10 +28,12 @@ func (w *Workload) Replay(workers int, options ...Option) *Run {
 		if rounds%1024 == 0 {
 			interrupt.Check()
 		}
-		if s.assign(); len(s.ending) == 0 {
+		s.assign()
+		if len(s.ending) == 0 {
 			break
 		}
-		for s.now = s.ending[0].key; len(s.ending) > 0 && s.ending[0].key == s.now; {
+		s.now = s.ending[0].key
+		for len(s.ending) > 0 && s.ending[0].key == s.now {
 			worker := heap.Pop(&s.ending).(ranked).id
 			s.workers[worker].busy = false
 			s.finish(s.workers[worker].node, worker)
@@ -70,14 +73,15 @@ type queued struct {
 	span int
 }
 
-// assign gives work to the idle workers. They steal only when none has any of its own.
+// assign gives work to the idle workers. A worker steals only when no idle worker has work of its own.
 func (s *simulation) assign() {
 	for progress := true; progress && s.queued+len(s.urgent) > 0; {
 		progress = false
 		for i := range s.workers {
 			progress = s.work(i) || progress
 		}
-		if thief := slices.IndexFunc(s.workers, func(w virtualWorker) bool { return !w.busy }); !progress && thief >= 0 {
+		thief := slices.IndexFunc(s.workers, func(w virtualWorker) bool { return !w.busy })
+		if !progress && thief >= 0 {
 			s.steal(thief)
 			progress = true
 		}
@@ -93,7 +97,8 @@ func (s *simulation) work(worker int) (found bool) {
 			s.start(int32(heap.Pop(&s.urgent).(ranked).id), worker)
 		case last >= 0:
 			id := w.deque[last].node
-			w.deque, s.queued = w.deque[:last], s.queued-1
+			w.deque = w.deque[:last]
+			s.queued--
 			s.start(id, worker)
 		default:
 			w.robbed = nil
@@ -109,7 +114,9 @@ func (s *simulation) steal(thief int) {
 	}
 	victim := &s.workers[s.victim]
 	loot := victim.deque[0]
-	victim.deque, s.queued, s.victim = victim.deque[1:], s.queued-1, (s.victim+1)%len(s.workers)
+	victim.deque = victim.deque[1:]
+	s.queued--
+	s.victim = (s.victim + 1) % len(s.workers)
 	if s.nodes[loot.node].isTask {
 		s.run.steals++
 		s.workers[thief].robbed = &loot
@@ -129,7 +136,8 @@ func (s *simulation) start(id int32, worker int) {
 	}
 	span := plot.Span{Lane: worker, From: s.now, To: s.now + n.cost, Kind: n.kind, Label: n.String()}
 	if w.robbed != nil && n.kind == kindTask {
-		if span.Kind = kindStolen; w.robbed.span >= 0 {
+		span.Kind = kindStolen
+		if w.robbed.span >= 0 {
 			s.run.links = append(s.run.links, plot.Link{From: w.robbed.span, To: len(s.run.spans)})
 		}
 	}
@@ -162,7 +170,8 @@ func (s *simulation) finish(id int32, worker int) {
 		if next := &s.nodes[next]; next.previous == id && next.home == 0 {
 			next.home = int32(worker + 1)
 		}
-		if s.nodes[next].predecessors--; s.nodes[next].predecessors == 0 {
+		s.nodes[next].predecessors--
+		if s.nodes[next].predecessors == 0 {
 			ready = append(ready, next)
 		}
 	}
@@ -172,12 +181,14 @@ func (s *simulation) finish(id int32, worker int) {
 	for _, semaphore := range n.gives {
 		for s.permits[semaphore] > 0 && len(s.waiters[semaphore]) > 0 {
 			waiter := s.waiters[semaphore][0]
-			if s.waiters[semaphore] = s.waiters[semaphore][1:]; s.acquire(waiter) {
+			s.waiters[semaphore] = s.waiters[semaphore][1:]
+			if s.acquire(waiter) {
 				ready = append(ready, waiter)
 			}
 		}
 	}
-	if s.finished++; len(ready) == 0 {
+	s.finished++
+	if len(ready) == 0 {
 		return
 	}
 	own := max(0, slices.IndexFunc(ready, func(next int32) bool { return !s.nodes[next].isTask }))
@@ -202,7 +213,7 @@ func (s *simulation) push(id int32, worker int) {
 	s.queued++
 }
 
-// A ranking is a heap, with the lowest key first, and of those the lowest id.
+// A ranking is a heap with the lowest key first. A tie goes to the lowest id.
 type ranking []ranked
 
 type ranked struct {

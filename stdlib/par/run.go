@@ -6,11 +6,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// A Run is a workload on some workers: as it happened, from [Trace], or simulated, from [Workload.Replay]. It shows as a lane for each worker.
+// A Run is a workload on some workers, either as it happened, from [Trace], or simulated, from [Workload.Replay].
+// It shows as a lane for each worker.
 type Run struct {
 	*Workload
 	simulated bool
@@ -21,8 +23,8 @@ type Run struct {
 	steals    int
 }
 
-// colourOrder returns the kinds in the order of a figure's colours. Each of this package's kinds has the same colour in all figures;
-// a loop with a name takes that of one which is not used.
+// colourOrder returns the kinds in the order of a figure's colours. Each of this package's kinds has the same colour
+// in all figures. A loop with a name takes the colour of a kind that the figure does not use.
 func colourOrder(used []string) []string {
 	order := []string{kindChunk, kindStolen, kindTask, kindThread, kindSerial, kindCritical, kindOrdered, kindIdle}
 	seen := map[string]bool{kindIdle: true}
@@ -77,25 +79,23 @@ func (r *Run) meanBusy() (mean float64) {
 	return mean / float64(r.workers)
 }
 
-// Imbalance returns by what share the busiest worker's load exceeds the mean: 0 if all work alike, and P-1 if one of P does it all.
+// Imbalance returns by what share the busiest worker's load exceeds the mean.
+// It is 0 if all workers are equally busy, and P-1 if one of P workers does all the work.
 func (r *Run) Imbalance() float64 { return max(0, ratio(slices.Max(r.Busy()), r.meanBusy())-1) }
 
 // Idle returns the share of the workers' time in which they had nothing to do, or waited.
 func (r *Run) Idle() float64 { return max(0, 1-ratio(r.meanBusy(), r.time)) }
 
 func (r *Run) heading() string {
-	workers := "workers"
-	if r.workers == 1 {
-		workers = "worker"
-	}
 	if r.simulated {
-		return fmt.Sprintf("Simulated on %d virtual %s", r.workers, workers)
+		return "Simulated on " + phrase.Count(r.workers, "virtual worker")
 	}
-	return fmt.Sprintf("Measured on %d %s", r.workers, workers)
+	return "Measured on " + phrase.Count(r.workers, "worker")
 }
 
 func (r *Run) figures() string {
-	text := fmt.Sprintf("time %s, speed-up %s, imbalance %.0f%%, idle %.0f%%", r.amount(r.time), digits(r.Speedup(), 3), 100*r.Imbalance(), 100*r.Idle())
+	text := fmt.Sprintf("time %s, speed-up %s, imbalance %.0f%%, idle %.0f%%",
+		r.amount(r.time), digits(r.Speedup(), 3), 100*r.Imbalance(), 100*r.Idle())
 	if r.steals > 0 {
 		text += fmt.Sprintf(", steals %d", r.steals)
 	}
@@ -111,12 +111,15 @@ func (r *Run) Lanes() plot.Lanes {
 	idle := func(lane int, until float64) {
 		const unseen = 1.0 / 2000 // of the width
 		if until-ends[lane] > r.time*unseen {
-			lanes.Spans = append(lanes.Spans, plot.Span{Lane: lane, From: ends[lane], To: until, Kind: kindIdle, Shape: plot.Thin})
+			span := plot.Span{Lane: lane, From: ends[lane], To: until, Kind: kindIdle, Shape: plot.Thin}
+			lanes.Spans = append(lanes.Spans, span)
 		}
 	}
-	for _, s := range slices.SortedStableFunc(slices.Values(r.spans), func(a, b plot.Span) int { return cmp.Compare(a.From, b.From) }) {
+	byStart := func(a, b plot.Span) int { return cmp.Compare(a.From, b.From) }
+	for _, s := range slices.SortedStableFunc(slices.Values(r.spans), byStart) {
 		idle(s.Lane, s.From)
-		ends[s.Lane], lanes.Kinds = s.To, append(lanes.Kinds, s.Kind)
+		ends[s.Lane] = s.To
+		lanes.Kinds = append(lanes.Kinds, s.Kind)
 	}
 	lanes.Kinds = colourOrder(lanes.Kinds)
 	for lane := range r.workers {

@@ -35,7 +35,7 @@ type plan struct {
 	n, threads int
 }
 
-// blocks returns the number of chunks, if they are as equal as can be, and otherwise 0.
+// blocks returns the number of chunks if the policy cuts the loop into nearly equal blocks, and otherwise 0.
 func (p plan) blocks() int {
 	switch {
 	case p.policy == auto && p.threads > 1:
@@ -46,7 +46,8 @@ func (p plan) blocks() int {
 	return 0
 }
 
-// blockStart returns where block i of n things in so many blocks begins. The longer blocks come first.
+// blockStart returns where block i begins when n things are cut into the given number of blocks.
+// The longer blocks come first.
 func blockStart(n, blocks, i int) int { return i*(n/blocks) + min(i, n%blocks) }
 
 func ceilDiv(a, b int) int { return (a-1)/b + 1 }
@@ -55,7 +56,8 @@ func ceilDiv(a, b int) int { return (a-1)/b + 1 }
 func (p plan) end(lo int) int {
 	size := max(1, p.chunk)
 	if blocks := p.blocks(); blocks > 0 {
-		if size = p.n / blocks; lo < blockStart(p.n, blocks, p.n%blocks) {
+		size = p.n / blocks
+		if firstShort := blockStart(p.n, blocks, p.n%blocks); lo < firstShort {
 			size++
 		}
 	} else if p.policy == guided {
@@ -90,7 +92,8 @@ func (d *dealer) init(p plan, inOrder bool) {
 func (d *dealer) deal(thread int, run func(lo, hi int)) {
 	switch blocks := d.blocks(); {
 	case d.inOrder || d.policy == guided:
-		for next := &d.cursors[0].taken; ; {
+		next := &d.cursors[0].taken
+		for {
 			lo := int(next.Load())
 			if lo == d.n {
 				return
@@ -100,9 +103,10 @@ func (d *dealer) deal(thread int, run func(lo, hi int)) {
 			}
 		}
 	case d.policy == auto:
-		for i := range d.threads {
+		for i := range d.threads { // The thread's own block comes first, and then those of the others.
 			owner := (thread + i) % d.threads
-			first, end, taken := blockStart(blocks, d.threads, owner), blockStart(blocks, d.threads, owner+1), &d.cursors[owner].taken
+			first, end := blockStart(blocks, d.threads, owner), blockStart(blocks, d.threads, owner+1)
+			taken := &d.cursors[owner].taken
 			for first+int(taken.Load()) < end {
 				if c := first + int(taken.Add(1)) - 1; c < end {
 					run(blockStart(d.n, blocks, c), blockStart(d.n, blocks, c+1))
@@ -111,14 +115,19 @@ func (d *dealer) deal(thread int, run func(lo, hi int)) {
 		}
 	case d.policy == dynamic:
 		size, next := max(1, d.chunk), &d.cursors[0].taken
-		for chunks, c := ceilDiv(d.n, size), int(next.Add(1))-1; c < chunks; c = int(next.Add(1)) - 1 {
+		chunks := ceilDiv(d.n, size)
+		for {
+			c := int(next.Add(1)) - 1
+			if c >= chunks {
+				return
+			}
 			run(c*size, c*size+min(size, d.n-c*size))
 		}
-	case blocks > 0:
+	case blocks > 0: // static, with one block for each thread
 		if thread < blocks {
 			run(blockStart(d.n, blocks, thread), blockStart(d.n, blocks, thread+1))
 		}
-	default:
+	default: // static, with chunks dealt out in turn
 		for c, chunks := thread, ceilDiv(d.n, d.chunk); c < chunks; c += d.threads {
 			run(c*d.chunk, d.end(c*d.chunk))
 		}

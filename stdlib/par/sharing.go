@@ -12,30 +12,35 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// Sharing is the result of [FalseSharing]. Times are the nanoseconds that one increment takes a thread. It shows as a bar chart.
+// Sharing is the result of [FalseSharing]. Its times are the nanoseconds that one increment takes a thread.
+// It shows as a bar chart.
 type Sharing struct {
 	Threads int
-	// Alone is the time of one thread with the machine to itself. Shared is that of all on one counter: true sharing.
+	// Alone is the time of one thread with the machine to itself.
+	// Shared is the time when all threads use one counter, which is true sharing.
 	Alone, Shared float64
-	// Unpadded is the time with a counter each, side by side: false sharing. Padded is that with the counters 128 bytes apart.
+	// Unpadded is the time with a counter for each thread, side by side, which is false sharing.
+	// Padded is the time with the counters 128 bytes apart.
 	Unpadded, Padded float64
 	// Times[i] is the time with the counters Distances[i] bytes apart. It falls at the size of a cache line.
 	Distances []int
 	Times     []float64
 }
 
-// FalseSharing measures, on this machine, threads that each increment a counter atomically, with the counters near and far apart.
-// It takes about a third of a second. It takes [Threads]; the default is [Workers], but from 2 to 8, as a line holds 8 counters.
+// FalseSharing times threads that each increment a counter atomically, with the counters near and far apart.
+// It needs about a third of a second. It takes [Threads]. The default is [Workers], but at least 2, and at most 8,
+// because a cache line holds 8 counters.
 func FalseSharing(options ...Option) Sharing {
 	display.Measured()
 	var set settings
-	if set.read("FalseSharing", optThreads, options); set.threads == 0 {
+	set.read("FalseSharing", optThreads, options)
+	if set.threads == 0 {
 		set.threads = min(max(2, Workers()), 8)
 	}
 	s := Sharing{Threads: set.threads, Distances: []int{8, 16, 32, 64, 128, 256}}
 	const rounds = 7
 	times := make([][rounds]float64, 2+len(s.Distances))
-	for round := range rounds { // in turns, so that a busy moment does not fall on one layout
+	for round := range rounds { // The layouts take turns, so that a busy moment does not spoil all times of one.
 		times[0][round], times[1][round] = timeCounters(1, 0), timeCounters(s.Threads, 0)
 		for i, distance := range s.Distances {
 			times[2+i][round] = timeCounters(s.Threads, distance)
@@ -51,7 +56,7 @@ func FalseSharing(options ...Option) Sharing {
 	return s
 }
 
-// timeCounters returns the nanoseconds for an increment, when the threads' counters are so many bytes apart.
+// timeCounters returns the nanoseconds for an increment when the threads' counters are distance bytes apart.
 func timeCounters(threads, distance int) float64 {
 	const (
 		alignment = 256
@@ -86,10 +91,12 @@ func (s Sharing) Chart() plot.Chart {
 	for _, distance := range s.Distances {
 		names = append(names, fmt.Sprintf("%d B apart", distance))
 	}
-	chart := plot.NewBars(names, append([]float64{s.Alone, s.Shared}, s.Times...)).Labels("counters", "ns for an increment").Titled(s.String())
+	chart := plot.NewBars(names, append([]float64{s.Alone, s.Shared}, s.Times...)).
+		Labels("counters", "ns for an increment").Titled(s.String())
 	chart.Note = "One counter for all is true sharing. Counters in one cache line are false sharing."
 	if cores := min(runtime.NumCPU(), runtime.GOMAXPROCS(0)); cores < s.Threads {
-		chart.Note += fmt.Sprintf(" Only %d of the threads can run at once here; those that take turns share no line.", cores)
+		const note = " Only %d of the threads can run at once here; those that take turns share no line."
+		chart.Note += fmt.Sprintf(note, cores)
 	}
 	return chart
 }
@@ -99,5 +106,6 @@ func (s Sharing) Display() display.Bundle { return s.Chart().Display() }
 
 func (s Sharing) String() string {
 	display.Measured()
-	return fmt.Sprintf("%d threads: unpadded %s ns, padded %s ns, a slowdown of %s", s.Threads, digits(s.Unpadded, 3), digits(s.Padded, 3), digits(s.Slowdown(), 2))
+	return fmt.Sprintf("%d threads: unpadded %s ns, padded %s ns, a slowdown of %s",
+		s.Threads, digits(s.Unpadded, 3), digits(s.Padded, 3), digits(s.Slowdown(), 2))
 }

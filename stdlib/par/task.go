@@ -24,14 +24,17 @@ func Tasks(body func(), options ...Option) {
 	c.run(step{op: opGroup, children: inside}, func(*pool.Worker) { inside[0].run(c.local, body) })
 }
 
-// Go starts a task: a child of the calling task, which some worker will run. It takes [In], [Out], [InOut], [MutexInOut], [Priority] and [Name].
-// It must be called inside another construct, usually [Tasks], and the task ends before that returns.
+// Go starts a task: a child of the calling task, which some worker will run.
+// It takes [In], [Out], [InOut], [MutexInOut], [Priority] and [Name].
+// It must be called inside another construct, usually [Tasks], and the task ends before that construct returns.
 //
-// A caller with hundreds of tasks waiting may have to run some before Go returns, so it must not hold a lock that they need.
+// A caller with hundreds of tasks waiting may have to run some before Go returns,
+// so it must not hold a lock that they need.
 func Go(task func(), options ...Option) {
 	local := inside("Go")
 	w, parent := local.Worker, recordOf(local)
-	if w.Poll(); len(options) == 0 && parent == nil {
+	w.Poll()
+	if len(options) == 0 && parent == nil {
 		w.Spawn(task)
 		return
 	}
@@ -62,7 +65,8 @@ func Go(task func(), options ...Option) {
 	})
 }
 
-// Wait returns when the tasks that the calling task has started have returned. Their own children may go on. It is OpenMP's taskwait.
+// Wait returns when the tasks that the calling task has started have returned. Their own children may go on.
+// It is OpenMP's taskwait.
 func Wait() {
 	local := inside("Wait")
 	if r := recordOf(local); r != nil {
@@ -75,7 +79,8 @@ func Wait() {
 func inside(call string) *pool.Local {
 	local := pool.Current()
 	if local == nil || local.Worker == nil {
-		fail("%s is outside all parallel work: call it inside par.Tasks(func() { ... }), and not from a goroutine of your own", call)
+		const hint = "call it inside par.Tasks(func() { ... }), and not from a goroutine of your own"
+		fail("%s is outside all parallel work: %s", call, hint)
 	}
 	return local
 }

@@ -30,7 +30,8 @@ func TestTasks(t *testing.T) {
 		var count atomic.Int64
 		var chain func(left int)
 		chain = func(left int) {
-			if count.Add(1); left > 1 {
+			count.Add(1)
+			if left > 1 {
 				par.Go(func() { chain(left - 1) })
 			}
 		}
@@ -94,7 +95,12 @@ func TestDependences(t *testing.T) {
 						case 1:
 							spawn(func() { *a = *a*3 ^ i }, par.InOut(a), priority)
 						default:
-							spawn(func() { old := *a; runtime.Gosched(); *a = old + i; *b += 2 * i }, par.MutexInOut(a, b), priority)
+							spawn(func() {
+								old := *a
+								runtime.Gosched()
+								*a = old + i
+								*b += 2 * i
+							}, par.MutexInOut(a, b), priority)
 						}
 					}
 				})

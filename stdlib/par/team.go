@@ -35,7 +35,8 @@ func Team(size int, body func(t *Thread), options ...Option) {
 				records[t.id].run(local, func() { t.run(local, body) })
 			}
 		})
-		if w.WaitDescendants(); !w.Stopped() {
+		w.WaitDescendants()
+		if !w.Stopped() {
 			for i := range threads {
 				threads[i].agree(threads[0].next)
 			}
@@ -48,8 +49,8 @@ type team struct {
 	size     int
 	arrived  atomic.Int32 // at the barrier
 	phase    atomic.Int64 // the number of barriers passed
-	returned atomic.Bool  // some thread has
-	next     *link        // of the last to arrive
+	returned atomic.Bool  // whether some thread has returned from the body
+	next     *link        // the next loop of the thread that was last to reach the barrier
 	gathered atomic.Pointer[[]any]
 }
 
@@ -61,8 +62,9 @@ type sharedLoop struct {
 
 type link = atomic.Pointer[sharedLoop]
 
-// A Thread is a member of a team. Only the team's body may call its methods, but for ID and Size.
-// All threads must call Barrier, For, Range, Ordered, Sections, Single and Gather in the same order, and with the same sizes.
+// A Thread is a member of a team. Only the team's body may call its methods, except ID and Size.
+// All threads must call Barrier, For, Range, Ordered, Sections, Single and Gather in the same order,
+// and with the same sizes.
 type Thread struct {
 	id      int
 	team    *team
@@ -76,7 +78,8 @@ type Thread struct {
 func (t *Thread) run(local *pool.Local, body func(*Thread)) {
 	t.local, t.task = local, local.Worker.Task()
 	body(t)
-	if t.team.returned.Store(true); t.team.arrived.Load() > 0 {
+	t.team.returned.Store(true)
+	if t.team.arrived.Load() > 0 {
 		t.local.Worker.Notify()
 	}
 }
@@ -90,7 +93,8 @@ func (t *Thread) Size() int { return t.team.size }
 // check refuses a call that not all threads can make.
 func (t *Thread) check(call string) {
 	if pool.Current() != t.local || t.local.Worker == nil || t.local.Worker.Task() != t.task || t.sharing {
-		fail("Thread.%s must be called by the team's body itself: not inside a loop, section, single, task or goroutine", call)
+		fail("Thread.%s must be called by the team's body itself: "+
+			"not inside a loop, section, single, task or goroutine", call)
 	}
 }
 
@@ -100,7 +104,8 @@ func (t *Thread) agree(next *link) {
 	}
 }
 
-// Barrier returns when every thread has called it, and the tasks that they have started have ended. It runs those meanwhile.
+// Barrier returns when every thread has called it, and the tasks that the threads have started have ended.
+// A waiting thread runs those tasks.
 func (t *Thread) Barrier() {
 	t.check("Barrier")
 	m, w := t.team, t.local.Worker
@@ -118,7 +123,8 @@ func (t *Thread) Barrier() {
 		w.Notify()
 		return
 	}
-	if w.Await(true, func() bool { return m.phase.Load() != phase || m.returned.Load() }); m.phase.Load() == phase {
+	w.Await(true, func() bool { return m.phase.Load() != phase || m.returned.Load() })
+	if m.phase.Load() == phase {
 		fail("a barrier can never fill: a thread of the team has returned without reaching it")
 	}
 	t.agree(m.next)
@@ -140,7 +146,8 @@ func (t *Thread) Ordered(n int, body func(i int) (then func()), options ...Optio
 	t.share("Ordered", n, loopBody{ordered: body}, options)
 }
 
-// Sections has each function called by the first thread that is free, and ends with a barrier. It takes [NoWait] and [Name].
+// Sections gives each function to the first thread that is free, and ends with a barrier.
+// It takes [NoWait] and [Name].
 func (t *Thread) Sections(sections []func(), options ...Option) {
 	t.share("Sections", len(sections), loopBody{each: func(i int) { sections[i]() }}, options)
 }
@@ -159,23 +166,31 @@ func (t *Thread) Master(body func()) {
 
 func (t *Thread) share(call string, n int, body loopBody, options []Option) {
 	t.check(call)
-	s, allowed := settings{schedule: body.defaultSchedule()}, optNoWait|optName|optSchedule
+	s := settings{schedule: body.defaultSchedule()}
+	allowed := optNoWait | optName | optSchedule
 	isLoop := call != "Sections" && call != "Single"
 	if !isLoop {
-		s.schedule, s.name, allowed = schedule{dynamic, 1}, strings.ToLower(call), optNoWait|optName
+		s.schedule, s.name = schedule{dynamic, 1}, strings.ToLower(call)
+		allowed &^= optSchedule
 	}
 	s.read("Thread."+call, allowed, options)
 	p, r := plan{s.schedule, max(0, n), t.team.size}, recordOf(t.local)
 	if t.next.Load() == nil {
 		l := new(sharedLoop)
-		if l.init(p, body.ordered != nil && p.policy != static); r != nil {
-			l.tape = &loopTape{tape: r.tape, name: s.name, schedule: s.schedule, n: p.n, grain: 1, threads: r.threads, fixed: !isLoop}
+		l.init(p, body.ordered != nil && p.policy != static)
+		if r != nil {
+			l.tape = &loopTape{
+				tape: r.tape, name: s.name, schedule: s.schedule,
+				n: p.n, grain: 1, threads: r.threads, fixed: !isLoop,
+			}
 		}
 		t.next.CompareAndSwap(nil, l)
 	}
 	l := t.next.Load()
-	if t.next = &l.next; l.plan != p {
-		fail("the threads of a team disagree about Thread.%s: its length and schedule must be the same in all (%d and %d iterations)", call, p.n, l.n)
+	t.next = &l.next
+	if l.plan != p {
+		fail("the threads of a team disagree about Thread.%s: "+
+			"its length and schedule must be the same in all (%d and %d iterations)", call, p.n, l.n)
 	}
 	if n > 0 {
 		t.work(&l.loop, r, body)

@@ -10,8 +10,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// A Workload is the tasks and loops of a computation, with their costs: seconds if it comes from [Trace], or else the units of [Cost].
-// It shows as its DAG.
+// A Workload is the tasks and loops of a computation, with their costs. The costs are seconds if the workload comes
+// from [Trace], and otherwise the units of [Cost]. It shows as its DAG.
 type Workload struct {
 	tape     *tape
 	root     *record
@@ -27,7 +27,8 @@ type analysis struct {
 }
 
 func (w *Workload) analysis() *analysis {
-	if w.noteMeasured(); w.analysed.Load() == nil {
+	w.noteMeasured()
+	if w.analysed.Load() == nil {
 		w.analysed.Store(analyse(w.build(maxPieces, settings{})))
 	}
 	return w.analysed.Load()
@@ -39,10 +40,11 @@ func (w *Workload) noteMeasured() {
 	}
 }
 
+// analyse sorts the graph topologically, and finds its longest path on the way.
 func analyse(g *graph) *analysis {
 	a := &analysis{graph: g, order: []int32{0}}
 	starts, via := make([]float64, len(g.nodes)), make([]int32, len(g.nodes))
-	met := make([]int32, len(g.nodes)) // predecessors
+	met := make([]int32, len(g.nodes)) // how many of each node's predecessors have been visited
 	var last int32
 	for i := 0; i < len(a.order); i++ {
 		id := a.order[i]
@@ -54,7 +56,8 @@ func analyse(g *graph) *analysis {
 			if met[next] == 0 || end > starts[next] {
 				starts[next], via[next] = end, id
 			}
-			if met[next]++; met[next] == g.nodes[next].predecessors {
+			met[next]++
+			if met[next] == g.nodes[next].predecessors {
 				a.order = append(a.order, next)
 			}
 		}
@@ -76,7 +79,7 @@ func (w *Workload) Span() float64 { return w.analysis().span }
 // Parallelism returns the work over the span: the greatest possible speed-up.
 func (w *Workload) Parallelism() float64 { return ratio(w.Work(), w.Span()) }
 
-// ratio is 1 where there is no work at all.
+// ratio returns a / b, or 1 if there is no work at all.
 func ratio(a, b float64) float64 {
 	if b == 0 {
 		return 1
@@ -84,7 +87,8 @@ func ratio(a, b float64) float64 {
 	return a / b
 }
 
-// CriticalPath returns the names of the work on the longest path, in order: that of a task, the iterations of a chunk, or else its kind.
+// CriticalPath returns the names of the work on the longest path, in order.
+// A task has its own name, a chunk is named after its iterations, and other work after its kind.
 func (w *Workload) CriticalPath() (names []string) {
 	a := w.analysis()
 	var last label
@@ -103,8 +107,8 @@ func (l label) title() string {
 	return l.kind
 }
 
-// Scaling plots the simulated speed-up on each number of workers, beside its limit. The default is 1, 2, 4 and so on to 64.
-// It takes the options of [Workload.Replay].
+// Scaling plots the simulated speed-up on each number of workers, beside its limit.
+// The default numbers are 1, 2, 4 and so on to 64. It takes the options of [Workload.Replay].
 func (w *Workload) Scaling(workers []int, options ...Option) plot.Chart {
 	if len(workers) == 0 {
 		workers = []int{1, 2, 4, 8, 16, 32, 64}
@@ -114,7 +118,8 @@ func (w *Workload) Scaling(workers []int, options ...Option) plot.Chart {
 	for i, p := range workers {
 		speedups[i] = w.Replay(p, options...).Speedup()
 	}
-	chart := plot.Line(workers, speedups).Named("simulated").Labels("virtual workers", "speed-up").Titled("Simulated speed-up")
+	chart := plot.Line(workers, speedups).Named("simulated").
+		Labels("virtual workers", "speed-up").Titled("Simulated speed-up")
 	chart.Note = w.summary() + "."
 	if limit := w.Parallelism(); len(options) == 0 { // another schedule has another span
 		return chart.Bound("min(workers, work/span)", func(p float64) float64 { return min(p, limit) })
@@ -123,10 +128,11 @@ func (w *Workload) Scaling(workers []int, options ...Option) plot.Chart {
 }
 
 func (w *Workload) summary() string {
-	return fmt.Sprintf("Work %s, span %s, parallelism %s", w.amount(w.Work()), w.amount(w.Span()), digits(w.Parallelism(), 3))
+	return fmt.Sprintf("Work %s, span %s, parallelism %s",
+		w.amount(w.Work()), w.amount(w.Span()), digits(w.Parallelism(), 3))
 }
 
-// digits writes x with so many significant digits, but keeps all of a whole part.
+// digits writes x with n significant digits, but keeps all digits of its whole part.
 func digits(x float64, n int) string {
 	if whole := strconv.FormatFloat(x, 'f', 0, 64); len(whole) >= n && x < 1e15 {
 		return whole

@@ -33,10 +33,12 @@ func TestDAG(t *testing.T) {
 	equal(t, "path", fmt.Sprint(w.CriticalPath()), "[A B D]")
 	dag, edges := w.DAG(), ""
 	for _, e := range dag.Edges {
-		edges += fmt.Sprint(dag.Nodes[e.From].Label, ">", dag.Nodes[e.To].Label, map[bool]string{true: "!"}[e.Marked], " ")
+		mark := map[bool]string{true: "!"}[e.Marked]
+		edges += fmt.Sprint(dag.Nodes[e.From].Label, ">", dag.Nodes[e.To].Label, mark, " ")
 	}
 	equal(t, "edges", edges, "A>B! A>C B>D! C>D ")
-	equal(t, "replay", w.Replay(2).String(), "Simulated on 2 virtual workers: time 8, speed-up 1.38, imbalance 45%, idle 31%, steals 1")
+	const replay = "Simulated on 2 virtual workers: time 8, speed-up 1.38, imbalance 45%, idle 31%, steals 1"
+	equal(t, "replay", w.Replay(2).String(), replay)
 }
 
 // Each time is worked out by hand.
@@ -65,6 +67,8 @@ func TestReplay(t *testing.T) {
 			})
 		}
 	}
+	spread := func() { par.Range(1<<14, func(lo, hi int) { par.Cost(float64(hi - lo)) }, par.Static(0)) }
+	shared := func() { par.Team(2, func(th *par.Thread) { th.For(8, func(int) { par.Cost(1) }, par.Dynamic(1)) }) }
 	var x int
 	for name, c := range map[string]struct {
 		f                func()
@@ -83,12 +87,12 @@ func TestReplay(t *testing.T) {
 		"priority": {prioritised(1), 2, 8, 4, 4},
 		"Amdahl":   {func() { par.Cost(64); par.For(640, func(int) { par.Cost(1) }, par.Static(0)) }, 64, 704, 65, 74},
 		"counted":  {func() { par.For(100_000, func(int) {}, par.Static(0)) }, 50, 100_000, 7, 2000},
-		"spread":   {func() { par.Range(1<<14, func(lo, hi int) { par.Cost(float64(hi - lo)) }, par.Static(0)) }, 256, 1 << 14, 1, 64},
+		"spread":   {spread, 256, 1 << 14, 1, 64},
 		"reduce":   {func() { par.Sum(4096, func(int) int { return 1 }) }, 4, 4096, 4, 1024},
 		"critical": {func() { par.For(8, func(int) { par.Cost(3); par.Critical("c", costs(1)) }) }, 8, 32, 4, 11},
 		"ordered":  {func() { par.Ordered(8, func(int) func() { par.Cost(3); return costs(1) }) }, 8, 32, 11, 11},
 		"single":   {func() { par.Team(4, func(th *par.Thread) { th.Single(costs(3)); par.Cost(1) }) }, 4, 7, 4, 4},
-		"shared":   {func() { par.Team(2, func(th *par.Thread) { th.For(8, func(int) { par.Cost(1) }, par.Dynamic(1)) }) }, 8, 8, 1, 4},
+		"shared":   {shared, 8, 8, 1, 4},
 		"fib":      {func() { par.Tasks(func() { fib(10) }) }, 1000, 176, 9, 9},
 		"mutex": {func() {
 			par.Tasks(func() { par.Go(costs(2), par.MutexInOut(&x)); par.Go(costs(3), par.MutexInOut(&x)) })
@@ -107,7 +111,9 @@ func TestReplay(t *testing.T) {
 func checkLanes(t *testing.T, r *par.Run) {
 	t.Helper()
 	spans, ends := r.Lanes().Spans, map[int]float64{}
-	slices.SortStableFunc(spans, func(a, b plot.Span) int { return slices.Compare([]float64{a.From, a.To}, []float64{b.From, b.To}) })
+	slices.SortStableFunc(spans, func(a, b plot.Span) int {
+		return slices.Compare([]float64{a.From, a.To}, []float64{b.From, b.To})
+	})
 	for _, s := range spans {
 		if s.From < ends[s.Lane] || s.Lane >= r.Workers() {
 			t.Fatalf("%v: %+v overlaps another span", r, s)
@@ -125,7 +131,8 @@ func TestRandomWorkloads(t *testing.T) {
 			equal(t, "work", w.Work(), par.Record(func() { nest(seed, 3, new(atomic.Int64), false) }).Work())
 			equal(t, "one worker", w.Replay(1).Time(), w.Work())
 			r := w.Replay(5)
-			if checkLanes(t, r); r.Time() < max(w.Work()/5, w.Span()) || r.Time() > w.Work() {
+			checkLanes(t, r)
+			if r.Time() < max(w.Work()/5, w.Span()) || r.Time() > w.Work() {
 				t.Errorf("seed %d: %v, %v", seed, w, r)
 			}
 			picture := w.Display()[display.SVG] + r.Display()[display.SVG]
@@ -147,7 +154,8 @@ func TestRandomWorkloads(t *testing.T) {
 func TestBrent(t *testing.T) {
 	var split func(n int)
 	split = func(n int) {
-		if par.Cost(float64(n)); n > 3 {
+		par.Cost(float64(n))
+		if n > 3 {
 			par.Do(func() { split(n / 3) }, func() { split(n - n/3) })
 		}
 	}
@@ -175,7 +183,8 @@ func TestTrace(t *testing.T) {
 		par.Tasks(func() { par.Do(meet, meet) }, par.Threads(2))
 		par.For(10, func(int) {}, par.Static(5), par.Threads(2), par.Name("halves"))
 	})
-	equal(t, "trace", fmt.Sprint(measured, r.Simulated(), r.Workers(), r.Steals(), len(r.Lanes().Links)), "true false 2 1 1")
+	got := fmt.Sprint(measured, r.Simulated(), r.Workers(), r.Steals(), len(r.Lanes().Links))
+	equal(t, "trace", got, "true false 2 1 1")
 	var chunks []string
 	for _, s := range r.Lanes().Spans {
 		if s.Kind == "halves" {

@@ -10,7 +10,8 @@ import (
 	"github.com/gophernb/gophernb/kernel"
 )
 
-// AsScript returns the notebook as a new script, with its metadata in the header. Only outputs and cell ids are left behind.
+// AsScript returns the notebook as a new script, with its metadata in the header.
+// Only outputs and cell ids are left behind.
 func (nb *Notebook) AsScript() ([]byte, error) {
 	metadata := nb.fields.object("metadata").clone()
 	jupytext := metadata.object("jupytext").clone()
@@ -21,7 +22,8 @@ func (nb *Notebook) AsScript() ([]byte, error) {
 	}
 	// These are made again when the script becomes a notebook.
 	delete(metadata, "language_info")
-	if metadata["jupytext"] = jupytext; len(jupytext) == 0 {
+	metadata["jupytext"] = jupytext
+	if len(jupytext) == 0 {
 		delete(metadata, "jupytext")
 	}
 	if len(metadata) == 1 && metadata.object("kernelspec").text("name") == kernel.Name {
@@ -61,7 +63,8 @@ func toYAML(v object) (string, error) {
 	return out.String(), err
 }
 
-// unquote gives a tree YAML's usual look. Text of several lines keeps its quotes, for not all of it would be read back without.
+// unquote gives a tree YAML's usual look.
+// Text of several lines keeps its quotes, because not all such text would be read back without them.
 func unquote(n *yaml.Node) {
 	if !strings.ContainsAny(n.Value, "\n\r\u2028\u2029") {
 		n.Style = 0

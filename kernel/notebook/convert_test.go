@@ -12,8 +12,9 @@ import (
 // essence is what a conversion must keep of each cell.
 func essence(nb *Notebook) (cells []string) {
 	for _, c := range nb.Cells {
-		text, _ := json.Marshal([]any{c.Type, c.trimmed(), c.fields.object("metadata").clone(), c.fields.object("attachments").clone()})
-		cells = append(cells, string(text))
+		metadata := c.fields.object("metadata").clone()
+		conform(metadata, cellSchema(c.Type))
+		cells = append(cells, spell([]any{c.Type, c.trimmed(), metadata, c.fields.object("attachments").clone()}))
 	}
 	return cells
 }
@@ -55,7 +56,7 @@ func TestAnyCellsComeThroughAScript(t *testing.T) {
 		var cells []object
 		for range 1 + random.IntN(3) {
 			cells = append(cells, object{"cell_type": []string{Code, Markdown, Raw}[random.IntN(3)], "source": text(),
-				"metadata": object{"tags": []string{text()}, []string{"title", "a b", "x"}[random.IntN(3)]: "t" + text()}})
+				"metadata": object{"tags": []string{"t" + text()}, []string{"title", "a b", "x"}[random.IntN(3)]: "t" + text()}})
 		}
 		data, _ := json.Marshal(object{"nbformat": 4, "metadata": object{"title": text()}, "cells": cells})
 		// A quote that is not closed can hide the start of the raw string.

@@ -11,7 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// A Value is a notebook, or any other JSON, within a larger document. Package json/v2 decodes it in the same pass as the rest.
+// A Value is a notebook, or any other JSON, within a larger document.
+// Package json/v2 decodes it in the same pass as the rest.
 type Value struct{ v any }
 
 // UnmarshalJSONFrom reads the next value.
@@ -44,18 +45,21 @@ func decode(data []byte) (any, error) {
 	case errors.Is(err, io.EOF):
 		return nil, errors.New("the file is empty")
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, fmt.Errorf("%w: it ends at line %d, in the middle of the notebook", errCutShort, lineAt(int64(len(data))))
+		last := lineAt(int64(len(data)))
+		return nil, fmt.Errorf("%w: it ends at line %d, in the middle of the notebook", errCutShort, last)
 	case isSyntax && bytes.Contains(data, []byte("\n<<<<<<< ")):
 		return nil, fmt.Errorf("line %d: the file holds an unresolved merge conflict", lineAt(syntax.ByteOffset))
 	case isSyntax:
-		return nil, fmt.Errorf("line %d: not valid JSON, as a notebook must be: %w", lineAt(syntax.ByteOffset), syntax.Err)
+		line := lineAt(syntax.ByteOffset)
+		return nil, fmt.Errorf("line %d: not valid JSON, as a notebook must be: %w", line, syntax.Err)
 	case err == nil && len(bytes.TrimSpace(data[d.InputOffset():])) > 0:
 		return nil, fmt.Errorf("line %d: more text follows the end of the notebook", lineAt(d.InputOffset()))
 	}
 	return v, err
 }
 
-// A decoder makes what encoding/json makes of an any, except that a number stays a [jsontext.Value], and a list of lines becomes a [lineList].
+// A decoder makes what encoding/json makes of an any, except that a number stays a [jsontext.Value],
+// and a list of lines becomes a [lineList].
 type decoder struct {
 	*jsontext.Decoder
 	// texts holds all the strings, one after another, so that each is copied once. It only grows.
@@ -64,7 +68,8 @@ type decoder struct {
 
 func newDecoder(data []byte) *decoder {
 	// A Buffer is read in place. Half a surrogate pair counts as invalid UTF-8.
-	return &decoder{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	return &decoder{Decoder: jsontext.NewDecoder(bytes.NewBuffer(data), lenient...)}
 }
 
 func (d *decoder) value() (any, error) {
@@ -96,7 +101,8 @@ func (d *decoder) add(quoted []byte) {
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		d.texts = append(d.texts, quoted[1:len(quoted)-1]...)
 	} else {
-		d.texts, _ = jsontext.AppendUnquote(d.texts, quoted) // It mends the only fault that the decoder lets through.
+		// The only error can be invalid UTF-8, which AppendUnquote replaces.
+		d.texts, _ = jsontext.AppendUnquote(d.texts, quoted)
 	}
 }
 
@@ -114,7 +120,8 @@ func (d *decoder) object() (map[string]any, error) {
 			return members, err
 		}
 		name := token.String()
-		if members[name], err = d.value(); err != nil {
+		members[name], err = d.value()
+		if err != nil {
 			return nil, err
 		}
 	}

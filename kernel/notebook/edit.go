@@ -37,7 +37,8 @@ func (nb *Notebook) WithoutOutputs() *Notebook {
 func (nb *Notebook) SourceHash() string {
 	hash := sha256.New()
 	for _, c := range nb.Cells {
-		if source := strings.TrimSpace(strings.ReplaceAll(c.Source, "\r\n", "\n")); source != "" && !c.HasTag(InjectedParameters) {
+		source := strings.TrimSpace(strings.ReplaceAll(c.Source, "\r\n", "\n"))
+		if source != "" && !c.HasTag(InjectedParameters) {
 			_, _ = fmt.Fprintf(hash, "%s %d\n%s\n", c.Type, len(source), source) // A hash takes every write.
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -44,5 +45,30 @@ func TestEachEditorsFileHasTheSameCells(t *testing.T) {
 				t.Errorf("%s, 4.%d was saved as\n%s", name, minor, mustJSON(t, nb))
 			}
 		}
+	}
+}
+
+func TestPythonsLabelAloneRefusesNothing(t *testing.T) {
+	const label = `"kernelspec": {"name": "python3", "display_name": "Python 3"}, "language_info": {"name": "python"}`
+	const marked = `{"cell_type": "code", "source": "1", "metadata": {"vscode": {"languageId": "go"}}}`
+	for cells, isGo := range map[string]bool{
+		`{"cell_type": "markdown", "source": "a"}, {"cell_type": "code", "source": []}`: true,
+		marked: true,
+		marked + `, {"cell_type": "code", "source": "import os"}`: false,
+	} {
+		file := `{"nbformat": 4, "metadata": {` + label + `}, "cells": [` + cells + `]}`
+		nb, err := Parse("a.ipynb", []byte(file))
+		if (err == nil) != isGo {
+			t.Fatalf("%s: %v", cells, err)
+		}
+		if !isGo {
+			continue
+		}
+		if !throughScript(t, nb) || !strings.Contains(mustJSON(t, nb), "python3") {
+			t.Errorf("%s was saved as\n%s", cells, mustJSON(t, nb))
+		}
+		edited := mustParse(t, "a.ipynb", spell(nb.Joined()))
+		edited.Cells = append(edited.Cells, &Cell{Type: Code, Source: "2"})
+		mustParse(t, "a.ipynb", mustJSON(t, edited))
 	}
 }

@@ -32,7 +32,8 @@ func fromJSON(top object) (*Notebook, error) {
 	case version == 0:
 		return nil, errors.New(`not a notebook: it has no number "nbformat"`)
 	case version != 4:
-		return nil, fmt.Errorf("the notebook format is version %d, and only version 4 is supported; convert it with: jupyter nbconvert --to notebook", version)
+		return nil, fmt.Errorf("the notebook format is version %d, and only version 4 is supported; "+
+			"convert it with: jupyter nbconvert --to notebook", version)
 	case !hasCells:
 		return nil, errors.New(`not a notebook: it has no list "cells"`)
 	}
@@ -61,7 +62,8 @@ func fromJSON(top object) (*Notebook, error) {
 func (c *Cell) known() bool { return c.Type == Code || c.Type == Markdown || c.Type == Raw }
 
 func parseOutput(f object) *Output {
-	o := &Output{Type: f.text("output_type"), Name: f.text("name"), Text: f.text("text"), Data: bundleOf(f.object("data")), fields: f}
+	o := &Output{Type: f.text("output_type"), Name: f.text("name"), Text: f.text("text"), fields: f}
+	o.Data = bundleOf(f.object("data"))
 	if o.Type == Error {
 		o.Name, o.Text, o.Traceback = f.text("ename"), f.text("evalue"), f.strings("traceback")
 	}
@@ -73,13 +75,25 @@ func parseOutput(f object) *Output {
 func (nb *Notebook) JSON() ([]byte, error) {
 	out := bytes.NewBuffer(make([]byte, 0, nb.room()))
 	// The encoder ends a value with a newline, as Jupyter does.
-	encoder := jsontext.NewEncoder(out, jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	encoder := jsontext.NewEncoder(out, jsontext.WithIndent(" "),
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	err := json.MarshalEncode(encoder, nb.stored(asLines), json.Deterministic(true))
 	return out.Bytes(), err
 }
 
-// Joined returns what [Notebook.JSON] encodes, in the form of Jupyter's contents API: each text is one string, not a list of lines.
-func (nb *Notebook) Joined() map[string]any { return nb.stored(asString) }
+// Joined returns the notebook for an editor, in the form of Jupyter's contents API: each text is one string,
+// not a list of lines. It is labelled as Go, so that it can still be opened after a cell of Go has been added.
+func (nb *Notebook) Joined() map[string]any {
+	labelled := *nb
+	if _, _, isGo := nb.kernelLabel(); !isGo {
+		metadata := nb.fields.object("metadata").clone()
+		delete(metadata, "kernelspec")
+		delete(metadata, "language_info")
+		labelled.fields = nb.fields.clone()
+		labelled.fields["metadata"] = map[string]any(metadata)
+	}
+	return labelled.stored(asString)
+}
 
 // room guesses generously at the size of the file, which spares copying a large one again and again as it grows.
 func (nb *Notebook) room() (size int) {
@@ -105,14 +119,17 @@ func (nb *Notebook) stored(form textForm) object {
 	if metadata["language_info"] == nil {
 		// Go's version is left out, so that the file is the same wherever it is made.
 		info := kernel.LanguageInfo()
-		metadata["language_info"] = object{"name": info.Name, "file_extension": info.FileExtension, "mimetype": info.MIMEType}
+		metadata["language_info"] = object{
+			"name": info.Name, "file_extension": info.FileExtension, "mimetype": info.MIMEType,
+		}
 	}
 	cells := []object{}
 	for _, c := range nb.Cells {
 		cells = append(cells, c.store(form))
 	}
 	minor := top.int("nbformat_minor")
-	if nb.Script || minor >= minorWithIDs || slices.ContainsFunc(cells, func(c object) bool { return c["id"] != nil }) {
+	hasIDs := slices.ContainsFunc(cells, func(c object) bool { return c["id"] != nil })
+	if nb.Script || minor >= minorWithIDs || hasIDs {
 		minor = max(minor, minorWithIDs)
 		nb.assignIDs(cells)
 	}

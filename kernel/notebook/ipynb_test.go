@@ -84,6 +84,7 @@ func TestIDs(t *testing.T) {
 }
 
 func TestBadFiles(t *testing.T) {
+	const python = `{"cell_type":"code","source":"print(1)"}`
 	for _, tt := range []struct{ name, text, want string }{
 		{"a.ipynb", " \n", "the file is empty"},
 		{"a.ipynb", "{\n\"cells\": [\n", "cut short: it ends at line 3"},
@@ -96,9 +97,9 @@ func TestBadFiles(t *testing.T) {
 		{"a.ipynb", `{"nbformat":4,"cells":[7]}`, `cell 1 has no "cell_type"`},
 		{"a.ipynb", `{"nbformat":4,"cells":[{"cell_type":"Code","source":""}]}`, `unknown type "Code"`},
 		{"a.ipynb", `{"nbformat":4,"cells":[{"cell_type":"code","source":[1]}]}`, `cell 1 has no "source"`},
-		{"a.ipynb", `{"nbformat":4,"cells":[],"metadata":{"kernelspec":{"name":"python3"}}}`, `kernel "python3"`},
-		{"a.ipynb", `{"nbformat":4,"cells":[],"metadata":{"language_info":{"name":"julia"}}}`, `(julia)`},
-		{"a.gnb", "// ---\n// jupyter:\n//   kernelspec: {name: ir, language: R}\n// ---\n", `kernel "ir"`},
+		{"a.ipynb", `{"nbformat":4,"cells":[` + python + `],"metadata":{"kernelspec":{"name":"python3"}}}`, `kernel "python3"`},
+		{"a.ipynb", `{"nbformat":4,"cells":[` + python + `],"metadata":{"language_info":{"name":"julia"}}}`, `(julia)`},
+		{"a.gnb", "// ---\n// jupyter:\n//   kernelspec: {name: ir, language: R}\n// ---\n1", `kernel "ir"`},
 		{"a.gnb", "// ---\n// jupyter:\n//   a: b: c\n// ---\n", "header is not valid: yaml: line 3"},
 		{"a.gnb", "1\n// %% tags=[one]\n", "line 2: tags must be a JSON list"},
 		{"a.gnb", "1\n\"caf\xe9\"", "line 2 is not UTF-8"},

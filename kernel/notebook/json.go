@@ -28,6 +28,20 @@ func (o object) list(key string) []any {
 	return l
 }
 
+// listOf returns the items of any JSON list, and false for another value.
+func listOf(v any) ([]any, bool) {
+	lines, isLines := v.(lineList)
+	if !isLines {
+		items, ok := v.([]any)
+		return items, ok
+	}
+	var items []any
+	for _, line := range lines.strings() {
+		items = append(items, line)
+	}
+	return items, true
+}
+
 func (o object) int(key string) int {
 	number, _ := o[key].(jsontext.Value)
 	n, _ := strconv.Atoi(string(number))
@@ -44,10 +58,11 @@ func (o object) strings(key string) []string {
 	case []any:
 		list := make([]string, len(v))
 		for i, item := range v {
-			var ok bool
-			if list[i], ok = item.(string); !ok {
+			text, ok := item.(string)
+			if !ok {
 				return nil
 			}
+			list[i] = text
 		}
 		return list
 	}

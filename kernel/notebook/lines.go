@@ -66,7 +66,9 @@ func linesOf(text string) iter.Seq[string] {
 func splitLines(text string) []string {
 	lines, start := []string{}, 0
 	for i, r := range text {
-		if r >= ' ' && r < 0x85 || r != '\n' && !strings.ContainsRune(rareLineEnds, r) || strings.HasPrefix(text[i:], "\r\n") {
+		isOrdinary := ' ' <= r && r < 0x85
+		endsLine := !isOrdinary && (r == '\n' || strings.ContainsRune(rareLineEnds, r))
+		if !endsLine || strings.HasPrefix(text[i:], "\r\n") {
 			continue
 		}
 		end := i + len(string(r))

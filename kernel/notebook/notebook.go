@@ -26,7 +26,9 @@ type Notebook struct {
 	// Script says that the file is a script, not an .ipynb.
 	Script bool
 	Cells  []*Cell
-	fields object
+
+	fields          object
+	commentedMagics []int // the lines of a script that [Notebook.Warnings] is about
 }
 
 // The types of cells.
@@ -117,7 +119,8 @@ func accept(path string, nb *Notebook, err error) (*Notebook, error) {
 }
 
 func parse(ext string, data []byte) (*Notebook, error) {
-	if !slices.Contains([]string{".ipynb", ".gnb", ".go", ""}, ext) && !bytes.HasPrefix(data, []byte("#!")) {
+	isKnown := slices.Contains([]string{".ipynb", ".gnb", ".go", ""}, ext)
+	if !isKnown && !bytes.HasPrefix(data, []byte("#!")) {
 		return nil, errors.New("not a notebook or script: the name must end in .ipynb, .gnb or .go")
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
@@ -143,9 +146,12 @@ func checkText(data []byte) error {
 	}
 	number := 0
 	for line := range bytes.Lines(data) {
-		if number++; bytes.IndexByte(line, 0) >= 0 {
-			return fmt.Errorf("line %d holds a NUL byte: the file is damaged, or not saved with the encoding UTF-8", number)
-		} else if !utf8.Valid(line) {
+		number++
+		if bytes.IndexByte(line, 0) >= 0 {
+			const cause = "the file is damaged, or not saved with the encoding UTF-8"
+			return fmt.Errorf("line %d holds a NUL byte: %s", number, cause)
+		}
+		if !utf8.Valid(line) {
 			break
 		}
 	}
@@ -158,15 +164,33 @@ type KernelError struct {
 	Notebook *Notebook
 }
 
-func (nb *Notebook) checkLanguage() error {
+// kernelLabel returns the kernel and the language that the metadata names, and whether that is Go.
+func (nb *Notebook) kernelLabel() (name, language string, isGo bool) {
 	metadata := nb.fields.object("metadata")
 	spec := metadata.object("kernelspec")
-	name := spec.text("name")
-	language := cmp.Or(spec.text("language"), metadata.object("language_info").text("name"), name, "go")
+	name = spec.text("name")
 	// A kernelspec from Colab has no language.
-	if slices.Contains([]string{kernel.Name, "gonb", "gophernotes"}, name) || strings.EqualFold(language, "go") || strings.EqualFold(language, "golang") {
+	language = cmp.Or(spec.text("language"), metadata.object("language_info").text("name"), name, "go")
+	isGo = slices.Contains([]string{kernel.Name, "gonb", "gophernotes"}, name) || namesGo(language)
+	return cmp.Or(name, language), language, isGo
+}
+
+func namesGo(language string) bool {
+	return strings.EqualFold(language, "go") || strings.EqualFold(language, "golang")
+}
+
+// checkLanguage refuses a notebook with code in another language. The label alone does not show that:
+// editors label a new notebook as Python's, and VS Code then marks each cell that is Go.
+func (nb *Notebook) checkLanguage() error {
+	name, language, isGo := nb.kernelLabel()
+	isForeign := func(c *Cell) bool {
+		marked := c.fields.object("metadata").object("vscode").text("languageId")
+		return c.Type == Code && strings.TrimSpace(c.Source) != "" && !namesGo(marked)
+	}
+	if isGo || !slices.ContainsFunc(nb.Cells, isForeign) {
 		return nil
 	}
-	return KernelError{fmt.Errorf("this notebook is for the kernel %q (%s), not for Go; if its cells are Go, choose the kernel %q in Jupyter and save it again",
-		cmp.Or(name, language), language, kernel.DisplayName), nb}
+	err := fmt.Errorf("this notebook is for the kernel %q (%s), not for Go; "+
+		"if its cells are Go, choose the kernel %q in Jupyter and save it again", name, language, kernel.DisplayName)
+	return KernelError{err, nb}
 }

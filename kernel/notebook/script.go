@@ -1,17 +1,16 @@
 package notebook
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
 	"go/parser"
+	"go/scanner"
 	"go/token"
-	"maps"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"go.yaml.in/yaml/v3"
 )
 
 func lazyRegexp(expr string) func() *regexp.Regexp {
@@ -19,13 +18,17 @@ func lazyRegexp(expr string) func() *regexp.Regexp {
 }
 
 var (
-	markerRE         = lazyRegexp(`^[\s\pZ]*//[\s\pZ]*%%(%*(?:[\s\pZ].*)?)$`)
+	markerRE = lazyRegexp(`^[\s\pZ]*//[\s\pZ]*%%(%*(?:[\s\pZ].*)?)$`)
+	optionRE = lazyRegexp(`(?:^|\s)([a-zA-Z_][\w.-]*)\s*=\s*`)
+	// commentedMagicRE matches the lines from which jupytext takes one "//" when it reads them.
 	commentedMagicRE = lazyRegexp(`^(// ?)+(!\*?|%{1,3})[a-zA-Z]`)
-	optionRE         = lazyRegexp(`(?:^|\s)([a-zA-Z_][\w.-]*)\s*=\s*`)
+	// commandRE captures the program in a comment such as "// !ls -l", and matches "// %time" but not "// %d".
+	commandRE = lazyRegexp(`^// ?(?:!([a-zA-Z]\S*)|%%?[a-z]{3})`)
 	// escapedMarkerRE matches how jupytext saves a line of code that would read as a marker.
 	escapedMarkerRE = lazyRegexp(`^([\s\pZ]*(?://[\s\pZ]*)*)//\s*gonb:%%`)
-	// literalRE matches what hides code: magics, comments and literals. Magics keep go/scanner from the job.
-	literalRE = lazyRegexp(`(?m:^[!%]+[a-zA-Z].*)|//.*|/\*(?s:.*?)(?:\*/|$)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`?")
+	// literalRE matches what hides code: magics, comments and literals. go/scanner cannot find them among magics.
+	literalRE = lazyRegexp(`(?m:^[!%]+[a-zA-Z].*)|//.*|/\*(?s:.*?)(?:\*/|$)|` +
+		`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`?")
 )
 
 // parseScript reads jupytext's percent form. Lines end in \n.
@@ -51,7 +54,7 @@ func parseScript(text string) (*Notebook, error) {
 		}
 	}
 	markers = append(markers, len(lines))
-	if isGoFile(strings.Join(lines[:markers[0]], "\n")) {
+	if isGoFile(strings.Join(lines[:markers[0]], "\n"), text) {
 		nb.add(&Cell{Type: Code}, lines, start, len(lines))
 		return nb, nil
 	}
@@ -68,13 +71,11 @@ func parseScript(text string) (*Notebook, error) {
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", at+1, err)
 		}
-		// Only marked cells can be from jupytext. Before the first, "// !ok" is just a comment.
 		for j := at + 1; j < markers[i+1]; j++ {
-			if c.Type != Code || !quoted[j] && commentedMagicRE().MatchString(lines[j]) {
-				lines[j] = uncomment(lines[j])
-			}
-			if strings.Contains(lines[j], "gonb:") && (c.Type != Code || !quoted[j]) {
-				lines[j] = escapedMarkerRE().ReplaceAllString(lines[j], "$1%%")
+			if c.Type != Code {
+				lines[j] = unescapeMarker(uncomment(lines[j]))
+			} else if !quoted[j] {
+				lines[j] = nb.readCode(lines[j], j+1)
 			}
 		}
 		nb.add(c, lines, at+1, markers[i+1])
@@ -82,11 +83,69 @@ func parseScript(text string) (*Notebook, error) {
 	return nb, nil
 }
 
+// commentsMagics reports whether the header shows that jupytext wrote the script, and saved its magics as comments.
+func (nb *Notebook) commentsMagics() bool {
+	jupytext := nb.fields.object("metadata").object("jupytext")
+	form := jupytext.object("text_representation")
+	return form != nil && form.text("format_name") != "hydrogen" && jupytext["comment_magics"] != false
+}
+
+// readCode returns what a line of a marked code cell stands for. The line does not begin inside a literal.
+func (nb *Notebook) readCode(line string, number int) string {
+	isJupytexts := nb.commentsMagics()
+	switch {
+	case isJupytexts && commentedMagicRE().MatchString(line):
+		line = uncomment(line)
+	case looksLikeMagic(line):
+		nb.commentedMagics = append(nb.commentedMagics, number)
+	}
+	// A cell takes gonb's "//gonb:%%" as it is, so our own scripts escape only lines that would be markers.
+	if code := unescapeMarker(line); code != line && (isJupytexts || markerRE().MatchString(code)) {
+		return code
+	}
+	return line
+}
+
+// looksLikeMagic reports whether a line is a comment that would do something without its "//".
+// It tells "// !ls" from "// !ok means stop" by whether the shell would find the command.
+func looksLikeMagic(line string) bool {
+	match := commandRE().FindStringSubmatch(line)
+	if match == nil {
+		return false
+	}
+	command := match[1]
+	isShellSyntax := slices.Contains([]string{"cd", "for", "if", "while", "export"}, command) ||
+		strings.ContainsAny(command, "=/;")
+	if command == "" || isShellSyntax {
+		return true
+	}
+	_, err := exec.LookPath(command)
+	return err == nil
+}
+
+// Warnings points out the comments of a script that look like magics, since they do not run.
+func (nb *Notebook) Warnings() (warnings []string) {
+	for _, line := range nb.commentedMagics {
+		warnings = append(warnings, fmt.Sprintf("%s:%d: warning: this comment looks like a magic, and does not run. "+
+			`Remove the "//" to run it, or indent it to keep it a comment.`, nb.Path, line))
+	}
+	return warnings
+}
+
+func unescapeMarker(line string) string {
+	if !strings.Contains(line, "gonb:") {
+		return line
+	}
+	return escapedMarkerRE().ReplaceAllString(line, "$1%%")
+}
+
 // noteExecutable keeps the "#!" line in the metadata, where jupytext does.
 func (nb *Notebook) noteExecutable(program string) {
 	metadata := nb.fields.object("metadata").clone()
 	jupytext := metadata.object("jupytext").clone()
-	jupytext["executable"], metadata["jupytext"], nb.fields["metadata"] = program, map[string]any(jupytext), map[string]any(metadata)
+	jupytext["executable"] = program
+	metadata["jupytext"] = map[string]any(jupytext)
+	nb.fields["metadata"] = map[string]any(metadata)
 }
 
 // add appends c with lines[start:end], less the blank lines around them, as its source.
@@ -116,9 +175,16 @@ func quotedLines(text string, lines int) []bool {
 	return quoted
 }
 
-func isGoFile(text string) bool {
-	_, err := parser.ParseFile(token.NewFileSet(), "", text, parser.PackageClauseOnly)
-	return err == nil
+// isGoFile reports whether a script is an ordinary Go file, in which markers are only comments.
+// Such a file has a package clause in its head, before the first marker, and no statements at the top level.
+func isGoFile(head, whole string) bool {
+	_, err := parser.ParseFile(token.NewFileSet(), "", head, parser.PackageClauseOnly)
+	if err != nil || head == whole {
+		return err == nil
+	}
+	_, err = parser.ParseFile(token.NewFileSet(), "", whole, parser.SkipObjectResolution)
+	list, failed := errors.AsType[scanner.ErrorList](err)
+	return !failed || !strings.HasPrefix(list[0].Msg, "expected declaration")
 }
 
 func uncomment(line string) string {
@@ -128,51 +194,43 @@ func uncomment(line string) string {
 	return line
 }
 
-// readHeader takes the notebook's metadata from a YAML header at lines[start], and returns the line after it.
-func (nb *Notebook) readHeader(lines []string, start int) (int, error) {
-	isRule := func(line string) bool { return strings.TrimSpace(line) == "// ---" }
-	if start >= len(lines) || !isRule(lines[start]) {
-		return start, nil
-	}
-	body := lines[start+1:]
-	end := slices.IndexFunc(body, func(line string) bool { return isRule(line) || !strings.HasPrefix(line, "//") })
-	if end < 0 || !isRule(body[end]) {
-		return start, nil
-	}
-	// Blank lines in front make the line numbers of errors those of the file.
-	plain := make([]string, start+1)
-	for _, line := range body[:end] {
-		plain = append(plain, uncomment(line))
-	}
-	text := strings.Join(plain, "\n") + "\n"
-	var header map[string]any
-	if err := yaml.Unmarshal([]byte(text), &header); err != nil {
-		if !strings.Contains(text, "\njupyter:") {
-			return start, nil // A comment between two rules.
-		}
-		return 0, fmt.Errorf("the header is not valid: %w", err)
-	}
-	jupyter := asObject(header["jupyter"])
-	delete(header, "jupyter")
-	maps.Copy(header, jupyter)
-	if _, err := json.Marshal(header); err != nil {
-		return 0, fmt.Errorf("the header cannot be notebook metadata: %w", err)
-	}
-	nb.fields["metadata"] = header
-	return start + end + 2, nil
-}
-
 // parseMarker reads what follows "// %%": a title, a type in brackets, and key=JSON pairs or a JSON object.
 func parseMarker(options string) (*Cell, error) {
-	metadata := map[string]any{}
-	title, rest := options, ""
+	title, metadata, err := parseOptions(options)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cell{Type: Code, fields: object{"metadata": metadata}}
+	title = strings.Replace(title, "[md]", "[markdown]", 1)
+	for _, typ := range []string{Markdown, Raw} {
+		if before, after, found := strings.Cut(title, "["+typ+"]"); found {
+			c.Type, title = typ, before+after
+			break
+		}
+	}
+	if c.Type != Code && areAttachments(metadata["attachments"]) {
+		c.fields["attachments"] = metadata["attachments"]
+		delete(metadata, "attachments")
+	}
+	title = strings.TrimSpace(strings.TrimLeft(title, "%"))
+	if title != "" {
+		metadata["title"] = title
+	}
+	conform(metadata, cellSchema(c.Type))
+	return c, nil
+}
+
+// parseOptions divides a marker's options into the metadata and the rest.
+func parseOptions(options string) (title string, metadata map[string]any, err error) {
+	title, metadata = options, map[string]any{}
+	rest := ""
 	if at := optionRE().FindStringIndex(options); at != nil {
 		title, rest = options[:at[0]], options[at[0]:]
 	}
 	if at := strings.Index(title, `{"`); at >= 0 {
 		v, err := decode([]byte(options[at:]))
 		if err != nil {
-			return nil, fmt.Errorf("the cell's metadata is not a JSON object: %s", options[at:])
+			return "", nil, fmt.Errorf("the cell's metadata is not a JSON object: %s", options[at:])
 		}
 		metadata, title, rest = asObject(v), options[:at], ""
 	}
@@ -188,26 +246,10 @@ func parseMarker(options string) (*Cell, error) {
 		}
 		metadata[pair[1]], rest = value, rest[len(pair[0])+int(d.InputOffset()):]
 	}
-	_, isList := metadata["tags"].([]any)
-	if _, isLines := metadata["tags"].(lineList); !isList && !isLines && (metadata["tags"] != nil || strings.Contains(rest, "tags=")) {
-		return nil, fmt.Errorf(`tags must be a JSON list, as in tags=["one", "two"]: %s`, strings.TrimSpace(options))
+	hasTags := metadata["tags"] != nil || strings.Contains(rest, "tags=")
+	if _, isList := listOf(metadata["tags"]); hasTags && !isList {
+		return "", nil, fmt.Errorf(`tags must be a JSON list, as in tags=["one", "two"]: %s`,
+			strings.TrimSpace(options))
 	}
-	title += rest // Such as "try n=2^k".
-
-	c := &Cell{Type: Code, fields: object{"metadata": metadata}}
-	title = strings.Replace(title, "[md]", "[markdown]", 1)
-	for _, typ := range []string{Markdown, Raw} {
-		if before, after, found := strings.Cut(title, "["+typ+"]"); found {
-			c.Type, title = typ, before+after
-			break
-		}
-	}
-	if attachments := asObject(metadata["attachments"]); attachments != nil && c.Type != Code {
-		c.fields["attachments"] = map[string]any(attachments)
-		delete(metadata, "attachments")
-	}
-	if title = strings.TrimSpace(strings.TrimLeft(title, "%")); title != "" {
-		metadata["title"] = title
-	}
-	return c, nil
+	return title + rest, metadata, nil // The rest may be part of a title, as in "try n=2^k".
 }

@@ -33,6 +33,7 @@ type layout struct {
 	last     string            // the identity of the last cell
 	unmarked bool              // the first cell has no marker
 	crlf     bool
+	jupytext bool // the head says that magics are comments
 }
 
 func layOut(script []byte) layout {
@@ -41,7 +42,8 @@ func layOut(script []byte) layout {
 		return layout{}
 	}
 	script, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), script) // It has been parsed.
-	l := layout{cells: map[string]string{}, crlf: strings.Contains(string(script), "\r\n")}
+	l := layout{cells: map[string]string{}, jupytext: nb.commentsMagics()}
+	l.crlf = strings.Contains(string(script), "\r\n")
 	lines := strings.SplitAfter(unixLines(string(script)), "\n")
 	end := len(lines)
 	for i, c := range slices.Backward(nb.Cells) {
@@ -51,7 +53,10 @@ func layOut(script []byte) layout {
 		}
 		if start < 0 || !markerRE().MatchString(strings.TrimSuffix(lines[start], "\n")) {
 			start, l.unmarked = c.Line, true
-		} else if l.cells[c.identity()] = strings.Join(lines[start:end], ""); i == len(nb.Cells)-1 {
+		} else {
+			l.cells[c.identity()] = strings.Join(lines[start:end], "")
+		}
+		if i == len(nb.Cells)-1 {
 			l.last = c.identity()
 		}
 		end = start
@@ -66,7 +71,11 @@ func (nb *Notebook) script(old layout, unmarked bool) (string, error) {
 	b.WriteString(old.head)
 	spaced := true // whether the text so far ends as it should before a marker
 	for i, c := range nb.Cells {
-		for text := b.String(); text != "" && (!strings.HasSuffix(text, "\n") || !spaced && !strings.HasSuffix(text, "\n\n")); text = b.String() {
+		ending := "\n\n"
+		if spaced {
+			ending = "\n"
+		}
+		for b.Len() > 0 && !strings.HasSuffix(b.String(), ending) {
 			b.WriteString("\n")
 		}
 		text, unchanged := old.cells[c.identity()]
@@ -75,7 +84,7 @@ func (nb *Notebook) script(old layout, unmarked bool) (string, error) {
 		case i == 0 && unmarked:
 			text, spaced = c.trimmed()+"\n", false
 		case !unchanged:
-			text = c.marker() + "\n" + c.commented()
+			text = c.marker() + "\n" + c.commented(old.jupytext)
 		}
 		b.WriteString(text)
 	}
@@ -84,11 +93,19 @@ func (nb *Notebook) script(old layout, unmarked bool) (string, error) {
 		return "", err
 	}
 	for i, c := range nb.Cells {
-		if i >= len(again.Cells) || c.identity() != again.Cells[i].identity() {
-			return "", fmt.Errorf("a script cannot hold cell %d as it is: look for a raw string or comment that is not closed, or a line that starts with %%%%", i+1)
+		if i >= len(again.Cells) || !c.readsBackAs(again.Cells[i]) {
+			return "", fmt.Errorf("a script cannot hold cell %d as it is: "+
+				"look for a raw string or comment that is not closed, or a line that starts with %%%%", i+1)
 		}
 	}
 	return b.String(), nil
+}
+
+// readsBackAs reports whether other is c, apart from "//gonb:%%" becoming "%%", which means the same.
+func (c *Cell) readsBackAs(other *Cell) bool {
+	unescape := strings.NewReplacer("//gonb:%%", "%%", "// gonb:%%", "%%")
+	own, others := c.identity(), other.identity()
+	return own == others || unescape.Replace(own) == unescape.Replace(others)
 }
 
 func unixLines(text string) string {
@@ -109,11 +126,13 @@ func (c *Cell) identity() string { return c.marker() + "\n" + c.trimmed() }
 // marker is the inverse of [parseMarker].
 func (c *Cell) marker() string {
 	metadata := c.fields.object("metadata").clone()
+	conform(metadata, cellSchema(c.Type))
 	if attachments := c.fields.object("attachments"); len(attachments) > 0 && c.Type != Code {
 		metadata["attachments"] = attachments
 	}
 	words := []string{"// %%"}
-	if title := metadata.text("title"); title != "" && title == strings.TrimSpace(title) && !strings.ContainsAny(title, "\r\n=[{%") {
+	title := metadata.text("title")
+	if title != "" && title == strings.TrimSpace(title) && !strings.ContainsAny(title, "\r\n=[{%") {
 		words = append(words, title)
 		delete(metadata, "title")
 	}
@@ -123,7 +142,8 @@ func (c *Cell) marker() string {
 	for _, key := range slices.Sorted(maps.Keys(metadata)) {
 		if optionRE().FindString(key+"=") != key+"=" { // Such a key needs the form of an object.
 			all, _ := json.Marshal(metadata) // It came from JSON.
-			return strings.Join(slices.DeleteFunc(words, func(w string) bool { return strings.Contains(w, "=") }), " ") + " " + string(all)
+			words = slices.DeleteFunc(words, func(w string) bool { return strings.Contains(w, "=") })
+			return strings.Join(append(words, string(all)), " ")
 		}
 		value, _ := json.Marshal(metadata[key])
 		words = append(words, key+"="+string(value))
@@ -131,8 +151,8 @@ func (c *Cell) marker() string {
 	return strings.Join(words, " ")
 }
 
-// commented returns the lines that follow the cell's marker.
-func (c *Cell) commented() string {
+// commented returns the lines that follow the cell's marker. Magics become comments only in jupytext's scripts.
+func (c *Cell) commented(jupytext bool) string {
 	source := c.trimmed()
 	if source == "" {
 		return ""
@@ -145,8 +165,8 @@ func (c *Cell) commented() string {
 			lines[i] = "//"
 		case c.Type != Code && markerRE().MatchString("//"+line):
 			lines[i] = "// " + strings.Replace(line, "%%", "//gonb:%%", 1)
-		case c.Type != Code, !quoted[i] && commentedMagicRE().MatchString("// "+line): // Reading takes one "//" off.
-			lines[i] = "// " + line
+		case c.Type != Code, jupytext && !quoted[i] && commentedMagicRE().MatchString("// "+line):
+			lines[i] = "// " + line // Reading takes one "//" off.
 		case !quoted[i] && markerRE().MatchString(line):
 			lines[i] = strings.Replace(line, "%%", "// gonb:%%", 1)
 		}

@@ -16,7 +16,7 @@ const writtenScript = `#!/usr/bin/env gophernb
 //
 // Text.
 // %% Setup tags=["parameters"] seed=12345678901234567890
-// %time n := 3
+%time n := 3
 
 
 // %%
@@ -33,14 +33,17 @@ func TestScriptText(t *testing.T) {
 		"unchanged": {writtenScript, func(*Notebook) {}, writtenScript},
 		"CRLF":      {"a\r\n\r\n// %%\r\nb\r\n", func(nb *Notebook) { nb.Cells[1].Source = "c\nd" }, "a\r\n\r\n// %%\r\nc\r\nd\r\n"},
 		"one cell edited": {writtenScript, func(nb *Notebook) { nb.Cells[1].Source = "n := 4\n" }, strings.Replace(writtenScript,
-			"tags=[\"parameters\"] seed=12345678901234567890\n// %time n := 3\n\n", "seed=12345678901234567890 tags=[\"parameters\"]\nn := 4\n", 1)},
+			"tags=[\"parameters\"] seed=12345678901234567890\n%time n := 3\n\n", "seed=12345678901234567890 tags=[\"parameters\"]\nn := 4\n", 1)},
 		"moved":            {"// %%\na\n\n// %%\nb", func(nb *Notebook) { slices.Reverse(nb.Cells) }, "// %%\nb\n\n// %%\na\n\n"},
 		"no markers":       {"#!/bin/gophernb\na\n", func(nb *Notebook) { nb.Cells[0].Source = "b" }, "#!/bin/gophernb\nb\n"},
 		"text comes first": {"a\n", func(nb *Notebook) { nb.Cells[0].Type = Markdown }, "// %% [markdown]\n// a\n"},
-		"a program grows":  {"package main\n", func(nb *Notebook) { nb.Cells = append(nb.Cells, code("a")) }, "// %%\npackage main\n\n// %%\na\n"},
+		"a program grows":  {"package main\n", func(nb *Notebook) { nb.Cells = append(nb.Cells, code("var a int")) }, "// %%\npackage main\n\n// %%\nvar a int\n"},
 		"odd key":          {`// %% T {"a":1,"b c":2}` + "\na\n", func(nb *Notebook) { nb.Cells[0].Source = "b" }, `// %% T {"a":1,"b c":2}` + "\nb\n"},
+		"jupytext's magics": {jupytextHeader, func(nb *Notebook) { nb.Cells = []*Cell{code("//gonb:%%\n!ls\n// !ok")} },
+			jupytextHeader + "// %%\n//gonb:%%\n// !ls\n// // !ok\n"},
+		"gonb's escape": {"", func(nb *Notebook) { nb.Cells = []*Cell{code("//gonb:%%\na")} }, "// %%\n//gonb:%%\na\n"},
 		"look-alikes": {"", func(nb *Notebook) { nb.Cells = []*Cell{code("// !ok\n// %% x\ns := `\n// %%\n`"), code("")} },
-			"// %%\n// // !ok\n// // gonb:%% x\ns := `\n// %%\n`\n\n// %%\n"},
+			"// %%\n// !ok\n// // gonb:%% x\ns := `\n// %%\n`\n\n// %%\n"},
 	} {
 		nb, err := Parse("a.gnb", []byte(test.before))
 		if err != nil {

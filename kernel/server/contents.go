@@ -198,6 +198,9 @@ func (f *folder) rename(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	to, err := fileName(body.Path)
+	if err == nil {
+		err = f.checkLinks(to)
+	}
 	if err != nil {
 		return err
 	}

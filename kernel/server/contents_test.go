@@ -126,31 +126,50 @@ func TestFilesAndFolders(t *testing.T) {
 	}
 }
 
-func TestNothingLeadsOutOfTheFolder(t *testing.T) {
+// tryEveryRoute checks that no request can read, write, list, rename, copy or delete the named file.
+func (s *site) tryEveryRoute(name string) {
+	s.t.Helper()
+	escaped := strings.NewReplacer("/", "%2F", "\x00", "%00").Replace(name)
+	quoted, _ := json.Marshal(name)
+	contents := " /api/contents/" + escaped
+	for _, try := range [][2]string{
+		{"GET" + contents}, {"GET /files/" + escaped}, {"DELETE" + contents}, {"POST" + contents},
+		{"PUT" + contents, textFile("changed")}, {"PUT" + contents, `{"type": "directory"}`},
+		{"PATCH" + contents, `{"path": "taken"}`},
+		{"PATCH /api/contents/inner/own", `{"path": ` + string(quoted) + `}`},
+		{"POST /api/contents", `{"copy_from": ` + string(quoted) + `}`},
+	} {
+		if a := s.send(try[0]+"?token="+testToken, try[1]); a.status/100 == 2 || strings.Contains(a.body, "private") {
+			s.t.Errorf("%q: %v", try, a)
+		}
+	}
+	s.expect(404, "GET /files/"+escaped, "")
+}
+
+func TestNothingLeadsOutOfTheFolderOrToAHiddenFile(t *testing.T) {
 	s := startSite(t)
 	s.write("../outside/key", "private")
 	s.write(".hidden/key", "private")
 	s.write("inner/own", "public")
 	outside := filepath.Join(s.Dir(), "..", "outside")
-	for name, target := range map[string]string{"file": "../outside/key", "dir": outside, "dangling": "../outside/new", "loop": "loop", "fine": "inner/own"} {
+	for name, target := range map[string]string{
+		"file": "../outside/key", "dir": outside, "dangling": "../outside/new", "loop": "loop", "fine": "inner/own",
+		"key": ".hidden/key", "chain": "key", "inner/up": "../.hidden", "unborn": ".hidden/new", "inner/top": "..",
+		"roundabout": "inner/top/inner/../.hidden/key",
+	} {
 		if err := os.Symlink(target, filepath.Join(s.Dir(), name)); err != nil {
 			t.Skip(err)
 		}
 	}
-	for _, name := range []string{"../outside/key", "inner/../../outside/key", "file", "dir", "dir/key", "dir/new/deep", "dangling", "loop", ".hidden/key", "a\x00b"} {
-		escaped := strings.NewReplacer("/", "%2F", "\x00", "%00").Replace(name)
-		quoted, _ := json.Marshal(name)
-		for _, try := range [][2]string{
-			{"GET /api/contents/" + escaped}, {"GET /files/" + escaped}, {"DELETE /api/contents/" + escaped}, {"POST /api/contents/" + escaped},
-			{"PUT /api/contents/" + escaped, textFile("changed")}, {"PUT /api/contents/" + escaped, `{"type": "directory"}`},
-			{"PATCH /api/contents/" + escaped, `{"path": "taken"}`}, {"PATCH /api/contents/inner/own", `{"path": ` + string(quoted) + `}`},
-			{"POST /api/contents", `{"copy_from": ` + string(quoted) + `}`},
-		} {
-			if a := s.send(try[0]+"?token="+testToken, try[1]); a.status/100 == 2 || strings.Contains(a.body, "private") {
-				t.Errorf("%q: %v", try, a)
-			}
-		}
-		s.expect(404, "GET /files/"+escaped, "")
+	for _, name := range []string{
+		"../outside/key", "inner/../../outside/key", "file", "dir", "dir/key", "dir/new/deep", "dangling", "loop",
+		".hidden/key", "a\x00b", "key", "chain", "inner/up", "inner/up/key", "inner/up/new", "inner/up/new/deep",
+		"unborn", "inner/top/key", "roundabout",
+	} {
+		s.tryEveryRoute(name)
+	}
+	if left, _ := os.ReadDir(filepath.Join(s.Dir(), ".hidden")); len(left) != 1 || s.read(".hidden/key") != "private" {
+		t.Errorf("the hidden folder now has %v", left)
 	}
 	s.expect(404, "POST /api/contents", `{"ext": "/../../outside/new"}`)
 	if left, _ := os.ReadDir(outside); len(left) != 1 || s.read("../outside/key") != "private" {

@@ -53,8 +53,36 @@ func fileName(apiPath string) (string, error) {
 	return name, nil
 }
 
+// maxLinks is how many symbolic links a path may pass through. Only a cycle needs more.
+const maxLinks = 40
+
+// checkLinks refuses a name that reaches a hidden file or folder through symbolic links, whether or not that exists.
+// Links that lead out of the folder, or in a cycle, are left for f.root to refuse.
+func (f *folder) checkLinks(name string) error {
+	reached, rest := ".", strings.Split(name, "/")
+	for links := 0; len(rest) > 0 && links < maxLinks; {
+		step := rest[0]
+		rest = rest[1:]
+		if strings.HasPrefix(step, ".") && step != "." && step != ".." {
+			return refuse(http.StatusNotFound, "%s leads to a hidden file or folder through a link", name)
+		}
+		next := path.Join(reached, step)
+		target, err := f.root.Readlink(next)
+		if err != nil {
+			reached = next
+			continue
+		}
+		rest = append(strings.Split(filepath.ToSlash(target), "/"), rest...)
+		links++
+	}
+	return nil
+}
+
 // stat describes a regular file or a folder, and refuses all else. It returns nil if nothing has the name.
 func (f *folder) stat(name string) (fs.FileInfo, error) {
+	if err := f.checkLinks(name); err != nil {
+		return nil, err
+	}
 	info, err := f.root.Stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

@@ -71,6 +71,7 @@ func runLab(args []string) error {
 	}
 	m, err := lab.Load(path)
 	if err == nil {
+		fmt.Fprint(os.Stderr, m.Warnings())
 		err = errors.Join(m.CheckOutput(o.output), m.CheckOutput(o.gradescope))
 	}
 	if err == nil {

@@ -58,6 +58,10 @@ func (m *Master) Steps() int { return m.rules.Steps }
 
 // Assign returns the hand-out, if that compiles, and all tests do with it.
 func (m *Master) Assign(ctx context.Context) (*notebook.Notebook, error) {
+	handout, err := Handout(m.notebook)
+	if err != nil {
+		return nil, err
+	}
 	p := process{rules: m.rules}
 	p.rules.CompileOnly = true
 	defer p.stop()
@@ -82,5 +86,5 @@ func (m *Master) Assign(ctx context.Context) (*notebook.Notebook, error) {
 			return nil, err
 		}
 	}
-	return bind(m.notebook.Path, handoutOf(m.pages))
+	return handout, nil
 }

@@ -79,6 +79,9 @@ func Handout(master *notebook.Notebook) (*notebook.Notebook, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkMarkers(pages); err != nil {
+		return nil, fmt.Errorf("%s: %w", master.Path, err)
+	}
 	return bind(master.Path, handoutOf(pages))
 }
 

@@ -76,14 +76,19 @@ func read(path string, isHandout bool) (*Master, error) {
 	if isHandout && !markStubs(m.pages) {
 		return nil, fmt.Errorf("%s has no %s: the first file must be the hand-out as you got it", path, codeStub)
 	}
-	if m.rules, err = readRules(m.pages); err == nil {
+	m.rules, err = readRules(m.pages)
+	if err == nil {
 		err = m.analyse()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		// A misspelt marker is the likely cause. Alone, it does not keep a master from grading.
+		return nil, fmt.Errorf("%s: %w", path, errors.Join(checkMarkers(m.pages), err))
 	}
 	return m, nil
 }
+
+// Warnings is [notebook.Notebook.Warnings] for the master's file.
+func (m *Master) Warnings() string { return m.notebook.Warnings() }
 
 // Points returns what the lab is worth.
 func (m *Master) Points() float64 {

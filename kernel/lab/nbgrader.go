@@ -33,6 +33,9 @@ var nbgraderConfig []byte
 // WriteCourse adds the master to nbgrader's course in dir, as source/NAME/NAME.ipynb with the metadata that nbgrader reads.
 // It returns what is still to be added to the course's nbgrader_config.py, which it writes only if there is none.
 func (m *Master) WriteCourse(dir string) (missing string, err error) {
+	if err := checkMarkers(m.pages); err != nil {
+		return "", fmt.Errorf("%s: %w", m.notebook.Path, err)
+	}
 	nb, err := bind(m.notebook.Path, m.nbgraderPages())
 	if err != nil {
 		return "", err

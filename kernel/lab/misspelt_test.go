@@ -1,0 +1,64 @@
+package lab
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/gophernb/gophernb/kernel/notebook"
+)
+
+// handoutWith makes the hand-out of a cell that has a line before and a line after its secret.
+func handoutWith(cellType, pair string) error {
+	before, after, _ := strings.Cut(pair, "|")
+	source := "x := 1\n" + before + "\nx = 2\n" + after
+	_, err := Handout(&notebook.Notebook{Cells: []*notebook.Cell{{Type: cellType, Source: source}}})
+	return err
+}
+
+func TestUnknownMarkersAreRefused(t *testing.T) {
+	for _, pair := range []string{
+		"// BEGIN ANSWER|// END ANSWER", "// begin answer|// end answer", "// BEGIN SOLUTON|// END SOLUTON",
+		"// BEGN SOLUTION|// EDN SOLUTION", "// Solution start|// Solution end", "// START SOLUTION|// STOP SOLUTION",
+		"// BEGIN HIDEN TESTS|// END HIDEN TESTS", "/* begin private tests */|", "//BeginAnswer|//EndAnswer",
+		"### START CODE HERE ###|### END CODE HERE ###", "// BEGIN REMOVE|", "// BEGIN|// END", "y := 2 // SOLUTION|",
+		"// begin solution of part a|// end solution of part a", "// BEGIN helper|// END helper", "// </solution>|",
+		"// BEGIN_ANSWER|// END_ANSWER", "<!-- BEGIN ANSWER --> // BEGIN ANSWER|",
+	} {
+		if err := handoutWith(notebook.Code, pair); err == nil || !strings.Contains(err.Error(), "cell 1: line 2: ") {
+			t.Errorf("%s: got %v", pair, err)
+		}
+	}
+	for _, pair := range []string{"=== BEGIN ANSWER ===|=== END ANSWER ===", "<!-- begin marking scheme -->|"} {
+		if err := handoutWith(notebook.Markdown, pair); err == nil {
+			t.Errorf("%s was let through", pair)
+		}
+	}
+}
+
+func TestProseIsNoMarker(t *testing.T) {
+	for _, pair := range []string{
+		"// begin critical section|// end critical section", "// Begin the election.|// End of the round.",
+		"// Start with the solution of lab 1.|// The answer is at the end", "// START HERE|// END OF FILE",
+		"// Begin your answer here.|// YOUR SOLUTION HERE", "// and answer|// send answer", "// ANSWER:|",
+		"// BEGIN by sending your id to the next node.|// end", "begin, end := answer, solution|",
+		"// BEGIN SOLUTION\n// BEGIN FAST PATH|// END FAST PATH\n// END SOLUTION", "// state answer|// smart solution",
+	} {
+		if err := handoutWith(notebook.Code, pair); err != nil {
+			t.Errorf("%s: %v", pair, err)
+		}
+	}
+	for _, pair := range []string{"## Solution|YOUR ANSWER HERE", "-----BEGIN PUBLIC KEY-----|-----END PUBLIC KEY-----"} {
+		if err := handoutWith(notebook.Markdown, pair); err != nil {
+			t.Errorf("%s: %v", pair, err)
+		}
+	}
+}
+
+func TestAMasterWithAnUnknownMarkerStillGrades(t *testing.T) {
+	m := must(load(t, small(t, "\tsum := 0\n", "// BEGIN ANSWER\nsum := 0\n// END ANSWER\n")))
+	_, assigned := m.Assign(t.Context())
+	_, written := m.WriteCourse(t.TempDir())
+	if graded := m.Verify(t.Context()); graded != nil || assigned == nil || written == nil {
+		t.Errorf("grading gave %v, assigning %v, and writing a course %v", graded, assigned, written)
+	}
+}

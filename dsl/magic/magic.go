@@ -78,8 +78,9 @@ func (p Part) Code() string {
 }
 
 // Split divides a cell. The texts of the parts add up to the cell, but for a bare "%%" or "%main", with which gonb
-// starts a cell's statements: that becomes spaces.
+// starts a cell's statements: that becomes spaces, as does what [fromGonb] removes.
 func (set Set) Split(text string) (parts []Part) {
+	text = fromGonb(text)
 	src := []byte(text)
 	start, line := 0, 0
 	add := func(p Part, end int) {

@@ -123,13 +123,14 @@ func looksLikeMagic(line string) bool {
 	return err == nil
 }
 
-// Warnings points out the comments of a script that look like magics, since they do not run.
-func (nb *Notebook) Warnings() (warnings []string) {
+// Warnings returns a line for each comment of a script that looks like a magic, since that does not run.
+func (nb *Notebook) Warnings() string {
+	var text strings.Builder
 	for _, line := range nb.commentedMagics {
-		warnings = append(warnings, fmt.Sprintf("%s:%d: warning: this comment looks like a magic, and does not run. "+
-			`Remove the "//" to run it, or indent it to keep it a comment.`, nb.Path, line))
+		fmt.Fprintf(&text, "%s:%d: warning: this comment looks like a magic, and does not run. "+
+			"Remove the \"//\" to run it, or indent it to keep it a comment.\n", nb.Path, line)
 	}
-	return warnings
+	return text.String()
 }
 
 func unescapeMarker(line string) string {

@@ -34,7 +34,7 @@ func TestOnlyJupytextsCommentsRun(t *testing.T) {
 // The first release saved magics as comments, with no header. Both upgrade steps bring them back.
 func TestCommentedMagicsCanBeUpgraded(t *testing.T) {
 	const stored = "// %%\n// %time n := 3\n// %d is a verb\n\n// %%\n// !go version\n"
-	warnings := mustParse(t, "a.gnb", stored).Warnings()
+	warnings := slices.Collect(strings.Lines(mustParse(t, "a.gnb", stored).Warnings()))
 	if len(warnings) != 2 || !strings.HasPrefix(warnings[0], "a.gnb:2: ") || !strings.HasPrefix(warnings[1], "a.gnb:6: ") {
 		t.Errorf("got %q", warnings)
 	}

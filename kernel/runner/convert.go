@@ -56,6 +56,7 @@ func convertCells(in string, data []byte, out string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	fmt.Fprint(os.Stderr, nb.Warnings())
 	if format(out) != ".ipynb" {
 		if data, err = nb.AsScript(); err != nil {
 			err = fmt.Errorf("%s: %w", in, err)

@@ -72,6 +72,9 @@ func Run(path string, opts Options) error {
 	}
 	before, _ := os.Stat(path) // Read reports the error.
 	nb, err := notebook.Read(path)
+	if err == nil && opts.Part == "" {
+		fmt.Fprint(os.Stderr, nb.Warnings())
+	}
 	switch {
 	case err != nil:
 		return err

@@ -23,7 +23,7 @@ import (
 // Rules govern a [Session], which runs a submission's cells and then the trusted cells that test them.
 type Rules struct {
 	// Allowed and Forbidden hold patterns for path.Match, such as "sort.*", which are matched against PACKAGE.NAME.
-	// An untrusted cell may use a name of a package only if it matches one of the first and none of the second.
+	// An untrusted cell may use the harmless names and the allowed ones, except those that are forbidden.
 	Allowed, Forbidden []string
 	// Open also allows all that is not gophernb's own, and leaves the process its files, network and environment.
 	Open bool
@@ -51,22 +51,24 @@ const OutOfSteps = "OutOfSteps"
 // A cell's goroutines end with it.
 type Session struct {
 	*dsl.Session
-	rules  Rules
-	random seededSource
-	order  interp.Order
-	turns  rt.Turns
-	steps  atomic.Int64
-	sealed bool // a trusted cell has come
+	rules        Rules
+	replacements map[string]any
+	random       seededSource
+	order        interp.Order
+	turns        rt.Turns
+	steps        atomic.Int64
+	sealed       bool // a trusted cell has come
 }
 
-// New starts a session, which must be the only one of its process. The process must have one core and nil standard files.
+// New starts a session, which must be the only one of its process.
+// The caller must leave the process one core and nil standard files.
 func New(rules Rules, options dsl.Options) (*Session, error) {
 	s := &Session{rules: rules}
-	replacements := silentPrints()
-	maps.Copy(replacements, s.repeatable())
+	s.replacements = silentPrints()
+	maps.Copy(s.replacements, s.repeatable())
 	options.Restrictions = &dsl.Restrictions{
 		Engine:       &interp.Engine{Step: s.step, Order: &s.order, Warm: interp.Warm},
-		Replacements: replacements,
+		Replacements: s.replacements,
 		Admit:        s.admit,
 	}
 	var err error
@@ -122,7 +124,7 @@ func (s *Session) admit(files *cell.Files, u *check.Unit) []cell.Error {
 	if s.sealed {
 		return nil
 	}
-	return s.rules.violations(files, u)
+	return s.violations(files, u)
 }
 
 func usageError(message string) *dsl.Error {

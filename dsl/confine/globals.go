@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -12,22 +11,14 @@ import (
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/effects"
 	"github.com/gophernb/gophernb/dsl/typekey"
-)
-
-var (
-	// readsOnly matches the functions that neither change nor keep their arguments, and whose results share nothing with them.
-	readsOnly = regexp.MustCompile(`^(fmt\.(F?[pP]rint|Sprint)|log\.Print|strings\.Join$|reflect\.DeepEqual$|(slices|maps)\.(Contains|Index|Equal|Compare|BinarySearch|IsSorted)$)`)
-	// copies matches those that do the same if the elements hold no references.
-	copies = regexp.MustCompile(`^(slices|maps)\.(Clone|Concat|Repeat|Min|Max|Keys|Values|All|Backward|(Contains|Index|Min|Max)Func)$`)
-	// makesConstant matches those whose result never changes.
-	makesConstant = regexp.MustCompile(`^(errors\.New|regexp\.MustCompile|strings\.NewReplacer)$`)
 )
 
 // globals finds the variables at the top level through which functions could talk to each other.
 //
-// The cell's own statements run before any test, and may do as they like. Functions may only read, and hand a slice or a map
-// only to a variable or a parameter that keeps the same rule.
+// The cell's own statements run before any test, and may do as they like. Functions may only read such a variable.
+// They may hand a slice or a map only to a variable or a parameter that keeps the same rule.
 type globals struct {
 	*types.Info
 	uses      map[types.Object][]inspector.Cursor // in functions
@@ -38,28 +29,15 @@ type globals struct {
 
 // changingGlobals returns, for each such variable, a place where it may change.
 func changingGlobals(u *check.Unit) (places []*ast.Ident) {
-	g := globals{u.Info, map[types.Object][]inspector.Cursor{}, map[types.Object]bool{}, map[types.Object]bool{}, map[types.Object]ast.Node{}}
-	var declared []*ast.Ident
-	isSet := map[types.Object]bool{}
-	for c := range inspector.New(u.Files).Root().Preorder((*ast.Ident)(nil)) {
-		id := c.Node().(*ast.Ident)
-		v, isVariable := u.Info.ObjectOf(id).(*types.Var)
-		switch global := u.Pkg.Scope().Lookup(id.Name); {
-		case !isVariable || v.IsField():
-		case u.Info.Defs[id] == nil && inFunction(c):
-			g.uses[v] = append(g.uses[v], c)
-		case u.Info.Defs[id] == nil:
-			isSet[v] = isSet[v] || !isCopy(c) && isTarget(c)
-		case global != nil && id.Pos().IsValid() && isTopLevel(c):
-			g.constants[global] = g.isConstant(initialValue(c)) && !slices.ContainsFunc(declared, func(d *ast.Ident) bool { return d.Name == id.Name })
-			declared = append(declared, id)
-		case v.Kind() == types.ParamVar || v.Kind() == types.RecvVar:
-			g.params[v] = true
-		}
+	g := globals{
+		Info:      u.Info,
+		uses:      map[types.Object][]inspector.Cursor{},
+		params:    map[types.Object]bool{},
+		constants: map[types.Object]bool{},
+		changes:   map[types.Object]ast.Node{},
 	}
-	for _, id := range declared {
+	for _, id := range g.collect(u) {
 		v := u.Pkg.Scope().Lookup(id.Name)
-		g.constants[v] = g.constants[v] && !isSet[v]
 		if !g.constants[v] && !isData(v.Type(), true, nil) {
 			places = append(places, id)
 		} else if place := g.change(v); place != nil {
@@ -67,6 +45,41 @@ func changingGlobals(u *check.Unit) (places []*ast.Ident) {
 		}
 	}
 	return places
+}
+
+// collect fills in the uses, the parameters and the constants, and returns the declarations of the global variables.
+func (g *globals) collect(u *check.Unit) (declared []*ast.Ident) {
+	var assigned []types.Object // by the cell's own statements
+	for c := range inspector.New(u.Files).Root().Preorder((*ast.Ident)(nil)) {
+		id := c.Node().(*ast.Ident)
+		v, isVariable := u.Info.ObjectOf(id).(*types.Var)
+		global := u.Pkg.Scope().Lookup(id.Name)
+		isUse := u.Info.Defs[id] == nil
+		switch {
+		case !isVariable || v.IsField():
+		case isUse && inFunction(c):
+			g.uses[v] = append(g.uses[v], c)
+		case isUse:
+			if !isCopy(c) && isTarget(c) {
+				assigned = append(assigned, v)
+			}
+		case global != nil && id.Pos().IsValid() && isTopLevel(c):
+			_, isRedeclared := g.constants[global]
+			g.constants[global] = !isRedeclared && g.isConstant(initialValue(c))
+			declared = append(declared, id)
+		case v.Kind() == types.ParamVar || v.Kind() == types.RecvVar:
+			g.params[v] = true
+		}
+	}
+	for _, v := range assigned {
+		g.constants[v] = false
+	}
+	return declared
+}
+
+// hasTrait reports whether callee is a library function with the trait.
+func hasTrait(callee *types.Func, trait effects.Set) bool {
+	return callee.Pkg() != nil && !typekey.InSession(callee) && effects.OfObject(callee).Has(trait)
 }
 
 // inFunction reports whether c is in code that may run during a test.
@@ -144,12 +157,13 @@ func (g *globals) isConstant(x ast.Expr) bool {
 		return isFunction
 	case *ast.CallExpr:
 		callee, _ := typeutil.Callee(g.Info, x).(*types.Func)
-		return callee != nil && !typekey.InSession(callee) && makesConstant.MatchString(callee.FullName())
+		return callee != nil && hasTrait(callee, effects.MakesConstant)
 	}
 	return false
 }
 
-// isData reports whether t is made of numbers and strings, in arrays and structs and, if tables is set, in slices and maps.
+// isData reports whether t is made of numbers and strings, in arrays and structs.
+// If tables is set, slices and maps of those count too.
 func isData(t types.Type, tables bool, around []types.Type) bool {
 	if slices.Contains(around, t) {
 		return true
@@ -192,30 +206,50 @@ func (g *globals) change(v types.Object) ast.Node {
 
 // onlyReads reports whether nothing changes through the expression at c, which is a global variable or part of one.
 func (g *globals) onlyReads(c inspector.Cursor) bool {
-	t, parent := g.valueType(c.Node().(ast.Expr)), c.Parent()
-	keptBy := func(x ast.Expr) bool {
-		id, isName := x.(*ast.Ident)
-		return x == nil || isName && (id.Name == "_" || isData(g.TypeOf(id), false, nil) || g.Defs[id] != nil && g.change(g.Defs[id]) == nil)
-	}
-	switch kind := c.ParentEdgeKind(); {
-	case isTarget(c):
+	t := g.valueType(c.Node().(ast.Expr))
+	parent := c.Parent()
+	if isTarget(c) {
 		return false
-	case kind == edge.SelectorExpr_X && g.Selections[parent.Node().(*ast.SelectorExpr)].Kind() != types.FieldVal:
-		receiver := g.Selections[parent.Node().(*ast.SelectorExpr)].Obj().(*types.Func).Origin().Signature().Recv()
+	}
+	kind := c.ParentEdgeKind()
+	switch kind {
+	case edge.SelectorExpr_X:
+		selection := g.Selections[parent.Node().(*ast.SelectorExpr)]
+		if selection.Kind() == types.FieldVal {
+			return g.onlyReads(parent)
+		}
+		receiver := selection.Obj().(*types.Func).Origin().Signature().Recv()
 		return isData(receiver.Type(), false, nil) || g.params[receiver] && g.change(receiver) == nil
-	case kind == edge.ParenExpr_X || kind == edge.SelectorExpr_X || kind == edge.IndexExpr_X || kind == edge.SliceExpr_X:
+	case edge.ParenExpr_X, edge.IndexExpr_X, edge.SliceExpr_X:
 		return g.onlyReads(parent)
-	case isData(t, false, nil) || kind == edge.BinaryExpr_X || kind == edge.BinaryExpr_Y:
+	}
+	if isData(t, false, nil) {
 		return true
-	case kind == edge.RangeStmt_X:
-		return keptBy(parent.Node().(*ast.RangeStmt).Value)
-	case kind == edge.AssignStmt_Rhs || kind == edge.ValueSpec_Values:
+	}
+	switch kind {
+	case edge.BinaryExpr_X, edge.BinaryExpr_Y:
+		return true
+	case edge.RangeStmt_X:
+		return g.keepsUnchanged(parent.Node().(*ast.RangeStmt).Value)
+	case edge.AssignStmt_Rhs, edge.ValueSpec_Values:
 		names, _ := sides(parent.Node())
-		return keptBy(names[c.ParentEdgeIndex()])
-	case kind == edge.CallExpr_Args:
+		return g.keepsUnchanged(names[c.ParentEdgeIndex()])
+	case edge.CallExpr_Args:
 		return g.callOnlyReads(parent.Node().(*ast.CallExpr), c.ParentEdgeIndex(), t)
 	}
 	return false
+}
+
+// keepsUnchanged reports whether nothing changes through the target of an assignment, which may be absent.
+func (g *globals) keepsUnchanged(target ast.Expr) bool {
+	id, isName := target.(*ast.Ident)
+	if !isName {
+		return target == nil
+	}
+	if id.Name == "_" || isData(g.TypeOf(id), false, nil) {
+		return true
+	}
+	return g.Defs[id] != nil && g.change(g.Defs[id]) == nil
 }
 
 // valueType returns the type of x, without the bool that may follow an element of a map.
@@ -232,13 +266,14 @@ func (g *globals) callOnlyReads(call *ast.CallExpr, argument int, t types.Type) 
 	switch callee := typeutil.Callee(g.Info, call).(type) {
 	case *types.Builtin:
 		name := callee.Name()
-		return name == "len" || name == "cap" || isFlat && argument > 0 && (name == "copy" || name == "append" && call.Ellipsis.IsValid())
+		copiesElements := argument > 0 && (name == "copy" || name == "append" && call.Ellipsis.IsValid())
+		return name == "len" || name == "cap" || isFlat && copiesElements
 	case *types.Func:
 		params := callee.Origin().Signature().Params()
 		if v := params.At(min(argument, params.Len()-1)); g.params[v] {
 			return g.change(v) == nil
 		}
-		return !typekey.InSession(callee) && (readsOnly.MatchString(callee.FullName()) || isFlat && copies.MatchString(callee.FullName()))
+		return hasTrait(callee, effects.OnlyReads) || isFlat && hasTrait(callee, effects.Copies)
 	}
 	return false
 }

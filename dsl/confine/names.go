@@ -12,6 +12,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/effects"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
 
@@ -21,28 +22,31 @@ const modulePath = "github.com/gophernb/gophernb/"
 //
 // Only names at the top level of packages are judged, whatever import or alias leads to them.
 // A method or a field needs a value, which the cell can get only from a name that is allowed, or from a test.
-func (c Rules) violations(files *cell.Files, u *check.Unit) (errs []cell.Error) {
+func (s *Session) violations(files *cell.Files, u *check.Unit) (errs []cell.Error) {
 	for use := range inspector.New(u.Files).Root().Preorder((*ast.Ident)(nil)) {
 		id := use.Node().(*ast.Ident)
-		if problem := c.judge(u.Info.Uses[id], use); problem != "" {
+		if problem := s.judge(u.Info.Uses[id], use); problem != "" {
 			errs = append(errs, files.Errorf(id.Pos(), "%s", problem))
 		}
 	}
-	if c.NoGlobals {
+	if s.rules.NoGlobals {
+		const problem = "this lab allows no global variable that could change, as %s could here: " +
+			"keep state in fields and arguments"
 		for _, id := range changingGlobals(u) {
-			errs = append(errs, files.Errorf(id.Pos(), "this lab allows no global variable that could change, as %s could here: keep state in fields and arguments", id.Name))
+			errs = append(errs, files.Errorf(id.Pos(), problem, id.Name))
 		}
 	}
 	return errs
 }
 
 // judge returns why obj may not be used in that place, or "".
-func (c Rules) judge(obj types.Object, use inspector.Cursor) string {
+func (s *Session) judge(obj types.Object, use inspector.Cursor) string {
 	if obj == nil || !typekey.IsGlobal(obj) || typekey.InSession(obj) || obj.Pkg() == check.Hooks {
 		return ""
 	}
 	// gophernb's packages go by their names, and all others by their paths.
-	pkg, isOurs := obj.Pkg().Path(), strings.HasPrefix(obj.Pkg().Path(), modulePath)
+	pkg := obj.Pkg().Path()
+	isOurs := strings.HasPrefix(pkg, modulePath)
 	if isOurs {
 		pkg = obj.Pkg().Name()
 	}
@@ -51,15 +55,29 @@ func (c Rules) judge(obj types.Object, use inspector.Cursor) string {
 		return ok
 	}
 	name := strings.TrimPrefix(obj.Pkg().Name()+"."+obj.Name(), "prelude.")
-	switch _, isVariable := obj.(*types.Var); {
-	case slices.ContainsFunc(c.Forbidden, matches):
+	_, isVariable := obj.(*types.Var)
+	switch {
+	case slices.ContainsFunc(s.rules.Forbidden, matches):
 		return "this lab does not allow " + name
-	case !c.Open && isVariable && isChanged(use):
+	case !s.rules.Open && isVariable && isChanged(use):
 		return "a submission may not change " + name
-	case c.Open && !isOurs || slices.ContainsFunc(c.Allowed, matches):
+	case s.rules.Open && !isOurs, s.isHarmless(obj), slices.ContainsFunc(s.rules.Allowed, matches):
 		return ""
 	}
 	return "a submission may not use " + name
+}
+
+// isHarmless reports whether every lab allows a name, unless the lab forbids it.
+func (s *Session) isHarmless(obj types.Object) bool {
+	set := effects.OfObject(obj)
+	if set.Has(effects.ForSubmissions) || s.replacements[effects.FullName(obj)] != nil {
+		return true
+	}
+	// A name from outside Go's own library could be the algorithm that the lab asks for.
+	isStandard := !strings.Contains(obj.Pkg().Path(), ".")
+	// The session takes turns, orders maps and has no console, so those effects do no harm.
+	const harmful = effects.Any &^ (effects.Waits | effects.Unordered | effects.Console)
+	return isStandard && !set.Has(harmful)
 }
 
 // isChanged reports whether the variable named at c, or a part of it, is set or has its address taken.

@@ -1007,6 +1007,7 @@ var library = map[string]func() symbols{
 			"Label":           stdlib_sim.Label,
 			"Lie":             (*stdlib_sim.Lie)(nil),
 			"Line":            stdlib_sim.Line,
+			"Moment":          (*stdlib_sim.Moment)(nil),
 			"Namer":           (*stdlib_sim.Namer)(nil),
 			"Node":            (*stdlib_sim.Node)(nil),
 			"Normal":          stdlib_sim.Normal,
@@ -1774,4 +1775,15 @@ var library = map[string]func() symbols{
 			"YAlignment":         (*gonum_org_v1_plot_vg_draw.YAlignment)(nil),
 		}
 	},
+}
+
+func librarySorts[E element]() symbols {
+	return symbols{
+		"github.com/gophernb/gophernb/stdlib/psort.Merge":       stdlib_psort.Merge[[]E],
+		"github.com/gophernb/gophernb/stdlib/psort.Quick":       stdlib_psort.Quick[[]E],
+		"github.com/gophernb/gophernb/stdlib/psort.SerialMerge": stdlib_psort.SerialMerge[E],
+		"github.com/gophernb/gophernb/stdlib/psort.SerialQuick": stdlib_psort.SerialQuick[E],
+		"github.com/gophernb/gophernb/stdlib/psort.TaskMerge":   stdlib_psort.TaskMerge[E],
+		"github.com/gophernb/gophernb/stdlib/psort.TaskQuick":   stdlib_psort.TaskQuick[E],
+	}
 }

@@ -145,7 +145,7 @@ import (
 	runtime_metrics "runtime/metrics"
 	runtime_pprof "runtime/pprof"
 	runtime_trace "runtime/trace"
-	_ "slices"
+	slices "slices"
 	sort "sort"
 	strconv "strconv"
 	strings "strings"
@@ -4036,4 +4036,10 @@ var standard = map[string]func() symbols{
 	"weak": func() symbols {
 		return symbols{}
 	},
+}
+
+func standardSorts[E element]() symbols {
+	return symbols{
+		"slices.Sort": slices.Sort[[]E],
+	}
 }

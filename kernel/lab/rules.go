@@ -12,30 +12,6 @@ import (
 	"github.com/gophernb/gophernb/dsl/host"
 )
 
-// safeNames is what a submission may use. None of it reaches files, the network, processes, the environment,
-// unsafe memory or an algorithm that a lab could ask for, and none of it gives a value whose methods do.
-// What would tell of the machine or the moment is replaced; see rt.MakeRepeatable.
-const safeNames = `
-	bufio.* bytes.* cmp.* container/*.* encoding/binary.* errors.* fmt.* hash.* hash/fnv.* io.* iter.* maps.*
-	math.* math/big.* math/bits.* math/cmplx.* math/rand.* math/rand/v2.* regexp.* slices.* sort.* strconv.* strings.*
-	sync.* sync/atomic.* unicode.* unicode/utf8.*
-	context.Background context.TODO context.Context context.WithCancel context.CancelFunc context.Canceled
-	log.Print* log.Fatal* log.Panic* os.Stdout os.Stderr os.Exit reflect.DeepEqual
-	runtime.Gosched runtime.NumCPU runtime.GOMAXPROCS
-	time.Now time.Since time.Sleep time.Time time.Duration time.*second time.Second time.Minute time.Hour
-
-	prelude.Show
-	sim.Ctx sim.Node sim.Protocol sim.Timer sim.Hooks sim.Never sim.Pow2 sim.Copy sim.Label sim.TypeName
-	election.Announce election.Follow election.Elected election.Direction election.Forward election.Backward
-	mutex.Lock mutex.Algorithm mutex.NeedComplete mutex.Request mutex.Reply
-	clock.Lamport clock.Precedes clock.Vector clock.VectorOf
-	snapshot.Save snapshot.Finish snapshot.Marker snapshot.Begin snapshot.Message snapshot.Plan
-	sched.Event sched.Job
-	threads.Program threads.Thread threads.Var threads.Atomic threads.Mutex threads.RWMutex threads.Cond threads.Semaphore threads.Barrier
-	par.Do par.For* par.Range par.Blocks par.Ordered par.*Reduce* par.Sum par.Add par.Update par.Critical par.Padded
-	par.Team par.Thread par.Tasks par.Go par.Wait par.Worker par.Workers par.Option
-	par.Static par.Dynamic par.Guided par.Auto par.Threads par.NoWait par.Name par.Priority par.In par.Out par.InOut par.MutexInOut`
-
 // The limits of a master that sets none.
 const (
 	defaultSteps   = 1_000_000
@@ -51,7 +27,7 @@ type rules struct {
 }
 
 func readRules(pages []page) (rules, error) {
-	r := rules{confine.Rules{Allowed: strings.Fields(safeNames), Steps: defaultSteps}, defaultMemory, defaultSeconds}
+	r := rules{confine.Rules{Steps: defaultSteps}, defaultMemory, defaultSeconds}
 	for i, p := range pages {
 		for line := range strings.Lines(p.Source) {
 			comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "//")

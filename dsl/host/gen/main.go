@@ -1,16 +1,15 @@
-// Command gen writes the tables of package host. With -check it only reports whether library.go is up to date.
+// Command gen writes the tables of packages host and effects.
+// With -check it writes nothing, and fails if the tables of gophernb's own library are out of date.
 package main
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"go/format"
-	"go/types"
 	"log"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,32 +19,54 @@ import (
 
 const module = "github.com/gophernb/gophernb"
 
+func isOurs(path string) bool { return strings.HasPrefix(path, module+"/") }
+
+// library has the linked packages that are not Go's own.
 var library = []string{
 	module + "/stdlib/...", module + "/dsl/prelude",
-	"gonum.org/v1/gonum/mat", "gonum.org/v1/gonum/floats", "gonum.org/v1/plot", "gonum.org/v1/plot/plotter", "gonum.org/v1/plot/vg",
+	"gonum.org/v1/gonum/mat", "gonum.org/v1/gonum/floats",
+	"gonum.org/v1/plot", "gonum.org/v1/plot/plotter", "gonum.org/v1/plot/vg",
 	// The packages above have types of these in their API, so they cannot be loaded from source.
 	"gonum.org/v1/gonum/blas", "gonum.org/v1/gonum/blas/blas64", "gonum.org/v1/gonum/blas/cblas128",
 	"gonum.org/v1/gonum/lapack", "gonum.org/v1/gonum/lapack/lapack64",
 	"gonum.org/v1/plot/font", "gonum.org/v1/plot/palette", "gonum.org/v1/plot/text", "gonum.org/v1/plot/vg/draw",
-	"github.com/go-echarts/go-echarts/v2/charts", "github.com/go-echarts/go-echarts/v2/opts", "github.com/go-echarts/go-echarts/v2/types",
+	"github.com/go-echarts/go-echarts/v2/charts", "github.com/go-echarts/go-echarts/v2/opts",
+	"github.com/go-echarts/go-echarts/v2/types",
 }
 
 // unlinked matches the packages that are private, that some system lacks, or that change a program by being linked.
-var unlinked = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)|^(unsafe|plugin|expvar|net/http/pprof|log/syslog|runtime/(cgo|race|coverage)|testing/cryptotest)$`)
+var unlinked = regexp.MustCompile(`(^|/)(internal|vendor)(/|$)|` +
+	`^(unsafe|plugin|expvar|net/http/pprof|log/syslog|runtime/(cgo|race|coverage)|testing/cryptotest)$`)
 
 func main() {
-	check := flag.Bool("check", false, "write nothing, and fail if library.go is out of date")
+	check := flag.Bool("check", false, "write nothing, and fail if the library's tables are out of date")
 	flag.Parse()
 	log.SetFlags(0)
-	table := generate("library", library...)
+	c := &classifier{unclassified: map[string]bool{}}
+	c.statements = must(parseStatements(string(must(os.ReadFile("../effects/statements.txt")))))
+
+	ours := linked(load(packages.NeedName|packages.NeedTypes, library...))
+	c.inferred = c.infer(load(packages.LoadSyntax, ownDependencies()...))
+	files := map[string][]byte{
+		"library.go":            symbolTable("library", ours, c.sorts(ours)),
+		"../effects/library.go": c.table("library", ours),
+	}
 	if *check {
-		if old, _ := os.ReadFile("library.go"); !bytes.Equal(bytes.ReplaceAll(old, []byte("\r"), nil), table) {
-			log.Fatal("library.go is out of date: run go generate ./dsl/host")
+		must(0, c.problem())
+		for name, content := range files {
+			if !bytes.Equal(must(os.ReadFile(name)), content) {
+				log.Fatalf("%s is out of date: run go generate ./dsl/host", name)
+			}
 		}
 		return
 	}
-	must(0, os.WriteFile("library.go", table, 0o644))
-	must(0, os.WriteFile("standard.go", generate("standard", "std"), 0o644))
+	standard := linked(load(packages.NeedName|packages.NeedTypes, "std"))
+	files["standard.go"] = symbolTable("standard", standard, c.sorts(standard))
+	files["../effects/standard.go"] = c.table("standard", standard)
+	must(0, errors.Join(c.problem(), c.statements.unused()))
+	for name, content := range files {
+		must(0, os.WriteFile(name, content, 0o644))
+	}
 }
 
 func must[T any](value T, err error) T {
@@ -55,63 +76,33 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func generate(name string, patterns ...string) []byte {
-	pkgs := must(packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes}, patterns...))
-	pkgs = slices.DeleteFunc(pkgs, func(p *packages.Package) bool { return unlinked.MatchString(p.PkgPath) })
+// load reads packages as they are on one system, so that every system generates the same tables.
+func load(mode packages.LoadMode, patterns ...string) []*packages.Package {
+	config := &packages.Config{Mode: mode, Env: append(os.Environ(), "GOOS=linux", "GOARCH=amd64")}
+	pkgs := must(packages.Load(config, patterns...))
 	if packages.PrintErrors(pkgs) > 0 {
 		os.Exit(1)
 	}
 	slices.SortFunc(pkgs, func(a, b *packages.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
-	var imports, tables bytes.Buffer
-	for _, p := range pkgs {
-		alias := regexp.MustCompile(`\W`).ReplaceAllString(strings.TrimPrefix(p.PkgPath, module+"/"), "_")
-		entries := entries(p.Types, alias)
-		if entries == "" {
-			alias = "_"
-		}
-		fmt.Fprintf(&imports, "%s %q\n", alias, p.PkgPath)
-		fmt.Fprintf(&tables, "%q: func() symbols {\nreturn symbols{\n%s}\n},\n", p.PkgPath, entries)
-	}
-	return must(format.Source(fmt.Appendf(nil, "// Code generated by go generate ./dsl/host. DO NOT EDIT.\n\npackage host\n\nimport (\n%s)\n\n"+
-		"var %s = map[string]func() symbols{\n%s}\n", &imports, name, &tables)))
+	return pkgs
 }
 
-func entries(pkg *types.Package, alias string) string {
-	names := pkg.Scope().Names()
-	if pkg.Path() == "syscall" {
-		names = portableSyscalls()
-	}
-	var text strings.Builder
-	for _, name := range names {
-		obj := pkg.Scope().Lookup(name)
-		generic, ok := obj.Type().(interface{ TypeParams() *types.TypeParamList })
-		if !obj.Exported() || ok && generic.TypeParams().Len() > 0 {
-			continue
-		}
-		switch obj.(type) {
-		case *types.Func:
-			fmt.Fprintf(&text, "%q: %s.%[1]s,\n", name, alias)
-		case *types.Var:
-			fmt.Fprintf(&text, "%q: &%s.%[1]s,\n", name, alias)
-		case *types.TypeName:
-			if iface, ok := obj.Type().Underlying().(*types.Interface); !ok || iface.IsMethodSet() {
-				fmt.Fprintf(&text, "%q: (*%s.%[1]s)(nil),\n", name, alias)
-			}
-		}
-	}
-	return text.String()
+func linked(pkgs []*packages.Package) []*packages.Package {
+	return slices.DeleteFunc(pkgs, func(p *packages.Package) bool { return unlinked.MatchString(p.PkgPath) })
 }
 
-// portableSyscalls returns the names that Go's own API lists give for every system.
-func portableSyscalls() []string {
-	root := strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output())))
-	portable := regexp.MustCompile(`(?m)^pkg syscall, (?:func|var|type) (\w+)`)
-	var names []string
-	for _, file := range must(filepath.Glob(filepath.Join(root, "api", "go1*.txt"))) {
-		for _, match := range portable.FindAllSubmatch(must(os.ReadFile(file)), -1) {
-			names = append(names, string(match[1]))
+// ownDependencies returns the paths of our linked packages, and of those of ours that they import.
+func ownDependencies() (paths []string) {
+	roots := linked(load(packages.NeedName|packages.NeedImports|packages.NeedDeps, library...))
+	for p := range packages.Postorder(roots) {
+		if isOurs(p.PkgPath) {
+			paths = append(paths, p.PkgPath)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return paths
+}
+
+func goFile(pkg, declarations string) []byte {
+	const header = "// Code generated by go generate ./dsl/host. DO NOT EDIT.\n\n"
+	return must(format.Source(fmt.Appendf(nil, "%spackage %s\n\n%s", header, pkg, declarations)))
 }

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"go/types"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/gophernb/gophernb/dsl/effects"
+)
+
+// symbolTable returns the source of a variable of package host that links the exports of the packages.
+func symbolTable(variable string, pkgs []*packages.Package, sorts string) []byte {
+	var imports, tables bytes.Buffer
+	for _, p := range pkgs {
+		alias := aliasOf(p.Types)
+		entries := entries(p.Types)
+		if entries == "" && !strings.Contains(sorts, " "+alias+".") {
+			alias = "_"
+		}
+		fmt.Fprintf(&imports, "%s %q\n", alias, p.PkgPath)
+		fmt.Fprintf(&tables, "%q: func() symbols {\nreturn symbols{\n%s}\n},\n", p.PkgPath, entries)
+	}
+	return goFile("host", fmt.Sprintf(`import (
+		%[2]s)
+
+		var %[1]s = map[string]func() symbols{
+		%[3]s}
+
+		func %[1]sSorts[E element]() symbols {
+			return symbols{
+			%[4]s}
+		}
+		`, variable, &imports, &tables, sorts))
+}
+
+var nonLetter = regexp.MustCompile(`\W`)
+
+func aliasOf(pkg *types.Package) string {
+	return nonLetter.ReplaceAllString(strings.TrimPrefix(pkg.Path(), module+"/"), "_")
+}
+
+// exports returns the exported objects at the top level of a package.
+func exports(pkg *types.Package) (objects []types.Object) {
+	names := pkg.Scope().Names()
+	if pkg.Path() == "syscall" {
+		names = portableSyscalls()
+	}
+	for _, name := range names {
+		if obj := pkg.Scope().Lookup(name); obj.Exported() {
+			objects = append(objects, obj)
+		}
+	}
+	return objects
+}
+
+func entries(pkg *types.Package) string {
+	var text strings.Builder
+	alias := aliasOf(pkg)
+	for _, obj := range exports(pkg) {
+		generic, ok := obj.Type().(interface{ TypeParams() *types.TypeParamList })
+		if ok && generic.TypeParams().Len() > 0 {
+			continue
+		}
+		switch obj.(type) {
+		case *types.Func:
+			fmt.Fprintf(&text, "%q: %s.%[1]s,\n", obj.Name(), alias)
+		case *types.Var:
+			fmt.Fprintf(&text, "%q: &%s.%[1]s,\n", obj.Name(), alias)
+		case *types.TypeName:
+			if iface, ok := obj.Type().Underlying().(*types.Interface); !ok || iface.IsMethodSet() {
+				fmt.Fprintf(&text, "%q: (*%s.%[1]s)(nil),\n", obj.Name(), alias)
+			}
+		}
+	}
+	return text.String()
+}
+
+// sorts returns the entries for the generic sorts that are linked, with elements of type E.
+func (c *classifier) sorts(pkgs []*packages.Package) string {
+	var text strings.Builder
+	for _, p := range pkgs {
+		for _, obj := range exports(p.Types) {
+			if !c.effectsOf(obj).Has(effects.LinkedSort) {
+				continue
+			}
+			argument := "E"
+			if obj.(*types.Func).Signature().TypeParams().Len() == 2 { // as in [S ~[]E, E cmp.Ordered]
+				argument = "[]E"
+			}
+			fmt.Fprintf(&text, "%q: %s.%s[%s],\n", effects.FullName(obj), aliasOf(p.Types), obj.Name(), argument)
+		}
+	}
+	return text.String()
+}
+
+// portableSyscalls returns the names that Go's own API lists give for every system.
+func portableSyscalls() []string {
+	root := strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output())))
+	portable := regexp.MustCompile(`(?m)^pkg syscall, (?:func|var|type) (\w+)`)
+	var names []string
+	for _, file := range must(filepath.Glob(filepath.Join(root, "api", "go1*.txt"))) {
+		for _, match := range portable.FindAllSubmatch(must(os.ReadFile(file)), -1) {
+			names = append(names, string(match[1]))
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

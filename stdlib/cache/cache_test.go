@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -260,7 +261,7 @@ func TestFigures(t *testing.T) {
 		t.Error(got)
 	}
 	measured := false
-	display.OnMeasured(func() { measured = true })
+	hostingtest.OnShow(t, func(o display.Output) { measured = measured || o.Mark != 0 })
 	chart := Hierarchy{Levels: []Level{{Size: KB}}, GHz: 2}.MeasuredChart()
 	model, actual := chart.Series[0].Y, chart.Series[1].Y
 	if !slices.Equal(model, []float64{2, 2, 2, 2, 150, 150}) || slices.Min(actual) <= 0 || !measured {

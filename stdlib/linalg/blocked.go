@@ -12,8 +12,8 @@ import (
 )
 
 // blocked eliminates a panel of columns at a time, so that nearly all the work is matrix products.
-// It is a graph of tasks: one factors a panel, and one for each later panel applies those steps to it.
-// Factoring is serial, so the tasks that lead to it go first, and the other updates fill the time that it takes.
+// It is a graph of tasks: one task factors a panel, and then one task for each later panel applies those steps to it.
+// Factoring is serial, so the tasks that lead to it have the highest priority. The other updates run meanwhile.
 func (f *LU) blocked() {
 	n := f.lu.Rows
 	if n <= 16 {
@@ -21,7 +21,7 @@ func (f *LU) blocked() {
 		return
 	}
 	width := 128
-	if n < 800 { // narrow panels make enough tasks
+	if n < 800 { // A small matrix needs narrow panels to make enough tasks.
 		width = min(n, 48)
 	}
 	room := simd.Blank[float64](width * (roundUp(n, 8) | 8))
@@ -29,23 +29,26 @@ func (f *LU) blocked() {
 		f.factorPanel(0, n, room)
 		return
 	}
-	panels := make([]byte, (n+width-1)/width) // they stand for the panels in dependences
+	panels := make([]byte, (n+width-1)/width) // Their addresses stand for the panels in dependences.
 	bounds := func(p int) (lo, hi int) { return p * width, min(n, (p+1)*width) }
 	par.Tasks(func() {
 		for p := range panels {
 			k0, k1 := bounds(p)
-			par.Go(func() { f.factorPanel(k0, k1, room) }, par.InOut(&panels[p]), par.Priority(len(panels)), par.Name("factor"))
+			par.Go(func() { f.factorPanel(k0, k1, room) },
+				par.InOut(&panels[p]), par.Priority(len(panels)), par.Name("factor"))
 			for q := p + 1; q < len(panels); q++ {
 				j, l := bounds(q)
 				priority := len(panels) - 1 - p
 				if q == p+1 {
 					priority = len(panels)
 				}
-				par.Go(func() { f.update(k0, k1, j, l) }, par.In(&panels[p]), par.InOut(&panels[q]), par.Priority(priority), par.Name("update"))
+				par.Go(func() { f.update(k0, k1, j, l) },
+					par.In(&panels[p]), par.InOut(&panels[q]), par.Priority(priority), par.Name("update"))
 			}
 		}
 	})
-	inPieces(n, width, func(j, l int) { f.swapRows(l, n, j, l) }) // L has yet to see the swaps of later panels
+	// Apply to each panel of L the swaps of the later panels.
+	inPieces(n, width, func(j, l int) { f.swapRows(l, n, j, l) })
 }
 
 // swapRows applies the swaps of steps k0 up to k1 to columns j up to l.
@@ -63,7 +66,8 @@ func (f *LU) update(k0, k1, j, l int) {
 	f.swapRows(k0, k1, j, l)
 	// The panel's own rows become rows of U, by forward substitution.
 	subtract := func(i0, i1, from int) {
-		simd.Product(simd.Subtract, a.Slice(i0, i1, j, l), a.Slice(i0, i1, from, i0), simd.InPlace(a.Slice(from, i0, j, l)))
+		solved := simd.InPlace(a.Slice(from, i0, j, l))
+		simd.Product(simd.Subtract, a.Slice(i0, i1, j, l), a.Slice(i0, i1, from, i0), solved)
 	}
 	for i0 := k0; i0 < k1; i0 += simd.TileRows {
 		i1 := min(i0+simd.TileRows, k1)
@@ -72,13 +76,16 @@ func (f *LU) update(k0, k1, j, l int) {
 			subtract(i, i+1, i0)
 		}
 	}
-	multiplyHere(simd.Subtract, a.Slice(k1, n, j, l), a.Slice(k1, n, k0, k1), operand[float64]{Block: a.Slice(k0, k1, j, l)})
+	upper := operand[float64]{Block: a.Slice(k0, k1, j, l)}
+	multiplyHere(simd.Subtract, a.Slice(k1, n, j, l), a.Slice(k1, n, k0, k1), upper)
 }
 
-// factorPanel does the steps k0 up to k1 within their own columns. It works on a transposed copy, in which a column is contiguous.
+// factorPanel does the steps k0 up to k1 within their own columns.
+// It works on a transposed copy, in which a column is contiguous.
 func (f *LU) factorPanel(k0, k1 int, room []float64) {
 	part := f.lu.Slice(k0, f.lu.Rows, k0, k1)
-	p := panel{simd.Block[float64]{Rows: part.Cols, Cols: part.Rows, Stride: roundUp(part.Rows, 8) | 8, Data: room}, f.pivots[k0:k1]}
+	columns := simd.Block[float64]{Rows: part.Cols, Cols: part.Rows, Stride: roundUp(part.Rows, 8) | 8, Data: room}
+	p := panel{columns, f.pivots[k0:k1]}
 	p.Transpose(part)
 	p.factor(0, p.Rows)
 	part.Transpose(p.Block)
@@ -99,7 +106,8 @@ func (p panel) factor(k0, k1 int) {
 		interrupt.Check()
 		for k := k0; k < k1; k++ {
 			p.substitute(p.Row(k), k0, k)
-			simd.Product(simd.Subtract, p.Slice(k, k+1, k, p.Cols), p.Slice(k, k+1, k0, k), simd.InPlace(p.Slice(k0, k, k, p.Cols)))
+			earlier := simd.InPlace(p.Slice(k0, k, k, p.Cols))
+			simd.Product(simd.Subtract, p.Slice(k, k+1, k, p.Cols), p.Slice(k, k+1, k0, k), earlier)
 			p.pivot(k)
 		}
 		return
@@ -111,7 +119,8 @@ func (p panel) factor(k0, k1 int) {
 	}
 	for j := mid; j < p.Cols; j += 64 {
 		l := min(j+64, p.Cols)
-		simd.Product(simd.Subtract, p.Slice(mid, k1, j, l), p.Slice(mid, k1, k0, mid), simd.InPlace(p.Slice(k0, mid, j, l)))
+		firstHalf := simd.InPlace(p.Slice(k0, mid, j, l))
+		simd.Product(simd.Subtract, p.Slice(mid, k1, j, l), p.Slice(mid, k1, k0, mid), firstHalf)
 	}
 	p.factor(mid, k1)
 }
@@ -125,7 +134,7 @@ func (p panel) substitute(column []float64, k0, k1 int) {
 
 // pivot swaps the largest element of column k onto the diagonal, and turns those below it into multipliers.
 func (p panel) pivot(k int) {
-	const run = 128 // the run with the largest element is found first
+	const run = 128 // First find the run of this many elements that has the largest, and then search that run.
 	column, best, largest := p.Row(k), k, 0.0
 	for i := k; i < len(column); i += run {
 		if _, v := simd.Magnitudes(column[i:min(i+run, len(column))]); v > largest {
@@ -142,7 +151,7 @@ func (p panel) pivot(k int) {
 	switch below := column[k+1:]; {
 	case largest > 1e-300:
 		floats.Scale(1/column[k], below)
-	case largest > 0: // its reciprocal might overflow
+	case largest > 0: // The pivot is so small that its reciprocal might overflow.
 		for i := range below {
 			below[i] /= column[k]
 		}

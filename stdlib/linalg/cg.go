@@ -10,14 +10,16 @@ import (
 )
 
 // CG solves a·x = b by conjugate gradients (Hestenes and Stiefel), for a symmetric, positive definite a.
-// An iteration costs one product with a and two dot products. Their number grows as the square root of a's condition number.
+// An iteration costs one product with a and two dot products.
+// The number of iterations grows as the square root of a's condition number.
 func CG(a mat.Matrix, b []float64, options ...Option) (Run, error) {
 	run, err := Iterate("CG", a, b, options, func(it *Iteration) func() error {
 		n, x, r := len(b), it.X, it.R
 		p, ap := make([]float64, n), make([]float64, n) // the direction of search, and a·p
 		return func() error {
 			copy(p, r)
-			for rr := it.Dot(r, r); ; {
+			rr := it.Dot(r, r)
+			for {
 				it.Multiply(ap, p)
 				curvature := it.Dot(p, ap)
 				if !(curvature > 0) {
@@ -40,7 +42,8 @@ func CG(a mat.Matrix, b []float64, options ...Option) (Run, error) {
 	})
 	if errors.Is(err, ErrNoConvergence) {
 		if i, j, found := asymmetry(a); found {
-			err = fmt.Errorf("%w: CG needs a symmetric matrix, but element (%d, %d) is %v and (%[3]d, %[2]d) is %[5]v; try GMRES", ErrNoConvergence, i, j, a.At(i, j), a.At(j, i))
+			cause := fmt.Sprintf("element (%d, %d) is %v and (%d, %d) is %v", i, j, a.At(i, j), j, i, a.At(j, i))
+			err = fmt.Errorf("%w: CG needs a symmetric matrix, but %s; try GMRES", ErrNoConvergence, cause)
 		}
 	}
 	return run, err

@@ -39,7 +39,8 @@ type Entry struct {
 // It panics if one lies outside the matrix.
 func NewCSR(rows, cols int, entries []Entry) *CSR {
 	must(checkSparseSize(rows, cols, len(entries)))
-	s := &CSR{rows: rows, cols: cols, starts: make([]int32, rows+1), columns: make([]int32, len(entries)), values: make([]float64, len(entries))}
+	s := &CSR{rows: rows, cols: cols, starts: make([]int32, rows+1)}
+	s.columns, s.values = make([]int32, len(entries)), make([]float64, len(entries))
 	for _, e := range entries {
 		checkIndex(e.Row, e.Col, rows, cols)
 		s.starts[e.Row]++
@@ -47,7 +48,8 @@ func NewCSR(rows, cols int, entries []Entry) *CSR {
 	for i := range rows {
 		s.starts[i+1] += s.starts[i]
 	}
-	for p, e := range slices.Backward(entries) { // each row fills from its end, which leaves starts at its start
+	// Now starts[i] is the end of row i. Filling each row backwards moves it to the row's start.
+	for p, e := range slices.Backward(entries) {
 		if p%grain == 0 {
 			interrupt.Check()
 		}
@@ -127,7 +129,8 @@ func Poisson(side int) *CSR {
 		panic(shapeError("a grid's side must be from 1 to %d, not %d", most, side))
 	}
 	n := side * side
-	s := &CSR{rows: n, cols: n, starts: make([]int32, n+1), columns: make([]int32, 0, 5*n), values: make([]float64, 0, 5*n)}
+	s := &CSR{rows: n, cols: n, starts: make([]int32, n+1)}
+	s.columns, s.values = make([]int32, 0, 5*n), make([]float64, 0, 5*n)
 	add := func(present bool, col int, v float64) {
 		if present {
 			s.columns, s.values = append(s.columns, int32(col)), append(s.values, v)
@@ -166,7 +169,8 @@ func (s *CSR) At(i, j int) float64 {
 // T returns the transpose, as a view. The first product with it builds its rows, which s then keeps.
 func (s *CSR) T() mat.Matrix { return mat.Transpose{Matrix: s} }
 
-// Arrays returns copies of the three arrays: row i has values[p] in column columns[p], for p from starts[i] up to starts[i+1].
+// Arrays returns copies of the three arrays.
+// Row i has values[p] in column columns[p], for p from starts[i] up to starts[i+1].
 func (s *CSR) Arrays() (starts, columns []int32, values []float64) {
 	return slices.Clone(s.starts), slices.Clone(s.columns), slices.Clone(s.values)
 }
@@ -198,11 +202,12 @@ func (s *CSR) transposed() *CSR {
 	return t
 }
 
-// balanced calls body for runs of rows that take equal work, however unevenly the elements are spread. Each element costs so much.
+// balanced calls body for runs of rows that take equal work, however unevenly the elements are spread.
+// The argument cost is the number of operations for each element.
 func (s *CSR) balanced(cost int, body func(lo, hi int)) {
 	rowAt := func(work int) int { return sort.Search(s.rows, func(i int) bool { return i+int(s.starts[i]) >= work }) }
 	work, size := s.rows+len(s.values), 1+2*grain/cost
-	if work > 64*size { // each search misses the cache
+	if work > 64*size { // Each search for a row misses the cache, so make fewer, larger pieces.
 		size *= min(8, 1+work/size/(32*pool.Current().Workers()))
 	}
 	inPieces(work, size, func(lo, hi int) { body(rowAt(lo), rowAt(hi)) })

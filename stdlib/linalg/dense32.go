@@ -58,7 +58,8 @@ func (m *Dense32) Slice(i, k, j, l int) *Dense32 {
 
 func (m *Dense32) block() simd.Block[float32] {
 	if m.Stride < m.Cols || m.Rows > 0 && len(m.Data) < (m.Rows-1)*m.Stride+m.Cols {
-		panic(shapeError("%d elements with a stride of %d do not hold a %d×%d matrix", len(m.Data), m.Stride, m.Rows, m.Cols))
+		panic(shapeError("%d elements with a stride of %d do not hold a %d×%d matrix",
+			len(m.Data), m.Stride, m.Rows, m.Cols))
 	}
 	return simd.Block[float32](*m)
 }

@@ -10,7 +10,12 @@ import (
 // onEachPath runs a test with the assembly, if this machine can, and with the portable code.
 func onEachPath(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
 	defer func(was bool) { simd.AVX2 = was }(simd.AVX2)
-	for more := true; more; more, simd.AVX2 = simd.AVX2, false {
+	paths := []bool{false}
+	if simd.AVX2 {
+		paths = []bool{true, false}
+	}
+	for _, assembly := range paths {
+		simd.AVX2 = assembly
 		t.Run(SIMD(), func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
 	}
 }
@@ -22,10 +27,13 @@ func TestDot(t *testing.T) {
 				n = 1<<20 + 77
 			}
 			// Small whole numbers give the same sum in any order. The elements past n must not count.
-			x, y, x32, y32, want := make([]float64, n+9), make([]float64, n+9), make([]float32, n+9), make([]float32, n+9), 0.0
+			x, y := make([]float64, n+9), make([]float64, n+9)
+			x32, y32 := make([]float32, n+9), make([]float32, n+9)
+			want := 0.0
 			for i := range x {
 				x[i], y[i] = float64(rng.IntN(9)-4), float64(rng.IntN(9)-4)
-				if x32[i], y32[i] = float32(x[i]), float32(y[i]); i < n {
+				x32[i], y32[i] = float32(x[i]), float32(y[i])
+				if i < n {
 					want += x[i] * y[i]
 				}
 			}

@@ -17,7 +17,8 @@ func Eliminate(a mat.Matrix, b []float64) ([]float64, error) {
 }
 
 // EliminateWithoutPivoting is the method as many notes give it, and is here to show that it is WRONG.
-// It fails on a zero pivot though the system has a solution, and after a tiny pivot it returns a wrong one with no error.
+// It fails on a zero pivot although the system has a solution.
+// After a tiny pivot, it returns a wrong solution and no error.
 func EliminateWithoutPivoting(a mat.Matrix, b []float64) ([]float64, error) {
 	var stop int
 	f, err := FactorBy(a, func(a *mat.Dense, swaps []int) { stop = eliminate(a, swaps, false) })
@@ -25,7 +26,8 @@ func EliminateWithoutPivoting(a mat.Matrix, b []float64) ([]float64, error) {
 		return nil, err
 	}
 	if n, _ := a.Dims(); stop < n {
-		return nil, fmt.Errorf("linalg: the pivot in column %d is zero, and elimination without pivoting cannot go on", stop)
+		const format = "linalg: the pivot in column %d is zero, and elimination without pivoting cannot go on"
+		return nil, fmt.Errorf(format, stop)
 	}
 	return f.Solve(b)
 }

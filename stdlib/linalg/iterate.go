@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
@@ -56,7 +57,8 @@ func (r Run) String() string {
 	if !r.Converged {
 		outcome = "stopped after"
 	}
-	return fmt.Sprintf("%s %s %s, with a residual of %.1e", r.Method, outcome, count(r.Iterations, "iteration"), r.Residuals[len(r.Residuals)-1])
+	return fmt.Sprintf("%s %s %s, with a residual of %.1e",
+		r.Method, outcome, phrase.Count(r.Iterations, "iteration"), r.Residuals[len(r.Residuals)-1])
 }
 
 // Display draws the residuals.
@@ -67,7 +69,7 @@ func Residuals(runs ...Run) plot.Chart {
 	series := make([]plot.Series, len(runs))
 	for i, r := range runs {
 		series[i].Name = r.Method
-		for _, v := range r.Residuals { // the further digits depend on the processor
+		for _, v := range r.Residuals { // Round, because further digits depend on the processor.
 			v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'e', 2, 64), 64)
 			series[i].Y = append(series[i].Y, v)
 		}
@@ -88,9 +90,11 @@ type Iteration struct {
 	residuals []float64
 }
 
-// Iterate solves a·x = b by a method such as that of [Jacobi]. It calls improve, which changes X in one iteration or several,
-// until the true residual is small enough. A method's own running residual is never taken on trust.
-func Iterate(name string, a mat.Matrix, b []float64, options []Option, method func(*Iteration) (improve func() error)) (Run, error) {
+// Iterate solves a·x = b by a method such as that of [Jacobi]. It calls improve, which changes X in one iteration
+// or several, until the true residual is small enough. A method's own running residual is never taken on trust.
+func Iterate(
+	name string, a mat.Matrix, b []float64, options []Option, method func(*Iteration) (improve func() error),
+) (Run, error) {
 	it := &Iteration{settings: settings{tolerance: 1e-8, limit: 10_000, restart: 30}, a: a}
 	for _, option := range options {
 		option(&it.settings)
@@ -99,7 +103,8 @@ func Iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 		return Run{}, err
 	}
 	size, n := floats.Norm(b, 2), len(b)
-	it.Multiply, it.B, it.X, it.R = multiplier(a), slices.Clone(b), make([]float64, n), make([]float64, n)
+	it.Multiply = multiplier(a)
+	it.B, it.X, it.R = slices.Clone(b), make([]float64, n), make([]float64, n)
 	if size != 0 {
 		copy(it.X, it.guess)
 		for i := range b {
@@ -108,27 +113,15 @@ func Iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 	}
 	it.residuals = []float64{it.refresh()}
 	if !finite(it.Residual()) {
-		return Run{}, fmt.Errorf("linalg: the first residual is %v: look for a NaN or an infinity in the matrix", it.Residual())
+		const hint = "look for a NaN or an infinity in the matrix"
+		return Run{}, fmt.Errorf("linalg: the first residual is %v: %s", it.Residual(), hint)
 	}
-	var err error
-	for improve := method(it); err == nil && !it.converged(); {
-		switch {
-		case it.diverged():
-			err = fmt.Errorf("diverges: its residual has grown to %.1e in %s", it.Residual(), count(it.steps(), "iteration"))
-		case it.steps() >= it.limit:
-			err = fmt.Errorf("has a residual of %.1e after %s, above the tolerance of %g", it.Residual(), count(it.steps(), "iteration"), it.tolerance)
-		default:
-			interrupt.Check()
-			before := it.steps()
-			if err = improve(); err == nil && it.steps() == before {
-				it.Record(0)
-			}
-			it.residuals[it.steps()] = it.refresh()
-		}
-	}
+	err := it.repeat(method(it))
 	converged := it.converged()
 	if converged && it.isLostInRounding() {
-		converged, err = false, errors.New("has found an x so large that its residual is mere rounding: the matrix is singular, or nearly so")
+		converged = false
+		err = errors.New("has found an x so large that its residual is mere rounding: " +
+			"the matrix is singular, or nearly so")
 	}
 	floats.Scale(size, it.X)
 	run := Run{Method: name, X: it.X, Converged: converged, Iterations: it.steps(), Residuals: it.residuals}
@@ -137,6 +130,31 @@ func Iterate(name string, a mat.Matrix, b []float64, options []Option, method fu
 	}
 	_, err = inRange(run.X)
 	return run, err
+}
+
+// repeat calls improve until the iteration has converged, or returns the reason why it has stopped.
+func (it *Iteration) repeat(improve func() error) error {
+	for !it.converged() {
+		before := it.steps()
+		if it.diverged() {
+			const format = "diverges: its residual has grown to %.1e in %s"
+			return fmt.Errorf(format, it.Residual(), phrase.Count(before, "iteration"))
+		}
+		if before >= it.limit {
+			const format = "has a residual of %.1e after %s, above the tolerance of %g"
+			return fmt.Errorf(format, it.Residual(), phrase.Count(before, "iteration"), it.tolerance)
+		}
+		interrupt.Check()
+		err := improve()
+		if err == nil && it.steps() == before {
+			it.Record(0) // A method that has recorded nothing has made one iteration.
+		}
+		it.residuals[it.steps()] = it.refresh()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (it *Iteration) check(b []float64) error {
@@ -167,11 +185,11 @@ func (it *Iteration) Restart() int { return it.restart }
 func (it *Iteration) steps() int      { return len(it.residuals) - 1 }
 func (it *Iteration) converged() bool { return it.Residual() <= it.tolerance }
 
-// diverged says that x has grown so far that rounding has wiped out what it knew of b.
+// diverged reports whether x has grown so far that b is lost in the rounding of a·x.
 func (it *Iteration) diverged() bool { return !(it.Residual() < maxCondition*max(1, it.residuals[0])) }
 
-// isLostInRounding says that the terms of a·x are so much larger than b that a small residual is luck.
-// Random weights keep them from cancelling. It overwrites B and R.
+// isLostInRounding reports whether the terms of a·x are so much larger than b that a small residual is luck.
+// It gives the terms random weights, so that they do not cancel. It overwrites B and R.
 func (it *Iteration) isLostInRounding() bool {
 	weights := rand.NewPCG(1, 1)
 	for i, v := range it.X {
@@ -181,7 +199,8 @@ func (it *Iteration) isLostInRounding() bool {
 	return largest(it.R) > maxCondition>>8
 }
 
-// Record ends an iteration, and reports whether another should follow. An improve that makes only one need not call it.
+// Record ends an iteration, and reports whether another should follow.
+// An improve function that makes only one iteration need not call it.
 func (it *Iteration) Record(residual float64) bool {
 	interrupt.Check()
 	it.residuals = append(it.residuals, residual)

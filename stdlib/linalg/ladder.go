@@ -34,17 +34,19 @@ func productRow[T float32 | float64](c, a, b []T) {
 	}
 }
 
-// tiled shares out tiles of c, and multiplies tile by tile, so that an element is used many times while it is in the cache.
-// Its inner loop runs along rows, of which it takes four from b for each one of c.
+// tiled shares out tiles of c, and multiplies tile by tile, so that an element is used many times while it is
+// in the cache. Its inner loop runs along rows, and adds four rows of b to one row of c.
 func tiled[T float32 | float64](c, a, b []T, m, k, n int) {
 	const tile = 96
 	down, across := (m+tile-1)/tile, (n+tile-1)/tile
 	par.For(down*across, func(t int) {
 		i0, j0 := t/across*tile, t%across*tile
+		i1, j1 := min(i0+tile, m), min(j0+tile, n)
 		for p0 := 0; p0 < k; p0 += tile {
 			interrupt.Check()
-			for i := i0; i < min(i0+tile, m); i++ {
-				addRows(c[i*n+j0:i*n+min(j0+tile, n)], a[i*k+p0:i*k+min(p0+tile, k)], b[p0*n+j0:], n)
+			p1 := min(p0+tile, k)
+			for i := i0; i < i1; i++ {
+				addRows(c[i*n+j0:i*n+j1], a[i*k+p0:i*k+p1], b[p0*n+j0:], n)
 			}
 		}
 	}, par.Dynamic(1))

@@ -17,16 +17,19 @@ import (
 // maxCondition is the condition number at which rounding alone can change every digit of a solution.
 const maxCondition = 1 << 52
 
-// maxGrowth is how many times larger than the matrix a pivot may be. Partial pivoting stays near 1 on all but contrived matrices,
-// such as Wilkinson's, where each step doubles a column, and the solution loses as many digits as that gains.
+// maxGrowth is how many times larger than the matrix a pivot may be. With partial pivoting the growth stays near 1,
+// except on contrived matrices such as Wilkinson's. There each step doubles a column, and the solution loses a bit.
 const maxGrowth = 1 << 12
 
 var (
-	errGrowth    = errors.New("linalg: elimination makes the elements of this matrix grow so far that its factors would give wrong solutions; use Solve")
-	errCondition = fmt.Errorf("%w: its condition number is above 4.5e15, so no digit of a solution could be trusted", ErrSingular)
+	errGrowth = errors.New("linalg: elimination makes the elements of this matrix grow so far " +
+		"that its factors would give wrong solutions; use Solve")
+	errCondition = fmt.Errorf("%w: its condition number is above 4.5e15, "+
+		"so no digit of a solution could be trusted", ErrSingular)
 )
 
-// An LU is a factorisation P·A = L·U, where P reorders rows, L is lower triangular with ones on its diagonal, and U is upper triangular.
+// An LU is a factorisation P·A = L·U. P reorders rows, L is lower triangular with ones on its diagonal,
+// and U is upper triangular.
 type LU struct {
 	lu     simd.Block[float64] // L below the diagonal, and U on and above it
 	pivots []int               // step k swapped row k with row pivots[k]
@@ -59,9 +62,10 @@ func newLU(a mat.Matrix) (*LU, error) {
 	if n > 64 {
 		stride = roundUp(n, 8) | 8 // an odd number of cache lines, which spreads a column over all the sets of a cache
 	}
-	f := &LU{lu: simd.Block[float64]{Rows: n, Cols: n, Stride: stride, Data: simd.Blank[float64](n * stride)}, pivots: make([]int, n)}
-	copyTo(f.lu, a)
-	if f.norm = rowNorm(f.lu); !finite(f.norm) {
+	lu := simd.Block[float64]{Rows: n, Cols: n, Stride: stride, Data: simd.Blank[float64](n * stride)}
+	copyTo(lu, a)
+	f := &LU{lu: lu, pivots: make([]int, n), norm: rowNorm(lu)}
+	if !finite(f.norm) {
 		for i := range n {
 			if j := slices.IndexFunc(f.lu.Row(i), notFinite); j >= 0 {
 				return nil, fmt.Errorf("linalg: element (%d, %d) of the matrix is %v", i, j, a.At(i, j))
@@ -81,8 +85,8 @@ func rowNorm(a simd.Block[float64]) float64 {
 	return slices.Max(sums)
 }
 
-// factor runs a method, which leaves a zero for a column that has no pivot, and turns b, if there is one, into the solution.
-// It returns the condition number, or something less if that is small.
+// factor runs a method, which must leave a zero on the diagonal if a column has no pivot. If b is not nil,
+// factor turns it into the solution. It returns the condition number, or a rough lower bound if that is small.
 func (f *LU) factor(method func(*LU), b []float64) (condition float64, err error) {
 	method(f)
 	for k := range f.pivots {
@@ -93,14 +97,16 @@ func (f *LU) factor(method func(*LU), b []float64) (condition float64, err error
 	if k := f.zeroPivot(); k >= 0 {
 		return 0, fmt.Errorf("%w: column %d is zero, or a combination of the columns before it", ErrSingular, k)
 	}
-	// The inverse of a nearly singular matrix stretches almost any vector, so one that rides along with b will tell.
+	// The inverse of a nearly singular matrix stretches almost any vector,
+	// so solving for a random vector along with b reveals such a matrix cheaply.
 	probe := f.probe()
 	if b == nil {
 		f.substitute(probe)
 	} else {
 		f.substitute(probe, b)
 	}
-	if condition = largest(probe); !(condition < 1e5) {
+	condition = largest(probe)
+	if !(condition < 1e5) {
 		condition = f.Condition()
 	}
 	if !(condition < maxCondition) {
@@ -118,7 +124,7 @@ func (f *LU) zeroPivot() int {
 	return -1
 }
 
-// probe returns a random vector of the size of A, always the same.
+// probe returns a random vector, always the same one, whose elements are up to as large as A's norm.
 func (f *LU) probe() []float64 {
 	x, rng := make([]float64, len(f.pivots)), rand.NewPCG(1, 1)
 	for i := range x {

@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -58,7 +59,8 @@ func load(path string, wantDense bool) (mat.Matrix, error) {
 	defer file.Close()
 	var r io.Reader = file
 	if gzipped(path) {
-		if r, err = gzip.NewReader(file); err != nil {
+		r, err = gzip.NewReader(file)
+		if err != nil {
 			return nil, fmt.Errorf("linalg: %s: %w", path, err)
 		}
 	}
@@ -86,7 +88,8 @@ func readMarket(name string, r io.Reader, wantDense bool) (mat.Matrix, error) {
 	case cause != nil:
 		return nil, fmt.Errorf("linalg: %s: %w", name, cause)
 	case err != nil:
-		return nil, fmt.Errorf("linalg: %s, line %d: %s", name, max(1, p.line), strings.TrimPrefix(err.Error(), "linalg: "))
+		message := strings.TrimPrefix(err.Error(), "linalg: ")
+		return nil, fmt.Errorf("linalg: %s, line %d: %s", name, max(1, p.line), message)
 	}
 	return m, nil
 }
@@ -107,7 +110,8 @@ func (p *marketReader) read(wantDense bool) (mat.Matrix, error) {
 // next moves to the next line that is not blank, and not a comment unless those are wanted.
 func (p *marketReader) next(comments bool) bool {
 	for p.lines.Scan() {
-		if p.line++; p.line%4096 == 0 {
+		p.line++
+		if p.line%4096 == 0 {
 			interrupt.Check()
 		}
 		p.fields = slices.AppendSeq(p.fields[:0], strings.FieldsSeq(p.lines.Text()))
@@ -132,9 +136,13 @@ func (p *marketReader) readBanner() error {
 	if len(words) != 5 || strings.TrimLeft(words[0], "%") != "matrixmarket" || words[1] != "matrix" {
 		return fmt.Errorf("a Matrix Market file starts like %q, not %.100q", example, p.text())
 	}
-	for i, known := range [][]string{{"coordinate", "array"}, {"real", "double", "integer", "unsigned-integer", "pattern"}, {"general", "symmetric", "skew-symmetric"}} {
-		if !slices.Contains(known, words[2+i]) {
-			return fmt.Errorf("cannot read a matrix that is %.40q, only one of: %s", words[2+i], strings.Join(known, ", "))
+	for i, known := range [][]string{
+		{"coordinate", "array"},
+		{"real", "double", "integer", "unsigned-integer", "pattern"},
+		{"general", "symmetric", "skew-symmetric"},
+	} {
+		if word := words[2+i]; !slices.Contains(known, word) {
+			return fmt.Errorf("cannot read a matrix that is %.40q, only one of: %s", word, strings.Join(known, ", "))
 		}
 	}
 	p.array, p.pattern = words[2] == "array", words[3] == "pattern"
@@ -155,9 +163,10 @@ func (p *marketReader) readSize(wantDense bool) error {
 	}
 	for i, size := range sizes {
 		n, err := strconv.Atoi(p.fields[min(i, len(p.fields)-1)])
-		if *size = n; err != nil || n < 0 || len(p.fields) != len(sizes) {
+		if err != nil || n < 0 || len(p.fields) != len(sizes) {
 			return fmt.Errorf("want the numbers of %s, not %.60q", want, p.text())
 		}
+		*size = n
 	}
 	if p.mirror != 0 && p.rows != p.cols {
 		return fmt.Errorf("a %d×%d matrix cannot be symmetric", p.rows, p.cols)
@@ -173,7 +182,7 @@ func (p *marketReader) readSize(wantDense bool) error {
 	return checkSparseSize(p.rows, p.cols, p.entries)
 }
 
-// eachEntry calls read for each line that is left. Nothing is allocated on the header's word alone.
+// eachEntry calls read for each line that is left. It allocates nothing in advance, because the header may be wrong.
 func (p *marketReader) eachEntry(total int, form []string, read func() error) error {
 	for i := range total {
 		if !p.next(false) {
@@ -225,17 +234,14 @@ func (p *marketReader) readCoordinates() (mat.Matrix, error) {
 	}
 	var entries []Entry
 	var above, below bool
-	err := p.eachEntry(p.entries, form, func() (err error) {
-		var e Entry
-		if e.Row, err = index("row", p.fields[0], p.rows); err != nil {
+	err := p.eachEntry(p.entries, form, func() error {
+		row, rowErr := index("row", p.fields[0], p.rows)
+		col, colErr := index("column", p.fields[1], p.cols)
+		value, valueErr := p.value()
+		if err := cmp.Or(rowErr, colErr, valueErr); err != nil {
 			return err
 		}
-		if e.Col, err = index("column", p.fields[1], p.cols); err != nil {
-			return err
-		}
-		if e.Value, err = p.value(); err != nil {
-			return err
-		}
+		e := Entry{row, col, value}
 		if len(entries)+2 > cap(entries) { // append grows a long slice by only a quarter
 			entries = slices.Grow(entries, len(entries)+2)
 		}
@@ -243,7 +249,8 @@ func (p *marketReader) readCoordinates() (mat.Matrix, error) {
 		above, below = above || e.Row < e.Col, below || e.Row > e.Col
 		switch {
 		case p.mirror != 0 && above && below:
-			return errors.New("a symmetric file lists one side of the diagonal, and this has both: if it lists every element, call it general")
+			return errors.New("a symmetric file lists one side of the diagonal, and this has both: " +
+				"if it lists every element, call it general")
 		case p.mirror != 0 && e.Row != e.Col:
 			entries = append(entries, Entry{e.Col, e.Row, p.mirror * e.Value})
 		case p.mirror < 0 && e.Value != 0:
@@ -257,7 +264,8 @@ func (p *marketReader) readCoordinates() (mat.Matrix, error) {
 	return NewCSR(p.rows, p.cols, entries), nil
 }
 
-// readArray reads column after column. With a symmetry, a column starts on the diagonal, or below it if that must be zero.
+// readArray reads column after column. In a symmetric matrix a column starts on the diagonal,
+// and in a skew-symmetric one just below it.
 func (p *marketReader) readArray() (mat.Matrix, error) {
 	top := func(int) int { return 0 }
 	total := p.rows * p.cols

@@ -27,8 +27,10 @@ var marketFiles = map[string][]float64{ // of two rows
 func TestReadMatrixMarket(t *testing.T) {
 	for clean, want := range marketFiles {
 		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
-		for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", " \r\n"), strings.TrimSpace(clean), clean + "\n\n", utf16} {
-			if m, err := ReadMatrixMarket(strings.NewReader(text)); err != nil || !mat.Equal(m, mat.NewDense(2, len(want)/2, want)) {
+		crlf := strings.ReplaceAll(clean, "\n", " \r\n")
+		for _, text := range []string{clean, "\ufeff" + clean, crlf, strings.TrimSpace(clean), clean + "\n\n", utf16} {
+			m, err := ReadMatrixMarket(strings.NewReader(text))
+			if err != nil || !mat.Equal(m, mat.NewDense(2, len(want)/2, want)) {
 				t.Errorf("%q: got %v, %v", text, m, err)
 			}
 		}
@@ -113,7 +115,8 @@ func FuzzMatrixMarket(f *testing.F) {
 			MatVec(m, make([]float64, cols))
 		}
 		_ = WriteMatrixMarket(&first, m)
-		if m, err = ReadMatrixMarket(bytes.NewReader(first.Bytes())); err != nil || WriteMatrixMarket(&second, m) != nil || first.String() != second.String() {
+		m, err = ReadMatrixMarket(bytes.NewReader(first.Bytes()))
+		if err != nil || WriteMatrixMarket(&second, m) != nil || first.String() != second.String() {
 			t.Errorf("%q came back as %q: %v", &first, &second, err)
 		}
 	})

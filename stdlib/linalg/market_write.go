@@ -14,7 +14,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
-// WriteMatrixMarket writes a [CSR] in the coordinate form and any other matrix as an array, with every digit that it takes to read them back.
+// WriteMatrixMarket writes a [CSR] in the coordinate form and any other matrix as an array.
+// It writes as many digits as it takes to read the same numbers back.
 func WriteMatrixMarket(w io.Writer, a mat.Matrix) error {
 	out := bufio.NewWriterSize(w, 64<<10) // it keeps its first error for Flush
 	endLine := func(line []byte, v float64) {
@@ -44,7 +45,8 @@ func WriteMatrixMarket(w io.Writer, a mat.Matrix) error {
 	return out.Flush()
 }
 
-// Save writes a Matrix Market file, with gzip if its name ends in .gz. An older file stays as it is until the new one is complete.
+// Save writes a Matrix Market file, with gzip if its name ends in .gz.
+// An older file stays as it is until the new one is complete.
 func Save(path string, a mat.Matrix) error {
 	err := atomicfile.Stream(path, func(file io.Writer) error {
 		if !gzipped(path) {

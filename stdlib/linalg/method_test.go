@@ -1,31 +1,39 @@
 package linalg
 
 import (
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 )
 
-func TestSolveByFindsAWrongMethod(t *testing.T) {
+func TestAWrongMethodIsFound(t *testing.T) {
 	random, tiny := Random(9, 9, 1), mat.NewDense(2, 2, []float64{1e-20, 1, 1, 1})
+	forgetSwaps := func(a *mat.Dense, swaps []int) { eliminate(a, make([]int, len(swaps)), true) }
+	neverPivot := func(a *mat.Dense, swaps []int) { eliminate(a, swaps, false) }
 	for _, c := range []struct {
-		name, want string
-		a          *mat.Dense
-		method     Elimination
+		want   string
+		method Elimination
 	}{
-		{"it does nothing", "factors are wrong", random, func(*mat.Dense, []int) {}},
-		{"it notes no swaps", "factors are wrong", random, func(a *mat.Dense, swaps []int) { eliminate(a, make([]int, len(swaps)), true) }},
-		{"it swaps with no row", "swaps[0] to 9", random, func(_ *mat.Dense, swaps []int) { swaps[0] = 9 }},
-		{"it does not pivot", "multiplier of 1.0e+20", tiny, func(a *mat.Dense, swaps []int) { eliminate(a, swaps, false) }},
+		{"factors are wrong", func(*mat.Dense, []int) {}},
+		{"factors are wrong", forgetSwaps},
+		{"swaps[0] to 9", func(_ *mat.Dense, swaps []int) { swaps[0] = 9 }},
 	} {
-		if x, err := SolveBy(c.a, c.a.RawRowView(1), c.method); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s: got %v, %v", c.name, x, err)
-		}
+		_, err := SolveBy(random, random.RawRowView(1), c.method)
+		wantError(t, err, nil, c.want)
+		_, err = FactorBy(random, c.method)
+		wantError(t, err, nil, c.want)
 	}
+	_, err := SolveBy(tiny, tiny.RawRowView(1), neverPivot)
+	wantError(t, err, nil, "multiplier of 1.0e+20")
+
 	a, b := Poisson(3), random.RawRowView(0)
-	if x, err := SolveBy(a, b, func(a *mat.Dense, swaps []int) { eliminate(a, swaps, false) }); err != nil || Residual(a, x, b) > 1e-14 {
+	if x, err := SolveBy(a, b, neverPivot); err != nil || Residual(a, x, b) > 1e-14 {
 		t.Errorf("a matrix that needs no pivoting: got %v, %v", x, err)
+	}
+	for _, a := range []mat.Matrix{a, random, tiny, Random(200, 200, 2)} {
+		if _, err := FactorBy(a, neverPivot); err != nil {
+			t.Errorf("FactorBy refuses a method whose only fault is its pivots: %v", err)
+		}
 	}
 }
 

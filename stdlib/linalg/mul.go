@@ -43,7 +43,8 @@ func productShape(a, b mat.Matrix) (m, k, n int) {
 	m, k = a.Dims()
 	rows, n := b.Dims()
 	if k != rows {
-		panic(shapeError("cannot multiply %d×%d by %d×%d: the first has %d columns and the second %d rows", m, k, rows, n, k, rows))
+		panic(shapeError("cannot multiply %d×%d by %d×%d: the first has %d columns and the second %d rows",
+			m, k, rows, n, k, rows))
 	}
 	if m == 0 || k == 0 || n == 0 {
 		panic(shapeError("cannot multiply an empty matrix"))
@@ -79,7 +80,7 @@ func apart[T simd.Float](o operand[T], c simd.Block[T]) operand[T] {
 	return o
 }
 
-// A packed block of b has at most so many rows, and so many panels of columns. That is 384 KB.
+// A packed block of b has at most blockDepth rows and blockPanels panels of columns. That is 384 KB.
 const blockDepth, blockPanels = 256, 24
 
 // multiply sets c to a·b, on as many workers as it is worth.
@@ -95,13 +96,15 @@ func multiply[T simd.Float](c simd.Block[T], left, b operand[T]) {
 // multiplyOn cuts c into tiles for the workers, which need nothing from each other.
 func multiplyOn[T simd.Float](workers int, c, a simd.Block[T], b operand[T]) {
 	width := simd.Width[T]()
-	// Each tile packs its own columns of b, so tall tiles pack least. Their number should be a multiple of the workers'.
+	// Each tile packs its own columns of b, so tall tiles pack least.
+	// The number of tiles should be a multiple of the number of workers.
 	panels, strips := (c.Cols+width-1)/width, (c.Rows+simd.TileRows-1)/simd.TileRows
 	across, down := (panels+blockPanels-1)/blockPanels, 1
 	if across >= workers {
 		across = roundUp(across, workers)
 	} else {
-		for down = workers / across; across*down%workers != 0 && across*down < 4*workers; {
+		down = workers / across
+		for across*down%workers != 0 && across*down < 4*workers {
 			down++
 		}
 		down = min(down, strips)
@@ -157,7 +160,7 @@ func multiplyHere[T simd.Float](mode simd.Mode, c, a simd.Block[T], b operand[T]
 				k := min(i+rowsAtOnce, c.Rows)
 				simd.Product(mode, c.Slice(i, k, j, l), a.Slice(i, k, p, q), panels)
 			}
-			mode = max(mode, simd.Add)
+			mode = max(mode, simd.Add) // After the first layer, Set becomes Add.
 		}
 	}
 }
@@ -184,6 +187,7 @@ func MulBy32(a, b mat.Matrix, rung func(c, a, b []float32, m, k, n int)) *Dense3
 	return dense32(climb(a, b, rung))
 }
 
+// climb runs one rung of the ladder on plain slices.
 func climb[T simd.Float](a, b mat.Matrix, rung func(c, a, b []T, m, k, n int)) simd.Block[T] {
 	m, k, n := productShape(a, b)
 	c := newBlock[T](m, n)

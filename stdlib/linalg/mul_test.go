@@ -80,7 +80,8 @@ func TestMulInManyBlocks(t *testing.T) {
 		for _, s := range [][3]int{{211, 263, 269}, {7, 531, 541}, {1201, 3, 131}, {517, 517, 5}, {3, 4099, 3}} {
 			for range 2 {
 				a, b := anyMatrix(rng, s[0], s[1]), anyMatrix(rng, s[1], s[2])
-				if want := gonumProduct(a, b); !mat.EqualApprox(Mul(a, b), want, 1e-11) || !mat.EqualApprox(Mul32(a, b), want, 1e-3) {
+				want := gonumProduct(a, b)
+				if !mat.EqualApprox(Mul(a, b), want, 1e-11) || !mat.EqualApprox(Mul32(a, b), want, 1e-3) {
 					t.Fatalf("wrong for %v, %T by %T", s, a, b)
 				}
 			}
@@ -106,12 +107,14 @@ func TestResultMayOverlapOperands(t *testing.T) {
 	for _, n := range []int{1, 7, 67} {
 		a := Random(n, n, 1)
 		want := gonumProduct(a, a.T())
-		if MulTo(a, a, a.T()); !mat.EqualApprox(a, want, 1e-12) {
+		MulTo(a, a, a.T())
+		if !mat.EqualApprox(a, want, 1e-12) {
 			t.Errorf("MulTo in place is wrong for n = %d", n)
 		}
 		for _, x := range [][]float64{a.RawRowView(0), Random(1, n, 2).RawRowView(0)} {
 			y := MatVec(a, x)
-			if MatVecTo(x, a, x); !slices.Equal(x, y) {
+			MatVecTo(x, a, x)
+			if !slices.Equal(x, y) {
 				t.Errorf("MatVecTo in place is wrong for n = %d", n)
 			}
 		}
@@ -133,9 +136,14 @@ func TestMatVecAgainstGonum(t *testing.T) {
 		for range 300 {
 			check(anyMatrix(rng, anySize(rng, 300), anySize(rng, 300)))
 		}
-		for _, a := range []mat.Matrix{Random(613, 401, 1), Random(3, 40_001, 2), Random(40_001, 3, 3), CSROf(Random(301, 507, 4)),
-			NewCSR(5, 3, nil), mat.NewDiagDense(3, []float64{1, 2, 3}), mat.NewSymBandDense(3, 1, []float64{1, 2, 3, 4, 5, 0}),
-			mat.NewBandDense(3, 2, 1, 0, []float64{0, 1, 2, 3, 4, 0}), mat.NewTriDense(2, mat.Upper, []float64{1, 2, 9, 3})} {
+		for _, a := range []mat.Matrix{
+			Random(613, 401, 1), Random(3, 40_001, 2), Random(40_001, 3, 3),
+			CSROf(Random(301, 507, 4)), NewCSR(5, 3, nil),
+			mat.NewDiagDense(3, []float64{1, 2, 3}),
+			mat.NewSymBandDense(3, 1, []float64{1, 2, 3, 4, 5, 0}),
+			mat.NewBandDense(3, 2, 1, 0, []float64{0, 1, 2, 3, 4, 0}),
+			mat.NewTriDense(2, mat.Upper, []float64{1, 2, 9, 3}),
+		} {
 			check(a)
 			check(a.T())
 		}
@@ -182,8 +190,9 @@ func TestPanicsNameTheCause(t *testing.T) {
 		func() {
 			defer func() {
 				err, _ := recover().(error)
-				if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, ErrShape) != strings.Contains(err.Error(), "shape") {
-					t.Errorf("got %v, want %q", err, want)
+				wantError(t, err, nil, want)
+				if errors.Is(err, ErrShape) != strings.Contains(fmt.Sprint(err), "shape") {
+					t.Errorf("%v should be an ErrShape exactly if it says so", err)
 				}
 			}()
 			f()

@@ -52,7 +52,8 @@ func blankBlock[T simd.Float](rows, cols int) simd.Block[T] {
 
 func dense(b simd.Block[float64]) *mat.Dense { return mat.NewDense(b.Rows, b.Cols, b.Data) }
 
-// inPieces calls body for pieces of the range from 0 to n, in parallel if there are several. The pieces depend only on n and size.
+// inPieces calls body for pieces of the range from 0 to n, in parallel if there are several.
+// The pieces depend only on n and size.
 func inPieces(n, size int, body func(lo, hi int)) {
 	if n <= size {
 		body(0, n)
@@ -92,7 +93,8 @@ func stored[T simd.Float](a mat.Matrix) (o operand[T], ok bool) {
 		o.Block, ok = any(a.block()).(simd.Block[T])
 	case mat.RawMatrixer:
 		m := a.RawMatrix()
-		o.Block, ok = any(simd.Block[float64]{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Data}).(simd.Block[T])
+		block := simd.Block[float64]{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: m.Data}
+		o.Block, ok = any(block).(simd.Block[T])
 	case *mat.VecDense:
 		v := a.RawVector()
 		o.Block, ok = any(simd.Block[float64]{Rows: v.N, Cols: 1, Stride: v.Inc, Data: v.Data}).(simd.Block[T])

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -49,7 +50,7 @@ func checkSystem(a mat.Matrix, b []float64) error {
 
 func checkVector(name string, v []float64, n int) error {
 	if len(v) != n {
-		return shapeError("the matrix is %d×%d, but %s has %s", n, n, name, count(len(v), "element"))
+		return shapeError("the matrix is %d×%d, but %s has %s", n, n, name, phrase.Count(len(v), "element"))
 	}
 	if i := slices.IndexFunc(v, notFinite); i >= 0 {
 		return fmt.Errorf("linalg: element %d of %s is %v", i, name, v[i])
@@ -85,11 +86,12 @@ func solve(a mat.Matrix, b []float64, method func(*LU)) ([]float64, error) {
 	return inRange(x)
 }
 
-// solveByQR is slow, but makes nothing grow.
+// solveByQR is slower than LU, but its elements cannot grow.
 func solveByQR(a mat.Matrix, b []float64) ([]float64, error) {
 	var qr mat.QR
 	var x mat.VecDense
-	if qr.Factorize(a); !(qr.Cond() < maxCondition) || qr.SolveVecTo(&x, false, mat.NewVecDense(len(b), b)) != nil {
+	qr.Factorize(a)
+	if !(qr.Cond() < maxCondition) || qr.SolveVecTo(&x, false, mat.NewVecDense(len(b), b)) != nil {
 		return nil, errCondition
 	}
 	return inRange(x.RawVector().Data)

@@ -36,7 +36,8 @@ func TestSolveAgainstGonum(t *testing.T) {
 			before := mat.DenseCopyOf(opaque{a})
 			var lu mat.LU
 			var want mat.VecDense
-			if lu.Factorize(before); lu.SolveVecTo(&want, false, mat.NewVecDense(n, b)) != nil {
+			lu.Factorize(before)
+			if lu.SolveVecTo(&want, false, mat.NewVecDense(n, b)) != nil {
 				continue
 			}
 			for name, solve := range direct {
@@ -110,7 +111,8 @@ func TestGrowthDoesNotSpoilTheSolution(t *testing.T) {
 
 func TestAResidualThatRoundsToZeroIsNoConvergence(t *testing.T) {
 	_, err := GMRES(mat.NewDense(3, 3, []float64{1, 2, 3, 4, 5, 6, 7, 8, 9}), []float64{1, 0, 0})
-	wantError(t, err, ErrNoConvergence, "residual") // Whether it stalls or runs out of iterations depends on the processor's rounding.
+	// Whether GMRES stalls or runs out of iterations depends on the processor's rounding.
+	wantError(t, err, ErrNoConvergence, "residual")
 }
 
 func TestSingularMatricesAreRefused(t *testing.T) {
@@ -159,7 +161,8 @@ func TestScaleIsNotSingularity(t *testing.T) {
 		}
 	}
 	for _, s := range []float64{1e-310, 1e-300, 1e300, 1e308} {
-		if x, err := Solve(mat.NewDense(2, 2, []float64{s, s, s, -s}), []float64{s, 0}); err != nil || !slices.Equal(x, []float64{.5, .5}) {
+		x, err := Solve(mat.NewDense(2, 2, []float64{s, s, s, -s}), []float64{s, 0})
+		if err != nil || !slices.Equal(x, []float64{.5, .5}) {
 			t.Errorf("at a scale of %g: got %v, %v", s, x, err)
 		}
 	}
@@ -205,8 +208,10 @@ func TestIterativeMethodsAgainstSolve(t *testing.T) {
 			floats.Scale(size, b)
 			want, _ := Solve(a, b)
 			for name, m := range iterative {
-				run, err := m([]mat.Matrix{a, a.T(), CSROf(a)}[rng.IntN(3)], b, Tolerance(1e-12), Restart(1+rng.IntN(9)))
-				if err != nil || floats.Distance(run.X, want, 2) > 1e-11*size || len(run.Residuals) != run.Iterations+1 {
+				stored := []mat.Matrix{a, a.T(), CSROf(a)}[rng.IntN(3)]
+				run, err := m(stored, b, Tolerance(1e-12), Restart(1+rng.IntN(9)))
+				hasEachResidual := len(run.Residuals) == run.Iterations+1
+				if err != nil || floats.Distance(run.X, want, 2) > 1e-11*size || !hasEachResidual {
 					t.Fatalf("%s is wrong for n = %d: %v, %v", name, n, run, err)
 				}
 				if again, err := m(a, b, Guess(run.X)); err != nil || again.Iterations != 0 {
@@ -229,10 +234,12 @@ func TestRatesOfConvergence(t *testing.T) {
 	if !cg.Converged || !full.Converged || cg.Iterations > 60 || full.Iterations > cg.Iterations {
 		t.Errorf("%v; %v", cg, full)
 	}
-	if slices.Reverse(full.Residuals); !slices.IsSorted(full.Residuals) {
+	slices.Reverse(full.Residuals)
+	if !slices.IsSorted(full.Residuals) {
 		t.Error("GMRES's residual rose")
 	}
-	if chart := Residuals(jacobi, cg); !chart.Y.Log || chart.Series[1].Name != "CG" || len(chart.Series[1].Y) != cg.Iterations+1 {
+	chart := Residuals(jacobi, cg)
+	if !chart.Y.Log || chart.Series[1].Name != "CG" || len(chart.Series[1].Y) != cg.Iterations+1 {
 		t.Errorf("the chart is wrong: %+v", chart.Series[1])
 	}
 	general := Random(41, 41, 1)
@@ -269,7 +276,8 @@ func TestNoConvergenceNamesItsCause(t *testing.T) {
 		b[0] = 1
 		run, err := c.method(c.a, b, c.options...)
 		wantError(t, err, ErrNoConvergence, c.want)
-		if got, want := run.Residuals[run.Iterations], Residual(c.a, run.X, b); run.Converged || math.Abs(got-want) > 1e-9*want+1e-15 {
+		got, want := run.Residuals[run.Iterations], Residual(c.a, run.X, b)
+		if run.Converged || math.Abs(got-want) > 1e-9*want+1e-15 {
 			t.Errorf("%v, but the true residual is %g", run, want)
 		}
 	}
@@ -285,7 +293,8 @@ func TestSameResultOnAnyNumberOfCores(t *testing.T) {
 		if Residual(p, cg.X, b) > 0.9 || Residual(p, gmres.X, b) > 0.9 {
 			t.Errorf("no progress: %v; %v", cg, gmres)
 		}
-		return slices.Concat(Mul(a, a).RawMatrix().Data, Mul(Random(1103, 301, 3), a).RawMatrix().Data, MatVec(a.T(), x), MatVec(a, x), cg.X, gmres.X)
+		square, tall := Mul(a, a).RawMatrix().Data, Mul(Random(1103, 301, 3), a).RawMatrix().Data
+		return slices.Concat(square, tall, MatVec(a.T(), x), MatVec(a, x), cg.X, gmres.X)
 	}
 	if want := results(1); !slices.Equal(results(3), want) || !slices.Equal(results(16), want) {
 		t.Error("the results differ")
@@ -299,9 +308,15 @@ func (stop) Interrupt() {}
 func TestLongCallsCanBeInterrupted(t *testing.T) {
 	a, p, b := Random(601, 601, 1), Poisson(60), vector(3600, 1)
 	for name, f := range map[string]func(){
-		"MulSerial": func() { MulSerial(a, a) }, "MulParallel": func() { MulParallel(a, a) }, "MulTiled": func() { MulTiled(a, a) },
-		"Mul": func() { Mul(a, a) }, "Solve": func() { _, _ = Solve(a, b[:601]) }, "Eliminate": func() { _, _ = Eliminate(a, b[:601]) },
-		"Jacobi": func() { _, _ = Jacobi(p, b) }, "CG": func() { _, _ = CG(p, b) }, "GMRES": func() { _, _ = GMRES(p, b) },
+		"MulSerial":   func() { MulSerial(a, a) },
+		"MulParallel": func() { MulParallel(a, a) },
+		"MulTiled":    func() { MulTiled(a, a) },
+		"Mul":         func() { Mul(a, a) },
+		"Solve":       func() { _, _ = Solve(a, b[:601]) },
+		"Eliminate":   func() { _, _ = Eliminate(a, b[:601]) },
+		"Jacobi":      func() { _, _ = Jacobi(p, b) },
+		"CG":          func() { _, _ = CG(p, b) },
+		"GMRES":       func() { _, _ = GMRES(p, b) },
 	} {
 		var checks atomic.Int32
 		hostingtest.OnPoll(t, func() {
@@ -323,7 +338,8 @@ func TestLongCallsCanBeInterrupted(t *testing.T) {
 func TestRoofline(t *testing.T) {
 	m := Machine{Peak: 40e9, Bandwidth: 20e9}
 	chart := m.Roofline(Kernel{"stream", 1e9, 4e9, 0.25}, Kernel{"product", 30e9, 1e8, 1})
-	if roof := chart.Series[0]; !slices.Equal(roof.X, []float64{0.0625, 2, 600}) || !slices.Equal(roof.Y, []float64{1.25, 40, 40}) {
+	roof := chart.Series[0]
+	if !slices.Equal(roof.X, []float64{0.0625, 2, 600}) || !slices.Equal(roof.Y, []float64{1.25, 40, 40}) {
 		t.Errorf("the roof is %+v", roof)
 	}
 	if got := chart.Series[1].Name + chart.Series[2].Name; got != "stream (80%)product (75%)" {

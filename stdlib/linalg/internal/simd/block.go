@@ -27,7 +27,8 @@ func (b Block[T]) Slice(i, k, j, l int) Block[T] {
 	return Block[T]{k - i, l - j, b.Stride, b.Data[i*b.Stride+j : (k-1)*b.Stride+l]}
 }
 
-// Transpose copies the transpose of from into b. It takes several rows at a time, to make use of each cache line that it writes.
+// Transpose copies the transpose of from into b.
+// It takes several rows at a time, to make use of each cache line that it writes.
 func (b Block[T]) Transpose(from Block[T]) {
 	const most = 64 // lines being written, which have to stay in the cache
 	for j0 := 0; j0 < from.Cols; j0 += most {

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// askForHugePages spares a large matrix most of its page faults and misses of the TLB. The system is free to refuse.
+// askForHugePages spares a large matrix most of its page faults and TLB misses. The system is free to refuse.
 func askForHugePages(start *byte, size int) {
 	const huge = 2 << 20
 	if skip := int(-uintptr(unsafe.Pointer(start)) % huge); size-skip >= huge {

@@ -30,9 +30,11 @@ func Product[T Float](mode Mode, c, a Block[T], b Panels[T]) {
 	case !AVX2:
 		portableProduct(mode, sign, c, a, b)
 	case size == 8:
-		product64(m, n, k, address(a.Data), a.Stride*size, address(b.data), b.stride*size, b.step*size, address(c.Data), c.Stride*size, float64(sign), int(mode), edge)
+		product64(m, n, k, address(a.Data), a.Stride*size, address(b.data), b.stride*size, b.step*size,
+			address(c.Data), c.Stride*size, float64(sign), int(mode), edge)
 	default:
-		product32(m, n, k, address(a.Data), a.Stride*size, address(b.data), b.stride*size, b.step*size, address(c.Data), c.Stride*size, float32(sign), int(mode), edge)
+		product32(m, n, k, address(a.Data), a.Stride*size, address(b.data), b.stride*size, b.step*size,
+			address(c.Data), c.Stride*size, float32(sign), int(mode), edge)
 	}
 }
 

@@ -89,7 +89,8 @@ func Magnitudes(x []float64) (sum, largest float64) {
 	}
 	for _, v := range x {
 		v = math.Abs(v)
-		if sum += v; v > largest {
+		sum += v
+		if v > largest {
 			largest = v
 		}
 	}
@@ -99,9 +100,11 @@ func Magnitudes(x []float64) (sum, largest float64) {
 // MatVec sets y to a·x.
 func MatVec(y []float64, a Block[float64], x []float64) {
 	i := 0
-	if x = x[:a.Cols]; AVX2 && a.Cols > 0 {
+	x = x[:a.Cols]
+	if AVX2 && a.Cols > 0 {
 		for ; i+4 <= a.Rows; i += 4 {
-			dot4(&y[i : i+4][0], &a.Slice(i, i+4, 0, a.Cols).Data[0], 8*a.Stride, &x[0], a.Cols, mask[float64](a.Cols%4))
+			rows := a.Slice(i, i+4, 0, a.Cols)
+			dot4(&y[i : i+4][0], &rows.Data[0], 8*a.Stride, &x[0], a.Cols, mask[float64](a.Cols%4))
 		}
 	}
 	for ; i < a.Rows; i++ {
@@ -114,7 +117,8 @@ func MatVec(y []float64, a Block[float64], x []float64) {
 func Sparse(y []float64, starts, cols []int32, values, x []float64) {
 	starts = starts[:len(y)+1]
 	if AVX2 {
-		sparse(unsafe.SliceData(y), len(y), &starts[0], unsafe.SliceData(cols), unsafe.SliceData(values), unsafe.SliceData(x))
+		sparse(unsafe.SliceData(y), len(y), &starts[0],
+			unsafe.SliceData(cols), unsafe.SliceData(values), unsafe.SliceData(x))
 		return
 	}
 	for i := range y {

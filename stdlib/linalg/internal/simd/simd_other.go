@@ -15,10 +15,9 @@ func magnitudes(x *float64, lines int) (sum, largest float64)              { pan
 func spin(rounds int)                                                      { panic(absent) }
 func read(x *float64, streams, lines int)                                  { panic(absent) }
 
-func product64(m, n, k int, a *byte, lda int, b *byte, ldb, step int, c *byte, ldc int, sign float64, keep int, mask *byte) {
+func product64(int, int, int, *byte, int, *byte, int, int, *byte, int, float64, int, *byte) {
 	panic(absent)
 }
-
-func product32(m, n, k int, a *byte, lda int, b *byte, ldb, step int, c *byte, ldc int, sign float32, keep int, mask *byte) {
+func product32(int, int, int, *byte, int, *byte, int, int, *byte, int, float32, int, *byte) {
 	panic(absent)
 }

@@ -25,8 +25,14 @@ type precision struct {
 }
 
 var (
-	double = precision{"64", 8, func(from, to operand.Op) { asm.VBROADCASTSD(from, to) }, asm.VMASKMOVPD, asm.VADDPD, asm.VFMADD231PD, asm.VFMADD213PD}
-	single = precision{"32", 4, func(from, to operand.Op) { asm.VBROADCASTSS(from, to) }, asm.VMASKMOVPS, asm.VADDPS, asm.VFMADD231PS, asm.VFMADD213PS}
+	double = precision{
+		bits: "64", size: 8, broadcast: func(from, to operand.Op) { asm.VBROADCASTSD(from, to) },
+		maskedMove: asm.VMASKMOVPD, add: asm.VADDPD, fma: asm.VFMADD231PD, scale: asm.VFMADD213PD,
+	}
+	single = precision{
+		bits: "32", size: 4, broadcast: func(from, to operand.Op) { asm.VBROADCASTSS(from, to) },
+		maskedMove: asm.VMASKMOVPS, add: asm.VADDPS, fma: asm.VFMADD231PS, scale: asm.VFMADD213PS,
+	}
 )
 
 func (p precision) lanes() int { return vector / p.size }

@@ -7,7 +7,8 @@ import (
 )
 
 func swap() {
-	function("swap", "func(x, y, next *float64, lines int)", "exchanges cache lines of x and y, and prefetches as many of next.")
+	function("swap", "func(x, y, next *float64, lines int)",
+		"exchanges cache lines of x and y, and prefetches as many of next.")
 	x, y, next := param("x"), param("y"), param("next")
 	repeat("line", param("lines"), 1, func() {
 		asm.PREFETCHT0(at(next, 0))
@@ -27,7 +28,8 @@ func swap() {
 
 // transpose works in squares of four by four, two at a time, and so writes whole cache lines.
 func transpose() {
-	function("transpose", "func(to *byte, toStride int, from *byte, fromStride, cols int)", "turns eight rows of float64s into eight columns, four rows of them at a time.")
+	function("transpose", "func(to *byte, toStride int, from *byte, fromStride, cols int)",
+		"turns eight rows of float64s into eight columns, four rows of them at a time.")
 	to, toStride, from, fromStride := param("to"), param("toStride"), param("from"), param("fromStride")
 	repeat("square", param("cols"), 4, func() {
 		columns, _ := rowsOf(to, toStride, 4)
@@ -54,7 +56,8 @@ func transpose() {
 }
 
 func magnitudes() {
-	function("magnitudes", "func(x *float64, lines int) (sum, largest float64)", "returns the sum and the largest of the magnitudes in some cache lines.")
+	function("magnitudes", "func(x *float64, lines int) (sum, largest float64)",
+		"returns the sum and the largest of the magnitudes in some cache lines.")
 	x, magnitude, rs := param("x"), asm.YMM(), zeros(4)
 	asm.VPCMPEQD(magnitude, magnitude, magnitude)
 	asm.VPSRLQ(operand.U8(1), magnitude, magnitude)

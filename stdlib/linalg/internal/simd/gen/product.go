@@ -21,8 +21,10 @@ type tiler struct {
 }
 
 func product(p precision) {
-	function("product"+p.bits, "func(m, n, k int, a *byte, lda int, b *byte, ldb, step int, c *byte, ldc int, sign float"+p.bits+", keep int, mask *byte)",
-		"sets c to a·b or, if keep is not 0, adds sign·a·b to it. Each cache line's width of b starts step bytes after the last.\n"+
+	const matrices = "a *byte, lda int, b *byte, ldb, step int, c *byte, ldc int"
+	function("product"+p.bits, "func(m, n, k int, "+matrices+", sign float"+p.bits+", keep int, mask *byte)",
+		"sets c to a·b or, if keep is not 0, adds sign·a·b to it.\n"+
+			"// Each cache line's width of b starts step bytes after the last.\n"+
 			"// The mask selects the columns of the last, partial tile.")
 	t := tiler{p, param("lda"), param("ldb"), param("ldc"), asm.GP64(), asm.GP64(), asm.GP64()}
 	for rows := tileRows; rows > 0; rows-- {

@@ -8,7 +8,8 @@ import (
 
 // dot keeps eight sums, since two multiply-adds can start in a cycle and each takes four.
 func dot(p precision) {
-	function("dot"+p.bits, "func(x, y *byte, n int, mask *byte) float"+p.bits, "returns the dot product. The mask selects the lanes of the last, partial vector.")
+	function("dot"+p.bits, "func(x, y *byte, n int, mask *byte) float"+p.bits,
+		"returns the dot product. The mask selects the lanes of the last, partial vector.")
 	x, y, n := param("x"), param("y"), param("n")
 	sums := zeros(8)
 	step := func(vectors int) func() {
@@ -40,7 +41,8 @@ func dot(p precision) {
 
 // dot4 reads four rows at once, which loads x a quarter as often and keeps four streams from memory going.
 func dot4() {
-	function("dot4", "func(y *float64, a *float64, lda int, x *float64, n int, mask *byte)", "sets y[0:4] to the dot products of x with four rows of a.")
+	function("dot4", "func(y *float64, a *float64, lda int, x *float64, n int, mask *byte)",
+		"sets y[0:4] to the dot products of x with four rows of a.")
 	a, lda, x, n := param("a"), param("lda"), param("x"), param("n")
 	a2 := asm.GP64()
 	asm.LEAQ(indexed(a, lda, 2, 0), a2)
@@ -77,8 +79,10 @@ func dot4() {
 
 // sparse fetches x with plain loads, since the gather instruction is slower on many processors.
 func sparse() {
-	function("sparse", "func(y *float64, rows int, starts, cols *int32, values, x *float64)", "multiplies rows of a CSR matrix by x.")
-	y, rows, starts, cols, values, x := param("y"), param("rows"), param("starts"), param("cols"), param("values"), param("x")
+	function("sparse", "func(y *float64, rows int, starts, cols *int32, values, x *float64)",
+		"multiplies rows of a CSR matrix by x.")
+	y, rows, starts := param("y"), param("rows"), param("starts")
+	cols, values, x := param("cols"), param("values"), param("x")
 	p, last := asm.GP64(), asm.GP64()
 	asm.MOVLQSX(at(starts, 0), p)
 	xAt := func(i int) operand.Mem {
@@ -140,7 +144,8 @@ func spin() {
 }
 
 func read() {
-	function("read", "func(x *float64, streams, lines int)", "loads x, as that many streams side by side of that many cache lines each.")
+	function("read", "func(x *float64, streams, lines int)",
+		"loads x, as that many streams side by side of that many cache lines each.")
 	x, lines, stride := param("x"), param("lines"), param("lines")
 	asm.SHLQ(operand.U8(6), stride)
 	repeat("line", lines, 1, func() {

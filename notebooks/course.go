@@ -22,7 +22,8 @@ var files embed.FS
 var order = []string{
 	"tour", "races-and-deadlocks", "sjf-scheduler", "parallel-loops", "tasks", "parallel-sorting", "linear-algebra",
 	"caches", "pipelines", "gpu-model", "gpu",
-	"ring-election", "async-election", "clocks", "snapshots", "mutual-exclusion", "failure-detectors", "consensus", "model-checking", "write-up",
+	"ring-election", "async-election", "clocks", "snapshots", "mutual-exclusion", "failure-detectors", "consensus",
+	"model-checking", "write-up",
 }
 
 // An Item is a lesson, a lab or a script.
@@ -37,10 +38,10 @@ type Item struct {
 func List() []Item { return slices.Clone(list()) }
 
 var list = sync.OnceValue(func() (items []Item) {
-	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error { // Embedded files can be read.
+	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error { // An embedded walk cannot fail.
 		if data, err := Read(name); err == nil {
 			if nb, err := notebook.Parse(name, data); err == nil {
-				items = append(items, Item{name, strings.Clone(title(nb))}) // The title alone is kept.
+				items = append(items, Item{name, strings.Clone(title(nb))}) // The clone lets the notebook be freed.
 			}
 		}
 		return nil

@@ -17,10 +17,12 @@ func TestAllIsOfferedAndNoSolution(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !slices.ContainsFunc(List(), func(item Item) bool { return item.Path == name && item.Title != path.Base(name) }) {
+			hasTitle := func(item Item) bool { return item.Path == name && item.Title != path.Base(name) }
+			if !slices.ContainsFunc(List(), hasTitle) {
 				t.Errorf("%s is not listed with a title", name)
 			}
-			if text := string(data); strings.Contains(text, "BEGIN SOLUTION") || strings.Contains(text, "BEGIN HIDDEN TESTS") {
+			text := string(data)
+			if strings.Contains(text, "BEGIN SOLUTION") || strings.Contains(text, "BEGIN HIDDEN TESTS") {
 				t.Errorf("%s is handed out as a master", name)
 			}
 		}

@@ -65,7 +65,8 @@ func prepare(path string) (target string, temp *os.File, err error) {
 	target = path
 	dir, _ := filepath.Split(target)
 	for link, err := os.Readlink(target); err == nil; link, err = os.Readlink(target) {
-		if target = link; !filepath.IsAbs(link) {
+		target = link
+		if !filepath.IsAbs(link) {
 			target = dir + link
 		}
 		dir, _ = filepath.Split(target)

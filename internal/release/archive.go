@@ -22,7 +22,9 @@ import (
 // addTexts puts the manual and the licences beside the program.
 func addTexts(dir, program string) error {
 	notices, err := noticesOf(filepath.Join(dir, program))
-	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "NOTICES.txt"), notices, 0o644), os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")))
+	err = errors.Join(err,
+		os.WriteFile(filepath.Join(dir, "NOTICES.txt"), notices, 0o644),
+		os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")))
 	for _, name := range []string{"README.md", "CHANGELOG.md", "LICENSE"} {
 		text, readErr := os.ReadFile(name)
 		err = errors.Join(err, readErr, os.WriteFile(filepath.Join(dir, name), text, 0o644))
@@ -49,8 +51,9 @@ func noticesOf(program string) ([]byte, error) {
 		return nil, err
 	}
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "gophernb contains the following.\n\n== Apache ECharts %s\n\nCopyright The Apache Software Foundation. "+
-		"Licensed under the Apache License, Version 2.0: https://www.apache.org/licenses/LICENSE-2.0\n", echarts.Version)
+	fmt.Fprintf(&text, "gophernb contains the following.\n\n== Apache ECharts %s\n\n", echarts.Version)
+	text.WriteString("Copyright The Apache Software Foundation. " +
+		"Licensed under the Apache License, Version 2.0: https://www.apache.org/licenses/LICENSE-2.0\n")
 	isLicence := regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`).MatchString
 	for line := range strings.Lines("Go " + string(root) + string(list)) {
 		name, dir, _ := strings.Cut(strings.TrimSpace(line), " ")

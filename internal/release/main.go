@@ -1,7 +1,8 @@
 // Command release writes the release archives. Run it as .ci/package DIR [OS/ARCH...].
 //
 // Each archive has one binary, which carries the types of the libraries and ECharts, and so needs neither Go nor npm.
-// It can load compiled cells only if it was built with cgo: on the system that it is for, or with a C compiler for that.
+// The binary can load compiled cells only if it was built with cgo. That takes either the target system itself,
+// or a C cross-compiler for it.
 package main
 
 import (
@@ -89,13 +90,15 @@ func cgoSettings(target string) []string {
 	return []string{"CGO_ENABLED=0"}
 }
 
-// build compiles the binary. What it carries is laid over the checkout, and never written to it.
+// build compiles the binary. The files that it embeds are given as an overlay, so the checkout is not changed.
 func build(scratch, program string, settings []string) error {
 	script, err := echarts.Script(context.Background())
 	if err != nil {
 		return err
 	}
-	types, charts, overlay := filepath.Join(scratch, "bundle.zip"), filepath.Join(scratch, echarts.File), filepath.Join(scratch, "overlay.json")
+	types := filepath.Join(scratch, "bundle.zip")
+	charts := filepath.Join(scratch, echarts.File)
+	overlay := filepath.Join(scratch, "overlay.json")
 	replacements, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{
 		"dsl/bundle/_bundle.zip": types, "stdlib/plot/echarts/_" + echarts.File: charts,
 	}})
@@ -104,7 +107,8 @@ func build(scratch, program string, settings []string) error {
 	if err != nil {
 		return err
 	}
-	cmd, err := toolchain.Command(context.Background(), "", "build", "-tags=release", "-overlay="+overlay, "-ldflags=-w", "-o", program, "./cmd/gophernb")
+	cmd, err := toolchain.Command(context.Background(), "",
+		"build", "-tags=release", "-overlay="+overlay, "-ldflags=-w", "-o", program, "./cmd/gophernb")
 	if err != nil {
 		return err
 	}

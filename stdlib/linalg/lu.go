@@ -225,5 +225,6 @@ func (f *LU) Order() []int {
 }
 
 func (f *LU) String() string {
-	return fmt.Sprintf("LU factors of a %d×%[1]d matrix, with a condition number of about %.1g", len(f.pivots), f.Condition())
+	return fmt.Sprintf("LU factors of a %d×%[1]d matrix, with a condition number of about %.1g",
+		len(f.pivots), f.Condition())
 }

@@ -5,13 +5,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
 // keptWarps is how many warps at each end of the grid can be drawn.
 const keptWarps = 64
 
-// A story is the first steps of a warp.
+// A story is the first steps of a warp, kept so that they can be drawn.
 type story struct {
 	lanes int
 	steps []step
@@ -19,7 +20,8 @@ type story struct {
 }
 
 func (s *story) add(next step) {
-	if s.total++; len(s.steps) < plot.MaxGridRows {
+	s.total++
+	if len(s.steps) < plot.MaxGridRows {
 		s.steps = append(s.steps, next)
 	}
 }
@@ -46,8 +48,8 @@ const (
 	idleKind                         = "masked off"
 )
 
-// Warp draws a warp's first instructions, with the lanes that are active in each. Warps are numbered through the whole grid.
-// Where an access takes several transactions, each lane has the number of the one that serves it.
+// Warp draws a warp's first instructions, with the lanes that are active in each. Warps are numbered through
+// the whole grid. Where an access takes several transactions, each lane has the number of the one that serves it.
 func (r *Result) Warp(warp int) plot.Grid {
 	story := r.story(warp)
 	g := plot.Grid{
@@ -84,7 +86,8 @@ func (s *step) describe() (name, kind, remark string) {
 	case barrier:
 		return "sync", barrierKind, ""
 	case branch, loop:
-		if name = "if"; s.kind == loop {
+		name = "if"
+		if s.kind == loop {
 			name = "loop"
 		}
 		if s.taken != 0 && s.taken != s.active {
@@ -95,7 +98,7 @@ func (s *step) describe() (name, kind, remark string) {
 	name = [...]string{load: "load ", store: "store ", atomicAdd: "add to "}[s.kind] + s.name
 	switch {
 	case !s.shared:
-		return name, globalKind, plural(s.transactions, "transaction")
+		return name, globalKind, phrase.Count(s.transactions, "transaction")
 	case s.transactions > 1:
 		return name, sharedKind, fmt.Sprintf("%d-way bank conflict", s.transactions)
 	}
@@ -114,15 +117,19 @@ func (r *Result) Access(warp, row int) plot.Grid {
 	}
 	width := r.device.Segment / 4
 	g := plot.Grid{
-		Title: fmt.Sprintf("Warp %d, %s: %s", warp, name, remark), ColumnLabel: "word of the segment", Rows: make([]string, s.transactions),
-		Kinds: []string{globalKind, 2: sharedKind, plot.GreyKind: "moved in vain"}, Note: "A number is the first lane that wants the word.",
+		Title:       fmt.Sprintf("Warp %d, %s: %s", warp, name, remark),
+		ColumnLabel: "word of the segment",
+		Rows:        make([]string, s.transactions),
+		Kinds:       []string{globalKind, 2: sharedKind, plot.GreyKind: "moved in vain"},
+		Note:        "A number is the first lane that wants the word.",
 	}
 	if s.shared {
 		width, g.ColumnLabel, g.Kinds[plot.GreyKind] = WarpSize, "bank", "idle"
 	}
 	g.Columns = numbers(width)
 	for i := range s.transactions * width {
-		g.Cells = append(g.Cells, plot.Cell{Row: i / width, Column: i % width, Kind: g.Kinds[plot.GreyKind], Hollow: true})
+		unused := plot.Cell{Row: i / width, Column: i % width, Kind: g.Kinds[plot.GreyKind], Hollow: true}
+		g.Cells = append(g.Cells, unused)
 	}
 	for lane := range s.active.lanes {
 		i, element := int(s.served[lane]), int(s.elements[lane])

@@ -6,7 +6,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
-// A launch is a kernel at work.
+// A launch is the state of a running kernel.
 type launch struct {
 	*Result
 	block   []Thread
@@ -16,11 +16,11 @@ type launch struct {
 	arrays  []*usage
 	caches  *cache.Machine
 	sites   sites
-	// phase counts the barriers and blocks so far; firstPhase is this block's first.
+	// phase counts the barriers and blocks so far. firstPhase is the phase in which this block began.
 	phase, firstPhase uint32
 }
 
-// Launch runs a kernel once for each thread of so many blocks. The blocks run one after the other on one SM.
+// Launch runs a kernel once for each thread of each block. The blocks run one after the other on one SM.
 func (d Device) Launch(blocks, threadsPerBlock int, kernel func(t *Thread)) *Result {
 	d = d.complete()
 	within("the number of threads per block", threadsPerBlock, 1, min(MaxBlockSize, d.Warps*WarpSize))
@@ -52,6 +52,8 @@ func (d Device) Launch(blocks, threadsPerBlock int, kernel func(t *Thread)) *Res
 	return l.Result
 }
 
+// runBlock runs each thread of a block up to the next barrier, until all have ended.
+// Every thread must stop where thread 0 did.
 func (l *launch) runBlock(block int) {
 	for i := range l.block {
 		l.block[i] = Thread{
@@ -92,11 +94,13 @@ func (l *launch) runBlock(block int) {
 
 // count notes one more instruction.
 func (l *launch) count() {
-	if l.steps++; l.steps%(1<<14) != 0 {
+	l.steps++
+	if l.steps%(1<<14) != 0 {
 		return
 	}
 	interrupt.Check()
 	if l.steps > MaxSteps {
-		fail("block %d has not ended after the limit of %d instructions; thread %d is still running", l.running.Block, MaxSteps, l.running.ID)
+		fail("block %d has not ended after the limit of %d instructions; thread %d is still running",
+			l.running.Block, MaxSteps, l.running.ID)
 	}
 }

@@ -40,7 +40,7 @@ func (t *Thread) Shared(name string, n int) *Array {
 	return l.adopt(&Array{Data: make([]float32, n), name: name, shared: true}).array
 }
 
-// A usage is what a launch knows of an array.
+// A usage is what a launch knows about an array.
 type usage struct {
 	Traffic
 	number   uint16
@@ -49,7 +49,7 @@ type usage struct {
 	segments *cache.Region // of a global array
 }
 
-// A word has, for loads, stores and atomic additions, one that a later access might race with.
+// A word remembers one load, one store and one atomic addition with which a later access might race.
 type word [atomicAdd + 1]visit
 
 // A visit is an access by a thread in a phase. Phases count from 1, and a new one starts at each barrier and block.
@@ -70,14 +70,21 @@ func (l *launch) usageOf(a *Array) *usage {
 func (l *launch) adopt(a *Array) *usage {
 	within("the length of "+a.name, len(a.Data), 0, MaxArray)
 	if len(l.arrays) == MaxArrays {
-		fail("%s is one more than the %d arrays that a kernel may use; call Global outside the kernel", a.name, MaxArrays)
+		fail("%s is one more than the %d arrays that a kernel may use; call Global outside the kernel",
+			a.name, MaxArrays)
 	}
 	for _, u := range l.arrays {
-		if overlap(a.Data, u.array.Data) { // races between them would go unseen
-			fail("the arrays %s and %s have the same memory; call Global once for it, outside the kernel", u.Name, a.name)
+		if overlap(a.Data, u.array.Data) { // Races between the two arrays would go unseen.
+			fail("the arrays %s and %s have the same memory; call Global once for it, outside the kernel",
+				u.Name, a.name)
 		}
 	}
-	u := &usage{Traffic: Traffic{Name: a.name, Shared: a.shared}, number: uint16(len(l.arrays)), array: a, words: make([]word, len(a.Data))}
+	u := &usage{
+		Traffic: Traffic{Name: a.name, Shared: a.shared},
+		number:  uint16(len(l.arrays)),
+		array:   a,
+		words:   make([]word, len(a.Data)),
+	}
 	if !a.shared {
 		u.segments = l.caches.Region(a.name, ceilDiv(4*len(a.Data), l.device.Segment), l.device.Segment)
 	}
@@ -85,17 +92,18 @@ func (l *launch) adopt(a *Array) *usage {
 	return u
 }
 
-// overlap takes slices that may be empty.
+// overlap reports whether two slices share memory. Either may be empty.
 func overlap(a, b []float32) bool {
 	i, j := uintptr(unsafe.Pointer(unsafe.SliceData(a))), uintptr(unsafe.Pointer(unsafe.SliceData(b)))
 	return max(i, j) < min(i+4*uintptr(len(a)), j+4*uintptr(len(b)))
 }
 
 // checkRace panics if nothing orders this access after another thread's, and their order matters.
-// Threads run in turn, so of each kind of access it is enough to keep the first that is still unordered.
+// Threads run in turn, so it is enough to remember the first access of each kind that is still unordered.
 func (l *launch) checkRace(t *Thread, k kind, u *usage, i int, value float32) {
 	w := &u.words[i]
 	for other, v := range w {
+		// Two loads commute, as do two atomic additions, and two stores of the same value.
 		if kind(other) == k && (k != store || math.Float32bits(value) == math.Float32bits(u.array.Data[i])) {
 			continue
 		}
@@ -105,7 +113,8 @@ func (l *launch) checkRace(t *Thread, k kind, u *usage, i int, value float32) {
 				reason = "in another block"
 			}
 			verbs := [...]string{load: "reads", store: "writes", atomicAdd: "adds to"}
-			fail("data race: thread %d %s %s[%d], which thread %d %s %s", t.ID, verbs[k], u.Name, i, v.thread, verbs[other], reason)
+			fail("data race: thread %d %s %s[%d], which thread %d %s %s",
+				t.ID, verbs[k], u.Name, i, v.thread, verbs[other], reason)
 		}
 	}
 	if !l.unordered(w[k]) {

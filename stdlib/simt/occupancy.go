@@ -6,11 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// MaxRegisters is the most that a thread can have.
+// MaxRegisters is the most registers that a thread can have.
 const MaxRegisters = 255
 
 // An Occupancy is how many blocks of a kernel fit on an SM at once. It shows as a bar for each resource.
@@ -39,7 +40,8 @@ func (d Device) Occupancy(threadsPerBlock, registersPerThread, sharedBytesPerBlo
 	warps := ceilDiv(threadsPerBlock, WarpSize)
 	room := d.Registers / quarters / (WarpSize * ceilDiv(registersPerThread, 8) * 8) * quarters
 	if room < warps {
-		fail("%d threads per block do not fit: with %d registers per thread an SM has room for %d", threadsPerBlock, registersPerThread, room*WarpSize)
+		fail("%d threads per block do not fit: with %d registers per thread an SM has room for %d",
+			threadsPerBlock, registersPerThread, room*WarpSize)
 	}
 	blocks := [len(resources)]int{d.Warps / warps, d.Blocks, room / warps, math.MaxInt32 / MaxBlockSize}
 	if sharedBytesPerBlock > 0 {
@@ -50,7 +52,8 @@ func (d Device) Occupancy(threadsPerBlock, registersPerThread, sharedBytesPerBlo
 	o.Share = float64(o.Warps) / float64(d.Warps)
 	var limits []string
 	for i, n := range blocks {
-		if o.allowed[i] = min(d.Warps, n*warps); n == o.Blocks {
+		o.allowed[i] = min(d.Warps, n*warps)
+		if n == o.Blocks {
 			limits = append(limits, resources[i])
 		}
 	}
@@ -59,7 +62,8 @@ func (d Device) Occupancy(threadsPerBlock, registersPerThread, sharedBytesPerBlo
 }
 
 func (o Occupancy) String() string {
-	return fmt.Sprintf("%s, %s, occupancy %.3g%%, limited by %s", plural(o.Blocks, "block"), plural(o.Warps, "warp"), 100*o.Share, o.Limit)
+	return fmt.Sprintf("%s, %s, occupancy %.3g%%, limited by %s",
+		phrase.Count(o.Blocks, "block"), phrase.Count(o.Warps, "warp"), 100*o.Share, o.Limit)
 }
 
 // Display draws the warps that each resource has room for.
@@ -67,8 +71,8 @@ func (o Occupancy) Display() display.Bundle {
 	return plot.Bar(resources[:], o.allowed[:]).Labels("", "warps that it has room for").Titled(o.String()).Display()
 }
 
-// Hiding draws why occupancy matters. Each warp computes for so many cycles, then waits for a load from memory, and so on.
-// The scheduler runs one warp at a time, and is idle when all of them wait.
+// Hiding draws why occupancy matters. Each warp computes for the given number of cycles, then waits for a load
+// from memory, and so on. The scheduler runs one warp at a time, and is idle when all of them wait.
 func (d Device) Hiding(warps, cycles int) plot.Lanes {
 	d = d.complete()
 	within("the number of warps", warps, 1, d.Warps)
@@ -76,14 +80,19 @@ func (d Device) Hiding(warps, cycles int) plot.Lanes {
 	const computing, waiting, idle, rounds = "computing", "waiting for memory", "idle", 3
 	busy := warps * cycles
 	period := max(busy, cycles+d.MemoryLatency)
+	percent := 100 * float64(busy) / float64(period)
 	l := plot.Lanes{
-		Title: fmt.Sprintf("%s: the scheduler is busy %.0f%% of the time", plural(warps, "warp"), 100*float64(busy)/float64(period)),
-		Names: []string{"scheduler"}, Kinds: []string{computing, idle, waiting}, TimeLabel: "cycle", End: float64(rounds * period),
-		Note: fmt.Sprintf("It takes %d warps to hide the latency.", 1+ceilDiv(d.MemoryLatency, cycles)),
+		Title:     fmt.Sprintf("%s: the scheduler is busy %.0f%% of the time", phrase.Count(warps, "warp"), percent),
+		Names:     []string{"scheduler"},
+		Kinds:     []string{computing, idle, waiting},
+		TimeLabel: "cycle",
+		End:       float64(rounds * period),
+		Note:      fmt.Sprintf("It takes %d warps to hide the latency.", 1+ceilDiv(d.MemoryLatency, cycles)),
 	}
 	span := func(lane, from, length int, kind string, shape plot.SpanShape) {
 		if length > 0 {
-			l.Spans = append(l.Spans, plot.Span{Lane: lane, From: float64(from), To: float64(from + length), Kind: kind, Shape: shape})
+			s := plot.Span{Lane: lane, From: float64(from), To: float64(from + length), Kind: kind, Shape: shape}
+			l.Spans = append(l.Spans, s)
 		}
 	}
 	for w := range warps {

@@ -17,7 +17,8 @@ type Offload struct {
 	Bytes, Operations func(n float64) float64
 	// CPU and GPU are in operations a second: by default 50e9 and 10e12.
 	CPU, GPU float64
-	// Bandwidth is the bus's bytes a second, 16e9 by default. Overhead is the seconds that the transfers and the launch take to start, 20e-6.
+	// Bandwidth is the bus's bytes a second, 16e9 by default.
+	// Overhead is the seconds that the transfers and the launch take to start, 20e-6 by default.
 	Bandwidth, Overhead float64
 }
 
@@ -32,9 +33,14 @@ func (o Offload) Times(n float64) (cpu, gpu, transfers float64) {
 		}
 		return x
 	}
-	operations := check("Operations", o.Operations(n))
-	transfers = check("Overhead", cmp.Or(o.Overhead, 20e-6)) + check("Bytes", o.Bytes(n))/check("Bandwidth", cmp.Or(o.Bandwidth, 16e9))
-	return operations / check("CPU", cmp.Or(o.CPU, 50e9)), transfers + operations/check("GPU", cmp.Or(o.GPU, 10e12)), transfers
+	operations, bytes := check("Operations", o.Operations(n)), check("Bytes", o.Bytes(n))
+	overhead := check("Overhead", cmp.Or(o.Overhead, 20e-6))
+	bandwidth := check("Bandwidth", cmp.Or(o.Bandwidth, 16e9))
+	cpuRate := check("CPU", cmp.Or(o.CPU, 50e9))
+	gpuRate := check("GPU", cmp.Or(o.GPU, 10e12))
+
+	transfers = overhead + bytes/bandwidth
+	return operations / cpuRate, transfers + operations/gpuRate, transfers
 }
 
 // BreakEven returns the size from which the GPU is faster, or false if it is not at any power of two up to 2³⁰.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/cache"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
@@ -18,7 +19,7 @@ type Result struct {
 	Instructions, ActiveLanes int
 	// Branches counts the conditions that warps have tested, and Divergent those on which a warp's threads disagreed.
 	Branches, Divergent int
-	// Estimated says that an if of Go's own has parted a warp, or that a loop of Go's own may have.
+	// Estimated says that a Go if statement has split a warp, or that a Go for statement may have.
 	// The model does not see their conditions, so a real warp may diverge more often.
 	Estimated bool
 	// Traffic has the accesses to each array, in the order of first use.
@@ -49,7 +50,7 @@ func (r *Result) Efficiency() float64 {
 	return float64(r.ActiveLanes) / float64(WarpSize*r.Instructions)
 }
 
-// Transactions counts those of global memory.
+// Transactions counts the transactions of global memory.
 func (r *Result) Transactions() (n int) {
 	for _, t := range r.Traffic {
 		if !t.Shared {
@@ -74,19 +75,14 @@ func (r *Result) Occupancy(registersPerThread int) Occupancy {
 	return r.device.Occupancy(r.BlockSize, registersPerThread, r.SharedBytes)
 }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
 func (r *Result) summary() string {
-	text := fmt.Sprintf("In all: %s, %s with %.0f%% of the lanes active, %d of %d branches divergent, %s, %s.",
-		plural(r.Warps, "warp"), plural(r.Instructions, "instruction"), 100*r.Efficiency(), r.Divergent, r.Branches,
-		plural(r.Transactions(), "global transaction"), plural(r.BankConflicts(), "bank conflict"))
+	text := fmt.Sprintf("In all: %s, %s with %.0f%% of the lanes active, %s of %s branches divergent, %s, %s.",
+		phrase.Count(r.Warps, "warp"), phrase.Count(r.Instructions, "instruction"), 100*r.Efficiency(),
+		phrase.Commas(r.Divergent), phrase.Commas(r.Branches),
+		phrase.Count(r.Transactions(), "global transaction"), phrase.Count(r.BankConflicts(), "bank conflict"))
 	if r.Estimated {
-		text += " Go's own if and for may diverge more often than this shows; t.If, t.While and t.For are counted exactly."
+		text += " Go's own if and for may diverge more often than this shows;" +
+			" t.If, t.While and t.For are counted exactly."
 	}
 	return text
 }
@@ -99,9 +95,11 @@ func (r *Result) Table() *plot.Table {
 		if a.Shared {
 			memory, words = "shared", WarpSize
 		}
-		t.Add(a.Name, memory, a.Requests, a.Transactions, tenths(a.Transactions, a.Requests), tenths(100*a.Words, words*a.Transactions))
+		percentUsed := tenths(100*a.Words, words*a.Transactions)
+		t.Add(a.Name, memory, a.Requests, a.Transactions, tenths(a.Transactions, a.Requests), percentUsed)
 	}
-	if t.Note = r.summary(); r.Loads.Accesses > 0 {
+	t.Note = r.summary()
+	if r.Loads.Accesses > 0 {
 		t.Note += fmt.Sprintf(" A transaction of a global load takes %.0f cycles on average.", r.Loads.MeanTime())
 	}
 	return t

@@ -6,12 +6,14 @@
 //		t.If(t.ID%2 == 0, func() { t.Store(x, t.ID, 2*t.Load(x, t.ID)) })
 //	})
 //
-// The methods of a [Thread] are its instructions. The [Result] counts divergence, memory transactions and bank conflicts, and draws them.
-// [Device.Occupancy] says how many warps fit on an SM, and [Offload] from which size a GPU repays its transfers.
+// The methods of a [Thread] are its instructions. The [Result] counts divergence, memory transactions and
+// bank conflicts, and draws them. [Device.Occupancy] says how many warps fit on an SM, and [Offload] says
+// from which size a GPU repays its transfers.
 //
-// The threads of a block run one after the other from barrier to barrier, and leave traces, which are then replayed warp by warp.
-// A kernel with a data race is refused, so no order of the threads would give another answer, but for the order of atomic additions.
-// That and any other mistake cause a panic with an error that names it.
+// The threads of a block run one after the other from barrier to barrier. Each leaves a trace, and the traces are
+// then replayed warp by warp. A kernel with a data race is refused, so no other order of the threads would give
+// another answer, apart from the order of atomic additions.
+// A data race, like any other mistake, causes a panic with an error that names it.
 package simt
 
 import (
@@ -51,7 +53,7 @@ func Default() Device {
 	}
 }
 
-// Launch runs a kernel on the default device, once for each thread of so many blocks.
+// Launch runs a kernel on the default device, once for each thread of each block.
 func Launch(blocks, threadsPerBlock int, kernel func(t *Thread)) *Result {
 	return Device{}.Launch(blocks, threadsPerBlock, kernel)
 }
@@ -67,23 +69,23 @@ func within(name string, value, least, most int) {
 // cacheWays is the associativity of both caches.
 const cacheWays = 8
 
+// complete returns d with its defaults filled in, or panics if a field is out of range.
 func (d Device) complete() Device {
-	usual := Default()
-	for _, f := range []struct {
-		name        string
-		value       *int
-		usual, most int
-	}{
-		{"Warps", &d.Warps, usual.Warps, 1024}, {"Blocks", &d.Blocks, usual.Blocks, 1024},
-		{"Registers", &d.Registers, usual.Registers, 1 << 24}, {"SharedBytes", &d.SharedBytes, usual.SharedBytes, 1 << 24},
-		{"Segment", &d.Segment, usual.Segment, 256},
-		{"L1Bytes", &d.L1Bytes, usual.L1Bytes, 1 << 24}, {"L2Bytes", &d.L2Bytes, usual.L2Bytes, 1 << 28},
-		{"L1Latency", &d.L1Latency, usual.L1Latency, 1e6}, {"L2Latency", &d.L2Latency, usual.L2Latency, 1e6},
-		{"MemoryLatency", &d.MemoryLatency, usual.MemoryLatency, 1e6},
-	} {
-		*f.value = cmp.Or(*f.value, f.usual)
-		within(f.name, *f.value, 1, f.most)
+	field := func(name string, value *int, usual, most int) {
+		*value = cmp.Or(*value, usual)
+		within(name, *value, 1, most)
 	}
+	usual := Default()
+	field("Warps", &d.Warps, usual.Warps, 1024)
+	field("Blocks", &d.Blocks, usual.Blocks, 1024)
+	field("Registers", &d.Registers, usual.Registers, 1<<24)
+	field("SharedBytes", &d.SharedBytes, usual.SharedBytes, 1<<24)
+	field("Segment", &d.Segment, usual.Segment, 256)
+	field("L1Bytes", &d.L1Bytes, usual.L1Bytes, 1<<24)
+	field("L2Bytes", &d.L2Bytes, usual.L2Bytes, 1<<28)
+	field("L1Latency", &d.L1Latency, usual.L1Latency, 1e6)
+	field("L2Latency", &d.L2Latency, usual.L2Latency, 1e6)
+	field("MemoryLatency", &d.MemoryLatency, usual.MemoryLatency, 1e6)
 	if d.Segment < 32 || bits.OnesCount(uint(d.Segment)) != 1 {
 		fail("Segment is %d, but must be 32, 64, 128 or 256", d.Segment)
 	}

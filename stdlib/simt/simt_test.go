@@ -15,7 +15,8 @@ func zeros(name string, n int) *Array { return Global(name, make([]float32, n)) 
 func TestThreadsBlocksAndWarps(t *testing.T) {
 	x := zeros("x", 3*40)
 	r := Launch(3, 40, func(t *Thread) { t.Store(x, t.ID, float32(t.Block*10000+t.Warp()*100+t.Lane())) })
-	if x.Data[119] != 20107 || r.Warps != 6 || r.Instructions != 6 || r.Efficiency() != 40.0/64 || len(r.Warp(5).Columns) != 8 {
+	if x.Data[119] != 20107 || r.Warps != 6 || r.Instructions != 6 ||
+		r.Efficiency() != 40.0/64 || len(r.Warp(5).Columns) != 8 {
 		t.Errorf("%v\n%v", x.Data, r)
 	}
 }
@@ -27,9 +28,12 @@ func TestDivergence(t *testing.T) {
 			t.Work(1)
 		})
 	}
-	byLane, byWarp := both(func(t *Thread) bool { return t.ID%2 == 0 }), both(func(t *Thread) bool { return t.Warp() == 0 })
-	if byLane.Instructions != 2*22 || byLane.Divergent != 2 || byWarp.Instructions != 2*12 || byWarp.Divergent != 0 || byWarp.Efficiency() != 1 {
-		t.Errorf("%v\n%v", byLane, byWarp)
+	if byLane := both(func(t *Thread) bool { return t.ID%2 == 0 }); byLane.Instructions != 44 || byLane.Divergent != 2 {
+		t.Error(byLane)
+	}
+	byWarp := both(func(t *Thread) bool { return t.Warp() == 0 })
+	if byWarp.Instructions != 2*12 || byWarp.Divergent != 0 || byWarp.Efficiency() != 1 {
+		t.Error(byWarp)
 	}
 	const want = `Warp 0: 7 rows, 3 columns
 lane         0  1  2
@@ -115,7 +119,8 @@ func TestGoBranchesAreToldApartByTheirCalls(t *testing.T) {
 		}, 24, 0, false},
 	} {
 		r := Launch(1, 32, c.kernel)
-		if r.Instructions != c.instructions || r.Divergent != c.divergent || strings.Contains(r.Table().Note, "may diverge more") != c.estimated {
+		saysEstimated := strings.Contains(r.Table().Note, "may diverge more")
+		if r.Instructions != c.instructions || r.Divergent != c.divergent || saysEstimated != c.estimated {
 			t.Errorf("%s:\n%v", name, r)
 		}
 	}
@@ -124,13 +129,16 @@ func TestGoBranchesAreToldApartByTheirCalls(t *testing.T) {
 func TestCoalescingAndBanks(t *testing.T) {
 	x := zeros("x", 2048)
 	for _, c := range []struct{ first, stride, transactions, ways int }{
-		{0, 1, 1, 1}, {1, 1, 2, 1}, {31, -1, 1, 1}, {5, 0, 1, 1}, {0, 2, 2, 2}, {0, 3, 3, 1}, {0, 8, 8, 8}, {0, 32, 32, 32}, {0, 33, 32, 1},
+		{0, 1, 1, 1}, {1, 1, 2, 1}, {31, -1, 1, 1}, {5, 0, 1, 1},
+		{0, 2, 2, 2}, {0, 3, 3, 1}, {0, 8, 8, 8}, {0, 32, 32, 32}, {0, 33, 32, 1},
 	} {
 		r := Launch(1, 32, func(t *Thread) {
 			t.Load(x, c.first+c.stride*t.ID)
 			t.Load(t.Shared("s", 2048), c.first+c.stride*t.ID)
 		})
-		if r.Transactions() != c.transactions || r.BankConflicts() != c.ways-1 || len(r.Access(0, 0).Rows) != c.transactions || len(r.Access(0, 1).Rows) != c.ways {
+		counted := r.Transactions() == c.transactions && r.BankConflicts() == c.ways-1
+		drawn := len(r.Access(0, 0).Rows) == c.transactions && len(r.Access(0, 1).Rows) == c.ways
+		if !counted || !drawn {
 			t.Errorf("%+v:\n%v", c, r)
 		}
 	}
@@ -183,14 +191,15 @@ func TestReduction(t *testing.T) {
 		x.Data[i] = float32(i)
 	}
 	r := Launch(4, 256, reduce(x, total, true))
-	if total.Data[0] != 1023*512 || r.BankConflicts() != 0 || r.Divergent != 4*6 || r.SharedBytes != 1024 || r.Occupancy(32).Warps != 64 {
+	if total.Data[0] != 1023*512 || r.BankConflicts() != 0 || r.Divergent != 4*6 ||
+		r.SharedBytes != 1024 || r.Occupancy(32).Warps != 64 {
 		t.Errorf("the sum is %v\n%v", total.Data, r)
 	}
 }
 
 func TestOccupancy(t *testing.T) {
 	for c, want := range map[[3]int]string{
-		{1024, 32, 0}:       "2 blocks, 64 warps, occupancy 100%, limited by warp slots and registers", // 2,048 threads with 65,536 registers
+		{1024, 32, 0}:       "2 blocks, 64 warps, occupancy 100%, limited by warp slots and registers",
 		{256, 255, 0}:       "1 block, 8 warps, occupancy 12.5%, limited by registers",
 		{32, 255, 0}:        "8 blocks, 8 warps, occupancy 12.5%, limited by registers",
 		{256, 33, 0}:        "6 blocks, 48 warps, occupancy 75%, limited by registers",
@@ -206,7 +215,8 @@ func TestOccupancy(t *testing.T) {
 	idle := func(l plot.Lanes) bool {
 		return slices.ContainsFunc(l.Spans, func(s plot.Span) bool { return s.Kind == "idle" })
 	}
-	if few, enough := Default().Hiding(29, 10), Default().Hiding(30, 10); !idle(few) || idle(enough) || !strings.Contains(few.String(), "It takes 30 warps") {
+	few, enough := Default().Hiding(29, 10), Default().Hiding(30, 10)
+	if !idle(few) || idle(enough) || !strings.Contains(few.String(), "It takes 30 warps") {
 		t.Errorf("%v\n%v", few, enough)
 	}
 }
@@ -233,18 +243,29 @@ func TestMistakesAreNamed(t *testing.T) {
 	before, x := runtime.NumGoroutine(), zeros("x", 64)
 	for want, kernel := range map[string]func(*Thread){
 		"thread 1 writes s[1], which thread 0 reads with no Sync between": reduce(x, zeros("total", 1), false),
-		"thread 1 reads x[0], which thread 0 writes with no Sync between": func(t *Thread) { t.Store(x, 0, t.Load(x, 0)+1) },
-		"thread 32 writes x[0], which thread 0 writes in another block":   func(t *Thread) { t.Sync(); t.Store(x, t.Index, float32(t.ID)) },
-		"thread 1 reads x[0], which thread 0 adds to":                     func(t *Thread) { t.AtomicAdd(x, 0, t.Load(x, 0)) },
-		"thread 0 waits at a Sync, but thread 5 has ended":                func(t *Thread) { t.If(t.ID < 5, t.Sync) },
-		"thread 5 waits at a Sync, but thread 0 has ended":                func(t *Thread) { t.If(t.ID >= 5, t.Sync) },
-		"threads 0 and 5 wait at different calls":                         func(t *Thread) { t.If(t.ID < 5, t.Sync, t.Sync) },
-		"thread 63 uses x[64], but the length is 64":                      func(t *Thread) { t.Sync(); t.Load(x, t.ID+1) },
-		"block 0 has not ended after the limit of 8388608 instructions":   func(t *Thread) { t.While(func() bool { return true }, func() {}) },
-		"s has 32769 elements, but the device's SharedBytes leave room":   func(t *Thread) { t.Shared("s", 32769) },
-		"thread 1 wants 1 elements of the shared array s, which has 0":    func(t *Thread) { t.Shared("s", t.ID) },
-		"arrays that a kernel may use; call Global outside the kernel":    func(t *Thread) { t.Store(zeros("a", 1), 0, t.Load(zeros("b", 1), 0)) },
-		"the arrays x and y have the same memory":                         func(t *Thread) { t.Store(Global("y", x.Data[1:]), t.ID, t.Load(x, t.ID)) },
+		"thread 1 reads x[0], which thread 0 writes with no Sync between": func(t *Thread) {
+			t.Store(x, 0, t.Load(x, 0)+1)
+		},
+		"thread 32 writes x[0], which thread 0 writes in another block": func(t *Thread) {
+			t.Sync()
+			t.Store(x, t.Index, float32(t.ID))
+		},
+		"thread 1 reads x[0], which thread 0 adds to":      func(t *Thread) { t.AtomicAdd(x, 0, t.Load(x, 0)) },
+		"thread 0 waits at a Sync, but thread 5 has ended": func(t *Thread) { t.If(t.ID < 5, t.Sync) },
+		"thread 5 waits at a Sync, but thread 0 has ended": func(t *Thread) { t.If(t.ID >= 5, t.Sync) },
+		"threads 0 and 5 wait at different calls":          func(t *Thread) { t.If(t.ID < 5, t.Sync, t.Sync) },
+		"thread 63 uses x[64], but the length is 64":       func(t *Thread) { t.Sync(); t.Load(x, t.ID+1) },
+		"block 0 has not ended after the limit of 8388608 instructions": func(t *Thread) {
+			t.While(func() bool { return true }, func() {})
+		},
+		"s has 32769 elements, but the device's SharedBytes leave room": func(t *Thread) { t.Shared("s", 32769) },
+		"thread 1 wants 1 elements of the shared array s, which has 0":  func(t *Thread) { t.Shared("s", t.ID) },
+		"arrays that a kernel may use; call Global outside the kernel": func(t *Thread) {
+			t.Store(zeros("a", 1), 0, t.Load(zeros("b", 1), 0))
+		},
+		"the arrays x and y have the same memory": func(t *Thread) {
+			t.Store(Global("y", x.Data[1:]), t.ID, t.Load(x, t.ID))
+		},
 		"threads 0 and 7 wait at different calls": func(t *Thread) {
 			if t.ID < 7 {
 				t.Sync()

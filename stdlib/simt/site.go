@@ -5,17 +5,19 @@ import (
 	"github.com/gophernb/gophernb/stdlib/simt/internal/callers"
 )
 
-// A site is a chain of calls that leads to an instruction: the model's program counter. It tells the two sides of Go's own if apart.
+// A site is a chain of calls that leads to an instruction. It is the model's program counter,
+// and tells the two sides of a Go if statement apart.
 type site uint32
 
-// sites numbers those of a launch.
+// sites numbers the sites of a launch.
 type sites struct {
+	// Several stacks may stand for one place in the source, as when a cell's function is compiled during the launch.
 	byStack, byPlace map[uint64]site
-	recent           [64]struct { // spares most looks at byStack
+	recent           [64]struct { // a cache of byStack
 		stack uint64
 		site  site
 	}
-	// visits has, for each site, the last stretch between barriers in which it was met.
+	// visits has, for each site, the number of the last stretch in which it was met.
 	visits    []int
 	stretches int
 }

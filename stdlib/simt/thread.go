@@ -2,14 +2,14 @@ package simt
 
 // A Thread is one run of the kernel. Its methods are the instructions that the model sees; all other Go code is free.
 //
-// Write branches with [Thread.If], [Thread.While] and [Thread.For]. Go's own work too, but the model cannot see their conditions:
-// it runs those threads together that have come to the same call, and marks the result as [Result.Estimated].
+// Write branches with [Thread.If], [Thread.While] and [Thread.For]. Go's own if and for work too, but the model cannot
+// see their conditions. It then runs together the threads that have come to the same call, and sets [Result.Estimated].
 type Thread struct {
 	// ID is the thread's number in the whole grid: Block*BlockSize + Index.
 	ID int
-	// Index is its number in its block, and Block the block's in the grid.
+	// Index is the thread's number in its block, and Block is the block's number in the grid.
 	Index, Block int
-	// BlockSize is the number of threads in a block, and Blocks that of blocks.
+	// BlockSize is the number of threads in a block, and Blocks is the number of blocks.
 	BlockSize, Blocks int
 
 	launch *launch
@@ -107,7 +107,8 @@ func (t *Thread) access(k kind, a *Array, i int, value float32) {
 
 // Work stands for n arithmetic instructions.
 func (t *Thread) Work(n int) {
-	if within("the amount of work", n, 0, MaxSteps); n > 0 {
+	within("the amount of work", n, 0, MaxSteps)
+	if n > 0 {
 		t.record(event{kind: work, n: int32(n)})
 	}
 }
@@ -139,10 +140,11 @@ func (t *Thread) If(condition bool, then func(), otherwise ...func()) {
 // While runs body as long as the condition holds. A warp goes round until its last thread has finished.
 func (t *Thread) While(condition func() bool, body func()) {
 	start := t.open(loop)
-	for round := 3; ; round++ {
+	for round := 3; ; round++ { // The parts 1 and 2 are the sides of an If.
 		t.launch.count()
 		taken := condition()
-		if t.record(event{kind: end, taken: taken}); !taken {
+		t.record(event{kind: end, taken: taken})
+		if !taken {
 			break
 		}
 		t.part(round, body)
@@ -166,6 +168,7 @@ func (t *Thread) open(k kind) int {
 	return len(t.trace) - 1
 }
 
+// part runs one side of a branch or one round of a loop. Its number goes into the thread's path.
 func (t *Thread) part(number int, f func()) {
 	outer := t.path
 	t.path = (outer + uint64(number)) * 0x9e3779b97f4a7c15

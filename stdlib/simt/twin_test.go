@@ -7,7 +7,8 @@ import (
 	"testing"
 )
 
-// A statement is part of a random kernel. Its values, one for each thread, are elements, amounts, conditions or numbers of rounds.
+// A statement is part of a random kernel. It has a value for each thread, which is an element, an amount of work,
+// a condition or a number of rounds.
 type statement struct {
 	kind        kind
 	shared      bool
@@ -17,10 +18,12 @@ type statement struct {
 
 func randomStatements(random *rand.Rand, threads, depth int) (list []statement) {
 	for range random.IntN(5) {
-		s := statement{kind: []kind{load, load, work, branch, loop}[random.IntN(5-2*(depth/3))], shared: random.IntN(2) == 0}
+		kinds := []kind{load, load, work, branch, loop}[:5-2*(depth/3)] // Nothing nests deeper than 3.
+		s := statement{kind: kinds[random.IntN(len(kinds))], shared: random.IntN(2) == 0}
 		spread, run := 1<<random.IntN(11), 1<<random.IntN(7)
 		for i := range threads {
-			if s.values = append(s.values, random.IntN(spread)); i%run != 0 && s.kind != load {
+			s.values = append(s.values, random.IntN(spread))
+			if i%run != 0 && s.kind != load {
 				s.values[i] = s.values[i-1]
 			}
 		}
@@ -66,7 +69,8 @@ func (c *counts) runAsWarp(active []int, list []statement) {
 		test := func(threads []int, f func(v int) bool) []int {
 			issue(threads)
 			taken := where(threads, f)
-			if c.branches++; len(taken)%len(threads) != 0 {
+			c.branches++
+			if len(taken)%len(threads) != 0 {
 				c.divergent++
 			}
 			c.runAsWarp(taken, s.body)
@@ -122,7 +126,8 @@ func TestAgainstLockStepTwin(t *testing.T) {
 				want.runAsWarp(warp, list)
 			}
 		}
-		if got := (counts{r.Instructions, r.ActiveLanes, r.Branches, r.Divergent, r.Transactions(), r.BankConflicts()}); got != want {
+		got := counts{r.Instructions, r.ActiveLanes, r.Branches, r.Divergent, r.Transactions(), r.BankConflicts()}
+		if got != want {
 			t.Fatalf("seed %d: got %+v, want %+v\n%v", seed, got, want, r)
 		}
 	}
@@ -143,7 +148,9 @@ func TestRacesAgainstEveryPair(t *testing.T) {
 		for range 2 + random.IntN(6) {
 			a := access{random.IntN(4), random.IntN(3), random.IntN(2), kind(random.IntN(5) % 3)}
 			want = want || slices.ContainsFunc(all, func(b access) bool {
-				return a.element == b.element && a.thread != b.thread && (a.kind != b.kind || a.kind == store) && (a.phase == b.phase || a.thread/2 != b.thread/2)
+				conflict := a.element == b.element && a.thread != b.thread && (a.kind != b.kind || a.kind == store)
+				unordered := a.phase == b.phase || a.thread/2 != b.thread/2
+				return conflict && unordered
 			})
 			all = append(all, a)
 		}

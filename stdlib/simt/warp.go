@@ -19,7 +19,8 @@ func (m mask) first() int { return bits.TrailingZeros32(uint32(m)) }
 
 func (m mask) count() int { return bits.OnesCount32(uint32(m)) }
 
-// A warp replays the traces of its threads in lock-step. At a branch it runs one side and then the other, and joins them at the end.
+// A warp replays the traces of its threads in lock-step.
+// At a branch it runs one side and then the other, and joins them at the end.
 type warp struct {
 	*launch
 	traces [WarpSize][]event
@@ -33,7 +34,8 @@ func (l *launch) replay(threads []Thread) {
 	for lane := range threads {
 		w.traces[lane] = threads[lane].trace
 	}
-	if number, last := l.Warps, l.Blocks*ceilDiv(l.BlockSize, WarpSize)-1; number < keptWarps || number > last-keptWarps {
+	number, last := l.Warps, l.Blocks*ceilDiv(l.BlockSize, WarpSize)-1
+	if number < keptWarps || number > last-keptWarps {
 		w.story = &story{lanes: len(threads)}
 		l.stories[number] = w.story
 	}
@@ -45,12 +47,13 @@ func (w *warp) next(lane int) event { return w.traces[lane][w.at[lane]] }
 
 // part runs the lanes to the end of the part that they are in, and returns those whose end says "taken".
 func (w *warp) part(active mask) (taken mask) {
-	for last := active; ; {
+	last := active // the lanes that ran the previous instruction
+	for {
 		var s stretch
 		busy := w.measure(active, &s)
 		for busy != 0 {
 			group := w.choose(busy, last, &s)
-			if group&last != 0 && last&^group != 0 { // a branch of Go's own has parted them
+			if group&last != 0 && last&^group != 0 { // A Go if statement has split the lanes that ran together.
 				w.Branches++
 				w.Divergent++
 				w.Estimated = true
@@ -58,7 +61,8 @@ func (w *warp) part(active mask) (taken mask) {
 			last = group
 			w.issue(group)
 			for lane := range group.lanes {
-				if s.left[lane]--; s.left[lane] == 0 {
+				s.left[lane]--
+				if s.left[lane] == 0 {
 					busy &^= 1 << lane
 				}
 			}
@@ -80,10 +84,10 @@ func (w *warp) part(active mask) (taken mask) {
 	}
 }
 
-// A stretch is the lanes' instructions before their next barrier or end, a branch or loop as one.
+// A stretch is the lanes' instructions before their next barrier or end. A whole branch or loop counts as one.
 type stretch struct {
-	left [WarpSize]int32
-	// until says, for each instruction, how many each lane has left when it comes to it for the last time.
+	left [WarpSize]int32 // how many instructions each lane has left
+	// until has, for each instruction, the value of left when each lane comes to that instruction for the last time.
 	// It is worked out only when lanes disagree.
 	until map[instruction]*[WarpSize]int32
 }
@@ -103,8 +107,8 @@ func (w *warp) measure(active mask, s *stretch) (busy mask) {
 	return busy
 }
 
-// repeatsSite reports whether a loop of Go's own is among a lane's next n instructions.
-// Lanes that look alike may then be in different rounds of it.
+// repeatsSite reports whether a lane's next n instructions repeat a site, which means a Go for statement.
+// Lanes that are at the same site may then be in different rounds of that loop.
 func (w *warp) repeatsSite(lane int, n int32) bool {
 	w.sites.stretches++
 	for trace, i := w.traces[lane], w.at[lane]; n > 0; i, n = after(trace, i), n-1 {
@@ -128,9 +132,10 @@ func (w *warp) alike(lanes mask) (group mask) {
 	return group
 }
 
-// choose returns the lanes that go next. They are all of them, unless a branch of Go's own has given them different instructions.
-// Then a group waits if others are still to come to its instruction; of those that need not, the last to have run goes on.
-// In a loop all may have to, and then the group with the most left catches up.
+// choose returns the lanes that go next. These are all busy lanes, unless a Go if statement has brought them to
+// different instructions. In that case, a group waits if other lanes will still come to its instruction.
+// Among the groups that need not wait, the one that ran last goes on. In a loop every group may have to wait,
+// and then the one with the most instructions left catches up.
 func (w *warp) choose(busy, last mask, s *stretch) (chosen mask) {
 	if w.alike(busy) == busy {
 		return busy
@@ -166,12 +171,14 @@ func (w *warp) choose(busy, last mask, s *stretch) (chosen mask) {
 func (w *warp) lookAhead(busy mask, s *stretch) {
 	s.until = map[instruction]*[WarpSize]int32{}
 	for lane := range busy.lanes {
-		for trace, i, left := w.traces[lane], w.at[lane], s.left[lane]; left > 0; i, left = after(trace, i), left-1 {
+		trace, i := w.traces[lane], w.at[lane]
+		for left := s.left[lane]; left > 0; left-- {
 			in := trace[i].instruction()
 			if s.until[in] == nil {
 				s.until[in] = new([WarpSize]int32)
 			}
 			s.until[in][lane] = left
+			i = after(trace, i)
 		}
 	}
 }
@@ -202,7 +209,8 @@ func (w *warp) issue(group mask) {
 
 func (w *warp) condition(s step) (taken mask) {
 	s.taken = w.part(s.active)
-	if w.Branches++; s.taken != 0 && s.taken != s.active {
+	w.Branches++
+	if s.taken != 0 && s.taken != s.active {
 		w.Divergent++
 	}
 	w.tell(s, 1)
@@ -252,7 +260,7 @@ func (w *warp) memory(s step) {
 	w.tell(s, 1)
 }
 
-// tell counts a step that is issued so many times.
+// tell counts a step that is issued the given number of times, and adds it to the warp's story.
 func (w *warp) tell(s step, times int) {
 	w.Instructions += times
 	w.ActiveLanes += times * s.active.count()
@@ -305,7 +313,8 @@ func (s *step) splitBySegment(size int32, segments *[WarpSize]int32) (words int)
 	return words
 }
 
-// splitByBank lets each bank serve one word in a transaction, to all lanes that want it. Atomic additions to one word take turns.
+// splitByBank lets each bank serve one word in a transaction, to all lanes that want it.
+// Atomic additions to one word take turns. It returns the number of different words.
 func (s *step) splitByBank() (words int) {
 	var banks [WarpSize]mask // the lanes that have a turn of their own
 	for lane := range s.active.lanes {

@@ -20,16 +20,16 @@ type batch struct {
 	experiments []experiment // by value, then source
 	series      []series     // by source; each run fills its own places
 
-	overlap bool // whether runs may
+	overlap bool // whether several runs may go on at once
 
-	done atomic.Int64 // since the last report
+	done atomic.Int64 // the runs that have ended since the progress bar was last updated
 
 	mu       sync.Mutex
 	next     int
 	workers  []worker
 	failed   int       // the lowest number of a run that failed
 	failure  any       // what it panicked with
-	measured int       // runs, where they take turns
+	measured int       // the number of runs that have been checked and measured
 	turn     sync.Cond // signals a change in measured or failed
 }
 
@@ -93,8 +93,8 @@ func (b *batch) raise() {
 	if b.failure == nil {
 		return
 	}
-	// Failing again on this goroutine gives the caller a stack with the handler's frames.
-	// An endless run would only take as long again.
+	// Repeat the failed run on this goroutine, so that the caller's traceback has the handler's frames.
+	// A run that hit its limit is not repeated, because that would only take as long again.
 	_, interrupted := b.failure.(interrupt.Signal)
 	if err, _ := b.failure.(error); !interrupted && !errors.Is(err, sim.ErrLimit) {
 		b.run(b.failed, func(s sim.Scenario, p sim.Protocol) *sim.Result { return s.Run(p) })
@@ -126,7 +126,8 @@ func (b *batch) work(ctx context.Context, w *worker) {
 
 var errAbandoned = errors.New("the sweep has failed")
 
-// awaitTurn returns when the earlier runs have been measured, if the plan's own functions need that.
+// awaitTurn returns when the earlier runs have been measured. The user's checks and measures may share variables,
+// so they are called in order unless the study is Parallel.
 func (b *batch) awaitTurn(run int) {
 	if b.parallel || b.check == nil && len(b.metrics) == defaultMetrics {
 		return
@@ -160,7 +161,7 @@ func (b *batch) take(w *worker, stop context.CancelFunc) bool {
 	return w.run < b.failed
 }
 
-// fail stops the runs after one that failed. Those before it go on, so that the same one is reported on any machine.
+// fail stops the runs after one that failed. The earlier runs go on, so that every machine reports the same failure.
 func (b *batch) fail(run int, value any) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

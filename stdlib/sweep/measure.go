@@ -10,7 +10,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// An experiment is what a series runs at one value, with each seed. That of a trial is empty.
+// An experiment is what a series runs at one value, with each seed. A trial's experiment is empty.
 type experiment struct {
 	scenario sim.Scenario
 	protocol sim.Protocol
@@ -69,7 +69,7 @@ func (b *batch) run(number int, simulate func(sim.Scenario, sim.Protocol) *sim.R
 
 // store puts one measure in its place. A place that has none holds NaN.
 func (b *batch) store(s series, measure string, place int, value float64) error {
-	if isOdd(value) {
+	if notFinite(value) {
 		return fmt.Errorf("the measure %q is %v", measure, value)
 	}
 	b.mu.Lock()
@@ -86,19 +86,21 @@ func (b *batch) store(s series, measure string, place int, value float64) error 
 
 const maxMeasures = 100
 
-// measures returns those that all series have, and the one to chart at first.
+// measures returns the measures that all series have, and the one to chart at first.
 func (b *batch) measures() (all []string, shown string) {
 	for i, s := range b.series {
 		own := slices.Sorted(maps.Keys(s.values))
 		for _, name := range own {
 			if place := slices.IndexFunc(s.values[name], math.IsNaN); place >= 0 {
-				fail("%s gave no measure %q with %s and seed %d", s.name, name, b.at(b.xs[place/b.seeds]), place%b.seeds+1)
+				where, seed := b.at(b.xs[place/b.seeds]), place%b.seeds+1
+				fail("%s gave no measure %q with %s and seed %d", s.name, name, where, seed)
 			}
 		}
 		if i == 0 {
 			all = own
 		}
-		if all = slices.DeleteFunc(all, func(name string) bool { return s.values[name] == nil }); len(all) == 0 {
+		all = slices.DeleteFunc(all, func(name string) bool { return s.values[name] == nil })
+		if len(all) == 0 {
 			fail("no measure is common to all series; %s has %q", s.name, own)
 		}
 	}

@@ -42,7 +42,8 @@ type Point struct {
 	Mean, Min, Max float64
 	// StdDev is the sample standard deviation; it is 0 for a single run.
 	StdDev float64
-	// Margin makes Mean ± Margin the 95% confidence interval of the mean, by Student's t. It is infinite for a single run.
+	// Margin makes Mean ± Margin the 95% confidence interval of the mean, by Student's t.
+	// It is infinite for a single run.
 	Margin float64
 }
 
@@ -68,7 +69,8 @@ func (r Results) With(others ...Results) Results {
 			r = r.with(s)
 		}
 		r.bounds = slices.Concat(r.bounds, other.bounds)
-		r.metrics = slices.DeleteFunc(slices.Clone(r.metrics), func(m string) bool { return !slices.Contains(other.metrics, m) })
+		missing := func(m string) bool { return !slices.Contains(other.metrics, m) }
+		r.metrics = slices.DeleteFunc(slices.Clone(r.metrics), missing)
 	}
 	return r
 }
@@ -105,7 +107,8 @@ func (r Results) Intervals() Results {
 	return r
 }
 
-// studentT returns the t that is exceeded in size with a chance of 5%. It is rounded as in a table, and so the same on any processor.
+// studentT returns the two-sided 95% quantile of Student's t distribution.
+// It is rounded as in a table, and so is the same on any processor.
 func studentT(freedom int) float64 {
 	n := float64(freedom)
 	share := mathext.InvRegIncBeta(0.5, n/2, 0.95) // t²/(n+t²) has a beta distribution
@@ -136,7 +139,7 @@ func (r Results) Points(name string) []Point { return r.named(name).points(r.sho
 // It returns "" if none fits, there are fewer than three sizes, or the parameter is not n.
 // A fit is evidence, and no proof.
 func (r Results) Growth(name string) string {
-	line := r.named(name).line(r.shown)
+	line := r.line(r.named(name))
 	if r.parameter != size {
 		return ""
 	}
@@ -155,10 +158,12 @@ func (s series) points(metric string) []Point {
 		}
 		p.Mean = min(max(sum/float64(s.seeds), p.Min), p.Max)
 		for _, x := range values {
-			squares += float64((x - p.Mean) * (x - p.Mean)) // the conversion forbids a fused multiply-add, which some processors lack
+			// The conversion forbids a fused multiply-add, so that every processor rounds alike.
+			squares += float64((x - p.Mean) * (x - p.Mean))
 		}
 		p.StdDev = math.Sqrt(squares / float64(max(1, s.seeds-1)))
-		if p.Margin = math.Inf(1); s.seeds > 1 {
+		p.Margin = math.Inf(1)
+		if s.seeds > 1 {
 			p.Margin = t * p.StdDev / math.Sqrt(float64(s.seeds))
 		}
 		points = append(points, p)
@@ -166,13 +171,23 @@ func (s series) points(metric string) []Point {
 	return points
 }
 
-func (s series) line(metric string) plot.Series {
+// line returns the means of the current measure in a series, with a band if there are several seeds.
+func (r Results) line(s series) plot.Series {
 	line := plot.Series{Name: s.name}
-	for _, p := range s.points(metric) {
+	for _, p := range s.points(r.shown) {
 		line.X, line.Y = append(line.X, p.X), append(line.Y, p.Mean)
-		if s.seeds > 1 {
-			line.Low, line.High = append(line.Low, p.Min), append(line.High, p.Max)
+		if s.seeds == 1 {
+			continue
 		}
+		low, high := p.Min, p.Max
+		if r.intervals {
+			low, high = p.Mean-p.Margin, p.Mean+p.Margin
+		} else if r.parameter != size {
+			// Such measures are often 0 or 1, and their range would fill the chart.
+			margin := 2 * p.StdDev / math.Sqrt(float64(s.seeds))
+			low, high = max(low, p.Mean-margin), min(high, p.Mean+margin)
+		}
+		line.Low, line.High = append(line.Low, low), append(line.High, high)
 	}
 	return line
 }
@@ -181,41 +196,28 @@ func (s series) line(metric string) plot.Series {
 // its growth class, and the bounds. Over n, an axis is logarithmic if all its values are positive.
 // Over another parameter the axes are linear, and the band is two standard errors of the mean.
 func (r Results) Chart() plot.Chart {
+	overSizes := r.parameter == size
 	c := plot.Chart{
-		Title: "Growth of " + r.shown,
-		X:     plot.Axis{Label: "n", Log: true},
-		Y:     plot.Axis{Label: r.shown, Log: true},
+		Title: "Mean " + r.shown + ", by " + r.parameter,
+		X:     plot.Axis{Label: r.parameter, Log: overSizes},
+		Y:     plot.Axis{Label: r.shown, Log: overSizes},
+		Note:  r.bandNote(),
 	}
-	if r.parameter != size {
-		c = plot.Chart{Title: "Mean " + r.shown + ", by " + r.parameter, X: plot.Axis{Label: r.parameter}, Y: plot.Axis{Label: r.shown}}
+	if overSizes {
+		c.Title = "Growth of " + r.shown
 	}
 	var sizes []float64
-	var seeds []int
 	fitted := false
 	for _, s := range r.series {
-		line := s.line(r.shown)
+		line := r.line(s)
 		if class := r.Growth(s.name); class != "" {
-			line.Name, fitted = line.Name+" ~ "+class, true
-		}
-		if r.intervals && s.seeds > 1 {
-			for i, p := range s.points(r.shown) {
-				line.Low[i], line.High[i] = p.Mean-p.Margin, p.Mean+p.Margin
-				c.Y.Log = c.Y.Log && line.Low[i] > 0
-			}
-		} else if r.parameter != size && s.seeds > 1 {
-			// The range of a measure that is 0 or 1, like many here, would fill the chart.
-			for i, p := range s.points(r.shown) {
-				margin := 2 * p.StdDev / math.Sqrt(float64(s.seeds))
-				line.Low[i], line.High[i] = max(p.Min, p.Mean-margin), min(p.Max, p.Mean+margin)
-			}
+			line.Name += " ~ " + class
+			fitted = true
 		}
 		c.X.Log = c.X.Log && s.xs[0] > 0
-		c.Y.Log = c.Y.Log && slices.Min(s.values[r.shown]) > 0
+		c.Y.Log = c.Y.Log && slices.Min(slices.Concat(s.values[r.shown], line.Low)) > 0
 		c.Series = append(c.Series, line)
 		sizes = append(sizes, line.X...)
-		if s.seeds > 1 && !slices.Contains(seeds, s.seeds) {
-			seeds = append(seeds, s.seeds)
-		}
 	}
 	slices.Sort(sizes)
 	sizes = slices.Compact(sizes)
@@ -228,7 +230,20 @@ func (r Results) Chart() plot.Chart {
 			c.Series = append(c.Series, curve)
 		}
 	}
+	if fitted {
+		c.Note = strings.TrimSpace(c.Note + " After ~ is the growth class that fits best.")
+	}
+	return c
+}
 
+// bandNote says what the chart's bands show, if it has any.
+func (r Results) bandNote() string {
+	var seeds []int
+	for _, s := range r.series {
+		if s.seeds > 1 && !slices.Contains(seeds, s.seeds) {
+			seeds = append(seeds, s.seeds)
+		}
+	}
 	band := "range"
 	if r.intervals {
 		band = "its 95% confidence interval"
@@ -237,15 +252,11 @@ func (r Results) Chart() plot.Chart {
 	}
 	switch len(seeds) {
 	case 0:
+		return ""
 	case 1:
-		c.Note = fmt.Sprintf("Mean and %s over %d seeds.", band, seeds[0])
-	default:
-		c.Note = "Mean and " + band + " over the seeds."
+		return fmt.Sprintf("Mean and %s over %d seeds.", band, seeds[0])
 	}
-	if fitted {
-		c.Note = strings.TrimSpace(c.Note + " After ~ is the growth class that fits best.")
-	}
-	return c
+	return "Mean and " + band + " over the seeds."
 }
 
 // Display draws the chart. Its text form is the table.

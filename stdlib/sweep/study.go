@@ -10,9 +10,8 @@ import (
 
 // A Study is a sweep over any parameter. Like a [Plan], it is immutable, and its methods panic on an invalid argument.
 //
-//	sweep.Vary("loss", 0, 0.1, 0.2).Seeds(100).
-//		Series("LCR", func(p float64) (sim.Scenario, sim.Protocol) { return sim.RandomRing(8).Loss(p), election.LCR }).
-//		Measure("elected", elected).Run()
+//	lossy := func(p float64) (sim.Scenario, sim.Protocol) { return sim.RandomRing(8).Loss(p), election.LCR }
+//	sweep.Vary("loss", 0, 0.1, 0.2).Seeds(100).Series("LCR", lossy).Measure("elected", elected).Run()
 type Study struct {
 	parameter string
 	xs        []float64
@@ -41,22 +40,23 @@ const defaultMetrics = 2
 // size is the parameter for which growth classes make sense.
 const size = "n"
 
-// Vary starts a study of the given values of a parameter, with one seed. The name labels the chart's axis;
-// that of the parameter "n" also gets growth classes.
+// Vary starts a study of the given values of a parameter, with one seed. The name labels the chart's axis.
+// A parameter named "n" also gets growth classes.
 func Vary(parameter string, values ...float64) Study {
 	if parameter == "" || len(values) == 0 {
 		fail("Vary(%q): it needs a name and some values", parameter)
 	}
-	if i := slices.IndexFunc(values, isOdd); i >= 0 {
+	if i := slices.IndexFunc(values, notFinite); i >= 0 {
 		fail("Vary(%q): %v is no value for a parameter", parameter, values[i])
 	}
-	return Study{parameter: parameter, xs: slices.Compact(slices.Sorted(slices.Values(values))), seeds: 1, metrics: []metric{
+	xs := slices.Compact(slices.Sorted(slices.Values(values)))
+	return Study{parameter: parameter, xs: xs, seeds: 1, metrics: []metric{
 		{"messages", func(run *sim.Result) float64 { return float64(run.Messages) }},
 		{"time", func(run *sim.Result) float64 { return float64(run.Time) }},
 	}}
 }
 
-func isOdd(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
+func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 
 // Seeds has each series run at each value with the seeds 1 to n.
 func (s Study) Seeds(n int) Study {
@@ -104,8 +104,9 @@ func (s Study) Measure(name string, of func(*sim.Result) float64) Study {
 // Parallel has the runs share all cores whatever code they call. The caller promises that none of it changes a variable
 // outside its own run, such as a global one.
 //
-// Without it, code that may share variables is called just as a plain loop over the values, seeds and series would call it.
-// So the runs overlap only if they are all [sim.Scenario.Isolated], and even then are checked and measured in turn.
+// Without Parallel, code that may share variables is called just as a plain loop over the values, seeds and series
+// would call it. So the runs overlap only if they are all [sim.Scenario.Isolated], and even then they are checked
+// and measured in turn.
 func (s Study) Parallel() Study {
 	s.parallel = true
 	return s
@@ -122,7 +123,8 @@ func (s Study) Run() Results {
 	case !simulates && (s.check != nil || len(s.metrics) > defaultMetrics):
 		fail("Check and Measure apply to a Series, and there is none; a Trial checks and measures its own runs")
 	case len(s.xs)*len(s.sources) > MaxRuns/s.seeds:
-		fail("%d values of %s, %d seeds and %d series make more than %d runs", len(s.xs), s.parameter, s.seeds, len(s.sources), MaxRuns)
+		fail("%d values of %s, %d seeds and %d series make more than %d runs",
+			len(s.xs), s.parameter, s.seeds, len(s.sources), MaxRuns)
 	}
 
 	b := batch{Study: s, overlap: true}
@@ -134,7 +136,8 @@ func (s Study) Run() Results {
 		for i, from := range s.sources {
 			var e experiment
 			if from.setup != nil {
-				if e.scenario, e.protocol = from.setup(x); e.protocol == nil {
+				e.scenario, e.protocol = from.setup(x)
+				if e.protocol == nil {
 					fail("the protocol of %s is nil, with %s", r.series[i].name, s.at(x))
 				}
 			}

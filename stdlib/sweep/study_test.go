@@ -19,14 +19,16 @@ func TestVary(t *testing.T) {
 	r := Vary("loss", 0.1, 0).Seeds(2000).Series("LCR", lossyLCR).
 		Measure("leaders", func(run *sim.Result) float64 { return float64(len(election.Leaders(run))) }).Run()
 	// There is a leader if the largest id survives its eight hops.
-	if p := r.Points("LCR"); p[0].X != 0 || p[0].Min != 1 || p[1].X != 0.1 || math.Abs(p[1].Mean-math.Pow(0.9, 8)) > 0.03 {
+	p := r.Points("LCR")
+	if p[0].X != 0 || p[0].Min != 1 || p[1].X != 0.1 || math.Abs(p[1].Mean-math.Pow(0.9, 8)) > 0.03 {
 		t.Errorf("got %+v", p)
 	}
 	if c := r.Chart(); c.X.Label != "loss" || c.Y.Label != "leaders" || c.X.Log || c.Y.Log ||
 		math.Abs(c.Series[0].High[1]-c.Series[0].Low[1]-4*math.Sqrt(0.43*0.57/2000)) > 0.002 {
 		t.Errorf("got %+v", c)
 	}
-	if csv := r.CSV(); !strings.HasPrefix(csv, "series,measure,loss,runs,mean,min,max,std dev\n") || !strings.Contains(csv, "LCR,leaders,0,2000,1,1,1,0\n") {
+	const header, row = "series,measure,loss,runs,mean,min,max,std dev\n", "LCR,leaders,0,2000,1,1,1,0\n"
+	if csv := r.CSV(); !strings.HasPrefix(csv, header) || !strings.Contains(csv, row) {
 		t.Errorf("got\n%s", csv)
 	}
 }
@@ -36,7 +38,8 @@ func TestTrials(t *testing.T) {
 		return map[string]float64{"sum": x + float64(seed), "square": x * x}
 	}
 	r := Vary("n", 2, 4, 8).Seeds(3).Trial("a", trial).Trial("a", trial).Parallel().Run()
-	if got := r.Of("sum").Points("a (2)")[1]; got != (Point{X: 4, N: 4, Mean: 6, Min: 5, Max: 7, StdDev: 1, Margin: 4.303 / math.Sqrt(3)}) || r.Growth("a") != "n²" {
+	want := Point{X: 4, N: 4, Mean: 6, Min: 5, Max: 7, StdDev: 1, Margin: 4.303 / math.Sqrt(3)}
+	if got := r.Of("sum").Points("a (2)")[1]; got != want || r.Growth("a") != "n²" {
 		t.Errorf("got %+v in\n%v", got, r)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -55,7 +56,8 @@ func TestNumbersAreThoseOfSingleRuns(t *testing.T) {
 		mean := (x[0] + x[1] + x[2]) / 3
 		sd := math.Sqrt((x[0]*x[0] + x[1]*x[1] + x[2]*x[2] - 3*mean*mean) / 2)
 		got := r.Time().Points("LCR")[i]
-		if got.N != n || got.Mean != mean || got.Min != slices.Min(x[:]) || got.Max != slices.Max(x[:]) || math.Abs(got.StdDev-sd) > 1e-9 {
+		sameRange := got.Min == slices.Min(x[:]) && got.Max == slices.Max(x[:])
+		if got.N != n || got.Mean != mean || !sameRange || math.Abs(got.StdDev-sd) > 1e-9 {
 			t.Errorf("got %+v from %v", got, x)
 		}
 	}
@@ -84,9 +86,12 @@ func TestSameOnAnyCoreCount(t *testing.T) {
 
 func TestGrowthOfElections(t *testing.T) {
 	for _, sizes := range [][]int{Doubling(8, 512), Doubling(4, 64), {100, 200, 300, 400, 500}} {
-		r := Over(sizes).Seeds(10).Check(election.Check).
-			Compare(election.TimeSlice, election.VariableSpeeds, election.LCR, election.HS, election.Peterson, election.Franklin).
-			With(Over(sizes).On(sim.DescendingRing).Compare(election.LCR), Over(sizes).On(sim.AscendingRing).Compare(election.LCR))
+		worst := Over(sizes).On(sim.DescendingRing).Compare(election.LCR)
+		best := Over(sizes).On(sim.AscendingRing).Compare(election.LCR)
+		r := Over(sizes).Seeds(10).Check(election.Check).Compare(
+			election.TimeSlice, election.VariableSpeeds, election.LCR,
+			election.HS, election.Peterson, election.Franklin,
+		).With(worst, best)
 		var got []string
 		for _, name := range r.Names() {
 			got = append(got, name+": "+r.Growth(name)+", "+r.Time().Growth(name))
@@ -126,8 +131,8 @@ func TestGrowthOfFormulas(t *testing.T) {
 }
 
 func TestChartAndTable(t *testing.T) {
-	r := Over(Doubling(4, 16)).On(sim.DescendingRing).Seeds(2).Named("", "=mine").Compare(election.TimeSlice, election.LCR).
-		Bound("4n", func(n float64) float64 { return 4 * n })
+	r := Over(Doubling(4, 16)).On(sim.DescendingRing).Seeds(2).Named("", "=mine").
+		Compare(election.TimeSlice, election.LCR).Bound("4n", func(n float64) float64 { return 4 * n })
 	c := r.Chart()
 	if len(c.Series) != 3 || !c.X.Log || !c.Y.Log || c.Series[0].Name != "TimeSlice ~ n" || len(c.Series[0].Low) != 3 ||
 		c.Series[2].Kind != plot.Dashed || !slices.Equal(c.Series[2].Y, []float64{16, 32, 64}) {
@@ -136,7 +141,8 @@ func TestChartAndTable(t *testing.T) {
 	if c := r.Time().Chart(); len(c.Series) != 2 || !slices.Equal(c.Series[1].Y, []float64{8, 16, 32}) {
 		t.Errorf("got %+v", c)
 	}
-	if csv := r.CSV(); !strings.Contains(csv, "'=mine,messages,16,2,152,152,152,0,") || !strings.Contains(csv, "TimeSlice,time,4,2,8,8,8,0,n") {
+	const mine, timeSlice = "'=mine,messages,16,2,152,152,152,0,", "TimeSlice,time,4,2,8,8,8,0,n"
+	if csv := r.CSV(); !strings.Contains(csv, mine) || !strings.Contains(csv, timeSlice) {
 		t.Errorf("got\n%s", csv)
 	}
 	if b := r.Display(); !strings.Contains(b[display.SVG], "4n") || !strings.Contains(b[display.Text], "152") {
@@ -171,10 +177,15 @@ func TestMistakes(t *testing.T) {
 			plan.On(func(n int) sim.Scenario { return sim.RandomRing(n).Wake(9) }).Compare(election.LCR)
 		},
 		"no leader": func() {
-			plan.On(func(n int) sim.Scenario { return sim.RandomRing(n).Crash(1, 0) }).Check(election.Check).Compare(election.LCR)
+			crashed := func(n int) sim.Scenario { return sim.RandomRing(n).Crash(1, 0) }
+			plan.On(crashed).Check(election.Check).Compare(election.LCR)
 		},
-		"too dear (in the sweep":  func() { plan.Check(func(*sim.Result) error { return errors.New("too dear") }).Compare(election.LCR) },
-		`"ratio" is NaN`:          func() { plan.Measure("ratio", func(*sim.Result) float64 { return math.NaN() }).Compare(election.LCR) },
+		"too dear (in the sweep": func() {
+			plan.Check(func(*sim.Result) error { return errors.New("too dear") }).Compare(election.LCR)
+		},
+		`"ratio" is NaN`: func() {
+			plan.Measure("ratio", func(*sim.Result) float64 { return math.NaN() }).Compare(election.LCR)
+		},
 		"no end within the limit": func() { plan.Compare(busy(func(*sim.Ctx) {}).protocol) },
 	} {
 		if got := fmt.Sprint(panicOf(f)); !strings.Contains(got, want) {
@@ -187,9 +198,8 @@ func explode(*sim.Ctx) { panic("boom") }
 
 func TestFailureHasTheHandlersFrames(t *testing.T) {
 	defer func() {
-		stack := make([]byte, 1<<16)
-		stack = stack[:runtime.Stack(stack, false)]
-		if err, ok := recover().(*sim.Error); !ok || err.Panic != "boom" || !strings.Contains(string(stack), "explode") {
+		stack := string(debug.Stack())
+		if err, ok := recover().(*sim.Error); !ok || err.Panic != "boom" || !strings.Contains(stack, "explode") {
 			t.Errorf("got %v from\n%s", err, stack)
 		}
 	}()
@@ -207,12 +217,12 @@ func TestInterrupt(t *testing.T) {
 		var events atomic.Int64
 		var raised atomic.Bool
 		hostingtest.OnPoll(t, func() {
-			stack := make([]byte, 1<<12)
-			if events.Load() > 0 && strings.Contains(string(stack[:runtime.Stack(stack, false)]), where) && !raised.Swap(true) {
+			if events.Load() > 0 && strings.Contains(string(debug.Stack()), where) && !raised.Swap(true) {
 				panic(signal{})
 			}
 		})
-		got := panicOf(func() { Over(Doubling(4, 64)).On(endless).Compare(busy(func(*sim.Ctx) { events.Add(1) }).protocol) })
+		counted := busy(func(*sim.Ctx) { events.Add(1) })
+		got := panicOf(func() { Over(Doubling(4, 64)).On(endless).Compare(counted.protocol) })
 		if got != (signal{}) {
 			t.Errorf("stopped in %s: got %v", where, got)
 		}
@@ -234,8 +244,10 @@ func TestProgress(t *testing.T) {
 	})
 
 	Over([]int{4}).Check(func(*sim.Result) error { <-wait; return nil }).Compare(election.LCR)
-	last := outputs[len(outputs)-1]
-	if !strings.Contains(outputs[0].Bundle[display.Text], "0 of 1") || !outputs[0].Progress || !last.Update || last.Bundle[display.Text] != "" {
+	first, last := outputs[0], outputs[len(outputs)-1]
+	appears := first.Progress && strings.Contains(first.Bundle[display.Text], "0 of 1")
+	vanishes := last.Update && last.Bundle[display.Text] == ""
+	if !appears || !vanishes {
 		t.Errorf("got %+v", outputs)
 	}
 }

@@ -9,7 +9,8 @@ package simd
 //go:noescape
 func dot64(x *byte, y *byte, n int, mask *byte) float64
 
-// product64 sets c to a·b or, if keep is not 0, adds sign·a·b to it. Each cache line's width of b starts step bytes after the last.
+// product64 sets c to a·b or, if keep is not 0, adds sign·a·b to it.
+// Each cache line's width of b starts step bytes after the last.
 // The mask selects the columns of the last, partial tile.
 //
 //go:noescape
@@ -20,7 +21,8 @@ func product64(m int, n int, k int, a *byte, lda int, b *byte, ldb int, step int
 //go:noescape
 func dot32(x *byte, y *byte, n int, mask *byte) float32
 
-// product32 sets c to a·b or, if keep is not 0, adds sign·a·b to it. Each cache line's width of b starts step bytes after the last.
+// product32 sets c to a·b or, if keep is not 0, adds sign·a·b to it.
+// Each cache line's width of b starts step bytes after the last.
 // The mask selects the columns of the last, partial tile.
 //
 //go:noescape

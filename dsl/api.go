@@ -1,8 +1,6 @@
 package dsl
 
-import (
-	"strings"
-)
+import "github.com/gophernb/gophernb/dsl/cellerr"
 
 // A Cell is one piece of source text to evaluate.
 type Cell struct {
@@ -18,17 +16,7 @@ type Cell struct {
 }
 
 // An Error says why a cell failed.
-type Error struct {
-	// Kind is a short label such as "CompileError", "Panic", "Interrupted", "Deadlock" or "Exit".
-	Kind    string
-	Message string
-	// Traceback is the whole report as plain lines, the message included.
-	Traceback []string
-	// Status is the argument of os.Exit, when Kind is "Exit".
-	Status int
-}
-
-func (e *Error) Error() string { return strings.Join(e.Traceback, "\n") }
+type Error = cellerr.Error
 
 // Options configure a [Session].
 type Options struct {

@@ -3,6 +3,7 @@ package dsl
 import (
 	"github.com/gophernb/gophernb/dsl/isolation"
 	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/traceback"
 	"github.com/gophernb/gophernb/internal/hosting"
 )
 
@@ -26,13 +27,13 @@ func (sessionHost) IsIsolated(protocol any) bool      { return isolation.IsIsola
 func (sessionHost) IsDeterministic(protocol any) bool { return isolation.IsDeterministic(protocol) }
 func (h sessionHost) LacksType(name string) bool      { return !h.session.typeNames.has(name) }
 
-func (sessionHost) Try(f func()) (value any, traceback []string) {
+func (sessionHost) Try(f func()) (value any, where []string) {
 	p := rt.Current().Try(f)
 	if p == nil {
 		return nil, nil
 	}
 	if p.Trace != nil {
-		traceback = stackLines(p.Trace)
+		where = traceback.Stack(p.Trace).Traceback
 	}
-	return p.Value, traceback
+	return p.Value, where
 }

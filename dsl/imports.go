@@ -10,6 +10,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/traceback"
 )
 
 // importer gives cells the packages that they import. The session is locked.
@@ -51,7 +52,7 @@ func (s *Session) initializeModules(late func(*rt.Signal)) *Error {
 	group := rt.NewGroup()
 	group.Late = late
 	if signal := group.Run(func() { s.tiers.run(funcs, new(atomic.Int64)) }); signal != nil {
-		e := report(signal, nil)
+		e := traceback.Of(signal, nil)
 		e.Traceback = append(e.Traceback, "This happened while an imported package was being initialized; run %reset before you try again.")
 		return e
 	}

@@ -10,8 +10,10 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/gophernb/gophernb/dsl/cell"
+	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/magic"
 	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/traceback"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -37,7 +39,7 @@ func (c Cell) piece(source string, linesBefore int) Cell {
 }
 
 // fail returns an error that points at the magic.
-func (c call) fail(kind, format string, args ...any) *Error {
+func (c call) fail(kind cellerr.Kind, format string, args ...any) *Error {
 	return newError(kind, fmt.Sprintf("%s:%d: %s", c.cell.Name, c.cell.Line+1, fmt.Sprintf(format, args...)))
 }
 
@@ -46,6 +48,8 @@ const (
 	usageError = "UsageError"
 	magicError = "MagicError"
 )
+
+var newError, compileError, clip = cellerr.New, cell.Report, cellerr.Clip
 
 // runMagics evaluates a cell that may have magics.
 func (s *Session) runMagics(x *execution, c Cell) (display.Bundle, *Error) {
@@ -93,7 +97,7 @@ func vet(c Cell) *Error {
 
 func vetGo(c Cell) *Error {
 	if _, errs := cell.NewFiles(token.NewFileSet()).Parse(c.source()); len(errs) > 0 {
-		return compileError(errs)
+		return cell.Report(errs)
 	}
 	return nil
 }
@@ -179,7 +183,7 @@ func (r *script) wait(work func(context.Context) *Error) *Error {
 func (x *execution) interruption() *Error {
 	if x.group.Context().Err() != nil {
 		if signal := x.group.Run(func() {}); signal.Kind == rt.Interrupted {
-			return report(signal, nil)
+			return traceback.Of(signal, nil)
 		}
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
@@ -63,7 +64,7 @@ func (d *desk) prints(source string, parts ...string) string {
 	return out
 }
 
-func (d *desk) fails(source, kind string, parts ...string) string {
+func (d *desk) fails(source string, kind cellerr.Kind, parts ...string) string {
 	d.Helper()
 	out, err := d.try(source)
 	if err == nil || err.Kind != kind {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/shlex"
 
+	"github.com/gophernb/gophernb/dsl/traceback"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -25,7 +26,7 @@ func (r *script) args(c call) (display.Bundle, *Error) {
 		flags.SetOutput(io.Discard)
 		flag.VisitAll(func(f *flag.Flag) { flags.Var(f.Value, f.Name, f.Usage) })
 		if signal := r.current().group.Run(func() { err = flags.Parse(args) }); signal != nil { // a flag's Set may be a cell's code
-			return nil, report(signal, nil)
+			return nil, traceback.Of(signal, nil)
 		}
 		err = cmp.Or(err, flag.CommandLine.Parse(append([]string{"--"}, flags.Args()...)))
 	}

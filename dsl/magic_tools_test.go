@@ -40,6 +40,7 @@ func TestTestMagic(t *testing.T) {
 	d.fails("%%test\n!ls", "MagicError", "the magic !")
 	d.prints("inc(1)", "2")
 	d.prints("%%test -run None\ninc(1) + 40;", "not 42")
+	d.prints("%%test -run None\nfmt.Sscan(`x`, new(int))", "expected integer", "not 0 expected")
 	d.interruptAt("started")
 	d.fails("%%test\nfunc TestHang(t *testing.T) { os.WriteFile(`started`, nil, 0o644); time.Sleep(time.Hour) }", "Interrupted")
 }
@@ -76,7 +77,8 @@ if q := 1; true { write(); main() }
 fmt.Println(getN(), later, text)
 strconv.Atoi("12")`
 	got := d.prints("%%test\nfunc TestNothing(*testing.T) {}\n" + source)
-	if want := d.prints(source); !strings.HasPrefix(got, want+"\n=== RUN") {
+	want := d.prints("\n\n"+source, "In[4]:11:5: warning: declared and not used: i")
+	if !strings.HasPrefix(strings.ReplaceAll(got, "In[3]", "In[4]"), want+"\n=== RUN") {
 		t.Errorf("the program printed\n%s\nand the session\n%s", got, want)
 	}
 }

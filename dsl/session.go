@@ -9,14 +9,17 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/bundle"
 	"github.com/gophernb/gophernb/dsl/cell"
+	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/lower"
 	"github.com/gophernb/gophernb/dsl/modules"
+	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/dsl/prelude/show"
 	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/traceback"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -84,7 +87,7 @@ func (s *Session) reset() {
 	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Replace: s.replacement, Hooks: map[string]any{
 		check.HookShow: func(values ...any) {
 			if x := s.running.Load(); x != nil {
-				x.result.Store(new(show.Result(values, x.change.EndsInError)))
+				x.result.Store(new(show.Result(x.change.Shown.Trim(values))))
 			}
 		},
 		check.HookReached: func() {
@@ -108,7 +111,7 @@ func (s *Session) Run(c Cell) (display.Bundle, *Error) {
 		result, err = s.runMagics(x, c)
 	}
 	if signal := s.fatal.Load(); signal != nil {
-		return nil, report(signal, nil)
+		return nil, traceback.Of(signal, nil)
 	}
 	return result, err
 }
@@ -121,7 +124,7 @@ func (s *Session) failLate(c Cell, signal *rt.Signal) {
 		if signal.Kind == rt.Exit {
 			what = "has exited, which stops the others of that cell"
 		}
-		fmt.Fprintf(os.Stderr, "A goroutine that %s started %s:\n%v\n", c.Name, what, report(signal, nil))
+		fmt.Fprintf(os.Stderr, "A goroutine that %s started %s:\n%v\n", c.Name, what, traceback.Of(signal, nil))
 	} else if s.fatal.CompareAndSwap(nil, signal) {
 		s.Interrupt()
 	}
@@ -132,6 +135,9 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	parsed, funcs, err := s.compile(x, c)
 	if err != nil {
 		return nil, err
+	}
+	if warnings := x.change.Warnings; len(warnings) > 0 {
+		notice.Send(cell.Report(warnings).Error())
 	}
 	if len(x.change.Declared) > 0 && s.options.Committed != nil {
 		s.options.Committed(c)
@@ -151,7 +157,7 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	s.groups = slices.DeleteFunc(append(s.groups, x.group), (*rt.Group).IsIdle)
 	s.mu.Unlock()
 	if signal != nil && (!parsed.Program || signal.Kind != rt.Exit || signal.Status != 0) {
-		err = report(signal, x.group.Witnesses())
+		err = traceback.Of(signal, x.group.Witnesses())
 		if signal.Kind == rt.StackOverflow {
 			if problem := s.tiers.problem(); problem != nil {
 				err.Traceback = append(err.Traceback, "", fmt.Sprintf("Compiled code can recurse far deeper, but %v.", problem))
@@ -174,7 +180,7 @@ func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.
 	defer s.mu.Unlock()
 	defer func() {
 		if failure := recover(); failure != nil {
-			err = newError(rt.Unsupported, fmt.Sprintf("gophernb cannot run this cell: %v", failure))
+			err = cellerr.New(cellerr.Unsupported, fmt.Sprintf("gophernb cannot run this cell: %v", failure))
 		}
 	}()
 	parsed, errs := s.files.Parse(cell.Source{Name: c.Name, Text: c.Source, Line: c.Line})
@@ -189,7 +195,7 @@ func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.
 	}
 	if len(errs) > 0 {
 		s.files.Forget(parsed)
-		return nil, nil, compileError(errs)
+		return nil, nil, cell.Report(errs)
 	}
 	return parsed, funcs, nil
 }

@@ -20,16 +20,6 @@ type Source struct {
 	Line       int // the number of lines before Text in its file
 }
 
-// An Error is a fault in a cell's text.
-type Error struct {
-	ir.Position
-	Message string
-}
-
-func (e Error) Error() string {
-	return fmt.Sprintf("%s:%d:%d: %s", e.Cell, e.Line, e.Column, e.Message)
-}
-
 // A Cell is a parsed cell.
 type Cell struct {
 	Source
@@ -188,6 +178,11 @@ func (c *Cell) Pos(offset int) (positions []token.Pos) {
 	return positions
 }
 
+// Contains reports whether pos is in the cell.
+func (c *Cell) Contains(pos token.Pos) bool {
+	return slices.ContainsFunc(c.files, func(f *token.File) bool { return f.Pos(0) <= pos && pos <= f.Pos(f.Size()) })
+}
+
 // Position returns the place of pos, and false if it is not in a cell.
 func (fs *Files) Position(pos token.Pos) (ir.Position, bool) {
 	file := fs.Fset.File(pos)
@@ -209,5 +204,5 @@ func (fs *Files) Position(pos token.Pos) (ir.Position, bool) {
 // Errorf returns an error at pos.
 func (fs *Files) Errorf(pos token.Pos, format string, args ...any) Error {
 	position, _ := fs.Position(pos)
-	return Error{position, fmt.Sprintf(format, args...)}
+	return Error{Position: position, Message: fmt.Sprintf(format, args...)}
 }

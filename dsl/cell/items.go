@@ -104,7 +104,7 @@ func (it *Item) parse(isDeclaration bool) {
 		}
 		lines := strings.Split(it.Text, "\n")
 		line := min(max(list[0].Pos.Line-1, 1), len(lines))
-		it.Err = &Error{ir.Position{Line: line, Text: lines[line-1]}, explain(list[0].Msg)}
+		it.Err = &Error{Position: ir.Position{Line: line, Text: lines[line-1]}, Message: explain(list[0].Msg)}
 	}
 	it.Kind, it.Base = Statement, file.FileStart+token.Pos(len(head))
 	if len(file.Decls) == 0 {

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strconv"
 
@@ -27,7 +26,8 @@ const (
 var Hooks = func() *types.Package {
 	pkg := types.NewPackage("hooks", "hooks")
 	add := func(name string, variadic bool, params ...*types.Var) {
-		pkg.Scope().Insert(types.NewFunc(0, pkg, name, types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), nil, variadic)))
+		signature := types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), nil, variadic)
+		pkg.Scope().Insert(types.NewFunc(0, pkg, name, signature))
 	}
 	add(HookShow, true, types.NewParam(0, pkg, "values", types.NewSlice(types.Universe.Lookup("any").Type())))
 	add(HookReached, false)
@@ -37,7 +37,12 @@ var Hooks = func() *types.Package {
 }()
 
 func hookCall(name string, pos token.Pos, args ...ast.Expr) *ast.ExprStmt {
-	return &ast.ExprStmt{X: &ast.CallExpr{Fun: &ast.Ident{NamePos: pos, Name: name}, Lparen: pos, Args: args, Rparen: pos}}
+	hook := &ast.Ident{NamePos: pos, Name: name}
+	return &ast.ExprStmt{X: &ast.CallExpr{Fun: hook, Lparen: pos, Args: args, Rparen: pos}}
+}
+
+func assignment(to *ast.Ident, value ast.Expr) *ast.AssignStmt {
+	return &ast.AssignStmt{Lhs: []ast.Expr{to}, TokPos: to.Pos(), Tok: token.ASSIGN, Rhs: []ast.Expr{value}}
 }
 
 func withStaleBody(fn *ast.FuncDecl, problem string) *ast.FuncDecl {
@@ -76,7 +81,7 @@ func (k *checker) prepareBody() {
 	k.cell.Body.Name.Name = BodyName
 	var list []ast.Stmt
 	for _, stmt := range k.cell.Body.Body.List {
-		// "var (a = 1; b = a)" becomes two statements, for a is copied to its variable only when its statement ends.
+		// "var (a = 1; b = a)" becomes two statements, because a gets its value only when its statement ends.
 		for _, stmt := range separate(stmt) {
 			list = append(list, stmt)
 			if names := declaredBy(stmt); len(names) > 0 {
@@ -93,7 +98,7 @@ func (k *checker) prepareBody() {
 			k.shown = hookCall(HookShow, last.Pos(), last.X)
 			list[n-1] = k.shown
 		} else if ok && !isCall(last.X) {
-			list[n-1] = &ast.AssignStmt{Lhs: []ast.Expr{&ast.Ident{NamePos: last.Pos(), Name: "_"}}, TokPos: last.Pos(), Tok: token.ASSIGN, Rhs: []ast.Expr{last.X}}
+			list[n-1] = assignment(&ast.Ident{NamePos: last.Pos(), Name: "_"}, last.X)
 		}
 	}
 	k.cell.Body.Body.List = list
@@ -109,7 +114,8 @@ func separate(stmt ast.Stmt) []ast.Stmt {
 		if decl, ok := s.Decl.(*ast.GenDecl); ok && decl.Tok == token.VAR {
 			var list []ast.Stmt
 			for _, spec := range decl.Specs {
-				list = append(list, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}})
+				alone := &ast.GenDecl{TokPos: spec.Pos(), Tok: token.VAR, Specs: []ast.Spec{spec}}
+				list = append(list, &ast.DeclStmt{Decl: alone})
 			}
 			return list
 		}
@@ -117,17 +123,15 @@ func separate(stmt ast.Stmt) []ast.Stmt {
 	return []ast.Stmt{stmt}
 }
 
-func (k *checker) shownExpr() ast.Expr { return k.shown.X.(*ast.CallExpr).Args[0] }
-
 // finishBody makes the variables that the statements declare into variables of the package.
 // They were checked as locals. Now each is copied to its namesake, and whatever used the local uses that.
 func (k *checker) finishBody(p *pass, c *Change) {
 	body := k.cell.Body.Body
 	c.Entry = p.Info.Defs[k.cell.Body.Name].(*types.Func)
 	if k.shown != nil {
-		k.finishShown(p, c)
+		c.Shown = k.finishShown(p)
 	}
-	p.Files[0].Decls = slices.Clip(p.Files[0].Decls) // they are the cell's, and will be added to
+	p.Files[0].Decls = slices.Clip(p.Files[0].Decls) // Appending must not overwrite the cell's own slice.
 	globals := map[types.Object]types.Object{}
 	var list []ast.Stmt
 	copies := map[*ast.Ident]types.Object{}
@@ -143,17 +147,11 @@ func (k *checker) finishBody(p *pass, c *Change) {
 			globals[local] = k.global(p, local)
 			to, from := &ast.Ident{NamePos: id.Pos(), Name: id.Name}, &ast.Ident{NamePos: id.Pos(), Name: id.Name}
 			copies[to], copies[from] = globals[local], local
-			list = append(list, &ast.AssignStmt{Lhs: []ast.Expr{to}, TokPos: id.Pos(), Tok: token.ASSIGN, Rhs: []ast.Expr{from}})
+			list = append(list, assignment(to, from))
 			if k.own[id.Name] != nil {
 				continue
 			}
-			d := &Decl{Name: id.Name, Kind: Var, Cell: k.cell.Name, outside: map[string]types.Object{}}
-			d.setVariable(globals[local])
-			eachName(stmt, func(other *ast.Ident, _ ast.Node) {
-				if obj := p.Info.Uses[other]; other.Name == id.Name && obj != nil && isOutside(obj) && !typekey.InSession(obj) {
-					d.outside[id.Name] = portable(obj)
-				}
-			})
+			d := k.variableDecl(p, stmt, globals[local])
 			c.Declared = append(c.Declared, d)
 			if old := k.decls[id.Name]; old == nil || old.varType == nil || old.varLayout != d.varLayout {
 				unset = append(unset, id.Name)
@@ -174,6 +172,19 @@ func (k *checker) finishBody(p *pass, c *Change) {
 	}
 }
 
+// variableDecl returns the declaration of a variable that a statement declares.
+// It remembers the package or built-in that the variable hides, as in "list := list.New()".
+func (k *checker) variableDecl(p *pass, stmt ast.Stmt, v types.Object) *Decl {
+	d := &Decl{Name: v.Name(), Kind: Var, Cell: k.cell.Name, outside: map[string]types.Object{}}
+	d.setVariable(v)
+	eachName(stmt, func(id *ast.Ident, _ ast.Node) {
+		if obj := p.Info.Uses[id]; id.Name == d.Name && obj != nil && isOutside(obj) && !typekey.InSession(obj) {
+			d.outside[d.Name] = portable(obj)
+		}
+	})
+	return d
+}
+
 // global returns the package's variable for a local of the statements.
 func (k *checker) global(p *pass, local types.Object) types.Object {
 	if v := p.Pkg.Scope().Lookup(local.Name()); v != nil {
@@ -184,38 +195,4 @@ func (k *checker) global(p *pass, local types.Object) types.Object {
 	p.Info.Defs[name] = v
 	p.Files[0].Decls = append(p.Files[0].Decls, varDecl(name, nil, nil))
 	return v
-}
-
-// countsBytes matches the functions whose results, a count and an error, are not what a cell is run for.
-var countsBytes = regexp.MustCompile(`^(Print|Fprint|Write|Scan|Fscan|Sscan|Copy)`)
-
-// finishShown takes the last expression out of the hook again if it has no value, or none of interest.
-func (k *checker) finishShown(p *pass, c *Change) {
-	x := k.shownExpr()
-	t := p.Info.TypeOf(x)
-	results, isTuple := t.(*types.Tuple)
-	if isTuple && results.Len() > 0 {
-		t = results.At(results.Len() - 1).Type()
-	}
-	call, isCall := ast.Unparen(x).(*ast.CallExpr)
-	c.EndsInError = isCall && t == types.Universe.Lookup("error").Type()
-	if !isCall {
-		return
-	}
-	var name string
-	switch fun := call.Fun.(type) {
-	case *ast.SelectorExpr:
-		name = fun.Sel.Name
-	case *ast.Ident:
-		name = fun.Name
-	}
-	isCount := isTuple && results.Len() == 2 && c.EndsInError && countsBytes.MatchString(name) && isInteger(results.At(0).Type())
-	if isTuple && results.Len() == 0 || isCount || name == "copy" && p.Info.Types[call.Fun].IsBuiltin() {
-		k.shown.X = x
-	}
-}
-
-func isInteger(t types.Type) bool {
-	basic, ok := t.(*types.Basic)
-	return ok && basic.Info()&types.IsInteger != 0
 }

@@ -4,44 +4,60 @@ import (
 	"fmt"
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
 
-// A checker works out the change that one cell makes. It checks the cell in passes, until one finds nothing more that is affected.
+// A checker works out the change that one cell makes.
+// It checks the cell in passes, until a pass finds no more earlier declarations that the cell affects.
 type checker struct {
 	*Scope
 	cell         *cell.Cell
-	imported     map[string]types.Object // by the cell's own import declarations
-	own          map[string]*Decl        // the cell's declarations
-	defined      []*ast.Ident            // the variables that its statements declare
+	imported     map[string]types.Object    // by the cell's own import declarations
+	importNames  map[*ast.ImportSpec]string // that of a dot import is ".PATH"
+	own          map[string]*Decl           // the cell's declarations
+	defined      []*ast.Ident               // the variables that its statements declare
 	definedNames map[string]bool
 	shown        *ast.ExprStmt // its last expression, wrapped in a call of HookShow
 
 	followed map[string]*Decl // copies of the earlier declarations that are checked again
 	dropped  map[string]bool  // those of them that are left out
 	removed  map[string]bool
-	// early has the types of the variables from statements that declarations mention, and so must be known beforehand.
+	// forecasts has the problems that this cell would cause, worded for the case that the cell is refused.
+	forecasts map[string]string
+	// early has the types of the statements' variables that declarations use. A pass must know these beforehand.
 	early map[string]types.Type
 	keyed map[*ast.CompositeLit][]ast.Expr // see literals.go
 	grew  bool                             // the last pass has found more to check
 }
 
 func (s *Scope) newChecker(c *cell.Cell) *checker {
-	return &checker{Scope: s, cell: c, imported: map[string]types.Object{}, own: map[string]*Decl{}, definedNames: map[string]bool{},
-		followed: map[string]*Decl{}, dropped: map[string]bool{}, removed: map[string]bool{}, early: map[string]types.Type{}, keyed: map[*ast.CompositeLit][]ast.Expr{}}
+	return &checker{
+		Scope:        s,
+		cell:         c,
+		imported:     map[string]types.Object{},
+		importNames:  map[*ast.ImportSpec]string{},
+		own:          map[string]*Decl{},
+		definedNames: map[string]bool{},
+		followed:     map[string]*Decl{},
+		dropped:      map[string]bool{},
+		removed:      map[string]bool{},
+		forecasts:    map[string]string{},
+		early:        map[string]types.Type{},
+		keyed:        map[*ast.CompositeLit][]ast.Expr{},
+	}
 }
 
 // Check checks a cell, whose syntax it alters, and leaves the scope as it is.
 // With errors, the change has only a Unit, with the types that could be worked out, and may be nil.
 func (s *Scope) Check(c *cell.Cell) (*Change, []cell.Error) {
 	k := s.newChecker(c)
-	if errs := k.importAll(); len(errs) > 0 {
+	if errs := append(k.importAll(), k.missingBodies()...); len(errs) > 0 {
 		return nil, errs
 	}
 	k.collect()
@@ -72,9 +88,15 @@ func (k *checker) settle() (*Change, []cell.Error) {
 	}
 	for rounds := 0; ; rounds++ {
 		p := k.newPass()
+		if errs := k.endlessInterface(p); len(errs) > 0 {
+			return nil, errs
+		}
 		k.grew = false
 		k.findLiterals(p)
 		k.findAffected(p)
+		if !k.grew {
+			k.findMisfits(p)
+		}
 		if !k.grew {
 			k.findBroken(p)
 		}
@@ -88,17 +110,19 @@ func (k *checker) settle() (*Change, []cell.Error) {
 	}
 }
 
-// replaceType prepares for a new declaration of a type. Its methods follow it, but for those that the user has deleted:
-// all of them if it is a program's, and, if it is just as it was, those that were in its cell and no longer are.
+// replaceType prepares for a new declaration of a type. Its methods follow it, unless the user has deleted them.
+// A program deletes all the methods that it lacks. Any other cell deletes a method only if it declares the type
+// unchanged, and the method came from the same cell as the type's earlier declaration.
 func (k *checker) replaceType(name string) {
-	spec := func(d *Decl) *ast.TypeSpec { return d.Syntax.(*ast.GenDecl).Specs[0].(*ast.TypeSpec) }
+	text := func(d *Decl) string { return types.ExprString(d.Syntax.(*ast.GenDecl).Specs[0].(*ast.TypeSpec).Type) }
+	fileOf := func(d *Decl) *token.File { return k.files.Fset.File(d.Syntax.Pos()) }
 	old := k.decls[name]
-	isSame := old != nil && old.Kind == Type && types.ExprString(spec(old).Type) == types.ExprString(spec(k.own[name]).Type)
+	isSame := old != nil && old.Kind == Type && text(old) == text(k.own[name])
 	for dependent := range k.dependents[name] {
 		if receiverOf(dependent) != name || k.own[dependent] != nil {
 			continue
 		}
-		if fset := k.files.Fset; k.cell.Program || isSame && fset.File(old.Syntax.Pos()) == fset.File(k.decls[dependent].Syntax.Pos()) {
+		if k.cell.Program || isSame && fileOf(old) == fileOf(k.decls[dependent]) {
 			k.removed[dependent] = true
 			delete(k.followed, dependent)
 		}
@@ -109,7 +133,8 @@ func (k *checker) replaceType(name string) {
 // follow has an earlier declaration checked again.
 func (k *checker) follow(name string) {
 	old := k.decls[name]
-	if old == nil || old.Kind == Import || old.IsLost() || k.followed[name] != nil || k.own[name] != nil || k.removed[name] {
+	isSettled := k.followed[name] != nil || k.own[name] != nil || k.removed[name]
+	if old == nil || old.Kind == Import || old.IsLost() || isSettled {
 		return
 	}
 	if old.Kind != Var && k.isDefined(name) {
@@ -160,7 +185,8 @@ func (k *checker) findAffected(p *pass) {
 		if seen == nil {
 			seen = p.Pkg.Scope().Lookup(id.Name)
 		}
-		if (mentioned || p.declared[id.Name]) && !interchangeable(seen, v) && !slices.Contains(typekey.Mentions(v.Type()), id.Name) {
+		isNeeded := mentioned || p.declared[id.Name] && !isReserved(id.Name)
+		if isNeeded && !interchangeable(seen, v) && !slices.Contains(typekey.Mentions(v.Type()), id.Name) {
 			k.early[id.Name], k.grew = v.Type(), true
 		}
 	}
@@ -185,42 +211,63 @@ func interchangeable(a, b types.Object) bool {
 	return false
 }
 
-// findBroken gives a problem to each earlier declaration that no longer compiles, or no longer fits its value.
-func (k *checker) findBroken(p *pass) {
+// findMisfits drops each earlier variable whose value no longer fits its type.
+func (k *checker) findMisfits(p *pass) {
 	keys := typekey.New()
 	for name, d := range k.followed {
-		if d.Kind == Var && d.Problem == "" && k.early[name] == nil {
-			if keys.Layout(p.Pkg.Scope().Lookup(name).Type()) != d.varLayout {
-				k.drop(d, k.problem(d, "its type has changed",
-					fmt.Sprintf("%s holds a value of type %s as it was before %s changed it; declare %[1]s again", name, TypeString(d.varType), k.cell.Name)))
-			}
+		if d.Kind != Var || d.Problem != "" || k.early[name] != nil {
+			continue
 		}
+		if isReserved(name) {
+			problem := fmt.Sprintf("a variable called %s cannot follow a change of its type; give it another name", name)
+			k.drop(d, k.problem(d, "its name is reserved", problem, problem))
+			continue
+		}
+		if keys.Layout(p.Pkg.Scope().Lookup(name).Type()) == d.varLayout {
+			continue
+		}
+		holds := fmt.Sprintf("%s holds a value of type %s", name, TypeString(d.varType))
+		problem := fmt.Sprintf("%s as it was before %s changed it; declare %s again", holds, k.cell.Name, name)
+		forecast := fmt.Sprintf("%s, which this cell would change; declare %s again before you use it", holds, name)
+		k.drop(d, k.problem(d, "its type has changed", problem, forecast))
 	}
-	if k.grew {
-		return
-	}
+}
+
+// findBroken gives a problem to each earlier declaration that no longer compiles.
+func (k *checker) findBroken(p *pass) {
 	for _, e := range p.errors {
+		if isContinuation(e) {
+			continue
+		}
 		for _, d := range k.followed {
-			if d.Syntax == nil || e.Pos < d.Syntax.Pos() || e.Pos >= d.Syntax.End() || k.isDropped(d) || strings.HasPrefix(e.Msg, "\t") {
+			if d.Syntax == nil || e.Pos < d.Syntax.Pos() || e.Pos >= d.Syntax.End() || k.isDropped(d) {
 				continue
 			}
-			cause := k.explain(p, e).Error()
-			problem := k.problem(d, cause, fmt.Sprintf("%s no longer compiles since %s changed what it uses: %s", d.Name, k.cell.Name, cause))
-			if fn, ok := d.Syntax.(*ast.FuncDecl); !ok || e.Pos < fn.Body.Pos() {
-				k.drop(d, problem)
-			} else if d.Problem == "" {
+			fn, isFunc := d.Syntax.(*ast.FuncDecl)
+			isInBody := isFunc && e.Pos >= fn.Body.Pos()
+			if isInBody && d.Problem != "" {
+				continue
+			}
+			cause := k.explain(p, e, k.problemOf).Error()
+			problem := k.problem(d, cause,
+				fmt.Sprintf("%s no longer compiles since %s changed what it uses: %s", d.Name, k.cell.Name, cause),
+				fmt.Sprintf("%s would no longer compile after this cell: %s", d.Name, k.explain(p, e, k.forecastOf)))
+			if isInBody {
 				d.Problem, k.grew = problem, true
+			} else {
+				k.drop(d, problem)
 			}
 		}
 	}
 }
 
-// problem returns the new text, or the earlier one if the cause is the same, for that names the right cell.
-func (k *checker) problem(d *Decl, cause, text string) string {
+// problem returns the text for d's problem, and notes the forecast in case the cell is refused.
+// If d had the same cause before, its earlier text stays, because that names the cell to blame.
+func (k *checker) problem(d *Decl, cause, text, forecast string) string {
 	if old := k.decls[d.Name]; old.Problem != "" && old.cause == cause {
 		return old.Problem
 	}
-	d.cause = cause
+	d.cause, k.forecasts[d.Name] = cause, forecast
 	return text
 }
 
@@ -235,6 +282,7 @@ func (k *checker) isDropped(d *Decl) bool { return k.dropped[d.Name] }
 // change finishes the last pass.
 func (k *checker) change(p *pass) *Change {
 	c := &Change{Cell: k.cell.Name, Unit: p.Unit, Removed: slices.Sorted(maps.Keys(k.removed))}
+	c.Warnings = k.warnings(p)
 	for _, name := range slices.Sorted(maps.Keys(k.followed)) {
 		if !k.isDefined(name) {
 			c.Followed = append(c.Followed, k.describe(p, k.followed[name]))
@@ -303,7 +351,8 @@ func (k *checker) describe(p *pass, d *Decl) *Decl {
 	return d
 }
 
-// setVariable gives d a copy of v in a package of its own. With v itself, each "x := f(x)" would keep the cell before it in memory.
+// setVariable gives d a copy of v in a package of its own.
+// With v itself, each "x := f(x)" would keep the cell before it in memory.
 func (d *Decl) setVariable(v types.Object) {
 	pkg := types.NewPackage(typekey.SessionPath, "main")
 	d.Object = types.NewVar(v.Pos(), pkg, v.Name(), v.Type())

@@ -22,9 +22,11 @@ func (k *checker) importAll() (errs []cell.Error) {
 		if spec.Name != nil {
 			name = spec.Name.Name
 		}
+		k.importNames[spec] = name
 		switch name {
 		case "_":
 		case ".":
+			k.importNames[spec] += pkg.Path()
 			for _, member := range pkg.Scope().Names() {
 				if token.IsExported(member) {
 					k.imported[member] = pkg.Scope().Lookup(member)
@@ -42,15 +44,8 @@ func (k *checker) importAll() (errs []cell.Error) {
 
 // collect lists the cell's declarations.
 func (k *checker) collect() {
-	add := func(name string, kind Kind, syntax ast.Decl) *Decl {
-		d := &Decl{Name: name, Kind: kind, Cell: k.cell.Name, Syntax: syntax}
-		if name != "_" {
-			k.own[name] = d
-		}
-		return d
-	}
 	for name, obj := range k.imported {
-		add(name, Import, nil).Object = obj
+		k.declare(name, Import, nil).Object = obj
 	}
 	var methods []*ast.FuncDecl
 	for _, decl := range k.cell.Decls {
@@ -59,37 +54,55 @@ func (k *checker) collect() {
 			if decl.Recv != nil && len(decl.Recv.List) > 0 {
 				methods = append(methods, decl)
 			} else if decl.Name.Name != "init" {
-				add(decl.Name.Name, Func, decl)
+				k.declare(decl.Name.Name, Func, decl)
 			}
 		case *ast.GenDecl:
-			valued := new(ast.ValueSpec) // the last one that has values
-			for position, spec := range decl.Specs {
-				switch spec := spec.(type) {
-				case *ast.TypeSpec:
-					add(spec.Name.Name, Type, &ast.GenDecl{Doc: decl.Doc, TokPos: spec.Pos(), Tok: token.TYPE, Specs: []ast.Spec{spec}})
-				case *ast.ValueSpec:
-					if len(spec.Values) > 0 {
-						valued = spec
-					}
-					for i, name := range spec.Names {
-						if decl.Tok == token.VAR {
-							add(name.Name, Var, nil)
-						} else if i < len(valued.Values) {
-							alone := &ast.ValueSpec{Names: []*ast.Ident{name}, Type: valued.Type, Values: valued.Values[i : i+1]}
-							add(name.Name, Const, &ast.GenDecl{TokPos: decl.TokPos, Tok: token.CONST, Lparen: decl.Lparen, Specs: []ast.Spec{alone}, Rparen: decl.Rparen}).Iota = position
-						}
-					}
+			k.collectGroup(decl)
+		}
+	}
+	for _, m := range methods {
+		receiver := k.baseType(m.Recv.List[0].Type, 0)
+		if m.Name.Name != "_" {
+			k.declare(receiver+"."+m.Name.Name, Method, m)
+		} else {
+			k.follow(receiver)
+		}
+	}
+}
+
+// collectGroup lists types, variables or constants. Each type and constant gets syntax of its own,
+// so that it can be checked again without the rest of its group.
+func (k *checker) collectGroup(group *ast.GenDecl) {
+	valued := new(ast.ValueSpec) // A constant without a value repeats the last spec that has values.
+	for position, spec := range group.Specs {
+		switch spec := spec.(type) {
+		case *ast.TypeSpec:
+			alone := &ast.GenDecl{Doc: group.Doc, TokPos: spec.Pos(), Tok: token.TYPE, Specs: []ast.Spec{spec}}
+			k.declare(spec.Name.Name, Type, alone)
+		case *ast.ValueSpec:
+			if len(spec.Values) > 0 {
+				valued = spec
+			}
+			for i, name := range spec.Names {
+				if group.Tok == token.VAR {
+					k.declare(name.Name, Var, nil)
+				} else if i < len(valued.Values) {
+					one := &ast.ValueSpec{Names: []*ast.Ident{name}, Type: valued.Type, Values: valued.Values[i : i+1]}
+					alone := *group
+					alone.Doc, alone.Specs = nil, []ast.Spec{one}
+					k.declare(name.Name, Const, &alone).Iota = position
 				}
 			}
 		}
 	}
-	for _, m := range methods {
-		if m.Name.Name != "_" {
-			add(k.baseType(m.Recv.List[0].Type, 0)+"."+m.Name.Name, Method, m)
-		} else {
-			k.follow(k.baseType(m.Recv.List[0].Type, 0))
-		}
+}
+
+func (k *checker) declare(name string, kind Kind, syntax ast.Decl) *Decl {
+	d := &Decl{Name: name, Kind: kind, Cell: k.cell.Name, Syntax: syntax}
+	if name != "_" {
+		k.own[name] = d
 	}
+	return d
 }
 
 // baseType returns the name of the type of a receiver, through any aliases.
@@ -118,7 +131,8 @@ func (k *checker) baseType(x ast.Expr, aliases int) string {
 	return "_"
 }
 
-// eachName calls f with each identifier that may refer to a declaration, and with the selector or call that it heads, if any.
+// eachName calls f with each identifier that may refer to a declaration.
+// If the identifier is the x of "x.y" or "x(y)", heads is that selector or call.
 func eachName(node ast.Node, f func(id *ast.Ident, heads ast.Node)) {
 	var visit func(ast.Node) bool
 	visit = func(n ast.Node) bool {

@@ -1,145 +1,180 @@
 package check
 
 import (
-	"fmt"
+	"cmp"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
 
+// maxErrors is how many errors, or warnings, a cell gets.
 const maxErrors = 10
 
-// cellErrors returns the faults of the cell itself.
+// cellErrors returns the mistakes in the cell itself.
 func (k *checker) cellErrors(p *pass) (errs []cell.Error) {
-	for _, e := range p.errors {
-		noValue := k.shown != nil && e.Pos == k.shownExpr().Pos() && strings.HasSuffix(e.Msg, "(no value) used as value") &&
-			p.Info.Types[k.shownExpr()].IsVoid()
-		if e.Pos.IsValid() && !noValue && len(errs) < maxErrors {
-			errs = append(errs, k.explain(p, e))
-		}
-	}
-	if len(errs) > 0 || k.cell.Body == nil {
+	if errs := k.reservedNames(p); len(errs) > 0 {
 		return errs
 	}
-	for _, id := range k.defined {
-		local := p.Info.Defs[id]
-		if local == nil {
-			continue
+	for _, e := range p.errors {
+		if e.Pos.IsValid() && !k.isVoidShown(p, e) && len(errs) < maxErrors {
+			errs = append(errs, k.explain(p, e, k.refusalOf))
 		}
-		if other := p.Pkg.Scope().Lookup(id.Name); slices.Contains(typekey.Mentions(local.Type()), id.Name) {
-			errs = append(errs, k.files.Errorf(id.Pos(), "%s is the name of this variable's type; at the top of a cell the variable needs another", id.Name))
-		} else if other != nil && !interchangeable(other, local) {
+	}
+	if len(errs) == 0 && k.cell.Body != nil {
+		errs = k.clashes(p)
+	}
+	if len(errs) == 0 && k.cell.Body != nil {
+		errs = k.unusableNames(p)
+	}
+	return errs
+}
+
+// isVoidShown reports whether e only says that the last expression has no value to give to [HookShow].
+func (k *checker) isVoidShown(p *pass, e types.Error) bool {
+	if k.shown == nil || e.Pos != k.shownExpr().Pos() {
+		return false
+	}
+	return strings.HasSuffix(e.Msg, "(no value) used as value") && p.Info.Types[k.shownExpr()].IsVoid()
+}
+
+// isReserved reports whether Go allows a name at the top level only for a function.
+func isReserved(name string) bool { return name == "init" || name == "main" }
+
+// reservedNames returns Go's error for a variable of the statements that is called init or main,
+// if it would have to be declared as in a file, or would take the place of the package's initializer.
+func (k *checker) reservedNames(p *pass) (errs []cell.Error) {
+	hasInitializer := len(p.Info.InitOrder) > 0 || slices.ContainsFunc(k.cell.Decls, func(decl ast.Decl) bool {
+		fn, ok := decl.(*ast.FuncDecl)
+		return ok && fn.Recv == nil && fn.Name.Name == "init"
+	})
+	for _, id := range k.defined {
+		if isReserved(id.Name) && k.early[id.Name] != nil || id.Name == "init" && hasInitializer {
+			const format = "cannot declare %s - must be func; at the top of this cell the variable needs another name"
+			errs = append(errs, k.files.Errorf(id.Pos(), format, id.Name))
+		}
+	}
+	return errs
+}
+
+// clashes returns an error for each variable of the statements that cannot become a variable of the package.
+func (k *checker) clashes(p *pass) (errs []cell.Error) {
+	for _, id := range k.defined {
+		local, other := p.Info.Defs[id], p.Pkg.Scope().Lookup(id.Name)
+		switch {
+		case local == nil:
+		case slices.Contains(typekey.Mentions(local.Type()), id.Name):
+			const format = "%s is the name of this variable's type; at the top of a cell the variable needs another"
+			errs = append(errs, k.files.Errorf(id.Pos(), format, id.Name))
+		case other != nil && !interchangeable(other, local):
 			errs = append(errs, k.files.Errorf(id.Pos(), "%s redeclared in this cell", id.Name))
 		}
 	}
+	return errs
+}
+
+// unusableNames returns an error for the first name in the statements that has a problem, or has no value yet.
+func (k *checker) unusableNames(p *pass) (errs []cell.Error) {
 	eachName(k.cell.Body, func(id *ast.Ident, _ ast.Node) {
 		obj := p.Info.Uses[id]
 		if obj == nil || !typekey.InSession(obj) || len(errs) > 0 {
 			return
 		}
-		if d := k.current(id.Name); d != nil && d.Problem != "" && !k.isDefined(id.Name) {
-			errs = append(errs, k.files.Errorf(id.Pos(), "%s", d.Problem))
-		} else if old := k.decls[id.Name]; obj.Pkg() == p.Pkg && k.early[id.Name] != nil && (old == nil || old.varLayout != typekey.New().Layout(obj.Type())) {
+		if problem := k.refusalOf(id.Name); problem != "" && !k.isDefined(id.Name) {
+			errs = append(errs, k.files.Errorf(id.Pos(), "%s", problem))
+			return
+		}
+		if obj.Pkg() != p.Pkg || k.early[id.Name] == nil {
+			return
+		}
+		if old := k.decls[id.Name]; old == nil || old.varLayout != typekey.New().Layout(obj.Type()) {
 			errs = append(errs, k.files.Errorf(id.Pos(), "%s is used before this cell declares it", id.Name))
 		}
 	})
 	return errs
 }
 
-// current returns what a name will be declared as after the cell, unless by a statement.
-func (k *checker) current(name string) *Decl {
+// A wording returns the problem of a name, or "" if the name can be used.
+type wording func(name string) string
+
+// problemOf is the wording for after the cell has been accepted.
+func (k *checker) problemOf(name string) string {
 	for _, decls := range []map[string]*Decl{k.own, k.followed, k.decls} {
 		if d := decls[name]; d != nil {
-			return d
+			return d.Problem
 		}
 	}
-	return nil
+	return ""
 }
 
-// noise matches what go/types says only because each cell is a package, or because of the hooks.
-var noise = regexp.MustCompile(`"main"\.|\bmain\.\b| in argument to ` + HookShow)
+// forecastOf is the wording that does not take the cell's changes for granted.
+func (k *checker) forecastOf(name string) string {
+	return cmp.Or(k.forecasts[name], k.problemOf(name))
+}
+
+// refusalOf is the wording for the cell's own errors. If the cell causes the problem, it adds that nothing has changed.
+func (k *checker) refusalOf(name string) string {
+	if k.forecasts[name] == "" {
+		return k.problemOf(name)
+	}
+	return k.forecasts[name] + ". The whole cell was refused, so " + k.unchanged(name)
+}
+
+// unchanged says which of the declarations that name depends on stay as they were, although the cell has new ones.
+func (k *checker) unchanged(name string) string {
+	reached, redeclared := map[string]bool{}, map[string]bool{}
+	var visit func(name string)
+	visit = func(name string) {
+		if reached[name] || k.decls[name] == nil {
+			return
+		}
+		reached[name] = true
+		if k.own[name] != nil || k.isDefined(name) {
+			redeclared[name] = true
+			return
+		}
+		for used := range k.decls[name].uses {
+			visit(used)
+		}
+	}
+	visit(name)
+	switch names := slices.Sorted(maps.Keys(redeclared)); len(names) {
+	case 0:
+		return "nothing has changed"
+	case 1:
+		return names[0] + " is unchanged"
+	default:
+		return strings.Join(names, ", ") + " are unchanged"
+	}
+}
+
+var (
+	// noise matches what go/types says only because each cell is a package, or because of the hooks.
+	noise         = regexp.MustCompile(`"main"\.|\bmain\.\b| in argument to ` + HookShow)
+	missingMethod = regexp.MustCompile(`\(missing method ([\pL\pN_]+)\)`)
+)
 
 // explain turns an error of go/types into one for the user.
-func (k *checker) explain(p *pass, e types.Error) cell.Error {
+func (k *checker) explain(p *pass, e types.Error, problemOf wording) cell.Error {
 	message := noise.ReplaceAllString(e.Msg, "")
-	if name, ok := strings.CutPrefix(message, "undefined: "); ok && k.current(name) != nil && k.current(name).Problem != "" {
-		message = k.current(name).Problem
-	} else if strings.Contains(message, "undefined") && !strings.Contains(message, "but does have") && !strings.Contains(message, "but have") {
-		message += k.advice(p, e.Pos)
+	name, isUndefined := strings.CutPrefix(message, "undefined: ")
+	hasAdvice := strings.Contains(message, "but does have") || strings.Contains(message, "but have")
+	switch {
+	case isUndefined && problemOf(name) != "":
+		message = problemOf(name)
+	case strings.Contains(message, "undefined") && !hasAdvice:
+		message += k.advice(p, e.Pos, problemOf)
 	}
-	return k.files.Errorf(e.Pos, "%s", message)
-}
-
-// advice returns what to add to an error about the undefined name at pos.
-func (k *checker) advice(p *pass, pos token.Pos) string {
-	var name string
-	var candidates []string
-	for _, file := range p.Files {
-		for node := range ast.Preorder(file) {
-			switch node := node.(type) {
-			case *ast.SelectorExpr:
-				if id, ok := node.X.(*ast.Ident); ok && id.Pos() == pos {
-					name, candidates = id.Name, slices.AppendSeq(k.namesAt(p, pos), maps.Keys(Automatic()))
-				}
-				if node.Sel.Pos() == pos {
-					name, candidates = node.Sel.Name, nil
-					for _, member := range Members(p.Info, node.X) {
-						candidates = append(candidates, member.Name())
-					}
-					if id, ok := node.X.(*ast.Ident); ok && k.hidesPackage(id.Name, node) {
-						return fmt.Sprintf("; %s was declared in %s, and an import gets the package back", id.Name, k.decls[id.Name].Cell)
-					}
-					if named, ok := types.Unalias(deref(p.Info.TypeOf(node.X))).(*types.Named); ok && typekey.InSession(named.Obj()) {
-						if d := k.current(named.Obj().Name() + "." + name); d != nil && d.Problem != "" {
-							return "; " + d.Problem
-						}
-					}
-				}
-			case *ast.Ident:
-				if node.Pos() == pos && name == "" && !strings.HasPrefix(node.Name, "·") {
-					name, candidates = node.Name, k.namesAt(p, pos)
-				}
-			}
-		}
+	explained := k.files.Errorf(e.Pos, "%s", message)
+	if isUndefined {
+		explained.Missing, _, _ = strings.Cut(name, " ")
+	} else if match := missingMethod.FindStringSubmatch(message); match != nil {
+		explained.Missing = "." + match[1]
 	}
-	best, least := "", min(2, (len(name)-1)/2)+1
-	slices.Sort(candidates)
-	for _, candidate := range candidates {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < least && candidate != name {
-			best, least = candidate, distance
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf(" (did you mean %s?)", best)
-}
-
-// hidesPackage reports whether the selector would have meant a package but for an earlier cell's declaration.
-func (k *checker) hidesPackage(name string, selector ast.Node) bool {
-	if d := k.decls[name]; d == nil || d.Kind == Import {
-		return false
-	}
-	pkg := k.library(name, []ast.Node{selector})
-	return pkg != nil && fits(pkg, []ast.Node{selector})
-}
-
-func (k *checker) namesAt(p *pass, pos token.Pos) []string {
-	names := slices.Concat(slices.Collect(maps.Keys(k.decls)), types.Universe.Names(), p.Pkg.Scope().Names())
-	if prelude, err := k.importer.Import(PreludePath); err == nil {
-		names = append(names, prelude.Scope().Names()...)
-	}
-	for _, local := range p.Locals(pos) {
-		names = append(names, local.Name())
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return strings.ContainsAny(name, ".·") })
+	return explained
 }

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -17,6 +18,7 @@ import (
 type pass struct {
 	*Unit
 	errors   []types.Error
+	unused   []types.Error                // see [isUnused]
 	declared map[string]bool              // the names in the package's own scope
 	bindings map[*ast.File][]types.Object // what goes in the scope of each file
 	// seenByDecls has the names that declarations mention, each with its object unless that is the package's own.
@@ -38,8 +40,12 @@ func NewInfo() *types.Info {
 }
 
 func newPass(path string) *pass {
-	return &pass{Unit: &Unit{Pkg: types.NewPackage(path, "main"), Info: NewInfo()},
-		declared: map[string]bool{}, bindings: map[*ast.File][]types.Object{}, seenByDecls: map[string]types.Object{}}
+	return &pass{
+		Unit:        &Unit{Pkg: types.NewPackage(path, "main"), Info: NewInfo()},
+		declared:    map[string]bool{},
+		bindings:    map[*ast.File][]types.Object{},
+		seenByDecls: map[string]types.Object{},
+	}
 }
 
 func (k *checker) newPass() *pass {
@@ -84,7 +90,8 @@ func (k *checker) newPass() *pass {
 	return p
 }
 
-// addFile adds declarations: the cell's, or those of an earlier one. Statements says that they hold no code to be kept.
+// addFile adds the cell's declarations to the pass, or an earlier declaration if that is not nil.
+// Statements says that the file holds no code that outlasts the cell.
 func (k *checker) addFile(p *pass, decls []ast.Decl, earlier *Decl, statements bool) {
 	file := &ast.File{Name: ast.NewIdent("main"), Decls: decls}
 	p.Files = append(p.Files, file)
@@ -107,21 +114,22 @@ func (k *checker) addFile(p *pass, decls []ast.Decl, earlier *Decl, statements b
 	}
 }
 
-// run checks the files. The checker makes their scopes before it asks for any import,
-// so the import in a last file is the moment to fill them.
+// run checks the files. Earlier declarations must go into the files' scopes, which go/types makes itself.
+// It makes them before it asks for any import, so run adds a last file with an import, and [pass.Import] fills them.
 func (p *pass) run(fset *token.FileSet) {
-	spec := &ast.ImportSpec{Name: ast.NewIdent("_"), Path: &ast.BasicLit{Kind: token.STRING, Value: strconv.Quote(Hooks.Path())}}
-	last := &ast.File{Name: ast.NewIdent("main"), Decls: []ast.Decl{&ast.GenDecl{Tok: token.IMPORT, Specs: []ast.Spec{spec}}}}
+	path := &ast.BasicLit{Kind: token.STRING, Value: strconv.Quote(Hooks.Path())}
+	decl := &ast.GenDecl{Tok: token.IMPORT, Specs: []ast.Spec{&ast.ImportSpec{Name: ast.NewIdent("_"), Path: path}}}
+	last := &ast.File{Name: ast.NewIdent("main"), Decls: []ast.Decl{decl}}
 	ignoring := false
-	config := types.Config{Importer: p, Sizes: types.SizesFor("gc", runtime.GOARCH), Error: func(err error) {
+	config := types.Config{Importer: p, Sizes: sizes, Error: func(err error) {
 		e := err.(types.Error)
-		if strings.HasPrefix(e.Msg, "\t") { // it continues the one before
-			if !ignoring {
-				p.errors = append(p.errors, e)
-			}
-			return
+		if isUnused(e) {
+			p.unused = append(p.unused, e)
 		}
-		ignoring = strings.Contains(e.Msg, "declared and not used") || strings.Contains(e.Msg, "already declared through")
+		if !isContinuation(e) {
+			// A cell may declare a name again, although the earlier declaration is in the scope of one of the files.
+			ignoring = isUnused(e) || redeclaresImport.MatchString(e.Msg)
+		}
 		if !ignoring {
 			p.errors = append(p.errors, e)
 		}
@@ -129,6 +137,14 @@ func (p *pass) run(fset *token.FileSet) {
 	_ = types.NewChecker(&config, fset, p.Pkg, p.Info).Files(append(slices.Clip(p.Files), last))
 	p.Pkg.SetImports(nil)
 }
+
+var (
+	sizes            = types.SizesFor("gc", runtime.GOARCH)
+	redeclaresImport = regexp.MustCompile(`^\S+ already declared through `)
+)
+
+// isContinuation reports whether e only adds a position to the error before it.
+func isContinuation(e types.Error) bool { return strings.HasPrefix(e.Msg, "\t") }
 
 // Import implements [types.Importer], for the sake of [pass.run].
 func (p *pass) Import(string) (*types.Package, error) {
@@ -169,9 +185,11 @@ func Instantiate(fset *token.FileSet, fn *types.Func, args []types.Type) (*Unit,
 }
 
 // Package checks a whole package from source. A function may lack its body.
-func Package(fset *token.FileSet, path string, files []*ast.File, importer types.Importer, goVersion string) (*Unit, error) {
+func Package(
+	fset *token.FileSet, path string, files []*ast.File, importer types.Importer, goVersion string,
+) (*Unit, error) {
 	var first error
-	config := types.Config{Importer: importer, GoVersion: goVersion, Sizes: types.SizesFor("gc", runtime.GOARCH), Error: func(err error) {
+	config := types.Config{Importer: importer, GoVersion: goVersion, Sizes: sizes, Error: func(err error) {
 		if first == nil && !strings.Contains(err.Error(), "missing function body") {
 			first = err
 		}

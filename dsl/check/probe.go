@@ -38,7 +38,7 @@ func (s *Scope) Probe(c *cell.Cell) *Probe {
 			k.early[id.Name] = v.Type()
 		}
 	}
-	if len(k.early) > 0 {
+	if len(k.early) > 0 && k.endlessInterface(p) == nil {
 		p = k.newPass()
 	}
 	return &Probe{p.Unit, len(p.errors) == 0, k}

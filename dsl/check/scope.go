@@ -1,8 +1,9 @@
 // Package check type-checks cells, and keeps the declarations that they have made.
 //
 // Each cell is a new package, with the same path as all others. Earlier declarations are put straight into the scopes
-// of its files. Those that the cell affects are checked again as part of it, from their syntax or, for a variable, its type.
-// One that no longer compiles stays in the scope with its problem, and is tried again when what it needs changes.
+// of its files. Those that the cell affects "follow" it: they are checked again as part of it, from their syntax or,
+// for a variable, from its type. A declaration that no longer compiles stays in the scope with its problem, and is
+// tried again when what it needs changes.
 package check
 
 import (
@@ -28,7 +29,8 @@ const (
 	Var
 )
 
-// A Decl is the current meaning of one name. A method's name is "Type.method". It does not change once it is in a scope.
+// A Decl is the current meaning of one name. A method's name is "Type.method".
+// A Decl does not change once it is in a scope.
 type Decl struct {
 	Name string
 	Kind Kind
@@ -38,7 +40,8 @@ type Decl struct {
 	Object types.Object
 	// Problem says why the name cannot be used.
 	Problem string
-	// Syntax is nil for imports and variables. A constant stands alone in it, and Iota is its place in the group that it came from.
+	// Syntax is nil for imports and variables. A constant is taken out of its group,
+	// and Iota is the place that it had there.
 	Syntax ast.Decl
 	Iota   int
 	// Unit is kept for generic declarations, which later cells instantiate.
@@ -96,15 +99,18 @@ type Change struct {
 	Declared, Followed []*Decl
 	Removed            []string
 
-	// Reset are the variables that start again from zero. The package's initializer runs next, and then Entry, if there is one.
+	// Reset are the variables that start again from zero.
+	// The package's initializer runs next, and then Entry, if there is one.
 	Reset []*types.Var
 	Entry *types.Func
 	// Initialized are the variables that the initializer sets.
 	Initialized []string
 	// Unset lists, for each call of [HookReached] in turn, the new variables that have no value before it.
 	Unset [][]string
-	// EndsInError says that the last value given to [HookShow] is an error.
-	EndsInError bool
+	// Shown describes the values of the last expression.
+	Shown Shown
+	// Warnings are the mistakes for which Go would refuse a file, but which do not stop a cell.
+	Warnings []cell.Error
 }
 
 // Commit applies a change.

@@ -75,8 +75,9 @@ func nameOf(fn *ssa.Function) string {
 }
 
 func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
+	p.reach(fn.Pos())
 	flat := flatSignature(fn)
-	t := reflect.FuncOf(p.rtypes(flat.Params()), p.rtypes(flat.Results()), false)
+	t := funcOf(p.rtypes(flat.Params()), p.rtypes(flat.Results()), false)
 	if origin := fn.Origin(); origin != nil && origin.Syntax() == nil && fn.Parent() == nil && !isWrapper(fn) {
 		instance, err := p.withBody(fn)
 		if err != nil {
@@ -213,7 +214,8 @@ func (b *builder) at(pos token.Pos) {
 		return
 	}
 	if position, ok := b.Files.Position(pos); ok {
-		if position.Column, b.pos = 0, pos; position != b.sites[b.site] {
+		position.Column, b.pos, b.reached = 0, pos, pos
+		if position != b.sites[b.site] {
 			b.site, b.sites = int32(len(b.sites)), append(b.sites, position)
 		}
 	}

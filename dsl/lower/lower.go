@@ -81,6 +81,7 @@ type Plan struct {
 	methodDue []types.Type
 	revised   []string      // the layouts of the types that have changed their methods
 	instance  *ssa.Function // the instance of a generic function that is being lowered
+	reached   token.Pos     // the last position in a cell that has been worked on
 }
 
 // A definition gives a symbol a body.
@@ -95,10 +96,13 @@ type definition struct {
 func (l *Lowerer) Lower(scope *check.Scope, change *check.Change) (p *Plan, errs []cell.Error) {
 	l.refresh(scope, change.Unit)
 	p = l.newPlan(change)
-	defer p.abandonOnPanic()
+	defer p.abandonOnPanic(&errs)
 	pkg := l.create(change.Unit)
 	pkg.Build()
 	for _, d := range slices.Concat(change.Declared, change.Followed) {
+		if d.Object != nil {
+			p.reach(d.Object.Pos())
+		}
 		switch obj := d.Object.(type) {
 		case *types.Func:
 			if d.Kind != check.Import && d.Unit == nil {
@@ -138,14 +142,27 @@ func (p *Plan) refreshInstances(generic *types.Func) {
 	}
 }
 
-// abandonOnPanic forgets the types that a failed plan may have left half made.
-func (p *Plan) abandonOnPanic() {
-	if failure := recover(); failure != nil {
-		for _, key := range p.made {
-			delete(p.types.byKey, key)
-		}
-		p.ssa = nil
+// abandonOnPanic forgets the types that a failed plan may have left half made. It turns a [limitError] into errs.
+func (p *Plan) abandonOnPanic(errs *[]cell.Error) {
+	failure := recover()
+	if failure == nil {
+		return
+	}
+	for _, key := range p.made {
+		delete(p.types.byKey, key)
+	}
+	p.ssa = nil
+	limit, ok := failure.(limitError)
+	if !ok {
 		panic(failure)
+	}
+	*errs = []cell.Error{p.Files.Errorf(p.reached, "%s", limit)}
+}
+
+// reach notes that the code at pos is being lowered, if that is in a cell.
+func (p *Plan) reach(pos token.Pos) {
+	if _, ok := p.Files.Position(pos); ok {
+		p.reached = pos
 	}
 }
 
@@ -190,6 +207,8 @@ func (p *Plan) variable(name string, t types.Type) *variable {
 		v := &variable{layout: key, typ: p.rtype(t)}
 		if old := p.variables[name]; old != nil && old.layout == key {
 			v.address = old.address
+		} else if uint64(v.typ.Size()) > maxVariableSize {
+			exceed("%s: symbol too large (%d bytes > %d bytes)", name, v.typ.Size(), int64(maxVariableSize))
 		} else {
 			v.address = reflect.New(v.typ).UnsafePointer()
 		}

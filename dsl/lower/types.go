@@ -166,14 +166,18 @@ func (p *Plan) buildType(t types.Type) reflect.Type {
 	case *types.Slice:
 		return reflect.SliceOf(p.rtype(t.Elem()))
 	case *types.Array:
-		return reflect.ArrayOf(int(t.Len()), p.rtype(t.Elem()))
+		return arrayOf(t, p.rtype(t.Elem()))
 	case *types.Map:
 		return layout.MapOf(p.rtype(t.Key()), p.rtype(t.Elem()))
 	case *types.Chan:
 		dirs := [...]reflect.ChanDir{types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir}
-		return layout.ChanOf(dirs[t.Dir()], p.rtype(t.Elem()))
+		elem := p.rtype(t.Elem())
+		if elem.Size() > maxChanElement {
+			exceed("channel element type too large (>64kB)")
+		}
+		return layout.ChanOf(dirs[t.Dir()], elem)
 	case *types.Signature:
-		return reflect.FuncOf(p.rtypes(t.Params()), p.rtypes(t.Results()), t.Variadic())
+		return funcOf(p.rtypes(t.Params()), p.rtypes(t.Results()), t.Variadic())
 	case *types.Struct:
 		var fields []reflect.StructField
 		for i := range t.NumFields() {
@@ -290,10 +294,10 @@ func (p *Plan) shape(t types.Type) reflect.Type {
 	case *types.Chan:
 		return reflect.TypeFor[chan int]()
 	case *types.Array:
-		return reflect.ArrayOf(int(t.Len()), p.shape(t.Elem()))
+		return arrayOf(t, p.shape(t.Elem()))
 	case *types.Signature:
 		one := []reflect.Type{intType}
-		return reflect.FuncOf(slices.Repeat(one, t.Params().Len()), slices.Repeat(one, t.Results().Len()), false)
+		return funcOf(slices.Repeat(one, t.Params().Len()), slices.Repeat(one, t.Results().Len()), false)
 	case *types.Interface:
 		if t.NumMethods() == 0 {
 			return anyType

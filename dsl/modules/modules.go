@@ -115,7 +115,7 @@ func (l *Loader) Require(ctx context.Context, spec string) error {
 	}
 	for _, p := range l.loaded {
 		if m := p.module; m != nil && m.Version != "" && (path == m.Path || l.loaded[path] == p) {
-			if m.Version == version {
+			if m.Version == version || version == "latest" {
 				return nil
 			}
 			return fmt.Errorf("%s is in use at %s; to take another version, run %%reset first", m.Path, m.Version)

@@ -17,7 +17,9 @@ import (
 
 	"github.com/gophernb/gophernb"
 	"github.com/gophernb/gophernb/dsl/bundle"
+	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/child"
+	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/toolchain"
 )
 
@@ -46,6 +48,9 @@ func (r Races) Error() string {
 // Run builds the program and runs it in the current folder, with this process's output.
 // The error of one that fails by itself is an [*exec.ExitError].
 func (p *Program) Run(ctx context.Context, o Options) error {
+	if len(p.warnings) > 0 {
+		notice.Send(cell.Report(p.warnings).Error())
+	}
 	dir, err := os.MkdirTemp("", "gophernb")
 	if err != nil {
 		return err

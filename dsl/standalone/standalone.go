@@ -31,9 +31,10 @@ type Session struct {
 
 // A Program is the source of a main package.
 type Program struct {
-	files  []*file
-	lines  map[string]string // the text of each "cell:line"
-	isTest bool
+	files    []*file
+	lines    map[string]string // the text of each "cell:line"
+	isTest   bool
+	warnings []cell.Error
 }
 
 // A writer gathers a program.
@@ -85,7 +86,8 @@ func (s Session) Write(source cell.Source, test bool) (program *Program, err err
 	}()
 	w := s.newWriter(source, checked, change)
 	w.isTest = test
-	w.write(shows(checked), change.EndsInError)
+	w.warnings = change.Warnings
+	w.write(shows(checked), change.Shown)
 	return w.Program, nil
 }
 
@@ -138,7 +140,7 @@ func (w *writer) lookup(name string) *check.Decl {
 }
 
 // write follows the cell in the order in which it runs, so as to learn which variables it needs from before.
-func (w *writer) write(showsLast, endsInError bool) {
+func (w *writer) write(showsLast bool, shown check.Shown) {
 	own := w.newFile()
 	var statements []ast.Stmt
 	if w.cell.Body != nil {
@@ -168,7 +170,7 @@ func (w *writer) write(showsLast, endsInError bool) {
 		w.needTests()
 	}
 	w.writeVariables()
-	w.writeBody(own, statements, showsLast, endsInError)
+	w.writeBody(own, statements, showsLast, shown)
 	for _, f := range w.files {
 		for name := range f.outside {
 			if w.included[name] {
@@ -289,7 +291,7 @@ func (w *writer) writeVariables() {
 }
 
 // writeBody writes the statements as a function. Their variables are its own, but for those that declarations use.
-func (w *writer) writeBody(f *file, statements []ast.Stmt, showsLast, endsInError bool) {
+func (w *writer) writeBody(f *file, statements []ast.Stmt, showsLast bool, shown check.Shown) {
 	f.printf("//line gophernb:1\nfunc %s() {\n", bodyName)
 	for i, stmt := range statements {
 		var edits []edit
@@ -307,7 +309,7 @@ func (w *writer) writeBody(f *file, statements []ast.Stmt, showsLast, endsInErro
 		} else if showsLast && i == len(statements)-1 {
 			edits = append(edits, edit{stmt.Pos(), "show_("}, edit{stmt.End(), ")"})
 			support := w.newFile()
-			support.printf(showSource, support.alias("fmt"), endsInError)
+			support.printf(showSource, support.alias("fmt"), shown.EndsInError, shown.StartsWithCount)
 		}
 		f.copy(w.own, stmt, edits)
 	}
@@ -327,6 +329,9 @@ const bodyName = "cell_"
 const showSource = `func show_(values ...any) {
 	if %[2]t && values[len(values)-1] == nil {
 		values = values[:len(values)-1]
+	}
+	if %[3]t {
+		values = values[1:]
 	}
 	if len(values) > 1 || len(values) == 1 && values[0] != struct{}{} {
 		%[1]s.Println(values...)

@@ -88,7 +88,7 @@ func eventually(t *testing.T, what string, ok func() bool) {
 
 func wantError(t *testing.T, err *dsl.Error, kind string, parts ...string) {
 	t.Helper()
-	if err == nil || err.Kind != kind {
+	if err == nil || string(err.Kind) != kind {
 		t.Fatalf("got error %#v, want kind %s", err, kind)
 	}
 	for _, part := range parts {

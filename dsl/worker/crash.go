@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/cellerr"
 )
 
 // crashOpenings are how the Go run time begins the report of a crash.
@@ -125,6 +126,6 @@ func crashCause(report string) string {
 	return ""
 }
 
-func failure(kind, message string) *dsl.Error {
+func failure(kind cellerr.Kind, message string) *dsl.Error {
 	return &dsl.Error{Kind: kind, Message: message, Traceback: []string{message}}
 }

@@ -70,7 +70,7 @@ func (r *record) result(c *notebook.Cell, value display.Bundle) {
 }
 
 func (r *record) fail(c *notebook.Cell, e *dsl.Error) {
-	r.add(c, &notebook.Output{Type: notebook.Error, Name: e.Kind, Text: e.Message, Traceback: e.Traceback})
+	r.add(c, &notebook.Output{Type: notebook.Error, Name: string(e.Kind), Text: e.Message, Traceback: e.Traceback})
 }
 
 // finish saves the last text.

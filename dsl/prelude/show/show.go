@@ -24,13 +24,10 @@ func Bundle(value any) display.Bundle {
 }
 
 // Result returns the bundle for the values of a cell's last expression, or nil if they are not worth showing.
-// A nil error at the end is left out, and so is the empty struct that a channel gives as a signal.
-func Result(values []any, endsInError bool) display.Bundle {
-	if endsInError && values[len(values)-1] == nil {
-		values = values[:len(values)-1]
-	}
+// The empty struct that a channel gives as a signal is not.
+func Result(values []any) display.Bundle {
 	switch {
-	case len(values) == 0 || len(values) == 1 && reflect.TypeOf(values[0]) == reflect.TypeFor[struct{}]():
+	case len(values) == 0, len(values) == 1 && reflect.TypeOf(values[0]) == reflect.TypeFor[struct{}]():
 		return nil
 	case len(values) == 1:
 		return Bundle(values[0])

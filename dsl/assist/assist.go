@@ -47,7 +47,9 @@ func (a Assistant) visit(code string, offset int, f func(site)) {
 	positions, word := parsed.Pos(offset), code[offset:end]
 	for _, file := range s.Files {
 		ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
-			if id, ok := n.(*ast.Ident); ok && s.id == nil && slices.Contains(positions, id.Pos()) && id.Name == word { // the checker adds others
+			id, ok := n.(*ast.Ident)
+			// The name matters, because the checker adds identifiers of its own at the same positions.
+			if ok && s.id == nil && id.Name == word && slices.Contains(positions, id.Pos()) {
 				s.id, s.parents = id, slices.Clone(stack)
 			}
 			return s.id == nil
@@ -63,5 +65,6 @@ func isWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsD
 
 // wordAround returns the ends of the identifier, keyword or number that the offset touches.
 func wordAround(text string, offset int) (start, end int) {
-	return len(strings.TrimRightFunc(text[:offset], isWord)), len(text) - len(strings.TrimLeftFunc(text[offset:], isWord))
+	before, after := strings.TrimRightFunc(text[:offset], isWord), strings.TrimLeftFunc(text[offset:], isWord)
+	return len(before), len(text) - len(after)
 }

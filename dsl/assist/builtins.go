@@ -1,30 +1,21 @@
 package assist
 
-// builtins documents the predeclared names that have more to them than their type.
-var builtins = map[string]string{
-	"any":        "type any = interface{}\n\nA value of any type.",
-	"append":     "func append(s []T, elements ...T) []T\n\nReturns s with the elements added. It writes into s's array if they fit, and otherwise\ncopies to a larger one, so keep the result: s = append(s, x).",
-	"byte":       "type byte = uint8\n\nEight bits of raw data.",
-	"cap":        "func cap(v T) int\n\nReturns how many elements a slice can grow to in place, or the size of a channel's buffer.",
-	"clear":      "func clear(v T)\n\nRemoves every entry of a map, or sets every element of a slice to zero.",
-	"close":      "func close(c chan<- T)\n\nSays that nothing more will be sent. Receivers get what is left, and then zero values\nwith ok false; a range over c ends. Sending on a closed channel, or closing it again, panics.",
-	"comparable": "type comparable interface\n\nThe constraint for types that == can compare.",
-	"complex":    "func complex(re, im Float) Complex\n\nReturns the complex number re + im·i.",
-	"copy":       "func copy(dst, src []T) int\n\nCopies as many elements as the shorter slice has, and returns that number. They may overlap.",
-	"delete":     "func delete(m map[K]V, key K)\n\nRemoves the entry for key, if there is one.",
-	"error":      "type error interface {\n\tError() string\n}\n\nWhy something failed, or nil if it did not.",
-	"imag":       "func imag(c Complex) Float\n\nReturns the imaginary part of c.",
-	"iota":       "const iota\n\nThe number of the line in a const group, from 0.",
-	"len":        "func len(v T) int\n\nReturns the number of elements in a slice, array, map or channel buffer, or of bytes in a string.",
-	"make":       "func make(T, sizes ...int) T\n\nReturns a new slice, map or channel:\n\n\tmake([]T, length)   make([]T, length, capacity)\n\tmake(map[K]V)       make(map[K]V, room)\n\tmake(chan T)        make(chan T, buffer)",
-	"max":        "func max(x T, more ...T) T\n\nReturns the largest of its numbers or strings.",
-	"min":        "func min(x T, more ...T) T\n\nReturns the smallest of its numbers or strings.",
-	"new":        "func new(T) *T\n\nReturns the address of a new variable: the zero of a type, or a copy of a value.",
-	"nil":        "nil\n\nThe zero of a pointer, slice, map, channel, function or interface.",
-	"panic":      "func panic(v any)\n\nAbandons the goroutine's calls one by one, running what they have deferred.\nUnless one of those recovers, the cell fails with v.",
-	"print":      "func print(values ...T)\n\nWrites basic values to standard error. For anything else use fmt.Print.",
-	"println":    "func println(values ...T)\n\nWrites basic values to standard error, with spaces and a newline. For anything else use fmt.Println.",
-	"real":       "func real(c Complex) Float\n\nReturns the real part of c.",
-	"recover":    "func recover() any\n\nCalled directly by a deferred function, ends a panic and returns its value. Otherwise it returns nil.",
-	"rune":       "type rune = int32\n\nA Unicode code point.",
+import (
+	_ "embed"
+	"strings"
+
+	"golang.org/x/tools/txtar"
+)
+
+//go:embed builtins.txtar
+var builtins []byte
+
+// builtinDoc returns the documentation of a predeclared name, or "" if its type says all.
+func builtinDoc(name string) string {
+	for _, file := range txtar.Parse(builtins).Files {
+		if file.Name == name {
+			return strings.TrimSpace(string(file.Data))
+		}
+	}
+	return ""
 }

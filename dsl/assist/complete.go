@@ -15,7 +15,12 @@ import (
 )
 
 // A Match is one way to complete a word.
-type Match struct{ Text, Kind, Signature string }
+type Match struct {
+	Text string
+	// Kind is "function", "variable", "constant", "type", "field", "module", "keyword", "magic" or "path".
+	Kind      string
+	Signature string
+}
 
 // hole stands for the word that is being completed.
 const hole = "ˑhole"
@@ -127,7 +132,8 @@ func (a Assistant) completeGo(m *menu, code string, offset int) {
 		return
 	}
 	m.word = code[start:offset]
-	if before.unclosed != token.ILLEGAL || before.inImport() || before.last == token.FLOAT && code[start-1] == '.' {
+	isInNumber := before.last == token.FLOAT && code[start-1] == '.'
+	if before.unclosed != token.ILLEGAL || before.inImport() || isInNumber {
 		return
 	}
 	a.visit(finish(code, start, before, hole), start, func(s site) {
@@ -137,7 +143,9 @@ func (a Assistant) completeGo(m *menu, code string, offset int) {
 		}
 		fields, onlyFields := s.keys()
 		m.addObjects(fields)
-		if obj := s.Info.Defs[s.id]; onlyFields || obj != nil && !isEmbedded(obj) { // a new name is the user's to choose
+		defined := s.Info.Defs[s.id]
+		isNewName := defined != nil && !isEmbedded(defined)
+		if onlyFields || isNewName {
 			return
 		}
 		m.addObjects(s.Visible(s.id.Pos(), m.fits))

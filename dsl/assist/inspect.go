@@ -27,9 +27,10 @@ func (a Assistant) Inspect(source string, offset int, detail bool) string {
 	start, _ := wordAround(code, offset)
 	before := scan(code[:start])
 	var docs []string
-	var isValue bool
 	if before.unclosed == token.ILLEGAL {
-		if docs, isValue = a.inspectWord(code, start, detail); len(docs) > 0 && !isValue {
+		var isValue bool
+		docs, isValue = a.inspectWord(code, start, detail)
+		if len(docs) > 0 && !isValue {
 			return docs[0]
 		}
 	}
@@ -59,7 +60,8 @@ func (a Assistant) inspectWord(code string, start int, detail bool) (docs []stri
 			isFree = s.selector() == nil
 			if obj := s.object(); obj != nil {
 				kind, _ := classify(obj)
-				docs, isValue = []string{a.document(obj, detail)}, kind == "variable" || kind == "constant" || kind == "field"
+				docs = []string{a.document(obj, detail)}
+				isValue = kind == "variable" || kind == "constant" || kind == "field"
 			}
 		})
 		if docs != nil {
@@ -97,7 +99,7 @@ func (a Assistant) document(obj types.Object, detail bool) string {
 	if name, ok := obj.(*types.PkgName); ok {
 		return a.packageDoc(name.Name(), name.Imported().Path())
 	}
-	if doc := builtins[obj.Name()]; doc != "" && obj.Parent() == types.Universe {
+	if doc := builtinDoc(obj.Name()); doc != "" && obj.Parent() == types.Universe {
 		return doc
 	}
 	found := a.find(obj)

@@ -99,7 +99,12 @@ func (a Assistant) findInCell(obj types.Object) declaration {
 			_, from, _ := files.SourceAt(e.decl.Pos())
 			_, to, _ := files.SourceAt(e.decl.End())
 			at, _ := files.Position(e.decl.Pos())
-			return declaration{plain(e.doc), source.Text[from:max(from, to)], fmt.Sprintf("%s:%d", at.Cell, at.Line), shape(files.Fset, e.spec)}
+			return declaration{
+				doc:    plain(e.doc),
+				source: source.Text[from:max(from, to)],
+				place:  fmt.Sprintf("%s:%d", at.Cell, at.Line),
+				shape:  shape(files.Fset, e.spec),
+			}
 		}
 	}
 	at, _ := a.Files.Position(obj.Pos())
@@ -156,15 +161,19 @@ func keyOf(obj types.Object) string {
 	for _, name := range scope.Names() {
 		if t, ok := scope.Lookup(name).(*types.TypeName); ok && !t.IsAlias() {
 			found, path, _ := types.LookupFieldOrMethod(t.Type(), true, obj.Pkg(), obj.Name())
-			if iface, ok := t.Type().Underlying().(*types.Interface); ok && !slices.ContainsFunc(slices.Collect(iface.ExplicitMethods()), func(m *types.Func) bool { return m == found }) {
-				continue
-			}
-			if found == obj && len(path) == 1 {
+			if found == obj && len(path) == 1 && !isInherited(t.Type(), obj) {
 				return name + "." + obj.Name()
 			}
 		}
 	}
 	return "." + obj.Name()
+}
+
+// isInherited reports whether t is an interface that has the method only through another that it embeds.
+func isInherited(t types.Type, method types.Object) bool {
+	iface, ok := t.Underlying().(*types.Interface)
+	isMethod := func(m *types.Func) bool { return m == method }
+	return ok && !slices.ContainsFunc(slices.Collect(iface.ExplicitMethods()), isMethod)
 }
 
 // A sourceFile is a file of a library.

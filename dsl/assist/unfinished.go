@@ -32,7 +32,11 @@ type prefix struct {
 	mismatched bool // some bracket closes nothing
 }
 
-var closers = map[token.Token]token.Token{token.LPAREN: token.RPAREN, token.LBRACK: token.RBRACK, token.LBRACE: token.RBRACE}
+var closers = map[token.Token]token.Token{
+	token.LPAREN: token.RPAREN,
+	token.LBRACK: token.RBRACK,
+	token.LBRACE: token.RBRACE,
+}
 
 func scan(text string) prefix {
 	p := prefix{levels: []level{{callee: -1}}, between: true}
@@ -54,8 +58,9 @@ func scan(text string) prefix {
 			p.between = true
 			continue
 		}
-		mayEnd := at == unterminated || tok == token.COMMENT && literal[1] == '/'
-		if mayEnd && (text[at] == '`' || strings.HasPrefix(literal, "/*") || !strings.Contains(text[at:], "\n")) {
+		isOpen := at == unterminated || tok == token.COMMENT && literal[1] == '/'
+		spansLines := text[at] == '`' || strings.HasPrefix(literal, "/*")
+		if isOpen && (spansLines || !strings.Contains(text[at:], "\n")) {
 			p.unclosed, p.unclosedAt = tok, at
 		}
 		if tok == token.COMMENT {
@@ -65,7 +70,8 @@ func scan(text string) prefix {
 		if tok == token.IDENT {
 			callee = at
 		}
-		if p.between = tok == token.SEMICOLON; literal != "\n" {
+		p.between = tok == token.SEMICOLON
+		if literal != "\n" {
 			p.last, p.lastAt = tok, file.PositionFor(pos, false)
 		}
 	}
@@ -83,7 +89,8 @@ func (p *prefix) take(tok token.Token, literal string, callee int) int {
 			top.keyword = token.ILLEGAL
 		}
 	case token.SEMICOLON:
-		if top.semicolons++; !inHeader || literal == "\n" {
+		top.semicolons++
+		if !inHeader || literal == "\n" {
 			top.keyword = token.ILLEGAL
 		}
 	case token.LPAREN, token.LBRACK, token.LBRACE:
@@ -96,7 +103,8 @@ func (p *prefix) take(tok token.Token, literal string, callee int) int {
 			p.mismatched = true
 			break
 		}
-		if p.levels = p.levels[:len(p.levels)-1]; tok == token.RBRACK { // type arguments, perhaps
+		p.levels = p.levels[:len(p.levels)-1]
+		if tok == token.RBRACK { // The brackets may have held type arguments, as in f[int](x).
 			return top.callee
 		}
 	}

@@ -44,7 +44,8 @@ type Files struct {
 // NewFiles returns an empty set of cells, whose positions go in fset.
 func NewFiles(fset *token.FileSet) *Files { return &Files{fset, map[*token.File]*Source{}} }
 
-// The text is parsed twice, behind a line with one of these heads: without its statements, and without its declarations.
+// The text is parsed twice: once without its statements, and once without its declarations.
+// Each time, a line with one of these heads comes first.
 const (
 	declsHead   = "package main\n"
 	programHead = "\n"
@@ -72,14 +73,17 @@ func (fs *Files) Parse(source Source) (*Cell, []Error) {
 		if len(file.Decls) > 0 { // after many errors the parser gives up
 			c.Body, _ = file.Decls[0].(*ast.FuncDecl)
 		}
-		if errs = append(errs, bodyErrs...); len(errs) == 0 && len(file.Decls) > 1 {
+		errs = append(errs, bodyErrs...)
+		if len(errs) == 0 && len(file.Decls) > 1 {
 			errs = append(errs, fs.Errorf(c.Body.Body.Rbrace, "unexpected }"))
 		}
 	}
 	if parts.embed >= 0 {
-		errs = append(errs, fs.Errorf(c.files[0].Pos(len(head)+parts.embed), "a cell cannot use go:embed: read the file with os.ReadFile"))
+		directive := c.files[0].Pos(len(head) + parts.embed)
+		errs = append(errs, fs.Errorf(directive, "a cell cannot use go:embed: read the file with os.ReadFile"))
 	}
-	if parts.strayBrace >= 0 { // it would end the function around the statements, and be blamed on what follows
+	if parts.strayBrace >= 0 {
+		// The brace has closed the function around the statements, so the parser blames whatever follows it.
 		errs = []Error{fs.Errorf(c.files[0].Pos(len(head)+parts.strayBrace), "unexpected }")}
 	}
 	if slices.ContainsFunc(errs, isBadCharacter) { // the other errors mostly follow from these
@@ -106,12 +110,14 @@ func (fs *Files) parse(c *Cell, text string) (*ast.File, []Error) {
 	}
 	if stmt := tooDeep(file); stmt != nil {
 		file.Decls = nil
-		errs = append(errs, fs.Errorf(stmt.Pos(), "this statement is nested more than %d deep, counting each \"else if\": use a switch or a table", maxDepth))
+		const format = `this statement is nested more than %d deep, counting each "else if": use a switch or a table`
+		errs = append(errs, fs.Errorf(stmt.Pos(), format, maxDepth))
 	}
 	return file, errs
 }
 
-// maxDepth is how deeply statements may be nested. Package go/types looks for each name in every scope around it.
+// maxDepth is how deeply statements may be nested.
+// Package go/types looks for each name in every scope around it, so deeper nesting takes quadratic time.
 const maxDepth = 10_000
 
 // tooDeep returns the first statement that is past maxDepth, or nil.
@@ -124,7 +130,8 @@ func tooDeep(file *ast.File) (found ast.Stmt) {
 		}
 		depth := depths[len(depths)-1]
 		if stmt, ok := node.(ast.Stmt); ok && found == nil {
-			if depth++; depth > maxDepth {
+			depth++
+			if depth > maxDepth {
 				found = stmt
 			}
 		}
@@ -170,10 +177,11 @@ func (fs *Files) Forget(c *Cell) {
 	}
 }
 
-// Pos returns the positions of a byte offset of the cell's text: among its declarations, and among its statements if it has any.
+// Pos returns the positions of a byte offset of the cell's text.
+// The first is in the syntax of its declarations. The second, if it has statements, is in the syntax of those.
 func (c *Cell) Pos(offset int) (positions []token.Pos) {
 	for _, file := range c.files {
-		positions = append(positions, file.LineStart(min(2, file.LineCount()))+token.Pos(offset))
+		positions = append(positions, textStart(file)+token.Pos(offset))
 	}
 	return positions
 }
@@ -190,16 +198,29 @@ func (fs *Files) Position(pos token.Pos) (ir.Position, bool) {
 	if source == nil {
 		return ir.Position{}, false
 	}
-	start := file.LineStart(min(2, file.LineCount()))
+	start := textStart(file)
 	offset := max(0, min(int(pos-start), len(strings.TrimRight(source.Text, " \t\r\n"))))
 	p := file.PositionFor(start+token.Pos(offset), false)
 	text := source.Text[max(0, offset-p.Column+1):]
 	if p.Line < file.LineCount() {
 		text = text[:min(len(text), int(file.LineStart(p.Line+1)-file.LineStart(p.Line))-1)]
 	}
-	text = strings.TrimSuffix(text, "\n")
-	return ir.Position{Cell: source.Name, Line: source.Line + max(1, p.Line-1), Column: p.Column, Text: strings.TrimSuffix(text, "\r")}, true
+	text = strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
+	return ir.Position{Cell: source.Name, Line: source.Line + max(1, p.Line-1), Column: p.Column, Text: text}, true
 }
+
+// SourceAt returns the cell that holds pos and the offset of pos in its text, or false if pos is in no cell.
+func (fs *Files) SourceAt(pos token.Pos) (source Source, offset int, ok bool) {
+	file := fs.Fset.File(pos)
+	found := fs.sources[file]
+	if found == nil {
+		return Source{}, 0, false
+	}
+	return *found, max(0, min(int(pos-textStart(file)), len(found.Text))), true
+}
+
+// textStart returns the position at which the cell's own text begins, after the line with the head.
+func textStart(file *token.File) token.Pos { return file.LineStart(min(2, file.LineCount())) }
 
 // Errorf returns an error at pos.
 func (fs *Files) Errorf(pos token.Pos, format string, args ...any) Error {

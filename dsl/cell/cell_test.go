@@ -9,7 +9,8 @@ import (
 func FuzzParse(f *testing.F) {
 	f.Add("import \"fmt\"\nx := 1\nfunc f() {}\nfmt.Println(x);")
 	f.Add("package main\n//go:embed x\nfunc main() {}}")
-	f.Add("!awk '/^[0-9]+-/{n=$2} /^Rss/{if($2>9)print n,$2}' /proc/$A/$B $C $D $E $F $G $H $I $J $K $L; P=$(awk '/P/{print $2}')")
+	f.Add("!awk '/^[0-9]+-/{n=$2} /^Rss/{if($2>9)print n,$2}' " +
+		"/proc/$A/$B $C $D $E $F $G $H $I $J $K $L; P=$(awk '/P/{print $2}')")
 	f.Add(strings.Repeat("x := )\n", 20))
 	f.Fuzz(func(t *testing.T, text string) {
 		c, errs := NewFiles(token.NewFileSet()).Parse(Source{Name: "In[1]", Text: text})

@@ -51,6 +51,7 @@ type Item struct {
 func Items(text string) (items []Item) {
 	line, counted := 0, 0
 	for lexemes := new(parts).scan(text); len(lexemes) > 0; {
+		// A typed semicolon does not end a statement with a label or a header, such as "for a; b; c".
 		hasHeader := slices.Contains([]token.Token{token.FOR, token.IF, token.SWITCH}, lexemes[0].token) ||
 			len(lexemes) > 1 && lexemes[1].token == token.COLON
 		n := slices.IndexFunc(lexemes, func(l lexeme) bool {
@@ -99,7 +100,7 @@ func (it *Item) parse(isDeclaration bool) {
 	}
 	file, err := parser.ParseFile(token.NewFileSet(), "", head+it.Text+tail, parser.AllErrors)
 	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
-		if len(list) > 1 && list[1].Pos == list[0].Pos { // the scanner's account of an illegal character
+		if len(list) > 1 && list[1].Pos == list[0].Pos { // For an illegal character, the second error names it.
 			list = list[1:]
 		}
 		lines := strings.Split(it.Text, "\n")
@@ -110,11 +111,12 @@ func (it *Item) parse(isDeclaration bool) {
 	if len(file.Decls) == 0 {
 		return
 	}
-	if it.Syntax = file.Decls[0]; !isDeclaration {
-		if it.Syntax = nil; len(file.Decls[0].(*ast.FuncDecl).Body.List) == 0 {
-			return
-		}
-		it.Syntax = file.Decls[0].(*ast.FuncDecl).Body.List[0]
+	if isDeclaration {
+		it.Syntax = file.Decls[0]
+	} else if statements := file.Decls[0].(*ast.FuncDecl).Body.List; len(statements) > 0 {
+		it.Syntax = statements[0]
+	} else {
+		return
 	}
 	it.classify()
 	it.Declares = slices.DeleteFunc(it.Declares, func(name string) bool { return name == "_" })
@@ -123,15 +125,20 @@ func (it *Item) parse(isDeclaration bool) {
 	it.Mentions = slices.Compact(it.Mentions)
 }
 
+var kindOf = map[token.Token]ItemKind{
+	token.IMPORT: Import,
+	token.CONST:  Constant,
+	token.TYPE:   Type,
+	token.VAR:    Variable,
+}
+
 func (it *Item) classify() {
 	switch node := it.Syntax.(type) {
 	case *ast.ExprStmt:
 		it.Kind = Expression
 	case *ast.AssignStmt:
-		for _, x := range node.Lhs {
-			if id, ok := x.(*ast.Ident); ok && node.Tok == token.DEFINE {
-				it.Kind, it.Declares = Variable, append(it.Declares, id.Name)
-			}
+		for _, id := range Variables(node) {
+			it.Kind, it.Declares = Variable, append(it.Declares, id.Name)
 		}
 	case *ast.FuncDecl:
 		if node.Recv != nil && len(node.Recv.List) > 0 {
@@ -145,7 +152,7 @@ func (it *Item) classify() {
 			it.Kind, it.Declares = Function, []string{node.Name.Name}
 		}
 	case *ast.GenDecl:
-		it.Kind = map[token.Token]ItemKind{token.IMPORT: Import, token.CONST: Constant, token.TYPE: Type, token.VAR: Variable}[node.Tok]
+		it.Kind = kindOf[node.Tok]
 		for _, spec := range node.Specs {
 			it.Declares = append(it.Declares, namesOf(spec)...)
 		}
@@ -187,10 +194,37 @@ func (it *Item) findMentions(root ast.Node) {
 			it.findMentions(node.X)
 			return false
 		case *ast.Ident:
-			if node.Obj == nil && node != notUse && node.Name != "_" { // there are no types yet, so the parser has resolved names
+			// The parser has set Obj for the names that the item itself declares.
+			if node.Obj == nil && node != notUse && node.Name != "_" {
 				it.Mentions = append(it.Mentions, node.Name)
 			}
 		}
 		return true
 	})
+}
+
+// Variables returns the variables that a declaration or statement itself declares.
+func Variables(node ast.Node) (names []*ast.Ident) {
+	add := func(tok token.Token, list ...ast.Expr) {
+		for _, x := range list {
+			if id, ok := x.(*ast.Ident); ok && tok == token.DEFINE {
+				names = append(names, id)
+			}
+		}
+	}
+	switch node := node.(type) {
+	case *ast.LabeledStmt:
+		return Variables(node.Stmt)
+	case *ast.DeclStmt:
+		return Variables(node.Decl)
+	case *ast.AssignStmt:
+		add(node.Tok, node.Lhs...)
+	case *ast.GenDecl:
+		for _, spec := range node.Specs {
+			if node.Tok == token.VAR {
+				names = append(names, spec.(*ast.ValueSpec).Names...)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(id *ast.Ident) bool { return id.Name == "_" })
 }

@@ -24,8 +24,9 @@ func (e Error) Error() string {
 func Report(errs []Error) *cellerr.Error {
 	report := &cellerr.Error{Kind: cellerr.Compile, Message: errs[0].Error()}
 	for _, e := range errs {
-		detail := ": " + e.Message + e.excerpt()
-		report.AddPlaces(cellerr.Place{Cell: e.Cell, Line: e.Line, Column: e.Column, Detail: detail, Missing: e.Missing})
+		place := cellerr.Place{Cell: e.Cell, Line: e.Line, Column: e.Column, Missing: e.Missing}
+		place.Detail = ": " + e.Message + e.excerpt()
+		report.AddPlaces(place)
 	}
 	return report
 }

@@ -54,8 +54,8 @@ func split(text string) parts {
 	if len(lexemes) == 0 {
 		return p
 	}
-	if p.program = lexemes[0].token == token.PACKAGE; p.program {
-		p.strayBrace = -1
+	if lexemes[0].token == token.PACKAGE {
+		p.program, p.strayBrace = true, -1
 		return p
 	}
 	p.quiet = lexemes[len(lexemes)-1].isTyped
@@ -67,7 +67,8 @@ func split(text string) parts {
 			n++
 		}
 		item, end := lexemes[:n], len(text)
-		if lexemes = lexemes[n:]; len(lexemes) > 0 {
+		lexemes = lexemes[n:]
+		if len(lexemes) > 0 {
 			end = item[n-1].offset + 1
 		}
 		if isDecl(item, p.hasStatements) {
@@ -104,8 +105,9 @@ func isDecl(item []lexeme, afterStatement bool) bool {
 				outer = append(outer, l.token)
 			}
 		}
-		return len(outer) > 0 && outer[0] == token.IDENT ||
-			len(outer) == 4 && outer[0] == token.LPAREN && outer[2] == token.IDENT && outer[3] == token.LPAREN
+		isFunction := len(outer) > 0 && outer[0] == token.IDENT
+		isMethod := len(outer) == 4 && outer[0] == token.LPAREN && outer[2] == token.IDENT && outer[3] == token.LPAREN
+		return isFunction || isMethod
 	}
 	return false
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
 
@@ -52,27 +53,6 @@ func withStaleBody(fn *ast.FuncDecl, problem string) *ast.FuncDecl {
 	return &stale
 }
 
-// declaredBy returns the names on the left of a statement that declares variables.
-func declaredBy(stmt ast.Stmt) (names []*ast.Ident) {
-	switch stmt := stmt.(type) {
-	case *ast.LabeledStmt:
-		return declaredBy(stmt.Stmt)
-	case *ast.AssignStmt:
-		for _, x := range stmt.Lhs {
-			if id, ok := x.(*ast.Ident); ok && stmt.Tok == token.DEFINE {
-				names = append(names, id)
-			}
-		}
-	case *ast.DeclStmt:
-		if decl, ok := stmt.Decl.(*ast.GenDecl); ok && decl.Tok == token.VAR {
-			for _, spec := range decl.Specs {
-				names = append(names, spec.(*ast.ValueSpec).Names...)
-			}
-		}
-	}
-	return slices.DeleteFunc(names, func(id *ast.Ident) bool { return id.Name == "_" })
-}
-
 // prepareBody adds the calls of hooks to the cell's statements.
 func (k *checker) prepareBody() {
 	if k.cell.Body == nil {
@@ -84,7 +64,7 @@ func (k *checker) prepareBody() {
 		// "var (a = 1; b = a)" becomes two statements, because a gets its value only when its statement ends.
 		for _, stmt := range separate(stmt) {
 			list = append(list, stmt)
-			if names := declaredBy(stmt); len(names) > 0 {
+			if names := cell.Variables(stmt); len(names) > 0 {
 				k.defined = append(k.defined, names...)
 				list = append(list, hookCall(HookReached, stmt.Pos()))
 			}
@@ -137,7 +117,7 @@ func (k *checker) finishBody(p *pass, c *Change) {
 	copies := map[*ast.Ident]types.Object{}
 	for _, stmt := range body.List {
 		list = append(list, stmt)
-		names := declaredBy(stmt)
+		names := cell.Variables(stmt)
 		var unset []string
 		for _, id := range names {
 			local := p.Info.Defs[id]

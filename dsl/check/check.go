@@ -219,7 +219,7 @@ func (k *checker) findMisfits(p *pass) {
 			continue
 		}
 		if isReserved(name) {
-			problem := fmt.Sprintf("a variable called %s cannot follow a change of its type; give it another name", name)
+			problem := "a variable called " + name + " cannot follow a change of its type; give it another name"
 			k.drop(d, k.problem(d, "its name is reserved", problem, problem))
 			continue
 		}

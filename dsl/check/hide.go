@@ -2,11 +2,12 @@ package check
 
 import "slices"
 
-// HideAllBut takes all declarations out of the scope but the named ones and their methods, and returns the names that are gone.
-// Those that stay are not checked again when a later cell declares a name that they use.
+// HideAllBut takes all declarations out of the scope, except the named ones and their methods. It returns the names
+// that are gone. The declarations that stay are not checked again when a later cell declares a name that they use.
 func (s *Scope) HideAllBut(names []string) (hidden []string) {
 	for name := range s.decls {
-		if !slices.Contains(names, name) && !slices.Contains(names, receiverOf(name)) || s.decls[name].Kind == Import {
+		isNamed := slices.Contains(names, name) || slices.Contains(names, receiverOf(name))
+		if !isNamed || s.decls[name].Kind == Import {
 			hidden = append(hidden, name)
 			delete(s.decls, name)
 		}

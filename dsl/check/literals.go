@@ -9,8 +9,9 @@ import (
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
 
-// To go/types an earlier cell is another package, whose unexported fields a literal such as Point{1, 2} may not set.
-// It does accept them by name, for it compares those by path. So such a literal is given keys while it is checked.
+// Package go/types sees an earlier cell as another package, so it refuses a literal such as point{1, 2} that sets
+// unexported fields. It accepts point{x: 1, y: 2}, because there it compares the packages' paths, which are equal.
+// So such a literal is given keys while it is checked.
 
 const foreignField = "implicit assignment to unexported field"
 

@@ -54,7 +54,8 @@ func Members(info *types.Info, x ast.Expr) (members []types.Object) {
 		if fields, ok := deref(work[0]).Underlying().(*types.Struct); ok && !visited[fields] {
 			visited[fields] = true
 			for field := range fields.Fields() {
-				if add(field); field.Embedded() {
+				add(field)
+				if field.Embedded() {
 					work = append(work, field.Type())
 				}
 			}

@@ -178,7 +178,8 @@ func Instantiate(fset *token.FileSet, fn *types.Func, args []types.Type) (*Unit,
 	}
 	file := &ast.File{Name: ast.NewIdent("main"), Decls: []ast.Decl{varDecl(ast.NewIdent("V"), nil, instance)}}
 	p.Files, p.bindings[file] = []*ast.File{file}, append(s.leaves, fn)
-	if p.run(fset); len(p.errors) > 0 {
+	p.run(fset)
+	if len(p.errors) > 0 {
 		return nil, p.errors[0]
 	}
 	return p.Unit, nil

@@ -15,42 +15,59 @@ import (
 const PreludePath = "github.com/gophernb/gophernb/dsl/prelude"
 
 // resolve returns what a name means in a file of the pass, or nil if that is up to the package's scope or the universe.
-// Heads are the selectors and calls that begin with the name.
+// Heads are the selectors and calls that begin with the name. The other parameters are those of [checker.addFile].
 func (k *checker) resolve(p *pass, name string, heads []ast.Node, earlier *Decl, statements bool) types.Object {
 	if hook := Hooks.Scope().Lookup(name); hook != nil {
 		return hook
 	}
-	if earlier != nil && earlier.outside[name] != nil {
-		return earlier.outside[name]
+	if earlier != nil {
+		return k.resolveInEarlier(p, name, earlier)
 	}
 	old := k.decls[name]
-	if earlier == nil && statements && old != nil && k.isDefined(name) && k.followed[name] == nil && k.own[name] == nil {
-		// In "x := f(x)" the second x is the old one. In "list := list.New()" it is the package, however often that runs.
-		if shadowed := old.outside[name]; shadowed != nil && old.Kind == Var && fits(shadowed, heads) {
-			return shadowed
+	if statements && k.isDefined(name) {
+		if before := k.meaningBefore(name, heads); before != nil {
+			return before
 		}
-		if old.Object != nil {
-			return old.Object
+		if k.early[name] != nil && old == nil && k.imported[name] == nil {
+			return k.library(name, heads)
 		}
-	}
-	if earlier == nil && statements && k.isDefined(name) && k.early[name] != nil && old == nil && k.imported[name] == nil {
-		return k.library(name, heads)
 	}
 	switch {
 	case p.declared[name] || k.dropped[name]:
 		return nil
-	case k.imported[name] != nil && earlier == nil:
+	case k.imported[name] != nil:
 		return k.imported[name]
-	case k.cell.Program && earlier == nil && types.Universe.Lookup(name) != nil:
-		return nil
-	case earlier != nil && k.own[name] != nil: // it has become an import
+	case k.cell.Program && types.Universe.Lookup(name) != nil:
 		return nil
 	case old != nil:
 		return old.Object
-	case earlier != nil:
-		return nil
 	}
 	return k.library(name, heads)
+}
+
+// resolveInEarlier is resolve for an earlier declaration, in which packages and built-ins keep the meaning they had.
+func (k *checker) resolveInEarlier(p *pass, name string, earlier *Decl) types.Object {
+	if outside := earlier.outside[name]; outside != nil {
+		return outside
+	}
+	isDeclaredAgain := p.declared[name] || k.dropped[name] || k.own[name] != nil
+	if old := k.decls[name]; old != nil && !isDeclaredAgain {
+		return old.Object
+	}
+	return nil
+}
+
+// meaningBefore returns what an earlier cell's name means until a statement declares it again, or nil.
+// In "x := f(x)" the second x is the old variable. In "list := list.New()" it is the package, however often that runs.
+func (k *checker) meaningBefore(name string, heads []ast.Node) types.Object {
+	old := k.decls[name]
+	if old == nil || k.followed[name] != nil || k.own[name] != nil {
+		return nil
+	}
+	if hidden := old.outside[name]; hidden != nil && old.Kind == Var && fits(hidden, heads) {
+		return hidden
+	}
+	return old.Object
 }
 
 // fits reports whether obj, a package or a built-in, can head the first of the selectors and calls.
@@ -90,7 +107,12 @@ func (k *checker) library(name string, heads []ast.Node) types.Object {
 		if err != nil {
 			continue
 		}
-		missing := len(slices.DeleteFunc(slices.Clone(wanted), func(member string) bool { return pkg.Scope().Lookup(member) != nil }))
+		missing := 0
+		for _, member := range wanted {
+			if pkg.Scope().Lookup(member) == nil {
+				missing++
+			}
+		}
 		if missing < fewestMissing {
 			best, fewestMissing = types.NewPkgName(0, nil, name, pkg), missing
 		}
@@ -103,13 +125,15 @@ var Automatic = sync.OnceValue(func() map[string][]string {
 	byName := map[string][]string{"unsafe": {"unsafe"}}
 	for _, p := range host.Paths() {
 		name := path.Base(strings.TrimSuffix(p, "/v2"))
-		if !strings.Contains(p, ".") || strings.Contains(p, "/stdlib/") || name == "mat" || name == "charts" || name == "opts" {
+		isStandard, isOurs := !strings.Contains(p, "."), strings.Contains(p, "/stdlib/")
+		if isStandard || isOurs || slices.Contains([]string{"mat", "charts", "opts"}, name) {
 			byName[name] = append(byName[name], p)
 		}
 	}
 	rank := func(p string) int {
+		isPreferred := slices.Contains([]string{"math/rand/v2", "text/template", "text/scanner"}, p)
 		switch {
-		case strings.HasPrefix(p, "github.com/gophernb/"), p == "math/rand/v2", p == "text/template", p == "text/scanner":
+		case isPreferred, strings.HasPrefix(p, "github.com/gophernb/"):
 			return 0
 		case p == "crypto/rand":
 			return 2

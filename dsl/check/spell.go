@@ -32,6 +32,12 @@ func (s *speller) leaf(t types.Type) ast.Expr {
 	return ast.NewIdent(s.leaves[len(s.leaves)-1].Name())
 }
 
+var directions = [...]ast.ChanDir{
+	types.SendRecv: ast.SEND | ast.RECV,
+	types.SendOnly: ast.SEND,
+	types.RecvOnly: ast.RECV,
+}
+
 func (s *speller) spell(t types.Type) ast.Expr {
 	if !s.byName || len(typekey.Mentions(t)) == 0 {
 		return s.leaf(t)
@@ -46,8 +52,7 @@ func (s *speller) spell(t types.Type) ast.Expr {
 	case *types.Map:
 		return &ast.MapType{Key: s.spell(t.Key()), Value: s.spell(t.Elem())}
 	case *types.Chan:
-		dirs := [...]ast.ChanDir{types.SendRecv: ast.SEND | ast.RECV, types.SendOnly: ast.SEND, types.RecvOnly: ast.RECV}
-		return &ast.ChanType{Dir: dirs[t.Dir()], Value: s.spell(t.Elem())}
+		return &ast.ChanType{Dir: directions[t.Dir()], Value: s.spell(t.Elem())}
 	case *types.Signature:
 		return s.signature(t)
 	case *types.Struct:
@@ -55,7 +60,8 @@ func (s *speller) spell(t types.Type) ast.Expr {
 	case *types.Interface:
 		methods := &ast.FieldList{}
 		for m := range t.Methods() {
-			methods.List = append(methods.List, &ast.Field{Names: []*ast.Ident{ast.NewIdent(m.Name())}, Type: s.signature(m.Signature())})
+			names := []*ast.Ident{ast.NewIdent(m.Name())}
+			methods.List = append(methods.List, &ast.Field{Names: names, Type: s.signature(m.Signature())})
 		}
 		return &ast.InterfaceType{Methods: methods}
 	case *types.Named:

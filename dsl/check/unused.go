@@ -46,7 +46,8 @@ func (k *checker) unusedImports(p *pass) (warnings []cell.Error) {
 	}
 	for _, spec := range k.cell.Imports {
 		if name := k.importNames[spec]; name != "_" && !used[name] {
-			warnings = append(warnings, k.files.Errorf(spec.Pos(), "warning: %s imported and not used", spec.Path.Value))
+			warning := k.files.Errorf(spec.Pos(), "warning: %s imported and not used", spec.Path.Value)
+			warnings = append(warnings, warning)
 		}
 	}
 	return warnings

@@ -4,6 +4,7 @@ package modules
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,8 @@ import (
 	"github.com/gophernb/gophernb/dsl/toolchain"
 )
 
-// A Loader loads the packages of one session. It works on a copy of the surrounding go.mod and never changes the user's.
+// A Loader loads the packages of one session.
+// It works on a copy of the surrounding go.mod, and never changes the user's.
 type Loader struct {
 	bundle       *bundle.Bundle
 	added        func(*check.Unit)
@@ -52,6 +54,11 @@ type module struct {
 	Path, Version, GoVersion string
 	Main                     bool
 	Replace                  *module
+}
+
+// isLocal reports whether m is in a folder of the user's, and not in the module cache.
+func (m *module) isLocal() bool {
+	return m != nil && (m.Main || m.Replace != nil && m.Replace.Version == "")
 }
 
 // New returns a loader that calls added with each package that it loads, after those that the package imports.
@@ -99,7 +106,8 @@ func (l *Loader) goCommand(ctx context.Context, verb string, args ...string) (ou
 		return nil, nil, nil, err
 	}
 	cmd.Env = append(cmd.Env, "CGO_ENABLED=0", "GIT_TERMINAL_PROMPT=0")
-	if out, err = toolchain.Output(cmd); err != nil {
+	out, err = toolchain.Output(cmd)
+	if err != nil {
 		return nil, nil, nil, err
 	}
 	goMod, _ = os.ReadFile(modPath)
@@ -220,7 +228,7 @@ func (l *Loader) load(all map[string]*listed, path string) (*types.Package, erro
 	return l.check(all, p)
 }
 
-// builtIn returns the version of the module of a package, if cells get some of that module from this binary, or else "".
+// builtIn returns the version of a package's module if cells get part of that module from this binary, or else "".
 func builtIn(path string) string {
 	info, ok := debug.ReadBuildInfo()
 	for i := 0; ok && i < len(info.Deps); i++ {
@@ -249,7 +257,8 @@ func (l *Loader) check(all map[string]*listed, p *listed) (*types.Package, error
 		if err != nil {
 			return nil, err
 		}
-		if files = append(files, file); p.Module != nil && (p.Module.Main || p.Module.Replace != nil && p.Module.Replace.Version == "") {
+		files = append(files, file)
+		if p.Module.isLocal() {
 			result.local[name] = text
 		}
 	}
@@ -260,12 +269,8 @@ func (l *Loader) check(all map[string]*listed, p *listed) (*types.Package, error
 			goVersion = "go" + p.Module.GoVersion
 		}
 	}
-	unit, err := check.Package(l.bundle.Fset, p.ImportPath, files, importerFunc(func(path string) (*types.Package, error) {
-		if actual, ok := p.ImportMap[path]; ok {
-			path = actual
-		}
-		return l.load(all, path)
-	}), goVersion)
+	importer := func(path string) (*types.Package, error) { return l.load(all, cmp.Or(p.ImportMap[path], path)) }
+	unit, err := check.Package(l.bundle.Fset, p.ImportPath, files, importerFunc(importer), goVersion)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,8 @@ func (f *file) printf(format string, args ...any) { fmt.Fprintf(&f.text, format,
 
 func (f *file) String() string {
 	head := "package main\n"
-	for _, spec := range slices.SortedFunc(maps.Keys(f.imports), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+	compare := func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }
+	for _, spec := range slices.SortedFunc(maps.Keys(f.imports), compare) {
 		head += fmt.Sprintf("import %s %q\n", spec[0], spec[1])
 	}
 	return head + f.text.String()
@@ -110,37 +111,11 @@ func (f *file) copyEarlier(files *cell.Files, d *check.Decl) {
 	}
 }
 
-// variablesOf returns the variables that a declaration or statement itself declares.
-func variablesOf(node ast.Node) (names []*ast.Ident) {
-	add := func(tok token.Token, list ...ast.Expr) {
-		for _, x := range list {
-			if id, ok := x.(*ast.Ident); ok && tok == token.DEFINE {
-				names = append(names, id)
-			}
-		}
-	}
-	switch node := node.(type) {
-	case *ast.LabeledStmt:
-		return variablesOf(node.Stmt)
-	case *ast.DeclStmt:
-		return variablesOf(node.Decl)
-	case *ast.AssignStmt:
-		add(node.Tok, node.Lhs...)
-	case *ast.GenDecl:
-		for _, spec := range node.Specs {
-			if node.Tok == token.VAR {
-				names = append(names, spec.(*ast.ValueSpec).Names...)
-			}
-		}
-	}
-	return slices.DeleteFunc(names, func(id *ast.Ident) bool { return id.Name == "_" })
-}
-
 // useVariables returns the edits that use every variable declared inside root, for a cell may leave them unused.
 func useVariables(root ast.Node) (edits []edit) {
 	use := func(pos token.Pos, format string, stmts ...ast.Stmt) {
 		for _, stmt := range stmts {
-			for _, id := range variablesOf(stmt) {
+			for _, id := range cell.Variables(stmt) {
 				edits = append(edits, edit{pos, fmt.Sprintf(format, id.Name)})
 			}
 		}

@@ -2,6 +2,7 @@ package standalone
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -23,7 +24,8 @@ func (p *Program) races(log string) (races Races) {
 			} else if len(frames) == 0 && len(calls) > 0 {
 				frames = []string{"  " + calls[0][1]}
 			}
-			lines = append(append(lines, strings.ReplaceAll(noise.ReplaceAllString(heading, ""), "main goroutine", "the cell")), frames...)
+			heading = strings.ReplaceAll(noise.ReplaceAllString(heading, ""), "main goroutine", "the cell")
+			lines = slices.Concat(lines, []string{heading}, frames)
 		}
 		if key := numbers.ReplaceAllString(strings.Join(lines, "\n"), ""); !seen[key] {
 			seen[key], races = true, append(races, lines)
@@ -43,11 +45,12 @@ func (p *Program) frames(calls [][]string) (lines []string) {
 		last = place
 		name, _, _ := strings.Cut(call[1][strings.Index(call[1], ".")+1:], ".func")
 		name, _, _ = strings.Cut(name, ".gowrap")
-		if text := p.lines[place]; name == bodyName || strings.HasPrefix(name, bodyName+".") || strings.HasPrefix(name, bodyName+"-") {
-			lines = append(lines, "  "+place, "      "+text)
-		} else {
-			lines = append(lines, "  "+place+", in "+name, "      "+text)
+		heading := "  " + place
+		isStatement := strings.HasPrefix(name+".", bodyName+".") || strings.HasPrefix(name, bodyName+"-")
+		if !isStatement {
+			heading += ", in " + name
 		}
+		lines = append(lines, heading, "      "+p.lines[place])
 	}
 	return lines
 }

@@ -63,8 +63,10 @@ func (p *Program) Run(ctx context.Context, o Options) error {
 	cmd := exec.Command(binary, o.Args...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	// Goroutines that the cell has not waited for get a moment to race in.
-	cmd.Env = append(cmd.Environ(), fmt.Sprintf(`GORACE=atexit_sleep_ms=100 %s log_path="%s"`, os.Getenv("GORACE"), filepath.Join(dir, "races")))
-	if err = child.Run(ctx, cmd); cmd.Process == nil {
+	settings := fmt.Sprintf(`atexit_sleep_ms=100 %s log_path="%s"`, os.Getenv("GORACE"), filepath.Join(dir, "races"))
+	cmd.Env = append(cmd.Environ(), "GORACE="+settings)
+	err = child.Run(ctx, cmd)
+	if cmd.Process == nil {
 		return err
 	}
 	log, _ := os.ReadFile(filepath.Join(dir, fmt.Sprint("races.", cmd.Process.Pid)))
@@ -97,11 +99,13 @@ func (p *Program) build(ctx context.Context, dir, binary string, o Options) erro
 	}
 	// From Go 1.27 on, the compiler puts the folder before the name of a cell.
 	args = append(args, fmt.Sprintf(`-gcflags=.="-trimpath=%s"`, dir))
-	cmd, err := toolchain.Command(context.Background(), dir, append(args, "-mod=mod", "-ldflags=-s -w -checklinkname=0", "-o", binary)...)
+	args = append(args, "-mod=mod", "-ldflags=-s -w -checklinkname=0", "-o", binary)
+	cmd, err := toolchain.Command(context.Background(), dir, args...)
 	if err != nil {
 		return fmt.Errorf("this needs Go: %w", err)
 	}
-	if cmd.Env = append(cmd.Env, "GOTMPDIR="+dir); o.Race && runtime.GOOS != "darwin" {
+	cmd.Env = append(cmd.Env, "GOTMPDIR="+dir)
+	if o.Race && runtime.GOOS != "darwin" {
 		cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
 	}
 	files, err := p.moduleFiles(o)
@@ -126,7 +130,8 @@ func (p *Program) build(ctx context.Context, dir, binary string, o Options) erro
 	}
 	message := strings.TrimSpace(regexp.MustCompile(`(?m)^(# |FAIL).*\n`).ReplaceAllString(output.String(), ""))
 	if strings.Contains(message, "C compiler") {
-		return fmt.Errorf("the race detector needs a C compiler, such as gcc or clang, on PATH or named by CC: %s", message)
+		const need = "the race detector needs a C compiler, such as gcc or clang, on PATH or named by CC"
+		return fmt.Errorf("%s: %s", need, message)
 	}
 	return fmt.Errorf("the go command cannot build this cell:\n%s", message)
 }
@@ -161,12 +166,14 @@ func (p *Program) moduleFiles(o Options) (map[string][]byte, error) {
 	if o.Root != "" && mod.Module != nil {
 		folders[mod.Module.Mod.Path] = o.Root
 	}
-	if folders[ownModule], err = sourceDir(); err != nil {
+	folders[ownModule], err = sourceDir()
+	if err != nil {
 		return nil, err
 	}
 	for path, folder := range folders {
 		_, major, _ := module.SplitPathVersion(path)
-		err = errors.Join(err, mod.AddRequire(path, module.ZeroPseudoVersion(module.PathMajorPrefix(major))), mod.AddReplace(path, "", folder, ""))
+		anyVersion := module.ZeroPseudoVersion(module.PathMajorPrefix(major))
+		err = errors.Join(err, mod.AddRequire(path, anyVersion), mod.AddReplace(path, "", folder, ""))
 	}
 	mod.DropToolchainStmt()
 	if err := errors.Join(err, mod.AddModuleStmt("cell"), mod.AddGoStmt(version)); err != nil {

@@ -98,7 +98,9 @@ func (s Session) newWriter(source cell.Source, checked *cell.Cell, change *check
 	w.cell, _ = w.own.Parse(source)
 	for id, obj := range change.Unit.Info.Uses {
 		// The checker adds names of its own, at the positions of others: hooks, and the keys of struct literals.
-		if offset := offsetOf(s.Files, id.Pos()); obj.Parent() != nil && isIn(checked, id.Pos()) && strings.HasPrefix(source.Text[offset:], id.Name) {
+		offset := offsetOf(s.Files, id.Pos())
+		isTyped := checked.Contains(id.Pos()) && strings.HasPrefix(source.Text[offset:], id.Name)
+		if isTyped && obj.Parent() != nil {
 			w.objects[offset] = obj
 		}
 	}
@@ -112,15 +114,11 @@ func (s Session) newWriter(source cell.Source, checked *cell.Cell, change *check
 		w.inCell[d.Name] = d.Kind != check.Var && d.Kind != check.Import
 	}
 	for _, decl := range w.cell.Decls {
-		for _, id := range variablesOf(decl) {
+		for _, id := range cell.Variables(decl) {
 			w.inCell[id.Name] = true
 		}
 	}
 	return w
-}
-
-func isIn(c *cell.Cell, pos token.Pos) bool {
-	return slices.ContainsFunc(c.Pos(0), func(start token.Pos) bool { return start <= pos && int(pos-start) < len(c.Text) })
 }
 
 // shows reports whether a checked cell shows its last expression.
@@ -147,13 +145,15 @@ func (w *writer) write(showsLast bool, shown check.Shown) {
 		statements = w.cell.Body.Body.List
 	}
 	for _, decl := range w.cell.Decls {
-		if fn, ok := decl.(*ast.FuncDecl); !ok && len(variablesOf(decl)) > 0 || ok && fn.Name.Name == "init" {
+		fn, isFunc := decl.(*ast.FuncDecl)
+		runsFirst := len(cell.Variables(decl)) > 0 || isFunc && fn.Name.Name == "init"
+		if runsFirst {
 			w.follow(own, decl, true)
 		}
 	}
 	for _, stmt := range statements {
 		w.follow(own, stmt, false)
-		for _, id := range variablesOf(stmt) {
+		for _, id := range cell.Variables(stmt) {
 			w.passed[id.Name] = true
 		}
 	}
@@ -174,7 +174,8 @@ func (w *writer) write(showsLast bool, shown check.Shown) {
 	for _, f := range w.files {
 		for name := range f.outside {
 			if w.included[name] {
-				refuse("the code uses both a %s of its own and the package or built-in of that name, which one program cannot: rename it", name)
+				refuse("the code uses both a %s of its own and the package or built-in of that name, "+
+					"which one program cannot: rename it", name)
 			}
 		}
 	}
@@ -182,7 +183,7 @@ func (w *writer) write(showsLast bool, shown check.Shown) {
 
 // follow takes in what a part of the cell refers to.
 func (w *writer) follow(f *file, node ast.Node, inDecl bool) {
-	declared := variablesOf(node)
+	declared := cell.Variables(node)
 	var visit func(ast.Node) bool
 	visit = func(n ast.Node) bool {
 		switch n := n.(type) {
@@ -247,7 +248,15 @@ func (w *writer) need(name string, inDecl bool) {
 	}
 }
 
-var testName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|[^\p{Ll}.][^.]*$)`) })
+var testName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)($|[^\p{Ll}.][^.]*$)`)
+})
+
+// mayBeForTesting tells a test from a function that only has the name of one. Without a signature it cannot tell.
+func mayBeForTesting(d *check.Decl) bool {
+	isExample := strings.HasPrefix(d.Name, "Example")
+	return d.Object == nil || isExample || strings.Contains(d.Object.Type().String(), "*testing.")
+}
 
 func (w *writer) needTests() {
 	isTest := func(d *check.Decl) bool { return d != nil && d.Kind == check.Func && testName().MatchString(d.Name) }
@@ -258,7 +267,8 @@ func (w *writer) needTests() {
 	}
 	found := false
 	for d := range w.Scope.Decls() {
-		if d = w.lookup(d.Name); isTest(d) && (d.Object == nil || strings.HasPrefix(d.Name, "Example") || strings.Contains(d.Object.Type().String(), "*testing.")) {
+		d = w.lookup(d.Name)
+		if isTest(d) && mayBeForTesting(d) {
 			w.need(d.Name, true)
 			found = true
 		}
@@ -295,9 +305,10 @@ func (w *writer) writeBody(f *file, statements []ast.Stmt, showsLast bool, shown
 	f.printf("//line gophernb:1\nfunc %s() {\n", bodyName)
 	for i, stmt := range statements {
 		var edits []edit
-		for _, id := range variablesOf(stmt) {
+		for _, id := range cell.Variables(stmt) {
 			if w.shared[id.Name] {
-				edits = append(edits, edit{id.End(), "_new_"}, edit{stmt.End(), fmt.Sprintf("; %s = %[1]s_new_", id.Name)})
+				assign := fmt.Sprintf("; %s = %[1]s_new_", id.Name)
+				edits = append(edits, edit{id.End(), "_new_"}, edit{stmt.End(), assign})
 			} else {
 				edits = append(edits, edit{stmt.End(), "; _ = " + id.Name})
 			}

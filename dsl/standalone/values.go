@@ -41,7 +41,8 @@ type block struct {
 func (w *valueWriter) cannot(why string) { cannotCarry(w.name, why) }
 
 func cannotCarry(name, why string) {
-	refuse("the value of %s cannot be carried into a separate program, because %s: declare %[1]s in this cell", name, why)
+	const format = "the value of %s cannot be carried into a separate program, because %s: declare %[1]s in this cell"
+	refuse(format, name, why)
 }
 
 func (w *valueWriter) declare(name string) {
@@ -52,13 +53,15 @@ func (w *valueWriter) declare(name string) {
 			refuse("%s", old.Problem)
 		}
 		if check.TypeString(old.Object.Type()) != check.TypeString(t) { // a statement gives the name to a new variable
-			if t = old.Object.Type(); w.shared[name] {
+			t = old.Object.Type()
+			if w.shared[name] {
 				w.cannot("the cell changes its type after the first code that may use it")
 			}
 		}
 		v := w.Value(name)
 		w.claim(v.Addr().UnsafePointer(), v.Type().Size())
-		if value = w.literal(t, v, 0); value != "" {
+		value = w.literal(t, v, 0)
+		if value != "" {
 			value = " = " + value
 		}
 	}
@@ -99,10 +102,12 @@ func (w *valueWriter) literal(t types.Type, v reflect.Value, depth int) string {
 	if v.CanAddr() && isZero(v.Addr().UnsafePointer(), v.Type().Size()) {
 		return ""
 	}
-	if w.values++; w.values > maxValues || w.bytes > maxStringBytes {
+	w.values++
+	if w.values > maxValues || w.bytes > maxStringBytes {
 		w.cannot("it is too large")
 	}
-	if depth++; depth > maxDepth {
+	depth++
+	if depth > maxDepth {
 		w.cannot("it refers to itself, or is nested too deeply")
 	}
 	switch u := t.Underlying().(type) {
@@ -111,17 +116,7 @@ func (w *valueWriter) literal(t types.Type, v reflect.Value, depth int) string {
 			return w.basic(t, v)
 		}
 	case *types.Struct:
-		var fields []string
-		for i := range u.NumFields() {
-			f := u.Field(i)
-			if !f.Exported() && f.Pkg().Path() != typekey.SessionPath && !v.Field(i).IsZero() {
-				w.cannot("it holds a " + check.TypeString(t) + " that is in use")
-			}
-			if value := w.literal(f.Type(), v.Field(i), depth); value != "" {
-				fields = append(fields, f.Name()+": "+value)
-			}
-		}
-		return w.composite(t, fields)
+		return w.composite(t, w.fields(t, v, depth))
 	case *types.Array:
 		return w.composite(t, w.elements(u.Elem(), v, depth))
 	}
@@ -134,7 +129,8 @@ func (w *valueWriter) literal(t types.Type, v reflect.Value, depth int) string {
 		return fmt.Sprintf("new((%s)(%s))", w.spell(u.Elem()), w.orZero(u.Elem(), v.Elem(), depth))
 	case *types.Slice: // what lies between its length and its capacity matters to append
 		size := uintptr(v.Cap()) * v.Type().Elem().Size()
-		if w.claim(v.UnsafePointer(), size); isZero(v.UnsafePointer(), size) {
+		w.claim(v.UnsafePointer(), size)
+		if isZero(v.UnsafePointer(), size) {
 			return fmt.Sprintf("make(%s, %d, %d)", w.spell(t), v.Len(), v.Cap())
 		}
 		start := w.composite(t, w.elements(u.Elem(), v.Slice(0, v.Cap()), depth))
@@ -165,6 +161,19 @@ func (w *valueWriter) composite(t types.Type, items []string) string {
 	return w.spell(t) + "{" + strings.Join(items, ", ") + "}"
 }
 
+func (w *valueWriter) fields(t types.Type, v reflect.Value, depth int) (items []string) {
+	for i, f := range slices.Collect(t.Underlying().(*types.Struct).Fields()) {
+		isPrivate := !f.Exported() && f.Pkg().Path() != typekey.SessionPath
+		if isPrivate && !v.Field(i).IsZero() {
+			w.cannot("it holds a " + check.TypeString(t) + " that is in use")
+		}
+		if value := w.literal(f.Type(), v.Field(i), depth); value != "" {
+			items = append(items, f.Name()+": "+value)
+		}
+	}
+	return items
+}
+
 func (w *valueWriter) elements(t types.Type, v reflect.Value, depth int) (items []string) {
 	for i := range v.Len() {
 		if value := w.literal(t, v.Index(i), depth); value != "" {
@@ -187,7 +196,8 @@ func (w *valueWriter) basic(t types.Type, v reflect.Value) string {
 	case v.CanUint():
 		return strconv.FormatUint(v.Uint(), 10)
 	case v.Kind() == reflect.String:
-		if w.bytes += v.Len(); w.bytes > maxStringBytes {
+		w.bytes += v.Len()
+		if w.bytes > maxStringBytes {
 			w.cannot("it is too large")
 		}
 		return strconv.Quote(v.String())

@@ -44,7 +44,8 @@ func text(value any) string {
 	if v := reflect.ValueOf(value); v.IsValid() && v.NumMethod() == 0 {
 		switch k := v.Kind(); {
 		case k == reflect.Slice && v.Len() > maxElements:
-			value, rest = v.Slice(0, maxElements).Interface(), fmt.Sprintf(" … the first %d of %d elements", maxElements, v.Len())
+			value = v.Slice(0, maxElements).Interface()
+			rest = fmt.Sprintf(" … the first %d of %d elements", maxElements, v.Len())
 		case k == reflect.Map && v.Len() > 100*maxElements:
 			return fmt.Sprintf("%s with %d entries", v.Type(), v.Len())
 		}

@@ -449,6 +449,7 @@ var library = map[string]func() symbols{
 			"Answer":         (*stdlib_clock.Answer)(nil),
 			"Berkeley":       stdlib_clock.Berkeley,
 			"BerkeleyNode":   (*stdlib_clock.BerkeleyNode)(nil),
+			"Check":          stdlib_clock.Check,
 			"CheckBounds":    stdlib_clock.CheckBounds,
 			"CheckExternal":  stdlib_clock.CheckExternal,
 			"CheckInternal":  stdlib_clock.CheckInternal,

@@ -3,11 +3,15 @@ package hosting
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"runtime"
+	"sync"
+
+	"github.com/goplus/reflectx"
 )
 
 // Plain is the host of an ordinary Go program. It never interrupts, prints outputs as text,
-// takes all code to be compiled, and is certain of nothing about that code.
+// takes all code to be compiled, and knows nothing about that code but the names of its types.
 type Plain struct{}
 
 func (Plain) Poll()                           {}
@@ -18,7 +22,20 @@ func (Plain) InterpretedCalls() uint64        { return 0 }
 func (Plain) SourcePlace(stack uint64) uint64 { return stack }
 func (Plain) IsIsolated(any) bool             { return false }
 func (Plain) IsDeterministic(any) bool        { return false }
-func (Plain) LacksType(string) bool           { return false }
+
+// LacksType looks the name up among the types that the linker has kept. These include every type of which the
+// program can make a value and pass it as an interface, and so every type that a message can have.
+func (Plain) LacksType(name string) bool { return !linkedTypeNames()[name] }
+
+var linkedTypeNames = sync.OnceValue(func() map[string]bool {
+	names := map[string]bool{}
+	for _, t := range reflectx.TypeLinks() {
+		if t.Kind() == reflect.Pointer { // the list has no named types, but it has a pointer to each
+			names[t.Elem().Name()] = true
+		}
+	}
+	return names
+})
 
 func (Plain) Show(o Output) {
 	if !o.Progress && o.Mark == 0 {

@@ -100,7 +100,8 @@ func (a *Accuracy) follow(id int, changes []change) curve {
 			continue
 		}
 		k := &changes[i].clock
-		settled := now.time + sort.Search(last-now.time, func(t int) bool { return k.correction(a.run.Clock(id, now.time+t)) == k.goal })
+		hasSettled := func(t int) bool { return k.correction(a.run.Clock(id, now.time+t)) == k.goal }
+		settled := now.time + sort.Search(last-now.time, hasSettled)
 		for _, time := range [...]int{now.time, max(now.time, settled-1), settled, last} {
 			if hardware := a.run.Clock(id, time); now.down {
 				c = c.with(time, math.NaN())
@@ -134,10 +135,13 @@ func (a *Accuracy) External(from int) float64 { return a.worst(from, external).v
 // Internal returns the least δ for which all clocks are within δ of each other, from the given time on.
 func (a *Accuracy) Internal(from int) float64 { return a.worst(from, internal).value }
 
+// A spread measures how far off the clocks are at one time, given the lowest and the highest error.
+type spread func(lowest, highest float64) float64
+
 func external(lowest, highest float64) float64 { return max(-lowest, highest) }
 func internal(lowest, highest float64) float64 { return highest - lowest }
 
-func (a *Accuracy) worst(from int, measure func(lowest, highest float64) float64) knot {
+func (a *Accuracy) worst(from int, measure spread) knot {
 	a.needTime(from)
 	lowest, highest := a.edges()
 	worst := knot{from, measure(lowest.at(from), highest.at(from))}
@@ -150,6 +154,21 @@ func (a *Accuracy) worst(from int, measure func(lowest, highest float64) float64
 		fail("no node is up from time %d on", from)
 	}
 	return worst
+}
+
+// extremes returns the ids of the nodes whose clocks are furthest behind and furthest ahead at a time.
+func (a *Accuracy) extremes(time int) (slowest, fastest int) {
+	lowest, highest := math.Inf(1), math.Inf(-1)
+	for lane, id := range a.ids {
+		value := a.curves[lane].at(time)
+		if value < lowest {
+			lowest, slowest = value, id
+		}
+		if value > highest {
+			highest, fastest = value, id
+		}
+	}
+	return slowest, fastest
 }
 
 // maxCharted is the most nodes that get a line each.

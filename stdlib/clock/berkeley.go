@@ -11,7 +11,7 @@ import (
 // Berkeley makes clocks agree with each other, when none has the true time. The master, node 1, polls all clocks and
 // allows for half of each round trip. When all have reported, or after half a period, it takes the mean of those within
 // the Tolerance of the median, its own among them. It tells each node, outliers too, by how much to change.
-// A difference stays right however long it travels; a time would not.
+// It sends a difference and not a time, because a difference stays right however long the message takes.
 //
 // Model: a link from node 1 to each other node; round trips within half a period; loss, duplicates and reordering;
 // crashes of nodes other than the master; with a Tolerance, a minority of wild clocks.
@@ -57,10 +57,10 @@ type BerkeleyNode struct {
 	round   int
 	open    bool // the round's correction is still to come
 
-	// At the master:
-	others   []int     // sorted
-	ahead    []float64 // how far each of their clocks is ahead of its own, or NaN
-	missing  int
+	// The master keeps these.
+	others   []int     // the ids of the other nodes, sorted
+	ahead    []float64 // how far each of their clocks is ahead of the master's, or NaN before its reading comes
+	missing  int       // how many readings are still to come
 	deadline sim.Timer
 }
 
@@ -69,7 +69,8 @@ func (n *BerkeleyNode) Start(c *sim.Ctx) {
 	if c.ID() == Server {
 		n.others = slices.Sorted(slices.Values(c.Neighbors()))
 		if len(n.others) != c.N()-1 {
-			panic(fmt.Errorf("clock: Berkeley's master needs links to all %d other nodes, but has %d", c.N()-1, len(n.others)))
+			panic(fmt.Errorf("clock: Berkeley's master needs links to all %d other nodes, but has %d",
+				c.N()-1, len(n.others)))
 		}
 		n.Receive(c, c.ID(), Round{})
 	}
@@ -79,7 +80,9 @@ func (n *BerkeleyNode) Start(c *sim.Ctx) {
 func (n *BerkeleyNode) Receive(c *sim.Ctx, from int, msg any) {
 	switch m := msg.(type) {
 	case Round:
-		n.round, n.open, n.missing = c.Clock(), true, len(n.others)
+		n.round = c.Clock()
+		n.open = true
+		n.missing = len(n.others)
 		n.ahead = slices.Repeat([]float64{math.NaN()}, len(n.others))
 		c.Broadcast(Poll{n.round})
 		n.deadline = c.After(n.options.Period/2, Deadline{})
@@ -90,12 +93,8 @@ func (n *BerkeleyNode) Receive(c *sim.Ctx, from int, msg any) {
 			c.Send(from, Reading{m.Began, n.clock.Target(c)})
 		}
 	case Reading:
-		if i, _ := slices.BinarySearch(n.others, from); n.open && m.Began == n.round && math.IsNaN(n.ahead[i]) {
-			n.ahead[i] = m.Time + float64(c.Clock()-m.Began)/2 - n.clock.Target(c)
-			if n.missing--; n.missing == 0 {
-				c.Cancel(n.deadline)
-				n.average(c)
-			}
+		if n.open && m.Began == n.round {
+			n.collect(c, from, m)
 		}
 	case Deadline:
 		n.average(c)
@@ -106,8 +105,25 @@ func (n *BerkeleyNode) Receive(c *sim.Ctx, from int, msg any) {
 	}
 }
 
+// collect has the master note a reading, and take the average once all have come.
+func (n *BerkeleyNode) collect(c *sim.Ctx, from int, m Reading) {
+	i, _ := slices.BinarySearch(n.others, from)
+	if !math.IsNaN(n.ahead[i]) {
+		return // a duplicate
+	}
+	roundTrip := float64(c.Clock() - m.Began)
+	n.ahead[i] = m.Time + roundTrip/2 - n.clock.Target(c)
+	n.missing--
+	if n.missing == 0 {
+		c.Cancel(n.deadline)
+		n.average(c)
+	}
+}
+
+// average takes the mean of the clocks, without the outliers, and sends a correction to each node that has reported.
 func (n *BerkeleyNode) average(c *sim.Ctx) {
-	all := append(slices.DeleteFunc(slices.Clone(n.ahead), math.IsNaN), 0)
+	all := slices.DeleteFunc(slices.Clone(n.ahead), math.IsNaN)
+	all = append(all, 0) // the master's own clock
 	if n.options.Tolerance > 0 {
 		slices.Sort(all)
 		median := all[len(all)/2]

@@ -1,28 +1,40 @@
 package clock
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-func fault(run *sim.Result, id, time int, format string, args ...any) error {
-	return &sim.Error{Node: id, Time: time, Cause: fmt.Errorf(format, args...), Run: run}
+// Check returns an error unless the run meets the demands that every way of synchronising clocks has in common:
+// some clock was set, no correction made a clock go back, and each error bound that a node claimed was true.
+// The bounds leave out drift, so Check allows for twice the most that a hardware clock drifted during the run.
+// How close the clocks have to be is for the caller to say, with [CheckExternal] or [CheckInternal].
+func Check(run *sim.Result) error {
+	if err := CheckMonotonic(run); err != nil {
+		return err
+	}
+	slack := 0
+	for _, id := range run.IDs() {
+		gained := run.Clock(id, run.End()) - run.Clock(id, 0) - run.End()
+		if gained != 0 {
+			const rounding = 1 // a hardware clock shows whole ticks
+			slack = max(slack, 2*(max(gained, -gained)+rounding))
+		}
+	}
+	return checkClaims(run, corrections(run), float64(slack))
 }
 
 // corrected returns the corrections of a run that has something to check.
 func corrected(run *sim.Result) ([]Correction, error) {
-	if run == nil {
-		return nil, errNoRun
-	}
-	if err := run.Err(); err != nil {
+	if err := blame.Unusable(run); err != nil {
 		return nil, err
 	}
 	all := corrections(run)
 	if len(all) == 0 {
-		return nil, fault(run, sim.NoNode, run.End(), "there is nothing to check: no honest node set its clock.Clock")
+		return nil, blame.End(run).Errorf("there is nothing to check: no honest node set its clock.Clock")
 	}
 	return all, nil
 }
@@ -41,18 +53,19 @@ func CheckInternal(run *sim.Result, from int, delta float64) error {
 	}
 	clocks := 0
 	for _, id := range run.IDs() {
-		gone := slices.ContainsFunc(run.Outages(id), func(s sim.Span) bool { return s.From <= from && s.To > run.End() })
+		lastsToTheEnd := func(outage sim.Span) bool { return outage.From <= from && outage.To > run.End() }
+		gone := slices.ContainsFunc(run.Outages(id), lastsToTheEnd)
 		if !gone && !run.Byzantine(id) {
 			clocks++
 		}
 	}
 	if clocks < 2 {
-		return fault(run, sim.NoNode, run.End(), "there is nothing to check: only one honest node is up from time %d on", from)
+		return blame.End(run).Errorf("there is nothing to check: only one honest node is up from time %d on", from)
 	}
 	return nil
 }
 
-func checkWithin(run *sim.Result, from int, delta float64, measure func(low, high float64) float64, format string) error {
+func checkWithin(run *sim.Result, from int, delta float64, measure spread, format string) error {
 	if !(delta >= 0) || from < 0 {
 		fail("from is %d and delta is %v; neither may be negative", from, delta)
 	}
@@ -60,12 +73,16 @@ func checkWithin(run *sim.Result, from int, delta float64, measure func(low, hig
 		return err
 	}
 	if from > run.End() {
-		return fault(run, sim.NoNode, run.End(), "there is nothing to check: the run ends before time %d", from)
+		return blame.End(run).Errorf("there is nothing to check: the run ends before time %d", from)
 	}
-	if worst := Measure(run).worst(from, measure); worst.value > delta {
-		return fault(run, sim.NoNode, worst.time, format, worst.value, delta)
+	accuracy := Measure(run)
+	worst := accuracy.worst(from, measure)
+	if worst.value <= delta {
+		return nil
 	}
-	return nil
+	slowest, fastest := accuracy.extremes(worst.time)
+	return blame.At(run, sim.NoNode, worst.time).And(slowest, worst.time).And(fastest, worst.time).
+		Errorf(format, worst.value, delta)
 }
 
 // CheckMonotonic returns an error if a correction made a clock go back.
@@ -73,7 +90,7 @@ func CheckMonotonic(run *sim.Result) error {
 	all, err := corrected(run)
 	for _, c := range all {
 		if c.Jump < 0 {
-			return fault(run, c.Node, c.Time, "its clock jumps back by %.4g", -c.Jump)
+			return blame.At(run, c.Node, c.Time).Errorf("its clock jumps back by %.4g", -c.Jump)
 		}
 	}
 	return err
@@ -86,14 +103,21 @@ func CheckBounds(run *sim.Result, slack float64) error {
 		fail("the slack is %v, and must not be negative", slack)
 	}
 	all, err := corrected(run)
-	claimed := false
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(all, func(c Correction) bool { return c.Bound < Unbounded }) {
+		return blame.End(run).Errorf("there is nothing to check: no node claimed a bound")
+	}
+	return checkClaims(run, all, slack)
+}
+
+func checkClaims(run *sim.Result, all []Correction, slack float64) error {
 	for _, c := range all {
-		if claimed = claimed || c.Bound < Unbounded; math.Abs(c.Error) > c.Bound+slack {
-			return fault(run, c.Node, c.Time, "it sets its clock wrong by %.4g, but claims at most %.4g", c.Error, c.Bound)
+		if math.Abs(c.Error) > c.Bound+slack {
+			return blame.At(run, c.Node, c.Time).
+				Errorf("it sets its clock wrong by %.4g, but claims at most %.4g", c.Error, c.Bound)
 		}
 	}
-	if err == nil && !claimed {
-		return fault(run, sim.NoNode, run.End(), "there is nothing to check: no node claimed a bound")
-	}
-	return err
+	return nil
 }

@@ -10,18 +10,16 @@
 package clock
 
 import (
-	"errors"
 	"fmt"
 
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 func fail(format string, args ...any) { panic(fmt.Errorf("clock: "+format, args...)) }
 
-var errNoRun = errors.New("clock: there is no run")
-
 func need(run *sim.Result) {
 	if run == nil {
-		panic(errNoRun)
+		panic(blame.ErrNoRun)
 	}
 }

@@ -60,7 +60,10 @@ func (n *CristianNode) Receive(c *sim.Ctx, from int, msg any) {
 			return
 		}
 		n.fresh = m.Sent + 1
-		rtt, a, b := c.Clock()-m.Sent, n.options.MinRequest, n.options.MinReply
-		n.options.Correct(c, &n.clock, float64(m.Time)+float64(rtt+b-a)/2, float64(rtt-a-b)/2)
+		rtt := c.Clock() - m.Sent
+		a, b := n.options.MinRequest, n.options.MinReply
+		estimate := float64(m.Time) + float64(rtt+b-a)/2
+		bound := float64(rtt-a-b) / 2
+		n.options.Correct(c, &n.clock, estimate, bound)
 	}
 }

@@ -33,7 +33,9 @@ func (c curve) before(i, time int) float64 {
 		return b.value
 	}
 	a := c[i-1]
-	return a.value + float64((b.value-a.value)*(float64(time-a.time)/float64(b.time-a.time))) // rounded alike on every processor
+	share := float64(time-a.time) / float64(b.time-a.time)
+	// The conversion keeps the product from being fused into the sum, which would vary by processor.
+	return a.value + float64((b.value-a.value)*share)
 }
 
 // zip visits each time at which either curve has a knot, with the values of both.

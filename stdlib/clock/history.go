@@ -13,7 +13,8 @@ import (
 const MaxCounts = 1 << 27
 
 // A History is the events of a run and the happened-before relation between them. An event is one call of a handler:
-// a wake-up, restart, receipt or time-out, together with all that the node sends in reply. A lost message causes nothing.
+// a wake-up, restart, receipt or time-out, together with all that the node sends in reply.
+// A lost message causes nothing.
 type History struct {
 	run     *sim.Result
 	ids     []int
@@ -91,7 +92,8 @@ func (h *History) add(e sim.Event, sender int32) {
 // countAll returns the vectors of all events, one after the other.
 func (h *History) countAll() []int32 {
 	if len(h.events) > MaxCounts/len(h.ids) {
-		fail("%d events at %d nodes are too many for vectors: the product may be at most %d", len(h.events), len(h.ids), MaxCounts)
+		fail("%d events at %d nodes are too many for vectors: the product may be at most %d",
+			len(h.events), len(h.ids), MaxCounts)
 	}
 	return h.count(len(h.events), len(h.ids))
 }

@@ -20,4 +20,9 @@ func (l *Lamport) Receive(stamp Lamport) Lamport {
 }
 
 // Precedes orders the stamps of all nodes totally: by time, and equal times by id.
-func Precedes(a Lamport, idA int, b Lamport, idB int) bool { return a < b || a == b && idA < idB }
+func Precedes(a Lamport, idA int, b Lamport, idB int) bool {
+	if a == b {
+		return idA < idB
+	}
+	return a < b
+}

@@ -34,14 +34,16 @@ func (n *chatter) Receive(c *sim.Ctx, from int, msg any) {
 	} else {
 		c.Record(stamps{n.L.Tick(), n.V.Tick(c.ID())})
 	}
-	if n.left--; n.left > 0 {
+	n.left--
+	if n.left > 0 {
 		c.Send(c.RandomNeighbor(), n.stamps)
 		c.After(c.Rand(9), nil)
 	}
 }
 
 func chat(seed, events int) *sim.Result {
-	s := sim.Ring(7, -2, 40, 0, 3).Async(1, 9).Loss(0.1).Duplicate(0.1).Reorder(0.2, 9).RandomPauses(1, 0, 9, sim.Fixed(5)).RandomCrashes(1, 5, 30)
+	s := sim.Ring(7, -2, 40, 0, 3).Async(1, 9).Loss(0.1).Duplicate(0.1).Reorder(0.2, 9).
+		RandomPauses(1, 0, 9, sim.Fixed(5)).RandomCrashes(1, 5, 30)
 	return s.Seed(seed).Run(func() sim.Node { return &chatter{left: events} })
 }
 
@@ -80,7 +82,8 @@ func TestClocksAgainstTheDefinition(t *testing.T) {
 		for i, e := range events {
 			own := records[i].Value.(stamps)
 			if own.L != e.Lamport || own.V.Compare(e.Vector()) != clock.Equal {
-				t.Fatalf("seed %d: event %v has %v and %v, but its node says %v and %v", seed, e, e.Lamport, e.Vector(), own.L, own.V)
+				t.Fatalf("seed %d: event %v has %v and %v, but its node says %v and %v",
+					seed, e, e.Lamport, e.Vector(), own.L, own.V)
 			}
 			for j, f := range events {
 				before := past[f.Step][e.Step]
@@ -110,7 +113,8 @@ func TestAVectorIsAValue(t *testing.T) {
 	kept := v
 	stamp := v.Tick(1)
 	v.Receive(2, clock.VectorOf(1, 0, 5))
-	if got := fmt.Sprint(kept, stamp, v, v.At(3), v.At(9), kept.Compare(v)); got != "{1:2 3:1} {1:3 3:1} {1:3 2:1 3:5} 5 0 before" {
+	got := fmt.Sprint(kept, stamp, v, v.At(3), v.At(9), kept.Compare(v))
+	if got != "{1:2 3:1} {1:3 3:1} {1:3 2:1 3:5} 5 0 before" {
 		t.Error(got)
 	}
 }
@@ -156,7 +160,8 @@ func TestShiViz(t *testing.T) {
 		h := clock.HistoryOf(chat(1, size))
 		pattern, body, _ := strings.Cut(h.ShiViz(), "\n\n")
 		if pattern != `(?<host>\S*) (?<clock>{.*})\n(?<event>.*)` || strings.Count(body, "\n") != 2*h.Len() {
-			t.Fatalf("the log begins with %q and has %d lines for %d events", pattern, strings.Count(body, "\n"), h.Len())
+			t.Fatalf("the log begins with %q and has %d lines for %d events",
+				pattern, strings.Count(body, "\n"), h.Len())
 		}
 		matches, seen := regexp.MustCompile(pattern).FindAllStringSubmatch(body, -1), map[string]int{}
 		if len(matches) != h.Len() {
@@ -168,7 +173,8 @@ func TestShiViz(t *testing.T) {
 				t.Fatal(err)
 			}
 			host := matches[i][1]
-			if seen[host]++; vector[host] != seen[host] || vector["node40"] != e.Vector().At(40) || matches[i][3] == "" {
+			seen[host]++
+			if vector[host] != seen[host] || vector["node40"] != e.Vector().At(40) || matches[i][3] == "" {
 				t.Fatalf("event %v: %q", e, matches[i][0])
 			}
 			for other, count := range vector {
@@ -177,7 +183,8 @@ func TestShiViz(t *testing.T) {
 				}
 			}
 		}
-		if !slices.ContainsFunc(matches, func(m []string) bool { return strings.Contains(m[3], "two lines") }) || len(h.Display()) < 3 {
+		hasNote := func(match []string) bool { return strings.Contains(match[3], "two lines") }
+		if !slices.ContainsFunc(matches, hasNote) || len(h.Display()) < 3 {
 			t.Error("the messages are missing")
 		}
 	}

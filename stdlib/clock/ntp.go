@@ -6,15 +6,15 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// NTP spreads node 1's time down a tree. Node 1 is stratum 1, and a node that takes its time from stratum s is stratum s+1.
-// In each round a node asks its parent or, if it has had no reply since the round before, all its neighbours.
-// It listens only to lower strata, so that there is never a loop. The tree grows by one stratum a round.
+// NTP spreads node 1's time down a tree. Node 1 is stratum 1, and a node that takes its time from stratum s is in
+// stratum s+1. In each round a node asks its parent or, if it has had no reply since the round before, all its
+// neighbours. It listens only to lower strata, so that there is never a loop. The tree grows by one stratum a round.
 //
 // A request leaves at t0 and arrives at t1; the reply leaves at t2 and arrives at t3. The client is behind by
 // ((t1-t0) + (t2-t3))/2, give or take half the delay (t3-t0) - (t2-t1). The bounds add up along the path from node 1.
 //
-// Model: any connected graph; any delays; loss, duplicates and reordering; crashes of nodes to which there is an
-// alternative of a lower stratum. It trusts its servers, and the bound leaves out drift. Real NTP also filters its samples.
+// Model: any connected graph; any delays; loss, duplicates and reordering. A parent may crash if its child has another
+// neighbour in a lower stratum. NTP trusts its servers, and the bound leaves out drift. Real NTP also filters samples.
 //
 // Cost: 2 messages for each node and round, once the tree stands.
 //
@@ -84,32 +84,46 @@ func (n *NTPNode) Receive(c *sim.Ctx, from int, msg any) {
 		if c.ID() == Server {
 			n.join(c, 1) // it may have been woken by this message
 		}
-		if n.Stratum == 0 {
+		pending := Pending{Client: from, T0: m.T0, Arrived: c.Clock()}
+		switch {
+		case n.Stratum == 0: // the node has no time to give yet
 			c.Discard()
-		} else if p := (Pending{from, m.T0, c.Clock()}); n.options.Hold > 0 {
-			c.After(n.options.Hold, p)
-		} else {
-			n.reply(c, p)
+		case n.options.Hold > 0:
+			c.After(n.options.Hold, pending)
+		default:
+			n.reply(c, pending)
 		}
 	case Pending:
 		n.reply(c, m)
 	case Reply:
-		// Of the replies to one request, the first counts, and any that comes from nearer the top.
-		better := n.Stratum == 0 || m.Stratum+1 < n.Stratum
-		if !better && (m.Stratum >= n.Stratum || m.T0 < n.fresh) {
-			c.Discard()
-			return
-		}
-		t0, t3 := float64(m.T0), float64(c.Clock())
-		offset, delay := ((m.T1-t0)+(m.T2-t3))/2, (t3-t0)-(m.T2-m.T1)
-		n.Parent, n.heard, n.fresh, n.bound = from, true, m.T0+1, m.Bound+delay/2
-		n.join(c, m.Stratum+1)
-		n.options.Correct(c, &n.clock, t3+offset, n.bound)
+		n.synchronise(c, from, m)
 	}
 }
 
-// reply works t1 out from t2, so that a correction in between affects both alike.
+// synchronise sets the clock from a reply. Of the replies to one request, it takes the first from a lower stratum,
+// and any later one that brings the node nearer to the top of the tree.
+func (n *NTPNode) synchronise(c *sim.Ctx, server int, m Reply) {
+	first := m.Stratum < n.Stratum && m.T0 >= n.fresh
+	nearerTheTop := n.Stratum == 0 || m.Stratum+1 < n.Stratum
+	if !first && !nearerTheTop {
+		c.Discard()
+		return
+	}
+	t0, t1, t2, t3 := float64(m.T0), m.T1, m.T2, float64(c.Clock())
+	offset := ((t1 - t0) + (t2 - t3)) / 2
+	delay := (t3 - t0) - (t2 - t1)
+
+	n.Parent = server
+	n.heard = true
+	n.fresh = m.T0 + 1
+	n.bound = m.Bound + delay/2
+	n.join(c, m.Stratum+1)
+	n.options.Correct(c, &n.clock, t3+offset, n.bound)
+}
+
+// reply answers a request. It works t1 out from t2, so that a correction between the two affects both alike.
 func (n *NTPNode) reply(c *sim.Ctx, p Pending) {
 	t2 := n.clock.Target(c)
-	c.Send(p.Client, Reply{p.T0, n.Stratum, t2 - float64(c.Clock()-p.Arrived), t2, n.bound})
+	t1 := t2 - float64(c.Clock()-p.Arrived)
+	c.Send(p.Client, Reply{T0: p.T0, Stratum: n.Stratum, T1: t1, T2: t2, Bound: n.bound})
 }

@@ -21,7 +21,8 @@ type Options struct {
 	MinRequest, MinReply int
 	// Hold, for NTP, is how long a server takes to reply.
 	Hold int
-	// Tolerance, for Berkeley, is how far from the median a clock may be and still count in the mean. By default all count.
+	// Tolerance, for Berkeley, is how far from the median a clock may be and still count in the mean.
+	// By default all clocks count.
 	Tolerance int
 }
 
@@ -46,7 +47,8 @@ func (o *Options) Correct(c *sim.Ctx, k *Clock, time, bound float64) {
 
 // NextRound counts a round as begun, and sets the timer for the next one, if any.
 func (o *Options) NextRound(c *sim.Ctx) {
-	if o.Rounds--; o.Rounds > 0 {
+	o.Rounds--
+	if o.Rounds > 0 {
 		c.After(o.Period, Round{})
 	}
 }

@@ -24,7 +24,8 @@ func TestNTPsFormula(t *testing.T) {
 	// t0 = 500, t1 = 30, t2 = 37, t3 = 547: the offset is (-470-510)/2 = -490, and the delay 47-7 = 40.
 	s := sim.Line(2).Clock(2, 500, 0).Delay(sim.Fixed(30), sim.To(1)).Delay(sim.Fixed(10), sim.To(2))
 	want := clock.Correction{Node: 2, Time: 47, By: -490, Error: 10, Bound: 20}
-	if got := clock.Measure(s.Run(clock.NTP(clock.Options{Rounds: 1, Hold: 7}))).Corrections; len(got) != 1 || got[0] != want {
+	run := s.Run(clock.NTP(clock.Options{Rounds: 1, Hold: 7}))
+	if got := clock.Measure(run).Corrections; len(got) != 1 || got[0] != want {
 		t.Errorf("%+v", got)
 	}
 }
@@ -57,7 +58,8 @@ func TestStrataAreDistancesAndSurviveACrash(t *testing.T) {
 }
 
 func rough(s sim.Scenario, seed int) sim.Scenario {
-	return s.Async(4, 10+seed%30).Loss(0.1).Duplicate(0.1).Reorder(0.1, 300).Spare(1).RandomRestarts(1, 0, 1500, sim.Uniform(1, 300)).Seed(seed)
+	s = s.Async(4, 10+seed%30).Loss(0.1).Duplicate(0.1).Reorder(0.1, 300)
+	return s.Spare(1).RandomRestarts(1, 0, 1500, sim.Uniform(1, 300)).Seed(seed)
 }
 
 func TestBoundsHoldUnderFaults(t *testing.T) {
@@ -86,6 +88,26 @@ func TestBoundsHoldUnderFaults(t *testing.T) {
 	}
 }
 
+func TestCheckAllowsForDrift(t *testing.T) {
+	for seed := range 300 {
+		options := clock.Options{Rounds: 1 + seed%12, Period: 200, MinRequest: 4, MinReply: 4}
+		drift := []float64{0, 0.0002, 0.005, 0.2}[seed/12%4]
+		for _, c := range []struct {
+			network  sim.Scenario
+			protocol sim.Protocol
+		}{
+			{sim.Star(4), clock.Cristian(options)},
+			{sim.Line(8), clock.NTP(options)},
+			{sim.Star(4), clock.Berkeley(options)},
+		} {
+			run := c.network.Async(4, 4+seed%5).RandomClocks(100, drift).Clock(1, 0, 0).Seed(seed).Run(c.protocol)
+			if err := clock.Check(run); err != nil {
+				t.Fatalf("%s, seed %d: %v", c.protocol.Name(), seed, err)
+			}
+		}
+	}
+}
+
 // With delays from 5 to 15 an estimate is wrong by at most 5, and a period's drift adds ρ·period.
 func TestExternalAndInternalUnderDrift(t *testing.T) {
 	const drift, period, ticks = 0.01, 500, 2
@@ -93,7 +115,8 @@ func TestExternalAndInternalUnderDrift(t *testing.T) {
 	for seed := range 1000 {
 		s := sim.Star(5).Async(5, 15).Duplicate(0.1).RandomClocks(100, drift).Seed(seed)
 		delta := 5 + drift*(period+50) + ticks
-		cristian, berkeley := s.Clock(1, 0, 0).Run(clock.Cristian(options)), s.Spare(1).RandomCrashes(1, 0, 4000).Run(clock.Berkeley(options))
+		cristian := s.Clock(1, 0, 0).Run(clock.Cristian(options))
+		berkeley := s.Spare(1).RandomCrashes(1, 0, 4000).Run(clock.Berkeley(options))
 		for _, err := range []error{
 			clock.CheckExternal(cristian, 1000, delta), clock.CheckInternal(cristian, 1000, 2*delta),
 			clock.CheckInternal(berkeley, 1000, 2*delta), clock.CheckMonotonic(berkeley),
@@ -108,7 +131,8 @@ func TestExternalAndInternalUnderDrift(t *testing.T) {
 // Without drift a clock that Berkeley has reached in a round is within half a round trip of the master's.
 func TestBerkeleyUnderFaults(t *testing.T) {
 	for seed := range 2000 {
-		run := rough(sim.Star(5), seed).RandomClocks(5000, 0).Run(clock.Berkeley(clock.Options{Period: 1000, Rounds: 5, Tolerance: 3000}))
+		berkeley := clock.Berkeley(clock.Options{Period: 1000, Rounds: 5, Tolerance: 3000})
+		run := rough(sim.Star(5), seed).RandomClocks(5000, 0).Run(berkeley)
 		var master clock.Correction
 		for _, c := range clock.Measure(run).Corrections {
 			if c.Node == 1 {
@@ -166,6 +190,10 @@ func TestChecksFail(t *testing.T) {
 		{clock.CheckBounds(s.Run(berkeley), 0), "no node claimed"},
 		{clock.CheckExternal(s.Run(cristian), 1e6, 50), "ends before"},
 		{clock.CheckInternal(sim.Star(2).Run(func() sim.Node { return &pinger{} }), 0, 50), "nothing to check"},
+		{clock.Check(s.Run(clock.Cristian(clock.Options{Step: true}))), "jumps back"},
+		{clock.Check(s.Clock(3, 0, 0.001).Byzantine(1, late).Run(cristian)), "but claims at most"},
+		{clock.Check(sim.Star(2).Run(func() sim.Node { return &pinger{} })), "nothing to check"},
+		{clock.Check(nil), "no run"},
 		{clock.CheckMonotonic(nil), "no run"},
 	} {
 		if got := fmt.Sprint(c.err); !strings.Contains(got, c.want) {
@@ -187,7 +215,8 @@ func (n *jumpy) Receive(c *sim.Ctx, _ int, _ any) {
 	case 0:
 		n.Step(c, goal, clock.Unbounded)
 	case 1, 2:
-		if n.Set(c, goal, clock.Unbounded); n.Read(c) != before || n.Target(c) != goal {
+		n.Set(c, goal, clock.Unbounded)
+		if n.Read(c) != before || n.Target(c) != goal {
 			panic("Set made the clock jump")
 		}
 	}
@@ -198,7 +227,8 @@ func (n *jumpy) Receive(c *sim.Ctx, _ int, _ any) {
 func TestAccuracyAgainstReadingEveryClockAtEveryTime(t *testing.T) {
 	const end = 120
 	for seed := range 300 {
-		s := sim.Complete(2+seed%9).RandomClocks(30, 0).Spare(1).RandomRestarts(2, 0, end, sim.Uniform(1, 40)).Until(end).Seed(seed)
+		s := sim.Complete(2+seed%9).RandomClocks(30, 0).Until(end).Seed(seed).
+			Spare(1).RandomRestarts(2, 0, end, sim.Uniform(1, 40))
 		run := s.Run(func() sim.Node { return &jumpy{clock.Clock{Slew: 0.7}} })
 		a, errors := clock.Measure(run), map[int][]float64{}
 		for _, e := range run.Records() {
@@ -218,7 +248,8 @@ func TestAccuracyAgainstReadingEveryClockAtEveryTime(t *testing.T) {
 				}
 			}
 			if !(math.Abs(a.External(from)-external)+math.Abs(a.Internal(from)-internal) < 1e-6) {
-				t.Fatalf("seed %d, from %d: got %v and %v, want %v and %v", seed, from, a.External(from), a.Internal(from), external, internal)
+				t.Fatalf("seed %d, from %d: got %v and %v, want %v and %v",
+					seed, from, a.External(from), a.Internal(from), external, internal)
 			}
 		}
 		if want := map[bool]int{true: 2, false: 2 + seed%9}[seed%9 > 6]; len(a.Chart().Series) != want {
@@ -241,7 +272,9 @@ func TestRefusals(t *testing.T) {
 		"outside the run":     func() { clock.Measure(run).External(1e9) },
 		"no honest node 5":    func() { clock.Measure(run).Chart(5) },
 		"delta is NaN":        func() { _ = clock.CheckExternal(run, 0, math.NaN()) },
-		"too many":            func() { clock.HistoryOf(sim.Line(9000).Run(func() sim.Node { return &pinger{} })).ShiViz() },
+		"too many": func() {
+			clock.HistoryOf(sim.Line(9000).Run(func() sim.Node { return &pinger{} })).ShiViz()
+		},
 	} {
 		func() {
 			defer func() {
@@ -269,7 +302,8 @@ func BenchmarkSync(b *testing.B) {
 					messages := 0
 					for b.Loop() {
 						run := s.Async(5, 15).RandomClocks(50, 0.001).Run(p)
-						if messages += run.Messages; mode == "measured" && clock.Measure(run).Internal(5000) > 100 {
+						messages += run.Messages
+						if mode == "measured" && clock.Measure(run).Internal(5000) > 100 {
 							b.Fatal("the clocks are apart")
 						}
 					}
@@ -290,7 +324,8 @@ func TestBerkeleyLeavesNoNodeOut(t *testing.T) {
 func TestOneClockAgreesWithNoOther(t *testing.T) {
 	s, berkeley := sim.Star(2).Until(99), clock.Berkeley(clock.Options{Rounds: 1})
 	for _, alone := range []sim.Scenario{s.Crash(2, 5), s.Byzantine(2, sim.Drops(0))} {
-		if err := clock.CheckInternal(alone.Run(berkeley), 10, 1); err == nil || !strings.Contains(err.Error(), "only one") {
+		err := clock.CheckInternal(alone.Run(berkeley), 10, 1)
+		if err == nil || !strings.Contains(err.Error(), "only one") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -3,7 +3,9 @@ package consensus
 import (
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -18,19 +20,29 @@ var (
 )
 
 // Check returns a [*sim.Error] unless the run passes [CheckSafety], and every client that is up at the end
-// has had all its answers.
+// has had all its answers. A run of [Paxos] has no clients, and is judged by [CheckDecision].
 func Check(run *sim.Result) error {
+	if err := blame.Unusable(run); err != nil {
+		return err
+	}
+	if paxos, ok := run.Node(run.IDs()[0]).(*PaxosNode); ok {
+		return CheckDecision(run, paxos.inputs...)
+	}
 	if err := CheckSafety(run); err != nil {
 		return err
 	}
 	for _, op := range HistoryOf(run) {
-		if op.Pending() && !run.Crashed(int(op.Client)) {
-			return blame(run, int(op.Client), run.End(), "%w: its request %v of time %d has no answer", ErrNoProgress, op.Command, op.Called)
+		client := int(op.Client)
+		if op.Pending() && !run.Crashed(client) {
+			return blame.At(run, client, run.End()).And(client, op.Called).
+				Errorf("%w: its request %v of time %d has no answer", ErrNoProgress, op.Command, op.Called)
 		}
 	}
 	for _, id := range run.IDs() {
-		if m, ok := run.Node(id).(*member); ok && !m.cluster.IsServer(id) && run.State(id) != "done" && !run.Crashed(id) {
-			return blame(run, id, run.End(), "%w: the client has not made all its requests", ErrNoProgress)
+		m, ok := run.Node(id).(*member)
+		isClient := ok && !m.cluster.IsServer(id)
+		if isClient && run.State(id) != "done" && !run.Crashed(id) {
+			return blame.At(run, id, run.End()).Errorf("%w: the client has not made all its requests", ErrNoProgress)
 		}
 	}
 	return nil
@@ -45,7 +57,7 @@ func Check(run *sim.Result) error {
 //   - Each write that was answered is in the log.
 //   - At least one request was answered. Doing nothing is safe, but is no evidence: that error is [ErrNoProgress].
 func CheckSafety(run *sim.Result) error {
-	if err := usable(run); err != nil {
+	if err := blame.Unusable(run); err != nil {
 		return err
 	}
 	applied, err := checkLogs(run)
@@ -59,30 +71,37 @@ func CheckSafety(run *sim.Result) error {
 	if narrowed, ok := history.inLogOrder(applied); ok && narrowed.Check() == nil {
 		return nil
 	}
-	if culprit, err := history.check(); errors.Is(err, ErrNotLinearizable) {
-		return blame(run, int(culprit.Client), culprit.Returned, "%w", err)
-	} else if err != nil {
-		return blame(run, sim.NoNode, run.End(), "%w", err)
+	culprit, err := history.check()
+	if errors.Is(err, ErrNotLinearizable) {
+		return blameOperation(run, culprit).Errorf("%w", err)
+	}
+	if err != nil {
+		return blame.End(run).Errorf("%w", err)
 	}
 	for _, op := range history {
-		if !op.Pending() && op.Op != Get && applied[op.Command].index == 0 {
-			return blame(run, int(op.Client), op.Returned, "%w: %v was answered, but no server has applied it", ErrInvalid, op.Command)
+		answeredWrite := !op.Pending() && op.Op != Get
+		if answeredWrite && applied[op.Command].index == 0 {
+			return blameOperation(run, op).
+				Errorf("%w: %v was answered, but no server has applied it", ErrInvalid, op.Command)
 		}
 	}
 	return nil
 }
 
+// blameOperation points to the return of an operation, and to its call.
+func blameOperation(run *sim.Result, op Operation) blame.Place {
+	return blame.At(run, int(op.Client), op.Returned).And(int(op.Client), op.Called)
+}
+
 // An application is where and when a command was first applied. It is zero for one that was only requested.
 type application struct{ index, time int }
 
+// checkLogs checks the servers' records of leading and applying. It returns every command that a client requested.
 func checkLogs(run *sim.Result) (map[Command]application, error) {
-	type entry struct {
-		server  int
-		command Command
-	}
-	var log []entry
-	leaders := map[int]int{}
-	applied := map[Command]application{{}: {}}
+	var log []sim.Event            // for each index, the first record that it was applied
+	leaders := map[int]sim.Event{} // by term
+	noOp := Command{}              // needs no request
+	applied := map[Command]application{noOp: {}}
 	for _, e := range run.Records() {
 		if r, ok := e.Value.(Called); ok {
 			applied[r.Command] = application{}
@@ -92,25 +111,33 @@ func checkLogs(run *sim.Result) (map[Command]application, error) {
 		}
 		switch r := e.Value.(type) {
 		case Leading:
-			if other, taken := leaders[r.Term]; taken && other != e.Node {
-				return nil, blame(run, e.Node, e.Time, "%w: it leads term %d, as node %d did", ErrTwoLeaders, r.Term, other)
+			if other, taken := leaders[r.Term]; taken && other.Node != e.Node {
+				return nil, blame.At(run, e.Node, e.Time).And(other.Node, other.Time).
+					Errorf("%w: it leads term %d, as node %d did", ErrTwoLeaders, r.Term, other.Node)
 			}
-			leaders[r.Term] = e.Node
+			leaders[r.Term] = e
 		case Applied:
-			if r.Index < 1 || r.Index > len(log)+1 {
-				return nil, blame(run, e.Node, e.Time, "%w: it applied index %d, when the next is %d", ErrInvalid, r.Index, len(log)+1)
+			next := len(log) + 1
+			if r.Index < 1 || r.Index > next {
+				return nil, blame.At(run, e.Node, e.Time).
+					Errorf("%w: it applied index %d, when the next is %d", ErrInvalid, r.Index, next)
 			}
-			if r.Index > len(log) {
-				log = append(log, entry{e.Node, r.Command})
-				if a, requested := applied[r.Command]; !requested {
-					return nil, blame(run, e.Node, e.Time, "%w: it applied %v, which no client had requested", ErrInvalid, r.Command)
-				} else if a.index == 0 {
+			if r.Index == next {
+				log = append(log, e)
+				earlier, requested := applied[r.Command]
+				if !requested {
+					return nil, blame.At(run, e.Node, e.Time).
+						Errorf("%w: it applied %v, which no client had requested", ErrInvalid, r.Command)
+				}
+				if earlier.index == 0 {
 					applied[r.Command] = application{r.Index, e.Time}
 				}
 			}
-			if first := log[r.Index-1]; first.command != r.Command {
-				return nil, blame(run, e.Node, e.Time, "%w: it applied %v at index %d, where node %d applied %v",
-					ErrDisagreement, r.Command, r.Index, first.server, first.command)
+			first := &log[r.Index-1]
+			if agreed := first.Value.(Applied).Command; agreed != r.Command {
+				return nil, blame.At(run, e.Node, e.Time).And(first.Node, first.Time).
+					Errorf("%w: it applied %v at index %d, where node %d applied %v",
+						ErrDisagreement, r.Command, r.Index, first.Node, agreed)
 			}
 		}
 	}
@@ -119,15 +146,42 @@ func checkLogs(run *sim.Result) (map[Command]application, error) {
 
 var errNoAnswer = fmt.Errorf("%w: no request was answered", ErrNoProgress)
 
-func noAnswer(run *sim.Result) error { return blame(run, sim.NoNode, run.End(), "%w", errNoAnswer) }
+func noAnswer(run *sim.Result) error { return blame.End(run).Errorf("%w", errNoAnswer) }
 
-func usable(run *sim.Result) error {
-	if run == nil {
-		return errors.New("consensus: there is no run to check")
+// CheckDecision returns a [*sim.Error] unless the run has solved consensus on one value:
+//
+//   - Agreement: all decisions that honest nodes ever made are the same.
+//   - Validity: that decision is one of the inputs.
+//   - Termination: each honest node that is up at the end has decided.
+func CheckDecision(run *sim.Result, inputs ...int) error {
+	if err := blame.Unusable(run); err != nil {
+		return err
 	}
-	return run.Err()
-}
-
-func blame(run *sim.Result, id, time int, format string, args ...any) error {
-	return &sim.Error{Node: id, Time: time, Cause: fmt.Errorf(format, args...), Run: run}
+	var first sim.Event
+	for e := range run.Events() {
+		if e.Kind != sim.Decided || run.Byzantine(e.Node) {
+			continue
+		}
+		here := blame.At(run, e.Node, e.Time)
+		if value, ok := e.Value.(int); !ok || !slices.Contains(inputs, value) {
+			return here.Errorf("%w: it decided the %T %v, which is none of the inputs %v",
+				ErrInvalid, e.Value, e.Value, inputs)
+		}
+		if first.Value == nil {
+			first = e
+		}
+		if e.Value != first.Value {
+			return here.And(first.Node, first.Time).Errorf("%w: it decided %v, after node %d had decided %v",
+				ErrDisagreement, e.Value, first.Node, first.Value)
+		}
+	}
+	if first.Value == nil {
+		return blame.End(run).Errorf("%w: no node has decided", ErrNoProgress)
+	}
+	for _, id := range run.IDs() {
+		if run.Decision(id) == nil && !run.Crashed(id) && !run.Byzantine(id) {
+			return blame.At(run, id, run.End()).Errorf("%w: it has not decided", ErrNoProgress)
+		}
+	}
+	return nil
 }

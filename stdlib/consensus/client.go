@@ -100,6 +100,7 @@ func (n *client) count(server, result int) int {
 	return count
 }
 
+// rest begins the next request, at once or after some thinking, unless the client has made them all.
 func (n *client) rest(c *sim.Ctx) {
 	switch {
 	case int(n.request.Seq) == n.cluster.Requests:
@@ -112,12 +113,17 @@ func (n *client) rest(c *sim.Ctx) {
 	}
 }
 
+// call sends a new random request to the server that the client takes for the leader.
 func (n *client) call(c *sim.Ctx) {
-	m := Command{Client: int32(c.ID()), Seq: n.request.Seq + 1, Op: Op(c.Rand(3)), Key: int32(1 + c.Rand(n.cluster.Keys))}
+	m := Command{Client: int32(c.ID()), Seq: n.request.Seq + 1}
+	m.Op = Op(c.Rand(3))
+	m.Key = int32(1 + c.Rand(n.cluster.Keys))
 	if m.Op != Get {
 		m.Value = 1 + c.Rand(99)
 	}
-	n.request, n.waiting, n.replies = Request{m, Sign(c, m.Digest())}, true, n.replies[:0]
+	n.request = Request{m, Sign(c, m.Digest())}
+	n.waiting = true
+	n.replies = n.replies[:0]
 	c.Record(Called{m})
 	c.Send(n.leader, n.request)
 	n.timer = c.After(n.cluster.Timeout, retry{})

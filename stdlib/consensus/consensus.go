@@ -24,7 +24,7 @@ type Cluster struct {
 	Requests int // how many each client makes, one after another
 	Keys     int // how many keys they use; 2 if zero
 	Think    int // before each request a client waits for a random time, up to this
-	Timeout  int // how long clients and servers bear silence; 20 if zero
+	Timeout  int // the time-out of clients and servers; 20 if zero
 }
 
 // MaxParameter is the largest value of any parameter.
@@ -110,8 +110,9 @@ func (m *member) Start(c *sim.Ctx) {
 	case c.ID() < 1 || c.ID() > c.N():
 		panic(errors.New("consensus: a cluster needs the ids 1 to n, as in sim.Complete"))
 	case k.IsServer(c.ID()):
-		if m.node = m.server(*k); k.Servers < c.N() && k.Requests > 0 {
-			c.Done() // it is the clients that the run waits for
+		m.node = m.server(*k)
+		if k.Servers < c.N() && k.Requests > 0 {
+			c.Done() // so that the run ends when the clients are done
 		}
 	default:
 		m.node = &client{cluster: k, needed: m.replies, leader: 1}

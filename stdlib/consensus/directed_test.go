@@ -7,7 +7,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// These tests cover rules that random schedules seldom need. Node 3 is real, and the other nodes grant votes and play a script.
+// These tests cover rules that random schedules seldom need.
+// Node 3 is real, and the other nodes grant votes and play a script.
 
 // A line has a node send something to node 3.
 type line struct {
@@ -146,6 +147,8 @@ func TestPBFTViewChangeRules(t *testing.T) {
 		}
 	}
 	call := func(i int) func() any { return func() any { return plain[i] } }
+	vote := func() any { return prepare }
+	propose := func(view, seq int) any { return consensus.PrePrepare{View: view, Seq: seq} }
 	start := func() any { return consensus.NewView{View: 1, Calls: proved} }
 	forgedStart := func() any {
 		return consensus.NewView{View: 1, Calls: []consensus.ViewChange{plain[0], plain[1], plain[3]}}
@@ -158,14 +161,14 @@ func TestPBFTViewChangeRules(t *testing.T) {
 		sends string
 		want  int
 	}{
-		"a new number":        {[]line{{1, 2, start}, {2, 2, consensus.PrePrepare{View: 1, Seq: 17}}}, "Prepare", 3},
-		"a stable number":     {[]line{{1, 2, start}, {2, 2, consensus.PrePrepare{View: 1, Seq: 16}}}, "Prepare", 0},
-		"a forged checkpoint": {[]line{{1, 2, forgedStart}, {2, 2, consensus.PrePrepare{View: 1, Seq: 17}}}, "Prepare", 0},
-		"too few callers":     {[]line{{1, 2, earlyStart}, {2, 2, consensus.PrePrepare{View: 1, Seq: 17}}}, "Prepare", 0},
-		"a vote in time":      {[]line{{1, 1, consensus.PrePrepare{Seq: 1}}, {3, 4, func() any { return prepare }}}, "Commit", 3},
-		"a vote too late": {[]line{
-			{1, 1, consensus.PrePrepare{Seq: 1}}, {2, 1, call(0)}, {2, 2, call(1)}, {3, 4, func() any { return prepare }},
-		}, "Commit", 0},
+		"a new number":        {[]line{{1, 2, start}, {2, 2, propose(1, 17)}}, "Prepare", 3},
+		"a stable number":     {[]line{{1, 2, start}, {2, 2, propose(1, 16)}}, "Prepare", 0},
+		"a forged checkpoint": {[]line{{1, 2, forgedStart}, {2, 2, propose(1, 17)}}, "Prepare", 0},
+		"too few callers":     {[]line{{1, 2, earlyStart}, {2, 2, propose(1, 17)}}, "Prepare", 0},
+		"a vote in time":      {[]line{{1, 1, propose(0, 1)}, {3, 4, vote}}, "Commit", 3},
+		"a vote too late": {
+			[]line{{1, 1, propose(0, 1)}, {2, 1, call(0)}, {2, 2, call(1)}, {3, 4, vote}}, "Commit", 0,
+		},
 	} {
 		if got := (stage{lines: c.lines, sign: sign}).play(p, 10).Count(c.sends); got != c.want {
 			t.Errorf("%s: %d %s sent, want %d", name, got, c.sends, c.want)

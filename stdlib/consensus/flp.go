@@ -41,8 +41,9 @@ type Future struct {
 // Futures are ways for a run to go on from one moment. They show themselves as a table.
 type Futures []Future
 
-// FuturesAt runs the scenario as it is before the given time. From then on each message that is sent takes one unit,
-// and either no node crashes or one does, at that time. It takes any protocol whose nodes Decide, and panics if a run fails.
+// FuturesAt runs the scenario as it is before the given time. From then on, each message that is sent takes one unit,
+// and either no node crashes or one does, at that time. It takes any protocol whose nodes Decide.
+// It panics if a run fails.
 func FuturesAt(time int, s sim.Scenario, p sim.Protocol) Futures {
 	InRange("the time", time, 0)
 	s = s.Delay(sim.Fixed(1), sim.During(time, sim.Never))
@@ -67,7 +68,8 @@ func FuturesAt(time int, s sim.Scenario, p sim.Protocol) Futures {
 func (futures Futures) Values() []any {
 	var values []any
 	for _, f := range futures {
-		if f.Decision != nil && !slices.ContainsFunc(values, func(v any) bool { return reflect.DeepEqual(v, f.Decision) }) {
+		same := func(value any) bool { return reflect.DeepEqual(value, f.Decision) }
+		if f.Decision != nil && !slices.ContainsFunc(values, same) {
 			values = append(values, f.Decision)
 		}
 	}
@@ -85,36 +87,4 @@ func (futures Futures) Display() display.Bundle {
 		t.Add(what, f.Decision, f.Run.End())
 	}
 	return t.Display()
-}
-
-// CheckDecision returns a [*sim.Error] unless the run has solved consensus on one value: all decisions that honest
-// nodes ever made are the same, that is one of the inputs, and each honest node that is up at the end has decided.
-func CheckDecision(run *sim.Result, inputs ...int) error {
-	if err := usable(run); err != nil {
-		return err
-	}
-	var first sim.Event
-	for e := range run.Events() {
-		if e.Kind != sim.Decided || run.Byzantine(e.Node) {
-			continue
-		}
-		if value, ok := e.Value.(int); !ok || !slices.Contains(inputs, value) {
-			return blame(run, e.Node, e.Time, "%w: it decided the %T %v, which is none of the inputs %v", ErrInvalid, e.Value, e.Value, inputs)
-		}
-		if first.Value == nil {
-			first = e
-		}
-		if e.Value != first.Value {
-			return blame(run, e.Node, e.Time, "%w: it decided %v, after node %d had decided %v", ErrDisagreement, e.Value, first.Node, first.Value)
-		}
-	}
-	if first.Value == nil {
-		return blame(run, sim.NoNode, run.End(), "%w: no node has decided", ErrNoProgress)
-	}
-	for _, id := range run.IDs() {
-		if run.Decision(id) == nil && !run.Crashed(id) && !run.Byzantine(id) {
-			return blame(run, id, run.End(), "%w: it has not decided", ErrNoProgress)
-		}
-	}
-	return nil
 }

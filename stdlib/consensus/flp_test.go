@@ -25,6 +25,17 @@ func TestPaxosUnderFaults(t *testing.T) {
 	}
 }
 
+func TestCheckJudgesPaxos(t *testing.T) {
+	paxos := consensus.Paxos(10, 1, 2, 3)
+	if err := consensus.Check(sim.Complete(3).Crash(1, 0).Run(paxos)); err != nil {
+		t.Error(err)
+	}
+	alone := sim.Complete(3).Crash(1, 0).Crash(2, 0).Until(200)
+	if err := consensus.Check(alone.Run(paxos)); !errors.Is(err, consensus.ErrNoProgress) {
+		t.Errorf("without a majority: %v", err)
+	}
+}
+
 func TestPaxosCost(t *testing.T) {
 	if run := sim.Complete(5).Run(consensus.Paxos(10, 1, 2, 3, 4, 5)); run.Messages != 5*4 || run.Decision(5) != 1 {
 		t.Error(run)
@@ -88,7 +99,8 @@ func TestCheckDecision(t *testing.T) {
 		{func(c *sim.Ctx) { c.Decide(1); c.Decide(2) }, consensus.ErrDisagreement},
 		{func(c *sim.Ctx) { c.Decide(7) }, consensus.ErrInvalid},
 	} {
-		if err := consensus.CheckDecision(sim.Complete(3).Run(func() sim.Node { return c.d }), 1, 2, 3); !errors.Is(err, c.want) {
+		run := sim.Complete(3).Run(func() sim.Node { return c.d })
+		if err := consensus.CheckDecision(run, 1, 2, 3); !errors.Is(err, c.want) {
 			t.Errorf("case %d: got %v, want %v", i, err, c.want)
 		}
 	}

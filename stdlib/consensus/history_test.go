@@ -10,6 +10,7 @@ import (
 
 	"github.com/gophernb/gophernb/stdlib/consensus"
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/election"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -26,7 +27,8 @@ func orderable(h consensus.History, values [2]int) bool {
 		after := values
 		after[op.Key] = resultOf(op, values[op.Key])
 		first := !slices.ContainsFunc(h, func(other consensus.Operation) bool { return other.Returned <= op.Called })
-		if first && (op.Pending() || op.Result == after[op.Key]) && orderable(slices.Delete(slices.Clone(h), i, i+1), after) {
+		fits := op.Pending() || op.Result == after[op.Key]
+		if first && fits && orderable(slices.Delete(slices.Clone(h), i, i+1), after) {
 			return true
 		}
 	}
@@ -38,9 +40,11 @@ func randomHistory(random *rand.Rand, length int) (h consensus.History) {
 	var values [2]int
 	for i := range length {
 		op := consensus.Operation{Called: 3*i + 6 - random.IntN(6), Returned: 3*i + 7 + random.IntN(6)}
-		op.Command = consensus.Command{Client: int32(i%4 + 1), Seq: int32(i + 1), Op: consensus.Op(random.IntN(3)), Key: random.Int32N(2), Value: random.IntN(3)}
+		op.Command = consensus.Command{Client: int32(i%4 + 1), Seq: int32(i + 1)}
+		op.Op, op.Key, op.Value = consensus.Op(random.IntN(3)), random.Int32N(2), random.IntN(3)
 		values[op.Key] = resultOf(op, values[op.Key])
-		if op.Result = values[op.Key]; i > 0 && i > length-6 && random.IntN(4) == 0 {
+		op.Result = values[op.Key]
+		if i > 0 && i > length-6 && random.IntN(4) == 0 {
 			op.Returned = sim.Never
 		}
 		h = append(h, op)
@@ -87,7 +91,8 @@ func TestLongHistoriesAreCutSoundly(t *testing.T) {
 func TestAHopelessSearchIsUnknown(t *testing.T) {
 	var h consensus.History
 	for i := range 40 {
-		h = append(h, consensus.Operation{Command: consensus.Command{Op: consensus.Put, Value: i}, Result: i, Returned: 10})
+		put := consensus.Command{Op: consensus.Put, Value: i}
+		h = append(h, consensus.Operation{Command: put, Result: i, Returned: 10})
 	}
 	h = append(h, consensus.Operation{Result: -1, Called: 20, Returned: 30})
 	if err := h.Check(); !errors.Is(err, consensus.ErrUnknown) {
@@ -126,11 +131,13 @@ func TestChecksAreNotVacuous(t *testing.T) {
 		run  *sim.Result
 		want error
 	}{
-		"no clients":          {sim.Complete(3).Until(300).Run(consensus.Raft(k)), consensus.ErrNoProgress},
-		"cut short in a rest": {s.Run(consensus.Raft(consensus.Cluster{Servers: 3, Requests: 20, Think: 150})), consensus.ErrNoProgress},
-		"no log":              {s.Run(own), consensus.ErrInvalid},
-		"applies twice":       {s.Duplicate(1).Run(own), consensus.ErrNotLinearizable},
-		"another protocol":    {sim.Complete(3).Run(consensus.Paxos(5, 1, 2, 3)), consensus.ErrNoProgress},
+		"no clients": {sim.Complete(3).Until(300).Run(consensus.Raft(k)), consensus.ErrNoProgress},
+		"cut short in a rest": {
+			s.Run(consensus.Raft(consensus.Cluster{Servers: 3, Requests: 20, Think: 150})), consensus.ErrNoProgress,
+		},
+		"no log":           {s.Run(own), consensus.ErrInvalid},
+		"applies twice":    {s.Duplicate(1).Run(own), consensus.ErrNotLinearizable},
+		"another protocol": {sim.Complete(3).Run(election.LCR), consensus.ErrNoProgress},
 	} {
 		if err := consensus.Check(c.run); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
@@ -144,7 +151,8 @@ func TestChecksAreNotVacuous(t *testing.T) {
 func TestFigures(t *testing.T) {
 	run := sim.Complete(5).Until(60).Run(consensus.Raft(consensus.Cluster{Servers: 3, Requests: 2}))
 	h := consensus.HistoryOf(run)
-	if text := run.Display()[display.Text]; !strings.HasPrefix(text, "Raft on") || !strings.Contains(text, "answered: 4 of 4") {
+	text := run.Display()[display.Text]
+	if !strings.HasPrefix(text, "Raft on") || !strings.Contains(text, "answered: 4 of 4") {
 		t.Error(text)
 	}
 	h[2].Result = -1
@@ -166,7 +174,9 @@ func TestRefusals(t *testing.T) {
 		"2 inputs for 3":       func() { sim.Complete(3).Run(consensus.Paxos(5, 0, 1)) },
 		"the time-out is 0":    func() { consensus.Paxos(0, 1) },
 		"ballots is -1":        func() { consensus.Stall(sim.Complete(3), 5, -1) },
-		"no request was":       func() { consensus.Latency(sim.Complete(1).Until(9).Run(consensus.Raft(consensus.Cluster{Servers: 1}))) },
+		"no request was": func() {
+			consensus.Latency(sim.Complete(1).Until(9).Run(consensus.Raft(consensus.Cluster{Servers: 1})))
+		},
 	} {
 		func() {
 			defer func() {

@@ -23,8 +23,10 @@ func (h History) Check() error {
 // check also returns the first operation whose result cannot be explained, if there is one.
 func (h History) check() (culprit Operation, err error) {
 	for _, op := range h {
-		if op.Called < 0 || op.Returned < op.Called || op.Op < Get || op.Op > Add {
-			return culprit, fmt.Errorf("%w: %v needs a known Op and 0 ≤ Called ≤ Returned, not %d and %d", ErrInvalid, op, op.Called, op.Returned)
+		knownOp := op.Op >= Get && op.Op <= Add
+		if !knownOp || op.Called < 0 || op.Returned < op.Called {
+			return culprit, fmt.Errorf("%w: %v needs a known Op and 0 ≤ Called ≤ Returned, not %d and %d",
+				ErrInvalid, op, op.Called, op.Returned)
 		}
 	}
 	if h.Answered() == 0 {
@@ -39,7 +41,8 @@ func (h History) check() (culprit Operation, err error) {
 		case porcupine.Illegal:
 			if op := p.culprit(); culprit == (Operation{}) || op.Returned < culprit.Returned {
 				culprit = op
-				err = fmt.Errorf("%w: no order of the operations lets client %d get %[4]d from %[3]v", ErrNotLinearizable, op.Client, op.Command, op.Result)
+				err = fmt.Errorf("%w: no order of the operations lets client %d get %d from %v",
+					ErrNotLinearizable, op.Client, op.Result, op.Command)
 			}
 		}
 	}
@@ -58,7 +61,9 @@ const pieceSize = 64
 // pieces cuts a key's history after an operation that overlaps no other, since its result is the key's value.
 func (h History) pieces() []piece {
 	h = slices.DeleteFunc(slices.Clone(h), func(op Operation) bool { return op.Pending() && op.Op == Get })
-	slices.SortStableFunc(h, func(a, b Operation) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Called, b.Called)) })
+	slices.SortStableFunc(h, func(a, b Operation) int {
+		return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Called, b.Called))
+	})
 	var pieces []piece
 	first, initial, busyUntil := 0, 0, 0
 	for i, op := range h {
@@ -104,7 +109,9 @@ func (p piece) search(now int) porcupine.CheckResult {
 		Step: func(value, input, _ any) (bool, any) {
 			op := input.(Operation)
 			after := op.on(value.(int))
-			if budget--; budget < 0 || !op.Pending() && after != op.Result {
+			budget--
+			wrongResult := !op.Pending() && after != op.Result
+			if budget < 0 || wrongResult {
 				return false, nil
 			}
 			budget -= 16 + len(ops)/64
@@ -147,7 +154,8 @@ func (h History) inLogOrder(applied map[Command]application) (History, bool) {
 	for _, op := range h {
 		switch a := applied[op.Command]; {
 		case a.index > 0 && op.Called < a.time && a.time <= op.Returned:
-			if op.Called = a.index; !op.Pending() {
+			op.Called = a.index
+			if !op.Pending() {
 				op.Returned = a.index
 			}
 			narrowed = append(narrowed, op)

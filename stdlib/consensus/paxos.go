@@ -7,9 +7,10 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// Paxos agrees on one value; node i proposes inputs[i-1]. The nodes take turns to lead ballots. A leader gathers
-// promises from a majority, adopts the latest value that any of them has accepted, or else its own, and asks all to
-// accept it. When a majority has, the value is chosen. Ballot b is given b·timeout to succeed. Nothing is random.
+// Paxos agrees on one value; node i proposes inputs[i-1]. The nodes take turns to lead ballots. In phase 1, the leader
+// gathers promises from a majority, and adopts the latest value that any of them has accepted, or else its own.
+// In phase 2, it asks all nodes to accept that value. When a majority has accepted it, the value is chosen.
+// Ballot b times out after b·timeout. Nothing is random.
 //
 // Model: a complete graph. Nodes crash, restart and pause; links lose, duplicate, reorder and partition.
 //
@@ -26,7 +27,7 @@ func Paxos(timeout int, inputs ...int) sim.Protocol {
 	return func() sim.Node { return &PaxosNode{timeout: timeout, inputs: inputs} }
 }
 
-// Ballot asks for a promise to take part in no earlier ballot.
+// Ballot is the paper's prepare request. It asks for a promise to take part in no earlier ballot.
 type Ballot struct{ Number int }
 
 // Promise answers [Ballot] with the last proposal that its sender has accepted, whose Ballot is 0 if there is none.
@@ -51,8 +52,8 @@ type ballotOver struct{}
 
 // paxosDisk is what a node keeps through a crash.
 type paxosDisk struct {
-	promised int
-	accepted Accept
+	promised int    // the highest ballot in which the node has taken part
+	accepted Accept // the last proposal that it has accepted
 }
 
 // A PaxosNode runs [Paxos].
@@ -60,12 +61,12 @@ type PaxosNode struct {
 	paxosDisk
 	timeout int
 	inputs  []int
-	ballot  int
+	ballot  int // the current one
 	timer   sim.Timer
-	chosen  *Chosen
+	chosen  *Chosen // nil until the node has decided
 
-	// Of the ballot that it leads:
-	latest               Accept
+	// The leader of the current ballot keeps these.
+	latest               Accept // of the proposals in the promises so far, the one with the highest ballot
 	promisers, acceptors []int
 }
 
@@ -80,7 +81,7 @@ func (n *PaxosNode) Start(c *sim.Ctx) {
 
 // Receive plays both parts, acceptor and leader.
 func (n *PaxosNode) Receive(c *sim.Ctx, from int, msg any) {
-	if n.ballot == 0 {
+	if n.ballot == 0 { // woken by this message
 		n.Start(c)
 	}
 	if n.chosen != nil {
@@ -97,10 +98,13 @@ func (n *PaxosNode) Receive(c *sim.Ctx, from int, msg any) {
 			n.send(c, from, Promise{m.Number, n.accepted})
 		}
 	case Promise:
-		if m.Ballot == n.ballot && m.Last.Ballot > n.latest.Ballot {
+		if m.Ballot != n.ballot {
+			return
+		}
+		if m.Last.Ballot > n.latest.Ballot {
 			n.latest = m.Last
 		}
-		if m.Ballot == n.ballot && completes(c, &n.promisers, from) {
+		if completesMajority(c, &n.promisers, from) {
 			n.sendAll(c, Accept{n.ballot, n.latest.Value})
 		}
 	case Accept:
@@ -109,7 +113,7 @@ func (n *PaxosNode) Receive(c *sim.Ctx, from int, msg any) {
 			n.send(c, from, Accepted{m.Ballot})
 		}
 	case Accepted:
-		if m.Ballot == n.ballot && completes(c, &n.acceptors, from) {
+		if m.Ballot == n.ballot && completesMajority(c, &n.acceptors, from) {
 			n.sendAll(c, Chosen{n.accepted.Value})
 		}
 	case Chosen:
@@ -119,17 +123,21 @@ func (n *PaxosNode) Receive(c *sim.Ctx, from int, msg any) {
 	}
 }
 
+// enter moves the node to a ballot, and begins phase 1 if the node leads it.
 func (n *PaxosNode) enter(c *sim.Ctx, ballot int) {
-	n.ballot, n.promisers, n.acceptors = ballot, nil, nil
+	n.ballot = ballot
+	n.promisers, n.acceptors = nil, nil
 	c.Cancel(n.timer)
 	n.timer = c.After(ballot*n.timeout, ballotOver{})
-	if (ballot-1)%c.N()+1 == c.ID() {
-		n.latest = Accept{0, n.inputs[c.ID()-1]}
+	leader := (ballot-1)%c.N() + 1
+	if leader == c.ID() {
+		n.latest = Accept{Ballot: 0, Value: n.inputs[c.ID()-1]}
 		n.sendAll(c, Ballot{ballot})
 	}
 }
 
-// promise takes part in a ballot, and saves what it has accepted, unless it has promised not to.
+// promise takes part in a ballot, and saves the ballot and the accepted proposal in stable storage.
+// It returns false, and does nothing, if the node has made a promise for a later ballot.
 func (n *PaxosNode) promise(c *sim.Ctx, ballot int, accepted Accept) bool {
 	if ballot < n.promised {
 		c.Discard()
@@ -143,8 +151,8 @@ func (n *PaxosNode) promise(c *sim.Ctx, ballot int, accepted Accept) bool {
 	return true
 }
 
-// completes adds a node to a set, and tells whether that has just made it a majority.
-func completes(c *sim.Ctx, set *[]int, id int) bool {
+// completesMajority adds a node to a set, and tells whether the set has just become a majority.
+func completesMajority(c *sim.Ctx, set *[]int, id int) bool {
 	if slices.Contains(*set, id) {
 		return false
 	}
@@ -152,7 +160,7 @@ func completes(c *sim.Ctx, set *[]int, id int) bool {
 	return len(*set) == c.N()/2+1
 }
 
-// send lets a node talk to itself.
+// send sends a message, or handles it at once if it is for this node itself.
 func (n *PaxosNode) send(c *sim.Ctx, to int, msg any) {
 	if to == c.ID() {
 		n.Receive(c, to, msg)

@@ -7,8 +7,9 @@ import "github.com/gophernb/gophernb/stdlib/sim"
 // the request is committed. The client believes f+1 equal replies. A server whose request waits too long calls for
 // the next view, whose primary must propose again all that may have been committed. A quorum is 2f+1 if n = 3f+1.
 //
-// Unlike in the paper, a checkpoint says only how far a server has come, one that lags copies commands on which
-// f+1 others agree, and the time-out grows linearly with each view that fails.
+// There are three differences from the paper. A checkpoint says only how far a server has come, and has no digest of
+// the state. A server that lags copies the commands on which f+1 others agree. The time-out grows linearly with each
+// view that fails.
 //
 // Model: a complete graph with at least 4 servers. Links lose, duplicate, reorder and partition. A server keeps
 // nothing through a crash, so one that restarts counts among the f. Clients are honest.
@@ -31,9 +32,10 @@ func PBFT(cluster Cluster) sim.Protocol {
 }
 
 const (
+	// checkpointEvery is the number of requests between two checkpoints.
 	checkpointEvery = 16
-	// window is how far past the stable part of the log a number may be. The primary uses only half,
-	// since a backup may not yet know as much to be stable.
+	// window is the distance between the paper's water marks: how far a number may lie past the stable part of the log.
+	// The primary uses only half of it, because a backup may not have heard of the latest checkpoint yet.
 	window = 128
 )
 
@@ -47,34 +49,35 @@ type PBFTNode struct {
 
 	cluster   Cluster
 	f, quorum int
-	changing  bool      // it has called for View, which has not begun
-	failures  int       // views called for since a request was last applied
-	log       []Command // as applied
-	slots     []*slot   // by number; nil once both applied and stable
-	spare     []*slot   // finished with, and to be used again
-	stable    int       // a quorum has applied the log this far
+	changing  bool      // the server has called for View, which has not begun yet
+	failures  int       // how many views it has called for since it last applied a request
+	log       []Command // the commands that it has applied
+	slots     []*slot   // by number; a slot is nil once it is both applied and stable
+	spare     []*slot   // old slots, kept for reuse
+	stable    int       // a quorum has applied the log up to this number
 	settled   int       // the numbers up to this one were given out before the view began
-	waiting   []Request // oldest first; the timer runs for the first
+	waiting   []Request // the requests that are not applied yet, oldest first; the timer runs for the first
 	timer     sim.Timer
-	repeated  int    // when it last repeated itself
-	peers     []peer // by id, itself included
+	repeated  int    // when the server last repeated its votes
+	peers     []peer // by id, including this server
 
-	assigned int             // of a primary: the last number given out
-	proposed map[int32]int32 // and the last request of each client that has one in this view
+	// The primary keeps these.
+	assigned int             // the last number that it has given out
+	proposed map[int32]int32 // by client: the last request that has got a number in this view
 }
 
 // A slot is what a server knows of one number.
 type slot struct {
 	proposal            PrePrepare
-	claim               Claim // zero until a proposal is accepted
-	votes               []votes
-	prepares            []Signature // of the votes that match claim
-	commits             int
+	claim               Claim       // zero until a proposal is accepted
+	votes               []votes     // by id
+	prepares            []Signature // the signatures of the Prepares that match claim
+	commits             int         // how many Commits match claim
 	certificate         Certificate // from the last view in which it was prepared
 	prepared, committed bool
 }
 
-// votes are one server's latest for a slot. They may come before the proposal.
+// votes are one server's latest Prepare and Commit for a slot. They may arrive before the proposal.
 type votes struct {
 	prepare Prepare
 	commit  Commit
@@ -97,31 +100,27 @@ func (n *PBFTNode) Receive(c *sim.Ctx, from int, msg any) {
 	case Request:
 		n.request(c, from, m)
 	case PrePrepare:
-		if from == n.primary(m.View) && m.View == n.View && !n.changing && m.Seq > n.settled && n.genuine(m.Request) {
+		if n.mayAccept(from, m) {
 			n.accept(c, m)
 		}
 	case Prepare:
-		// A server that has left a view has said what it prepared there, and may not add to that.
-		if m.View >= n.View && from != n.primary(m.View) && m.Signature.Proves(from, m.Digest()) {
+		if n.mayCount(from, m) {
 			n.prepare(c, from, m)
 		}
 	case Commit:
 		n.commit(c, from, m)
 	case Checkpoint:
 		n.checkpoint(m)
-		n.propose(c)
+		n.propose(c) // the window may have moved
 	case viewTimeout:
-		if n.changing && n.reachedBy(n.quorum) < n.View {
-			n.call(c, n.View) // too few have heard
-		} else {
-			n.call(c, n.View+1)
-		}
+		n.timeOut(c)
 	case ViewChange:
 		if m.Signature.Signer() == from && n.valid(m) {
 			n.viewChange(c, from, m)
 		}
 	case NewView:
-		if from == n.primary(m.View) && (m.View > n.View || m.View == n.View && n.changing) && n.justified(m) {
+		notBegun := m.View > n.View || (m.View == n.View && n.changing)
+		if from == n.primary(m.View) && notBegun && n.justified(m) {
 			n.begin(c, m)
 		}
 	case Progress:
@@ -134,7 +133,8 @@ func (n *PBFTNode) primary(view int) int { return view%n.cluster.Servers + 1 }
 // genuine tells whether a request is a no-op or is signed by its client.
 func (n *PBFTNode) genuine(m Request) bool {
 	client := int(m.Client)
-	return m == Request{} || client > n.cluster.Servers && m.Signature.Proves(client, m.Digest())
+	isNoOp := m == Request{}
+	return isNoOp || (client > n.cluster.Servers && m.Signature.Proves(client, m.Digest()))
 }
 
 func (n *PBFTNode) showRole(c *sim.Ctx) {

@@ -8,6 +8,7 @@ import (
 
 // PBFT's checkpoints, which tell how much of the log is stable.
 
+// ownCheckpoint signs and notes how far this server has applied the log.
 func (n *PBFTNode) ownCheckpoint(c *sim.Ctx) Checkpoint {
 	m := Checkpoint{Seq: len(n.log)}
 	m.Signature = Sign(c, m.Digest())
@@ -15,6 +16,7 @@ func (n *PBFTNode) ownCheckpoint(c *sim.Ctx) Checkpoint {
 	return m
 }
 
+// checkpoint notes a server's checkpoint, and frees the slots that have become both stable and applied.
 func (n *PBFTNode) checkpoint(m Checkpoint) {
 	id := m.Signature.Signer()
 	if !n.signedByServer(m.Signature, m.Digest()) || m.Seq <= n.peers[id].checkpoint.Seq {
@@ -23,7 +25,8 @@ func (n *PBFTNode) checkpoint(m Checkpoint) {
 	n.peers[id].checkpoint = m
 	n.stable = n.ranked(n.quorum, func(p *peer) int { return p.checkpoint.Seq })
 	for seq := min(n.stable, len(n.log), len(n.slots)-1); seq > 0 && n.slots[seq] != nil; seq-- {
-		n.spare, n.slots[seq] = append(n.spare, n.slots[seq]), nil
+		n.spare = append(n.spare, n.slots[seq])
+		n.slots[seq] = nil
 	}
 }
 

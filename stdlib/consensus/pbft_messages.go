@@ -97,6 +97,7 @@ func (m ViewChange) Stable(quorum int) int {
 	if len(m.Checkpoints) < quorum {
 		return 0
 	}
-	sorted := slices.SortedFunc(slices.Values(m.Checkpoints), func(a, b Checkpoint) int { return cmp.Compare(b.Seq, a.Seq) })
+	highestFirst := func(a, b Checkpoint) int { return cmp.Compare(b.Seq, a.Seq) }
+	sorted := slices.SortedFunc(slices.Values(m.Checkpoints), highestFirst)
 	return sorted[quorum-1].Seq
 }

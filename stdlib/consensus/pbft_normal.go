@@ -8,29 +8,35 @@ import (
 
 // PBFT's normal case: a request is numbered, prepared, committed and applied.
 
+// request queues a client's request. A backup passes it on to the primary, and the primary proposes it.
 func (n *PBFTNode) request(c *sim.Ctx, from int, m Request) {
 	if !n.genuine(m) {
 		return
 	}
-	if from == int(m.Client) && (c.ID() != n.primary(n.View) || m.Seq <= n.proposed[m.Client]) {
-		n.repeat(c) // the client has timed out
+	fromClient := from == int(m.Client)
+	// A client asks a backup, or asks the primary a second time, only after a time-out.
+	if fromClient && (c.ID() != n.primary(n.View) || m.Seq <= n.proposed[m.Client]) {
+		n.repeat(c)
 	}
 	if n.Store.Seen(m.Command) {
 		n.Store.Answer(c, m.Command, n.primary(n.View))
 		return
 	}
-	if !slices.ContainsFunc(n.waiting, func(r Request) bool { return r.Client == m.Client && r.Seq == m.Seq }) {
-		if n.waiting = append(n.waiting, m); len(n.waiting) == 1 && !n.changing {
+	same := func(r Request) bool { return r.Client == m.Client && r.Seq == m.Seq }
+	if !slices.ContainsFunc(n.waiting, same) {
+		n.waiting = append(n.waiting, m)
+		if len(n.waiting) == 1 && !n.changing {
 			n.restartTimer(c)
 		}
 	}
-	if primary := n.primary(n.View); primary != c.ID() && from == int(m.Client) {
-		c.Send(primary, m)
+	if fromClient && c.ID() != n.primary(n.View) {
+		c.Send(n.primary(n.View), m)
 	}
 	n.propose(c)
 }
 
-// repeat says again what the server has said of the numbers that are not stable, in case it was lost.
+// repeat sends the server's proposals and votes again, in case they were lost, for all numbers that are not stable.
+// It does that at most twice in a Timeout.
 func (n *PBFTNode) repeat(c *sim.Ctx) {
 	if n.repeated != 0 && c.Clock()-n.repeated < n.cluster.Timeout/2 {
 		return
@@ -53,8 +59,10 @@ func (n *PBFTNode) repeat(c *sim.Ctx) {
 
 func (n *PBFTNode) unstable() []*slot { return n.slots[min(n.stable+1, len(n.slots)):] }
 
+// restartTimer starts the view's timer afresh, if the server is waiting for a request or for a new view.
 func (n *PBFTNode) restartTimer(c *sim.Ctx) {
-	if c.Cancel(n.timer); n.changing || len(n.waiting) > 0 {
+	c.Cancel(n.timer)
+	if n.changing || len(n.waiting) > 0 {
 		n.timer = c.After(n.cluster.Timeout*(2+n.failures), viewTimeout{})
 	}
 }
@@ -77,7 +85,7 @@ func (n *PBFTNode) propose(c *sim.Ctx) {
 	}
 }
 
-// slot returns nil for a number that is finished with, or too far ahead.
+// slot returns the slot of a number. It returns nil if the number is applied and stable, or lies past the window.
 func (n *PBFTNode) slot(seq int) *slot {
 	if seq <= min(n.stable, len(n.log)) || seq > n.stable+window {
 		return nil
@@ -99,15 +107,30 @@ func (n *PBFTNode) newSlot() *slot {
 	return s
 }
 
+// mayAccept tells whether a proposal comes from the primary of the current view, with a new number and a real request.
+func (n *PBFTNode) mayAccept(from int, m PrePrepare) bool {
+	current := m.View == n.View && !n.changing
+	return current && from == n.primary(m.View) && m.Seq > n.settled && n.genuine(m.Request)
+}
+
 // accept takes the first proposal for a number in this view, and counts the votes that came before it.
 func (n *PBFTNode) accept(c *sim.Ctx, m PrePrepare) {
 	s := n.slot(m.Seq)
-	if s == nil || s.claim.Seq != 0 && s.claim.View == m.View {
+	if s == nil {
 		return
 	}
-	s.proposal, s.claim, s.prepared = m, m.Claim(), false
-	s.prepares, s.commits = s.prepares[:0], 0
-	s.certificate.Prepares = slices.Clone(s.certificate.Prepares) // of an earlier view, in the same memory
+	alreadyAccepted := s.claim.Seq != 0 && s.claim.View == m.View
+	if alreadyAccepted {
+		return
+	}
+	s.proposal = m
+	s.claim = m.Claim()
+	s.prepared = false
+	s.commits = 0
+	// The certificate of an earlier view shares its memory with s.prepares, which is about to be overwritten.
+	s.certificate.Prepares = slices.Clone(s.certificate.Prepares)
+	s.prepares = s.prepares[:0]
+
 	if c.ID() == n.primary(m.View) {
 		n.proposed[m.Request.Client] = max(n.proposed[m.Request.Client], m.Request.Seq)
 	} else {
@@ -115,10 +138,11 @@ func (n *PBFTNode) accept(c *sim.Ctx, m PrePrepare) {
 		n.cluster.Tell(c, s.votes[c.ID()].prepare)
 	}
 	for i := range s.votes {
-		if v := &s.votes[i]; v.prepare.Claim == s.claim {
+		v := &s.votes[i]
+		if v.prepare.Claim == s.claim {
 			s.prepares = append(s.prepares, v.prepare.Signature)
 		}
-		if s.votes[i].commit.Claim == s.claim {
+		if v.commit.Claim == s.claim {
 			s.commits++
 		}
 	}
@@ -128,29 +152,44 @@ func (n *PBFTNode) accept(c *sim.Ctx, m PrePrepare) {
 // follows tells whether a vote is its sender's first, or is for a later view than its last.
 func follows(vote, last Claim) bool { return last.Seq == 0 || vote.View > last.View }
 
+// mayCount tells whether a Prepare is signed by a backup, and is not for a view that this server has left.
+// The server's ViewChange has said what it prepared in that view, so it may prepare nothing more there.
+func (n *PBFTNode) mayCount(from int, m Prepare) bool {
+	return m.View >= n.View && from != n.primary(m.View) && m.Signature.Proves(from, m.Digest())
+}
+
+// prepare notes a backup's Prepare, and counts it if it matches the accepted proposal.
 func (n *PBFTNode) prepare(c *sim.Ctx, from int, m Prepare) {
-	if s := n.slot(m.Seq); s != nil && follows(m.Claim, s.votes[from].prepare.Claim) {
-		if s.votes[from].prepare = m; m.Claim == s.claim {
-			s.prepares = append(s.prepares, m.Signature)
-			n.advance(c, s)
-		}
+	s := n.slot(m.Seq)
+	if s == nil || !follows(m.Claim, s.votes[from].prepare.Claim) {
+		return
+	}
+	s.votes[from].prepare = m
+	if m.Claim == s.claim {
+		s.prepares = append(s.prepares, m.Signature)
+		n.advance(c, s)
 	}
 }
 
+// commit notes a server's Commit, and counts it if it matches the accepted proposal.
 func (n *PBFTNode) commit(c *sim.Ctx, from int, m Commit) {
-	if s := n.slot(m.Seq); s != nil && follows(m.Claim, s.votes[from].commit.Claim) {
-		if s.votes[from].commit = m; m.Claim == s.claim {
-			s.commits++
-			n.advance(c, s)
-		}
+	s := n.slot(m.Seq)
+	if s == nil || !follows(m.Claim, s.votes[from].commit.Claim) {
+		return
+	}
+	s.votes[from].commit = m
+	if m.Claim == s.claim {
+		s.commits++
+		n.advance(c, s)
 	}
 }
 
 // advance takes a slot from accepted to prepared, and from prepared to committed.
 func (n *PBFTNode) advance(c *sim.Ctx, s *slot) {
 	if !s.prepared && len(s.prepares) >= n.quorum-1 {
-		s.prepared, s.certificate = true, Certificate{s.proposal, s.prepares}
-		s.commits++
+		s.prepared = true
+		s.certificate = Certificate{s.proposal, s.prepares}
+		s.commits++ // the server's own
 		n.cluster.Tell(c, Commit{s.claim})
 	}
 	if s.prepared && !s.committed && s.commits >= n.quorum {
@@ -159,12 +198,18 @@ func (n *PBFTNode) advance(c *sim.Ctx, s *slot) {
 	}
 }
 
+// applyCommitted applies committed requests in order, up to the first number that is not committed.
 func (n *PBFTNode) applyCommitted(c *sim.Ctx) {
-	for s := n.slot(len(n.log) + 1); s != nil && s.committed; s = n.slot(len(n.log) + 1) {
+	for {
+		s := n.slot(len(n.log) + 1)
+		if s == nil || !s.committed {
+			return
+		}
 		n.apply(c, s.proposal.Request.Command)
 	}
 }
 
+// apply executes the next command of the log, answers its client, and announces a checkpoint when one is due.
 func (n *PBFTNode) apply(c *sim.Ctx, m Command) {
 	n.log = append(n.log, m)
 	n.Store.Apply(c, m)

@@ -86,7 +86,8 @@ func TestPBFTUnderFaults(t *testing.T) {
 		for i := range (k.Servers - 1) / 3 {
 			id := 1 + (seed/8%3+i)%k.Servers
 			twoFaced := consensus.TwoFaced([]int{4, 3}[:1+seed/24%2]...)
-			switch lies := []sim.Lie{sim.Silent, sim.Drops(0.3), sim.Garbles(0.3), forger, twoFaced, stutterer(twoFaced)}; {
+			lies := []sim.Lie{sim.Silent, sim.Drops(0.3), sim.Garbles(0.3), forger, twoFaced, stutterer(twoFaced)}
+			switch {
 			case seed/3%8 < len(lies):
 				s = s.Byzantine(id, lies[seed/3%8])
 			case seed%2 == 0:
@@ -97,7 +98,9 @@ func TestPBFTUnderFaults(t *testing.T) {
 		}
 		run := s.Run(consensus.PBFT(k))
 		verify(t, seed, run)
-		views, checkpoints, altered = views+leaders(run), checkpoints+run.Count("Checkpoint"), altered+run.Faults.Altered
+		views += leaders(run)
+		checkpoints += run.Count("Checkpoint")
+		altered += run.Faults.Altered
 	}
 	t.Logf("%d views begun, %d checkpoints sent, %d messages altered", views, checkpoints, altered)
 	if min(views, checkpoints, altered) < 2**seeds {
@@ -111,7 +114,8 @@ func TestPBFTCost(t *testing.T) {
 		run := sim.Complete(n + 1).Run(consensus.PBFT(consensus.Cluster{Servers: n, Requests: requests}))
 		verify(t, 1, run)
 		want := requests*(2*n*n-n+1) + requests/16*n*(n-1)
-		if run.Messages != want || consensus.Latency(run) != 5 || consensus.MessagesPerRequest(run) != float64(want)/requests {
+		perRequest := consensus.MessagesPerRequest(run)
+		if run.Messages != want || consensus.Latency(run) != 5 || perRequest != float64(want)/requests {
 			t.Errorf("%v, want %d messages", run, want)
 		}
 	}
@@ -165,7 +169,8 @@ func TestPBFTFailsWithOneFaultTooMany(t *testing.T) {
 		consensus.ErrNotLinearizable: s.Byzantine(2, consensus.WrongResults).Byzantine(3, consensus.WrongResults),
 		consensus.ErrNoProgress:      s.Crash(1, 12).Crash(2, 12),
 	} {
-		if err := consensus.Check(s.Run(consensus.PBFT(consensus.Cluster{Servers: 4, Requests: 10}))); !errors.Is(err, want) {
+		run := s.Run(consensus.PBFT(consensus.Cluster{Servers: 4, Requests: 10}))
+		if err := consensus.Check(run); !errors.Is(err, want) {
 			t.Errorf("got %v, want %v", err, want)
 		}
 	}

@@ -4,7 +4,18 @@ import "github.com/gophernb/gophernb/stdlib/sim"
 
 // PBFT's view change, and how a server that lags catches up.
 
+// reachedBy returns the highest view that k servers are known to have reached.
 func (n *PBFTNode) reachedBy(k int) int { return n.ranked(k, func(p *peer) int { return p.view }) }
+
+// timeOut calls for the next view. If too few servers have joined the view that this one has called for,
+// it repeats that call instead.
+func (n *PBFTNode) timeOut(c *sim.Ctx) {
+	if n.changing && n.reachedBy(n.quorum) < n.View {
+		n.call(c, n.View)
+	} else {
+		n.call(c, n.View+1)
+	}
+}
 
 // call leaves the current view for a later one, or repeats the call for it.
 func (n *PBFTNode) call(c *sim.Ctx, view int) {
@@ -30,11 +41,14 @@ func (n *PBFTNode) call(c *sim.Ctx, view int) {
 	n.viewChange(c, c.ID(), m)
 }
 
+// viewChange notes a call for a view, and helps a caller that lags. With a quorum of calls, the new primary begins.
 func (n *PBFTNode) viewChange(c *sim.Ctx, from int, m ViewChange) {
 	for _, checkpoint := range m.Checkpoints {
 		n.checkpoint(checkpoint)
 	}
-	if m.Applied < len(n.log) || m.View <= n.View && !n.changing {
+	lacksCommands := m.Applied < len(n.log)
+	viewHasBegun := m.View <= n.View && !n.changing
+	if lacksCommands || viewHasBegun {
 		c.Send(from, Progress{n.View, m.Applied, n.log[min(m.Applied, len(n.log)):]})
 	}
 	if m.View >= n.peers[from].call.View {
@@ -66,20 +80,36 @@ func (n *PBFTNode) heardOfView(c *sim.Ctx, from, view int) {
 // progress applies each command that f+1 servers say comes next.
 func (n *PBFTNode) progress(c *sim.Ctx, from int, m Progress) {
 	n.peers[from].progress = m
-	for seq := len(n.log) + 1; m.After < seq && seq <= m.After+len(m.Commands); seq = len(n.log) + 1 {
-		command, witnesses := m.Commands[seq-m.After-1], 0
-		for _, p := range n.peers {
-			if i := seq - p.progress.After - 1; i >= 0 && i < len(p.progress.Commands) && p.progress.Commands[i] == command {
-				witnesses++
-			}
-		}
-		if witnesses <= n.f {
+	for {
+		seq := len(n.log) + 1
+		command, ok := commandAt(m, seq)
+		if !ok || n.witnesses(seq, command) <= n.f {
 			break
 		}
 		n.apply(c, command)
 		n.applyCommitted(c)
 	}
 	n.heardOfView(c, from, m.View)
+}
+
+// witnesses counts the servers whose latest Progress has a command as number seq.
+func (n *PBFTNode) witnesses(seq int, command Command) int {
+	count := 0
+	for _, p := range n.peers {
+		if reported, ok := commandAt(p.progress, seq); ok && reported == command {
+			count++
+		}
+	}
+	return count
+}
+
+// commandAt returns the command that a Progress has as number seq, if it has one.
+func commandAt(m Progress, seq int) (Command, bool) {
+	i := seq - m.After - 1
+	if i < 0 || i >= len(m.Commands) {
+		return Command{}, false
+	}
+	return m.Commands[i], true
 }
 
 // valid checks every signature in a call.
@@ -96,7 +126,7 @@ func (n *PBFTNode) valid(m ViewChange) bool {
 	}
 	for _, p := range m.Prepared {
 		clear(signers)
-		signers[n.primary(p.View)] = true // it has no vote
+		signers[n.primary(p.View)] = true // the primary sends no Prepare, so its signature must not count
 		ok = ok && p.View < m.View && len(p.Prepares) >= n.quorum-1
 		digest := p.Claim().Digest()
 		for _, signature := range p.Prepares {
@@ -121,7 +151,8 @@ func (n *PBFTNode) justified(m NewView) bool {
 // begin starts a view. Each number past the stable part of the log gets the request that was prepared for it
 // in the latest view, or else a no-op.
 func (n *PBFTNode) begin(c *sim.Ctx, m NewView) {
-	stable, last, latest := 0, 0, map[int]PrePrepare{}
+	stable, last := 0, 0
+	latest := map[int]PrePrepare{} // by number
 	for _, call := range m.Calls {
 		stable = max(stable, call.Stable(n.quorum))
 		for _, checkpoint := range call.Checkpoints {
@@ -129,11 +160,14 @@ func (n *PBFTNode) begin(c *sim.Ctx, m NewView) {
 		}
 		for _, p := range call.Prepared {
 			if old, found := latest[p.Seq]; !found || p.View > old.View {
-				latest[p.Seq], last = p.PrePrepare, max(last, p.Seq)
+				latest[p.Seq] = p.PrePrepare
+				last = max(last, p.Seq)
 			}
 		}
 	}
-	n.View, n.changing, n.peers[c.ID()].view = m.View, false, m.View
+	n.View = m.View
+	n.changing = false
+	n.peers[c.ID()].view = m.View
 	n.settled = max(stable, last)
 	n.assigned = n.settled
 	clear(n.proposed)

@@ -44,8 +44,9 @@ type Vote struct {
 	Granted bool
 }
 
-// Append is the paper's AppendEntries. It asks a follower to store the entries that follow PrevIndex, provided that the
-// follower's entry at PrevIndex is from PrevTerm. Commit is the leader's commit index. With no entries, it is a heartbeat.
+// Append is the paper's AppendEntries. It asks a follower to store the entries that follow PrevIndex, provided that
+// the follower's entry at PrevIndex is from PrevTerm. Commit is the leader's commit index.
+// An Append with no entries is a heartbeat.
 type Append struct {
 	Term, PrevIndex, PrevTerm, Commit int
 	Entries                           []Entry

@@ -123,7 +123,8 @@ type buggy struct {
 }
 
 func (n buggy) Start(c *sim.Ctx) {
-	if n.RaftNode.Start(c); n.amnesia {
+	n.RaftNode.Start(c)
+	if n.amnesia {
 		n.Log = n.Log[:1]
 	}
 }
@@ -166,7 +167,9 @@ func TestChecksCatchBugsInRaft(t *testing.T) {
 			}
 			return msg
 		}}, consensus.ErrInvalid},
-		"never answers": {buggy{mistake: func(*consensus.RaftNode, *sim.Ctx, any) any { return nil }}, consensus.ErrNoProgress},
+		"never answers": {buggy{mistake: func(*consensus.RaftNode, *sim.Ctx, any) any {
+			return nil
+		}}, consensus.ErrNoProgress},
 	} {
 		caught := false
 		for seed := 0; seed < 2000 && !caught; seed++ {

@@ -2,7 +2,7 @@ package consensus
 
 import "github.com/gophernb/gophernb/stdlib/sim"
 
-// A Digest stands for a list of numbers. It models a cryptographic hash, and is none.
+// A Digest stands for a list of numbers. It models a cryptographic hash, but is not a secure one.
 type Digest uint64
 
 // With returns the digest of the list followed by more numbers.

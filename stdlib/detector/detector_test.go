@@ -55,10 +55,12 @@ func panicOf(f func()) (text string) {
 
 func TestHeartbeatCosts(t *testing.T) {
 	const n, periods = 9, 100
-	for i, want := range []struct{ messages, busiest int }{{n - 1, n - 1}, {n, 2}, {2 * n, 4}, {n * (n - 1), 2 * (n - 1)}} {
+	costs := []struct{ messages, busiest int }{{n - 1, n - 1}, {n, 2}, {2 * n, 4}, {n * (n - 1), 2 * (n - 1)}}
+	for i, want := range costs {
 		p := heartbeats[i].make(10, 25)
 		run := sim.Complete(n).Until(10*periods - 1).Run(p)
-		if load := 10 * detector.MaxLoad(run); run.Messages != want.messages*periods || math.Abs(load/float64(want.busiest)-1) > 0.002 {
+		load := 10 * detector.MaxLoad(run)
+		if run.Messages != want.messages*periods || math.Abs(load/float64(want.busiest)-1) > 0.002 {
 			t.Errorf("%s: %d messages and a load of %v, want %+v a period", p.Name(), run.Messages, load, want)
 		}
 		if got, want := 10*detector.MeanLoad(run), 2*float64(want.messages)/n; math.Abs(got/want-1) > 0.002 {
@@ -89,7 +91,8 @@ func TestHeartbeatsUnderCrashes(t *testing.T) {
 			report, complete := detector.Judge(run), true
 			for _, crash := range report.Crashes {
 				watchers := slices.DeleteFunc(h.watchers(crash.ID, n), run.Crashed)
-				if complete = complete && len(watchers) > 0; crash.Known != len(watchers) {
+				complete = complete && len(watchers) > 0
+				if crash.Known != len(watchers) {
 					t.Fatalf("%v, seed %d: %+v, but its live watchers are %v", run, seed, crash, watchers)
 				}
 			}
@@ -109,7 +112,8 @@ func TestHeartbeatsUnderCrashes(t *testing.T) {
 // unruly has every fault but lies until time 300, and then one crash for good.
 func unruly(n, seed int) sim.Scenario {
 	victim := 2 + seed%(n-1)
-	return sim.Complete(n).Seed(seed).Trace(0).Async(1, 8).Loss(0.2).Duplicate(0.1).Reorder(0.1, 20).PartialSynchrony(300, 2).
+	return sim.Complete(n).Seed(seed).Trace(0).
+		Async(1, 8).Loss(0.2).Duplicate(0.1).Reorder(0.1, 20).PartialSynchrony(300, 2).
 		Spare(victim).RandomRestarts(2, 0, 200, sim.Uniform(1, 80)).RandomPauses(2, 0, 200, sim.Uniform(1, 80)).
 		RandomPartitions(2, 0, 200, sim.Uniform(1, 100)).Crash(victim, seed%300)
 }
@@ -165,12 +169,14 @@ func TestSWIMDetectionTime(t *testing.T) {
 	for _, n := range []int{2, 3, 8, 64} {
 		const seeds = 4000
 		o, sum := detector.SWIMFor(n), 0.0
-		s := sim.Complete(n).Crash(2, o.Period).Trace(0).StopWhen(func(run *sim.Result) bool { return len(run.Records()) > 0 })
+		noticed := func(run *sim.Result) bool { return len(run.Records()) > 0 }
+		s := sim.Complete(n).Crash(2, o.Period).Trace(0).StopWhen(noticed)
 		for seed := range seeds {
 			sum += detector.DetectionTime(s.Seed(seed).Run(detector.SWIM(o)))
 		}
 		got, want := sum/seeds/float64(o.Period), formula(float64(n))
-		if t.Logf("n = %d: %.4f periods, by the formula %.4f", n, got, want); math.Abs(got/want-1) > 0.03 {
+		t.Logf("n = %d: %.4f periods, by the formula %.4f", n, got, want)
+		if math.Abs(got/want-1) > 0.03 {
 			t.Fail()
 		}
 	}
@@ -180,16 +186,19 @@ func TestSWIMDetectionTime(t *testing.T) {
 func TestSWIMFalseAlarmsFallWithK(t *testing.T) {
 	const n, periods, loss = 20, 2000, 0.15
 	for k := range 5 {
-		run := sim.Complete(n).Loss(loss).Until(12 * periods).Run(detector.SWIM(detector.SWIMOptions{Period: 12, K: k, Suspicion: periods}))
+		patient := detector.SWIM(detector.SWIMOptions{Period: 12, K: k, Suspicion: periods})
+		run := sim.Complete(n).Loss(loss).Until(12 * periods).Run(patient)
 		got := float64(len(run.Records())) / (n * periods) // all are suspicions
 		want := (1 - (1-loss)*(1-loss)) * math.Pow(1-math.Pow(1-loss, 4), float64(k))
-		if t.Logf("K = %d: %.4f of the probes fail, by the formula %.4f", k, got, want); math.Abs(got/want-1) > 0.12 {
+		t.Logf("K = %d: %.4f of the probes fail, by the formula %.4f", k, got, want)
+		if math.Abs(got/want-1) > 0.12 {
 			t.Fail()
 		}
 	}
 	last := math.Inf(1)
 	for k := range 5 {
-		alarms := detector.FalseAlarms(sim.Complete(n).Loss(loss).Until(12 * 500).Run(detector.SWIM(detector.SWIMOptions{Period: 12, K: k})))
+		hasty := detector.SWIM(detector.SWIMOptions{Period: 12, K: k})
+		alarms := detector.FalseAlarms(sim.Complete(n).Loss(loss).Until(12 * 500).Run(hasty))
 		if alarms == 0 || alarms > 0.7*last {
 			t.Errorf("K = %d: %v false alarms, after %v", k, alarms, last)
 		}
@@ -246,7 +255,9 @@ func TestSWIMBelievesALiar(t *testing.T) {
 }
 
 func TestTinyGroupsAndOtherIDs(t *testing.T) {
-	for _, p := range []sim.Protocol{detector.TwoWayRing(10, 25), detector.AllToAll(10, 25), detector.SWIM(detector.SWIMFor(2))} {
+	for _, p := range []sim.Protocol{
+		detector.TwoWayRing(10, 25), detector.AllToAll(10, 25), detector.SWIM(detector.SWIMFor(2)),
+	} {
 		if run := sim.Complete(1).Until(100).Run(p); run.Messages != 0 || len(run.Records()) != 0 {
 			t.Error(run)
 		}
@@ -254,24 +265,31 @@ func TestTinyGroupsAndOtherIDs(t *testing.T) {
 			t.Error(p.Name(), err)
 		}
 	}
-	if err := detector.Check(sim.Ring(900, -4, 0, 17).Crash(0, 30).Until(200).Run(detector.TwoWayRing(10, 25))); err != nil {
+	oddIDs := sim.Ring(900, -4, 0, 17).Crash(0, 30).Until(200)
+	if err := detector.Check(oddIDs.Run(detector.TwoWayRing(10, 25))); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestANodeThatAMessageWakesTakesPart(t *testing.T) {
-	for _, p := range []sim.Protocol{detector.OneWayRing(10, 25), detector.TwoWayRing(10, 25), detector.AllToAll(10, 25), detector.SWIM(detector.SWIMFor(4))} {
+	for _, p := range []sim.Protocol{
+		detector.OneWayRing(10, 25), detector.TwoWayRing(10, 25), detector.AllToAll(10, 25),
+		detector.SWIM(detector.SWIMFor(4)),
+	} {
 		run := sim.Complete(4).Wake(1).Crash(1, 200).Until(800).Run(p)
 		if err := detector.Check(run); err != nil {
 			t.Error(p.Name(), err)
 		}
 	}
-	if err := detector.Check(sim.Star(4).Wake(2, 3, 4).Crash(2, 50).Until(200).Run(detector.Central(10, 25))); err != nil {
+	sleepingCentre := sim.Star(4).Wake(2, 3, 4).Crash(2, 50).Until(200)
+	if err := detector.Check(sleepingCentre.Run(detector.Central(10, 25))); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestChecksAreNotVacuous(t *testing.T) {
+	suspected := detector.Verdict{ID: 3, Status: detector.Suspected}
+	missed, falseAlarm := detector.ErrMissed, detector.ErrFalseAlarm
 	dead := func(id int) detector.Verdict { return detector.Verdict{ID: id, Status: detector.Dead} }
 	quiet := sim.Complete(3).Until(100)
 	crash := quiet.Crash(3, 20)
@@ -282,21 +300,23 @@ func TestChecksAreNotVacuous(t *testing.T) {
 	}{
 		"right":           {crash, script{{30, 1, dead(3)}}, nil, nil},
 		"no crash":        {quiet, nil, detector.ErrNoCrash, detector.ErrNoCrash},
-		"silent":          {crash, nil, detector.ErrMissed, detector.ErrMissed},
-		"only suspects":   {crash, script{{30, 1, detector.Verdict{ID: 3, Status: detector.Suspected}}}, detector.ErrMissed, detector.ErrMissed},
-		"accuses all":     {crash, script{{30, 1, dead(2)}, {30, 1, dead(3)}}, detector.ErrFalseAlarm, detector.ErrFalseAlarm},
-		"too early":       {crash, script{{19, 1, dead(3)}}, detector.ErrFalseAlarm, nil},
-		"takes it back":   {crash, script{{30, 1, dead(3)}, {40, 1, detector.Verdict{ID: 3}}}, detector.ErrMissed, detector.ErrMissed},
-		"forgets":         {crash.Crash(1, 40).Restart(1, 50), script{{30, 1, dead(3)}}, detector.ErrMissed, detector.ErrMissed},
-		"misses a return": {crash.Restart(3, 50), script{{30, 1, dead(3)}}, detector.ErrFalseAlarm, detector.ErrFalseAlarm},
-		"a liar's word":   {crash.Byzantine(1, sim.Silent), script{{30, 1, dead(3)}}, detector.ErrMissed, detector.ErrMissed},
+		"silent":          {crash, nil, missed, missed},
+		"only suspects":   {crash, script{{30, 1, suspected}}, missed, missed},
+		"accuses all":     {crash, script{{30, 1, dead(2)}, {30, 1, dead(3)}}, falseAlarm, falseAlarm},
+		"too early":       {crash, script{{19, 1, dead(3)}}, falseAlarm, nil},
+		"takes it back":   {crash, script{{30, 1, dead(3)}, {40, 1, detector.Verdict{ID: 3}}}, missed, missed},
+		"forgets":         {crash.Crash(1, 40).Restart(1, 50), script{{30, 1, dead(3)}}, missed, missed},
+		"misses a return": {crash.Restart(3, 50), script{{30, 1, dead(3)}}, falseAlarm, falseAlarm},
+		"a liar's word":   {crash.Byzantine(1, sim.Silent), script{{30, 1, dead(3)}}, missed, missed},
 	} {
 		run := c.s.Run(func() sim.Node { return c.script })
-		if perfect, eventually := detector.Check(run), detector.CheckEventually(run); !errors.Is(perfect, c.perfect) || !errors.Is(eventually, c.eventually) {
+		perfect, eventually := detector.Check(run), detector.CheckEventually(run)
+		if !errors.Is(perfect, c.perfect) || !errors.Is(eventually, c.eventually) {
 			t.Errorf("%s: %v; eventually: %v", name, perfect, eventually)
 		}
 	}
-	if err := detector.Check(crash.Run(func() sim.Node { return script{{30, 1, dead(9)}} })); err == nil || !strings.Contains(err.Error(), "no such node") {
+	err := detector.Check(crash.Run(func() sim.Node { return script{{30, 1, dead(9)}} }))
+	if err == nil || !strings.Contains(err.Error(), "no such node") {
 		t.Error(err)
 	}
 	if detector.Check(nil) == nil {
@@ -304,63 +324,80 @@ func TestChecksAreNotVacuous(t *testing.T) {
 	}
 }
 
-// The naive twin of Judge steps through time with a matrix of beliefs.
+const twinNodes, twinEnd = 4, 40
+
+// A twin is the naive twin of Judge. It steps through time with a matrix of beliefs.
+type twin struct {
+	run     *sim.Result
+	holds   [twinNodes + 1][twinNodes + 1]bool // by observer, then by subject
+	alarms  int
+	noticed map[[2]int]int // by the id and the time of a crash
+}
+
+func (w *twin) notice(id, time int) {
+	for _, o := range w.run.Outages(id) {
+		if _, done := w.noticed[[2]int{id, o.From}]; !done && o.From <= time && time < o.To {
+			w.noticed[[2]int{id, o.From}] = time
+		}
+	}
+}
+
+func (w *twin) step(time int) {
+	for by := 1; by <= twinNodes; by++ {
+		if slices.ContainsFunc(w.run.Outages(by), func(o sim.Span) bool { return o.From == time }) {
+			clear(w.holds[by][:])
+		}
+		for id, held := range w.holds[by] {
+			if held {
+				w.notice(id, time)
+			}
+		}
+	}
+	for _, e := range w.run.Records() {
+		if e.Time != time {
+			continue
+		}
+		v := e.Value.(detector.Verdict)
+		if v.Status != detector.Alive {
+			w.notice(v.ID, time)
+		}
+		if v.Status == detector.Dead && !w.holds[e.Node][v.ID] && !w.run.Down(v.ID, time) {
+			w.alarms++
+		}
+		if v.Status != detector.Suspected {
+			w.holds[e.Node][v.ID] = v.Status == detector.Dead
+		}
+	}
+}
+
 func TestJudgeAgainstTwin(t *testing.T) {
-	const n, end = 4, 40
 	for seed := range 2000 {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		lines := make(script, 25)
 		for i := range lines {
-			lines[i].time, lines[i].by = random.IntN(end), 1+random.IntN(n)
-			lines[i].verdict = detector.Verdict{ID: 1 + random.IntN(n), Status: detector.Status(min(2, random.IntN(4)))}
+			lines[i].time, lines[i].by = random.IntN(twinEnd), 1+random.IntN(twinNodes)
+			lines[i].verdict.ID = 1 + random.IntN(twinNodes)
+			lines[i].verdict.Status = detector.Status(min(2, random.IntN(4)))
 		}
-		run := sim.Complete(n).Seed(seed).RandomRestarts(3, 0, 30, sim.Uniform(1, 20)).Until(end).Run(func() sim.Node { return lines })
-		var holds [n + 1][n + 1]bool
-		alarms, noticed := 0, map[[2]int]int{}
-		notice := func(id, time int) {
-			for _, o := range run.Outages(id) {
-				if _, done := noticed[[2]int{id, o.From}]; !done && o.From <= time && time < o.To {
-					noticed[[2]int{id, o.From}] = time
-				}
-			}
+		s := sim.Complete(twinNodes).Seed(seed).RandomRestarts(3, 0, 30, sim.Uniform(1, 20)).Until(twinEnd)
+		w := twin{run: s.Run(func() sim.Node { return lines }), noticed: map[[2]int]int{}}
+		for time := range twinEnd + 1 {
+			w.step(time)
 		}
-		for time := range end + 1 {
-			for by := 1; by <= n; by++ {
-				if slices.ContainsFunc(run.Outages(by), func(o sim.Span) bool { return o.From == time }) {
-					holds[by] = [n + 1]bool{}
-				}
-			}
-			for by := 1; by <= n; by++ {
-				for id, held := range holds[by] {
-					if held {
-						notice(id, time)
-					}
-				}
-			}
-			for _, e := range run.Records() {
-				if v := e.Value.(detector.Verdict); e.Time == time {
-					if v.Status != detector.Alive {
-						notice(v.ID, time)
-					}
-					if v.Status == detector.Dead && !holds[e.Node][v.ID] && !run.Down(v.ID, time) {
-						alarms++
-					}
-					if v.Status != detector.Suspected {
-						holds[e.Node][v.ID] = v.Status == detector.Dead
-					}
-				}
-			}
-		}
-		report := detector.Judge(run)
+		report := detector.Judge(w.run)
 		held := len(report.Standing)
 		for _, c := range report.Crashes {
 			held += c.Known
-			if want, found := noticed[[2]int{c.ID, c.From}]; found != (c.Noticed != sim.Never) || found && want != c.Noticed {
-				t.Fatalf("seed %d: %+v, want it noticed at %v", seed, c, noticed)
+			want, found := w.noticed[[2]int{c.ID, c.From}]
+			if !found {
+				want = sim.Never
+			}
+			if c.Noticed != want {
+				t.Fatalf("seed %d: %+v, want it noticed at %v", seed, c, w.noticed)
 			}
 		}
-		if want := strings.Count(fmt.Sprint(holds), "true"); len(report.FalseAlarms) != alarms || held != want {
-			t.Fatalf("seed %d: %v, want %d false alarms and %d beliefs", seed, report, alarms, want)
+		if want := strings.Count(fmt.Sprint(w.holds), "true"); len(report.FalseAlarms) != w.alarms || held != want {
+			t.Fatalf("seed %d: %v, want %d false alarms and %d beliefs", seed, report, w.alarms, want)
 		}
 	}
 }

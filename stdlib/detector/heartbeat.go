@@ -17,7 +17,7 @@ type Pulse struct {
 	begun           bool
 	watchers        []int
 	watched         []int // in ascending order
-	heard           []int // for each of them: when, or sim.Never while it is held dead
+	heard           []int // for each watched node: when it was last heard, or sim.Never while it is held dead
 	armed           bool  // a deadline is running
 }
 
@@ -46,7 +46,8 @@ func (p *Pulse) Start(c *sim.Ctx) {
 		return slices.Compact(ids)
 	}
 	watchers, watched := p.roles(c)
-	p.watchers, p.watched, p.begun = others(watchers), others(watched), true
+	p.watchers, p.watched = others(watchers), others(watched)
+	p.begun = true
 	p.heard = slices.Repeat([]int{c.Clock()}, len(p.watched))
 	p.beat(c)
 	p.expire(c)
@@ -102,7 +103,7 @@ func (p *Pulse) find(c *sim.Ctx, id int) (int, bool) {
 	return slices.BinarySearch(p.watched, id)
 }
 
-// expire declares dead those that have been silent too long. One timer, for the earliest deadline, serves the rest.
+// expire declares dead the nodes that have been silent too long. It sets one timer, for the earliest other deadline.
 func (p *Pulse) expire(c *sim.Ctx) {
 	now, wait := c.Clock(), sim.Never
 	for i, heard := range p.heard {
@@ -115,7 +116,8 @@ func (p *Pulse) expire(c *sim.Ctx) {
 			Declare(c, p.watched[i])
 		}
 	}
-	if p.armed = wait != sim.Never; p.armed {
+	p.armed = wait != sim.Never
+	if p.armed {
 		c.After(wait, deadline{})
 	}
 }

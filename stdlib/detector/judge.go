@@ -2,10 +2,9 @@ package detector
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -55,10 +54,7 @@ type ledger struct {
 }
 
 func judge(run *sim.Result) (Report, error) {
-	if run == nil {
-		return Report{}, errors.New("detector: there is no run to judge")
-	}
-	if err := run.Err(); err != nil {
+	if err := blame.Unusable(run); err != nil {
 		return Report{}, err
 	}
 	l := ledger{Report: Report{run: run}, beliefs: map[int]map[int]int{}, latest: map[int]*Crash{}}
@@ -67,7 +63,8 @@ func judge(run *sim.Result) (Report, error) {
 	for _, id := range ids {
 		exists[id] = true
 		for _, outage := range run.Outages(id) {
-			l.Crashes = append(l.Crashes, Crash{ID: id, From: outage.From, To: outage.To, Noticed: sim.Never, Declared: sim.Never})
+			crash := Crash{ID: id, From: outage.From, To: outage.To, Noticed: sim.Never, Declared: sim.Never}
+			l.Crashes = append(l.Crashes, crash)
 		}
 		if !run.Crashed(id) && !run.Byzantine(id) {
 			l.Live++
@@ -83,7 +80,8 @@ func judge(run *sim.Result) (Report, error) {
 			continue
 		}
 		if !exists[v.ID] {
-			return Report{}, l.blame(e.Node, e.Time, "it has a verdict on node %d, but there is no such node", v.ID)
+			return Report{}, blame.At(run, e.Node, e.Time).
+				Errorf("it has a verdict on node %d, but there is no such node", v.ID)
 		}
 		l.advance(e.Time)
 		l.enter(e.Time, e.Node, v)
@@ -100,14 +98,14 @@ func (l *ledger) holds(observer, id int) bool {
 	return found && (crash == nil || crash.From <= since)
 }
 
-// advance begins the crashes up to a time. That of a node which was held dead already is known at once.
+// advance begins the crashes up to a time. The crash of a node that was already held dead counts as noticed at once.
 func (l *ledger) advance(time int) {
 	first := l.begun
 	for ; l.begun < len(l.Crashes) && l.Crashes[l.begun].From <= time; l.begun++ {
 		crash := &l.Crashes[l.begun]
 		l.latest[crash.ID] = crash
 		if l.begun+1 < len(l.Crashes) && l.Crashes[l.begun+1].From == crash.From {
-			continue // those that crash together cannot vouch for each other
+			continue // begin all crashes of one instant first, so that the beliefs of those nodes do not count
 		}
 		for ; first <= l.begun; first++ {
 			crash := &l.Crashes[first]
@@ -158,8 +156,4 @@ func (l *ledger) close() {
 	slices.SortFunc(l.Standing, func(a, b Alarm) int {
 		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.By, b.By), cmp.Compare(a.ID, b.ID))
 	})
-}
-
-func (r Report) blame(id, time int, format string, args ...any) error {
-	return &sim.Error{Node: id, Time: time, Cause: fmt.Errorf(format, args...), Run: r.run}
 }

@@ -4,7 +4,7 @@ import "github.com/gophernb/gophernb/stdlib/sim"
 
 // OneWayRing has every node send heartbeats to the next, which declares it dead after a silence of timeout.
 //
-// Model: a ring or a complete graph. The ring is not mended after a crash.
+// Model: a ring or a complete graph. The ring is not repaired after a crash.
 //
 // Guarantee: a crash is noticed unless the next node crashes too. False alarms are as for [Central].
 //

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -38,9 +39,11 @@ func CheckEventually(run *sim.Result) error {
 }
 
 func (r Report) check(alarms []Alarm) error {
-	if alarms = slices.Concat(alarms, r.Standing); len(alarms) > 0 {
+	alarms = slices.Concat(alarms, r.Standing)
+	if len(alarms) > 0 {
 		a := alarms[0]
-		return r.blame(a.By, a.Time, "%w: it held node %d dead while that was up", ErrFalseAlarm, a.ID)
+		return blame.At(r.run, a.By, a.Time).And(a.ID, a.Time).
+			Errorf("%w: it held node %d dead while that was up", ErrFalseAlarm, a.ID)
 	}
 	lasting := r.lasting()
 	if len(lasting) == 0 {
@@ -48,7 +51,7 @@ func (r Report) check(alarms []Alarm) error {
 	}
 	for _, crash := range lasting {
 		if crash.Known == 0 {
-			return r.blame(crash.ID, crash.From, "%w: no live node holds it dead at time %d", ErrMissed, r.run.End())
+			return r.missed(crash).Errorf("%w: no live node holds it dead at time %d", ErrMissed, r.run.End())
 		}
 	}
 	return nil
@@ -59,8 +62,13 @@ func (r Report) lasting() []Crash {
 	return slices.DeleteFunc(slices.Clone(r.Crashes), func(c Crash) bool { return c.To != sim.Never })
 }
 
+// missed points to a crash, and to the end of the run, by when it should have been detected.
+func (r Report) missed(crash Crash) blame.Place {
+	return blame.At(r.run, crash.ID, crash.From).And(sim.NoNode, r.run.End())
+}
+
 func (r Report) noCrash() error {
-	return r.blame(sim.NoNode, r.run.End(), "%w: no node is down at the end", ErrNoCrash)
+	return blame.End(r.run).Errorf("%w: no node is down at the end", ErrNoCrash)
 }
 
 // Completeness returns the share of the nodes that are down at the end that some live node holds dead.
@@ -95,7 +103,7 @@ func DetectionTime(run *sim.Result) float64 {
 		if crash.Noticed != sim.Never {
 			sum, count = sum+float64(crash.Noticed-crash.From), count+1
 		} else if crash.To == sim.Never {
-			panic(r.blame(crash.ID, crash.From, "%w: no node has noticed it by time %d", ErrMissed, run.End()))
+			panic(r.missed(crash).Errorf("%w: no node has noticed it by time %d", ErrMissed, run.End()))
 		}
 	}
 	if count == 0 {

@@ -52,8 +52,12 @@ type Update struct {
 
 func (u Update) String() string { return fmt.Sprintf("%d %v #%d", u.ID, u.Status, u.Incarnation) }
 
+// overrides tells whether an update replaces an older one: it has a later incarnation, or worse news of the same one.
 func (u Update) overrides(old Update) bool {
-	return u.Incarnation > old.Incarnation || u.Incarnation == old.Incarnation && u.Status > old.Status
+	if u.Incarnation != old.Incarnation {
+		return u.Incarnation > old.Incarnation
+	}
+	return u.Status > old.Status
 }
 
 // A Probe is node Origin's attempt, in one period, to hear from node Target.
@@ -109,7 +113,7 @@ type SWIMNode struct {
 	suspicions []suspicion // the oldest first
 	// view has only the nodes of which there has been news, so that a large group needs no n² memory.
 	view map[int32]Update
-	dead int // in the view
+	dead int // how many nodes in the view are dead
 	// mentioned has bit id%64 set for each node in the view, which saves most look-ups.
 	mentioned uint64
 }
@@ -169,7 +173,7 @@ func (n *SWIMNode) tick(c *sim.Ctx) {
 
 	n.probe = Probe{int32(c.ID()), int32(anyOther(c)), n.probe.Period + 1}
 	n.ping(c, n.probe)
-	if n.holdsDead(int(n.probe.Target)) { // that ping only tells it so
+	if n.holdsDead(int(n.probe.Target)) { // that ping only tells the target that it is held dead; probe a live node too
 		if n.dead >= c.N()-1 {
 			n.probe.Target = 0
 			return
@@ -184,6 +188,7 @@ func (n *SWIMNode) ping(c *sim.Ctx, p Probe) {
 	c.Send(int(p.Target), Ping{p, n.gossipAbout(c, int(p.Target))})
 }
 
+// askHelpers asks K live nodes, or as many as there are, to ping the silent target.
 func (n *SWIMNode) askHelpers(c *sim.Ctx) {
 	target := int(n.probe.Target)
 	if n.holdsDead(target) {
@@ -198,6 +203,7 @@ func (n *SWIMNode) askHelpers(c *sim.Ctx) {
 	}
 }
 
+// anyOther returns a random id other than the node's own.
 func anyOther(c *sim.Ctx) int { return (c.ID()+c.Rand(c.N()-1))%c.N() + 1 }
 
 func (n *SWIMNode) anyLive(c *sim.Ctx) int {
@@ -268,7 +274,8 @@ func (n *SWIMNode) gossip(c *sim.Ctx) []Update {
 		return nil
 	}
 	count := min(len(n.rumours), n.options.Piggyback)
-	// The last count are due. Of those level with the first of them, it takes the earliest, to keep the list sorted.
+	// The list has the most told first, so its last count rumours are due. Where several rumours tie with the first
+	// of those, the earliest in the list are told, which keeps the list sorted.
 	level, ties := n.rumours[len(n.rumours)-count].told, 0
 	for _, r := range n.rumours[len(n.rumours)-count:] {
 		if r.told == level {
@@ -281,12 +288,14 @@ func (n *SWIMNode) gossip(c *sim.Ctx) []Update {
 		if r.told == level {
 			ties--
 		}
-		if r.told < level || r.told == level && ties >= 0 {
+		winsTie := r.told == level && ties >= 0
+		if r.told < level || winsTie {
 			news = append(news, r.Update)
 			r.told++
 		}
 	}
-	for len(n.rumours) > 0 && int(n.rumours[0].told) >= bits.Len(uint(c.N()))+8 {
+	enough := bits.Len(uint(c.N())) + 8
+	for len(n.rumours) > 0 && int(n.rumours[0].told) >= enough {
 		n.rumours = n.rumours[1:]
 	}
 	return news

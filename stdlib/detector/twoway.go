@@ -5,7 +5,7 @@ import "github.com/gophernb/gophernb/stdlib/sim"
 // TwoWayRing has every node send heartbeats to both its neighbours on the ring, each of which declares it dead
 // after a silence of timeout.
 //
-// Model: a ring or a complete graph. The ring is not mended after a crash.
+// Model: a ring or a complete graph. The ring is not repaired after a crash.
 //
 // Guarantee: a crash is noticed unless both neighbours crash too. False alarms are as for [Central].
 //

@@ -56,14 +56,15 @@ func extremes(function string, p sim.Protocol) (best, worst Arrangement) {
 		}
 		return smallestStarts, worstForVariableSpeeds
 	}
-	panic(fmt.Errorf("election.%s: no ring is known for %s; try sim.AscendingRing, sim.DescendingRing and sim.AlternatingRing", function, p.Name()))
+	const advice = "try sim.AscendingRing, sim.DescendingRing and sim.AlternatingRing"
+	panic(fmt.Errorf("election.%s: no ring is known for %s; %s", function, p.Name(), advice))
 }
 
 // worstForVariableSpeeds comes close to 4n. The nodes wake in turn, each just in time to be active, with node 0 last.
 // Each small id starts as far before it as the id can get without being caught.
 func worstForVariableSpeeds(n int) sim.Scenario {
 	if n < 1 || n > sim.MaxNodes {
-		return sim.AscendingRing(n) // which says what is wrong
+		return sim.AscendingRing(n) // running it reports that n is out of range
 	}
 	ids := make([]int, n)
 	for i := 1; i < n; i++ {
@@ -89,7 +90,7 @@ func worstForHS(n int) sim.Scenario {
 		panic(fmt.Errorf("election.Worst: n must be at most %d for HS, not %d", MaxWorstHS, n))
 	}
 	if n < 1 {
-		return sim.AscendingRing(n) // which says what is wrong
+		return sim.AscendingRing(n) // running it reports that n is out of range
 	}
 	// For a stretch of m nodes between larger ones: its most messages, and how many nodes precede its largest.
 	most, split := make([]int, n), make([]int, n)

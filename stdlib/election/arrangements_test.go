@@ -16,7 +16,8 @@ func TestArrangementsAreTheExtremes(t *testing.T) {
 			least, _, most := overAllRings(t, n, p)
 			best, worst := contest(t, election.Best(p)(n).Run(p), n), contest(t, election.Worst(p)(n).Run(p), n)
 			if best != least || worst != most {
-				t.Errorf("%s, n = %d: from %d to %d, but the rings give %d and %d", p.Name(), n, least, most, best, worst)
+				t.Errorf("%s, n = %d: from %d to %d, but the rings give %d and %d",
+					p.Name(), n, least, most, best, worst)
 			}
 		}
 	}
@@ -30,7 +31,8 @@ func TestArrangementsBoundRandomRings(t *testing.T) {
 				t.Fatalf("%v\n%v", best, worst)
 			}
 			for seed := range 10 {
-				if run := election.Random(p)(n).Seed(seed).Trace(0).Run(p); run.Messages < best.Messages || run.Messages > worst.Messages {
+				run := election.Random(p)(n).Seed(seed).Trace(0).Run(p)
+				if run.Messages < best.Messages || run.Messages > worst.Messages {
 					t.Errorf("%v, which is not from %d to %d", run, best.Messages, worst.Messages)
 				}
 			}
@@ -66,7 +68,8 @@ func TestRingElection(t *testing.T) {
 			t.Errorf("%v\n%v\n%v", best, worst, crowd)
 		}
 		for id := 1; id <= n; id++ {
-			if run := sim.RandomRing(n).Async(1, 9).Wake(id).Run(p); election.CheckLargest(run) != nil || contest(t, run, n) > 2*n-1 {
+			run := sim.RandomRing(n).Async(1, 9).Wake(id).Run(p)
+			if election.CheckLargest(run) != nil || contest(t, run, n) > 2*n-1 {
 				t.Fatal(run)
 			}
 		}

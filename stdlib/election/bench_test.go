@@ -55,6 +55,7 @@ func BenchmarkElections(b *testing.B) {
 		}
 	}
 	for _, n := range []int{8, 300, 3000} {
-		b.Run(fmt.Sprint("Bully/", n), func(b *testing.B) { measure(b, sim.Complete(n).Crash(n, 0).Wake(1), election.Bully(2, n)) })
+		lowestStarts := sim.Complete(n).Crash(n, 0).Wake(1)
+		b.Run(fmt.Sprint("Bully/", n), func(b *testing.B) { measure(b, lowestStarts, election.Bully(2, n)) })
 	}
 }

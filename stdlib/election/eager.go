@@ -19,7 +19,7 @@ func VariableSpeedsEagerRelays() sim.Node { return &VariableSpeedsNode{EagerRela
 // Beyond it there are only relays, so no id is ever caught, and each goes all the way to node 0.
 func StaggeredRing(n int) sim.Scenario {
 	if n < 1 || n > sim.MaxNodes {
-		return sim.AscendingRing(n) // which says what is wrong with n
+		return sim.AscendingRing(n) // running it reports that n is out of range
 	}
 	ids := make([]int, n)
 	for i := range ids {

@@ -11,11 +11,10 @@
 package election
 
 import (
-	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -49,9 +48,9 @@ func CheckLargest(run *sim.Result) error {
 		switch {
 		case run.Crashed(id):
 		case id > winner:
-			return fault(run, id, "it is alive, but the smaller id %d leads", winner)
+			return atEnd(run, id).And(winner, run.Time).Errorf("it is alive, but the smaller id %d leads", winner)
 		case run.Decision(id) == nil:
-			return fault(run, id, "it has not learnt that %d leads", winner)
+			return atEnd(run, id).And(winner, run.Time).Errorf("it has not learnt that %d leads", winner)
 		}
 	}
 	return nil
@@ -66,54 +65,62 @@ func claims(run *sim.Result, id int) bool {
 	return run.State(id) == "leader" || isID(run.Decision(id), id)
 }
 
-func fault(run *sim.Result, id int, format string, args ...any) error {
-	return &sim.Error{Node: id, Time: run.Time, Cause: fmt.Errorf(format, args...), Run: run}
-}
+// atEnd points to a node at the time of the run's last event.
+func atEnd(run *sim.Result, id int) blame.Place { return blame.At(run, id, run.Time) }
 
 func leader(run *sim.Result) (int, error) {
-	if run == nil {
-		return 0, errors.New("election: there is no run to check")
-	}
-	if err := run.Err(); err != nil {
+	if err := blame.Unusable(run); err != nil {
 		return 0, err
 	}
-	fail := func(id int, format string, args ...any) (int, error) {
-		return 0, fault(run, id, format, args...)
+	winner, err := onlyClaimant(run)
+	if err != nil {
+		return 0, err
 	}
+	for _, id := range run.IDs() {
+		decision := run.Decision(id)
+		if decision == nil || run.Crashed(id) || isID(decision, winner) {
+			continue
+		}
+		here := atEnd(run, id).And(winner, run.Time)
+		if v := reflect.ValueOf(decision); !v.CanInt() && !v.CanUint() {
+			return 0, here.Errorf("it decided the %T %v, but the leader's id is the int %d", decision, decision, winner)
+		}
+		return 0, here.Errorf("it decided %v, but the leader's id is %d", decision, winner)
+	}
+	return winner, nil
+}
 
-	ids := run.IDs()
-	winner, fallen := sim.NoNode, sim.NoNode
-	for _, id := range ids {
+// onlyClaimant returns the live node that claims to lead, or an error unless there is exactly one.
+func onlyClaimant(run *sim.Result) (int, error) {
+	winner, crashed := sim.NoNode, sim.NoNode
+	for _, id := range run.IDs() {
 		switch {
 		case !claims(run, id):
 		case run.Crashed(id):
-			fallen = id
+			crashed = id
 		case winner != sim.NoNode:
-			return fail(id, "more than one leader: both %d and %d claim to lead", winner, id)
+			return 0, atEnd(run, id).And(winner, run.Time).
+				Errorf("more than one leader: both %d and %d claim to lead", winner, id)
 		default:
 			winner = id
 		}
 	}
-	switch {
-	case winner != sim.NoNode:
-	case fallen != sim.NoNode:
-		return fail(fallen, "no leader: node %d was elected, but has crashed", fallen)
-	default:
-		return fail(sim.NoNode, `no leader: no node has decided its own id or ended in the state "leader"`)
+	if winner != sim.NoNode {
+		return winner, nil
 	}
-	for _, id := range ids {
-		if decision := run.Decision(id); decision != nil && !run.Crashed(id) && !isID(decision, winner) {
-			if v := reflect.ValueOf(decision); !v.CanInt() && !v.CanUint() {
-				return fail(id, "it decided the %T %v, but the leader's id is the int %d", decision, decision, winner)
-			}
-			return fail(id, "it decided %v, but the leader's id is %d", decision, winner)
-		}
+	if crashed != sim.NoNode {
+		outages := run.Outages(crashed)
+		return 0, atEnd(run, crashed).And(crashed, outages[len(outages)-1].From).
+			Errorf("no leader: node %d was elected, but has crashed", crashed)
 	}
-	return winner, nil
+	return 0, atEnd(run, sim.NoNode).Errorf(`no leader: no node has decided its own id or ended in the state "leader"`)
 }
 
 // isID tells whether a decision, of any integer type, is the given id.
 func isID(decision any, id int) bool {
 	v := reflect.ValueOf(decision)
-	return v.CanInt() && v.Int() == int64(id) || v.CanUint() && id >= 0 && v.Uint() == uint64(id)
+	if v.CanInt() {
+		return v.Int() == int64(id)
+	}
+	return v.CanUint() && id >= 0 && v.Uint() == uint64(id)
 }

@@ -2,6 +2,7 @@ package election_test
 
 import (
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -16,7 +17,8 @@ const schedules = 2000
 // unhurried is a ring with the faults that only make things late.
 func unhurried(seed int) sim.Scenario {
 	n := 2 + seed%9
-	s := sim.RandomRing(n).Seed(seed).Trace(0).Delay(sim.Pareto(1, 1.2)).RandomPauses(3, 0, 30, sim.Uniform(1, 40)).RandomClocks(50, 0.3)
+	s := sim.RandomRing(n).Seed(seed).Trace(0).
+		Delay(sim.Pareto(1, 1.2)).RandomPauses(3, 0, 30, sim.Uniform(1, 40)).RandomClocks(50, 0.3)
 	for id := 1; id <= n; id += 1 + seed%4 {
 		s = s.WakeAt(seed*id%7, id)
 	}
@@ -65,7 +67,8 @@ func allFollow(run *sim.Result) error {
 func TestSynchronousRingsUnderClockOffsets(t *testing.T) {
 	for seed := range schedules {
 		for _, p := range []sim.Protocol{election.TimeSlice, election.VariableSpeeds} {
-			if run := sim.RandomRing(2+seed%9).RandomClocks(1000, 0).Seed(seed).Trace(0).Run(p); election.Leader(run) != 1 {
+			run := sim.RandomRing(2+seed%9).RandomClocks(1000, 0).Seed(seed).Trace(0).Run(p)
+			if election.Leader(run) != 1 {
 				t.Fatalf("seed %d: %v", seed, run)
 			}
 		}
@@ -87,7 +90,7 @@ func TestFailuresUnderOtherFaults(t *testing.T) {
 		"ItaiRodeh, restart":       {ring.RandomRestarts(1, 0, 30, sim.Fixed(3)), election.ItaiRodeh},
 		"TimeSlice, delays":        {ring, election.TimeSlice},
 		"VariableSpeeds, loss":     {sim.RandomRing(6).Loss(0.1), election.VariableSpeeds},
-		"Bully, loss":              {complete.Loss(0.3), election.Bully(4)},
+		"Bully, loss":              {complete.Loss(0.5), election.Bully(4)},
 		"Bully, one-way partition": {complete.OneWay(0, sim.Never, []int{5}, []int{1, 2, 3, 4}), election.Bully(4)},
 	} {
 		failures := 0
@@ -109,7 +112,8 @@ func TestBullyCounts(t *testing.T) {
 		if err := errors.Join(election.CheckLargest(best), election.CheckLargest(worst)); err != nil {
 			t.Fatal(err)
 		}
-		if best.Messages != n-2 || worst.Count("Election") != n*(n-1)/2 || worst.Count("OK") != (n-1)*(n-2)/2 || worst.Count("Coordinator") != n-2 {
+		want := map[string]int{"Election": n * (n - 1) / 2, "OK": (n - 1) * (n - 2) / 2, "Coordinator": n - 2}
+		if best.Messages != n-2 || !maps.Equal(worst.Counts(), want) {
 			t.Errorf("best: %v\nworst: %v", best, worst)
 		}
 	}
@@ -143,7 +147,8 @@ func TestBullyUnderCrashesAndRestarts(t *testing.T) {
 	checked, restarts, retries := 0, 0, 0
 	for seed := range 2 * schedules {
 		n := 3 + seed%6
-		s := sim.Complete(n).Async(1, 3).Seed(seed).RandomCrashes(seed/6%(n-1), 0, 12).RandomRestarts(seed%4, 0, 12, sim.Uniform(1, 20))
+		s := sim.Complete(n).Async(1, 3).Seed(seed).
+			RandomCrashes(seed/6%(n-1), 0, 12).RandomRestarts(seed%4, 0, 12, sim.Uniform(1, 20))
 		if seed%5 < 2 {
 			s = s.Wake(1).Spare(1).Crash(n, 0)
 		}
@@ -178,8 +183,12 @@ func TestBullyUnderCrashesAndRestarts(t *testing.T) {
 
 func TestPartitionYieldsTwoBullies(t *testing.T) {
 	run := sim.Complete(5).Partition(0, 20, []int{1, 2, 3}).Run(election.Bully(2))
-	if got := election.Leaders(run); !slices.Equal(got, []int{3, 5}) || election.Check(run) == nil {
+	if got := election.Leaders(run); !slices.Equal(got, []int{3, 5}) {
 		t.Errorf("the leaders are %v: %v", got, run)
+	}
+	var failure *sim.Error
+	if !errors.As(election.Check(run), &failure) || failure.Node != 5 || failure.Related[0].Node != 3 {
+		t.Errorf("the error does not point to both leaders: %#v", failure)
 	}
 }
 
@@ -216,7 +225,8 @@ func TestBullyRefusesMissingLinks(t *testing.T) {
 type speller struct{}
 
 func (speller) Start(c *sim.Ctx) {
-	if c.Decide("1"); c.ID() == 1 {
+	c.Decide("1")
+	if c.ID() == 1 {
 		c.Decide(1)
 	}
 }
@@ -232,7 +242,8 @@ func TestADecisionOfAnotherTypeIsNamed(t *testing.T) {
 
 func TestSummarySetsACrashedLeaderApart(t *testing.T) {
 	run := sim.Complete(3).Crash(3, 10).Crash(1, 11).Restart(1, 12).Run(election.Bully(2))
-	if want := "2 live nodes decided 2; one that crashed had decided otherwise."; !strings.Contains(run.String(), want) {
+	const want = "2 live nodes decided 2; one that crashed had decided otherwise."
+	if !strings.Contains(run.String(), want) {
 		t.Errorf("got %v, want %q", run, want)
 	}
 }

@@ -61,6 +61,8 @@ func (n *FranklinNode) Receive(c *sim.Ctx, from int, msg any) {
 	}
 }
 
+// endPhase compares the node's id with those of its two rivals. A node that loses becomes a relay,
+// and passes on any ids of the next phase that have come already.
 func (n *FranklinNode) endPhase(c *sim.Ctx) {
 	best := max(n.heard[Forward][0], n.heard[Backward][0])
 	n.heard[Forward], n.heard[Backward] = n.heard[Forward][1:], n.heard[Backward][1:]

@@ -29,8 +29,9 @@ type Reply struct {
 
 // An HSNode runs [HS].
 type HSNode struct {
-	reach           int32 // of the current phase; 0 while the node sleeps
-	replied, leader bool
+	reach   int32 // how many hops the probes of the current phase go; 0 while the node sleeps
+	replied bool  // one of the phase's two replies has come
+	leader  bool
 }
 
 // Start begins phase 0.

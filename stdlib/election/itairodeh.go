@@ -5,7 +5,7 @@ import "github.com/gophernb/gophernb/stdlib/sim"
 // ItaiRodeh elects a leader among nodes that have no ids. In each round an active node draws a number from 1 to n and
 // sends it round the ring. A later round, or a larger number, makes a node passive. A node knows its own draw by its
 // n hops; it is leader if no other active node drew the same, and otherwise draws again. A node woken by a message
-// is passive. No node decides, as there is no id to decide on: one ends in the state "leader" and the rest in "follower".
+// is passive. There is no id to decide on, so no node decides: one ends in the state "leader", the rest in "follower".
 //
 // Model: an anonymous one-way ring with any delays, FIFO or not; n is known. It ends with probability 1.
 //
@@ -31,15 +31,19 @@ type ItaiRodehNode struct {
 
 // Start begins a round.
 func (n *ItaiRodehNode) Start(c *sim.Ctx) {
-	n.active, n.round, n.number = true, n.round+1, int32(1+c.Rand(c.N()))
-	c.Send(c.Next(), Draw{n.round, n.number, 1, false})
+	n.active = true
+	n.round++
+	n.number = int32(1 + c.Rand(c.N()))
+	c.Send(c.Next(), Draw{Round: n.round, Number: n.number, Hops: 1})
 }
 
 // Receive compares a draw with the node's own.
 func (n *ItaiRodehNode) Receive(c *sim.Ctx, from int, msg any) {
 	switch m := msg.(type) {
 	case Draw:
-		switch home := int(m.Hops) == c.N(); {
+		home := int(m.Hops) == c.N()
+		sameRound := m.Round == n.round
+		switch {
 		case !n.active:
 			n.pass(c, m)
 		case home && m.Tied:
@@ -48,10 +52,10 @@ func (n *ItaiRodehNode) Receive(c *sim.Ctx, from int, msg any) {
 			n.leader = true
 			c.SetState("leader")
 			c.Send(c.Next(), Over{})
-		case m.Round == n.round && m.Number == n.number:
+		case sameRound && m.Number == n.number:
 			m.Tied = true
 			n.pass(c, m)
-		case m.Round > n.round || m.Round == n.round && m.Number > n.number:
+		case m.Round > n.round || (sameRound && m.Number > n.number):
 			n.active = false
 			c.SetState("passive")
 			n.pass(c, m)

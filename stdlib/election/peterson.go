@@ -24,8 +24,9 @@ type Far struct{ ID int }
 // A PetersonNode runs [Peterson].
 type PetersonNode struct {
 	awake, relay bool
-	own, near    int
-	announced    bool
+	own          int  // the id that the node stands for
+	near         int  // the id that the previous active node stands for
+	announced    bool // this node began the announcement
 }
 
 // Start begins the first phase.

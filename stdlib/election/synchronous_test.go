@@ -51,7 +51,8 @@ func TestTimeSliceNeedsItsModel(t *testing.T) {
 	if got := election.Leader(ring.Wake(7, 9, 8).WakeAt(10, 6).Run(election.TimeSlice)); got != 7 {
 		t.Errorf("with 6 late, %d leads", got)
 	}
-	if err := election.Check(ring.Async(3, 3).Run(election.TimeSlice)); !strings.Contains(fmt.Sprint(err), "more than one leader") {
+	err := election.Check(ring.Async(3, 3).Run(election.TimeSlice))
+	if !strings.Contains(fmt.Sprint(err), "more than one leader") {
 		t.Errorf("with slow links: %v", err)
 	}
 }
@@ -67,11 +68,13 @@ time 2: node 1 discarded
 time 4: node 2 sent Slow(1) to 7
 `
 	run := lecture.Run(election.VariableSpeeds)
-	expectTrace(t, run, opening+"time 7: node 7 sent Slow(1) to 1\ntime 8: node 1 decided 1\n", sim.Sent, sim.Discarded, sim.Decided)
+	const ending = "time 7: node 7 sent Slow(1) to 1\ntime 8: node 1 decided 1\n"
+	expectTrace(t, run, opening+ending, sim.Sent, sim.Discarded, sim.Decided)
 	expectTrace(t, lecture.Run(election.VariableSpeedsEagerRelays),
 		opening+"time 5: node 7 sent Slow(1) to 1\ntime 6: node 1 decided 1\n", sim.Sent, sim.Discarded, sim.Decided)
 
-	const want = "VariableSpeeds on a ring of 4 nodes: 6 messages, done at time 8. Sent: 4 Fast, 2 Slow. Node 1 decided 1. " +
+	const want = "VariableSpeeds on a ring of 4 nodes: 6 messages, done at time 8. " +
+		"Sent: 4 Fast, 2 Slow. Node 1 decided 1. " +
 		"By class: 4 fast, 0 slow while the winner's is fast, 2 slow while the winner's is slow."
 	if run.String() != want {
 		t.Errorf("got %q", run)
@@ -123,8 +126,9 @@ func TestVariableSpeedsBounds(t *testing.T) {
 		}
 		k := election.ClassesOf(run)
 		early += k.SlowEarly
-		if election.Leader(run) != winner || k != classesByTime(run) || k.Fast > n || k.SlowEarly > n || k.SlowLate > 2*n ||
-			run.Time > 3*n+n*(sim.Pow2(winner)+1) {
+		withinBounds := k.Fast <= n && k.SlowEarly <= n && k.SlowLate <= 2*n
+		inTime := run.Time <= 3*n+n*(sim.Pow2(winner)+1)
+		if election.Leader(run) != winner || k != classesByTime(run) || !withinBounds || !inTime {
 			t.Fatalf("ring %v: %v; by time, %v", ids, run, classesByTime(run))
 		}
 		eager := s.Run(election.VariableSpeedsEagerRelays)
@@ -156,12 +160,14 @@ func converging(n int, hops func(id int) int, wake func(position int) int) sim.S
 
 func TestVariableSpeedsAtItsWorst(t *testing.T) {
 	const n = 4096
-	together := converging(n, func(id int) int { return 2 * n / (1<<id + 1) }, func(int) int { return 0 }).Run(election.VariableSpeeds)
+	together := converging(n, func(id int) int { return 2 * n / (1<<id + 1) }, func(int) int { return 0 }).
+		Run(election.VariableSpeeds)
 	if k := election.ClassesOf(together); k.SlowLate < 2.5*n || together.Messages > 4*n {
 		t.Errorf("want a third class past its 2n, within 4n in all: %v", together)
 	}
 	// Each node wakes as late as it can, which gives the losers a head start.
-	inTurn := converging(n, func(id int) int { return 2*n>>id - 3 }, func(position int) int { return position }).Run(election.VariableSpeeds)
+	inTurn := converging(n, func(id int) int { return 2*n>>id - 3 }, func(position int) int { return position }).
+		Run(election.VariableSpeeds)
 	if election.Leader(inTurn) != 0 || inTurn.Messages < 39*n/10 || inTurn.Messages > 4*n {
 		t.Errorf("want nearly 4n: %v", inTurn)
 	}
@@ -178,7 +184,8 @@ func TestEagerRelaysBreakTheBound(t *testing.T) {
 		}
 		eager, rule := perNode(election.VariableSpeedsEagerRelays), perNode(election.VariableSpeeds)
 		if strings.TrimSpace(eager) != want || rule > " 2.1" {
-			t.Errorf("n = %d: %sn with eager relays, want %sn; %sn by the rule, want at most 2.1n", n, eager, want, rule)
+			t.Errorf("n = %d: %sn with eager relays, want %sn; %sn by the rule, want at most 2.1n",
+				n, eager, want, rule)
 		}
 	}
 }
@@ -219,7 +226,8 @@ func TestEndPastTheClock(t *testing.T) {
 
 func TestNegativeIDs(t *testing.T) {
 	for _, p := range []sim.Protocol{election.TimeSlice, election.VariableSpeeds} {
-		if _, err := sim.Ring(2, -1).Try(p); !strings.Contains(fmt.Sprint(err), "node -1 at time 0: panic: "+p.Name()+" needs ids") {
+		_, err := sim.Ring(2, -1).Try(p)
+		if !strings.Contains(fmt.Sprint(err), "node -1 at time 0: panic: "+p.Name()+" needs ids") {
 			t.Errorf("got %v", err)
 		}
 	}

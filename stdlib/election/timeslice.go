@@ -25,7 +25,7 @@ func (n *TimeSliceNode) Start(c *sim.Ctx) {
 	if c.ID() < 0 {
 		panic("TimeSlice needs ids that are not negative")
 	}
-	wait := sim.Never
+	wait := sim.Never // stands for n·id if that would overflow
 	if c.ID() <= sim.Never/c.N() {
 		wait = c.N() * c.ID()
 	}

@@ -61,6 +61,7 @@ func (n *VariableSpeedsNode) Receive(c *sim.Ctx, from int, msg any) {
 		case from == c.ID(): // the wait is over
 			c.Send(c.Next(), m)
 		case !n.accept(c, m.ID):
+			// The id goes no further.
 		case n.relay && n.EagerRelays:
 			c.Send(c.Next(), m)
 		default:
@@ -119,14 +120,16 @@ func (k Classes) String() string {
 		k.Fast, k.SlowEarly, k.SlowLate)
 }
 
-// ClassesOf counts the classes in a run of either variant. It panics if the run is of another protocol or has no [Leader].
+// ClassesOf counts the classes in a run of either variant.
+// It panics if the run is of another protocol, or has no [Leader].
 func ClassesOf(run *sim.Result) Classes {
 	winner := Leader(run)
 	if _, ok := run.Node(winner).(*VariableSpeedsNode); !ok {
 		panic("ClassesOf needs a run of VariableSpeeds")
 	}
 	k := Classes{Fast: run.Count("Fast")}
-	// An instant has its arrivals before its timers, so what a node lets go as the winner's id turns slow is late.
+	// At one instant, messages arrive before timers fire. So a slow message that is sent at the instant
+	// when the winner's id turns slow counts as late.
 	for e := range run.Events() {
 		m, slow := e.Value.(Slow)
 		if slow && m.ID == winner {

@@ -5,7 +5,7 @@ import "github.com/gophernb/gophernb/stdlib/sim"
 // Central has node 1 coordinate: it grants the lock to one client at a time, in the order in which requests reach it.
 // The coordinator is no client itself.
 //
-// Model: a link from node 1 to each other node; any delays, in any order; no loss. It survives the crash of a client
+// Model: a link from node 1 to each other node; any delays, in any order; no loss. It tolerates the crash of a client
 // that neither waits nor holds, and no other. It does not keep causal order.
 //
 // Cost: 2 messages to enter and 1 to leave. Client delay 2, synchronisation delay 2.
@@ -51,7 +51,8 @@ func (n *CentralNode) Release(c *sim.Ctx) {
 func (n *CentralNode) Receive(c *sim.Ctx, from int, msg any) {
 	switch msg.(type) {
 	case Ask:
-		if n.queue = append(n.queue, from); len(n.queue) == 1 {
+		n.queue = append(n.queue, from)
+		if len(n.queue) == 1 {
 			c.Send(from, Grant{})
 		}
 	case Return:

@@ -2,9 +2,9 @@ package mutex
 
 import (
 	"errors"
-	"fmt"
 	"math"
 
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -15,28 +15,20 @@ var (
 	ErrOrder    = errors.New("causal order is violated")
 )
 
-var errNoRun = errors.New("mutex: there is no run")
-
-func fault(run *sim.Result, id, time int, format string, args ...any) error {
-	return &sim.Error{Node: id, Time: time, Cause: fmt.Errorf(format, args...), Run: run}
-}
-
 // entered returns the ledger of a run that has something to check.
 func entered(run *sim.Result) (*ledger, error) {
-	if run == nil {
-		return nil, errNoRun
-	}
-	if err := run.Err(); err != nil {
+	if err := blame.Unusable(run); err != nil {
 		return nil, err
 	}
 	l := ledgerOf(run)
 	if l.entries == 0 {
-		return nil, fault(run, sim.NoNode, run.End(), "%w: no node ever entered, by setting the state %q", ErrLiveness, Held)
+		return nil, blame.End(run).Errorf("%w: no node ever entered, by setting the state %q", ErrLiveness, Held)
 	}
 	return l, nil
 }
 
-// Check returns an error unless the run is safe and live. Like the other checks, it fails a run in which nobody entered.
+// Check returns an error unless the run is safe and live.
+// Like the other checks, it fails a run in which nobody entered.
 func Check(run *sim.Result) error {
 	l, err := entered(run)
 	if err == nil {
@@ -49,7 +41,7 @@ func Check(run *sim.Result) error {
 }
 
 // CheckSafety returns an error if two nodes held the lock at once. A node that has crashed holds nothing.
-// It also fails a run in which each node left in the call of a handler in which it entered, as no two such stays can overlap.
+// It also fails a run in which every node entered and left within one call of a handler, as such stays cannot overlap.
 func CheckSafety(run *sim.Result) error {
 	l, err := entered(run)
 	if err != nil {
@@ -61,11 +53,13 @@ func CheckSafety(run *sim.Result) error {
 func (l *ledger) safety(run *sim.Result) error {
 	if l.unsafe {
 		first, second := l.overlap[0], l.overlap[1]
-		return fault(run, second.Node, second.Entered, "%w: it enters while node %d, which entered at time %d, is still inside",
-			ErrSafety, first.Node, first.Entered)
+		return blame.At(run, second.Node, second.Entered).And(first.Node, first.Entered).
+			Errorf("%w: it enters while node %d, which entered at time %d, is still inside",
+				ErrSafety, first.Node, first.Entered)
 	}
 	if l.fleeting == l.entries {
-		return fault(run, sim.NoNode, run.End(), "there is no safety to check: each node left in the handler in which it entered; let it stay until a timer fires")
+		return blame.End(run).Errorf("there is no safety to check: " +
+			"each node left in the handler in which it entered; let it stay until a timer fires")
 	}
 	return nil
 }
@@ -82,14 +76,16 @@ func CheckLiveness(run *sim.Result) error {
 
 func (l *ledger) liveness(run *sim.Result) error {
 	if e := l.withdrawn; e != nil {
-		return fault(run, e.Node, e.Requested, "%w: it gave up this request without entering", ErrLiveness)
+		return blame.At(run, e.Node, e.Requested).Errorf("%w: it gave up this request without entering", ErrLiveness)
 	}
 	for _, id := range run.IDs() {
 		if c := l.clients.get(id); c.waits {
-			return fault(run, id, run.End(), "%w: it has waited since time %d, and the run is over", ErrLiveness, c.Requested)
+			return blame.At(run, id, run.End()).And(id, c.Requested).
+				Errorf("%w: it has waited since time %d, and the run is over", ErrLiveness, c.Requested)
 		}
 		if c, ok := run.Node(id).(*Client); ok && !run.Crashed(id) && c.owesRequest(id) {
-			return fault(run, id, run.End(), "%w: the run is over, and it has not made all its requests", ErrLiveness)
+			return blame.At(run, id, run.End()).
+				Errorf("%w: the run is over, and it has not made all its requests", ErrLiveness)
 		}
 	}
 	return nil
@@ -131,7 +127,8 @@ func CheckOrder(run *sim.Result) error {
 		case e.Kind == sim.StateChanged && next < len(requests) && requests[next].at(e):
 			own, earlier := requests[next], requests[known[e.Node]]
 			if own.turn != 0 && earlier.turn > own.turn {
-				return fault(run, e.Node, e.Time, "%w: this request is served before the one that node %d made at time %d, which happened before it",
+				return blame.At(run, e.Node, e.Time).And(earlier.node, earlier.time).Errorf(
+					"%w: this request is served before the one that node %d made at time %d, which happened before it",
 					ErrOrder, earlier.node, earlier.time)
 			}
 			if own.turn != 0 {
@@ -142,14 +139,14 @@ func CheckOrder(run *sim.Result) error {
 		}
 	}
 	if !related {
-		return fault(run, sim.NoNode, run.End(), "there is no order to check: no request happened before that of another node")
+		return blame.End(run).Errorf("there is no order to check: no request happened before that of another node")
 	}
 	return nil
 }
 
 func (r request) at(e sim.Event) bool { return e.Step == r.step && e.Value == Wanted }
 
-// turns lists the requests in the order that they were made, after one that stands for none.
+// turns lists the requests in the order in which they were made. Entry 0 is a blank, which stands for no request.
 func turns(run *sim.Result) []request {
 	requests := []request{{}}
 	open := map[int]int{} // by node: the place of its request that is not served yet

@@ -71,7 +71,8 @@ func (n *Client) Receive(c *sim.Ctx, from int, msg any) {
 	}
 	switch msg.(type) {
 	case think:
-		if n.due++; !n.waits && !n.held {
+		n.due++
+		if !n.waits && !n.held {
 			n.ask(c)
 		}
 	case work:
@@ -100,7 +101,9 @@ func (n *Client) ask(c *sim.Ctx) {
 func (n *Client) leave(c *sim.Ctx) {
 	n.held = false
 	n.Lock.Release(c)
-	if n.entries--; n.entries > 0 && n.highest == 0 {
+	n.entries--
+	scripted := n.highest > 0 // a script has set the timers of all its requests at the start
+	if n.entries > 0 && !scripted {
 		if n.maxThink == 0 {
 			n.due++
 		} else {
@@ -121,5 +124,6 @@ func (n *Client) owesRequest(id int) bool {
 	if !n.started {
 		return n.script[id] != nil
 	}
-	return n.entries > 1 || n.entries == 1 && !n.held
+	inLastEntry := n.entries == 1 && n.held
+	return n.entries > 0 && !inLastEntry
 }

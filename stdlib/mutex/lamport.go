@@ -25,8 +25,10 @@ type LamportNode struct {
 	stamp clock.Lamport   // of the node's own request, or 0
 	queue []clock.Lamport // by id: the stamp of that node's request, or 0
 	heard []bool          // by id: it has sent something later than the own request
-	// These save a search of the two lists at each message.
-	ahead, unheard int
+
+	// These two counts save a search of the lists at each message.
+	ahead   int // the requests in the queue that come before the node's own
+	unheard int // the nodes that have sent nothing later than the node's own request
 }
 
 // Start makes the lists.
@@ -35,9 +37,11 @@ func (n *LamportNode) Start(c *sim.Ctx) {
 	n.queue, n.heard = make([]clock.Lamport, c.N()+1), make([]bool, c.N()+1)
 }
 
-// Acquire sends a request to all others. It is later than all in the queue.
+// Acquire sends a request to all others. Its stamp is later than that of every request in the queue.
 func (n *LamportNode) Acquire(c *sim.Ctx) {
-	n.stamp, n.ahead, n.unheard = n.clock.Tick(), 0, c.N()-1
+	n.stamp = n.clock.Tick()
+	n.ahead = 0
+	n.unheard = c.N() - 1
 	for id, stamp := range n.queue {
 		n.heard[id] = false
 		if stamp != 0 {
@@ -71,6 +75,7 @@ func (n *LamportNode) Receive(c *sim.Ctx, from int, msg any) {
 	}
 }
 
+// hear advances the clock, and notes whether the sender has now sent something later than the node's own request.
 func (n *LamportNode) hear(c *sim.Ctx, from int, stamp clock.Lamport) {
 	n.clock.Receive(stamp)
 	if !n.heard[from] && !n.isAhead(c, from, stamp) {
@@ -84,11 +89,13 @@ func (n *LamportNode) place(c *sim.Ctx, id int, stamp clock.Lamport) {
 	if n.isAhead(c, id, n.queue[id]) {
 		n.ahead--
 	}
-	if n.queue[id] = stamp; n.isAhead(c, id, stamp) {
+	n.queue[id] = stamp
+	if n.isAhead(c, id, stamp) {
 		n.ahead++
 	}
 }
 
+// isAhead tells whether another node's stamp comes before that of this node's request.
 func (n *LamportNode) isAhead(c *sim.Ctx, id int, stamp clock.Lamport) bool {
 	return stamp != 0 && clock.Precedes(stamp, id, n.stamp, c.ID())
 }

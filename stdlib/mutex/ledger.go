@@ -132,7 +132,8 @@ func (l *ledger) enter(c *client, e *sim.Event) {
 		if c.alone == l.changes {
 			l.client.add(e.Time - c.Requested)
 		}
-		if l.entries > 0 && len(l.inside) == 0 && l.last.Node != e.Node && c.Requested < l.last.Left {
+		takesOver := l.entries > 0 && len(l.inside) == 0 && l.last.Node != e.Node
+		if takesOver && c.Requested < l.last.Left {
 			l.sync.add(e.Time - l.last.Left)
 		}
 	} else {
@@ -169,7 +170,7 @@ func (l *ledger) end(c *client, e *sim.Event) {
 	}
 }
 
-// overstays tells whether a driven run should be stopped, because all its clients are done and yet it goes on.
+// overstays tells whether a driven run should be stopped: all its clients are done, and N more messages have been sent.
 func (l *ledger) overstays(run *sim.Result) bool {
 	if l.waiting+len(l.inside) > 0 {
 		return false

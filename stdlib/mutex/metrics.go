@@ -6,10 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// Metrics is what a run cost. Delays are in time units, which are message latencies in a scenario with the default delay.
+// Metrics is what a run cost. Delays are in time units. With the default delay, a time unit is one message latency.
 type Metrics struct {
 	Entries int
 	// Messages leaves out gossip, and what a run that was stopped sent after the last exit.
@@ -44,10 +45,13 @@ type tally struct {
 }
 
 func (t *tally) add(x int) {
-	if t.count++; t.count == 1 {
+	t.count++
+	if t.count == 1 {
 		t.min, t.max = x, x
 	}
-	t.min, t.max, t.sum = min(t.min, x), max(t.max, x), t.sum+float64(x)
+	t.min = min(t.min, x)
+	t.max = max(t.max, x)
+	t.sum += float64(x)
 }
 
 func (t tally) result() Range { return Range{t.count, t.min, t.max, t.sum / float64(t.count)} }
@@ -94,12 +98,14 @@ func MessagesPerEntry(run *sim.Result) float64 { return Measure(run).PerEntry() 
 
 // ClientDelay is the mean of [Metrics.ClientDelay], for sweeps. It panics if no request was made in a quiet system.
 func ClientDelay(run *sim.Result) float64 {
-	return mean(Measure(run).ClientDelay, "ClientDelay: no request had the system to itself; let the clients Think for longer")
+	const unseen = "ClientDelay: no request had the system to itself; let the clients Think for longer"
+	return mean(Measure(run).ClientDelay, unseen)
 }
 
 // SyncDelay is the mean of [Metrics.SyncDelay], for sweeps. It panics if no client waited for another.
 func SyncDelay(run *sim.Result) float64 {
-	return mean(Measure(run).SyncDelay, "SyncDelay: no client was waiting when another left; let the clients Hold for longer")
+	const unseen = "SyncDelay: no client was waiting when another left; let the clients Hold for longer"
+	return mean(Measure(run).SyncDelay, unseen)
 }
 
 // Wait is the mean of [Metrics.Wait], for sweeps.
@@ -117,7 +123,7 @@ func mean(r Range, otherwise string) float64 {
 // Entries lists the requests of a run in the order of entry, and then those that were not served.
 func Entries(run *sim.Result) []Entry {
 	if run == nil {
-		panic(errNoRun)
+		panic(blame.ErrNoRun)
 	}
 	var entries []Entry
 	l := &ledger{keep: func(e Entry) { entries = append(entries, e) }}

@@ -6,7 +6,8 @@
 //	mutex.Measure(run) // 8 messages an entry, synchronisation delay 1
 //
 // Measures and checks read only the states [Wanted], [Held] and [Released], so they also take a protocol
-// that drives itself and sets those. Each algorithm uses only what is open to anyone, so a copy of its file runs in a cell.
+// that drives itself and sets those states. Each algorithm uses only exported names, so a copy of its file runs
+// in a cell.
 package mutex
 
 import (

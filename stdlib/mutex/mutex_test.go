@@ -37,7 +37,8 @@ func TestTheTable(t *testing.T) {
 
 func TestSuzukiKasamiCostsNothingOrN(t *testing.T) {
 	for id, want := range map[int][2]int{1: {0, 0}, 2: {6, 2}, 6: {6, 2}} {
-		if m := mutex.Measure(mutex.At(3, id).Run(sim.Complete(6), mutex.SuzukiKasami)); [2]int{m.Messages, m.ClientDelay.Max} != want {
+		m := mutex.Measure(mutex.At(3, id).Run(sim.Complete(6), mutex.SuzukiKasami))
+		if [2]int{m.Messages, m.ClientDelay.Max} != want {
 			t.Errorf("node %d: %v", id, m)
 		}
 	}
@@ -45,7 +46,9 @@ func TestSuzukiKasamiCostsNothingOrN(t *testing.T) {
 
 func TestTiesGoToTheLowerID(t *testing.T) {
 	for _, a := range []mutex.Algorithm{mutex.RicartAgrawala, mutex.Lamport} {
-		want := []mutex.Entry{{Node: 2, Entered: 2, Left: 3}, {Node: 3, Entered: 4, Left: 5}, {Node: 4, Entered: 6, Left: 7}}
+		want := []mutex.Entry{
+			{Node: 2, Entered: 2, Left: 3}, {Node: 3, Entered: 4, Left: 5}, {Node: 4, Entered: 6, Left: 7},
+		}
 		if got := mutex.Entries(mutex.At(0, 4, 3, 2).Run(sim.Complete(4), a)); !slices.Equal(got, want) {
 			t.Errorf("%s: %v", name(a), got)
 		}
@@ -58,10 +61,36 @@ func schedule(seed int) (sim.Scenario, mutex.Workload, int) {
 	return s, mutex.Busy(3).Think(0, seed%7*9).Hold(1 + seed%4), n
 }
 
+// hasTextbookCost tells whether a run on n nodes took as many messages as the algorithm should.
+func hasTextbookCost(algorithm string, n int, m mutex.Metrics) bool {
+	switch algorithm {
+	case "Central":
+		return m.Messages == 3*m.Entries
+	case "Ricart-Agrawala":
+		return m.Messages == 2*(n-1)*m.Entries
+	case "Lamport":
+		return m.Messages == 3*(n-1)*m.Entries
+	case "Suzuki-Kasami":
+		return m.Messages%n == 0 && m.Messages <= n*m.Entries
+	}
+	return true
+}
+
+func TestWorkloadKeepsTheScenariosStopWhen(t *testing.T) {
+	s := sim.Complete(3).StopWhen(func(run *sim.Result) bool { return run.Time >= 10 })
+	if run := mutex.Busy(100).Run(s, mutex.TokenRing); run.End() != 10 {
+		t.Errorf("the run ended at time %d", run.End())
+	}
+	if err := mutex.Check(mutex.Busy(1).Run(s, mutex.TokenRing)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestGuaranteesUnderToleratedFaults(t *testing.T) {
 	for _, a := range all {
 		var faults sim.Faults
-		stamped, ordered := name(a) == "Lamport" || name(a) == "Ricart-Agrawala", 0
+		stamped := slices.Contains([]string{"Lamport", "Ricart-Agrawala"}, name(a))
+		ordered := 0
 		for seed := range 2000 {
 			s, w, n := schedule(seed)
 			// Gossip shows the order only where it cannot overtake the request.
@@ -78,8 +107,8 @@ func TestGuaranteesUnderToleratedFaults(t *testing.T) {
 				t.Fatalf("%s, seed %d: %v", name(a), seed, err)
 			}
 			m := mutex.Measure(run)
-			if cost, fixed := map[string]int{"Central": 3, "Ricart-Agrawala": 2 * (n - 1), "Lamport": 3 * (n - 1)}[name(a)]; fixed && m.Messages != cost*m.Entries ||
-				name(a) == "Suzuki-Kasami" && (m.Messages%n != 0 || m.Messages > n*m.Entries) || name(a) != "Central" && seed%8 != 3 && m.Entries != 3*n {
+			allAreClients := name(a) != "Central" && seed%8 != 3
+			if !hasTextbookCost(name(a), n, m) || allAreClients && m.Entries != 3*n {
 				t.Fatalf("%s, seed %d, %d nodes: %v", name(a), seed, n, m)
 			}
 			if stamped {
@@ -91,7 +120,8 @@ func TestGuaranteesUnderToleratedFaults(t *testing.T) {
 			}
 			faults.Pauses, faults.Reordered = faults.Pauses+run.Faults.Pauses, faults.Reordered+run.Faults.Reordered
 		}
-		if faults.Pauses == 0 || stamped && ordered < 1900 || faults.Reordered == 0 && name(a) != "Lamport" && name(a) != "Token ring" {
+		canReorder := !slices.Contains([]string{"Lamport", "Token ring"}, name(a))
+		if faults.Pauses == 0 || stamped && ordered < 1900 || canReorder && faults.Reordered == 0 {
 			t.Errorf("%s: the runs show little: %v; %d in order", name(a), faults, ordered)
 		}
 	}
@@ -102,7 +132,8 @@ func TestCrashesAndLossesNeverBreakSafety(t *testing.T) {
 		stuck := 0
 		for seed := range 500 {
 			s, w, _ := schedule(seed)
-			if s = s.RandomCrashes(1, 10, 60); name(a) != "Lamport" {
+			s = s.RandomCrashes(1, 10, 60)
+			if name(a) != "Lamport" {
 				s = s.Loss(0.02)
 			}
 			err := mutex.Check(w.Run(s, a))
@@ -149,7 +180,8 @@ func TestFaultsThatAreNotTolerated(t *testing.T) {
 }
 
 func TestStampsOrderOnlyWhatTheyTravelWith(t *testing.T) {
-	if !fails(sim.Complete(4).Reorder(0.5, 30, sim.OfType("Request")), mutex.RicartAgrawala, mutex.CheckOrder, mutex.ErrOrder) {
+	lateRequests := sim.Complete(4).Reorder(0.5, 30, sim.OfType("Request"))
+	if !fails(lateRequests, mutex.RicartAgrawala, mutex.CheckOrder, mutex.ErrOrder) {
 		t.Error("gossip that overtakes requests never broke the order")
 	}
 }
@@ -207,7 +239,8 @@ func (n *sloppy) Receive(c *sim.Ctx, from int, msg any) {
 			c.Send(from, allow{n.clock})
 		}
 	case allow:
-		if n.missing--; n.bug != "no clock" {
+		n.missing--
+		if n.bug != "no clock" {
 			n.clock = max(n.clock, m.stamp)
 		}
 	}
@@ -244,7 +277,8 @@ func outOfOrder(run *sim.Result) bool {
 		case e.Kind == sim.Sent:
 			carried[e.Serial] = known[e.Node]
 		case e.Kind == sim.Received:
-			known[e.Node] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(known[e.Node], carried[e.Serial]))))
+			both := slices.Concat(known[e.Node], carried[e.Serial])
+			known[e.Node] = slices.Compact(slices.Sorted(slices.Values(both)))
 		case e.Value == mutex.Wanted:
 			own[e.Node], earlier[e.Node] = e.Step, known[e.Node]
 			known[e.Node] = append(slices.Clone(known[e.Node]), e.Step)

@@ -18,11 +18,11 @@ func RicartAgrawala() Lock { return &RicartAgrawalaNode{} }
 
 // A RicartAgrawalaNode runs [RicartAgrawala].
 type RicartAgrawalaNode struct {
-	wanted, held bool // neither in the state RELEASED
+	wanted, held bool // the states WANTED and HELD; in RELEASED both are false
 	clock        clock.Lamport
 	stamp        clock.Lamport // of the node's own request
-	missing      int           // replies
-	deferred     []int
+	missing      int           // how many replies are still to come
+	deferred     []int         // the nodes that get their reply when this one leaves
 }
 
 // Name names the algorithm in figures.
@@ -33,7 +33,9 @@ func (n *RicartAgrawalaNode) Start(c *sim.Ctx) { NeedComplete(c) }
 
 // Acquire sends a request to all others.
 func (n *RicartAgrawalaNode) Acquire(c *sim.Ctx) {
-	n.wanted, n.stamp, n.missing = true, n.clock.Tick(), c.N()-1
+	n.wanted = true
+	n.stamp = n.clock.Tick()
+	n.missing = c.N() - 1
 	c.Broadcast(Request{n.stamp})
 	n.tryToEnter()
 }
@@ -47,7 +49,9 @@ func (n *RicartAgrawalaNode) Release(c *sim.Ctx) {
 	for _, id := range n.deferred {
 		c.Send(id, reply)
 	}
-	n.held, n.stamp, n.deferred = false, 0, n.deferred[:0]
+	n.deferred = n.deferred[:0]
+	n.held = false
+	n.stamp = 0
 }
 
 // Receive answers or defers a request, and counts replies.
@@ -55,7 +59,8 @@ func (n *RicartAgrawalaNode) Receive(c *sim.Ctx, from int, msg any) {
 	switch m := msg.(type) {
 	case Request:
 		n.clock.Receive(m.Stamp)
-		if n.held || n.wanted && clock.Precedes(n.stamp, c.ID(), m.Stamp, from) {
+		goesFirst := n.wanted && clock.Precedes(n.stamp, c.ID(), m.Stamp, from)
+		if n.held || goesFirst {
 			n.deferred = append(n.deferred, from)
 		} else {
 			c.Send(from, Reply{n.clock})

@@ -16,6 +16,7 @@ type Reply struct{ Stamp clock.Lamport }
 // NeedComplete fails the run unless the calling node has a link to each other node.
 func NeedComplete(c *sim.Ctx) {
 	if links := len(c.Neighbors()); links < c.N()-1 {
-		panic(fmt.Errorf("the algorithm needs a complete graph, but the node has links to %d of the %d others", links, c.N()-1))
+		panic(fmt.Errorf("the algorithm needs a complete graph, but the node has links to %d of the %d others",
+			links, c.N()-1))
 	}
 }

@@ -17,7 +17,7 @@ import (
 // Source: Suzuki and Kasami, 1985.
 func SuzukiKasami() Lock { return &SuzukiKasamiNode{} }
 
-// Want says that its sender makes its request number Number.
+// Want asks for the token. Number counts the sender's requests.
 type Want struct{ Number int }
 
 // Privilege is the token.
@@ -90,7 +90,8 @@ func (n *SuzukiKasamiNode) Receive(c *sim.Ctx, from int, msg any) {
 	switch m := msg.(type) {
 	case Want:
 		n.requested[from] = max(n.requested[from], m.Number)
-		if n.token != nil && !n.wanted && n.requested[from] > n.token.Served[from] {
+		idleToken := n.token != nil && !n.wanted
+		if idleToken && n.requested[from] > n.token.Served[from] {
 			n.pass(c, from)
 		}
 	case *Privilege:

@@ -12,7 +12,8 @@ const MaxCompared = 64
 
 // A Cost is an algorithm's row in the textbook's table, as measured with messages that take 1 time unit.
 type Cost struct {
-	// ToEnter counts the messages that arrive between a lone request and its entry, and ToLeave those sent from then to its exit.
+	// ToEnter counts the messages that arrive between a lone request and its entry.
+	// ToLeave counts those that are sent from the entry to the exit.
 	ToEnter, ToLeave Range
 	ClientDelay      Range
 	SyncDelay        Range
@@ -78,11 +79,14 @@ func Compare(n int, algorithms ...Algorithm) *plot.Table {
 	if len(algorithms) == 0 {
 		fail("Compare needs an algorithm")
 	}
-	t := plot.NewTable("algorithm", "messages to enter", "to leave", "an entry, all busy", "client delay", "synchronisation delay")
+	t := plot.NewTable("algorithm", "messages to enter", "to leave", "an entry, all busy",
+		"client delay", "synchronisation delay")
 	t.Title = fmt.Sprintf("Measured on %d nodes", n)
 	for _, algorithm := range algorithms {
 		c := CostOf(n, algorithm)
-		t.Add(Busy(1).Drive(algorithm).Name(), c.ToEnter.String(), c.ToLeave.String(), fmt.Sprintf("%.4g", c.Busy), c.ClientDelay.String(), c.SyncDelay.String())
+		name := Busy(1).Drive(algorithm).Name()
+		busy := fmt.Sprintf("%.4g", c.Busy)
+		t.Add(name, c.ToEnter.String(), c.ToLeave.String(), busy, c.ClientDelay.String(), c.SyncDelay.String())
 	}
 	return t
 }

@@ -25,7 +25,8 @@ type habits struct {
 	gossip             bool
 }
 
-// Busy has each client enter that many times. By default it asks at once, stays for 1 time unit, and asks again at once.
+// Busy has each client enter that many times. By default a client asks at once, stays for 1 time unit,
+// and asks again at once.
 func Busy(entries int) Workload {
 	if entries < 1 {
 		fail("Busy(%d): the number of entries must be at least 1", entries)
@@ -87,7 +88,7 @@ func (w Workload) Run(s sim.Scenario, algorithm Algorithm) *sim.Result {
 }
 
 // Setup returns the scenario and the protocol that [Workload.Run] runs, as a sweep's series needs them.
-// The scenario keeps the entries, so that measures need no replay, and its StopWhen is replaced.
+// The scenario keeps the entries, so that measures need no replay. It also stops a token that circulates.
 func (w Workload) Setup(s sim.Scenario, algorithm Algorithm) (sim.Scenario, sim.Protocol) {
 	s = s.Observe(func() sim.Observer { return &ledger{} }, sim.StateChanged, sim.Crashed, sim.Restarted)
 	return s.StopWhen(func(run *sim.Result) bool { return observed(run).overstays(run) }), w.Drive(algorithm)

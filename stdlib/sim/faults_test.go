@@ -277,14 +277,40 @@ func BenchmarkFaults(b *testing.B) {
 
 func TestTypeSpeltAnotherWayIsRefused(t *testing.T) {
 	type Probe struct{}
-	probe := onStart(func(c *Ctx) { c.Send(c.Next(), &Probe{}) })
+	type Prove struct{}
+	probe := onStart(func(c *Ctx) {
+		c.Send(c.Next(), &Probe{})
+		if c.N() > 2 {
+			c.Send(c.Next(), Prove{})
+		}
+	})
 	run := Ring(1, 2).Run(probe)
-	if run.Count("Probe") != 2 || run.Count("Reply") != 0 {
+	if run.Count("Probe") != 2 || run.Count("Prove") != 0 {
 		t.Errorf("the counts are %v", run.Counts())
 	}
-	for _, name := range []string{"probe", "*Probe", "sim.Probe"} {
-		for _, use := range []func(){func() { run.Count(name) }, func() { Ring(1, 2).Loss(1, OfType(name)).Run(probe) }} {
+	type PROBE struct{}
+	for _, name := range []string{TypeName(PROBE{}), "*Probe", "sim.Probe"} {
+		count := func() { run.Count(name) }
+		filter := func() { Ring(1, 2).Loss(1, OfType(name)).Run(probe) }
+		for _, use := range []func(){count, filter} {
 			if got := fmt.Sprint(panicOf(use)); !strings.Contains(got, `did you mean "Probe"?`) {
+				t.Errorf("%s: %s", name, got)
+			}
+		}
+	}
+}
+
+func TestNameThatNoTypeHasIsRefused(t *testing.T) {
+	hello := onStart(func(c *Ctx) { c.Send(c.Next(), "hello") })
+	run := Ring(1, 2).Run(hello)
+	if run.Count("string") != 2 || run.Count("int") != 0 || run.Count("[]int") != 0 {
+		t.Errorf("the counts are %v", run.Counts())
+	}
+	for _, name := range []string{"strng", "Greeting"} {
+		count := func() { run.Count(name) }
+		filter := func() { Ring(1, 2).Loss(1, OfType(name)).Run(hello) }
+		for _, use := range []func(){count, filter} {
+			if got := fmt.Sprint(panicOf(use)); !strings.Contains(got, "no type has that name") {
 				t.Errorf("%s: %s", name, got)
 			}
 		}

@@ -63,11 +63,16 @@ func (s Scenario) Until(time int) Scenario {
 }
 
 // StopWhen ends the run after the first instant at which done is true of the run so far.
+// If a scenario has several such conditions, the first to come true ends the run.
 func (s Scenario) StopWhen(done func(run *Result) bool) Scenario {
 	if done == nil {
 		return s.refuse("StopWhen: the function is nil")
 	}
-	s.done = done
+	if earlier := s.done; earlier != nil {
+		s.done = func(run *Result) bool { return earlier(run) || done(run) }
+	} else {
+		s.done = done
+	}
 	return s
 }
 

@@ -83,7 +83,7 @@ func (r *Result) Sent(id int) int { return r.member(id).sent }
 func (r *Result) Received(id int) int { return r.member(id).received }
 
 // Count returns how many messages of one type were sent. The name has no package and no *, as in "Probe".
-// It panics if the name is that of a type that was sent, spelt another way, or in a cell if no type has the name.
+// It panics if no type of the program has that name, or if the name is that of a type that was sent, spelt another way.
 func (r *Result) Count(typeName string) int {
 	counts := r.Counts()
 	if counts[typeName] == 0 {

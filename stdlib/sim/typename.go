@@ -8,8 +8,8 @@ import (
 	"github.com/gophernb/gophernb/internal/hosting"
 )
 
-// checkTypeName returns an error if it is certain that no type has the name. That a name is close to
-// another proves nothing: a run may send a Ping and no Pong.
+// checkTypeName returns an error if no type of the program has the name. It is not enough that a name is close to
+// that of a type that was sent, because a run may send a Ping and no Pong.
 func checkTypeName(function, name string) error {
 	if token.IsIdentifier(name) && hosting.Current().LacksType(name) {
 		return fmt.Errorf("%s(%q): no type has that name", function, name)

@@ -10,7 +10,8 @@ import (
 // part of what it has to a random neighbour, 1 to 4 time units apart. No money is made or destroyed.
 func Bank(balance, transfers int) sim.Protocol {
 	if balance < 0 || transfers < 0 {
-		panic(fmt.Errorf("snapshot: Bank(%d, %d): the balance and the number of transfers must not be negative", balance, transfers))
+		panic(fmt.Errorf("snapshot: Bank(%d, %d): the balance and the number of transfers must not be negative",
+			balance, transfers))
 	}
 	return func() sim.Node { return &BankNode{Balance: balance, left: transfers} }
 }

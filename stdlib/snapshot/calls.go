@@ -58,7 +58,8 @@ func (n *CallsNode) Receive(c *sim.Ctx, from int, msg any) {
 	case Answer:
 		n.callee = nil
 		c.SetState("")
-		if n.left--; n.left > 0 {
+		n.left--
+		if n.left > 0 {
 			n.Start(c)
 		}
 	}

@@ -29,18 +29,18 @@ func ChandyLamport(protocol sim.Protocol, plan Plan) sim.Protocol {
 type ChandyLamportNode struct {
 	Inner sim.Node
 
-	plan       Plan // until the node has set its timers
-	awake      bool // Inner has handled an event
-	links      []int
-	saved      []bool // by number
-	recordings []*Recording
+	plan       Plan         // dropped once the node has set its timers
+	awake      bool         // Inner has handled an event
+	links      []int        // the ids of the neighbours, sorted
+	saved      []bool       // by snapshot number: the node has saved its state
+	recordings []*Recording // the snapshots for which it still waits for markers
 }
 
 // A Recording is a node's part of a snapshot that is under way.
 type Recording struct {
 	number    int
 	closed    []bool // for each link: its marker has come
-	open      int
+	open      int    // how many markers are still to come
 	inTransit []Message
 }
 
@@ -56,6 +56,7 @@ func (n *ChandyLamportNode) Start(c *sim.Ctx) {
 	n.Inner.Start(c)
 }
 
+// prepare sets the node up at its first event, whether that is a wake-up or a message.
 func (n *ChandyLamportNode) prepare(c *sim.Ctx) {
 	if n.saved != nil {
 		return
@@ -85,7 +86,8 @@ func (n *ChandyLamportNode) Receive(c *sim.Ctx, from int, msg any) {
 	}
 }
 
-// save does nothing if the node has saved its state for this snapshot already.
+// save records the node's state, sends the markers, and begins to record all links.
+// It does nothing if the node has saved its state for this snapshot already.
 func (n *ChandyLamportNode) save(c *sim.Ctx, number int) {
 	if n.saved[number] {
 		return
@@ -97,7 +99,8 @@ func (n *ChandyLamportNode) save(c *sim.Ctx, number int) {
 		Finish(c, number, nil)
 		return
 	}
-	n.recordings = append(n.recordings, &Recording{number: number, closed: make([]bool, len(n.links)), open: len(n.links)})
+	recording := &Recording{number: number, closed: make([]bool, len(n.links)), open: len(n.links)}
+	n.recordings = append(n.recordings, recording)
 }
 
 // record adds a message to each snapshot for which its link is still open. A timer comes by no link.
@@ -115,7 +118,8 @@ func (n *ChandyLamportNode) close(c *sim.Ctx, number, from int) {
 	for i, r := range n.recordings {
 		if r.number == number && !r.closed[link] {
 			r.closed[link] = true
-			if r.open--; r.open == 0 {
+			r.open--
+			if r.open == 0 {
 				Finish(c, number, r.inTransit)
 				n.recordings = slices.Delete(n.recordings, i, i+1)
 			}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -37,17 +38,18 @@ func checkPlan(run *sim.Result, all []*Snapshot) error {
 	}
 	for number := 1; number < len(n.saved); number++ {
 		if number > len(all) || all[number-1].Number != number {
-			return fault(run, sim.NoNode, run.End(), "%w: snapshot %d never began; an initiator must be awake", ErrIncomplete, number)
+			return blame.End(run).
+				Errorf("%w: snapshot %d never began; an initiator must be awake", ErrIncomplete, number)
 		}
 	}
 	return nil
 }
 
 func (s *Snapshot) check() error {
-	run := s.Cut.run
 	if !s.Cut.Consistent() {
 		m := s.Cut.Orphans[0]
-		return fault(run, m.To, s.End, "%w in snapshot %d: it has the receipt, but not the sending, of %v", ErrInconsistent, s.Number, m)
+		return s.blame(m).Errorf("%w in snapshot %d: it has the receipt, but not the sending, of %v",
+			ErrInconsistent, s.Number, m)
 	}
 	recorded := map[[2]int][]Message{}
 	for _, m := range s.InTransit {
@@ -57,19 +59,35 @@ func (s *Snapshot) check() error {
 	for _, m := range s.Cut.InTransit {
 		link := [2]int{m.From, m.To}
 		if len(recorded[link]) == 0 || !same(recorded[link][0].Value, m.Value) {
-			return fault(run, m.To, s.End, "%w in snapshot %d: %v was in transit, and is missing or out of place", ErrLinks, s.Number, m)
+			return s.blame(m).Errorf("%w in snapshot %d: %v was in transit, and is missing or out of place",
+				ErrLinks, s.Number, m)
 		}
 		recorded[link] = recorded[link][1:]
 	}
 	for _, m := range s.InTransit {
 		if extra := recorded[[2]int{m.From, m.To}]; len(extra) > 0 {
-			return fault(run, m.To, s.End, "%w in snapshot %d: %v was not in transit", ErrLinks, s.Number, extra[0])
+			return s.blame(m).Errorf("%w in snapshot %d: %v was not in transit", ErrLinks, s.Number, extra[0])
 		}
 	}
 	return nil
 }
 
+// blame points to a message's receiver at the snapshot's end, and to where the cut passes its sender and its receiver.
+func (s *Snapshot) blame(m Message) blame.Place {
+	place := blame.At(s.Cut.run, m.To, s.End)
+	for _, id := range []int{m.From, m.To} {
+		if lane, ok := s.Cut.lanes[id]; ok {
+			place = place.And(id, s.Cut.times[lane])
+		}
+	}
+	return place
+}
+
 // same compares two copies of a message. One that holds a NaN does not equal itself.
 func same(a, b any) bool {
-	return reflect.DeepEqual(a, b) || !reflect.DeepEqual(a, sim.Copy(a)) && sim.Label(a) == sim.Label(b)
+	if reflect.DeepEqual(a, b) {
+		return true
+	}
+	holdsNaN := !reflect.DeepEqual(a, sim.Copy(a))
+	return holdsNaN && sim.Label(a) == sim.Label(b)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -20,7 +21,7 @@ type Cut struct {
 	*grid
 	before    []int // by lane: the cut has the events with a lower step
 	times     []int // by lane: where to draw it
-	low, high int   // the least and greatest of those
+	low, high int   // the least and the greatest step in before
 	restless  bool  // at the cut a timer runs, or a node has yet to wake or restart
 	crossing  []int // the serial numbers of the messages in transit
 	orphaned  []int // and of the orphans
@@ -48,7 +49,7 @@ func (g *grid) newCut() *Cut {
 func (g *grid) lane(id int) int {
 	lane, ok := g.lanes[id]
 	if !ok {
-		panic(fmt.Errorf("snapshot: the run has no node %d", id))
+		fail("the run has no node %d", id)
 	}
 	return lane
 }
@@ -57,11 +58,11 @@ func (g *grid) lane(id int) int {
 // scenario's order; -1 leaves out all its events.
 func CutAt(run *sim.Result, times ...int) *Cut {
 	if run == nil {
-		panic(errNoRun)
+		panic(blame.ErrNoRun)
 	}
 	g := newGrid(run)
 	if len(times) != len(g.ids) || slices.Min(times) < -1 {
-		panic(fmt.Errorf("snapshot: CutAt: the run has %d nodes, and needs as many times from -1 up, not %v", len(g.ids), sim.Label(times)))
+		fail("CutAt: the run has %d nodes, and needs as many times from -1 up, not %v", len(g.ids), sim.Label(times))
 	}
 	c := g.newCut()
 	for lane, time := range times {
@@ -79,7 +80,7 @@ func CutAt(run *sim.Result, times ...int) *Cut {
 // Consistent tells whether the cut has no orphan.
 func (c *Cut) Consistent() bool { return len(c.Orphans) == 0 }
 
-// RollBack returns the latest consistent cut within c: where the nodes would have to restart from, if c were their checkpoints.
+// RollBack returns the latest consistent cut within c. If c were the nodes' checkpoints, they would restart from there.
 func (c *Cut) RollBack() *Cut {
 	back := c.newCut()
 	copy(back.before, c.before)
@@ -102,7 +103,7 @@ func (c *Cut) holds(id, step int) bool { return step < c.before[c.lanes[id]] }
 
 func (c *Cut) String() string {
 	if !c.Consistent() {
-		return fmt.Sprintf("The cut is not consistent: it has the receipt, but not the sending, of %s.", some(c.Orphans))
+		return "The cut is not consistent: it has the receipt, but not the sending, of " + some(c.Orphans) + "."
 	}
 	if len(c.InTransit) == 0 {
 		return "The cut is consistent, with no message in transit."

@@ -7,7 +7,8 @@ import (
 )
 
 // Jobs is a protocol whose end no node can see. Node 1 starts with a job of the given size. A node works on a job for
-// 1 to 4 time units, which makes it one smaller, splits the rest in two at random, and sends each part to a random neighbour.
+// 1 to 4 time units, which makes the job one smaller. It then splits the rest in two at random, and sends each part
+// to a random neighbour.
 func Jobs(size int) sim.Protocol {
 	if size < 1 {
 		panic(fmt.Errorf("snapshot: Jobs(%d): the size must be at least 1", size))

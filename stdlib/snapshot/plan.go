@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/internal/list"
@@ -28,7 +27,8 @@ func At(time int, initiators ...int) Plan { return Plan{}.At(time, initiators...
 // At adds a snapshot to a plan.
 func (p Plan) At(time int, initiators ...int) Plan {
 	if time < 0 || len(initiators) == 0 || len(p.starts.Items) >= MaxSnapshots {
-		panic(fmt.Errorf("snapshot: At(%d, %v): it needs a time that is not negative and an initiator, in a plan of at most %d", time, initiators, MaxSnapshots))
+		fail("At(%d, %v): it needs a time that is not negative and an initiator, in a plan of at most %d",
+			time, initiators, MaxSnapshots)
 	}
 	return Plan{p.starts.Plus(start{time, slices.Compact(slices.Sorted(slices.Values(initiators)))})}
 }
@@ -36,7 +36,8 @@ func (p Plan) At(time int, initiators ...int) Plan {
 // Every plans count snapshots, which these nodes begin at the times period, 2·period and so on.
 func Every(period, count int, initiators ...int) Plan {
 	if period < 1 || period > 1<<40 || count < 1 || count > MaxSnapshots || len(initiators) == 0 {
-		panic(fmt.Errorf("snapshot: Every(%d, %d, %v): it needs a period from 1 to 2^40, a count from 1 to %d and an initiator", period, count, initiators, MaxSnapshots))
+		fail("Every(%d, %d, %v): it needs a period from 1 to 2^40, a count from 1 to %d and an initiator",
+			period, count, initiators, MaxSnapshots)
 	}
 	p := At(period, initiators...)
 	for number := 2; number <= count; number++ {
@@ -47,15 +48,6 @@ func Every(period, count int, initiators ...int) Plan {
 
 // Len returns the number of snapshots.
 func (p Plan) Len() int { return len(p.starts.Items) }
-
-// Begins returns the time of a snapshot, and whether a node is one of its initiators.
-func (p Plan) Begins(number, id int) (time int, initiator bool) {
-	if number < 1 || number > len(p.starts.Items) {
-		panic(fmt.Errorf("snapshot: the plan has the snapshots 1 to %d, and no %d", len(p.starts.Items), number))
-	}
-	_, initiator = slices.BinarySearch(p.starts.Items[number-1].ids, id)
-	return p.starts.Items[number-1].time, initiator
-}
 
 // SetTimers gives the calling node a [Begin] timer for each snapshot of which it is an initiator.
 // Once all nodes have called it, the run has failed if the plan names a node that does not exist.
@@ -68,7 +60,7 @@ func (p Plan) SetTimers(c *sim.Ctx) {
 		}
 		// Each node checks the initiator after itself, so that together they check all.
 		if next := s.ids[place%len(s.ids)]; !c.Exists(next) {
-			panic(fmt.Errorf("snapshot: there is no node %d to begin snapshot %d", next, i+1))
+			fail("there is no node %d to begin snapshot %d", next, i+1)
 		}
 	}
 }

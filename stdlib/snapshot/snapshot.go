@@ -9,13 +9,13 @@
 package snapshot
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/internal/blame"
 	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -78,17 +78,13 @@ type Snapshot struct {
 	finished []bool
 }
 
-var errNoRun = errors.New("snapshot: there is no run")
-
-func fault(run *sim.Result, id, time int, format string, args ...any) error {
-	return &sim.Error{Node: id, Time: time, Cause: fmt.Errorf(format, args...), Run: run}
-}
+func fail(format string, args ...any) { panic(fmt.Errorf("snapshot: "+format, args...)) }
 
 // Of returns the only snapshot of a run. It panics if there are several, and as [All] does.
 func Of(run *sim.Result) *Snapshot {
 	all := All(run)
 	if len(all) > 1 {
-		panic(fmt.Errorf("snapshot: Of: the run has %d snapshots; All returns them", len(all)))
+		fail("Of: the run has %d snapshots; All returns them", len(all))
 	}
 	return all[0]
 }
@@ -104,10 +100,7 @@ func All(run *sim.Result) []*Snapshot {
 }
 
 func collect(run *sim.Result) ([]*Snapshot, error) {
-	if run == nil {
-		return nil, errNoRun
-	}
-	if err := run.Err(); err != nil {
+	if err := blame.Unusable(run); err != nil {
 		return nil, err
 	}
 	g := newGrid(run)
@@ -117,23 +110,29 @@ func collect(run *sim.Result) ([]*Snapshot, error) {
 		case saved:
 			s, lane := byNumber[r.number], g.lanes[e.Node]
 			if s == nil {
-				s = &Snapshot{Number: r.number, Begin: e.Time, Cut: g.newCut(), states: make([]any, len(g.ids)), finished: make([]bool, len(g.ids))}
+				s = &Snapshot{Number: r.number, Begin: e.Time, Cut: g.newCut()}
+				s.states, s.finished = make([]any, len(g.ids)), make([]bool, len(g.ids))
 				byNumber[r.number] = s
 			}
 			if s.Cut.before[lane] != 0 {
-				return nil, fault(run, e.Node, e.Time, "it saves its state for snapshot %d a second time", r.number)
+				return nil, blame.At(run, e.Node, e.Time).And(e.Node, s.Cut.times[lane]).
+					Errorf("it saves its state for snapshot %d a second time", r.number)
 			}
-			s.states[lane], s.Cut.before[lane], s.Cut.times[lane] = r.state, e.Step, e.Time
+			s.states[lane] = r.state
+			s.Cut.before[lane], s.Cut.times[lane] = e.Step, e.Time
 		case finished:
 			s, lane := byNumber[r.number], g.lanes[e.Node]
 			if s == nil || s.Cut.before[lane] == 0 || s.finished[lane] {
-				return nil, fault(run, e.Node, e.Time, "it finishes snapshot %d twice, or before it has saved its state", r.number)
+				return nil, blame.At(run, e.Node, e.Time).
+					Errorf("it finishes snapshot %d twice, or before it has saved its state", r.number)
 			}
-			s.finished[lane], s.End, s.InTransit = true, e.Time, append(s.InTransit, r.inTransit...)
+			s.finished[lane] = true
+			s.End = e.Time
+			s.InTransit = append(s.InTransit, r.inTransit...)
 		}
 	}
 	if len(byNumber) == 0 {
-		return nil, fault(run, sim.NoNode, run.End(), "%w: no node saved its state; an initiator must be awake", ErrIncomplete)
+		return nil, blame.End(run).Errorf("%w: no node saved its state; an initiator must be awake", ErrIncomplete)
 	}
 
 	var all []*Snapshot
@@ -141,10 +140,12 @@ func collect(run *sim.Result) ([]*Snapshot, error) {
 	for _, number := range slices.Sorted(maps.Keys(byNumber)) {
 		s := byNumber[number]
 		if lane := slices.Index(s.Cut.before, 0); lane >= 0 {
-			return nil, fault(run, g.ids[lane], run.End(), "%w: it never saved its state for snapshot %d", ErrIncomplete, number)
+			return nil, blame.At(run, g.ids[lane], run.End()).
+				Errorf("%w: it never saved its state for snapshot %d", ErrIncomplete, number)
 		}
 		if lane := slices.Index(s.finished, false); lane >= 0 {
-			return nil, fault(run, g.ids[lane], run.End(), "%w: it never finished recording its links for snapshot %d", ErrIncomplete, number)
+			return nil, blame.At(run, g.ids[lane], run.End()).
+				Errorf("%w: it never finished recording its links for snapshot %d", ErrIncomplete, number)
 		}
 		all, cuts = append(all, s), append(cuts, s.Cut)
 	}

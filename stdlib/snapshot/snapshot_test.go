@@ -17,7 +17,9 @@ import (
 // network returns a small network of a shape that the seed chooses, with random delays.
 func network(seed int) sim.Scenario {
 	n := 2 + seed%5
-	shapes := []sim.Scenario{sim.Complete(n), sim.RandomRing(n), sim.Line(n), sim.Star(n), sim.Grid(2, n), sim.RandomGraph(n+2, n+3)}
+	shapes := []sim.Scenario{
+		sim.Complete(n), sim.RandomRing(n), sim.Line(n), sim.Star(n), sim.Grid(2, n), sim.RandomGraph(n+2, n+3),
+	}
 	return shapes[seed%len(shapes)].Async(1, 1+seed%11).Seed(seed)
 }
 
@@ -32,7 +34,8 @@ func TestMoneyIsConservedInEverySnapshot(t *testing.T) {
 	inTransit, pauses := 0, 0
 	for seed := range 3000 {
 		plan := snapshot.At(seed%9, 1).At(seed%13, 1, 2).At(12, 2)
-		run := network(seed).RandomPauses(seed%3, 0, 20, sim.Uniform(1, 15)).Run(snapshot.ChandyLamport(snapshot.Bank(100, 8), plan))
+		bank := snapshot.ChandyLamport(snapshot.Bank(100, 8), plan)
+		run := network(seed).RandomPauses(seed%3, 0, 20, sim.Uniform(1, 15)).Run(bank)
 		if err := snapshot.Check(run); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -127,7 +130,8 @@ func (n *student) Receive(c *sim.Ctx, from int, msg any) {
 			c.Broadcast(snapshot.Marker{})
 		}
 		if n.open[from] {
-			if delete(n.open, from); len(n.open) == 0 {
+			delete(n.open, from)
+			if len(n.open) == 0 {
 				snapshot.Finish(c, 0, n.inTransit)
 			}
 		}
@@ -158,11 +162,15 @@ func (n *student) save(c *sim.Ctx, from int) {
 
 func TestCheckCatchesSeededBugs(t *testing.T) {
 	for bug, want := range map[string]error{
-		"": nil, "no links": snapshot.ErrLinks, "first link not empty": snapshot.ErrLinks, "late markers": snapshot.ErrInconsistent,
+		"":                     nil,
+		"no links":             snapshot.ErrLinks,
+		"first link not empty": snapshot.ErrLinks,
+		"late markers":         snapshot.ErrInconsistent,
 	} {
 		caught := 0
 		for seed := range 100 {
-			run := sim.Complete(4).Async(1, 5).Seed(seed).Run(func() sim.Node { return &student{bug: bug, inner: snapshot.Bank(100, 8)()} })
+			buggy := func() sim.Node { return &student{bug: bug, inner: snapshot.Bank(100, 8)()} }
+			run := sim.Complete(4).Async(1, 5).Seed(seed).Run(buggy)
 			if errors.Is(snapshot.Check(run), want) {
 				caught++
 			}
@@ -181,7 +189,8 @@ func TestTheWrappedProtocolRunsUnchanged(t *testing.T) {
 		s := sim.RandomRing(6).Seed(seed).Wake(1).WakeAt(3+seed%7, 2, 6)
 		bare, wrapped := s.Run(election.LCR), s.Run(snapshot.ChandyLamport(election.LCR, snapshot.At(0, 1)))
 		counts := wrapped.Counts()
-		if delete(counts, "Marker"); !reflect.DeepEqual(counts, bare.Counts()) || election.Leader(wrapped) != election.Leader(bare) {
+		delete(counts, "Marker")
+		if !reflect.DeepEqual(counts, bare.Counts()) || election.Leader(wrapped) != election.Leader(bare) {
 			t.Fatalf("seed %d: %v, but without snapshots %v", seed, counts, bare.Counts())
 		}
 		if err := snapshot.Check(wrapped); err != nil {
@@ -208,7 +217,8 @@ func TestStatesAndMessagesAreCopied(t *testing.T) {
 	inner := func() sim.Node { return &scribbler{Seen: []float64{0}, helper: func() {}} }
 	run := sim.Complete(2).Run(snapshot.ChandyLamport(inner, snapshot.At(0, 1, 2)))
 	s := snapshot.Of(run)
-	if err := snapshot.Check(run); err != nil || s.State(1).(*scribbler).Seen[0] != 0 || s.InTransit[0].Value.([]float64)[0] != 1 {
+	untouched := s.State(1).(*scribbler).Seen[0] == 0 && s.InTransit[0].Value.([]float64)[0] == 1
+	if err := snapshot.Check(run); err != nil || !untouched {
 		t.Errorf("%v; %v", err, s.Table())
 	}
 }
@@ -251,25 +261,31 @@ func TestTermination(t *testing.T) {
 }
 
 func TestANodeThatHasYetToWakeIsNotIdle(t *testing.T) {
-	run := sim.Complete(3).Wake(2).WakeAt(20, 1).Run(snapshot.ChandyLamport(snapshot.Jobs(2), snapshot.At(1, 2).At(50, 2)))
+	jobs := snapshot.ChandyLamport(snapshot.Jobs(2), snapshot.At(1, 2).At(50, 2))
+	run := sim.Complete(3).Wake(2).WakeAt(20, 1).Run(jobs)
 	if s := snapshot.Detect(run, snapshot.Terminated); s.Number != 2 {
 		t.Errorf("terminated in %v", s)
 	}
+}
+
+// unanswered returns, by caller, the callee of each call that is never answered, and when that call arrived.
+func unanswered(run *sim.Result) (callee, arrived map[int]int) {
+	callee, arrived = map[int]int{}, map[int]int{}
+	for e := range run.Events() {
+		if e.Kind == sim.Received && e.Value == (snapshot.Call{}) {
+			callee[e.Peer], arrived[e.Peer] = e.Node, e.Time
+		} else if e.Kind == sim.Received && e.Value == (snapshot.Answer{}) {
+			delete(callee, e.Node)
+		}
+	}
+	return callee, arrived
 }
 
 func TestDeadlock(t *testing.T) {
 	deadlocks, phantoms := 0, 0
 	for seed := range 1500 {
 		run := network(seed).Run(snapshot.ChandyLamport(snapshot.Calls(2, 40), snapshot.Every(12, 10, 1).At(1000, 1)))
-		// The calls that are never answered, and when each arrived, tell when a cycle closed.
-		callee, arrived := map[int]int{}, map[int]int{}
-		for e := range run.Events() {
-			if e.Kind == sim.Received && e.Value == (snapshot.Call{}) {
-				callee[e.Peer], arrived[e.Peer] = e.Node, e.Time
-			} else if e.Kind == sim.Received && e.Value == (snapshot.Answer{}) {
-				delete(callee, e.Node)
-			}
-		}
+		callee, arrived := unanswered(run)
 		last := snapshot.All(run)[10]
 		cycle := snapshot.Deadlock(last)
 		if (cycle != nil) != (len(callee) > 0) {
@@ -277,7 +293,8 @@ func TestDeadlock(t *testing.T) {
 		}
 		closed := 0
 		for i, id := range cycle {
-			if closed = max(closed, arrived[id]); callee[id] != cycle[(i+1)%len(cycle)] {
+			closed = max(closed, arrived[id])
+			if callee[id] != cycle[(i+1)%len(cycle)] {
 				t.Fatalf("seed %d: %v is no cycle of %v", seed, cycle, callee)
 			}
 		}
@@ -322,7 +339,8 @@ func crossing(run *sim.Result, times []int) (inTransit, orphans int) {
 func TestCuts(t *testing.T) {
 	inconsistent := 0
 	for seed := range 1000 {
-		run := sim.Complete(3).Async(1, 6).Loss(0.1).Duplicate(0.1).Reorder(0.1, 5).Seed(seed).Run(snapshot.Bank(100, 5))
+		run := sim.Complete(3).Async(1, 6).Loss(0.1).Duplicate(0.1).Reorder(0.1, 5).Seed(seed).
+			Run(snapshot.Bank(100, 5))
 		times := []int{seed%17 - 1, seed % 13, seed % 19}
 		cut := snapshot.CutAt(run, times...)
 		if inTransit, orphans := crossing(run, times); len(cut.InTransit) != inTransit || len(cut.Orphans) != orphans {
@@ -351,7 +369,8 @@ func TestTheTimelineMarksOrphans(t *testing.T) {
 			marked++
 		}
 	}
-	if marked != 4 || len(cut.Orphans) != 4 || !slices.Equal(timeline.Cuts[0].Times[:1], []int64{0}) || len(cut.Display()) < 3 {
+	startsAtZero := timeline.Cuts[0].Times[0] == 0
+	if marked != 4 || len(cut.Orphans) != 4 || !startsAtZero || len(cut.Display()) < 3 {
 		t.Errorf("%d marked; %v", marked, cut)
 	}
 }
@@ -371,18 +390,20 @@ func TestRefusals(t *testing.T) {
 	bank := snapshot.Bank(1, 1)
 	run := sim.Complete(2).Run(snapshot.ChandyLamport(bank, snapshot.Every(1, 2, 1)))
 	for want, f := range map[string]func(){
-		"Bank(-1, 1)":         func() { snapshot.Bank(-1, 1) },
-		"Jobs(0)":             func() { snapshot.Jobs(0) },
-		"Calls(1, 0)":         func() { snapshot.Calls(1, 0) },
-		"At(-1, [1])":         func() { snapshot.At(-1, 1) },
-		"an initiator":        func() { snapshot.At(1) },
-		"Every(0, 1, [1])":    func() { snapshot.Every(0, 1, 1) },
-		"a plan":              func() { snapshot.ChandyLamport(bank, snapshot.Plan{}) },
-		"2 snapshots":         func() { snapshot.Of(run) },
-		"no node 3":           func() { snapshot.All(run)[0].State(3) },
-		"has 2 nodes":         func() { snapshot.CutAt(run, 1) },
-		"no method WaitsFor":  func() { snapshot.Deadlock(snapshot.All(run)[0]) },
-		"no node saved":       func() { snapshot.Of(sim.Complete(2).Crash(1, 0).Run(snapshot.ChandyLamport(bank, snapshot.At(1, 1)))) },
+		"Bank(-1, 1)":        func() { snapshot.Bank(-1, 1) },
+		"Jobs(0)":            func() { snapshot.Jobs(0) },
+		"Calls(1, 0)":        func() { snapshot.Calls(1, 0) },
+		"At(-1, [1])":        func() { snapshot.At(-1, 1) },
+		"an initiator":       func() { snapshot.At(1) },
+		"Every(0, 1, [1])":   func() { snapshot.Every(0, 1, 1) },
+		"a plan":             func() { snapshot.ChandyLamport(bank, snapshot.Plan{}) },
+		"2 snapshots":        func() { snapshot.Of(run) },
+		"no node 3":          func() { snapshot.All(run)[0].State(3) },
+		"has 2 nodes":        func() { snapshot.CutAt(run, 1) },
+		"no method WaitsFor": func() { snapshot.Deadlock(snapshot.All(run)[0]) },
+		"no node saved": func() {
+			snapshot.Of(sim.Complete(2).Crash(1, 0).Run(snapshot.ChandyLamport(bank, snapshot.At(1, 1))))
+		},
 		"there is no run":     func() { snapshot.All(nil) },
 		"the property is nil": func() { snapshot.Detect(run, nil) },
 	} {
@@ -401,7 +422,8 @@ func TestRefusals(t *testing.T) {
 func BenchmarkLCR(b *testing.B) {
 	messages := 0
 	for b.Loop() {
-		messages += sim.DescendingRing(2000).Run(snapshot.ChandyLamport(election.LCR, snapshot.Every(400, 10, 1))).Messages
+		wrapped := snapshot.ChandyLamport(election.LCR, snapshot.Every(400, 10, 1))
+		messages += sim.DescendingRing(2000).Run(wrapped).Messages
 	}
 	b.ReportMetric(float64(messages)/1e6/b.Elapsed().Seconds(), "Mmsg/s")
 }
@@ -423,7 +445,8 @@ func BenchmarkBank(b *testing.B) {
 				messages := 0
 				for b.Loop() {
 					run := c.s.Async(1, 8).Run(protocol)
-					if messages += run.Messages; mode == "checked" && snapshot.Check(run) != nil {
+					messages += run.Messages
+					if mode == "checked" && snapshot.Check(run) != nil {
 						b.Fatal(snapshot.Check(run))
 					}
 				}
@@ -447,7 +470,9 @@ func TestAPlannedSnapshotThatNeverBegins(t *testing.T) {
 }
 
 func TestAnInitiatorThatDoesNotExist(t *testing.T) {
-	for _, plan := range []snapshot.Plan{snapshot.At(1, 9), snapshot.At(1, 1, 9), snapshot.At(1, 20, 9, 1), snapshot.At(1, 1).At(5, 9, 20)} {
+	for _, plan := range []snapshot.Plan{
+		snapshot.At(1, 9), snapshot.At(1, 1, 9), snapshot.At(1, 20, 9, 1), snapshot.At(1, 1).At(5, 9, 20),
+	} {
 		_, err := sim.Ring(1, 20, 5).Try(snapshot.ChandyLamport(snapshot.Bank(100, 3), plan))
 		if err == nil || !strings.Contains(err.Error(), "there is no node 9 to begin snapshot") {
 			t.Errorf("got %v", err)

@@ -1,19 +1,19 @@
 package snapshot
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// Detect returns the snapshot that ends first of those in which a property holds, or nil. It panics if the run fails [Check].
+// Detect returns the snapshot that ends first of those in which a property holds, or nil.
+// It panics if the run fails [Check].
 //
-// A property is stable if, once true, it stays true. Such a one holds at the End of a snapshot in which it holds,
-// and did not hold at the Begin of one in which it does not.
+// A property is stable if, once true, it stays true. If a stable property holds in a snapshot, it holds at the
+// snapshot's End. If it does not hold in the snapshot, it did not hold at the snapshot's Begin.
 func Detect(run *sim.Result, property func(*Snapshot) bool) *Snapshot {
 	if property == nil {
-		panic(fmt.Errorf("snapshot: Detect: the property is nil"))
+		fail("Detect: the property is nil")
 	}
 	var first *Snapshot
 	for _, s := range All(run) {
@@ -70,7 +70,7 @@ func (s *Snapshot) cycle(coming map[[2]int]bool) []int {
 		}
 	}
 	if waiters == 0 {
-		panic(fmt.Errorf("snapshot: no saved state says whom it waits for: %T has no method WaitsFor() []int", s.states[0]))
+		fail("no saved state says whom it waits for: %T has no method WaitsFor() []int", s.states[0])
 	}
 
 	// A depth-first search that uses up the edges that it follows.
@@ -78,7 +78,8 @@ func (s *Snapshot) cycle(coming map[[2]int]bool) []int {
 	for root := range ids {
 		for path := []int{root}; len(path) > 0; {
 			last := path[len(path)-1]
-			if onPath[last] = len(edges[last]) > 0; !onPath[last] {
+			onPath[last] = len(edges[last]) > 0
+			if !onPath[last] {
 				path = path[:len(path)-1]
 				continue
 			}

@@ -31,6 +31,7 @@ type browser struct {
 // startBrowser starts Chromium, with a window of 1200 by 900, until the test ends.
 func startBrowser(t testing.TB) *browser {
 	t.Helper()
+	const hostRules = "MAP rebound.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
 	path, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Fatal(err)
@@ -43,7 +44,7 @@ func startBrowser(t testing.TB) *browser {
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP rebound.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"),
+		chromedp.Flag("host-resolver-rules", hostRules),
 	)...)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewContext(ctx)
@@ -52,7 +53,8 @@ func startBrowser(t testing.TB) *browser {
 	b := &browser{t: t, ctx: ctx, patience: 90 * time.Second}
 	b.do(chromedp.EmulateViewport(1200, 900))
 	// A headless page has no focus, and JupyterLab then has no current notebook.
-	if _, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}); err != nil {
+	focused := emulation.SetFocusEmulationEnabledParams{Enabled: true}
+	if _, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, focused); err != nil {
 		t.Fatal(err)
 	}
 	messages := chromedp.Console(ctx)

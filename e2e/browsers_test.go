@@ -10,7 +10,8 @@ import (
 	"testing"
 )
 
-// TestPageInOtherBrowsers needs Firefox with geckodriver, and WebKitGTK's driver with a display. It skips those that are missing.
+// TestPageInOtherBrowsers needs Firefox with geckodriver, and WebKitGTK's driver with a display.
+// It skips a browser that is missing.
 func TestPageInOtherBrowsers(t *testing.T) {
 	t.Setenv("GOPHERNB_CDN", "off")
 	for name, driver := range map[string]string{"firefox": "geckodriver", "webkit": "WebKitWebDriver"} {
@@ -20,7 +21,8 @@ func TestPageInOtherBrowsers(t *testing.T) {
 			}
 			s, exported := startServe(t), filepath.Join(t.TempDir(), "lecture.html")
 			mustRun(t, binary, "run", lecture, "-o", exported)
-			cmd := exec.CommandContext(t.Context(), "python3", "testdata/browsers.py", name, s.url+"?token="+s.token, s.dir, exported)
+			address := s.url + "?token=" + s.token
+			cmd := exec.CommandContext(t.Context(), "python3", "testdata/browsers.py", name, address, s.dir, exported)
 			if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("all is well")) {
 				t.Fatalf("%v\n%s", err, out)
 			}

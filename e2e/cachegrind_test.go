@@ -16,15 +16,6 @@ import (
 	"time"
 )
 
-func outputOf(t testing.TB, cmd *exec.Cmd) string {
-	t.Helper()
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %v\n%s", cmd, err, out)
-	}
-	return string(out)
-}
-
 func buildPatterns(t testing.TB) string {
 	program := filepath.Join(t.TempDir(), "patterns")
 	outputOf(t, exec.Command("gcc", "-O2", "-o", program, "../bench/patterns.c"))
@@ -34,16 +25,13 @@ func buildPatterns(t testing.TB) string {
 // cachegrind returns the events of a pattern's own function, and the time of the whole run.
 func cachegrind(t testing.TB, program, pattern string, rounds int) (map[string]int, time.Duration) {
 	start := time.Now()
-	outputOf(t, exec.Command("valgrind", "--tool=cachegrind", "--cache-sim=yes", "--I1=32768,8,64", "--D1=32768,8,64", "--LL=16777216,16,64",
+	outputOf(t, exec.Command("valgrind", "--tool=cachegrind", "--cache-sim=yes",
+		"--I1=32768,8,64", "--D1=32768,8,64", "--LL=16777216,16,64",
 		"--cachegrind-out-file="+program+".out", program, pattern, strconv.Itoa(rounds)))
 	elapsed := time.Since(start)
-	profile, err := os.ReadFile(program + ".out")
-	if err != nil {
-		t.Fatal(err)
-	}
 	events, inside := map[string]int{}, false
 	var names []string
-	for line := range strings.Lines(string(profile)) {
+	for line := range strings.Lines(readText(t, program+".out")) {
 		switch fields := strings.Fields(line); {
 		case strings.HasPrefix(line, "events:"):
 			names = fields[1:]
@@ -73,14 +61,11 @@ func TestL1MissesMatchCachegrind(t *testing.T) {
 	}
 }
 
-// BenchmarkCachegrind prints millions of accesses a second: cachegrind's without its start-up, and ours from Go and from a cell.
+// BenchmarkCachegrind prints millions of accesses a second: cachegrind's without its start-up,
+// and ours from Go and from a cell.
 func BenchmarkCachegrind(b *testing.B) {
 	program := buildPatterns(b)
-	source, err := os.ReadFile("cache_patterns_test.go")
-	if err != nil {
-		b.Fatal(err)
-	}
-	_, cell, _ := strings.Cut(string(source), "// From the next line on")
+	_, cell, _ := strings.Cut(readText(b, "cache_patterns_test.go"), "// From the next line on")
 	for _, name := range slices.Sorted(maps.Keys(patterns)) {
 		b.Run(name, func(b *testing.B) {
 			const rounds = 8
@@ -94,18 +79,18 @@ func BenchmarkCachegrind(b *testing.B) {
 
 			script := filepath.Join(b.TempDir(), "patterns.gnb")
 			text := fmt.Sprintf("//%s\nfmt.Println(patternRate(%q, 1), patternRate(%[2]q, 2))\n", cell, name)
-			if err := os.WriteFile(script, []byte(text), 0o600); err != nil {
-				b.Fatal(err)
-			}
+			writeFile(b, script, text)
 			run := exec.Command(binary, "run", script)
 			run.Env = append(os.Environ(), "GOPHERNB_TIER=compiled")
 			var cellOne, cellTwo float64
 			if _, err := fmt.Sscan(outputOf(b, run), &cellOne, &cellTwo); err != nil {
 				b.Fatal(err)
 			}
-			one, two := patternRate(name, 1), patternRate(name, 2)
-			fmt.Printf("%-9s cachegrind %4.0f | one level: Go %4.0f (%.2f×), cell %4.0f (%.2f×) | two levels: Go %4.0f (%.2f×), cell %4.0f (%.2f×)\n",
-				name, peer, one, one/peer, cellOne, cellOne/peer, two, two/peer, cellTwo, cellTwo/peer)
+			beside := func(compiled, inCell float64) string {
+				return fmt.Sprintf("Go %4.0f (%.2f×), cell %4.0f (%.2f×)", compiled, compiled/peer, inCell, inCell/peer)
+			}
+			fmt.Printf("%-9s cachegrind %4.0f | one level: %s | two levels: %s\n",
+				name, peer, beside(patternRate(name, 1), cellOne), beside(patternRate(name, 2), cellTwo))
 		})
 	}
 }

@@ -26,17 +26,15 @@ func runWithVariables(t *testing.T, path string, variables ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), binary, "run", path)
 	cmd.Env = append(os.Environ(), variables...)
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	return string(out)
+	return outputOf(t, cmd)
 }
 
 func TestGPUNotebookWithAndWithoutADevice(t *testing.T) {
 	const lesson = "../notebooks/gpu.ipynb"
 	out := runWithVariables(t, lesson)
-	for _, want := range []string{"[12 24 36 48 60]", "line 3: ", "wrote y[100]", "agrees with the CPU: true", "[64 64 64 64 44]"} {
+	for _, want := range []string{
+		"[12 24 36 48 60]", "line 3: ", "wrote y[100]", "agrees with the CPU: true", "[64 64 64 64 44]",
+	} {
 		if !strings.Contains(out, want) || strings.Contains(out, "Skipped") {
 			t.Fatalf("with a device, want %q and nothing skipped:\n%s", want, out)
 		}
@@ -60,17 +58,14 @@ func TestADriverWithNoICDFileIsFound(t *testing.T) {
 		t.Fatal(err)
 	}
 	script, driver := filepath.Join(dir, "sum.gnb"), filepath.Join(dir, "libnvidia-opencl.so.1")
-	for path, text := range map[string]string{
-		script:                          "dev, err := gpu.Default()\nsum, _, _ := gpu.Reduce(dev, gpu.Sum, []int{1, 2, 3})\nfmt.Println(sum, err)",
-		driver:                          "no library",
-		filepath.Join(dir, "stale.icd"): "libuninstalled.so\r\n",
-	} {
-		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	writeFile(t, script, `dev, err := gpu.Default()
+sum, _, _ := gpu.Reduce(dev, gpu.Sum, []int{1, 2, 3})
+fmt.Println(sum, err)`)
+	writeFile(t, driver, "no library")
+	writeFile(t, filepath.Join(dir, "stale.icd"), "libuninstalled.so\r\n")
 	variables := []string{"OCL_ICD_VENDORS=" + dir, "OCL_ICD_FILENAMES=", "LD_LIBRARY_PATH=" + dir, "GOPHERNB_GPU="}
-	if out := runWithVariables(t, script, variables...); !strings.Contains(out, "apt install pocl-opencl-icd") || !strings.Contains(out, "libuninstalled.so does not load") {
+	out := runWithVariables(t, script, variables...)
+	if !containsAll(out, "apt install pocl-opencl-icd", "libuninstalled.so does not load") {
 		t.Errorf("with no driver: %s", out)
 	}
 	if err := errors.Join(os.Remove(driver), os.Symlink(pocl[0], driver)); err != nil {

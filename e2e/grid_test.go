@@ -35,8 +35,11 @@ func TestGridOnSlurm(t *testing.T) {
 	writeFile(t, in("my ring.gnb"), gridScript)
 	start := func(name string, flags ...string) (*exec.Cmd, *strings.Builder, *strings.Builder) {
 		// Six points, which is more than an array of this cluster may have.
-		cmd := exec.CommandContext(t.Context(), binary, append([]string{"run", "my ring.gnb", "--grid", "n=3..8", "-p", "label=it's $(not run)\n`x`",
-			"--grid-dir", name, "-o", name + ".csv", "-o", name + "-{n}.html"}, flags...)...)
+		args := []string{
+			"run", "my ring.gnb", "--grid", "n=3..8", "-p", "label=it's $(not run)\n`x`",
+			"--grid-dir", name, "-o", name + ".csv", "-o", name + "-{n}.html",
+		}
+		cmd := exec.CommandContext(t.Context(), binary, append(args, flags...)...)
 		var stdout, stderr strings.Builder
 		cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, &stdout, &stderr
 		if err := cmd.Start(); err != nil {

@@ -18,8 +18,9 @@ import (
 func startJupyterLab(t testing.TB, dir, name string, flags ...string) string {
 	runtimeDir, token := t.TempDir(), rand.Text()
 	cmd := exec.CommandContext(t.Context(), "jupyter", "lab", "--no-browser", "--allow-root", "--expose-app-in-browser",
-		"--ip=127.0.0.1", "--port=0", "--IdentityProvider.token="+token, "--ServerApp.root_dir="+dir, "--log-level=WARN",
-		"--LabApp.news_url=", "--LabApp.extension_manager=readonly", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
+		"--ip=127.0.0.1", "--port=0", "--IdentityProvider.token="+token, "--ServerApp.root_dir="+dir,
+		"--log-level=WARN", "--LabApp.news_url=", "--LabApp.extension_manager=readonly",
+		"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate")
 	cmd.Args = append(cmd.Args, flags...)
 	cmd.Env = append(os.Environ(), "JUPYTER_RUNTIME_DIR="+runtimeDir, "JUPYTERLAB_WORKSPACES_DIR="+t.TempDir())
 	cmd.Stderr = t.Output()
@@ -43,11 +44,15 @@ func startJupyterLab(t testing.TB, dir, name string, flags ...string) string {
 // panel is the open notebook, in JupyterLab's JavaScript.
 const panel = `window.jupyterapp?.shell.currentWidget`
 
+// labIsIdle is true when JupyterLab has started, and so has the notebook's kernel.
+const labIsIdle = panel + `?.sessionContext?.session?.kernel?.status === "idle" &&
+	!document.querySelector("#jupyterlab-splash")`
+
 // openInLab loads the notebook and scrolls through it.
 func openInLab(b *browser, url string) {
 	b.t.Helper()
 	b.open(url)
-	b.waitFor(panel + `?.sessionContext?.session?.kernel?.status === "idle" && !document.querySelector("#jupyterlab-splash")`)
+	b.waitFor(labIsIdle)
 	scrollThroughLab(b)
 }
 
@@ -68,10 +73,13 @@ func labCommand(b *browser, name string) {
 // lookAtFigures scrolls to each cell with a figure, which must then be what the screen shows at its place.
 func lookAtFigures(b *browser, name string) {
 	b.t.Helper()
-	for _, cell := range evaluate[[]int](b, panel+`.content.widgets.flatMap((c, i) => c.node.querySelector(".gophernb-figure") ? [i] : [])`) {
+	const withFigures = panel + `.content.widgets
+		.flatMap((c, i) => c.node.querySelector(".gophernb-figure") ? [i] : [])`
+	for _, cell := range evaluate[[]int](b, withFigures) {
 		i := strconv.Itoa(cell)
 		b.waitFor(`(() => {
-			const cells = ` + panel + `.content, figure = cells.widgets[` + i + `].node.querySelector(".gophernb-figure");
+			const cells = ` + panel + `.content;
+			const figure = cells.widgets[` + i + `].node.querySelector(".gophernb-figure");
 			const box = figure.getBoundingClientRect();
 			if (figure.contains(document.elementFromPoint(box.x + 100, box.y + box.height / 2))) return true;
 			cells.scrollToItem(` + i + `, "end");

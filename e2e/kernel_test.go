@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -26,7 +28,8 @@ func TestMain(m *testing.M) {
 }
 
 func install() (err error) {
-	if prefix, err = os.MkdirTemp("", "gophernb-e2e"); err != nil {
+	prefix, err = os.MkdirTemp("", "gophernb-e2e")
+	if err != nil {
 		return err
 	}
 	binary = filepath.Join(prefix, "bin", "gophernb")
@@ -49,4 +52,44 @@ func install() (err error) {
 		}
 	}
 	return nil
+}
+
+// outputOf runs a command, which has to succeed, and returns all that it printed.
+func outputOf(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s", cmd, err, out)
+	}
+	return string(out)
+}
+
+// mustRun runs a program, which has to succeed.
+func mustRun(t testing.TB, name string, args ...string) {
+	t.Helper()
+	outputOf(t, exec.CommandContext(t.Context(), name, args...))
+}
+
+func readText(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func writeFile(t testing.TB, path, text string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func containsAll(text string, parts ...string) bool {
+	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

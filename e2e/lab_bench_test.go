@@ -27,7 +27,12 @@ func BenchmarkClass(b *testing.B) {
 	for _, class := range []struct {
 		name, path    string
 		size, outputs int
-	}{{"300-canvas", canvas, 300, 0}, {"3000-moodle", moodle, 3000, 0}, {"30-of-3MB", gradescope, 30, 3 << 20}, {"30-of-30MB", gradescope, 30, 30 << 20}} {
+	}{
+		{"300-canvas", canvas, 300, 0},
+		{"3000-moodle", moodle, 3000, 0},
+		{"30-of-3MB", gradescope, 30, 3 << 20},
+		{"30-of-30MB", gradescope, 30, 30 << 20},
+	} {
 		b.Run(class.name, func(b *testing.B) {
 			master, _ := filepath.Abs("../kernel/lab/testdata/small.gnb")
 			c := course{b, b.TempDir(), master}
@@ -61,12 +66,14 @@ func BenchmarkClass(b *testing.B) {
 	}
 }
 
-// zipClass writes class.zip. Each third student's election fails with a picture, and all have so many bytes of outputs.
+// zipClass writes class.zip. Each third student's election fails with a picture.
+// Every notebook has about the given number of bytes of outputs.
 func (c course) zipClass(path string, size, outputs int) {
 	nb, err := notebook.Read(c.master)
 	c.check(err)
 	const line = "round 17: node 4 sends <Bid 23> to node 5\n"
-	nb.Cells[1].Outputs = []*notebook.Output{{Type: notebook.Stream, Name: "stdout", Text: strings.Repeat(line, outputs/(len(line)+10))}}
+	text := strings.Repeat(line, outputs/(len(line)+10))
+	nb.Cells[1].Outputs = []*notebook.Output{{Type: notebook.Stream, Name: "stdout", Text: text}}
 	right, err := nb.JSON()
 	c.check(err)
 	answers := []string{string(right), string(right), strings.Replace(string(right), "else if id == c.ID()", "else", 1)}

@@ -54,7 +54,8 @@ func newCourse(t testing.TB) course {
 }
 
 func (c course) check(err error) {
-	if c.Helper(); err != nil {
+	c.Helper()
+	if err != nil {
 		c.Fatal(err)
 	}
 }
@@ -65,9 +66,7 @@ func (c course) run(env []string, name string, args ...string) (wall, cpu time.D
 	cmd := exec.CommandContext(c.Context(), name, args...)
 	cmd.Dir, cmd.Env = c.dir, env
 	start := time.Now()
-	if out, err := cmd.CombinedOutput(); err != nil {
-		c.Fatalf("%s %q: %v\n%s", name, args, err, out)
-	}
+	outputOf(c, cmd)
 	return time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
@@ -160,7 +159,8 @@ func TestGradescopeAutograder(t *testing.T) {
 		if results.Score != want {
 			t.Errorf("the score is %v, want %v", results.Score, want)
 		}
-		writeFile(t, filepath.Join(c.dir, "submission", "mein Lösung.ipynb"), strings.Replace(readText(t, master), ringAttempts[1].old, ringAttempts[1].new, 1))
+		attempt := strings.Replace(readText(t, master), ringAttempts[1].old, ringAttempts[1].new, 1)
+		writeFile(t, filepath.Join(c.dir, "submission", "mein Lösung.ipynb"), attempt)
 	}
 }
 

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,14 +17,6 @@ import (
 )
 
 const lecture = "../notebooks/ring-election.ipynb"
-
-// mustRun runs a program, which has to succeed.
-func mustRun(t *testing.T, name string, args ...string) {
-	t.Helper()
-	if out, err := exec.CommandContext(t.Context(), name, args...).CombinedOutput(); err != nil {
-		t.Fatalf("%s %q: %v\n%s", name, args, err, out)
-	}
-}
 
 func readNotebook(t *testing.T, path string) *notebook.Notebook {
 	t.Helper()
@@ -70,10 +61,12 @@ func awaitFigures(b *browser, want census) {
 		const all = [...document.querySelectorAll(".gophernb-figure")];
 		const drawn = (f) => {
 			const picture = f.querySelector("img, svg");
-			return picture?.getBoundingClientRect().width > 200 && (picture.naturalWidth > 0 || picture.querySelector("text"));
+			const isWide = picture?.getBoundingClientRect().width > 200;
+			return isWide && (picture.naturalWidth > 0 || picture.querySelector("text"));
 		};
-		return all.filter(drawn)` + count(want.Figures) + ` && all.filter((f) => f.matches("[data-live]"))` + count(want.Live) +
-		` && all.filter((f) => f.querySelector("[_echarts_instance_] path"))` + count(want.Charts) + `;
+		return all.filter(drawn)` + count(want.Figures) + ` &&
+			all.filter((f) => f.matches("[data-live]"))` + count(want.Live) + ` &&
+			all.filter((f) => f.querySelector("[_echarts_instance_] path"))` + count(want.Charts) + `;
 	})()`)
 }
 
@@ -138,18 +131,19 @@ func TestExportedPage(t *testing.T) {
 	b := startBrowser(t)
 	b.open("file://" + base + ".html")
 	awaitFigures(b, want)
-	for expression, want := range map[string]int{
-		`performance.getEntriesByType("resource").length`:                                                                                              0,
-		`[...document.scripts].filter((s) => s.text.length > 500000).length`:                                                                           1,
-		`document.querySelectorAll("h1").length`:                                                                                                       1,
-		`document.querySelectorAll("nav details[open]").length`:                                                                                        1,
-		`[...document.querySelectorAll("code")].filter((c) => /^\$/.test(c.textContent)).length`:                                                       0,
-		`[...document.links].filter((a) => a.getAttribute("href")[0] === "#" && !document.getElementById(decodeURIComponent(a.hash.slice(1)))).length`: 0,
-	} {
-		if got := evaluate[int](b, expression); got != want {
-			t.Errorf("%s is %d, want %d", expression, got, want)
+	expectCount := func(want int, list string) {
+		t.Helper()
+		if got := evaluate[int](b, list+".length"); got != want {
+			t.Errorf("%s has %d elements, want %d", list, got, want)
 		}
 	}
+	expectCount(0, `performance.getEntriesByType("resource")`)
+	expectCount(1, `[...document.scripts].filter((s) => s.text.length > 500000)`)
+	expectCount(1, `document.querySelectorAll("h1")`)
+	expectCount(1, `document.querySelectorAll("nav details[open]")`)
+	expectCount(0, `[...document.querySelectorAll("code")].filter((c) => /^\$/.test(c.textContent))`)
+	expectCount(0, `[...document.links].filter((a) =>
+		a.getAttribute("href")[0] === "#" && !document.getElementById(decodeURIComponent(a.hash.slice(1))))`)
 	b.screenshot("page-light")
 
 	b.prefer("dark")

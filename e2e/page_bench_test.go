@@ -23,7 +23,12 @@ import (
 type object = map[string]any
 
 func codeCell(source string, outputs ...object) object {
-	return object{"cell_type": "code", "source": source, "execution_count": nil, "outputs": append([]object{}, outputs...)}
+	outputs = append([]object{}, outputs...) // A nil slice would become null.
+	return object{"cell_type": "code", "source": source, "execution_count": nil, "outputs": outputs}
+}
+
+func displayed(data display.Bundle) object {
+	return object{"output_type": "display_data", "data": data, "metadata": object{}}
 }
 
 func printed(text string) object {
@@ -42,12 +47,20 @@ func notebookOf(cells ...object) string {
 }
 
 func manyCells(n int) string {
+	const (
+		text = "## Part %d\n\nThe sum of the first $n$ numbers, by a `for` loop."
+		code = `sum%d := 0 // of the numbers below %[1]d
+for i := range %[1]d {
+	sum%[1]d += i
+}
+fmt.Println("sum", sum%[1]d)`
+	)
 	var cells []object
 	for i := range n - 1 {
 		if i%5 == 4 {
-			cells = append(cells, object{"cell_type": "markdown", "source": fmt.Sprintf("## Part %d\n\nThe sum of the first $n$ numbers, by a `for` loop.", i/5+1)})
+			cells = append(cells, object{"cell_type": "markdown", "source": fmt.Sprintf(text, i/5+1)})
 		} else {
-			cells = append(cells, codeCell(fmt.Sprintf("sum%d := 0 // of the numbers below %[1]d\nfor i := range %[1]d {\n\tsum%[1]d += i\n}\nfmt.Println(\"sum\", sum%[1]d)", i), printed("stored\n")))
+			cells = append(cells, codeCell(fmt.Sprintf(code, i), printed("stored\n")))
 		}
 	}
 	return notebookOf(cells...)
@@ -56,12 +69,17 @@ func manyCells(n int) string {
 func longCell(lines int) string {
 	var source strings.Builder
 	for i := range lines / 5 {
-		fmt.Fprintf(&source, "// f%d returns the length of a greeting.\nfunc f%[1]d(n int) int {\n\treturn len(fmt.Sprint(\"hello\", n+%[1]d))\n}\n\n", i)
+		fmt.Fprintf(&source, `// f%d returns the length of a greeting.
+func f%[1]d(n int) int {
+	return len(fmt.Sprint("hello", n+%[1]d))
+}
+
+`, i)
 	}
 	return notebookOf(codeCell(source.String()))
 }
 
-// storedOutputs returns a notebook with about so many bytes of them: half charts, and half printed lines.
+// storedOutputs returns a notebook with about size bytes of outputs: half charts, and half printed lines.
 func storedOutputs(size int) string {
 	xs, ys := make([]float64, 2000), make([]float64, 2000)
 	for i := range xs {
@@ -72,9 +90,14 @@ func storedOutputs(size int) string {
 	const line = "round 17: node 4 sends <Bid 23> to node 5\n"
 	var cells []object
 	for range size / each / 2 {
-		cells = append(cells, codeCell("1", object{"output_type": "display_data", "data": chart, "metadata": object{}}), codeCell("2", printed(strings.Repeat(line, each/len(line)))))
+		lines := printed(strings.Repeat(line, each/len(line)))
+		cells = append(cells, codeCell("1", displayed(chart)), codeCell("2", lines))
 	}
 	return notebookOf(cells...)
+}
+
+func oneCell(source string) func() string {
+	return func() string { return notebookOf(codeCell(source)) }
 }
 
 // pageCases are notebooks of the usual large size, and of ten times that.
@@ -89,14 +112,14 @@ var pageCases = []struct {
 	{"50000-lines", func() string { return longCell(50_000) }, false},
 	{"5MB", func() string { return storedOutputs(5 << 20) }, false},
 	{"50MB", func() string { return storedOutputs(50 << 20) }, false},
-	{"chart-1e6", func() string {
-		return notebookOf(codeCell("xs, ys := make([]float64, 1e6), make([]float64, 1e6)\nfor i := range xs { xs[i], ys[i] = float64(i), rand.NormFloat64() }\nplot.Line(xs, ys)"))
-	}, true},
-	{"timeline-1e6", func() string {
-		return notebookOf(codeCell("ids := make([]int, 1414)\nfor i := range ids { ids[i] = 1414 - i }\nsim.Ring(ids...).Run(election.LCR)"))
-	}, true},
-	{"flood-1e5", func() string { return notebookOf(codeCell(`for i := range 100_000 { fmt.Println("line", i) }`)) }, true},
-	{"flood-1e6", func() string { return notebookOf(codeCell(`for i := range 1_000_000 { fmt.Println("line", i) }`)) }, true},
+	{"chart-1e6", oneCell(`xs, ys := make([]float64, 1e6), make([]float64, 1e6)
+for i := range xs { xs[i], ys[i] = float64(i), rand.NormFloat64() }
+plot.Line(xs, ys)`), true},
+	{"timeline-1e6", oneCell(`ids := make([]int, 1414)
+for i := range ids { ids[i] = 1414 - i }
+sim.Ring(ids...).Run(election.LCR)`), true},
+	{"flood-1e5", oneCell(`for i := range 100_000 { fmt.Println("line", i) }`), true},
+	{"flood-1e6", oneCell(`for i := range 1_000_000 { fmt.Println("line", i) }`), true},
 }
 
 // A frontEnd has the JavaScript by which a benchmark uses a notebook.
@@ -118,9 +141,13 @@ var frontEnds = []frontEnd{{
 	scroller: `document.scrollingElement`,
 	edit:     `document.querySelector(".cell textarea").focus()`,
 	runAll:   `document.querySelector("#tool-runAll").click()`,
-	hasRun:   `document.querySelector("#spoken").textContent && document.querySelector("#kernel.idle") && !document.querySelector(".cell[data-state=queued]")`,
-	save: `document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "s", ctrlKey: true, bubbles: true }));
-		while (document.querySelector("#saved").textContent !== "Saved") await new Promise((resolve) => setTimeout(resolve, 10))`,
+	hasRun: `document.querySelector("#spoken").textContent && document.querySelector("#kernel.idle") &&
+		!document.querySelector(".cell[data-state=queued]")`,
+	save: `const press = new KeyboardEvent("keydown", { key: "s", ctrlKey: true, bubbles: true });
+		document.activeElement.dispatchEvent(press);
+		while (document.querySelector("#saved").textContent !== "Saved") {
+			await new Promise((resolve) => setTimeout(resolve, 10));
+		}`,
 }, {
 	name: "jupyterlab",
 	serve: func(b *testing.B, content string) string {
@@ -128,7 +155,7 @@ var frontEnds = []frontEnd{{
 		s.write("a.ipynb", content)
 		return startJupyterLab(b, s.dir, "a.ipynb")
 	},
-	ready:    panel + `?.sessionContext?.session?.kernel?.status === "idle" && document.querySelector(".jp-Cell .cm-line") && !document.querySelector("#jupyterlab-splash")`,
+	ready:    labIsIdle + ` && document.querySelector(".jp-Cell .cm-line")`,
 	scroller: panel + `.content.outerNode`,
 	edit:     `await ` + panel + `.content.scrollToItem(0); ` + panel + `.content.widgets[0].editor.focus()`,
 	runAll:   `jupyterapp.commands.execute("notebook:run-all-cells").then(() => window.hasRun = true)`,
@@ -180,13 +207,19 @@ func (f frontEnd) open(b *testing.B, url string) *browser {
 		tab.script(nextFrame)
 	})
 	measure(b, tab, "scroll", 60, func() {
-		tab.script(`const e = ` + f.scroller + `; for (let i = 0; i < 60; i++) { e.scrollTop = i % 20 ? e.scrollTop + 300 : e.scrollHeight * (40 - i) / 60; ` + nextFrame + ` } e.scrollTop = 0`)
+		tab.script(`const e = ` + f.scroller + `;
+			for (let i = 0; i < 60; i++) {
+				e.scrollTop = i % 20 ? e.scrollTop + 300 : e.scrollHeight * (40 - i) / 60;
+				` + nextFrame + `;
+			}
+			e.scrollTop = 0`)
 	})
 	tab.script(nextFrame + ";" + nextFrame)
 	return tab
 }
 
-// BenchmarkPage uses large notebooks in the page and in JupyterLab. "scroll" is for one frame, and "key" for a key and the frame that shows it.
+// BenchmarkPage uses large notebooks in the page and in JupyterLab.
+// The metric "scroll" is for one frame, and "key" is for a key and the frame that shows it.
 func BenchmarkPage(b *testing.B) {
 	for _, c := range pageCases {
 		for _, f := range frontEnds {
@@ -201,7 +234,8 @@ func BenchmarkPage(b *testing.B) {
 						tab.waitFor(f.hasRun)
 						tab.script(nextFrame)
 					})
-					if failure := evaluate[string](tab, `document.querySelector(".printed.error")?.textContent ?? ""`); failure != "" {
+					const shownError = `document.querySelector(".printed.error")?.textContent ?? ""`
+					if failure := evaluate[string](tab, shownError); failure != "" {
 						b.Fatal(failure)
 					}
 				}
@@ -232,9 +266,10 @@ func exported(t testing.TB, content string) string {
 
 // BenchmarkExportedPage opens the same notebooks as pages. Those without stored outputs are left out.
 func BenchmarkExportedPage(b *testing.B) {
+	page := frontEnd{ready: `document.readyState === "complete"`, scroller: `document.scrollingElement`}
 	for _, c := range pageCases[:6] {
 		b.Run(c.name, func(b *testing.B) {
-			frontEnd{ready: `document.readyState === "complete"`, scroller: `document.scrollingElement`}.open(b, exported(b, c.notebook()))
+			page.open(b, exported(b, c.notebook()))
 		})
 	}
 }

@@ -30,7 +30,8 @@ func (s *served) sources(name string) (sources []string) {
 	return sources
 }
 
-// pageWithALongCell clicks on lines all over a cell, of which the textarea holds only an excerpt, and makes the same edits to a list.
+// pageWithALongCell edits lines all over a cell, of which the textarea holds only an excerpt.
+// It makes the same edits to a list of lines, and compares the two.
 func pageWithALongCell(b *browser, s *served) {
 	var lines []string
 	for i := range 2000 {
@@ -40,13 +41,15 @@ func pageWithALongCell(b *browser, s *served) {
 	s.write("a.ipynb", notebookOf(codeCell(original)))
 	b.openNotebook(s.url + "notebooks/a.ipynb?token=" + s.token)
 	scrollTo := func(fraction float64) {
-		b.script(fmt.Sprintf("scrollTo(0, %v * document.querySelector('.editor').offsetHeight); %[2]s; %[2]s; %[2]s", fraction, nextFrame))
+		b.script(fmt.Sprintf("scrollTo(0, %v * document.querySelector('.editor').offsetHeight)", fraction) +
+			strings.Repeat(";"+nextFrame, 3))
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5 {
 		scrollTo(random.Float64() * 0.9)
 		at := evaluate[[]float64](b, `{
-			const line = [...document.querySelectorAll("[data-number]")].find((e) => e.getBoundingClientRect().top > 400);
+			const lines = [...document.querySelectorAll("[data-number]")];
+			const line = lines.find((e) => e.getBoundingClientRect().top > 400);
 			[Number(line.dataset.number), line.getBoundingClientRect().bottom - 8] }`)
 		b.do(chromedp.MouseClickXY(1000, at[1]))
 		scrollTo(random.Float64()) // Keys go to the caret, wherever the view is.
@@ -90,7 +93,8 @@ func pageWithManyCells(b *browser, s *served) {
 	b.openNotebook(s.url + "notebooks/a.ipynb")
 	b.waitFor(`Math.abs(` + withText(".text h2", "Part 40") + `?.getBoundingClientRect().top - 60) < 60`)
 	b.see(".stdout", "sum 19900")
-	shown := evaluate[[]string](b, `dispatchEvent(new Event("beforeprint")), [...document.querySelectorAll("textarea")].map((e) => e.value)`)
+	shown := evaluate[[]string](b, `dispatchEvent(new Event("beforeprint")),
+		[...document.querySelectorAll("textarea")].map((e) => e.value)`)
 	if !slices.Equal(shown, want) || !slices.Equal(s.sources("a.ipynb"), want) {
 		b.t.Error("the cells are out of order")
 	}
@@ -104,7 +108,7 @@ func TestLargeExportedPage(t *testing.T) {
 		cells = append(cells, codeCell("1"))
 	}
 	for range 30 {
-		cells = append(cells, codeCell("2", object{"output_type": "display_data", "data": figure, "metadata": object{}}))
+		cells = append(cells, codeCell("2", displayed(figure)))
 	}
 	b := startBrowser(t)
 	b.open(exported(t, notebookOf(cells...)))

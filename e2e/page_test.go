@@ -29,10 +29,12 @@ import (
 func (b *browser) keys(keys string, modifiers ...chromedp.Modifier) {
 	b.t.Helper()
 	for _, r := range keys {
-		// Text that comes with the key's press, and not in an event of its own, is not typed if the page has taken the key.
+		// Send the text with the key's press, and not in an event of its own.
+		// Then it is not typed if the page has handled the key.
 		events := kb.Encode(r)
 		down, up := events[0], events[len(events)-1]
-		if chromedp.KeyModifiers(modifiers...)(down); len(modifiers) == 0 {
+		chromedp.KeyModifiers(modifiers...)(down)
+		if len(modifiers) == 0 {
 			down.Text = events[1].Text
 		}
 		for _, event := range []*input.DispatchKeyEventParams{down, up} {
@@ -61,7 +63,8 @@ func jsString(s string) string {
 }
 
 func withText(selector, text string) string {
-	return `[...document.querySelectorAll(` + jsString(selector) + `)].find((e) => e.textContent.includes(` + jsString(text) + `))`
+	all := `[...document.querySelectorAll(` + jsString(selector) + `)]`
+	return all + `.find((e) => e.textContent.includes(` + jsString(text) + `))`
 }
 
 // see waits for an element that holds text.
@@ -124,7 +127,8 @@ func TestPage(t *testing.T) {
 func pageInALab(b *browser, s *served) {
 	b.visit(s.url + "?token=" + s.token)
 	b.see("#lessons", "Electing a leader")
-	b.waitFor(`document.querySelector("#place").getBoundingClientRect().top >= document.querySelector(".bar").offsetHeight`)
+	b.waitFor(`document.querySelector("#place").getBoundingClientRect().top >=
+		document.querySelector(".bar").offsetHeight`)
 	b.screenshot("page-folder")
 	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible("textarea:focus"))
 	b.keys("func square(n int) int {\rreturn n * n\r}")
@@ -151,9 +155,11 @@ func pageInALab(b *browser, s *served) {
 	// The page cannot look into a frame, so the frame reports on the chart.
 	evaluate[bool](b, `addEventListener("message", ({ data }) => window.drawn ||= data.drawn), true`)
 	b.runCode(`plot.HTML(plot.Line([]int{1, 2, 3}, []int{1, 4, square(3)}).Display()["text/html"] +
-	"<script>setInterval(() => parent.postMessage({drawn: !!document.querySelector('[_echarts_instance_] path')}, '*'), 50)</script>")`)
+	"<script>const isDrawn = () => !!document.querySelector('[_echarts_instance_] path');" +
+	"setInterval(() => parent.postMessage({drawn: isDrawn()}, '*'), 50)</script>")`)
 	b.waitFor(`window.drawn && document.querySelector(".framed.live iframe").offsetHeight > 200`)
-	b.runCode(`p := plot.NewProgress("rounds", 1000); for fmt.Println("streamed"); ; time.Sleep(10 * time.Millisecond) { p.Add(1) }`)
+	b.runCode(`p := plot.NewProgress("rounds", 1000)
+for fmt.Println("streamed"); ; time.Sleep(10 * time.Millisecond) { p.Add(1) }`)
 	b.see(".shown:has(progress)", "rounds")
 	b.screenshot("page-running")
 
@@ -170,7 +176,7 @@ func pageInALab(b *browser, s *served) {
 	b.keys("9\r")
 	b.see(".stdout", "has 81")
 	b.see("#saved", "Saved")
-	if saved := s.read("Untitled.ipynb"); !strings.Contains(saved, "has 81") || !strings.Contains(saved, "gophernb-figure") {
+	if saved := s.read("Untitled.ipynb"); !containsAll(saved, "has 81", "gophernb-figure") {
 		b.t.Errorf("the file lacks outputs:\n%.2000s", saved)
 	}
 
@@ -191,7 +197,7 @@ func pageInALab(b *browser, s *served) {
 }
 
 func pageSaves(b *browser, s *served) {
-	odd := fileText(b.t, "../kernel/server/testdata/odd.ipynb")
+	odd := readText(b.t, "../kernel/server/testdata/odd.ipynb")
 	s.write("odd.ipynb", odd)
 	b.openNotebook(s.url + "notebooks/odd.ipynb?token=" + s.token)
 	b.waitFor(`document.querySelector(".text img")?.naturalWidth === 1`)
@@ -207,7 +213,8 @@ func pageSaves(b *browser, s *served) {
 	b.screenshot("page-conflict")
 	b.press(".notice button", "Keep both")
 	b.see("#name", "odd-mine")
-	if mine := evaluate[string](b, `document.querySelector("#name").textContent`); s.read("odd.ipynb") != odd || !strings.Contains(s.read(mine), "yzx := 1") {
+	mine := evaluate[string](b, `document.querySelector("#name").textContent`)
+	if s.read("odd.ipynb") != odd || !strings.Contains(s.read(mine), "yzx := 1") {
 		b.t.Error("a version is lost")
 	}
 
@@ -221,7 +228,8 @@ func pageSaves(b *browser, s *served) {
 	}
 	b.keys("\r// Mine.\r")
 	b.see("#saved", "Saved")
-	if got := s.read("scripts/sjf.gnb"); got != strings.Replace(fileText(b.t, "../notebooks/scripts/sjf.gnb"), "func quit", "// Mine.\nfunc quit", 1) {
+	script := readText(b.t, "../notebooks/scripts/sjf.gnb")
+	if got := s.read("scripts/sjf.gnb"); got != strings.Replace(script, "func quit", "// Mine.\nfunc quit", 1) {
 		b.t.Errorf("copied as:\n%s", got)
 	}
 
@@ -266,7 +274,8 @@ func pageWithAPulledCable(b *browser, s *served) {
 	for i := range 100 {
 		want += fmt.Sprint(i, ",")
 	}
-	if got := evaluate[string](b, `document.querySelector(".stdout").textContent`); got != want || !strings.Contains(s.read("a.gnb"), "typed offline") {
+	got := evaluate[string](b, `document.querySelector(".stdout").textContent`)
+	if got != want || !strings.Contains(s.read("a.gnb"), "typed offline") {
 		b.t.Errorf("the output is %q, and the file %q", got, s.read("a.gnb"))
 	}
 
@@ -306,7 +315,8 @@ func pageWithATakenPort(b *browser, s *served) {
 	}))
 	standIn.Listener.Close()
 	var err error
-	if standIn.Listener, err = net.Listen("tcp", "127.0.0.1:"+port); err != nil {
+	standIn.Listener, err = net.Listen("tcp", "127.0.0.1:"+port)
+	if err != nil {
 		b.t.Fatal(err)
 	}
 	standIn.Start()
@@ -314,7 +324,7 @@ func pageWithATakenPort(b *browser, s *served) {
 	b.see(".notice", "Something other than your server")
 	mu.Lock()
 	for _, request := range received {
-		if !strings.HasPrefix(request, "GET /proof?") || strings.Contains(request, "Cookie") || strings.Contains(request, "Gophernb") || strings.Contains(request, "a.gnb") {
+		if !strings.HasPrefix(request, "GET /proof?") || containsAny(request, "Cookie", "Gophernb", "a.gnb") {
 			b.t.Errorf("the stand-in has got:\n%s", request)
 		}
 	}
@@ -323,7 +333,8 @@ func pageWithATakenPort(b *browser, s *served) {
 	// After a reload the address is the stand-in's, with all that the browser has stored for it.
 	evaluate[bool](b, `BeforeUnloadEvent.prototype.preventDefault = () => {}, true`)
 	b.open(s.url + "notebooks/a.gnb")
-	if stored := evaluate[string](b, `JSON.stringify([localStorage, sessionStorage])`); strings.Contains(stored, "my answer") {
+	stored := evaluate[string](b, `JSON.stringify([localStorage, sessionStorage])`)
+	if strings.Contains(stored, "my answer") {
 		b.t.Errorf("the stand-in can read %s", stored)
 	}
 	standIn.Close()
@@ -337,11 +348,16 @@ func pageWithATakenPort(b *browser, s *served) {
 func prying(url string) string {
 	return `<script>(async () => {
 		const url = ` + jsString(url) + `, worked = [];
+		const channels = "ws" + url.slice(4) + "api/kernels/" + location.hash.slice(1) + "/channels";
+		const post = { method: "POST", mode: "no-cors", credentials: "include", body: '{"ext": ".pried"}' };
 		const ways = {
-			page: () => parent.document.querySelector("#cells").id, cookie: () => document.cookie, storage: () => localStorage.signInKey, address: () => location.search,
+			page: () => parent.document.querySelector("#cells").id,
+			cookie: () => document.cookie,
+			storage: () => localStorage.signInKey,
+			address: () => location.search,
 			read: async () => (await fetch(url + "api/contents", { credentials: "include" })).ok,
-			blind: async () => void await fetch(url + "api/contents", { method: "POST", mode: "no-cors", credentials: "include", body: '{"ext": ".pried"}' }),
-			socket: async () => new Promise((resolve) => Object.assign(new WebSocket("ws" + url.slice(4) + "api/kernels/" + location.hash.slice(1) + "/channels"),
+			blind: async () => void await fetch(url + "api/contents", post),
+			socket: async () => new Promise((resolve) => Object.assign(new WebSocket(channels),
 				{ onopen: () => resolve(true), onerror: () => resolve(false) })),
 		};
 		for (const [name, way] of Object.entries(ways)) try { if (await way()) worked.push(name); } catch {}
@@ -352,7 +368,8 @@ func prying(url string) string {
 
 func pageGuards(b *browser, s *served) {
 	fetchStatus := func(path, options string) int {
-		return evaluate[int](b, `import("/static/api.js").then((api) => api.fetchWithKey("`+path+`", {`+options+`})).then((r) => r.status)`)
+		return evaluate[int](b, `import("/static/api.js")
+			.then((api) => api.fetchWithKey("`+path+`", {`+options+`})).then((r) => r.status)`)
 	}
 	expectNothingWorked := func(who string) {
 		b.waitFor("window.worked")
@@ -360,9 +377,12 @@ func pageGuards(b *browser, s *served) {
 			b.t.Errorf("%s has reached %q", who, worked)
 		}
 	}
-	const handlers = `<img src="none" onerror="top.ran = true"><img src="/api/contents"><a href="javascript:top.ran = true">link</a><iframe src="/"></iframe>`
-	s.write("stored.ipynb", `{"nbformat": 4, "nbformat_minor": 4, "cells": [{"cell_type": "markdown", "source": `+jsString("![dot](é%20%231%25.svg)\n\n"+handlers+prying(s.url))+`},
-		{"cell_type": "code", "source": "", "outputs": [{"output_type": "display_data", "data": {"text/html": `+jsString(handlers+prying(s.url))+`}}]}]}`)
+	html := `<img src="none" onerror="top.ran = true"><img src="/api/contents">` +
+		`<a href="javascript:top.ran = true">link</a><iframe src="/"></iframe>` + prying(s.url)
+	s.write("stored.ipynb", `{"nbformat": 4, "nbformat_minor": 4, "cells": [
+		{"cell_type": "markdown", "source": `+jsString("![dot](é%20%231%25.svg)\n\n"+html)+`},
+		{"cell_type": "code", "source": "", "outputs": [
+			{"output_type": "display_data", "data": {"text/html": `+jsString(html)+`}}]}]}`)
 	s.write("stored.html", "<title>Stored</title><script>ran = true</script>")
 	s.write("é #1%.svg", `<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>`)
 	if err := os.Symlink(b.t.TempDir(), filepath.Join(s.dir, "out")); err != nil {
@@ -377,13 +397,15 @@ func pageGuards(b *browser, s *served) {
 	b.do(chromedp.SendKeys("[name=token]", "wrong\r"), chromedp.WaitVisible(".problem"))
 	b.screenshot("page-login")
 	b.do(chromedp.SendKeys("[name=token]", s.token+"\r"), chromedp.WaitVisible("#files a"))
-	if seen := evaluate[string](b, "location.href + document.referrer + JSON.stringify(localStorage) + document.cookie + document.documentElement.outerHTML"); strings.Contains(seen, s.token) || strings.Contains(seen, "gophernb-") {
+	seen := evaluate[string](b, `location.href + document.referrer + JSON.stringify(localStorage) +
+		document.cookie + document.documentElement.outerHTML`)
+	if containsAny(seen, s.token, "gophernb-") {
 		b.t.Errorf("scripts can see the token or the cookie: %s", seen)
 	}
 
 	// Paths and sizes.
-	for _, got := range []int{fetchStatus("/api/contents/out", ""), fetchStatus("/api/contents/..%2F", ""), fetchStatus("/files/..%2F..%2F", "")} {
-		if got != 404 {
+	for _, path := range []string{"/api/contents/out", "/api/contents/..%2F", "/files/..%2F..%2F"} {
+		if got := fetchStatus(path, ""); got != 404 {
 			b.t.Errorf("outside the folder: %d", got)
 		}
 	}
@@ -394,15 +416,18 @@ func pageGuards(b *browser, s *served) {
 	// What a notebook or a file has stored. A frame is made again when its cell is moved.
 	b.openNotebook(s.url + "notebooks/stored.ipynb")
 	b.waitFor(`document.querySelector(".framed.live") && document.querySelector(".text img")?.naturalWidth === 7`)
-	evaluate[bool](b, `addEventListener("message", ({ data }) => window.worked ??= data.worked), document.querySelector(".text a").click(), true`)
+	b.script(`addEventListener("message", ({ data }) => window.worked ??= data.worked);
+		document.querySelector(".text a").click()`)
 	b.keys("jddz")
 	expectNothingWorked("a stored output")
-	if evaluate[bool](b, `window.ran || performance.getEntriesByType("resource").some((r) => r.initiatorType === "img" && r.name === origin + "/api/contents")`) {
+	if evaluate[bool](b, `window.ran || performance.getEntriesByType("resource")
+		.some((r) => r.initiatorType === "img" && r.name === origin + "/api/contents")`) {
 		b.t.Error("stored HTML has run in the page, or called the API")
 	}
-	kernel := evaluate[string](b, `import("/static/api.js").then((api) => (window.api = api).request("GET", "kernels")).then(([kernel]) => kernel.id)`)
-	if !evaluate[bool](b, `api.openSocket("kernels/`+kernel+`/channels").then(({ socket }) =>
-		new Promise((resolve) => Object.assign(socket, { onclose: () => resolve(true) }).send(new Uint8Array(2 ** 25 + 1))))`) {
+	kernel := evaluate[string](b, `import("/static/api.js")
+		.then((api) => (window.api = api).request("GET", "kernels")).then(([kernel]) => kernel.id)`)
+	if !evaluate[bool](b, `api.openSocket("kernels/`+kernel+`/channels").then(({ socket }) => new Promise((resolve) =>
+		Object.assign(socket, { onclose: () => resolve(true) }).send(new Uint8Array(2 ** 25 + 1))))`) {
 		b.t.Error("the page's own websocket was refused")
 	}
 	b.keys("b\r")
@@ -430,14 +455,17 @@ func pageGuards(b *browser, s *served) {
 
 	// What that port has received is not enough.
 	cookies := received.Load().(string)
-	for path, want := range map[string]int{"": 200, "api/contents": 403, "api/kernels/" + kernel + "/channels": 403, "files/stored.html": 403} {
+	for path, want := range map[string]int{
+		"": 200, "api/contents": 403, "api/kernels/" + kernel + "/channels": 403, "files/stored.html": 403,
+	} {
 		r, _ := http.NewRequestWithContext(b.ctx, http.MethodGet, s.url+path, nil)
 		r.Header.Set("Cookie", cookies)
 		response, err := http.DefaultClient.Do(r)
 		if err != nil {
 			b.t.Fatal(err)
 		}
-		if response.Body.Close(); response.StatusCode != want {
+		response.Body.Close()
+		if response.StatusCode != want {
 			b.t.Errorf("/%s with only the cookie: %s", path, response.Status)
 		}
 	}
@@ -453,7 +481,11 @@ func pageGuards(b *browser, s *served) {
 	b.open(strings.Replace(s.url, "127.0.0.1", "rebound.test", 1) + "?token=" + s.token)
 	b.see("body", "does not answer to the name")
 
-	if logged := s.stop(); strings.Contains(logged, s.token) || !strings.Contains(logged, "larger than the limit") || syscall.Kill(pid, 0) == nil {
-		b.t.Errorf("the kernel %d has outlived the server, or the log has the token or lacks the large message:\n%s", pid, logged)
+	logged := s.stop()
+	if strings.Contains(logged, s.token) || !strings.Contains(logged, "larger than the limit") {
+		b.t.Errorf("the log has the token, or lacks the large message:\n%s", logged)
+	}
+	if syscall.Kill(pid, 0) == nil {
+		b.t.Errorf("the kernel %d has outlived the server", pid)
 	}
 }

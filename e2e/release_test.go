@@ -16,7 +16,9 @@ func TestReleaseArchiveNeedsNothing(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "mes cours é")
 	mustRun(t, "../.ci/package", dir, runtime.GOOS+"/"+runtime.GOARCH)
 	mustRun(t, "tar", "-C", dir, "-xzf", filepath.Join(dir, "gophernb_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"))
-	for file, want := range map[string]string{"LICENSE": "MIT", "NOTICES.txt": "== github.com/traefik/yaegi", "docs/start.md": "gophernb serve"} {
+	for file, want := range map[string]string{
+		"LICENSE": "MIT", "NOTICES.txt": "== github.com/traefik/yaegi", "docs/start.md": "gophernb serve",
+	} {
 		if !strings.Contains(readText(t, filepath.Join(dir, file)), want) {
 			t.Errorf("%s lacks %q", file, want)
 		}
@@ -39,7 +41,8 @@ func TestReleaseArchiveNeedsNothing(t *testing.T) {
 	// A cell that is slow here is told why, and that is no difference in its output.
 	writeFile(t, filepath.Join(dir, "slow.gnb"), "time.Sleep(0)\nsum := 0\nfor i := range 1_000_000 { sum += i }\nsum")
 	run("499999500000", "run", "slow.gnb", "-o", "slow.ipynb")
-	writeFile(t, filepath.Join(dir, "slow.ipynb"), strings.Replace(readText(t, filepath.Join(dir, "slow.ipynb")), "Sleep(0)", "Sleep(2100 * time.Millisecond)", 1))
+	slow := filepath.Join(dir, "slow.ipynb")
+	writeFile(t, slow, strings.Replace(readText(t, slow), "Sleep(0)", "Sleep(2100 * time.Millisecond)", 1))
 	run("there is no go command", "run", "slow.ipynb")
 	run("gave their stored outputs", "run", "slow.ipynb", "--check")
 
@@ -48,7 +51,8 @@ func TestReleaseArchiveNeedsNothing(t *testing.T) {
 	run("Score: 0 of 2", "lab", "try", "handout.ipynb", "handout.ipynb")
 	writeFile(t, filepath.Join(dir, "Zoë.ipynb"), readText(t, filepath.Join(dir, "master.ipynb")))
 	run("Zoë", "lab", "grade", "master.ipynb", "Zoë.ipynb", "-o", "grades")
-	if row := strings.Split(strings.Split(readText(t, filepath.Join(dir, "grades", "grades.csv")), "\n")[1], ","); row[1] != row[2] {
+	rows := strings.Split(readText(t, filepath.Join(dir, "grades", "grades.csv")), "\n")
+	if row := strings.Split(rows[1], ","); row[1] != row[2] {
 		t.Errorf("the solution earns %s of %s", row[1], row[2])
 	}
 

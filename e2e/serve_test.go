@@ -70,16 +70,7 @@ func (s *served) write(name, content string) {
 	}
 }
 
-func (s *served) read(name string) string { return fileText(s.t, filepath.Join(s.dir, name)) }
-
-func fileText(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
+func (s *served) read(name string) string { return readText(s.t, filepath.Join(s.dir, name)) }
 
 // A cable carries connections on loopback to a server, and can be pulled.
 type cable struct {
@@ -134,10 +125,9 @@ func (c *cable) pull(pulled bool) {
 func TestServeAsJupyterLabsGateway(t *testing.T) {
 	s := startServe(t)
 	path := filepath.Join(t.TempDir(), "ring-election.ipynb")
-	if err := os.WriteFile(path, []byte(fileText(t, lecture)), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	address := startJupyterLab(t, filepath.Dir(path), filepath.Base(path), "--gateway-url="+strings.TrimSuffix(s.url, "/"), "--GatewayClient.auth_token="+s.token)
+	writeFile(t, path, readText(t, lecture))
+	address := startJupyterLab(t, filepath.Dir(path), filepath.Base(path),
+		"--gateway-url="+strings.TrimSuffix(s.url, "/"), "--GatewayClient.auth_token="+s.token)
 	b := startBrowser(t)
 	openInLab(b, address)
 	labCommand(b, "notebook:clear-all-cell-outputs")
@@ -157,7 +147,8 @@ func TestServeAsJupyterLabsGateway(t *testing.T) {
 
 func TestServeForJupyterLabServices(t *testing.T) {
 	s, modules := startServe(t), t.TempDir()
-	mustRun(t, "npm", "install", "--prefix", modules, "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund", "@jupyterlab/services@7.6.7")
+	mustRun(t, "npm", "install", "--prefix", modules,
+		"--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund", "@jupyterlab/services@7.6.7")
 	cmd := exec.CommandContext(t.Context(), "node", "testdata/services.cjs", s.url, s.token)
 	cmd.Env = append(os.Environ(), "NODE_PATH="+filepath.Join(modules, "node_modules"))
 	if out, err := cmd.CombinedOutput(); err != nil || !bytes.Contains(out, []byte("all is well")) {

@@ -72,7 +72,8 @@ PartitionName=main Nodes=ALL Default=YES State=UP
 		}
 		t.Cleanup(func() {
 			_ = cmd.Process.Kill()
-			if _ = cmd.Wait(); t.Failed() {
+			_ = cmd.Wait()
+			if t.Failed() {
 				t.Logf("%s:\n%s", name, &log)
 			}
 		})
@@ -105,12 +106,5 @@ func until(t *testing.T, what string, holds func() bool) {
 		if time.Since(start) > 2*time.Minute {
 			t.Fatalf("waited in vain until %s", what)
 		}
-	}
-}
-
-func writeFile(t *testing.T, path, text string) {
-	t.Helper()
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
 	}
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"bytes"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,15 +14,6 @@ import (
 )
 
 const writeUp = "../notebooks/write-up.ipynb"
-
-func readText(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
 
 // pipe runs a program with some input, and returns its standard output.
 func pipe(t *testing.T, input, name string, args ...string) string {
@@ -71,7 +61,8 @@ func TestJupytextRoundTripsOurScripts(t *testing.T) {
 func TestNbconvertExportsOurFigures(t *testing.T) {
 	dir := t.TempDir()
 	nbconvert := func(path, format string, options ...string) {
-		mustRun(t, "jupyter", append([]string{"nbconvert", "--to", format, "--output-dir", dir, "--output", "out", path}, options...)...)
+		args := []string{"nbconvert", "--to", format, "--output-dir", dir, "--output", "out", path}
+		mustRun(t, "jupyter", append(args, options...)...)
 	}
 	nbconvert(lecture, "html")
 	b := startBrowser(t)
@@ -80,8 +71,8 @@ func TestNbconvertExportsOurFigures(t *testing.T) {
 	want.Live, want.Charts = want.Live-want.Charts, 0 // With no network there is no ECharts, and charts are pictures.
 	awaitFigures(b, want)
 
-	nbconvert(writeUp, "markdown", "--NbConvertBase.display_data_priority=image/svg+xml", "--NbConvertBase.display_data_priority=text/markdown",
-		"--NbConvertBase.display_data_priority=text/plain")
+	const prefer = "--NbConvertBase.display_data_priority="
+	nbconvert(writeUp, "markdown", prefer+"image/svg+xml", prefer+"text/markdown", prefer+"text/plain")
 	nbconvert(writeUp, "latex", "--SVG2PDFPreprocessor.command="+binary+" convert {from_filename} {to_filename}")
 	for document, figure := range map[string]string{"out.md": ".svg", "out.tex": ".pdf"} {
 		files, _ := filepath.Glob(filepath.Join(dir, "out_files", "*"+figure))
@@ -134,27 +125,33 @@ func TestPapermillSetsParameters(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	mustRun(t, filepath.Join(filepath.Dir(papermill), "python"), "-m", "venv", "--system-site-packages", "--without-pip", in("env"))
+	papermillsPython := filepath.Join(filepath.Dir(papermill), "python")
+	mustRun(t, papermillsPython, "-m", "venv", "--system-site-packages", "--without-pip", in("env"))
 	mustRun(t, binary, "install", "--prefix", in("env"), "--papermill", python)
 	writeFile(t, in("in.gnb"), parameterised)
 	mustRun(t, binary, "convert", in("in.gnb"))
 
-	if help := pipe(t, "", python, "-m", "papermill", "--help-notebook", in("in.ipynb")); !strings.Contains(help, "nodes") || !strings.Contains(help, "Loud") {
+	help := pipe(t, "", python, "-m", "papermill", "--help-notebook", in("in.ipynb"))
+	if !containsAll(help, "nodes", "Loud") {
 		t.Errorf("papermill's help is\n%s", help)
 	}
 	const name = `é "x" \ y`
 	mustRun(t, python, "-m", "papermill", in("in.ipynb"), in("theirs.ipynb"),
-		"-p", "n", "5", "-p", "rate", "1", "-p", "name", name, "-p", "Loud", "True", "-p", "wait", "2m", "-y", "sizes: [8, 16]")
+		"-p", "n", "5", "-p", "rate", "1", "-p", "name", name,
+		"-p", "Loud", "True", "-p", "wait", "2m", "-y", "sizes: [8, 16]")
 	const want = `5 0.5 "é \"x\" \\ y" true [8 16] 2m0s` + "\n"
 	if got := readNotebook(t, in("theirs.ipynb")).Cells[2].Outputs[0].Text; got != want {
 		t.Errorf("papermill gave %q, want %q", got, want)
 	}
-	if got := pipe(t, "", binary, "run", in("in.ipynb"), "-p", "n=5", "-p", "rate=1", "-p", "name="+name, "-p", "Loud=true", "-p", "wait=2m", "-p", "sizes=8,16"); !strings.HasPrefix(got, want) {
+	got := pipe(t, "", binary, "run", in("in.ipynb"),
+		"-p", "n=5", "-p", "rate=1", "-p", "name="+name, "-p", "Loud=true", "-p", "wait=2m", "-p", "sizes=8,16")
+	if !strings.HasPrefix(got, want) {
 		t.Errorf("gophernb gave %q, want %q", got, want)
 	}
 	// What Jupyter's tools have saved can be checked: its progress bar and its time do not count, and its figure does.
 	mustRun(t, binary, "run", in("theirs.ipynb"), "--check")
-	if out, err := exec.Command(binary, "run", in("theirs.ipynb"), "--check", "-p", "n=6").Output(); err == nil || !strings.Contains(string(out), "ring of 6") {
+	out, err := exec.Command(binary, "run", in("theirs.ipynb"), "--check", "-p", "n=6").Output()
+	if err == nil || !strings.Contains(string(out), "ring of 6") {
 		t.Errorf("with another n, the check gave %v\n%s", err, out)
 	}
 
@@ -170,7 +167,8 @@ func TestCodeCanBeHiddenOnThePage(t *testing.T) {
 	b := startBrowser(t)
 	b.open("file://" + page)
 	visible := func(selector string) int {
-		return evaluate[int](b, `[...document.querySelectorAll("`+selector+`")].filter((e) => e.checkVisibility()).length`)
+		all := `[...document.querySelectorAll("` + selector + `")]`
+		return evaluate[int](b, all+`.filter((e) => e.checkVisibility()).length`)
 	}
 	figures := visible(".gophernb-figure")
 	if visible(".code") == 0 || visible("math[display] mfrac") == 0 || figures == 0 {

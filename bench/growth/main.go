@@ -1,7 +1,8 @@
 //go:build unix
 
 // Command growth times each feature of stdlib on an input of size n, and on one of 10n. It prints both ratios:
-// of CPU time and of bytes allocated. Each job is linear in n, so a ratio near 10 is right, and one near 100 is a fault.
+// of CPU time and of bytes allocated. Each job is linear in n, so a ratio near 10 is right,
+// and a ratio near 100 is a fault.
 //
 //	go run ./bench/growth [-scale N] [PATTERN...]
 package main
@@ -21,7 +22,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-// A feature prepares an input of size n, and returns the work to time. A result that can draw itself does so, as part of that work.
+// A feature prepares an input of size n, and returns the work to time.
+// If the work's result can draw itself, drawing it is timed too.
 type feature struct {
 	name    string
 	n       int
@@ -57,7 +59,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// suspect is the ratio past which a logarithm and the caches are no excuse.
+// suspect is the greatest ratio that a logarithmic factor and the caches can explain.
 const suspect = 30
 
 func main() {

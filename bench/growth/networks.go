@@ -33,11 +33,12 @@ var sleeper = starter(func(c *sim.Ctx) { c.After(1<<30, tick{}) }).protocol
 
 func ids(n int) []int { return each(n, func(i int) int { return i + 1 }) }
 
-// wide is a short run on a network of n nodes, and long one of about 2n time units on five nodes.
+// wide times a short run on a network of n nodes.
 func wide(scenario func(n int) sim.Scenario) func(int) func() any {
 	return whole(func(n int) any { return scenario(n).Run(chat(3)) })
 }
 
+// long times a run of about 2n time units on five nodes.
 func long(faults func(s sim.Scenario, n int) sim.Scenario) func(int) func() any {
 	return whole(func(n int) any { return faults(sim.Complete(5).Async(1, 9).Limit(1e9), n).Run(chat(n)) })
 }
@@ -63,31 +64,55 @@ var networks = []feature{
 	{"sim: grid", 5000, wide(func(n int) sim.Scenario { return sim.Grid(n/50, 50) })},
 	{"sim: tree", 5000, wide(func(n int) sim.Scenario { return sim.Tree(n, 3) })},
 	{"sim: random graph", 5000, wide(func(n int) sim.Scenario { return sim.RandomGraph(n, 3*n) })},
-	{"sim: a scenario's figure", 5000, whole(func(n int) any { return sim.RandomGraph(n, 3*n).RandomCrashes(n/2, 0, n) })},
+	{"sim: a scenario's figure", 5000, whole(func(n int) any {
+		return sim.RandomGraph(n, 3*n).RandomCrashes(n/2, 0, n)
+	})},
 	{"sim: Crash each", 3000, chained(sleeper, func(s sim.Scenario, id int) sim.Scenario { return s.Crash(id, id) })},
-	{"sim: Restart each", 3000, chained(sleeper, func(s sim.Scenario, id int) sim.Scenario { return s.Crash(id, id).Restart(id, id+3) })},
-	{"sim: Pause each", 3000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario { return s.Pause(id, 1, id+1) })},
+	{"sim: Restart each", 3000, chained(sleeper, func(s sim.Scenario, id int) sim.Scenario {
+		return s.Crash(id, id).Restart(id, id+3)
+	})},
+	{"sim: Pause each", 3000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario {
+		return s.Pause(id, 1, id+1)
+	})},
 	{"sim: WakeAt each", 3000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario { return s.WakeAt(id, id) })},
-	{"sim: Clock each", 2000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario { return s.Clock(id, id, 0.01) })},
-	{"sim: Byzantine each", 2000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario { return s.Byzantine(id, sim.Drops(0.5)) })},
+	{"sim: Clock each", 2000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario {
+		return s.Clock(id, id, 0.01)
+	})},
+	{"sim: Byzantine each", 2000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario {
+		return s.Byzantine(id, sim.Drops(0.5))
+	})},
 	{"sim: Delay each link", 1000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario {
 		return s.Delay(sim.Fixed(1+id%7), sim.Between(id, max(1, id-1)))
 	})},
-	{"sim: Partition each", 1000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario { return s.Partition(id, id+2, []int{id}) })},
-	{"sim: a wide Partition", 5000, wide(func(n int) sim.Scenario { return sim.Complete(n).Partition(1, 5, ids(n/2)) })},
-	{"sim: wide filters", 5000, wide(func(n int) sim.Scenario { return sim.Complete(n).Loss(1, sim.From(ids(n/2)...), sim.Nth(ids(n)...)) })},
+	{"sim: Partition each", 1000, chained(chat(3), func(s sim.Scenario, id int) sim.Scenario {
+		return s.Partition(id, id+2, []int{id})
+	})},
+	{"sim: a wide Partition", 5000, wide(func(n int) sim.Scenario {
+		return sim.Complete(n).Partition(1, 5, ids(n/2))
+	})},
+	{"sim: wide filters", 5000, wide(func(n int) sim.Scenario {
+		return sim.Complete(n).Loss(1, sim.From(ids(n/2)...), sim.Nth(ids(n)...))
+	})},
 	{"sim: RandomCrashes", 3000, whole(func(n int) any { return sim.Star(n).RandomCrashes(n/2, 0, n).Run(sleeper) })},
 	{"sim: RandomClocks", 5000, wide(func(n int) sim.Scenario { return sim.Star(n).RandomClocks(9, 0.1) })},
-	{"sim: RandomRestarts", 2000, long(func(s sim.Scenario, n int) sim.Scenario { return s.RandomRestarts(n/10, 0, 2*n, sim.Fixed(5)) })},
-	{"sim: RandomPauses", 2000, long(func(s sim.Scenario, n int) sim.Scenario { return s.RandomPauses(n/10, 0, 2*n, sim.Fixed(5)) })},
-	{"sim: RandomPartitions", 2000, long(func(s sim.Scenario, n int) sim.Scenario { return s.RandomPartitions(n/10, 0, 2*n, sim.Fixed(5)) })},
+	{"sim: RandomRestarts", 2000, long(func(s sim.Scenario, n int) sim.Scenario {
+		return s.RandomRestarts(n/10, 0, 2*n, sim.Fixed(5))
+	})},
+	{"sim: RandomPauses", 2000, long(func(s sim.Scenario, n int) sim.Scenario {
+		return s.RandomPauses(n/10, 0, 2*n, sim.Fixed(5))
+	})},
+	{"sim: RandomPartitions", 2000, long(func(s sim.Scenario, n int) sim.Scenario {
+		return s.RandomPartitions(n/10, 0, 2*n, sim.Fixed(5))
+	})},
 	{"sim: partitions beside a lasting one", 2000, long(func(s sim.Scenario, n int) sim.Scenario {
 		return s.Partition(0, sim.Never, []int{1}).RandomPartitions(n/2, 0, 2*n, sim.Fixed(2))
 	})},
 	{"sim: faulty links", 3000, long(func(s sim.Scenario, n int) sim.Scenario {
 		return s.Loss(0.1).Duplicate(0.1).Reorder(0.1, 20).Delay(sim.Pareto(1, 1.5)).PartialSynchrony(n, 9)
 	})},
-	{"sim: lies", 3000, long(func(s sim.Scenario, _ int) sim.Scenario { return s.RandomByzantine(2, sim.Garbles(0.5)) })},
+	{"sim: lies", 3000, long(func(s sim.Scenario, _ int) sim.Scenario {
+		return s.RandomByzantine(2, sim.Garbles(0.5))
+	})},
 	{"sim: StopWhen, Watch", 3000, long(func(s sim.Scenario, _ int) sim.Scenario {
 		return s.Watch(func(sim.Event) {}).StopWhen(func(r *sim.Result) bool { return len(r.Records()) > 0 })
 	})},

@@ -112,13 +112,18 @@ func band(n int) *linalg.CSR {
 		if i < n {
 			return linalg.Entry{Row: i, Col: i, Value: 9}
 		}
-		j := i % n
-		return []linalg.Entry{{Row: j, Col: 0, Value: 1 / float64(n)}, {Row: 0, Col: n - 1 - j, Value: 1 / float64(n)}}[i/n-1]
+		j, small := i%n, 1/float64(n)
+		if i < 2*n {
+			return linalg.Entry{Row: j, Col: 0, Value: small}
+		}
+		return linalg.Entry{Row: 0, Col: n - 1 - j, Value: small}
 	}))
 }
 
 var programs = []feature{
-	{"threads: MaxStates", 1000, whole(func(n int) any { return threads.Explore(adders(100, true), threads.MaxStates(n)) })},
+	{"threads: MaxStates", 1000, whole(func(n int) any {
+		return threads.Explore(adders(100, true), threads.MaxStates(n))
+	})},
 	{"threads: Outcomes", 100, whole(func(n int) any {
 		return threads.Outcomes(func(p *threads.Program) {
 			x := p.Var("x", 0)
@@ -126,7 +131,9 @@ var programs = []feature{
 		})
 	})},
 	{"threads: n samples", 100, whole(func(n int) any { return threads.Sample(adders(5, true), n, 1) })},
-	{"threads: Replay of n steps", 40, whole(func(n int) any { return threads.Replay(adders(n/4, false), strings.Repeat("1 ", n)) })},
+	{"threads: Replay of n steps", 40, whole(func(n int) any {
+		return threads.Replay(adders(n/4, false), strings.Repeat("1 ", n))
+	})},
 	{"sched: Serve and Check, n requesters", 2000, whole(func(n int) any {
 		var log []sched.Event
 		jobs := requesters(n, 3)
@@ -146,14 +153,18 @@ var programs = []feature{
 		must(f.WriteString(strings.Repeat("12\n", n)))
 		return must(sched.ReadFiles(f.Name()))
 	})},
-	{"par: a dynamic loop", 10_000, recorded(func(n int) { par.For(n, func(i int) { par.Cost(float64(i % 9)) }, par.Dynamic(1)) })},
+	{"par: a dynamic loop", 10_000, recorded(func(n int) {
+		par.For(n, func(i int) { par.Cost(float64(i % 9)) }, par.Dynamic(1))
+	})},
 	{"par: n loops", 500, recorded(func(n int) {
 		for range n {
 			par.For(4, func(int) {})
 		}
 	})},
 	{"par: Ordered", 2000, recorded(func(n int) { par.Ordered(n, func(int) func() { return func() {} }) })},
-	{"par: Critical", 2000, recorded(func(n int) { par.For(n, func(int) { par.Critical("c", func() { par.Cost(1) }) }) })},
+	{"par: Critical", 2000, recorded(func(n int) {
+		par.For(n, func(int) { par.Critical("c", func() { par.Cost(1) }) })
+	})},
 	{"par: barriers", 500, recorded(func(n int) {
 		par.Team(4, func(t *par.Thread) {
 			for range n {
@@ -163,15 +174,21 @@ var programs = []feature{
 	})},
 	{"par: a tree of Do", 2000, recorded(halve)},
 	{"par: a chain of Do", 1000, recorded(descend)},
-	{"par: a chain of tasks", 2000, recorded(tasks(func(_ int, c []int) []par.Option { return []par.Option{par.InOut(&c[0])} }))},
+	{"par: a chain of tasks", 2000, recorded(tasks(func(_ int, c []int) []par.Option {
+		return []par.Option{par.InOut(&c[0])}
+	}))},
 	{"par: readers and a writer", 2000, recorded(tasks(func(i int, c []int) []par.Option {
 		if i%(len(c)/3) == 0 {
 			return []par.Option{par.Out(&c[0])}
 		}
 		return []par.Option{par.In(&c[0])}
 	}))},
-	{"par: MutexInOut", 1000, recorded(tasks(func(_ int, c []int) []par.Option { return []par.Option{par.MutexInOut(&c[0])} }))},
-	{"par: Priority", 2000, recorded(tasks(func(i int, _ []int) []par.Option { return []par.Option{par.Priority(scramble(i) % 999)} }))},
+	{"par: MutexInOut", 1000, recorded(tasks(func(_ int, c []int) []par.Option {
+		return []par.Option{par.MutexInOut(&c[0])}
+	}))},
+	{"par: Priority", 2000, recorded(tasks(func(i int, _ []int) []par.Option {
+		return []par.Option{par.Priority(scramble(i) % 999)}
+	}))},
 	{"par: Replay on n workers", 100, whole(func(n int) any { return par.Record(func() { halve(20 * n) }).Replay(n) })},
 	{"par: Scaling", 1000, whole(func(n int) any { return par.Record(func() { halve(n) }).Scaling(nil) })},
 	{"par: a team of n", 100, recorded(func(n int) { par.Team(n, func(t *par.Thread) { t.For(n, func(int) {}) }) })},
@@ -228,5 +245,7 @@ var programs = []feature{
 			return linalg.Residuals(must(linalg.Jacobi(a, b)), must(linalg.CG(a, b)), must(linalg.GMRES(a.T(), b)))
 		}
 	}},
-	{"linalg: Mul, n rows", 2000, whole(func(n int) any { return linalg.Mul(linalg.Random(n, 64, 1), linalg.Random(64, 64, 2)) })},
+	{"linalg: Mul, n rows", 2000, whole(func(n int) any {
+		return linalg.Mul(linalg.Random(n, 64, 1), linalg.Random(64, 64, 2))
+	})},
 }

@@ -39,8 +39,10 @@ func synchronise(p func(clock.Options) sim.Protocol, nodes, rounds int) any {
 	return a
 }
 
-func replicate(p func(consensus.Cluster) sim.Protocol, clients, requests int, s func(sim.Scenario) sim.Scenario) *sim.Result {
-	return checked(s(sim.Complete(4+clients).Async(1, 3)).Limit(1e9).Run(p(consensus.Cluster{Servers: 4, Requests: requests})), consensus.Check)
+// replicate runs a protocol on four servers and four clients with n requests each, under the given faults.
+func replicate(p func(consensus.Cluster) sim.Protocol, n int, faults func(sim.Scenario) sim.Scenario) *sim.Result {
+	network := faults(sim.Complete(8).Async(1, 3)).Limit(1e9)
+	return checked(network.Run(p(consensus.Cluster{Servers: 4, Requests: n})), consensus.Check)
 }
 
 func calm(s sim.Scenario) sim.Scenario { return s }
@@ -81,7 +83,8 @@ var protocols = []feature{
 		return checked(sim.Complete(n).Crash(n, 0).Wake(n-1).Run(election.Bully(2, n)), election.CheckLargest)
 	})},
 	{"detector: Central, n nodes", 1000, whole(func(n int) any {
-		return detector.Judge(sim.Complete(n).Spare(1).RandomCrashes(n/10, 0, 50).Until(100).Run(detector.Central(10, 25)))
+		s := sim.Complete(n).Spare(1).RandomCrashes(n/10, 0, 50)
+		return detector.Judge(s.Until(100).Run(detector.Central(10, 25)))
 	})},
 	{"detector: TwoWayRing, n nodes", 1000, whole(func(n int) any {
 		return detector.Judge(sim.Complete(n).RandomCrashes(5, 0, 50).Until(100).Run(detector.TwoWayRing(10, 25)))
@@ -91,7 +94,8 @@ var protocols = []feature{
 		return detector.Judge(s.Until(10 * n).Run(detector.AllToAll(10, 25)))
 	})},
 	{"detector: SWIM, n nodes", 500, whole(func(n int) any {
-		return detector.Judge(sim.Complete(n).RandomCrashes(5, 0, 50).Until(200).Run(detector.SWIM(detector.SWIMFor(n))))
+		s := sim.Complete(n).RandomCrashes(5, 0, 50)
+		return detector.Judge(s.Until(200).Run(detector.SWIM(detector.SWIMFor(n))))
 	})},
 	{"clock: Cristian, n nodes", 300, whole(func(n int) any { return synchronise(clock.Cristian, n, 5) })},
 	{"clock: Berkeley, n nodes", 300, whole(func(n int) any { return synchronise(clock.Berkeley, n, 5) })},
@@ -116,7 +120,8 @@ var protocols = []feature{
 		return snapshot.Of(photograph(sim.Star(n), snapshot.Bank(100, 5), snapshot.At(1, 1))).Table()
 	})},
 	{"snapshot: n snapshots", 300, whole(func(n int) any {
-		return snapshot.Detect(photograph(sim.Complete(4), snapshot.Jobs(n), snapshot.Every(3, n, 1)), snapshot.Terminated)
+		run := photograph(sim.Complete(4), snapshot.Jobs(n), snapshot.Every(3, n, 1))
+		return snapshot.Detect(run, snapshot.Terminated)
 	})},
 	{"snapshot: n initiators", 500, whole(func(n int) any {
 		return snapshot.Of(photograph(sim.RandomRing(n), snapshot.Bank(100, 5), snapshot.At(4, ids(n)...)))
@@ -143,7 +148,9 @@ var protocols = []feature{
 	{"mutex: RicartAgrawala", 500, lock(mutex.RicartAgrawala)},
 	{"mutex: Lamport", 500, lock(mutex.Lamport)},
 	{"mutex: SuzukiKasami", 500, lock(mutex.SuzukiKasami)},
-	{"mutex: Central, n nodes", 2000, whole(func(n int) any { return checked(mutex.Busy(2).Run(sim.Complete(n), mutex.Central), mutex.Check) })},
+	{"mutex: Central, n nodes", 2000, whole(func(n int) any {
+		return checked(mutex.Busy(2).Run(sim.Complete(n), mutex.Central), mutex.Check)
+	})},
 	{"mutex: CheckOrder", 300, whole(func(n int) any {
 		return mutex.CheckOrder(mutex.Busy(n).Gossip().Run(sim.Complete(5), mutex.RicartAgrawala))
 	})},
@@ -154,18 +161,20 @@ var protocols = []feature{
 		}
 		return w.Run(sim.Complete(5), mutex.RicartAgrawala)
 	})},
-	{"consensus: Raft", 500, whole(func(n int) any { return consensus.HistoryOf(replicate(consensus.Raft, 4, n, calm)) })},
+	{"consensus: Raft", 500, whole(func(n int) any { return consensus.HistoryOf(replicate(consensus.Raft, n, calm)) })},
 	{"consensus: Raft with faults", 200, whole(func(n int) any {
-		return replicate(consensus.Raft, 4, n, func(s sim.Scenario) sim.Scenario {
+		return replicate(consensus.Raft, n, func(s sim.Scenario) sim.Scenario {
 			return s.Loss(0.02).Spare(5, 6, 7, 8).RandomRestarts(10, 0, 20*n, sim.Fixed(60))
 		})
 	})},
 	{"consensus: Raft with a server down", 500, whole(func(n int) any {
-		return replicate(consensus.Raft, 4, n, func(s sim.Scenario) sim.Scenario { return s.Crash(2, 5) })
+		return replicate(consensus.Raft, n, func(s sim.Scenario) sim.Scenario { return s.Crash(2, 5) })
 	})},
-	{"consensus: PBFT", 200, whole(func(n int) any { return consensus.HistoryOf(replicate(consensus.PBFT, 4, n, calm)).Table() })},
+	{"consensus: PBFT", 200, whole(func(n int) any {
+		return consensus.HistoryOf(replicate(consensus.PBFT, n, calm)).Table()
+	})},
 	{"consensus: PBFT with faults", 100, whole(func(n int) any {
-		return replicate(consensus.PBFT, 4, n, func(s sim.Scenario) sim.Scenario {
+		return replicate(consensus.PBFT, n, func(s sim.Scenario) sim.Scenario {
 			return s.Spare(5, 6, 7, 8).RandomPauses(n/10, 0, 20*n, sim.Fixed(100))
 		})
 	})},
@@ -173,18 +182,26 @@ var protocols = []feature{
 		run := sim.Complete(3 + n).Run(consensus.Raft(consensus.Cluster{Servers: 3, Requests: 10, Timeout: 200}))
 		return checked(run, consensus.Check)
 	})},
-	{"consensus: Stall", 50, whole(func(n int) any { return consensus.Stall(sim.Complete(3), 4, n).Run(consensus.Paxos(4, 0, 1, 1)) })},
-	{"check: n states", 2000, whole(func(n int) any { return check.Explore(sim.Line(2).Wake(1), countTo(n), check.Termination()) })},
+	{"consensus: Stall", 50, whole(func(n int) any {
+		return consensus.Stall(sim.Complete(3), 4, n).Run(consensus.Paxos(4, 0, 1, 1))
+	})},
+	{"check: n states", 2000, whole(func(n int) any {
+		return check.Explore(sim.Line(2).Wake(1), countTo(n), check.Termination())
+	})},
 	{"check: a counterexample of n steps", 500, whole(func(n int) any {
-		return check.Explore(sim.Line(2).Wake(1), countTo(n), check.Always("busy", func(s *check.State) bool { return s.Count("done") == 0 }))
+		busy := check.Always("busy", func(s *check.State) bool { return s.Count("done") == 0 })
+		return check.Explore(sim.Line(2).Wake(1), countTo(n), busy)
 	})},
 	{"check: MaxStates", 10_000, whole(func(n int) any {
-		return check.Explore(sim.RandomRing(9), election.HS, check.AtMostOne("leader"), check.Losses(1), check.MaxStates(n))
+		oneLeader := check.AtMostOne("leader")
+		return check.Explore(sim.RandomRing(9), election.HS, oneLeader, check.Losses(1), check.MaxStates(n))
 	})},
 	{"check: Random", 100, whole(func(n int) any {
 		return check.Explore(sim.RandomRing(9), election.HS, check.AtMostOne("leader"), check.Random(n))
 	})},
-	{"sweep: n seeds", 100, whole(func(n int) any { return sweep.Over([]int{4, 8}).On(sim.RandomRing).Seeds(n).Compare(election.LCR) })},
+	{"sweep: n seeds", 100, whole(func(n int) any {
+		return sweep.Over([]int{4, 8}).On(sim.RandomRing).Seeds(n).Compare(election.LCR)
+	})},
 	{"sweep: n values", 100, whole(func(n int) any {
 		r := sweep.Vary("x", each(n, func(i int) float64 { return float64(i + 1) })...).
 			Trial("y", func(x float64, _ int) map[string]float64 { return map[string]float64{"y": x} }).Run()
@@ -196,7 +213,10 @@ var protocols = []feature{
 			that.Survives(1, n, sim.Complete(3), chat(3), (*sim.Result).Err))
 	})},
 	{"sweep: n series", 19, whole(func(n int) any {
-		return sweep.Over([]int{4, 8}).On(sim.RandomRing).Compare(each(n, func(int) sim.Protocol { return election.LCR })...)
+		copies := each(n, func(int) sim.Protocol { return election.LCR })
+		return sweep.Over([]int{4, 8}).On(sim.RandomRing).Compare(copies...)
 	})},
-	{"that: Equal", 20_000, of(ids, func(x []int) any { return that.Equal(x, append(x[:len(x)-1:len(x)-1], 0)) != nil })},
+	{"that: Equal", 20_000, of(ids, func(x []int) any {
+		return that.Equal(x, append(x[:len(x)-1:len(x)-1], 0)) != nil
+	})},
 }

@@ -1,5 +1,6 @@
 // Command linalg times package linalg beside OpenBLAS, scipy and gonum, on all cores, and prints the ratios.
-// Run it from the repository's root, compiled or as a cell, with conda-forge's numpy, scipy and threadpoolctl in python3:
+// Run it from the repository's root, compiled or as a cell.
+// It needs a python3 with conda-forge's numpy, scipy and threadpoolctl.
 //
 //	go run ./bench/linalg [small] [mul] [mul32] [solve] [matvec] [mul=N ...]
 //	gophernb run bench/linalg/main.go
@@ -56,7 +57,7 @@ func peer(work string, n int) float64 {
 	return seconds
 }
 
-// best returns the least seconds that a call took, in batches of so many.
+// best returns the least seconds that a call took. It times batches of calls for the given seconds.
 func best(calls int, seconds float64, f func()) float64 {
 	least := math.Inf(1)
 	for i, first := 0, time.Now(); i == 0 || time.Since(first).Seconds() < seconds; i++ {
@@ -69,7 +70,8 @@ func best(calls int, seconds float64, f func()) float64 {
 	return least
 }
 
-// compare times ours and the peer in turns, so that a slow spell of the machine meets both. It times gonum too, unless that would take long.
+// compare times our function and the peer in turns, so that a slow spell of the machine affects both.
+// It times gonum too, unless that would take long.
 func compare(work string, n int, share float64, ours, gonum func()) {
 	flops, we, they := share*math.Pow(float64(n), 3), math.Inf(1), math.Inf(1)
 	for range turns {
@@ -107,11 +109,12 @@ func solve(n int) {
 	}, func() { check(new(mat.VecDense).SolveVec(a, mat.NewVecDense(n, b))) })
 }
 
-// stream times a product with a vector, which has to move so many bytes of the matrix and each vector once.
+// stream times a product with a vector, which has to move the matrix's bytes and each vector once.
 func stream(work string, size int, a mat.Matrix, bytes int) {
 	n, _ := a.Dims()
 	x, y, moved := linalg.Random(1, n, 2).RawRowView(0), make([]float64, n), float64(bytes+16*n)
-	fresh, reused := best(1, turns*patience, func() { linalg.MatVec(a, x) }), best(1, turns*patience, func() { linalg.MatVecTo(y, a, x) })
+	fresh := best(1, turns*patience, func() { linalg.MatVec(a, x) })
+	reused := best(1, turns*patience, func() { linalg.MatVecTo(y, a, x) })
 	other := fmt.Sprintf("%.2fx scipy", peer(work, size)/fresh)
 	if _, sparse := a.(*linalg.CSR); !sparse {
 		other = fmt.Sprintf("%s  %.1fx gonum", strings.Replace(other, "scipy", "OpenBLAS", 1),

@@ -46,13 +46,14 @@ func main() {
 	}
 	if *medium > 0 {
 		keys := draw(*medium, r.Int)
-		besideSlices("int", keys, func(x []int) { slices.Sort(x) }, "slices.Sort", []rung[int]{{"Sort", psort.Sort[[]int]}})
-		besideSortFunc("int, cmp.Compare", keys, cmp.Compare[int], rung[int]{"Quick", psort.Quick[[]int]}, rung[int]{"Merge", psort.Merge[[]int]})
+		besideSort("int", keys)
+		besideSortFunc("int, cmp.Compare", keys, cmp.Compare[int],
+			rung[int]{"Quick", psort.Quick[[]int]}, rung[int]{"Merge", psort.Merge[[]int]})
 		besideSortFunc("int, a - b", keys, func(a, b int) int { return a - b })
-		besideSortFunc("struct", draw(*medium, func() student { return student{grade: r.Int(), id: r.Int(), name: "Ada"} }),
-			func(a, b student) int { return cmp.Compare(a.grade, b.grade) })
+		students := draw(*medium, func() student { return student{grade: r.Int(), id: r.Int(), name: "Ada"} })
+		besideSortFunc("struct", students, func(a, b student) int { return cmp.Compare(a.grade, b.grade) })
 		words := draw(*medium/3, func() string { return strconv.FormatUint(r.Uint64(), 36) })
-		besideSlices("string", words, func(x []string) { slices.Sort(x) }, "slices.Sort", []rung[string]{{"Sort", psort.Sort[[]string]}})
+		besideSort("string", words)
 		besideSortFunc("string", words, strings.Compare)
 	}
 }
@@ -86,7 +87,8 @@ func best[E any](input []E, rungs []rung[E]) []float64 {
 }
 
 func report(what string, n int, ours string, seconds float64, peer string, peerSeconds float64) {
-	fmt.Printf("%-18s %9d  %-10s %7.1f ms  %-16s %7.1f ms  %5.2fx\n", what, n, ours, 1e3*seconds, peer, 1e3*peerSeconds, peerSeconds/seconds)
+	fmt.Printf("%-18s %9d  %-10s %7.1f ms  %-16s %7.1f ms  %5.2fx\n",
+		what, n, ours, 1e3*seconds, peer, 1e3*peerSeconds, peerSeconds/seconds)
 }
 
 func besideSlices[E any](what string, input []E, peer func([]E), peerName string, rungs []rung[E]) {
@@ -94,6 +96,10 @@ func besideSlices[E any](what string, input []E, peer func([]E), peerName string
 	for i, r := range rungs {
 		report(what, len(input), r.name, seconds[i], peerName, seconds[len(rungs)])
 	}
+}
+
+func besideSort[E cmp.Ordered](what string, input []E) {
+	besideSlices(what, input, func(x []E) { slices.Sort(x) }, "slices.Sort", []rung[E]{{"Sort", psort.Sort[[]E]}})
 }
 
 func besideSortFunc[E any](what string, input []E, compare func(a, b E) int, rungs ...rung[E]) {

@@ -30,10 +30,13 @@ func (c *cache[V]) slot(a, b uint64) *cached[V] {
 }
 
 func (c *cache[V]) put(a, b uint64, value V) {
-	if c.count++; 3*c.count > len(c.slots) && len(c.slots) == maxCacheSize {
+	c.count++
+	full := 3*c.count > len(c.slots)
+	if full && len(c.slots) == maxCacheSize {
 		clear(c.slots)
 		c.count = 1
-	} else if old := c.slots; 3*c.count > len(old) {
+	} else if full {
+		old := c.slots
 		c.slots = make([]cached[V], 2*len(old))
 		for _, s := range old {
 			if s.b != 0 {

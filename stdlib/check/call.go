@@ -11,7 +11,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// A call is one run of a handler, on a copy of its node. It is the [sim.Driver] of that run.
+// A call is one run of a handler, on a copy of its node. It is the [backstage.Driver] of that run.
 type call struct {
 	*model
 	*memory
@@ -98,12 +98,15 @@ func (c *call) handle(ctx *sim.Ctx) {
 func (c *call) remove(which func(i int) bool) {
 	for i := len(c.agenda) - 1; i >= 0; i-- {
 		if which(i) {
-			c.agenda, c.timers, c.origins = slices.Delete(c.agenda, i, i+1), slices.Delete(c.timers, i, i+1), slices.Delete(c.origins, i, i+1)
+			c.agenda = slices.Delete(c.agenda, i, i+1)
+			c.timers = slices.Delete(c.timers, i, i+1)
+			c.origins = slices.Delete(c.origins, i, i+1)
 		}
 	}
 }
 
-// tidy gives a memory one form, whatever led to it. With a clock, timers that are due together stay in the order set.
+// tidy puts a memory in a canonical form, so that equal states have equal encodings whatever led to them.
+// With a clock, timers that are due together stay in the order in which they were set.
 func (c *call) tidy() {
 	if len(c.storage) == 0 {
 		c.storage = nil
@@ -174,13 +177,15 @@ func (c *call) Send(link int, msg any) {
 
 func (c *call) After(delay int, value any) sim.Timer {
 	shown, err := c.value(value, capture.Copy)
-	if err != nil { // the node's memory may yet hold it
+	if err != nil { // the node's memory may still be able to hold the value, so only the trace makes do with its name
 		shown, _ = c.value(sim.TypeName(value), capture.Copy)
 	}
 	now, handle := c.stimulus.now, c.stage.Timer(newHandles+c.entries)
 	due := c.when(now + min(delay, sim.Never-now))
 	c.log(effect{sim.TimerSet, shown, c.entries, due})
-	c.agenda, c.timers, c.origins = append(c.agenda, entry{fire, due}), append(c.timers, timer{handle, value}), append(c.origins, c.entries)
+	c.agenda = append(c.agenda, entry{fire, due})
+	c.timers = append(c.timers, timer{handle, value})
+	c.origins = append(c.origins, c.entries)
 	c.entries++
 	return handle
 }
@@ -194,11 +199,12 @@ func (c *call) Cancel(t sim.Timer) {
 
 func (c *call) Rand(n int) int {
 	next := choice{0, n}
-	if k := len(c.choices); n == 1 {
+	switch k := len(c.choices); {
+	case n == 1:
 		return 0
-	} else if k == maxChoices {
+	case k == maxChoices:
 		c.stop()
-	} else if k < len(c.planned) {
+	case k < len(c.planned):
 		next.value = min(c.planned[k].value, n-1)
 	}
 	c.choices = append(c.choices, next)
@@ -231,7 +237,8 @@ func (c *call) Declare(kind sim.Kind, value any) {
 	case sim.StateChanged:
 		c.label, c.labels = value.(string), append(c.labels, value.(string))
 	case sim.Decided:
-		if c.decision = id; c.needs&needDecided != 0 && id != 0 && !slices.Contains(c.decided, id) {
+		c.decision = id
+		if c.needs&needDecided != 0 && id != 0 && !slices.Contains(c.decided, id) {
 			c.decided = append(c.decided, id)
 		}
 	case sim.Recorded:

@@ -15,10 +15,25 @@ package check
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/gophernb/gophernb/stdlib/internal/search"
 	"github.com/gophernb/gophernb/stdlib/sim"
+)
+
+// Findings are what every search reports, whatever it explores: Verdict, Problem, Reason and Schedule, and the
+// search's size in Schedules, States, Steps, Depth, Bytes and Elapsed. A [Report] embeds them, and so does the Result
+// of package threads.
+type Findings = search.Findings
+
+// A Problem is a kind of violation. It prints in words, such as "deadlock".
+type Problem = search.Problem
+
+// The problems that a protocol can have.
+const (
+	NoProblem      = search.NoProblem
+	Deadlock       = search.Deadlock       // [NoDeadlock] is violated
+	Panic          = search.Panic          // a handler panics, or does what would fail a run
+	BrokenProperty = search.BrokenProperty // any other property is violated
 )
 
 // A Verdict prints as holds, violated or unknown.
@@ -37,24 +52,13 @@ const (
 // The protocol's and the properties' code is called by one goroutine at a time, many times over, and in no set order.
 // Explore panics if an option is invalid, or the scenario asks for something that it cannot explore.
 func Explore(s sim.Scenario, p sim.Protocol, options ...Option) *Report {
-	began := time.Now()
 	m := newModel(s, p, options)
-	progress, done := search.ShowProgress()
-	defer done()
-	m.limits.Progress = progress
-	graph := search.Model{Initial: m.initial, Memory: m.memory, NewExpander: func() search.Expander { return m.newWorker().expand }}
-	var found search.Result
-	switch {
-	case m.replay != nil:
-		found = m.follow(graph)
-	case m.walks > 0:
-		found = search.Sample(graph, m.limits, m.stage.Seed, m.walks)
-	default:
-		found = search.Exhaust(graph, m.limits)
+	graph := search.Model{
+		Initial:     m.initial,
+		Memory:      m.memory,
+		NewExpander: func() search.Expander { return m.newWorker().expand },
 	}
-	r := m.report(found)
-	r.Elapsed = time.Since(began)
-	return r
+	return m.report(m.search.Run(graph, m.stage.Seed, func() search.Result { return m.follow(graph) }))
 }
 
 func fail(format string, args ...any) { panic(fmt.Errorf("check: "+format, args...)) }

@@ -66,7 +66,8 @@ func TestDoubtsAreNeverHolds(t *testing.T) {
 			}
 		}},
 		{"not deterministic", func(n *scripted, c *sim.Ctx) {
-			if n.count = last; c.ID() == 3 {
+			n.count = last
+			if c.ID() == 3 {
 				n.count, last = 0, 3
 			}
 		}},
@@ -75,7 +76,9 @@ func TestDoubtsAreNeverHolds(t *testing.T) {
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { c.Clock() }},
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { n.other = c.Now() == 57 }},
 		{"depends on the time", func(n *scripted, c *sim.Ctx) { n.other = c.Now() == 123_457 }},
-		{"field other holds a chan", func(n *scripted, c *sim.Ctx) { n.other = struct{ other chan int }{make(chan int)} }},
+		{"field other holds a chan", func(n *scripted, c *sim.Ctx) {
+			n.other = struct{ other chan int }{make(chan int)}
+		}},
 		{"function value", func(n *scripted, c *sim.Ctx) { n.other = func() { n.count++ } }},
 		{"only its own node", func(n *scripted, c *sim.Ctx) { c.Send(c.Next(), c.After(1, 0)) }},
 		{"nodes share", func(n *scripted, c *sim.Ctx) { n.peers = shared; n.peers[c.ID()] = true }},
@@ -112,8 +115,12 @@ func TestHarmlessHabitsHold(t *testing.T) {
 func TestLimitsGiveUnknown(t *testing.T) {
 	endless := script(func(n *scripted, c *sim.Ctx, _ int, _ any) { n.count++; c.After(1, 0) })
 	for text, limit := range map[string]check.Option{
-		"100 states": check.MaxStates(100), "depth limit": check.MaxDepth(5), "time limit": check.MaxTime(time.Millisecond),
-		"1 MB": check.MaxMemory(1), "random schedules": check.Random(3), "only one schedule": check.Replay("start timer1"),
+		"100 states":        check.MaxStates(100),
+		"depth limit":       check.MaxDepth(5),
+		"time limit":        check.MaxTime(time.Millisecond),
+		"1 MB":              check.MaxMemory(1),
+		"random schedules":  check.Random(3),
+		"only one schedule": check.Replay("start timer1"),
 	} {
 		expect(t, check.Explore(sim.Complete(2), endless, limit), check.Unknown, text)
 	}
@@ -124,22 +131,29 @@ func TestProperties(t *testing.T) {
 	own := once(func(_ *scripted, c *sim.Ctx) { c.Decide(c.ID()) })
 	expect(t, check.Explore(two, own, check.Agreement()), check.Violated, "node 2 decides 2")
 	expect(t, check.Explore(two, own, check.Validity(1)), check.Violated, "start timer2")
-	expect(t, check.Explore(two, own, check.Validity(1, 2), check.Termination(), check.NoDeadlock(), check.Crashes(2)), check.Holds, "2 crashes")
-	expect(t, check.Explore(two, once(func(_ *scripted, c *sim.Ctx) { c.Decide(1); c.Decide(2) }), check.Agreement()), check.Violated, "node 1 decides 2")
-	expect(t, check.Explore(two, once(func(_ *scripted, c *sim.Ctx) { c.Send(7, 0) })), check.Violated, "there is no node 7")
-	expect(t, check.Explore(two, once(func(n *scripted, c *sim.Ctx) { n.list[c.Rand(2)]++ })), check.Violated, "start timer1/1")
+	solved := check.Explore(two, own, check.Validity(1, 2), check.Termination(), check.NoDeadlock(), check.Crashes(2))
+	expect(t, solved, check.Holds, "2 crashes")
+	fickle := once(func(_ *scripted, c *sim.Ctx) { c.Decide(1); c.Decide(2) })
+	expect(t, check.Explore(two, fickle, check.Agreement()), check.Violated, "node 1 decides 2")
+	misaddressed := once(func(_ *scripted, c *sim.Ctx) { c.Send(7, 0) })
+	expect(t, check.Explore(two, misaddressed), check.Violated, "there is no node 7")
+	outOfRange := once(func(n *scripted, c *sim.Ctx) { n.list[c.Rand(2)]++ })
+	expect(t, check.Explore(two, outOfRange), check.Violated, "start timer1/1")
 	expect(t, check.Explore(two, once(func(_ *scripted, c *sim.Ctx) {
-		if c.SetState("held"); c.ID() == 1 {
+		c.SetState("held")
+		if c.ID() == 1 {
 			c.SetState("")
 		}
 	}), check.AtMostOne("held")), check.Violated, "start timer2 timer1")
 	expect(t, check.Explore(two, ra(true), check.NoDeadlock("released")), check.Holds, "")
 	expect(t, check.Explore(two, ra(true), check.NoDeadlock("released"), check.Losses(1)), check.Violated, "lose")
 	expect(t, check.Explore(two.Crash(2, 5), ra(true), check.NoDeadlock("released")), check.Violated, "crash2")
-	expect(t, check.Explore(sim.Complete(3), ra(true), check.AtMostOne("held"), check.Duplicates(1)), check.Violated, "copy")
+	duplicated := check.Explore(sim.Complete(3), ra(true), check.AtMostOne("held"), check.Duplicates(1))
+	expect(t, duplicated, check.Violated, "copy")
 
 	busy := check.Sometimes("busy", func(s *check.State) bool { return len(s.InFlight()) == 2 })
-	if r := check.Explore(two, ra(true), busy); r.Verdict != check.Holds || r.Example("busy").Schedule != "start timer1 timer2" {
+	r := check.Explore(two, ra(true), busy)
+	if r.Verdict != check.Holds || r.Example("busy").Schedule != "start timer1 timer2" {
 		t.Error(r.Example("busy"))
 	}
 	expect(t, check.Explore(two, own, busy), check.Violated, "No schedule makes it true")
@@ -156,11 +170,13 @@ func TestSchedulesThatNeverEnd(t *testing.T) {
 			}
 		})
 	}
-	expect(t, check.Explore(sim.Complete(2), retry(1), check.Termination()), check.Violated, "loop with no way out")
-	expect(t, check.Explore(sim.Complete(2), retry(1), check.Termination(), check.Replay("start timer1")), check.Violated, "loop with no way out")
-	expect(t, check.Explore(sim.Complete(2), retry(2), check.Termination(), check.Replay("start timer1")), check.Unknown, "one schedule")
-	expect(t, check.Explore(sim.Complete(2), retry(2), check.Termination()), check.Unknown, "fairness or luck")
-	expect(t, check.Explore(sim.Complete(2), retry(1), check.AtEnd("x", func(*check.State) bool { return false })), check.Unknown, "no schedule comes to an end")
+	two, ends, replay := sim.Complete(2), check.Termination(), check.Replay("start timer1")
+	expect(t, check.Explore(two, retry(1), ends), check.Violated, "loop with no way out")
+	expect(t, check.Explore(two, retry(1), ends, replay), check.Violated, "loop with no way out")
+	expect(t, check.Explore(two, retry(2), ends, replay), check.Unknown, "one schedule")
+	expect(t, check.Explore(two, retry(2), ends), check.Unknown, "fairness or luck")
+	never := check.AtEnd("x", func(*check.State) bool { return false })
+	expect(t, check.Explore(two, retry(1), never), check.Unknown, "no schedule comes to an end")
 }
 
 func TestRestartsKeepOnlyStorage(t *testing.T) {
@@ -170,28 +186,33 @@ func TestRestartsKeepOnlyStorage(t *testing.T) {
 			if vote == nil {
 				vote = c.Rand(2)
 			}
-			if c.Decide(vote); saves {
+			c.Decide(vote)
+			if saves {
 				c.Save("vote", vote)
 			}
 		})
 	}
 	options := []check.Option{check.Agreement(), check.Crashes(1), check.Restarts(1)}
 	expect(t, check.Explore(sim.Ring(1), voter(true), options...), check.Holds, "")
-	expect(t, check.Explore(sim.Ring(1), voter(false), options...), check.Violated, "start timer1 crash1 restart1 timer1/1")
-	expect(t, check.Explore(sim.Ring(1).Spare(1), voter(false), append(options, check.Validity(0, 1))[1:]...), check.Holds, "4 states")
+	forgetful := check.Explore(sim.Ring(1), voter(false), options...)
+	expect(t, forgetful, check.Violated, "start timer1 crash1 restart1 timer1/1")
+	spared := check.Explore(sim.Ring(1).Spare(1), voter(false), append(options[1:], check.Validity(0, 1))...)
+	expect(t, spared, check.Holds, "4 states")
 }
 
 func TestTimeMatters(t *testing.T) {
-	expect(t, check.Explore(sim.Ring(1, 2), election.TimeSlice, check.AtMostOne("leader")), check.Violated, "")
-	expect(t, check.Explore(sim.Ring(1, 2).Async(1, 2), election.TimeSlice, check.AtMostOne("leader"), check.Timed()), check.Holds, "")
-	expect(t, check.Explore(sim.Ring(1, 2).Async(1, 3), election.TimeSlice, check.AtMostOne("leader"), check.Timed()), check.Violated, "tick")
+	ring, one := sim.Ring(1, 2), check.AtMostOne("leader")
+	expect(t, check.Explore(ring, election.TimeSlice, one), check.Violated, "")
+	expect(t, check.Explore(ring.Async(1, 2), election.TimeSlice, one, check.Timed()), check.Holds, "")
+	expect(t, check.Explore(ring.Async(1, 3), election.TimeSlice, one, check.Timed()), check.Violated, "tick")
 }
 
 func TestSameOnAnyCores(t *testing.T) {
 	p := mutex.Busy(2).Drive(mutex.Lamport)
 	for _, how := range []check.Option{check.MaxStates(1 << 30), check.Random(500)} {
 		explore := func(cores int) string {
-			return check.Explore(sim.Complete(3), p, check.AtMostOne("held"), check.Unordered(), how, check.Cores(cores)).String()
+			r := check.Explore(sim.Complete(3), p, check.AtMostOne("held"), check.Unordered(), how, check.Cores(cores))
+			return r.String()
 		}
 		if one, many := explore(1), explore(8); one != many || !strings.Contains(one, "violated") {
 			t.Errorf("one core: %s\neight: %s", one, many)
@@ -204,7 +225,8 @@ func TestRandomSearchShrinks(t *testing.T) {
 	if r.Verdict != check.Violated || r.Run.Time != 14 { // two requests, each with three messages out and three back
 		t.Error(r)
 	}
-	expect(t, check.Explore(sim.Complete(4), ra(false), check.AtMostOne("held"), check.Replay(r.Schedule)), check.Violated, r.Schedule)
+	again := check.Explore(sim.Complete(4), ra(false), check.AtMostOne("held"), check.Replay(r.Schedule))
+	expect(t, again, check.Violated, r.Schedule)
 }
 
 func TestRefusals(t *testing.T) {
@@ -213,27 +235,16 @@ func TestRefusals(t *testing.T) {
 		return func() { check.Explore(s, ra(true), options...) }
 	}
 	for want, f := range map[string]func(){
-		"scenario's Loss":            explore(s.Loss(0.1)),
-		"scenario's Duplicate":       explore(s.Duplicate(0.1)),
-		"Reorder with a filter":      explore(s.Reorder(0.1, 2, sim.From(1))),
-		"scenario's Partition":       explore(s.Partition(1, 2, []int{1})),
-		"scenario's OneWay":          explore(s.OneWay(1, 2, []int{1}, []int{2})),
-		"scenario's Byzantine":       explore(s.Byzantine(1, sim.Silent)),
-		"scenario's RandomByzantine": explore(s.RandomByzantine(1, sim.Silent)),
-		"scenario's Restart":         explore(s.Crash(1, 1).Restart(1, 2)),
-		"scenario's RandomRestarts":  explore(s.RandomRestarts(1, 0, 5, sim.Fixed(1))),
-		"scenario's Until":           explore(s.Until(5)),
-		"scenario's StopWhen":        explore(s.StopWhen(func(*sim.Result) bool { return true })),
-		"Observe or Watch":           explore(s.Watch(func(sim.Event) {})),
-		"scenario's Pause":           explore(s.Pause(1, 1, 2), check.Timed()),
-		"scenario's Delay":           explore(s.Delay(sim.Fixed(2)), check.Timed()),
-		"scenario's Clock":           explore(s.Clock(1, 1, 0), check.Timed()),
-		"too large":                  explore(sim.Complete(100)),
-		"duplicate id":               explore(sim.Ring(1, 1)),
-		"no node can crash":          explore(s, check.Restarts(1)),
-		`step 2, "1>2"`:              explore(s, check.Replay("start 1>2 timer1")),
-		"Losses(-1)":                 func() { check.Losses(-1) },
-		"protocol is nil":            func() { check.Explore(s, nil) },
+		"Reorder with a filter": explore(s.Reorder(0.1, 2, sim.From(1))),
+		"scenario's Pause":      explore(s.Pause(1, 1, 2), check.Timed()),
+		"scenario's Delay":      explore(s.Delay(sim.Fixed(2)), check.Timed()),
+		"scenario's Clock":      explore(s.Clock(1, 1, 0), check.Timed()),
+		"too large":             explore(sim.Complete(100)),
+		"duplicate id":          explore(sim.Ring(1, 1)),
+		"no node can crash":     explore(s, check.Restarts(1)),
+		`step 2, "1>2"`:         explore(s, check.Replay("start 1>2 timer1")),
+		"Losses(-1)":            func() { check.Losses(-1) },
+		"protocol is nil":       func() { check.Explore(s, nil) },
 	} {
 		if got := fmt.Sprint(recovered(f)); !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
@@ -258,7 +269,8 @@ func TestInterrupt(t *testing.T) {
 			panic(stop)
 		}
 	})
-	if p := recovered(func() { check.Explore(sim.Complete(5), mutex.Busy(1).Drive(mutex.Lamport), check.Cores(4)) }); p != stop {
+	endless := func() { check.Explore(sim.Complete(5), mutex.Busy(1).Drive(mutex.Lamport), check.Cores(4)) }
+	if p := recovered(endless); p != stop {
 		t.Errorf("recovered %v", p)
 	}
 }

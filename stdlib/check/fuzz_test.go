@@ -13,7 +13,8 @@ import (
 // A schedule is refused, or leads to a verdict that the report's own schedule repeats. One schedule proves nothing.
 func FuzzReplay(f *testing.F) {
 	replay := func(options ...check.Option) *check.Report {
-		return check.Explore(sim.Ring(2, 1, 3), election.LCR, append(options, check.Termination(), check.Losses(1), check.Crashes(1))...)
+		options = append(options, check.Termination(), check.Losses(1), check.Crashes(1))
+		return check.Explore(sim.Ring(2, 1, 3), election.LCR, options...)
 	}
 	f.Add(replay().Schedule)
 	f.Add("start 2>1 1>3 3>2")
@@ -24,7 +25,8 @@ func FuzzReplay(f *testing.F) {
 			}
 		}()
 		r := replay(check.Replay(schedule))
-		if r.Verdict == check.Holds || r.Verdict == check.Violated && replay(check.Replay(r.Schedule)).Reason != r.Reason {
+		doesNotRepeat := r.Verdict == check.Violated && replay(check.Replay(r.Schedule)).Reason != r.Reason
+		if r.Verdict == check.Holds || doesNotRepeat {
 			t.Errorf("%q gives %v", schedule, r)
 		}
 	})

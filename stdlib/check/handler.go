@@ -8,7 +8,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
 )
 
-// A stimulus is something that befalls one node in one state.
+// A stimulus is an event that happens to one node in one state.
 type stimulus struct {
 	kind  moveKind // deliver, wake, fire, crash or restart
 	node  int
@@ -23,7 +23,7 @@ type response struct {
 	outcomes []outcome
 	cut      string // why there may be more
 	node     int
-	first    [1]outcome // most have one, which is so read along with the rest
+	first    [1]outcome // the storage of a lone outcome, which is then in the same cache lines
 	stimulus
 }
 
@@ -36,7 +36,7 @@ type outcome struct {
 	effects []effect
 	origins []int // for each entry of the new agenda, its place in the old one followed by the timers that were set
 	choices []choice
-	print   string // tells it from other outcomes
+	print   string // a fingerprint, which tells it from other outcomes
 }
 
 type send struct{ link, letter uint32 }
@@ -76,12 +76,14 @@ func (m *model) respond(s stimulus) *response {
 	seen := map[string]bool{}
 	for choices, tried := []choice{}, 0; choices != nil; tried++ {
 		if tried == maxOutcomes {
-			r.cut = fmt.Sprintf("a handler of node %d has more than %d random outcomes, and the rest were not tried", m.stage.IDs[s.node], maxOutcomes)
+			r.cut = fmt.Sprintf("a handler of node %d has more than %d random outcomes, and the rest were not tried",
+				m.stage.IDs[s.node], maxOutcomes)
 			break
 		}
 		c := m.examine(s, choices)
 		if c.endless {
-			r.cut = fmt.Sprintf("a handler of node %d can make more than %d random choices, or take more than %d actions", m.stage.IDs[s.node], maxChoices, maxEffects)
+			r.cut = fmt.Sprintf("a handler of node %d can make more than %d random choices, "+
+				"or take more than %d actions", m.stage.IDs[s.node], maxChoices, maxEffects)
 		} else if !seen[string(c.print)] {
 			r.outcomes = append(r.outcomes, m.keep(c))
 			seen[r.outcomes[len(r.outcomes)-1].print] = true
@@ -118,8 +120,8 @@ func (m *model) examine(s stimulus, choices []choice) *call {
 		}
 	}
 	if field, ok := m.codec.Disturbed(); ok {
-		first.doubt(fmt.Sprintf("the state of node %d cannot be captured: the field %s leads to memory that nodes share, "+
-			"and that changes or holds a channel", m.stage.IDs[s.node], field))
+		first.doubt(fmt.Sprintf("the state of node %d cannot be captured: the field %s leads to memory "+
+			"that nodes share, and that changes or holds a channel", m.stage.IDs[s.node], field))
 	}
 	return first
 }
@@ -137,8 +139,8 @@ func (m *model) diagnose(s stimulus, choices []choice, t trial, print string) st
 		steady = m.call(s, choices, trial{Backward: i%2 == 0}).prints(print)
 	}
 	if steady && t.Spare {
-		return fmt.Sprintf("the state of node %d cannot be captured: a handler depends on the spare capacity of a slice, "+
-			"as when two slices grow from one; use slices.Clone", id)
+		return fmt.Sprintf("the state of node %d cannot be captured: a handler depends on the spare capacity "+
+			"of a slice, as when two slices grow from one; use slices.Clone", id)
 	}
 	return notDeterministic(id)
 }
@@ -148,18 +150,21 @@ func readsClock(id int) string {
 }
 
 func notDeterministic(id int) string {
-	return fmt.Sprintf("a handler of node %d is not deterministic: given the same state and event, it did different things. "+
-		"It may depend on the order of a map, a global variable, the real clock, or random numbers other than Ctx.Rand", id)
+	return fmt.Sprintf("a handler of node %d is not deterministic: "+
+		"given the same state and event, it did different things. It may depend on the order of a map, "+
+		"a global variable, the real clock, or random numbers other than Ctx.Rand", id)
 }
 
 func (m *model) uncapturable(node int, what string, err error) failure {
-	return failure{node: node, text: fmt.Sprintf("the %s of node %d cannot be captured: %v", what, m.stage.IDs[node], err)}
+	text := fmt.Sprintf("the %s of node %d cannot be captured: %v", what, m.stage.IDs[node], err)
+	return failure{node: node, text: text}
 }
 
-// seal ends a call: it puts into the call's print, which it appends to buffer, all that came of it.
+// seal ends a call. It encodes all that came of the call as the call's print, which it appends to buffer.
 func (c *call) seal(buffer []byte) []byte {
 	var err error
-	if c.print, err = c.codec.Encode(buffer, c.memory, capture.Exact); err != nil && c.failure.text == "" {
+	c.print, err = c.codec.Encode(buffer, c.memory, capture.Exact)
+	if err != nil && c.failure.text == "" {
 		c.failure = c.uncapturable(c.stimulus.node, "state", err)
 	}
 	if c.failure.text != "" {
@@ -176,7 +181,8 @@ func (c *call) seal(buffer []byte) []byte {
 
 // keep stores what a call led to.
 func (m *model) keep(c *call) outcome {
-	o := outcome{after: c.stimulus.local, failure: c.failure, effects: c.effects, choices: c.choices, print: string(c.print)}
+	o := outcome{after: c.stimulus.local, failure: c.failure, effects: c.effects, choices: c.choices}
+	o.print = string(c.print)
 	m.bytes += 250 + len(c.print) + 48*len(c.effects)
 	if c.failure.text != "" {
 		return o
@@ -188,7 +194,9 @@ func (m *model) keep(c *call) outcome {
 		c.past = 1 + m.pasts.add(past, struct{}{})
 		encoded, _ = m.codec.Encode(nil, c.memory, capture.Exact) // as it was when sealed
 	}
-	o.after, o.sends, o.origins, o.passed = m.local(c.stimulus.node, encoded, c.status), c.sends, c.origins, c.labels[:max(0, len(c.labels)-1)]
+	o.after = m.local(c.stimulus.node, encoded, c.status)
+	o.sends, o.origins = c.sends, c.origins
+	o.passed = c.labels[:max(0, len(c.labels)-1)]
 	o.plain = len(o.passed) == 0
 	return o
 }

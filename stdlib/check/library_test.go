@@ -54,10 +54,12 @@ func prove(t *testing.T, s sim.Scenario, p, broken sim.Protocol, options ...chec
 		t.Log(r)
 	}
 	r := check.Explore(s, broken, options...)
-	if t.Log(r); r.Verdict != check.Violated || r.Property == "no handler fails" {
+	t.Log(r)
+	if r.Verdict != check.Violated || r.Property == "no handler fails" {
 		t.Fatal("the bug was not found")
 	}
-	if again := check.Explore(s, broken, append(options, check.Replay(r.Schedule))...); again.Verdict != check.Violated || again.Reason != r.Reason {
+	again := check.Explore(s, broken, append(options, check.Replay(r.Schedule))...)
+	if again.Verdict != check.Violated || again.Reason != r.Reason {
 		t.Errorf("replay: %v", again)
 	}
 	if r.Display()["image/svg+xml"] == "" {
@@ -66,7 +68,8 @@ func prove(t *testing.T, s sim.Scenario, p, broken sim.Protocol, options ...chec
 }
 
 func TestElections(t *testing.T) {
-	one, elected := check.AtMostOne("leader"), check.AtEnd("a leader", func(s *check.State) bool { return s.Count("leader") == 1 })
+	one := check.AtMostOne("leader")
+	elected := check.AtEnd("a leader", func(s *check.State) bool { return s.Count("leader") == 1 })
 	ring := sim.Ring(2, 4, 1, 3)
 	async := []check.Option{one, elected, check.Agreement(), check.Validity(4), check.Termination(), check.LateStarts()}
 	rounds := []check.Option{one, elected, check.Agreement(), check.Validity(1), check.Timed()}
@@ -80,19 +83,27 @@ func TestElections(t *testing.T) {
 		bug     *bug
 		options []check.Option
 	}{
-		"LCR":          {ring, election.LCR, misread(func(c *sim.Ctx, m election.Candidate) any { return election.Candidate{ID: max(c.ID(), m.ID)} }), async},
-		"RingElection": {ring, election.RingElection, misread(func(c *sim.Ctx, m election.Ballot) any { return election.Ballot{ID: min(m.ID, 3)} }), async},
-		"HS":           {ring, election.HS, misread(func(c *sim.Ctx, m election.Probe) any { m.ID = max(m.ID, c.ID()); return m }), async},
-		"Peterson":     {ring, election.Peterson, misread(func(c *sim.Ctx, m election.Far) any { return election.Far{ID: m.ID + 2} }), async},
-		"Franklin":     {ring, election.Franklin, misread(func(c *sim.Ctx, m election.Rival) any { m.ID = max(m.ID, c.ID()); return m }), async},
-		"TimeSlice":    {ring, election.TimeSlice, noCancel, append(rounds, check.Termination())},
-		"Speeds":       {ring.Wake(2).WakeAt(1, 1, 3), election.VariableSpeeds, tooSmall, rounds},
-		"EagerRelays":  {ring.Wake(1, 2), election.VariableSpeedsEagerRelays, misread(func(_ *sim.Ctx, m election.Slow) any { return election.Slow{ID: m.ID + 1} }), rounds},
+		"LCR": {ring, election.LCR,
+			misread(func(c *sim.Ctx, m election.Candidate) any { m.ID = max(m.ID, c.ID()); return m }), async},
+		"RingElection": {ring, election.RingElection,
+			misread(func(c *sim.Ctx, m election.Ballot) any { return election.Ballot{ID: min(m.ID, 3)} }), async},
+		"HS": {ring, election.HS,
+			misread(func(c *sim.Ctx, m election.Probe) any { m.ID = max(m.ID, c.ID()); return m }), async},
+		"Peterson": {ring, election.Peterson,
+			misread(func(c *sim.Ctx, m election.Far) any { return election.Far{ID: m.ID + 2} }), async},
+		"Franklin": {ring, election.Franklin,
+			misread(func(c *sim.Ctx, m election.Rival) any { m.ID = max(m.ID, c.ID()); return m }), async},
+		"TimeSlice": {ring, election.TimeSlice, noCancel, append(rounds, check.Termination())},
+		"Speeds":    {ring.Wake(2).WakeAt(1, 1, 3), election.VariableSpeeds, tooSmall, rounds},
+		"EagerRelays": {ring.Wake(1, 2), election.VariableSpeedsEagerRelays,
+			misread(func(_ *sim.Ctx, m election.Slow) any { return election.Slow{ID: m.ID + 1} }), rounds},
 		"Bully": {sim.Complete(4).Async(1, 2).Crash(4, 0).Wake(1, 2), election.Bully(4, 4),
-			misread(func(*sim.Ctx, election.OK) any { return election.NoAnswer{} }), []check.Option{one, elected, check.Validity(3), check.Termination(), check.Timed()}},
+			misread(func(*sim.Ctx, election.OK) any { return election.NoAnswer{} }),
+			[]check.Option{one, elected, check.Validity(3), check.Termination(), check.Timed()}},
 		// Ties can go on for ever, so only a bounded time has finitely many states.
 		"ItaiRodeh": {sim.Ring(1, 2, 3).Async(1, 2).Until(9), election.ItaiRodeh,
-			misread(func(_ *sim.Ctx, m election.Draw) any { m.Tied = false; return m }), []check.Option{one, check.Timed()}},
+			misread(func(_ *sim.Ctx, m election.Draw) any { m.Tied = false; return m }),
+			[]check.Option{one, check.Timed()}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			prove(t, c.s, c.p, seed(c.p, c.bug), c.options...)
@@ -122,7 +133,8 @@ func TestMutualExclusion(t *testing.T) {
 		"TokenRing":      {mutex.TokenRing, twice[mutex.Create](), 2},
 		"RicartAgrawala": {mutex.RicartAgrawala, twice[mutex.Reply](), 1},
 		"Lamport":        {mutex.Lamport, misread(func(_ *sim.Ctx, m mutex.Request) any { m.Stamp += 5; return m }), 1},
-		"SuzukiKasami":   {mutex.SuzukiKasami, misread(func(_ *sim.Ctx, m mutex.Want) any { m.Number = 1; return m }), 2},
+		"SuzukiKasami": {mutex.SuzukiKasami,
+			misread(func(_ *sim.Ctx, m mutex.Want) any { m.Number = 1; return m }), 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			clients := mutex.Busy(c.entries)

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
+	"github.com/gophernb/gophernb/stdlib/internal/backstage"
+	"github.com/gophernb/gophernb/stdlib/internal/search"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -16,8 +18,9 @@ const maxLinks = 4096
 // A model is a protocol in a scenario, as a graph. A state is the number of a [global], then that of each node's
 // [local], then that of each link's queue. Things get their numbers as they are first met.
 type model struct {
-	settings
-	stage    *sim.Stage
+	rules
+	search   search.Settings
+	stage    stage
 	protocol sim.Protocol
 	name     string
 	n        int
@@ -43,6 +46,19 @@ type model struct {
 	scratch   [2][]byte
 }
 
+// A stage is a scenario that has been laid open, with the means to run one handler in it.
+type stage struct {
+	backstage.Plan
+	handlers
+}
+
+// handlers has the methods that [backstage.Open] describes.
+type handlers interface {
+	Timer(number int) sim.Timer
+	Call(node, now int, d backstage.Driver[sim.Timer, sim.Kind], handler func(*sim.Ctx)) (awake bool)
+	Result(trace []sim.Event, end int, nodes []sim.Node) *sim.Result
+}
+
 // A global is the part of a state that belongs to no node and no link.
 type global struct {
 	budget
@@ -58,7 +74,7 @@ type failure struct {
 	node     int
 }
 
-// A memory is all that one node is.
+// A memory is the whole state of one node: its fields, its stable storage, its timers and its status.
 type memory struct {
 	node    sim.Node
 	storage map[any]any
@@ -90,7 +106,7 @@ type entry struct {
 	due  int // 0 if there is no clock
 }
 
-// A local is a memory that is stored.
+// A local is a memory in the encoded form in which the model stores it.
 type local struct {
 	status
 	encoded string
@@ -123,14 +139,9 @@ func (t *table[K, V]) add(key K, item V) uint32 {
 }
 
 func newModel(s sim.Scenario, p sim.Protocol, options []Option) *model {
-	m := &model{stage: s.Stage(maxLinks), protocol: p, views: map[uint32]any{}}
-	m.limits.Memory = defaultMemory
-	for _, o := range options {
-		if o == nil {
-			fail("an option is nil")
-		}
-		o(&m.settings)
-	}
+	plan, opened := backstage.Open(s, maxLinks)
+	m := &model{stage: stage{plan, opened.(handlers)}, protocol: p, views: map[uint32]any{}}
+	m.search = search.Configure(&m.rules, options)
 	if p == nil {
 		fail("the protocol is nil")
 	}
@@ -141,7 +152,8 @@ func newModel(s sim.Scenario, p sim.Protocol, options []Option) *model {
 	m.queue(nil)
 	_, _ = m.value(nil, capture.Copy) // nil can be captured
 	for _, p := range m.properties {
-		if m.needs |= p.needs; p.when == eventually {
+		m.needs |= p.needs
+		if p.when == eventually {
 			m.needs |= needSteps
 		}
 		if p.prepare != nil {
@@ -156,7 +168,8 @@ func newModel(s sim.Scenario, p sim.Protocol, options []Option) *model {
 func (m *model) populate() {
 	nodes := make([]any, max(2, m.n)) // what nodes share shows only where there are two
 	for i := range nodes {
-		if nodes[i] = m.protocol(); nodes[i] == nil {
+		nodes[i] = m.protocol()
+		if nodes[i] == nil {
 			fail("the protocol returned a nil node")
 		}
 	}
@@ -170,7 +183,8 @@ func (m *model) populate() {
 		mem.doomed = slices.ContainsFunc(m.stage.Crashes[i], func(at int) bool { return at > 0 })
 		if wakes := m.stage.WakeUps[i]; !mem.down {
 			for _, at := range wakes {
-				mem.agenda, mem.timers = append(mem.agenda, entry{wake, m.when(at)}), append(mem.timers, timer{})
+				mem.agenda = append(mem.agenda, entry{wake, m.when(at)})
+				mem.timers = append(mem.timers, timer{})
 			}
 			if len(wakes) > 0 && wakes[0] == 0 && !m.lateStarts {
 				m.starters = append(m.starters, i)

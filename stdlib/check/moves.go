@@ -41,7 +41,8 @@ func (w *worker) moves() (busy bool) {
 		return false
 	}
 	if g.starters > 0 {
-		if w.start(); g.starters == len(w.starters) {
+		w.start()
+		if g.starters == len(w.starters) { // nodes may also crash before anything has started
 			w.outages()
 		}
 		return true
@@ -79,7 +80,8 @@ func (w *worker) noteArrival(m move) {
 		w.last = w.stage.Links[m.subject()][1]
 	}
 	for _, p := range w.properties {
-		if w.last >= 0 && p.label != "" && p.label == w.nodes[w.last].label { // judgePassing then depends on the order
+		// While the last node has the label of an AtMostOne, what judgePassing finds depends on the order of steps.
+		if w.last >= 0 && p.label != "" && p.label == w.nodes[w.last].label {
 			w.last = -1
 		}
 	}
@@ -96,7 +98,8 @@ func (w *worker) start() {
 	w.next, w.acts = append(w.next[:0], w.state...), w.acts[:0]
 	for g.starters > 0 {
 		node := w.starters[len(w.starters)-g.starters]
-		if g.starters--; w.nodes[node].down {
+		g.starters--
+		if w.nodes[node].down {
 			continue
 		}
 		r := w.responseTo(wake, node, node, 0)
@@ -231,7 +234,8 @@ func (w *worker) isDue(node, place int) bool {
 		return false
 	}
 	for link, queue := range w.state[1+w.n:] {
-		if e.kind == fire && queue != 0 && w.stage.Links[link][1] == node && w.age(w.queueOf(queue)[0]) >= w.stage.MaxDelay {
+		toNode := e.kind == fire && queue != 0 && w.stage.Links[link][1] == node
+		if toNode && w.age(w.queueOf(queue)[0]) >= w.stage.MaxDelay {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
@@ -33,7 +34,8 @@ func (t *trace) run() *sim.Result {
 	nodes := make([]sim.Node, t.n)
 	for i := range t.n {
 		first := t.locals[i].items[t.initial[1+i]]
-		if n.agendas = append(n.agendas, make([]int, len(first.agenda))); first.down {
+		n.agendas = append(n.agendas, make([]int, len(first.agenda)))
+		if first.down {
 			n.log(i, sim.Event{Kind: sim.Crashed})
 		}
 		nodes[i] = t.restore(t.locals[i].items[t.states[len(t.states)-1][1+i]], capture.Style{}).node
@@ -62,11 +64,14 @@ func (n *narrator) arrive(s step) {
 	link := s.subject()
 	at := slices.IndexFunc(n.links[link], func(f *flight) bool { return f.letter == s.letter })
 	f, from, to := n.links[link][at], n.stage.Links[link][0], n.stage.Links[link][1]
-	if f.arrivals = append(f.arrivals, s.time); s.kind() != duplicate {
+	f.arrivals = append(f.arrivals, s.time)
+	if s.kind() != duplicate {
 		n.links[link] = slices.Delete(n.links[link], at, at+1)
 	}
-	e := sim.Event{Kind: sim.Lost, Peer: n.stage.IDs[from], Serial: f.serial, Value: n.decode(n.letters.items[f.letter].value)}
-	if f.lost = s.kind() == lose; f.lost {
+	value := n.decode(n.letters.items[f.letter].value)
+	e := sim.Event{Kind: sim.Lost, Peer: n.stage.IDs[from], Serial: f.serial, Value: value}
+	f.lost = s.kind() == lose
+	if f.lost {
 		return
 	}
 	if len(s.acts) > 0 {
@@ -93,7 +98,8 @@ func (n *narrator) narrate(a act) {
 		}
 	}
 	if a.kind != deliver {
-		if n.at.Step++; a.kind == fire {
+		n.at.Step++
+		if a.kind == fire {
 			endTimer(sim.TimerFired, agenda[a.which])
 		} else {
 			n.log(a.node, sim.Event{Kind: openings[a.kind]})
@@ -140,9 +146,7 @@ func (n *narrator) finish() (events []sim.Event) {
 	}
 	for _, e := range n.events {
 		if e.Kind == sim.TimerSet && !n.timed {
-			if e.Due = n.timers[e.Serial-1].Due; e.Due == 0 {
-				e.Due = later
-			}
+			e.Due = cmp.Or(n.timers[e.Serial-1].Due, later)
 		}
 		if e.Kind != sim.Sent {
 			events = append(events, e)
@@ -152,10 +156,13 @@ func (n *narrator) finish() (events []sim.Event) {
 		if f.lost && len(f.arrivals) > 1 { // a copy arrived in its place
 			f.lost, f.arrivals = false, f.arrivals[:len(f.arrivals)-1]
 		}
-		for _, e.Due = range f.arrivals {
-			events, e.Kind = append(events, e), sim.Duplicated
+		for _, arrival := range f.arrivals {
+			e.Due = arrival
+			events = append(events, e)
+			e.Kind = sim.Duplicated // any further arrival is that of a copy
 		}
-		if e.Kind = sim.Dropped; f.lost {
+		if f.lost {
+			e.Kind = sim.Dropped
 			events = append(events, e)
 		}
 	}

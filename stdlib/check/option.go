@@ -2,112 +2,82 @@ package check
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/gophernb/gophernb/stdlib/internal/search"
 )
 
 // An Option is a property, a fault or a limit for [Explore].
-type Option func(*settings)
+// The limits, [Random] and [Replay] also apply to the searches of package threads.
+type Option = search.Option
 
-type settings struct {
+// rules are the settings that only a search of a protocol has.
+type rules struct {
 	properties                   []*property
 	budget                       budget
 	unordered, timed, lateStarts bool
-	limits                       search.Options
-	walks                        int
-	replay                       []string
 }
 
 // A budget is how many more faults of each kind may happen.
 type budget struct{ crashes, restarts, losses, duplicates int }
 
-const defaultMemory = 1 << 30
-
-func atLeast(least int, name string, value int) {
-	if value < least {
-		fail("%s(%d): the number must be at least %d", name, value, least)
-	}
-}
-
 // Crashes lets up to k nodes crash, each between any two steps. The scenario's Spare keeps nodes safe.
 func Crashes(k int) Option {
-	atLeast(0, "Crashes", k)
-	return func(s *settings) { s.budget.crashes = k }
+	search.AtLeast(0, "Crashes", k)
+	return search.Rule("check.Crashes", func(r *rules) { r.budget.crashes = k })
 }
 
 // Restarts lets a crashed node restart, up to k times in all.
 func Restarts(k int) Option {
-	atLeast(0, "Restarts", k)
-	return func(s *settings) { s.budget.restarts = k }
+	search.AtLeast(0, "Restarts", k)
+	return search.Rule("check.Restarts", func(r *rules) { r.budget.restarts = k })
 }
 
 // Losses lets the links lose up to k messages in all.
 func Losses(k int) Option {
-	atLeast(0, "Losses", k)
-	return func(s *settings) { s.budget.losses = k }
+	search.AtLeast(0, "Losses", k)
+	return search.Rule("check.Losses", func(r *rules) { r.budget.losses = k })
 }
 
 // Duplicates lets the links deliver up to k extra copies in all.
 func Duplicates(k int) Option {
-	atLeast(0, "Duplicates", k)
-	return func(s *settings) { s.budget.duplicates = k }
+	search.AtLeast(0, "Duplicates", k)
+	return search.Rule("check.Duplicates", func(r *rules) { r.budget.duplicates = k })
 }
 
 // Unordered lets a link deliver its messages in any order.
-func Unordered() Option { return func(s *settings) { s.unordered = true } }
+func Unordered() Option { return search.Rule("check.Unordered", func(r *rules) { r.unordered = true }) }
 
 // LateStarts lets the nodes that wake at time 0 wake at any moment, or be woken by a message first.
-func LateStarts() Option { return func(s *settings) { s.lateStarts = true } }
+func LateStarts() Option {
+	return search.Rule("check.LateStarts", func(r *rules) { r.lateStarts = true })
+}
 
 // Timed keeps the clock, for a protocol that relies on it. Timers and wake-ups come on time, and each message takes
 // any delay that the scenario's Async allows. The time is then part of the state.
-func Timed() Option { return func(s *settings) { s.timed = true } }
+func Timed() Option { return search.Rule("check.Timed", func(r *rules) { r.timed = true }) }
 
 // MaxStates gives up soon after n states.
-func MaxStates(n int) Option {
-	atLeast(1, "MaxStates", n)
-	return func(s *settings) { s.limits.States = n }
-}
+func MaxStates(n int) Option { return search.MaxStates(n) }
 
 // MaxDepth tries no schedule of more steps. For [Random] the default is 1,000.
-func MaxDepth(steps int) Option {
-	atLeast(1, "MaxDepth", steps)
-	return func(s *settings) { s.limits.Depth = steps }
-}
+func MaxDepth(steps int) Option { return search.MaxDepth(steps) }
 
 // MaxTime gives up after d on the real clock.
-func MaxTime(d time.Duration) Option {
-	if d <= 0 {
-		fail("MaxTime(%v): the time must be above 0", d)
-	}
-	return func(s *settings) { s.limits.Time = d }
-}
+func MaxTime(d time.Duration) Option { return search.MaxTime(d) }
 
 // MaxMemory gives up when the search holds that many megabytes. The default is 1,024.
-func MaxMemory(megabytes int) Option {
-	atLeast(1, "MaxMemory", megabytes)
-	return func(s *settings) { s.limits.Memory = min(megabytes, 1<<30) << 20 }
-}
+func MaxMemory(megabytes int) Option { return search.MaxMemory(megabytes) }
 
 // Cores uses at most n cores. It changes nothing but the speed.
-func Cores(n int) Option {
-	atLeast(1, "Cores", n)
-	return func(s *settings) { s.limits.Cores = min(n, 256) }
-}
+func Cores(n int) Option { return search.Cores(n) }
 
 // Random tries only that many schedules, which follow from the scenario's seed, and shrinks the first that breaks
 // a property. It is for systems too large to exhaust, and never gives [Holds].
-func Random(schedules int) Option {
-	atLeast(1, "Random", schedules)
-	return func(s *settings) { s.walks = schedules }
-}
+func Random(schedules int) Option { return search.Random(schedules) }
 
 // Replay follows only one schedule, as a report's Schedule has it. It never gives [Holds].
-func Replay(schedule string) Option {
-	return func(s *settings) { s.replay = append([]string{}, strings.Fields(schedule)...) }
-}
+func Replay(schedule string) Option { return search.Replay(schedule) }
 
 // advice says what to do about a scenario's method that cannot be explored.
 var advice = map[string]string{
@@ -128,15 +98,21 @@ var advice = map[string]string{
 
 // admit takes over the scenario's faults, and refuses each that the search would not cover.
 func (m *model) admit() {
-	// Where anything may take any time, these add no schedule, or are explored at every moment.
-	covered := []string{"Delay", "Pause", "RandomPauses", "PartialSynchrony", "Clock", "RandomClocks", "Reorder", "Crash", "RandomCrashes"}
-	mode := ""
+	covered := []string{
+		"Delay", "Pause", "RandomPauses", "PartialSynchrony", "Clock", "RandomClocks", // any timing is tried anyway
+		"Reorder", "Crash", "RandomCrashes", // these are tried at every moment
+	}
+	explore := "Explore"
 	if m.timed {
-		covered, mode = []string{"Until"}, " with Timed"
+		covered, explore = []string{"Until"}, "Explore with Timed"
 	}
 	for _, name := range m.stage.Uses {
-		if !slices.Contains(covered, name) {
-			fail("%s", strings.TrimSuffix("Explore"+mode+" cannot model the scenario's "+name+": "+advice[name], ": "))
+		switch {
+		case slices.Contains(covered, name):
+		case advice[name] == "":
+			fail("%s cannot model the scenario's %s", explore, name)
+		default:
+			fail("%s cannot model the scenario's %s: %s", explore, name, advice[name])
 		}
 	}
 	m.unordered = m.unordered || slices.Contains(m.stage.Uses, "Reorder")
@@ -144,8 +120,6 @@ func (m *model) admit() {
 	switch {
 	case m.timed && m.lateStarts:
 		fail("Timed and LateStarts exclude each other; with Timed, the scenario's WakeAt says when nodes wake")
-	case m.replay != nil && m.walks > 0:
-		fail("Replay and Random exclude each other")
 	case m.budget.restarts > 0 && m.budget.crashes == 0 && len(slices.Concat(m.stage.Crashes...)) == 0:
 		fail("Restarts: no node can crash; add check.Crashes(k)")
 	}

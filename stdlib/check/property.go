@@ -15,9 +15,10 @@ type property struct {
 	name  string
 	when  quantifier
 	needs need
-	// judge returns "" if the state meets the demand, and otherwise why not. It also tells whether there was anything to judge.
+	// judge returns "" if the state meets the demand, and otherwise why not.
+	// It also tells whether there was anything to judge.
 	judge   func(w *worker, out *search.Out) (fault string, met bool)
-	vacuous string // what to say if there never was
+	vacuous string // what to say if there never was anything to judge
 	label   string // of AtMostOne
 	prepare func(*model)
 }
@@ -42,10 +43,10 @@ const (
 )
 
 func (p property) option() Option {
-	return func(s *settings) {
+	return search.Rule(fmt.Sprintf("the property %q", p.name), func(r *rules) {
 		own := p
-		s.properties = append(s.properties, &own)
-	}
+		r.properties = append(r.properties, &own)
+	})
 }
 
 func custom(function, name string, when quantifier, holds func(*State) bool) Option {
@@ -73,7 +74,8 @@ func Always(name string, holds func(s *State) bool) Option {
 // nodes are Done. It says nothing of schedules that never end.
 func AtEnd(name string, holds func(s *State) bool) Option { return custom("AtEnd", name, atEnd, holds) }
 
-// Sometimes demands that some schedule reaches a state in which something holds. [Report.Example] gives a shortest one.
+// Sometimes demands that some schedule reaches a state in which something holds.
+// [Report.Example] gives a shortest such schedule.
 func Sometimes(name string, holds func(s *State) bool) Option {
 	return custom("Sometimes", name, sometimes, holds)
 }
@@ -84,9 +86,14 @@ func Eventually(name string, holds func(s *State) bool) Option {
 	return custom("Eventually", name, eventually, holds)
 }
 
-// AtMostOne demands that no two live nodes are ever in the state with this label. If none ever is, the verdict is [Unknown].
+// AtMostOne demands that no two live nodes are ever in the state with this label.
+// If no node is ever in that state, the verdict is [Unknown].
 func AtMostOne(label string) Option {
-	p := property{name: fmt.Sprintf("at most one %q", label), label: label, vacuous: fmt.Sprintf("no node is ever in the state %q", label)}
+	p := property{
+		name:    fmt.Sprintf("at most one %q", label),
+		label:   label,
+		vacuous: fmt.Sprintf("no node is ever in the state %q", label),
+	}
 	if label == "" {
 		fail("AtMostOne: the label is empty")
 	}
@@ -107,7 +114,8 @@ func AtMostOne(label string) Option {
 }
 
 func (m *model) both(a, b int, label string) string {
-	return fmt.Sprintf("nodes %d and %d are both in the state %q", m.stage.IDs[min(a, b)], m.stage.IDs[max(a, b)], label)
+	first, second := m.stage.IDs[min(a, b)], m.stage.IDs[max(a, b)]
+	return fmt.Sprintf("nodes %d and %d are both in the state %q", first, second, label)
 }
 
 // judgePassing is AtMostOne for the labels that a node has only in the middle of a handler.
@@ -118,7 +126,8 @@ func (w *worker) judgePassing(node int, labels []string) failure {
 		}
 		w.met[k] = true
 		for i := range w.n {
-			if l := *item(w.model, &w.copies.locals[i], &w.locals[i].items, w.next[1+i]); i != node && l.label == p.label && !l.down {
+			l := *item(w.model, &w.copies.locals[i], &w.locals[i].items, w.next[1+i])
+			if i != node && l.label == p.label && !l.down {
 				return failure{p.name, w.both(i, node, p.label), node}
 			}
 		}
@@ -128,9 +137,11 @@ func (w *worker) judgePassing(node int, labels []string) failure {
 
 const undecided = "no node ever decides"
 
-// Agreement demands that all decisions are equal, including those that are later replaced and those of nodes that crash.
+// Agreement demands that all decisions are equal. That includes decisions that are later replaced,
+// and those of nodes that crash.
 func Agreement() Option {
-	return property{name: "agreement", needs: needDecided, vacuous: undecided, judge: func(w *worker, _ *search.Out) (string, bool) {
+	p := property{name: "agreement", needs: needDecided, vacuous: undecided}
+	p.judge = func(w *worker, _ *search.Out) (string, bool) {
 		first := -1
 		for i, l := range w.nodes {
 			for _, value := range l.decided {
@@ -142,7 +153,8 @@ func Agreement() Option {
 			}
 		}
 		return "", first >= 0
-	}}.option()
+	}
+	return p.option()
 }
 
 func (m *model) decides(node int, value uint32) string {
@@ -157,7 +169,7 @@ func Validity(values ...any) Option {
 		fail("Validity needs the values that may be decided")
 	}
 	values = slices.Clone(values)
-	return func(s *settings) {
+	return search.Rule(`the property "validity"`, func(r *rules) {
 		var valid []uint32
 		p := &property{name: "validity", needs: needDecided, vacuous: undecided}
 		p.prepare = func(m *model) {
@@ -172,38 +184,45 @@ func Validity(values ...any) Option {
 		p.judge = func(w *worker, _ *search.Out) (_ string, met bool) {
 			for i, l := range w.nodes {
 				for _, value := range l.decided {
-					if met = true; !slices.Contains(valid, value) {
+					met = true
+					if !slices.Contains(valid, value) {
 						return w.decides(i, value) + ", which is none of the valid values", true
 					}
 				}
 			}
 			return "", met
 		}
-		s.properties = append(s.properties, p)
-	}
+		r.properties = append(r.properties, p)
+	})
 }
 
 // Termination demands that every live node decides, as [Eventually] does.
 func Termination() Option {
-	return property{name: "termination", when: eventually, judge: func(w *worker, _ *search.Out) (string, bool) {
+	p := property{name: "termination", when: eventually}
+	p.prepare = func(m *model) {
+		for _, id := range m.stage.IDs {
+			m.undecided = append(m.undecided, fmt.Sprintf("node %d has not decided", id))
+		}
+	}
+	p.judge = func(w *worker, _ *search.Out) (string, bool) {
 		for i, l := range w.nodes {
 			if !l.down && l.decision == 0 {
 				return w.undecided[i], true
 			}
 		}
 		return "", true
-	}, prepare: func(m *model) {
-		for _, id := range m.stage.IDs {
-			m.undecided = append(m.undecided, fmt.Sprintf("node %d has not decided", id))
-		}
-	}}.option()
+	}
+	return p.option()
 }
+
+const noDeadlock = "no deadlock"
 
 // NoDeadlock demands that wherever a run can end, each live node has finished: it has decided, or called Done,
 // or is in one of the given states.
 func NoDeadlock(finalStates ...string) Option {
 	finalStates = slices.Clone(finalStates)
-	return property{name: "no deadlock", when: atEnd, judge: func(w *worker, _ *search.Out) (string, bool) {
+	p := property{name: noDeadlock, when: atEnd}
+	p.judge = func(w *worker, _ *search.Out) (string, bool) {
 		for i, l := range w.nodes {
 			if !l.down && !l.done && l.decision == 0 && !slices.Contains(finalStates, l.label) {
 				text := fmt.Sprintf("nothing more can happen, and node %d has not finished", w.stage.IDs[i])
@@ -214,11 +233,13 @@ func NoDeadlock(finalStates ...string) Option {
 			}
 		}
 		return "", true
-	}}.option()
+	}
+	return p.option()
 }
 
 // Snapshots demands that wherever a run can end it passes [snapshot.Check], and that each of the functions is true of
-// each snapshot. They must not read its times. States then keep the order of each node's events, so there are many more.
+// each snapshot. The functions must not read times. With this property, a state keeps the order of each node's events,
+// so there are many more states.
 func Snapshots(holds ...func(s *snapshot.Snapshot) bool) Option {
 	if slices.ContainsFunc(holds, func(f func(*snapshot.Snapshot) bool) bool { return f == nil }) {
 		fail("Snapshots: a function is nil")

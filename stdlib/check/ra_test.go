@@ -40,7 +40,8 @@ func (n *Node) Receive(c *sim.Ctx, from int, msg any) {
 			c.Send(from, Reply{})
 		}
 	case Reply:
-		if n.replies++; n.replies == c.N()-1 {
+		n.replies++
+		if n.replies == c.N()-1 {
 			n.wanted, n.held = false, true
 			c.SetState("held")
 			c.After(1, leave{})
@@ -63,7 +64,8 @@ func ra(breakTies bool) sim.Protocol {
 
 func TestStateCountsAreSPINs(t *testing.T) {
 	for n, states := range map[int]int{3: 2102, 4: 1412506} {
-		if r := check.Explore(sim.Complete(n), ra(true), check.AtMostOne("held")); r.Verdict != check.Holds || r.States != states || n == 4 && r.Bytes > 56*states {
+		r := check.Explore(sim.Complete(n), ra(true), check.AtMostOne("held"))
+		if r.Verdict != check.Holds || r.States != states || n == 4 && r.Bytes > 56*states {
 			t.Errorf("%d nodes, %d bytes: %v", n, r.Bytes, r)
 		}
 	}
@@ -80,7 +82,8 @@ func BenchmarkRicartAgrawala(b *testing.B) {
 // BenchmarkLarge exhausts a model of 96 million states, and needs about 6 GB.
 func BenchmarkLarge(b *testing.B) {
 	for b.Loop() {
-		r := check.Explore(sim.Complete(4), ra(true), check.AtMostOne("held"), check.Crashes(1), check.Losses(1), check.MaxMemory(8000))
+		r := check.Explore(sim.Complete(4), ra(true), check.AtMostOne("held"),
+			check.Crashes(1), check.Losses(1), check.MaxMemory(8000))
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
 		b.Log(r)

@@ -24,7 +24,8 @@ func (m *model) recheck() string {
 		for _, o := range r.outcomes {
 			for round := range max(1, rounds/len(r.outcomes)) {
 				t := trial{Backward: round%2 == 1}
-				if o.failure.text != "" && o.failure.property == "" || m.call(r.stimulus, o.choices, t).prints(o.print) {
+				doubted := o.failure.text != "" && o.failure.property == ""
+				if doubted || m.call(r.stimulus, o.choices, t).prints(o.print) {
 					continue
 				}
 				return m.diagnose(r.stimulus, o.choices, t, o.print)

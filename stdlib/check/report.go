@@ -6,27 +6,19 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/internal/search"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 // A Report is what a search found. It shows itself as a few sentences, and as a timeline if it has a schedule.
 type Report struct {
-	Verdict Verdict
-	// Property names the property that is violated, and Reason says how; or Reason says why the verdict is unknown.
-	Property, Reason string
-	// Schedule leads to the violation, or to what made the verdict unknown. [Replay] takes it.
-	Schedule string
-	// Run is that schedule as a run, or nil. Unless the search was [Timed], its times only count the steps.
+	Findings
+	// Property names the property that is violated.
+	Property string
+	// Run is the Schedule as a run, or nil. Unless the search was [Timed], its times only count the steps.
 	Run *sim.Result
-
-	// States counts the distinct states, and Steps the steps that were tried. After [Random], both count repeats too.
-	States, Steps int
-	Depth         int // the most steps that the search went from the start
-	Bytes         int // about how much memory the search held
-	Elapsed       time.Duration
 
 	title, extent string
 	story         *story
@@ -34,25 +26,25 @@ type Report struct {
 }
 
 func (m *model) report(found search.Result) *Report {
-	r := &Report{
-		Verdict: found.Verdict, Reason: found.Reason, States: found.States, Steps: found.Steps, Depth: found.Depth,
-		Bytes: found.Bytes, extent: m.extent(found), examples: map[string]*Report{},
-	}
+	r := &Report{Findings: found.Findings(), extent: m.extent(found), examples: map[string]*Report{}}
 	if found.Verdict == Violated || found.Path != nil {
 		m.explain(r, found)
 	}
 	for _, g := range found.Goals {
 		k, _ := strconv.Atoi(g.Name)
-		example := &Report{Reason: "this is only an example", title: fmt.Sprintf("%s: an example of %s", m.name, m.properties[k].name)}
+		name := m.properties[k].name
+		example := &Report{title: fmt.Sprintf("%s: an example of %s", m.name, name)}
+		example.Reason = "this is only an example"
 		m.tell(example, g.Path, 0)
-		r.examples[m.properties[k].name] = example
+		r.examples[name] = example
 	}
 	if r.Verdict == Holds {
 		m.complete(r, found)
 	}
 	if r.Verdict != Unknown {
 		if doubt := m.recheck(); doubt != "" {
-			r.Verdict, r.Property, r.Reason, r.Schedule, r.Run, r.story = Unknown, "", doubt, "", nil, nil
+			r.Verdict, r.Reason = Unknown, doubt
+			r.Property, r.Schedule, r.Run, r.story = "", "", nil, nil
 		}
 	}
 	switch r.Verdict {
@@ -60,10 +52,21 @@ func (m *model) report(found search.Result) *Report {
 		r.title = fmt.Sprintf("%s: holds on every schedule", m.name)
 	case Violated:
 		r.title = fmt.Sprintf("%s: %s is violated", m.name, r.Property)
+		r.Problem = problemOf(r.Property)
 	default:
 		r.title = fmt.Sprintf("%s: unknown", m.name)
 	}
 	return r
+}
+
+func problemOf(property string) Problem {
+	switch property {
+	case noPanic:
+		return Panic
+	case noDeadlock:
+		return Deadlock
+	}
+	return BrokenProperty
 }
 
 // explain says what is wrong at the end of a path.
@@ -78,23 +81,27 @@ func (m *model) explain(r *Report, found search.Result) {
 	switch f := w.global.failure; {
 	case f.text != "":
 		r.story.failed = f.node
-		if r.Property, r.Reason = f.property, f.text; f.property == "" {
+		r.Property, r.Reason = f.property, f.text
+		if f.property == "" {
 			r.Verdict = Unknown
 		}
 	case found.Verdict != Violated:
 	case found.Loop > 0:
 		r.Property, r.Reason = found.Reason, "the schedule ends in a loop with no way out, and "+w.fault
 	case w.fault == "":
-		r.Verdict, r.Reason = Unknown, fmt.Sprintf("the property %s is not deterministic: it gave two answers for one state", found.Reason)
+		r.Verdict = Unknown
+		r.Reason = fmt.Sprintf("the property %s is not deterministic: it gave two answers for one state", found.Reason)
 	default:
 		r.Property, r.Reason = found.Reason, w.fault
 	}
 }
 
-// complete judges what only the whole search can: that each Sometimes came true, and that each property was put to the test.
+// complete judges what only the whole search can: that each Sometimes came true,
+// and that each property was put to the test.
 func (m *model) complete(r *Report, found search.Result) {
 	for k, p := range m.properties {
-		if p.when == sometimes && !slices.ContainsFunc(found.Goals, func(g search.Goal) bool { return g.Name == strconv.Itoa(k) }) {
+		isExample := func(g search.Goal) bool { return g.Name == strconv.Itoa(k) }
+		if p.when == sometimes && !slices.ContainsFunc(found.Goals, isExample) {
 			r.Verdict, r.Property, r.Reason = Violated, p.name, "no schedule makes it true"
 			return
 		}
@@ -122,7 +129,7 @@ func (m *model) extent(found search.Result) string {
 	} else if m.timed {
 		timing = fmt.Sprintf("delays of %d to %d", m.stage.MinDelay, m.stage.MaxDelay)
 	}
-	terms := []string{search.Count(m.n, "node", "nodes"), links, timing}
+	terms := []string{phrase.Count(m.n, "node"), links, timing}
 	add := func(term string, given bool) {
 		if given {
 			terms = append(terms, term)
@@ -131,14 +138,16 @@ func (m *model) extent(found search.Result) string {
 	add(fmt.Sprintf("until time %d", m.stage.Until), m.stage.Until != sim.Never)
 	add("late starts", m.lateStarts)
 	add("the scenario's crashes", len(slices.Concat(m.stage.Crashes...)) > 0)
-	add("up to "+search.Count(m.budget.crashes, "crash", "crashes"), m.budget.crashes > 0)
-	add("up to "+search.Count(m.budget.restarts, "restart", "restarts"), m.budget.restarts > 0)
-	add("up to "+search.Count(m.budget.losses, "loss", "losses"), m.budget.losses > 0)
-	add("up to "+search.Count(m.budget.duplicates, "duplicate", "duplicates"), m.budget.duplicates > 0)
-	return fmt.Sprintf("Checked: %s; with %s. Searched: %v.", cmp.Or(strings.Join(names, ", "), noPanic), strings.Join(terms, ", "), found.Stats)
+	add("up to "+phrase.CountAs(m.budget.crashes, "crash", "crashes"), m.budget.crashes > 0)
+	add("up to "+phrase.Count(m.budget.restarts, "restart"), m.budget.restarts > 0)
+	add("up to "+phrase.CountAs(m.budget.losses, "loss", "losses"), m.budget.losses > 0)
+	add("up to "+phrase.Count(m.budget.duplicates, "duplicate"), m.budget.duplicates > 0)
+	checked := cmp.Or(strings.Join(names, ", "), noPanic)
+	return fmt.Sprintf("Checked: %s; with %s. Searched: %v.", checked, strings.Join(terms, ", "), found.Stats)
 }
 
-// Example returns a report whose schedule makes the [Sometimes] property of that name true. It panics if none was found.
+// Example returns a report whose schedule makes the [Sometimes] property of that name true.
+// It panics if the search found none.
 func (r *Report) Example(name string) *Report {
 	if r.examples[name] == nil {
 		fail("Example: the search found no state in which a Sometimes property named %q is true", name)

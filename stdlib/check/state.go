@@ -85,7 +85,8 @@ func (s *State) InFlight() []Message {
 	for link, queue := range s.words[1+m.n:] {
 		for _, l := range m.queues.items[queue] {
 			ends := m.stage.Links[link]
-			messages = append(messages, Message{m.stage.IDs[ends[0]], m.stage.IDs[ends[1]], s.view(m.letters.items[l].value)})
+			from, to := m.stage.IDs[ends[0]], m.stage.IDs[ends[1]]
+			messages = append(messages, Message{from, to, s.view(m.letters.items[l].value)})
 		}
 	}
 	return messages

@@ -46,7 +46,10 @@ func (w *worker) trace(states [][]uint32, path search.Path) *trace {
 	return t
 }
 
-var moveNames = [...]string{start: "start", wake: "wake", fire: "timer", crash: "crash", restart: "restart", duplicate: "copy", lose: "lose", tick: "tick"}
+var moveNames = [...]string{
+	start: "start", wake: "wake", fire: "timer", crash: "crash", restart: "restart",
+	duplicate: "copy", lose: "lose", tick: "tick",
+}
 
 // word writes a move as a schedule has it.
 func (m *model) word(x move) string {
@@ -80,30 +83,36 @@ func (m *model) follow(graph search.Model) search.Result {
 	w, state := m.newWorker(), m.initial
 	var choices []int
 	var possible []string
-	for _, word := range m.replay {
+	words := strings.Fields(m.search.Schedule)
+	for _, word := range words {
 		possible = nil
 		w.load(state)
 		w.emit = func(label uint64, next []uint32) {
-			if possible = append(possible, m.word(move(label))); possible[len(possible)-1] == word {
+			possible = append(possible, m.word(move(label)))
+			if possible[len(possible)-1] == word {
 				state = slices.Clone(next)
 			}
 		}
 		w.moves()
 		choice := slices.Index(possible, word)
-		if choices = append(choices, choice); choice < 0 {
+		choices = append(choices, choice)
+		if choice < 0 {
 			break
 		}
 	}
 	result, err := search.Follow(graph, choices)
 	if err != nil {
-		fail("Replay: step %d, %q, is not possible in this protocol with these options; the choice there is %q", len(choices), m.replay[len(choices)-1], possible)
+		fail("Replay: step %d, %q, is not possible in this protocol with these options; the choice there is %q",
+			len(choices), words[len(choices)-1], possible)
 	}
 	// If the schedule ends in a loop, a search from there tells whether that has a way out.
 	states := result.Path.States(m.initial)
 	first := slices.IndexFunc(states, func(s []uint32) bool { return slices.Equal(s, state) })
 	if result.Verdict == Unknown && first < len(result.Path) && m.needs&needSteps != 0 {
 		graph.Initial = state
-		if after := search.Exhaust(graph, m.limits); after.Verdict == Violated && after.Loop > 0 && after.Loop == len(after.Path) {
+		after := search.Exhaust(graph, m.search.Limits)
+		startsInLoop := after.Loop > 0 && after.Loop == len(after.Path)
+		if after.Verdict == Violated && startsInLoop {
 			result.Verdict, result.Reason, result.Loop = Violated, after.Reason, len(result.Path)-first
 		}
 	}

@@ -71,7 +71,8 @@ func (a *actor) Rand(int) int {
 }
 
 func (a *actor) Send(to int, msg any) {
-	if a.links[a.id][to] = append(a.links[a.id][to], msg.(int)); a.unordered {
+	a.links[a.id][to] = append(a.links[a.id][to], msg.(int))
+	if a.unordered {
 		slices.Sort(a.links[a.id][to])
 	}
 }
@@ -82,28 +83,71 @@ func (a *actor) After(_ int, value any) sim.Timer {
 	return sim.Timer{}
 }
 
+// A naiveSearch goes through all worlds breadth first, and copies each in full.
+type naiveSearch struct {
+	n         int
+	unordered bool
+	seen      map[string]bool
+	next      []*world
+}
+
+func (s *naiveSearch) add(w *world, change func(*world)) {
+	w = sim.Copy(w).(*world)
+	change(w)
+	if key := fmt.Sprint(*w); !s.seen[key] {
+		s.seen[key] = true
+		s.next = append(s.next, w)
+	}
+}
+
+func (s *naiveSearch) handle(w *world, id, from, value int, before func(*world)) {
+	for coins := range 4 {
+		s.add(w, func(w *world) {
+			before(w)
+			w.nodes[id].handle(&actor{w, id, s.n, coins, s.unordered}, from, value)
+		})
+	}
+}
+
+// expand adds the worlds that follow from all that can happen to one node.
+func (s *naiveSearch) expand(w *world, id int) {
+	if w.crashes > 0 && !w.down[id] {
+		s.add(w, func(w *world) { w.crashes, w.down[id], w.timers[id] = w.crashes-1, true, nil })
+	}
+	for i, value := range w.timers[id] {
+		s.handle(w, id, id, value, func(w *world) { w.timers[id] = slices.Delete(w.timers[id], i, i+1) })
+	}
+	for from := 1; from <= s.n; from++ {
+		for i, value := range w.links[from][id] {
+			take := func(w *world) { w.links[from][id] = slices.Delete(w.links[from][id], i, i+1) }
+			if i > 0 && !s.unordered {
+				break
+			}
+			if w.down[id] {
+				s.add(w, take)
+				continue
+			}
+			s.handle(w, id, from, value, take)
+			if w.losses > 0 {
+				s.add(w, func(w *world) { take(w); w.losses-- })
+			}
+			if w.duplicates > 0 {
+				s.handle(w, id, from, value, func(w *world) { w.duplicates-- })
+			}
+		}
+	}
+}
+
 // twin returns the number of states, and the fewest steps to one in which node 1 has the given counts, or 0.
 func twin(first *world, n int, unordered bool, goal map[int]int) (states, steps int) {
-	seen := map[string]bool{}
-	var next []*world
-	add := func(w *world, change func(*world)) {
-		w = sim.Copy(w).(*world)
-		change(w)
-		if key := fmt.Sprint(*w); !seen[key] {
-			seen[key], next = true, append(next, w)
-		}
-	}
-	handle := func(w *world, id, from, value int, before func(*world)) {
-		for coins := range 4 {
-			add(w, func(w *world) { before(w); w.nodes[id].handle(&actor{w, id, n, coins, unordered}, from, value) })
-		}
-	}
+	s := &naiveSearch{n: n, unordered: unordered, seen: map[string]bool{}}
 	unstarted := []*world{first}
-	for depth := 0; len(next)+len(unstarted) > 0; depth++ {
-		level, waiting := next, unstarted
-		next, unstarted, states = nil, nil, states+len(next)+len(unstarted)
+	for depth := 0; len(s.next)+len(unstarted) > 0; depth++ {
+		level, waiting := s.next, unstarted
+		s.next, unstarted = nil, nil
+		states += len(level) + len(waiting)
 		for _, w := range waiting {
-			add(w, func(w *world) {
+			s.add(w, func(w *world) {
 				for id := 1; id <= n; id++ {
 					if !w.down[id] {
 						w.nodes[id].begin(&actor{world: w, id: id})
@@ -121,30 +165,7 @@ func twin(first *world, n int, unordered bool, goal map[int]int) (states, steps 
 				steps = depth
 			}
 			for id := 1; id <= n; id++ {
-				if w.crashes > 0 && !w.down[id] {
-					add(w, func(w *world) { w.crashes, w.down[id], w.timers[id] = w.crashes-1, true, nil })
-				}
-				for i, value := range w.timers[id] {
-					handle(w, id, id, value, func(w *world) { w.timers[id] = slices.Delete(w.timers[id], i, i+1) })
-				}
-				for from := 1; from <= n; from++ {
-					for i, value := range w.links[from][id] {
-						take := func(w *world) { w.links[from][id] = slices.Delete(w.links[from][id], i, i+1) }
-						if i > 0 && !unordered {
-							break
-						} else if w.down[id] {
-							add(w, take)
-							continue
-						}
-						handle(w, id, from, value, take)
-						if w.losses > 0 {
-							add(w, func(w *world) { take(w); w.losses-- })
-						}
-						if w.duplicates > 0 {
-							handle(w, id, from, value, func(w *world) { w.duplicates-- })
-						}
-					}
-				}
+				s.expand(w, id)
 			}
 		}
 	}
@@ -171,11 +192,12 @@ func TestAgainstTwin(t *testing.T) {
 		if unordered {
 			options = append(options, check.Unordered())
 		}
-		if r := check.Explore(sim.Complete(n), monkeys(seed, fuel), options...); r.Verdict != check.Holds || r.States != states {
+		r := check.Explore(sim.Complete(n), monkeys(seed, fuel), options...)
+		if r.Verdict != check.Holds || r.States != states {
 			t.Errorf("seed %d: the twin has %d states, but: %v", seed, states, r)
 		}
-		r := check.Explore(sim.Complete(n), monkeys(seed, fuel), append(options,
-			check.Always("no goal", func(s *check.State) bool { return !maps.Equal(s.Node(1).(*monkey).counts, goal) }))...)
+		missesGoal := func(s *check.State) bool { return !maps.Equal(s.Node(1).(*monkey).counts, goal) }
+		r = check.Explore(sim.Complete(n), monkeys(seed, fuel), append(options, check.Always("no goal", missesGoal))...)
 		if (r.Verdict == check.Violated) != (steps > 0) || steps > 0 && r.Depth != steps {
 			t.Errorf("seed %d: the twin needs %d steps, but: %v", seed, steps, r)
 		}
@@ -198,7 +220,10 @@ func TestEveryRunIsExplored(t *testing.T) {
 		}
 		for _, timing := range []check.Option{check.Timed(), check.Losses(0)} {
 			found := map[string]bool{}
-			r := check.Explore(s, p, timing, check.AtEnd("collect", func(s *check.State) bool { found[ends(s.Node)] = true; return true }))
+			r := check.Explore(s, p, timing, check.AtEnd("collect", func(s *check.State) bool {
+				found[ends(s.Node)] = true
+				return true
+			}))
 			for run := range 100 {
 				if end := ends(s.Seed(run).Run(p).Node); !found[end] || r.Verdict != check.Holds {
 					t.Fatalf("seed %d, run %d ends in %s, but: %v", seed, run, end, r)

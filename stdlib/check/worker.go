@@ -30,7 +30,7 @@ type worker struct {
 	acts        []act  // what the step that is being emitted does to nodes
 	letter      uint32 // and the letter that it takes off a link
 	cut         string
-	last        int    // see skips
+	last        int    // the node that took the step to this state, or -1; see skips
 	fault       string // how it breaks a property
 	met         []bool // for each property: some state has given it something to judge
 }
@@ -41,7 +41,8 @@ type act struct {
 }
 
 func (m *model) newWorker() *worker {
-	w := &worker{model: m, globalIDs: map[global]uint32{}, nodes: make([]*local, m.n), met: make([]bool, len(m.properties))}
+	w := &worker{model: m, globalIDs: map[global]uint32{}}
+	w.nodes, w.met = make([]*local, m.n), make([]bool, len(m.properties))
 	w.copies.locals = make([][]*local, m.n)
 	w.responded, w.edited = newCache[*response](), newCache[uint32]()
 	m.mu.Lock()
@@ -139,7 +140,8 @@ func (m *model) edit(queue uint32, how uint64, what uint32) uint32 {
 	if m.unordered { // the order is that of the contents, since the numbers depend on which core came first
 		at, _ = slices.BinarySearchFunc(letters, m.letters.items[what], func(id uint32, b letter) int {
 			a := m.letters.items[id]
-			return cmp.Or(cmp.Compare(a.sent, b.sent), cmp.Compare(a.serial, b.serial), cmp.Compare(m.values.items[a.value], m.values.items[b.value]))
+			byContent := cmp.Compare(m.values.items[a.value], m.values.items[b.value])
+			return cmp.Or(cmp.Compare(a.sent, b.sent), cmp.Compare(a.serial, b.serial), byContent)
 		})
 	}
 	return m.queue(slices.Concat(letters[:at], []uint32{what}, letters[at:]))

@@ -129,7 +129,8 @@ func (q *calendar) take(now int) []entry {
 		return nil
 	}
 	n := chunkSize
-	if b.head = c.next; b.head == nil {
+	b.head = c.next
+	if b.head == nil {
 		n -= int(b.free)
 		*b = bucket{}
 		q.occupied[i/64] &^= 1 << (i % 64)

@@ -29,7 +29,8 @@ func TestCalendarAgainstSorting(t *testing.T) {
 				if len(want) == 0 {
 					break
 				}
-				if now = q.next(now); now != want[0][0] {
+				now = q.next(now)
+				if now != want[0][0] {
 					t.Fatalf("horizon %d: next is %d, want %v", horizon, now, want[0])
 				}
 				for batch := q.take(now); len(batch) > 0; batch = q.take(now) {

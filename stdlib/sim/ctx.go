@@ -30,7 +30,7 @@ type Ctx struct {
 	now   int
 	net   *network
 	world world
-	// staged says that the handler is on a [Stage], whose driver must know if it reads the time.
+	// staged says that the handler is on a stage, whose driver must know if it reads the time.
 	staged bool
 }
 
@@ -174,7 +174,8 @@ func (c *Ctx) Record(value any) { c.world.declare(Recorded, value) }
 // at which all nodes that are not crashed have said so and no restart is to come. A restart takes it back.
 func (c *Ctx) Done() { c.world.retire() }
 
-// StayAsleep is for a wrapper whose inner node has not woken: this event is not to cost the node a Start that is due later.
+// StayAsleep is for a wrapper that keeps an event from its sleeping inner node.
+// The node then still counts as asleep, so it gets its Start when its wake-up comes.
 func (c *Ctx) StayAsleep() { c.self.awake = false }
 
 // noWorld is the world of a Ctx that is used outside a handler.

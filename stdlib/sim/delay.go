@@ -6,7 +6,8 @@ import (
 	"math"
 )
 
-// A Delay is a distribution of lengths of time, all at least 1. A mistake in one is reported by the scenario that uses it.
+// A Delay is a distribution of lengths of time, all at least 1.
+// A mistake in its parameters is reported by the scenario that uses it.
 type Delay struct {
 	draw    func(*stream) int
 	typical int // most draws are at most this
@@ -43,13 +44,15 @@ func Exponential(min int, mean float64) Delay {
 	}
 	// With this rate the mean is exact although the wait is rounded down.
 	rate := math.Log1p(1 / (mean - float64(min)))
-	return Delay{draw: func(r *stream) int { return later(min, ticks(-math.Log(r.fraction())/rate)) }, typical: ticks(8 * mean)}
+	draw := func(r *stream) int { return later(min, ticks(-math.Log(r.fraction())/rate)) }
+	return Delay{draw: draw, typical: ticks(8 * mean)}
 }
 
 // Normal is a bell curve, rounded. What falls below 1 counts as 1.
 func Normal(mean, deviation float64) Delay {
 	if !(mean >= 1 && mean < Never && deviation >= 0 && deviation < Never) {
-		return Delay{err: fmt.Errorf("sim.Normal(%v, %v): the mean must be at least 1, and the deviation at least 0", mean, deviation)}
+		const format = "sim.Normal(%v, %v): the mean must be at least 1, and the deviation at least 0"
+		return Delay{err: fmt.Errorf(format, mean, deviation)}
 	}
 	draw := func(r *stream) int {
 		z := math.Sqrt(-2*math.Log(r.fraction())) * math.Cos(2*math.Pi*r.fraction())

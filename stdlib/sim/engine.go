@@ -157,7 +157,8 @@ func (e *engine) create(m *member, before Node) {
 	if node == nil {
 		e.fail("the protocol returned a nil node")
 	}
-	if m.node = node; samePointer(node, before) {
+	m.node = node
+	if samePointer(node, before) {
 		e.fail("the protocol returned the same node twice; it must make a new one each time")
 	}
 }
@@ -200,7 +201,8 @@ func (e *engine) wake(m *member) {
 // begin starts an event at m.
 func (e *engine) begin(m *member) {
 	e.self, e.lastEvent, m.awake = m, e.now, true
-	if e.step++; e.step > e.nextPoll {
+	e.step++
+	if e.step > e.nextPoll {
 		e.poll()
 	}
 }
@@ -275,7 +277,8 @@ func (e *engine) finish() {
 	if r.stoppedAt != Never {
 		r.end = r.stoppedAt
 	}
-	r.Faults.Partitions = sort.Search(len(r.plan.partitions), func(i int) bool { return r.plan.partitions[i].From > r.end })
+	partitions := r.plan.partitions
+	r.Faults.Partitions = sort.Search(len(partitions), func(i int) bool { return partitions[i].From > r.end })
 	r.types, r.steps, r.print = e.types, e.step, e.print
 	r.history = e.trace.history
 }

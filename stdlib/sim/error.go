@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/gophernb/gophernb/internal/phrase"
 )
 
 // NoNode is the Node of an [Error] that is no single node's fault.
@@ -83,7 +85,8 @@ func (e *engine) raiseFault() {
 }
 
 func (e *engine) failLimit() {
-	e.fail("%w of %s; give the scenario an Until if the protocol never stops, or a higher Limit if it needs more", ErrLimit, count(e.limit, "event"))
+	e.fail("%w of %s; give the scenario an Until if the protocol never stops, or a higher Limit if it needs more",
+		ErrLimit, phrase.Count(e.limit, "event"))
 }
 
 // failPending reports too many messages in flight or timers running.
@@ -91,7 +94,7 @@ func (e *engine) failPending(noun string) {
 	if e.maxPending == e.limit {
 		e.failLimit()
 	}
-	e.fail("%w of %s pending at once", ErrLimit, count(e.maxPending, noun))
+	e.fail("%w of %s pending at once", ErrLimit, phrase.Count(e.maxPending, noun))
 }
 
 // failClock reports that the run has to wait for something that is due Never.

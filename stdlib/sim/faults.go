@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/internal/list"
 )
 
@@ -27,13 +28,13 @@ const maxHazards = 1 << 20
 // Crash stops a node: from time at on it handles nothing, its timers are gone, and messages that reach it are lost.
 // What it sent before is still delivered. If the run is over by then, the crash does not happen.
 func (s Scenario) Crash(id, at int) Scenario {
-	return s.direct(direction{kind: Crashed, at: at, ids: []int{id}})
+	return s.direct(direction{name: "Crash", kind: Crashed, at: at, ids: []int{id}})
 }
 
 // Restart brings a crashed node back. The protocol makes a new node, whose Start is called. Only what the old one
 // gave to [Ctx.Save] or [Ctx.Disk] is kept; its state and its decision are cleared. A run waits for a restart.
 func (s Scenario) Restart(id, at int) Scenario {
-	return s.direct(direction{kind: Restarted, at: at, ids: []int{id}})
+	return s.direct(direction{name: "Restart", kind: Restarted, at: at, ids: []int{id}})
 }
 
 // Pause freezes a node, as a long garbage collection does. At time to it handles all that fell due meanwhile, in order.
@@ -44,7 +45,7 @@ func (s Scenario) Pause(id, from, to int) Scenario {
 	if to == Never {
 		return s.refuse("Pause: a pause of node %d that never ends is a Crash", id)
 	}
-	return s.direct(direction{kind: Paused, at: from, until: to, ids: []int{id}})
+	return s.direct(direction{name: "Pause", kind: Paused, at: from, until: to, ids: []int{id}})
 }
 
 // RandomCrashes crashes k different nodes for good, each at a random time from from on, and before to.
@@ -73,12 +74,13 @@ func (s Scenario) RandomByzantine(k int, lie Lie) Scenario {
 	if lie == nil {
 		return s.refuse("RandomByzantine: the lie is nil")
 	}
-	return s.risk(hazard{name: "RandomByzantine", kind: Altered, count: k, when: Span{0, 1}, length: Fixed(1), lie: lie})
+	atStart := Span{0, 1}
+	return s.risk(hazard{name: "RandomByzantine", kind: Altered, count: k, when: atStart, length: Fixed(1), lie: lie})
 }
 
 func (s Scenario) risk(h hazard) Scenario {
 	if h.count < 0 || h.count > maxHazards {
-		return s.refuse("%s: k must be from 0 to %s, not %d", h.name, grouped(maxHazards), h.count)
+		return s.refuse("%s: k must be from 0 to %s, not %d", h.name, phrase.Commas(maxHazards), h.count)
 	}
 	if err := cmp.Or(h.when.check(), h.length.check()); err != nil {
 		return s.refuse("%s: %w", h.name, err)
@@ -148,7 +150,8 @@ func (s Scenario) Duplicate(p float64, which ...Filter) Scenario {
 	return s.apply(rule{name: "Duplicate", kind: Duplicated, chance: p, delay: Fixed(1)}, which)
 }
 
-// Reorder holds each message back with chance p, for a further time of 1 to by, and lets later ones on its link pass it.
+// Reorder holds each message back with chance p, for a further time of 1 to by.
+// Later messages on its link may then overtake it.
 func (s Scenario) Reorder(p float64, by int, which ...Filter) Scenario {
 	if by < 1 {
 		return s.refuse("Reorder: by must be at least 1, not %d", by)
@@ -185,7 +188,8 @@ func checkChance(p float64) error {
 }
 
 // PartialSynchrony has the network settle at the stabilisation time gst. A message sent at time t arrives by
-// max(t, gst) + bound, and from gst on none is lost, duplicated or reordered. Partitions and faults of nodes stay as they are.
+// max(t, gst) + bound, and from gst on none is lost, duplicated or reordered.
+// Partitions and faults of nodes stay as they are.
 func (s Scenario) PartialSynchrony(gst, bound int) Scenario {
 	if gst < 0 || bound < 1 {
 		return s.refuse("PartialSynchrony(%d, %d): gst must be at least 0, and the bound at least 1", gst, bound)
@@ -197,7 +201,8 @@ func (s Scenario) PartialSynchrony(gst, bound int) Scenario {
 // Clock has a node's own clock read offset + t·(1+drift) at time t, rounded down. Its timers run by that clock.
 func (s Scenario) Clock(id, offset int, drift float64) Scenario {
 	if !(math.Abs(drift) < 1) || offset < -maxOffset || offset > maxOffset {
-		return s.refuse("Clock(%d, %d, %v): the drift must be above -1 and below 1, and the offset within ±2^60", id, offset, drift)
+		return s.refuse("Clock(%d, %d, %v): the drift must be above -1 and below 1, and the offset within ±2^60",
+			id, offset, drift)
 	}
 	s.clocks = s.clocks.Plus(clockSetting{id, localClock{offset, drift}})
 	return s
@@ -206,7 +211,8 @@ func (s Scenario) Clock(id, offset int, drift float64) Scenario {
 // RandomClocks gives each node without a [Scenario.Clock] a random offset and drift, of either sign, up to these.
 func (s Scenario) RandomClocks(offset int, drift float64) Scenario {
 	if !(drift >= 0 && drift < 1) || offset < 0 || offset > maxOffset {
-		return s.refuse("RandomClocks(%d, %v): the offset must be from 0 to 2^60, and the drift at least 0 and below 1", offset, drift)
+		const ranges = "the offset must be from 0 to 2^60, and the drift at least 0 and below 1"
+		return s.refuse("RandomClocks(%d, %v): %s", offset, drift, ranges)
 	}
 	s.skew = localClock{offset, drift}
 	return s

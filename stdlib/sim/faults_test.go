@@ -34,27 +34,33 @@ func heard(run *Result, from, to int) (sent, received []int) {
 }
 
 func TestScriptedFaults(t *testing.T) {
+	const all = "[0 1 2 3 4] [1 2 3 4 5]" // every message, on time
 	three := Complete(3)
 	for name, c := range map[string]struct {
 		scenario     Scenario
 		want, faults string // what 2 hears from 1
 	}{
-		"none":      {three, "[0 1 2 3 4] [1 2 3 4 5]", "none"},
-		"too late":  {three.Crash(2, 99).Partition(50, 60, []int{1}).Pause(1, 70, 80), "[0 1 2 3 4] [1 2 3 4 5]", "none"},
-		"restart":   {three.Crash(2, 2).Restart(2, 4), "[0 3 4] [1 4 5]", "1 crash, 1 restart, 4 messages lost to a crash"},
-		"pause":     {three.Pause(2, 2, 4).Pause(2, 3, 9), "[0 1 2 3 4] [1 9 9 9 9]", "1 pause"},
-		"cut pause": {three.Pause(2, 2, 9).Crash(2, 4).Restart(2, 4), "[0 3 4] [1 4 5]", "1 crash, 1 restart, 1 pause, 4 messages lost to a crash"},
+		"none":     {three, all, "none"},
+		"too late": {three.Crash(2, 99).Partition(50, 60, []int{1}).Pause(1, 70, 80), all, "none"},
+		"restart": {three.Crash(2, 2).Restart(2, 4),
+			"[0 3 4] [1 4 5]", "1 crash, 1 restart, 4 messages lost to a crash"},
+		"pause": {three.Pause(2, 2, 4).Pause(2, 3, 9), "[0 1 2 3 4] [1 9 9 9 9]", "1 pause"},
+		"cut pause": {three.Pause(2, 2, 9).Crash(2, 4).Restart(2, 4),
+			"[0 3 4] [1 4 5]", "1 crash, 1 restart, 1 pause, 4 messages lost to a crash"},
 		"partition": {three.Partition(2, 4, []int{1}), "[0 4] [1 5]", "1 partition, 12 messages lost to a partition"},
-		"same side": {three.Partition(2, 4, []int{3}), "[0 1 2 3 4] [1 2 3 4 5]", "1 partition, 12 messages lost to a partition"},
-		"one way":   {three.OneWay(0, 3, []int{1}, []int{2}), "[3 4] [4 5]", "1 partition, 3 messages lost to a partition"},
-		"other way": {three.OneWay(0, Never, []int{2}, []int{1}), "[0 1 2 3 4] [1 2 3 4 5]", "1 partition, 5 messages lost to a partition"},
+		"same side": {three.Partition(2, 4, []int{3}), all, "1 partition, 12 messages lost to a partition"},
+		"one way": {three.OneWay(0, 3, []int{1}, []int{2}),
+			"[3 4] [4 5]", "1 partition, 3 messages lost to a partition"},
+		"other way": {three.OneWay(0, Never, []int{2}, []int{1}), all, "1 partition, 5 messages lost to a partition"},
 		"nth":       {three.Loss(1, Nth(2, 4), From(1), To(2)), "[0 2 4] [1 3 5]", "2 messages lost on a link"},
-		"duplicate": {three.Duplicate(1, Between(1, 2), During(3, 4)), "[0 1 2 3 3 4] [1 2 3 4 4 5]", "2 messages duplicated"},
+		"duplicate": {three.Duplicate(1, Between(1, 2), During(3, 4)),
+			"[0 1 2 3 3 4] [1 2 3 4 4 5]", "2 messages duplicated"},
 		"slow link": {three.Delay(Fixed(2)).Delay(Fixed(5), From(1), During(1, 2)), "[0 1 2 3 4] [2 6 6 6 6]", "none"},
 		"reorder": {three.Delay(Fixed(3), Nth(1)).Reorder(1, 1, Nth(1)).Loss(1, OfType("large")),
 			"[1 2 0 3 4] [2 3 4 4 5]", "1 message overtaken"},
 		"silent": {three.Byzantine(1, Silent), "[] []", "10 messages withheld"},
-		"alters": {three.Byzantine(1, Alters(func(any) any { return small{4} })), "[4 4 4 4 4] [1 2 3 4 5]", "8 messages altered"},
+		"alters": {three.Byzantine(1, Alters(func(any) any { return small{4} })),
+			"[4 4 4 4 4] [1 2 3 4 5]", "8 messages altered"},
 		"equivocates": {three.Byzantine(1, Equivocates(func(any) any { return small{9} })),
 			"[0 1 2 3 4] [1 2 3 4 5]", "5 messages altered, 5 equivocations"},
 		"slow clock": {three.Clock(1, 100, -0.5), "[0 2 4] [1 3 5]", "none"},
@@ -89,11 +95,13 @@ func (n *saver) Start(c *Ctx) {
 
 func TestRestartKeepsOnlyStableStorage(t *testing.T) {
 	run := Ring(4, 5).Crash(4, 3).Restart(4, 50).Run(func() Node { return &saver{} })
-	want := "[time 0: node 4 recorded 0 0 [] <nil> time 0: node 5 recorded 0 0 [] <nil> time 10: node 5 recorded timer time 50: node 4 recorded 1 0 [4] <nil>]"
+	want := "[time 0: node 4 recorded 0 0 [] <nil> time 0: node 5 recorded 0 0 [] <nil> " +
+		"time 10: node 5 recorded timer time 50: node 4 recorded 1 0 [4] <nil>]"
 	if got := fmt.Sprint(run.Records()); got != want {
 		t.Errorf("got %s", got)
 	}
-	if run.State(4) != "" || run.Decision(4) != nil || run.Crashed(4) || !slices.Equal(run.Outages(4), []Span{{3, 50}}) ||
+	cleared := run.State(4) == "" && run.Decision(4) == nil
+	if !cleared || run.Crashed(4) || !slices.Equal(run.Outages(4), []Span{{3, 50}}) ||
 		run.Down(4, 2) || !run.Down(4, 3) || run.Down(4, 50) {
 		t.Errorf("got %v with outages %v", run, run.Outages(4))
 	}
@@ -113,7 +121,9 @@ func TestDiskOutlastsRestarts(t *testing.T) {
 func TestChancesAreMet(t *testing.T) {
 	run := Ring(1, 2).Loss(0.1).Duplicate(0.2).Byzantine(1, Drops(0.3)).Trace(0).Run(ticker(20_000))
 	f, sent := run.Faults, float64(run.Messages)
-	for i, ratio := range []float64{float64(f.Dropped) / sent / 0.1, float64(f.Duplicated) / sent / 0.18, float64(f.Withheld) / 20_000 / 0.3} {
+	for i, ratio := range []float64{
+		float64(f.Dropped) / sent / 0.1, float64(f.Duplicated) / sent / 0.18, float64(f.Withheld) / 20_000 / 0.3,
+	} {
 		if math.Abs(ratio-1) > 0.05 {
 			t.Errorf("fault %d occurs %.2f times as often as it should: %v", i, ratio, run)
 		}
@@ -125,7 +135,9 @@ func TestChancesAreMet(t *testing.T) {
 
 func TestDelayDistributions(t *testing.T) {
 	zeta3 := 1.2020569 // the mean of Pareto(1, 3), rounded down, is the sum of k^-3
-	for want, d := range map[float64]Delay{7: Fixed(7), 5.5: Uniform(2, 9), 4.5: Exponential(3, 4.5), 20: Normal(20, 4), zeta3: Pareto(1, 3)} {
+	for want, d := range map[float64]Delay{
+		7: Fixed(7), 5.5: Uniform(2, 9), 4.5: Exponential(3, 4.5), 20: Normal(20, 4), zeta3: Pareto(1, 3),
+	} {
 		r, sum, least := newStream(1, forDelays), 0, Never
 		for range 50_000 {
 			x := d.draw(&r)
@@ -140,7 +152,8 @@ func TestDelayDistributions(t *testing.T) {
 func TestChanceOfZeroChangesNothing(t *testing.T) {
 	for seed := range 20 {
 		s := RandomGraph(8, 14).Async(1, 30).Seed(seed)
-		a, b := s.Run(newDiarist), s.Loss(0).Duplicate(0).Reorder(0, 5).RandomCrashes(0, 0, 9).Clock(1, 0, 0).Run(newDiarist)
+		idleFaults := s.Loss(0).Duplicate(0).Reorder(0, 5).RandomCrashes(0, 0, 9).Clock(1, 0, 0)
+		a, b := s.Run(newDiarist), idleFaults.Run(newDiarist)
 		if fmt.Sprint(slices.Collect(a.Events())) != fmt.Sprint(slices.Collect(b.Events())) {
 			t.Fatalf("seed %d: %v, but %v", seed, a, b)
 		}
@@ -150,7 +163,8 @@ func TestChanceOfZeroChangesNothing(t *testing.T) {
 func TestPartialSynchrony(t *testing.T) {
 	late := 0
 	for seed := range 100 {
-		run := Ring(1, 2).Delay(Pareto(1, 0.3)).Loss(0.3).Reorder(0.3, 500).Duplicate(0.2).PartialSynchrony(20, 3).Seed(seed).Run(ticker(30))
+		wild := Ring(1, 2).Delay(Pareto(1, 0.3)).Loss(0.3).Reorder(0.3, 500).Duplicate(0.2)
+		run := wild.PartialSynchrony(20, 3).Seed(seed).Run(ticker(30))
 		sent, received := heard(run, 1, 2)
 		for i, at := range sent {
 			if received[i] > max(at, 20)+3 {
@@ -158,7 +172,8 @@ func TestPartialSynchrony(t *testing.T) {
 			}
 			late = max(late, received[i]-at)
 		}
-		if after := slices.DeleteFunc(sent, func(at int) bool { return at < 20 }); len(after) != 10 || !slices.IsSorted(after) {
+		after := slices.DeleteFunc(sent, func(at int) bool { return at < 20 })
+		if len(after) != 10 || !slices.IsSorted(after) {
 			t.Fatalf("seed %d: after the stabilisation came %v", seed, after)
 		}
 	}
@@ -170,18 +185,22 @@ func TestPartialSynchrony(t *testing.T) {
 func TestRandomFaultsKeepTheirBounds(t *testing.T) {
 	victims := map[int]bool{}
 	for seed := range 200 {
-		run := Complete(7).Spare(1).Crash(2, 5).RandomRestarts(9, 0, 20, Uniform(1, 5)).RandomCrashes(2, 10, 20).RandomPauses(3, 0, 20, Fixed(2)).
-			RandomByzantine(2, Silent).RandomPartitions(2, 0, 20, Fixed(3)).RandomClocks(50, 0.1).Until(100).Seed(seed).Run(script{}.node)
+		s := Complete(7).Spare(1).Crash(2, 5).RandomRestarts(9, 0, 20, Uniform(1, 5)).RandomCrashes(2, 10, 20).
+			RandomPauses(3, 0, 20, Fixed(2)).RandomByzantine(2, Silent).RandomPartitions(2, 0, 20, Fixed(3))
+		run := s.RandomClocks(50, 0.1).Until(100).Seed(seed).Run(script{}.node)
 		dead := slices.DeleteFunc(run.IDs(), func(id int) bool { return !run.Crashed(id) })
 		liars := slices.DeleteFunc(run.IDs(), func(id int) bool { return !run.Byzantine(id) })
-		if f := run.Faults; len(dead) != 3 || dead[0] != 2 || len(liars) != 2 || liars[0] == 1 || run.Outages(1) != nil || run.Pauses(1) != nil ||
+		spared := !run.Byzantine(1) && run.Outages(1) == nil && run.Pauses(1) == nil
+		if f := run.Faults; len(dead) != 3 || dead[0] != 2 || len(liars) != 2 || !spared ||
 			f.Restarts < 3 || f.Crashes != f.Restarts+3 || f.Partitions != 2 || run.End() != 100 {
 			t.Fatalf("seed %d: dead are %v, Byzantine %v: %v", seed, dead, liars, run)
 		}
 		if at := run.Outages(dead[1])[0].From; at < 10 || at >= 20 {
 			t.Fatalf("seed %d: a crash at %d", seed, at)
 		}
-		if offset, gain := run.Clock(3, 0), run.Clock(3, 1000)-run.Clock(3, 0)-1000; max(offset, -offset) > 50 || max(gain, -gain) > 100 {
+		offset := run.Clock(3, 0)
+		gain := run.Clock(3, 1000) - offset - 1000
+		if max(offset, -offset) > 50 || max(gain, -gain) > 100 {
 			t.Fatalf("seed %d: a clock is off by %d and gains %d", seed, offset, gain)
 		}
 		victims[dead[1]], victims[dead[2]] = true, true
@@ -193,7 +212,10 @@ func TestRandomFaultsKeepTheirBounds(t *testing.T) {
 
 func TestFarTimersOnDriftingClocks(t *testing.T) {
 	for _, drift := range []float64{-0.999, -0.3, 1e-6, 0.999} {
-		run := Ring(1).Clock(1, -7, drift).Run(onStart(func(c *Ctx) { c.Cancel(c.After(Never, nil)); c.After(1<<40, nil) }))
+		run := Ring(1).Clock(1, -7, drift).Run(onStart(func(c *Ctx) {
+			c.Cancel(c.After(Never, nil))
+			c.After(1<<40, nil)
+		}))
 		if goal := 1<<40 - 7; run.Clock(1, run.Time) < goal || run.Clock(1, run.Time-1) >= goal {
 			t.Errorf("drift %v: the timer fired at %d, when the clock read %d", drift, run.Time, run.Clock(1, run.Time))
 		}
@@ -250,7 +272,8 @@ func TestBadFaultsAreRefusedByName(t *testing.T) {
 		"Observe: there is no Kind(99)":                 s.Watch(func(Event) {}, 99),
 		"Save: the key [1] cannot be compared":          s,
 	} {
-		if _, err := bad.Try(onStart(func(c *Ctx) { c.Save([]int{1}, 1) })); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := bad.Try(onStart(func(c *Ctx) { c.Save([]int{1}, 1) }))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -262,8 +285,9 @@ func BenchmarkFaults(b *testing.B) {
 		"none":     s,
 		"loss":     s.Loss(0.1),
 		"observed": s.Watch(func(Event) {}, Received),
-		"all": s.Delay(Exponential(1, 5)).Loss(0.1).Duplicate(0.1).Reorder(0.1, 9).RandomPartitions(9, 0, 400, Fixed(9)).
-			RandomPauses(20, 0, 400, Fixed(9)).RandomRestarts(20, 0, 400, Fixed(9)).RandomClocks(9, 0.01).RandomByzantine(2, Garbles(0.1)),
+		"all": s.Delay(Exponential(1, 5)).Loss(0.1).Duplicate(0.1).Reorder(0.1, 9).
+			RandomPartitions(9, 0, 400, Fixed(9)).RandomPauses(20, 0, 400, Fixed(9)).
+			RandomRestarts(20, 0, 400, Fixed(9)).RandomClocks(9, 0.01).RandomByzantine(2, Garbles(0.1)),
 	} {
 		b.Run(name, func(b *testing.B) {
 			messages := 0
@@ -325,7 +349,8 @@ func TestIdleRulesChangeNothing(t *testing.T) {
 	for id := range 5 {
 		padded = padded.Delay(Fixed(99), Between(id+1, id+1))
 	}
-	if got, want := padded.Run(ticker(20)), s.Run(ticker(20)); !slices.Equal(slices.Collect(got.Events()), slices.Collect(want.Events())) {
+	got, want := padded.Run(ticker(20)), s.Run(ticker(20))
+	if !slices.Equal(slices.Collect(got.Events()), slices.Collect(want.Events())) {
 		t.Errorf("%v\nis not\n%v", got, want)
 	}
 }

@@ -52,7 +52,9 @@ func among(sorted []int, x int) bool {
 
 // Between chooses the messages from a to b and from b to a.
 func Between(a, b int) Filter {
-	return filterOnNodes("Between", []int{a, b}, func(l *letter) bool { return l.from == a && l.to == b || l.from == b && l.to == a })
+	return filterOnNodes("Between", []int{a, b}, func(l *letter) bool {
+		return (l.from == a && l.to == b) || (l.from == b && l.to == a)
+	})
 }
 
 // OfType chooses messages by the names of their types, as [Result.Count] takes them.
@@ -92,7 +94,8 @@ func Where(holds func(msg any) bool) Filter {
 // Nth chooses among the messages that the other filters let through, by their order of sending. The first is 1.
 func Nth(numbers ...int) Filter {
 	if len(numbers) == 0 || slices.Min(numbers) < 1 {
-		return Filter{err: fmt.Errorf("sim.Nth(%s): it needs numbers from 1", listed(len(numbers), func(i int) string { return fmt.Sprint(numbers[i]) }))}
+		given := listed(len(numbers), func(i int) string { return fmt.Sprint(numbers[i]) })
+		return Filter{err: fmt.Errorf("sim.Nth(%s): it needs numbers from 1", given)}
 	}
 	return Filter{nth: slices.Sorted(slices.Values(numbers))}
 }

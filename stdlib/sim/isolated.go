@@ -7,15 +7,27 @@ import (
 	"strings"
 
 	"github.com/gophernb/gophernb/internal/hosting"
+	"github.com/gophernb/gophernb/stdlib/internal/backstage"
 )
 
-// Isolated tells whether runs of p are known to share no variables: they call only this library's own code,
-// or the host has proved it. Such runs may overlap. It may make one node to find out.
-func (s Scenario) Isolated(p Protocol) bool {
-	callsBack := s.observations != nil || s.done != nil || s.liars.Items != nil ||
-		slices.ContainsFunc(s.hazards.Items, func(h hazard) bool { return h.lie != nil }) ||
-		slices.ContainsFunc(s.rules.Items, func(r rule) bool { return slices.ContainsFunc(r.filters, func(f Filter) bool { return f.callsBack }) })
-	if callsBack || p == nil {
+func init() {
+	backstage.Isolated = func(s, p any) bool { return s.(Scenario).isolated(p.(Protocol)) }
+}
+
+// callsBack tells whether a run calls a function that the scenario was given, such as an observer or a lie.
+func (s Scenario) callsBack() bool {
+	for _, r := range s.rules.Items {
+		if slices.ContainsFunc(r.filters, func(f Filter) bool { return f.callsBack }) {
+			return true
+		}
+	}
+	lies := s.liars.Items != nil || slices.ContainsFunc(s.hazards.Items, func(h hazard) bool { return h.lie != nil })
+	return lies || s.observations != nil || s.done != nil
+}
+
+// isolated is [backstage.Isolated]. It may make one node to find out.
+func (s Scenario) isolated(p Protocol) bool {
+	if p == nil || s.callsBack() {
 		return false
 	}
 	if hosting.Current().IsIsolated(p) {

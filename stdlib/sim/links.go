@@ -107,7 +107,8 @@ func (e *engine) account(m *member, t *messageType, sum uint64, to int32) {
 
 func (e *engine) findLink(to int, msg any) (index int32, link int) {
 	// Where delays are equal a link needs no number, and the one to the previous node no search.
-	if before := e.self.index - 1; before >= 0 && !e.ordered() && e.members[before].id == to && e.members[before].linkedToNext {
+	before := e.self.index - 1
+	if before >= 0 && !e.ordered() && e.members[before].id == to && e.members[before].linkedToNext {
 		return before, 0
 	}
 	index, link, ok := e.net.link(e.self.index, to)

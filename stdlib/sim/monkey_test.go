@@ -28,7 +28,8 @@ func (n *monkey) Start(c *Ctx) { n.Receive(c, 0, nil) }
 
 func (n *monkey) Receive(c *Ctx, _ int, _ any) {
 	for range 1 + c.Rand(4) {
-		if n.energy--; n.energy < 0 {
+		n.energy--
+		if n.energy < 0 {
 			return
 		}
 		switch neighbors := c.Neighbors(); c.Rand(8) {
@@ -52,7 +53,10 @@ func (n *monkey) Receive(c *Ctx, _ int, _ any) {
 
 func randomScenario(r *rand.Rand) Scenario {
 	n := 1 + r.IntN(20)
-	s := []Scenario{RandomRing(n), Complete(1 + n/2), Line(n), Star(n), Tree(n, 3), Grid(1+n/4, 3), RandomGraph(n+4, 2*n+4)}[r.IntN(7)]
+	networks := []Scenario{
+		RandomRing(n), Complete(1 + n/2), Line(n), Star(n), Tree(n, 3), Grid(1+n/4, 3), RandomGraph(n+4, 2*n+4),
+	}
+	s := networks[r.IntN(len(networks))]
 	s = s.Seed(r.Int())
 	if least := 1 + r.IntN(3); r.IntN(3) > 0 {
 		s = s.Async(least, least+r.IntN([]int{1, 5, 300, 10_000}[r.IntN(4)]))
@@ -92,8 +96,10 @@ func withFaults(r *rand.Rand, s Scenario) Scenario {
 		return []Delay{Fixed(1 + t()), Uniform(1, 9), Exponential(1, 6), Normal(8, 5), Pareto(2, 1.5)}[r.IntN(5)]
 	}
 	filters := func() []Filter {
-		all := []Filter{From(id(), id()), To(id(), id()), Between(id(), id()), OfType("small"), During(3, 4+t()), Nth(1, 2, 5),
-			Where(func(msg any) bool { return msg != small{20} })}
+		all := []Filter{
+			From(id(), id()), To(id(), id()), Between(id(), id()), OfType("small"), During(3, 4+t()), Nth(1, 2, 5),
+			Where(func(msg any) bool { return msg != small{20} }),
+		}
 		return slices.DeleteFunc(all, func(Filter) bool { return r.IntN(8) > 0 })
 	}
 	change := func(any) any { return small{-1} }
@@ -119,8 +125,9 @@ func withFaults(r *rand.Rand, s Scenario) Scenario {
 		}
 	}
 	if at := t(); len(ids) > 4 && r.IntN(2) == 0 {
-		s = s.RandomCrashes(r.IntN(2), 0, 50).RandomRestarts(r.IntN(8), 0, 30, delay()).RandomByzantine(r.IntN(2), lie()).
-			RandomPartitions(r.IntN(3), 0, 30, delay()).Partition(at, at+5, ids[:1], ids[1:3]).OneWay(at/2, Never, ids[3:4], ids[:2])
+		s = s.RandomCrashes(r.IntN(2), 0, 50).RandomRestarts(r.IntN(8), 0, 30, delay()).
+			RandomByzantine(r.IntN(2), lie()).RandomPartitions(r.IntN(3), 0, 30, delay()).
+			Partition(at, at+5, ids[:1], ids[1:3]).OneWay(at/2, Never, ids[3:4], ids[:2])
 	}
 	return s
 }
@@ -135,7 +142,8 @@ func TestEngineAgainstTwin(t *testing.T) {
 		}
 		want, end := runTwin(s, newDiarist)
 		var observed []Event
-		run := s.Trace([]int{0, 50, defaultTraceSize}[round%3]).Watch(func(e Event) { observed = append(observed, e) }).Run(newDiarist)
+		traced := s.Trace([]int{0, 50, defaultTraceSize}[round%3])
+		run := traced.Watch(func(e Event) { observed = append(observed, e) }).Run(newDiarist)
 		if trace := slices.Collect(run.Events()); !reflect.DeepEqual(trace, observed) {
 			t.Fatalf("round %d: the observer saw\n%v\nbut the trace is\n%v", round, observed, trace)
 		}
@@ -162,7 +170,8 @@ func TestEngineAgainstTwin(t *testing.T) {
 				t.Fatalf("round %d: the counts of node %d differ from its trace", round, id)
 			}
 		}
-		faults := Faults{kinds[Crashed], kinds[Restarted], kinds[Paused], run.Faults.Partitions, kinds[Dropped], kinds[Blocked], kinds[Lost],
+		faults := Faults{kinds[Crashed], kinds[Restarted], kinds[Paused], run.Faults.Partitions,
+			kinds[Dropped], kinds[Blocked], kinds[Lost],
 			kinds[Duplicated], kinds[Overtaken], kinds[Withheld], kinds[Altered], run.Faults.Equivocated}
 		if run.Messages != kinds[Sent] || run.Count("small")+run.Count("large") != kinds[Sent] || run.Faults != faults {
 			t.Fatalf("round %d: %v, but the trace has %v", round, run, kinds)
@@ -188,7 +197,8 @@ func TestTimelineAgainstTrace(t *testing.T) {
 		compared++
 		var got [5]int
 		for _, m := range whole.Messages {
-			for i, is := range []bool{m.Fate == plot.Delivered, m.Fate == plot.Lost, m.Duplicate, m.Altered, m.Overtaken} {
+			fates := []bool{m.Fate == plot.Delivered, m.Fate == plot.Lost, m.Duplicate, m.Altered, m.Overtaken}
+			for i, is := range fates {
 				if is {
 					got[i]++
 				}
@@ -205,13 +215,15 @@ func TestTimelineAgainstTrace(t *testing.T) {
 		part := run.Window(from, from+r.IntN(30))
 		for _, m := range part.Messages {
 			if !slices.ContainsFunc(whole.Messages, func(o plot.Message) bool {
-				return o.From == m.From && o.To == m.To && o.SentStep == m.SentStep && o.Arrived == m.Arrived && o.Fate == m.Fate
+				sameSending := o.From == m.From && o.To == m.To && o.SentStep == m.SentStep
+				return sameSending && o.Arrived == m.Arrived && o.Fate == m.Fate
 			}) {
 				t.Fatalf("round %d: only the window has %+v", round, m)
 			}
 		}
 		if !slices.Equal(part.Types, whole.Types) {
-			t.Fatalf("round %d: the colours go to %v in a window, and to %v in the whole", round, part.Types, whole.Types)
+			t.Fatalf("round %d: the colours go to %v in a window, and to %v in the whole",
+				round, part.Types, whole.Types)
 		}
 		if round%10 == 0 {
 			part.Display()

@@ -3,6 +3,8 @@ package sim
 import (
 	"fmt"
 	"slices"
+
+	"github.com/gophernb/gophernb/internal/phrase"
 )
 
 // A network is an immutable graph. Inside the package a node is known by its index in ids.
@@ -68,7 +70,7 @@ func newNetwork(shape string, ids []int, each func(link func(i, j int))) (*netwo
 }
 
 func (g *network) String() string {
-	return fmt.Sprintf("a %s of %s", g.shape, count(len(g.ids), "node"))
+	return fmt.Sprintf("a %s of %s", g.shape, phrase.Count(len(g.ids), "node"))
 }
 
 func (g *network) index(id int) (int32, bool) {

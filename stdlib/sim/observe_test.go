@@ -50,7 +50,8 @@ func TestWaysToStop(t *testing.T) {
 		"done after restart": {three.Crash(1, 15).Restart(1, 50), retiring, 60, true},
 	} {
 		run := c.scenario.Run(c.protocol)
-		if replayed := slices.Collect(run.Events()); run.End() != c.end || run.Stopped() != c.stopped || replayed[len(replayed)-1].Time < run.Time {
+		replayed := slices.Collect(run.Events())
+		if run.End() != c.end || run.Stopped() != c.stopped || replayed[len(replayed)-1].Time < run.Time {
 			t.Errorf("%s: it ends at %d: %v", name, run.End(), run)
 		}
 	}
@@ -81,7 +82,8 @@ func TestWrappersChangeNothingElse(t *testing.T) {
 		s := Complete(4).Async(1, 9).Crash(2, 9).Restart(2, 12).RandomClocks(9, 0.2).Seed(seed)
 		plain, wrapped := s.Run(newDiarist), s.Run(func() Node { return &wrapper{&wrapper{newDiarist()}} })
 		decisions := slices.DeleteFunc(slices.Collect(plain.Events()), func(e Event) bool { return e.Kind != Decided })
-		if wrapped.Count("envelope") != plain.Messages || wrapped.Time != plain.Time || len(wrapped.Records()) != len(decisions) || wrapped.Decision(1) != nil {
+		sameRun := wrapped.Count("envelope") == plain.Messages && wrapped.Time == plain.Time
+		if !sameRun || len(wrapped.Records()) != len(decisions) || wrapped.Decision(1) != nil {
 			t.Fatalf("seed %d: %v, but %v", seed, plain, wrapped)
 		}
 	}
@@ -104,7 +106,8 @@ func TestCopy(t *testing.T) {
 	}
 	original := &state{[]int{1}, func() int { return 7 }}
 	clone := Copy(original).(*state)
-	if original.list[0] = 2; clone.list[0] != 1 || clone.next() != 7 {
+	original.list[0] = 2
+	if clone.list[0] != 1 || clone.next() != 7 {
 		t.Errorf("got %+v", clone)
 	}
 }
@@ -142,7 +145,8 @@ func TestViewWithLamportClocksAndCuts(t *testing.T) {
 			labels = append(labels, m.Label)
 		}
 		first, second := drawn.Messages[0], drawn.Messages[1]
-		if fmt.Sprint(labels) != "[2 3 4]" || len(drawn.Messages) != 2 || first.Marked || !second.Marked || second.SentStep <= first.ArrivedStep {
+		onlySecondMarked, inOrder := second.Marked && !first.Marked, second.SentStep > first.ArrivedStep
+		if fmt.Sprint(labels) != "[2 3 4]" || len(drawn.Messages) != 2 || !onlySecondMarked || !inOrder {
 			t.Errorf("got %#v", drawn)
 		}
 		want := []plot.Cut{
@@ -157,7 +161,8 @@ func TestViewWithLamportClocksAndCuts(t *testing.T) {
 
 func TestHiddenMessagesKeepTheirFaults(t *testing.T) {
 	run := Complete(3).Loss(1, From(2)).Byzantine(2, Garbles(1)).Loss(1, From(3)).Run(ticker(3))
-	drawn := run.Draw(View{Hide: func(e Event) bool { return e.Kind == Sent && e.Node == 2 || e.Kind == Dropped && e.Node == 3 }})
+	hide := func(e Event) bool { return e.Kind == Sent && e.Node == 2 || e.Kind == Dropped && e.Node == 3 }
+	drawn := run.Draw(View{Hide: hide})
 	for _, m := range drawn.Messages {
 		if m.Altered || (m.Fate == plot.Lost) != (m.From == 2) || len(drawn.Messages) != 12 {
 			t.Errorf("got %+v among %d", m, len(drawn.Messages))
@@ -168,16 +173,27 @@ func TestHiddenMessagesKeepTheirFaults(t *testing.T) {
 func TestEachFaultIsDrawn(t *testing.T) {
 	s := Complete(3).Async(1, 2)
 	for want, faulty := range map[string]Scenario{
-		">crash<": s.Crash(1, 2), ">restart<": s.Crash(1, 2).Restart(1, 3), ">pause<": s.Pause(1, 2, 4), ">lost<": s.Loss(0.3),
-		">duplicate<": s.Duplicate(0.3), ">overtaken<": s.Reorder(0.5, 5), ">1 3 | 2<": s.Partition(1, 3, []int{2}),
-		">3 ↛ 1<": s.OneWay(1, 3, []int{3}, []int{1}), ">withheld<": s.Byzantine(1, Silent), ">altered<": s.Byzantine(1, Garbles(1)),
-		">Byzantine<": s.Byzantine(1, Drops(0)), ">offset +4, drift -1%<": s.Clock(2, 4, -0.01), ">stable from here<": s.PartialSynchrony(2, 1),
+		">crash<":                s.Crash(1, 2),
+		">restart<":              s.Crash(1, 2).Restart(1, 3),
+		">pause<":                s.Pause(1, 2, 4),
+		">lost<":                 s.Loss(0.3),
+		">duplicate<":            s.Duplicate(0.3),
+		">overtaken<":            s.Reorder(0.5, 5),
+		">1 3 | 2<":              s.Partition(1, 3, []int{2}),
+		">3 ↛ 1<":                s.OneWay(1, 3, []int{3}, []int{1}),
+		">withheld<":             s.Byzantine(1, Silent),
+		">altered<":              s.Byzantine(1, Garbles(1)),
+		">Byzantine<":            s.Byzantine(1, Drops(0)),
+		">offset +4, drift -1%<": s.Clock(2, 4, -0.01),
+		">stable from here<":     s.PartialSynchrony(2, 1),
 	} {
-		if !strings.Contains(faulty.Run(ticker(4)).Display()[display.SVG], want) || strings.Contains(s.Run(ticker(4)).Display()[display.SVG], want) {
+		shows := func(s Scenario) bool { return strings.Contains(s.Run(ticker(4)).Display()[display.SVG], want) }
+		if !shows(faulty) || shows(s) {
 			t.Errorf("%s is not in the picture of the faulty run alone", want)
 		}
 	}
-	if late := s.Crash(1, 2).Pause(2, 1, 20).Run(ticker(9)).Window(5, 7).Display()[display.SVG]; !strings.Contains(late, ">crash<") || !strings.Contains(late, ">pause<") {
+	late := s.Crash(1, 2).Pause(2, 1, 20).Run(ticker(9)).Window(5, 7).Display()[display.SVG]
+	if !strings.Contains(late, ">crash<") || !strings.Contains(late, ">pause<") {
 		t.Error("a window forgets what befell its nodes before it opens")
 	}
 }

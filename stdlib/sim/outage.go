@@ -90,7 +90,8 @@ func (e *engine) crash(m *member) {
 }
 
 func (e *engine) restart(m *member) {
-	if e.restarts--; !m.crashed {
+	e.restarts--
+	if !m.crashed {
 		return
 	}
 	r := e.result
@@ -132,7 +133,8 @@ func (e *engine) postpone(m *member, kind Kind, x entry) bool {
 	if b == nil {
 		return false
 	}
-	if e.waiting++; e.waiting > e.maxPending {
+	e.waiting++
+	if e.waiting > e.maxPending {
 		e.failPending("message")
 	}
 	b.entries = append(b.entries, deferred{kind, x})

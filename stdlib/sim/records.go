@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/sim/internal/payload"
 )
 
@@ -26,8 +27,9 @@ const maxRecordChunk = 1 << 12
 
 func (e *engine) addRecord(value any) {
 	j := &e.result.journal
-	if j.len++; j.len > maxPending {
-		e.fail("%w of %s", ErrLimit, count(maxPending, "record"))
+	j.len++
+	if j.len > maxPending {
+		e.fail("%w of %s", ErrLimit, phrase.Count(maxPending, "record"))
 	}
 	j.copier.ShareFuncs = true
 	clone, err := j.copier.Copy(value)
@@ -50,7 +52,8 @@ func (r *Result) Records() []Event {
 	j.events = slices.Grow(j.events, j.len-len(j.events))
 	for _, chunk := range j.chunks {
 		for _, x := range chunk {
-			j.events = append(j.events, Event{Kind: Recorded, Time: x.time, Step: x.step, Node: x.node, Peer: x.node, Value: x.value})
+			e := Event{Kind: Recorded, Time: x.time, Step: x.step, Node: x.node, Peer: x.node, Value: x.value}
+			j.events = append(j.events, e)
 		}
 	}
 	j.chunks = nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
@@ -70,7 +71,8 @@ func (r *Result) State(id int) string {
 	return ""
 }
 
-// End returns when the run ended: the time set by Until or found by StopWhen or Done, or else that of its last event or fault.
+// End returns when the run ended. That is the time set by Until, or found by StopWhen or Done.
+// Without those, it is the time of the run's last event or fault.
 func (r *Result) End() int { return r.end }
 
 // Neighbors returns the ids of the nodes that one has links to.
@@ -143,7 +145,8 @@ func (r *Result) headline() string {
 	} else if r.stopped && !r.retired {
 		outcome, time = "stopped", r.stoppedAt
 	}
-	return fmt.Sprintf("%s on %v: %s, %s at time %s", name, r.net, count(r.Messages, "message"), outcome, grouped(time))
+	messages := phrase.Count(r.Messages, "message")
+	return fmt.Sprintf("%s on %v: %s, %s at time %s", name, r.net, messages, outcome, phrase.Commas(time))
 }
 
 // sentByType returns a sentence, or "" if nothing was sent.
@@ -152,7 +155,7 @@ func (r *Result) sentByType() string {
 	counts := r.Counts()
 	for _, t := range r.types {
 		if n := counts[t.name]; n > 0 {
-			sent = append(sent, grouped(n)+" "+t.name)
+			sent = append(sent, phrase.Commas(n)+" "+t.name)
 			delete(counts, t.name)
 		}
 	}
@@ -188,7 +191,8 @@ func (r *Result) agreement(liveOnly bool) (first, deciders int, agree bool) {
 		if decision == nil || liveOnly && r.members[i].crashed {
 			continue
 		}
-		if deciders++; deciders == 1 {
+		deciders++
+		if deciders == 1 {
 			first = i
 		}
 		agree = agree && reflect.DeepEqual(decision, r.decisions[first])
@@ -200,18 +204,19 @@ func (r *Result) outcome() string {
 	first, deciders, agree := r.agreement(false)
 	if !agree {
 		if first, live, agree := r.agreement(true); agree && live > 0 {
-			return fmt.Sprintf("%s decided %s; one that crashed had decided otherwise.", count(live, "live node"), Label(r.decisions[first]))
+			return fmt.Sprintf("%s decided %s; one that crashed had decided otherwise.",
+				phrase.Count(live, "live node"), Label(r.decisions[first]))
 		}
 	}
 	switch {
 	case deciders == 0:
 		return "No node decided."
 	case !agree:
-		return fmt.Sprintf("%s decided, not all alike.", count(deciders, "node"))
+		return fmt.Sprintf("%s decided, not all alike.", phrase.Count(deciders, "node"))
 	case deciders == 1:
 		return fmt.Sprintf("Node %d decided %s.", r.net.ids[first], Label(r.decisions[first]))
 	case deciders == len(r.members):
 		return fmt.Sprintf("All nodes decided %s.", Label(r.decisions[first]))
 	}
-	return fmt.Sprintf("%s decided %s.", count(deciders, "node"), Label(r.decisions[first]))
+	return fmt.Sprintf("%s decided %s.", phrase.Count(deciders, "node"), Label(r.decisions[first]))
 }

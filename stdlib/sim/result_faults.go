@@ -3,6 +3,8 @@ package sim
 import (
 	"slices"
 	"strings"
+
+	"github.com/gophernb/gophernb/internal/phrase"
 )
 
 // Faults counts the faults that really occurred in a run. One that was due after its end did not.
@@ -25,10 +27,8 @@ type Faults struct {
 func (f Faults) String() string {
 	var parts []string
 	add := func(n int, one, many string) {
-		if n == 1 {
-			parts = append(parts, "1 "+one)
-		} else if n > 1 {
-			parts = append(parts, grouped(n)+" "+many)
+		if n > 0 {
+			parts = append(parts, phrase.CountAs(n, one, many))
 		}
 	}
 	messages := func(n int, what string) { add(n, "message "+what, "messages "+what) }

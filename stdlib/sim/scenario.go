@@ -27,6 +27,7 @@ type Scenario struct {
 
 // A direction has some nodes wake, crash, pause or restart. Directions form a list, newest first, that scenarios share.
 type direction struct {
+	name    string // of the method that made it
 	kind    Kind
 	at      int
 	until   int // of a pause
@@ -71,14 +72,15 @@ func (s Scenario) WakeAt(at int, ids ...int) Scenario {
 	if len(ids) == 0 {
 		return s.refuse("no node is named to wake at time %d", at)
 	}
-	return s.direct(direction{kind: Woke, at: at, ids: slices.Clone(ids)})
+	return s.direct(direction{name: "WakeAt", kind: Woke, at: at, ids: slices.Clone(ids)})
 }
 
 var directionVerbs = map[Kind]string{Woke: "wake", Crashed: "crash", Paused: "pause", Restarted: "restart"}
 
 func (s Scenario) direct(d direction) Scenario {
 	if d.at < 0 || d.at == Never {
-		return s.refuse("node %d cannot %s at time %d, which is outside the clock's range", d.ids[0], directionVerbs[d.kind], d.at)
+		return s.refuse("node %d cannot %s at time %d, which is outside the clock's range",
+			d.ids[0], directionVerbs[d.kind], d.at)
 	}
 	d.earlier, s.script = s.script, &d
 	return s
@@ -171,6 +173,8 @@ func (s Scenario) wakeUps(net *network) []wakeUp {
 		}
 		return wakes
 	}
-	slices.SortFunc(wakes, func(a, b wakeUp) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.index, b.index)) })
+	slices.SortFunc(wakes, func(a, b wakeUp) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.index, b.index))
+	})
 	return wakes
 }

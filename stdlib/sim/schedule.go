@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/gophernb/gophernb/internal/phrase"
 )
 
 // A schedule is a scenario's faults for one seed and network, with all that is random about nodes and partitions drawn.
@@ -65,7 +67,9 @@ func (s Scenario) schedule(net *network) schedule {
 	}
 	for _, p := range s.partitions.Items {
 		net.require(p.name, slices.Sorted(maps.Keys(p.groups))...)
-		if first := net.ids[0]; !p.oneWay && len(p.groups) == len(net.ids) && !slices.ContainsFunc(net.ids, func(id int) bool { return p.separates(first, id) }) {
+		namesAll := !p.oneWay && len(p.groups) == len(net.ids)
+		isCutOff := func(id int) bool { return p.separates(net.ids[0], id) }
+		if namesAll && !slices.ContainsFunc(net.ids, isCutOff) {
 			panic(badScenario(fmt.Errorf("%s: all nodes are in one group", p.name)))
 		}
 	}
@@ -109,7 +113,9 @@ func (plan *schedule) addLiar(id int, lie Lie) {
 
 func (plan *schedule) sortCues() {
 	slices.SortFunc(plan.cues, func(a, b cue) int {
-		return cmp.Or(cmp.Compare(a.at, b.at), cueOrder[a.kind]-cueOrder[b.kind], cmp.Compare(a.index, b.index), cmp.Compare(a.until, b.until))
+		return cmp.Or(
+			cmp.Compare(a.at, b.at), cueOrder[a.kind]-cueOrder[b.kind],
+			cmp.Compare(a.index, b.index), cmp.Compare(a.until, b.until))
 	})
 }
 
@@ -117,7 +123,8 @@ func (plan *schedule) checkRestarts(net *network) {
 	down := map[int32]bool{}
 	for _, c := range plan.cues {
 		if c.kind == Restarted && !down[c.index] {
-			panic(badScenario(fmt.Errorf("node %d cannot restart at time %d: no Crash has stopped it by then", net.ids[c.index], c.at)))
+			const format = "node %d cannot restart at time %d: no Crash has stopped it by then"
+			panic(badScenario(fmt.Errorf(format, net.ids[c.index], c.at)))
 		}
 		if c.kind != Paused {
 			down[c.index] = c.kind == Crashed
@@ -142,7 +149,15 @@ func (plan *schedule) draw(s Scenario, net *network) {
 			}
 			r := newStream(s.seed, forHazards+uint64(i))
 			pool := slices.DeleteFunc(slices.Clone(net.ids), func(id int) bool {
-				return kind != Blocked && spared[id] || (kind == Crashed || kind == Restarted) && crashing[id] || kind == Altered && plan.lies[id] != nil
+				switch kind {
+				case Crashed, Restarted:
+					return spared[id] || crashing[id]
+				case Altered:
+					return spared[id] || plan.lies[id] != nil
+				case Blocked:
+					return false // every node is on one side of a partition
+				}
+				return spared[id]
 			})
 			h.require(len(pool))
 			r.shuffle(pool)
@@ -163,11 +178,13 @@ func (h hazard) require(nodes int) {
 	case Blocked:
 		need = 2
 		if h.count > MaxNodes/nodes {
-			panic(badScenario(fmt.Errorf("%s: k times the number of nodes must be at most %s", h.name, grouped(MaxNodes))))
+			most := phrase.Commas(MaxNodes)
+			panic(badScenario(fmt.Errorf("%s: k times the number of nodes must be at most %s", h.name, most)))
 		}
 	}
 	if nodes < need {
-		panic(badScenario(fmt.Errorf("%s: k = %d needs %s to choose from, and has %d", h.name, h.count, count(need, "node"), nodes)))
+		const format = "%s: k = %d needs %s to choose from, and has %d"
+		panic(badScenario(fmt.Errorf(format, h.name, h.count, phrase.Count(need, "node"), nodes)))
 	}
 }
 
@@ -184,7 +201,8 @@ func (plan *schedule) place(h hazard, k int, pool []int, r *stream, net *network
 	case Crashed:
 		plan.cues = append(plan.cues, cue{at: from, index: index, kind: Crashed})
 	case Restarted:
-		plan.cues = append(plan.cues, cue{at: from, index: index, kind: Crashed}, cue{at: to, index: index, kind: Restarted})
+		plan.cues = append(plan.cues, cue{at: from, index: index, kind: Crashed})
+		plan.cues = append(plan.cues, cue{at: to, index: index, kind: Restarted})
 	case Paused:
 		plan.cues = append(plan.cues, cue{at: from, until: to, index: index, kind: Paused})
 	case Altered:

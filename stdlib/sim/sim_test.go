@@ -307,7 +307,8 @@ func TestFailures(t *testing.T) {
 		{Ring(1), func() Node { return nil }, "node 1 at time 0: the protocol returned a nil node"},
 		{Ring(1), func() Node { panic("no parts") }, "node 1 at time 0: panic: no parts"},
 		{Ring(1, 2), func() Node { return shared }, "the same node twice"},
-		{Ring(1, 2, 3, 4), laps(9, func(c *Ctx) { c.Send(4, small{5}) }), "node 2 at time 1: cannot send small(5) to 4: node 4 is not its neighbour in the ring"},
+		{Ring(1, 2, 3, 4), laps(9, func(c *Ctx) { c.Send(4, small{5}) }),
+			"node 2 at time 1: cannot send small(5) to 4: node 4 is not its neighbour in the ring"},
 		{Line(3), laps(9, nil), "node 3 at time 0: cannot send small(1) to 1: node 1 is not its neighbour in the line"},
 		{Star(30), onStart(func(c *Ctx) { c.Send(31, 0) }), "there is no node 31"},
 		{Complete(3), onStart(func(c *Ctx) { c.Send(0, 0) }), "there is no node 0"},
@@ -317,12 +318,17 @@ func TestFailures(t *testing.T) {
 		{Ring(1, 2), onStart(func(c *Ctx) { c.Send(2, c) }), "cannot send Ctx"},
 		{Ring(1), onStart(func(c *Ctx) { c.After(-1, small{}) }), "the delay is negative"},
 		{Ring(1), onStart(func(c *Ctx) { c.Rand(0) }), "Rand(0)"},
-		{Ring(1, 2), onStart(func(c *Ctx) { c.Cancel(foreign); foreign = c.After(1, nil) }), "cannot cancel a timer of node 1"},
-		{Ring(1).WakeAt(5, 1), onStart(func(c *Ctx) { c.After(Pow2(500), small{}) }), "node 1 at time 5: the run's end lies past the clock's range"},
+		{Ring(1, 2), onStart(func(c *Ctx) { c.Cancel(foreign); foreign = c.After(1, nil) }),
+			"cannot cancel a timer of node 1"},
+		{Ring(1).WakeAt(5, 1), onStart(func(c *Ctx) { c.After(Pow2(500), small{}) }),
+			"node 1 at time 5: the run's end lies past the clock's range"},
 		{Ring(1, 2).Async(1<<62, 1<<62), laps(Never, nil), "past the clock's range: it waits for the message"},
 		{Ring(1, 2), laps(Never, nil), "no end within the limit of 2,000,800 events"},
 		{Ring(1, 2).Limit(9), laps(4, nil), "node 2 at time 4: no end within the limit of 9 events"},
-		{Ring(1).Limit(5000), script{func(c *Ctx) { c.After(0, nil) }, func(c *Ctx, _ int, _ any) { c.After(0, nil) }}.node, "at time 0: no end"},
+		{Ring(1).Limit(5000), script{
+			func(c *Ctx) { c.After(0, nil) },
+			func(c *Ctx, _ int, _ any) { c.After(0, nil) },
+		}.node, "at time 0: no end"},
 		{Ring(1).Limit(5000), onStart(func(c *Ctx) {
 			for {
 				c.Send(1, 0)
@@ -356,7 +362,8 @@ func TestPanicKeepsItsValueAndFrames(t *testing.T) {
 		stack := make([]byte, 1<<16)
 		stack = stack[:runtime.Stack(stack, false)]
 		err := recover().(*Error)
-		if err.Node != 2 || err.Time != 1 || err.Panic != io.EOF || !errors.Is(err, io.EOF) || !strings.Contains(string(stack), "explode") {
+		keepsPanic := err.Panic == io.EOF && errors.Is(err, io.EOF)
+		if err.Node != 2 || err.Time != 1 || !keepsPanic || !strings.Contains(string(stack), "explode") {
 			t.Errorf("got %v from\n%s", err, stack)
 		}
 	}()
@@ -404,7 +411,8 @@ func TestLabels(t *testing.T) {
 	loop := &link{}
 	loop.next = loop
 	for want, value := range map[string]any{
-		"small(3)": small{3}, "large(1, a)": &large{1, "a"}, "empty": empty{}, "level(2)": level(2), "7": 7, "nil": (*small)(nil),
+		"small(3)": small{3}, "large(1, a)": &large{1, "a"}, "empty": empty{},
+		"level(2)": level(2), "7": 7, "nil": (*small)(nil),
 		"link({…})": loop, "EOF": io.EOF, "sent": Sent, "{a:1, b:2}": map[string]int{"b": 2, "a": 1},
 		"[0, 0, 0, 0, 0, 0, 0, 0, …]": make([]int, 1000), strings.Repeat("é", 48) + "…": strings.Repeat("é", 99),
 	} {
@@ -415,14 +423,17 @@ func TestLabels(t *testing.T) {
 }
 
 func BenchmarkFlood(b *testing.B) {
-	for name, s := range map[string]Scenario{"grid": Grid(300, 300), "complete": Complete(1000), "random": RandomGraph(10_000, 200_000)} {
+	for name, s := range map[string]Scenario{
+		"grid": Grid(300, 300), "complete": Complete(1000), "random": RandomGraph(10_000, 200_000),
+	} {
 		b.Run(name, func(b *testing.B) { measure(b, s.Wake(1).Async(1, 20), flood) })
 	}
 }
 
 func BenchmarkCopiedMessages(b *testing.B) {
 	type clock struct{ ticks []int }
-	measure(b, RandomRing(100), script{func(c *Ctx) { c.Send(c.Next(), clock{make([]int, 16)}) }, laps(2000, nil)().Receive}.node)
+	sendClock := func(c *Ctx) { c.Send(c.Next(), clock{make([]int, 16)}) }
+	measure(b, RandomRing(100), script{sendClock, laps(2000, nil)().Receive}.node)
 }
 
 func BenchmarkHeartbeats(b *testing.B) {

@@ -25,7 +25,8 @@ const timerHorizon = 255
 
 func (e *engine) setTimer(delay int, value any) Timer {
 	if delay < 0 {
-		e.fail("After(%d, %s): the delay is negative; if it overflowed, see sim.Pow2 and sim.Never", delay, Label(value))
+		e.fail("After(%d, %s): the delay is negative; if it overflowed, see sim.Pow2 and sim.Never",
+			delay, Label(value))
 	}
 	if e.running >= e.maxPending {
 		e.failPending("timer")

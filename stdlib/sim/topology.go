@@ -86,7 +86,8 @@ func tree(shape string, n, arity int) Scenario {
 // Grid links each node to those above, below and beside it. Ids count from 1, row by row.
 func Grid(rows, columns int) Scenario {
 	if rows < 1 || columns < 1 || rows > MaxNodes/columns {
-		return Scenario{}.refuse("Grid(%d, %d): a grid needs a row, a column, and at most %d nodes", rows, columns, MaxNodes)
+		const format = "Grid(%d, %d): a grid needs a row, a column, and at most %d nodes"
+		return Scenario{}.refuse(format, rows, columns, MaxNodes)
 	}
 	n := rows * columns
 	return fixed("grid", n, func() (*network, error) {

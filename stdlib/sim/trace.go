@@ -63,7 +63,8 @@ var kindNames = [...]string{
 	Woke: "woke", Sent: "sent", Received: "received", Discarded: "discarded", Lost: "lost",
 	TimerSet: "set timer", TimerFired: "timed out", TimerCancelled: "cancelled timer",
 	StateChanged: "became", Decided: "decided", Noted: "noted", Recorded: "recorded", Crashed: "crashed",
-	Restarted: "restarted", Paused: "paused", Resumed: "resumed", Dropped: "had the link lose", Blocked: "had a partition block",
+	Restarted: "restarted", Paused: "paused", Resumed: "resumed",
+	Dropped: "had the link lose", Blocked: "had a partition block",
 	Duplicated: "had the link duplicate", Altered: "altered", Withheld: "withheld", Overtaken: "got, out of order,",
 }
 
@@ -161,7 +162,8 @@ func (e *engine) log(m *member, event *Event) {
 		r.events = slices.Grow(r.events, max(64, min(7*n, r.room+r.extra)))
 	}
 	r.events = append(r.events, *event)
-	if r.room -= 1 + r.copier.Bytes/entrySize; r.room > 0 {
+	r.room -= 1 + r.copier.Bytes/entrySize
+	if r.room > 0 {
 		return
 	}
 	r.allBefore = min(r.allBefore, e.now)
@@ -217,7 +219,8 @@ func (r *recorder) flush() {
 // to the next checkpoint, so that all that was yielded has been compared with the run.
 func (r *Result) replay(yield func(Event) bool) {
 	e := newEngine(context.Background(), r.scenario, r.protocol)
-	e.trace = recorder{watched: int32(len(r.members)), kept: int32(len(r.members)), room: math.MaxInt, original: r, yield: yield}
+	all := int32(len(r.members))
+	e.trace = recorder{watched: all, kept: all, room: math.MaxInt, original: r, yield: yield}
 	e.done, e.until = nil, min(e.until, r.stoppedAt)
 	// A replay must not go on for ever, and that of a stopped run must stop where the run did.
 	if r.failure != nil && r.failure.stopped() {

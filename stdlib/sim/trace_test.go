@@ -37,7 +37,8 @@ func TestMemoryDoesNotGrowWithTheRun(t *testing.T) {
 			if _, hop := msg.(small); !hop {
 				return
 			}
-			if c.hop(ctx); ctx.Now() < c.hops {
+			c.hop(ctx)
+			if ctx.Now() < c.hops {
 				ctx.Send(1, msg)
 			} else {
 				grown = liveBytes() - before
@@ -81,7 +82,8 @@ func TestReplayDrawsWhatWasKept(t *testing.T) {
 		from := r.IntN(kept.end + 1)
 		to, ids := from+r.IntN(50), kept.IDs()[r.IntN(len(kept.members)):]
 		want, got := kept.Window(from, to, ids...), replayed.Window(from, to, ids...)
-		if got.Note = strings.Replace(got.Note, ", from a replay", "", 1); !reflect.DeepEqual(got, want) {
+		got.Note = strings.Replace(got.Note, ", from a replay", "", 1)
+		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("round %d:\ngot %+v\nwant %+v", round, got, want)
 		}
 		got.Display()
@@ -167,7 +169,8 @@ func TestTimelineElements(t *testing.T) {
 		Messages: []plot.Message{
 			{To: 1, Arrived: 1, SentStep: 1, ArrivedStep: 2, Type: "large", Label: "large(1, x)", Fate: plot.Dropped},
 			{To: 1, Arrived: 1, SentStep: 1, ArrivedStep: 3, Type: "small", Label: "small(2)"},
-			{From: 1, To: 2, Sent: 5, Arrived: 6, SentStep: 4, ArrivedStep: 4, Type: "small", Label: "small(2)", Fate: plot.Lost},
+			{From: 1, To: 2, Sent: 5, Arrived: 6, SentStep: 4, ArrivedStep: 4,
+				Type: "small", Label: "small(2)", Fate: plot.Lost},
 		},
 		States: []plot.State{{Step: 1, Label: "busy"}},
 		Holds: []plot.Hold{

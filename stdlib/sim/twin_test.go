@@ -56,32 +56,36 @@ func (w *twin) note(kind Kind, peer int, value any) {
 func (w *twin) send(to int, msg any) {
 	lie := w.plan.lies[w.self.id]
 	if lie == nil || w.lying {
-		if w.transmit(to, msg); w.lying {
+		w.transmit(to, msg)
+		if w.lying {
 			w.note(Altered, to, nil)
 		}
 		return
 	}
 	w.lying = true
 	told := lie(&w.Ctx, to, msg)
-	if w.lying = false; told == nil {
+	w.lying = false
+	if told == nil {
 		w.note(Withheld, to, msg)
-	} else if w.transmit(to, told); !reflect.DeepEqual(told, msg) {
+		return
+	}
+	w.transmit(to, told)
+	if !reflect.DeepEqual(told, msg) {
 		w.note(Altered, to, msg)
 	}
 }
 
-func (w *twin) transmit(to int, msg any) {
+// judge applies the scenario's rules to a message. It returns the faults that happen, the delay and any extra delay.
+func (w *twin) judge(to int, msg any) (happens map[Kind]bool, delay func(*stream) int, extra int) {
 	s := w.scenario
-	w.messages++
-	w.note(Sent, to, msg)
 	settled := s.bound > 0 && w.now >= s.gst
-	delay := func(r *stream) int {
+	delay = func(r *stream) int {
 		if s.minDelay == s.maxDelay {
 			return s.minDelay
 		}
 		return s.minDelay + r.below(s.maxDelay-s.minDelay+1)
 	}
-	happens, extra := map[Kind]bool{}, 0
+	happens = map[Kind]bool{}
 	for i := range w.rules {
 		r := &w.rules[i]
 		if !r.matches(&letter{w.self.id, to, w.now, TypeName(msg), msg}) {
@@ -90,11 +94,20 @@ func (w *twin) transmit(to int, msg any) {
 		if r.kind == Sent {
 			delay = r.delay.draw
 		} else if !settled && w.chances.fraction() <= r.chance {
-			if happens[r.kind] = true; r.kind == Overtaken {
+			happens[r.kind] = true
+			if r.kind == Overtaken {
 				extra = r.delay.draw(&w.chances)
 			}
 		}
 	}
+	return happens, delay, extra
+}
+
+func (w *twin) transmit(to int, msg any) {
+	s := w.scenario
+	w.messages++
+	w.note(Sent, to, msg)
+	happens, delay, extra := w.judge(to, msg)
 	bounded := func(at int) int {
 		if s.bound > 0 && at > max(w.now, s.gst)+s.bound {
 			return max(w.now, s.gst) + 1 + w.chances.below(s.bound)
@@ -123,7 +136,8 @@ func (w *twin) transmit(to int, msg any) {
 	case !post():
 		w.note(Blocked, to, msg)
 	case happens[Duplicated]:
-		if at = max(at, bounded(w.now+delay(&w.chances))); post() {
+		at = max(at, bounded(w.now+delay(&w.chances)))
+		if post() {
 			w.note(Duplicated, to, msg)
 		}
 	}
@@ -170,12 +184,14 @@ func runTwin(s Scenario, p Protocol) (log []string, end int) {
 	net := s.network()
 	w := &twin{
 		scenario: s, protocol: p, plan: s.schedule(net), rules: slices.Clone(s.rules.Items), nodes: map[int]*twinNode{},
-		delays: newStream(s.seed, forDelays), choices: newStream(s.seed, forNodes), chances: newStream(s.seed, forFaults),
-		last: map[[2]int]int{}, newest: map[[2]int]int{},
+		delays: newStream(s.seed, forDelays), choices: newStream(s.seed, forNodes),
+		chances: newStream(s.seed, forFaults),
+		last:    map[[2]int]int{}, newest: map[[2]int]int{},
 	}
 	w.Ctx = Ctx{net: net, world: w, now: -1}
 	for i, id := range net.ids {
-		w.nodes[id] = &twinNode{member: member{id: id, next: net.ids[(i+1)%len(net.ids)], index: int32(i), node: p()}, disk: map[any]any{}}
+		self := member{id: id, next: net.ids[(i+1)%len(net.ids)], index: int32(i), node: p()}
+		w.nodes[id] = &twinNode{member: self, disk: map[any]any{}}
 	}
 	for _, c := range w.plan.cues {
 		w.add(item{at: c.at, kind: c.kind, node: net.ids[c.index], until: c.until})
@@ -200,7 +216,8 @@ func runTwin(s Scenario, p Protocol) (log []string, end int) {
 // matters tells whether a run waits for an item.
 func (w *twin) matters(x item) bool {
 	n := w.nodes[x.node]
-	return len(n.backlog) > 0 || x.kind == Received || x.kind == TimerFired || x.kind == Restarted || x.kind == Woke && !n.awake && !n.crashed
+	wakes := x.kind == Woke && !n.awake && !n.crashed
+	return len(n.backlog) > 0 || x.kind == Received || x.kind == TimerFired || x.kind == Restarted || wakes
 }
 
 func (w *twin) handle(n *twinNode, x item) {

@@ -131,11 +131,10 @@ func (u *unreliable) transmit(index int32, link int, msg any) {
 	v := u.judge()
 
 	at := u.arrival(v.delay, &u.delays, v.heldBack)
-	var fate Kind
-	if v.lost {
-		fate = Dropped
-	} else if at, v.lost = u.launch(index, link, at, v.heldBack == 0, msg); v.lost {
+	fate := Dropped // if it is lost
+	if !v.lost {
 		fate = Blocked
+		at, v.lost = u.launch(index, link, at, v.heldBack == 0, msg)
 	}
 	if u.watches(min(u.self.index, index), Sent) {
 		u.log(u.self, &Event{Kind: Sent, Peer: u.letter.to, Due: at, Serial: u.sent, Value: msg})

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gophernb/gophernb/stdlib/internal/backstage"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -141,7 +142,7 @@ func (s Study) Run() Results {
 					fail("the protocol of %s is nil, with %s", r.series[i].name, s.at(x))
 				}
 			}
-			b.overlap = s.parallel || b.overlap && e.scenario.Isolated(e.protocol)
+			b.overlap = s.parallel || b.overlap && backstage.Isolated(e.scenario, e.protocol)
 			b.experiments = append(b.experiments, e)
 		}
 	}

@@ -49,7 +49,7 @@ func (m *model) audit() (runs int) {
 				}
 				plan = append(plan, next)
 			}
-			taken, steps = taken+1, steps+len(moves)/32 // a wide Choose is as dear as many steps
+			taken, steps = taken+1, steps+len(moves)/32 // a Choose among many costs as much as many steps
 			return plan[taken-1], true
 		})
 		steps += taken + len(m.names)
@@ -68,10 +68,11 @@ func (s state) key() string {
 // confirm runs one schedule with all threads together.
 func (m *model) confirm(schedule []move) {
 	m.runTogether(func(state, []move) (v move, ok bool) {
-		if ok = len(schedule) > 0; ok {
-			v, schedule = schedule[0], schedule[1:]
+		if len(schedule) == 0 {
+			return move{}, false
 		}
-		return v, ok
+		v, schedule = schedule[0], schedule[1:]
+		return v, true
 	})
 }
 
@@ -111,8 +112,9 @@ func (m *model) compare(h *history, got *op) {
 	}
 	m.mustRepeat(h)
 	m.auditWaits()
-	panic(flaw(fmt.Sprintf("%s seems to share a plain Go variable with another thread, which the search cannot see: given the same values, %s. "+
-		"Make shared variables with Program.Var", m.names[h.thread], m.contrast(h, got, "when it runs alone", "when the others run too"))))
+	difference := m.contrast(h, got, "when it runs alone", "when the others run too")
+	panic(flaw(fmt.Sprintf("%s seems to share a plain Go variable with another thread, which the search cannot see: "+
+		"given the same values, %s. Make shared variables with Program.Var", m.names[h.thread], difference)))
 }
 
 // mustRepeat panics with a flaw unless a thread, alone, does the same each time after a history.
@@ -127,13 +129,17 @@ func (m *model) mustRepeat(h *history) {
 // auditWaits tests that the function of each WaitUntil remembers nothing: after any number of failed tests,
 // up to the limit on repeats, a thread must go on as it does after none.
 func (m *model) auditWaits() {
-	rounds := map[*history][][]*history{} // by their first
+	rounds := map[*history][][]*history{} // the failed tests of WaitUntil, by the history at which they begin
 	var leaves []*history
 	for todo := slices.Clone(m.roots); len(todo) > 0; todo = todo[1:] {
 		h := todo[0]
 		if children := h.children.Load(); children != nil {
-			todo = append(todo, slices.SortedFunc(slices.Values(*children), func(a, b *history) int { return cmp.Compare(a.result, b.result) })...)
-		} else if leaves = append(leaves, h); h.loops {
+			byResult := func(a, b *history) int { return cmp.Compare(a.result, b.result) }
+			todo = append(todo, slices.SortedFunc(slices.Values(*children), byResult)...)
+			continue
+		}
+		leaves = append(leaves, h)
+		if h.loops {
 			round := h.round()
 			rounds[round[0]] = append(rounds[round[0]], round)
 		}
@@ -155,8 +161,9 @@ func (m *model) auditWaits() {
 		}
 		if got, reached := m.play(script); reached.kind != cut && !got.equal(&reached.op) {
 			m.mustRepeat(leaf)
-			panic(flaw(fmt.Sprintf("the function of a WaitUntil in %s remembers its earlier calls: %s. Write the loop out with Wait",
-				m.names[leaf.thread], m.contrast(reached, &got, "at once", "after tests that failed"))))
+			difference := m.contrast(reached, &got, "at once", "after tests that failed")
+			panic(flaw(fmt.Sprintf("the function of a WaitUntil in %s remembers its earlier calls: %s. "+
+				"Write the loop out with Wait", m.names[leaf.thread], difference)))
 		}
 		steps += len(script)
 	}

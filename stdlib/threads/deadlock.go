@@ -51,9 +51,11 @@ func (c Cycle) Coffman() *plot.Table {
 		holding = append(holding, fmt.Sprintf("%s holds %s and wants %s", w.Thread, c[(i+len(c)-1)%len(c)].For, w.For))
 	}
 	return t.
-		Add("mutual exclusion", "not shared with the thread that wants it: "+strings.Join(wanted, ", "), "use an atomic, or share nothing").
+		Add("mutual exclusion", "not shared with the thread that wants it: "+strings.Join(wanted, ", "),
+			"use an atomic, or share nothing").
 		Add("hold and wait", strings.Join(holding, "; "), "take all locks at once").
-		Add("no preemption", "no wait in the cycle has a time-out, and nothing is taken from a holder", "use TimedLock, and let go on failure").
+		Add("no preemption", "no wait in the cycle has a time-out, and nothing is taken from a holder",
+			"use TimedLock, and let go on failure").
 		Add("circular wait", strings.Join(append(threads, threads[0]), " → "), "take locks in one order")
 }
 
@@ -90,7 +92,8 @@ func (r *trace) wanted(t int) (name string, holders []int) {
 func (r *trace) permitHolders(object int) (holders []int) {
 	held, place := make([]int, len(r.names)), r.places[object]
 	for i, v := range r.schedule {
-		if held[v.thread] += r.states[i].get(place) - r.states[i+1].get(place); held[v.thread] < 0 {
+		held[v.thread] += r.states[i].get(place) - r.states[i+1].get(place)
+		if held[v.thread] < 0 {
 			return nil
 		}
 	}
@@ -135,8 +138,9 @@ func (r *trace) cycle() Cycle {
 	return c
 }
 
-// missedSignal returns the step of a signal that a sleeping thread missed, or none. That is one which found no waiter,
-// after the thread had read a value that was out of date when it went to sleep; or any, if it slept without a test.
+// missedSignal returns the step of a signal that a sleeping thread missed, or none. A signal is missed if it found no
+// waiter, and came after the thread had read a value that was out of date by the time it went to sleep.
+// If the thread went to sleep without reading anything, any signal that found no waiter counts.
 func (r *trace) missedSignal(t int) int {
 	o := &r.at(r.last(), t).op
 	if o.kind != wait || r.last().phase(t) != asleep {
@@ -147,13 +151,15 @@ func (r *trace) missedSignal(t int) int {
 	for i, v := range slices.Backward(r.schedule) {
 		other := r.op(i)
 		if v.thread != t {
-			if atSleep != nil && missed == none && (other.kind == signal || other.kind == broadcast) && other.object == o.object && len(r.wakes(i)) == 0 {
+			signals := (other.kind == signal || other.kind == broadcast) && other.object == o.object
+			if signals && atSleep != nil && missed == none && len(r.wakes(i)) == 0 {
 				missed = i
 			}
 		} else if atSleep == nil {
 			atSleep = r.states[i]
 		} else if other.kind == load {
-			if place := r.places[other.object]; !read[other.object] && r.states[i].get(place) != atSleep.get(place) {
+			place := r.places[other.object]
+			if !read[other.object] && r.states[i].get(place) != atSleep.get(place) {
 				return missed
 			}
 			read[other.object] = true
@@ -178,8 +184,9 @@ func (r *trace) diagnose(c Cycle) (reason string, lost int) {
 	}
 	for _, t := range r.culprits() {
 		if i := r.missedSignal(t); i != none {
-			return fmt.Sprintf("lost wake-up: %s signals %s at step %d, before %s waits, and %[4]s then sleeps for ever",
-				r.names[r.schedule[i].thread], r.objects[r.op(i).object].name, i+1, r.names[t]), i
+			const format = "lost wake-up: %s signals %s at step %d, before %s waits, and %[4]s then sleeps for ever"
+			signaller, cond := r.names[r.schedule[i].thread], r.objects[r.op(i).object].name
+			return fmt.Sprintf(format, signaller, cond, i+1, r.names[t]), i
 		}
 		reasons = append(reasons, r.names[t]+" "+r.whyBlocked(t))
 	}
@@ -200,7 +207,8 @@ func (r *trace) whyBlocked(t int) string {
 		return fmt.Sprintf("waits for %s, which no thread will release", name)
 	case o.kind == arrive:
 		b := r.objects[o.object]
-		return fmt.Sprintf("waits at %s, which only %d of %d threads reach", b.name, len(r.sleepers(s, o.object)), b.value)
+		arrived := len(r.sleepers(s, o.object))
+		return fmt.Sprintf("waits at %s, which only %d of %d threads reach", b.name, arrived, b.value)
 	case o.kind == wait:
 		return fmt.Sprintf("sleeps on %s, which no thread will signal", r.objects[o.object].name)
 	}

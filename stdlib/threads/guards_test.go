@@ -156,7 +156,8 @@ func TestInterruptGetsThrough(t *testing.T) {
 	for at := 1; at < 200; at++ {
 		polls := 0
 		poll := func() {
-			if polls++; polls == at {
+			polls++
+			if polls == at {
 				panic(stop{})
 			}
 		}
@@ -184,7 +185,7 @@ func TestRefusals(t *testing.T) {
 		"not for the program function": func() { Explore(func(p *Program) { p.Var("x", 0).Store(1) }) },
 		"size of b is 0":               func() { Explore(func(p *Program) { p.Barrier("b", 0) }) },
 		"more than 32 threads":         func() { Explore(philosophers(33, true)) },
-		"MaxStates is 0":               func() { MaxStates(0) },
+		"MaxStates(0)":                 func() { MaxStates(0) },
 		`"x" is no step`:               func() { Replay(philosophers(2, true), "1 x") },
 		"step 2 of the schedule":       func() { Replay(philosophers(2, true), "1 2") },
 		`no variable "m"`:              func() { Outcomes(counter(1, 1, racy)).Values("m") },

@@ -76,20 +76,25 @@ func (m *model) after(h *history, result int) *history {
 
 // learn fills in a new history.
 func (m *model) learn(h *history) *history {
-	switch h.op = m.runAlone(h); {
+	h.op = m.runAlone(h)
+	name := m.names[h.thread]
+	switch {
 	case h.kind == refuse:
-		panic(flaw(m.names[h.thread] + " " + h.text))
+		panic(flaw(name + " " + h.text))
 	case h.kind < load:
 	case h.length == m.steps:
-		h.op = op{kind: cut, text: fmt.Sprintf("%s takes more than %d steps: bound its loop, or raise MaxSteps", m.names[h.thread], m.steps)}
+		const tooLong = "%s takes more than %d steps: bound its loop, or raise MaxSteps"
+		h.op = op{kind: cut, text: fmt.Sprintf(tooLong, name, m.steps)}
 	case m.spins(h):
-		h.op = op{kind: cut, text: fmt.Sprintf("%s can go round a loop %d times and see the same values, and may do so for ever: "+
-			"wait with Await or a condition variable, bound the loop, or raise MaxRepeats", m.names[h.thread], m.repeats)}
+		const spinning = "%s can go round a loop %d times and see the same values, and may do so for ever: " +
+			"wait with Await or a condition variable, bound the loop, or raise MaxRepeats"
+		h.op = op{kind: cut, text: fmt.Sprintf(spinning, name, m.repeats)}
 	}
 	m.bytes += int(unsafe.Sizeof(*h)) + 64 + len(h.text)
 	if h.kind != end {
 		all := *m.histories.Load()
-		if h.id = uint32(len(all)); h.id == 1<<(32-phaseBits) {
+		h.id = uint32(len(all))
+		if h.id == 1<<(32-phaseBits) {
 			panic(flaw("the threads have too many histories"))
 		}
 		m.histories.Store(new(append(all, h)))
@@ -143,16 +148,18 @@ func (m *model) play(script []*history) (next op, reached *history) {
 // rebuild calls the program function again, which must make what it made the first time.
 func (m *model) rebuild() *Program {
 	p := build(m.program)
-	if p.final != m.final || !slices.Equal(p.objects, m.objects) ||
-		!slices.EqualFunc(p.threads, m.names, func(t *Thread, name string) bool { return t.name == name }) {
-		panic(flaw("the program function is not deterministic: two calls of it made different threads, variables or locks"))
+	sameThreads := slices.EqualFunc(p.threads, m.names, func(t *Thread, name string) bool { return t.name == name })
+	if !sameThreads || p.final != m.final || !slices.Equal(p.objects, m.objects) {
+		panic(flaw("the program function is not deterministic: " +
+			"two calls of it made different threads, variables or locks"))
 	}
 	return p
 }
 
 func (m *model) notDeterministic(h *history, got *op) flaw {
 	return flaw(fmt.Sprintf("%s is not deterministic: given the same values, %s. "+
-		"Does it use map order, random numbers, the clock, or a variable from outside the program function? Choose makes a choice that the search can see",
+		"Does it use map order, random numbers, the clock, or a variable from outside the program function? "+
+		"Choose makes a choice that the search can see",
 		m.names[h.thread], m.contrast(h, got, "in one run", "in another")))
 }
 
@@ -160,7 +167,8 @@ func (m *model) notDeterministic(h *history, got *op) flaw {
 func (m *model) contrast(h *history, got *op, expectedWhen, gotWhen string) string {
 	expected, actual := m.describe(&h.op), m.describe(got)
 	if expected == actual {
-		return fmt.Sprintf("an assertion before its operation %d has one message %s and a different one %s", h.length+1, expectedWhen, gotWhen)
+		return fmt.Sprintf("an assertion before its operation %d has one message %s and a different one %s",
+			h.length+1, expectedWhen, gotWhen)
 	}
 	return fmt.Sprintf("its operation %d is %q %s and %q %s", h.length+1, expected, expectedWhen, actual, gotWhen)
 }

@@ -82,7 +82,9 @@ type Semaphore struct{ handle }
 
 // Semaphore makes a semaphore with so many permits.
 func (p *Program) Semaphore(name string, permits int) *Semaphore {
-	atLeast(0, permits, "the number of permits of "+name)
+	if permits < 0 {
+		fail("the number of permits of %s is %d; it must be at least 0", name, permits)
+	}
 	return &Semaphore{p.add(semaphore, name, permits)}
 }
 
@@ -100,7 +102,9 @@ type Barrier struct{ handle }
 
 // Barrier makes a barrier for n threads.
 func (p *Program) Barrier(name string, n int) *Barrier {
-	atLeast(1, n, "the size of "+name)
+	if n < 1 {
+		fail("the size of %s is %d; it must be at least 1", name, n)
+	}
 	return &Barrier{p.add(barrier, name, n)}
 }
 

@@ -10,16 +10,17 @@ import (
 
 // A model is a program as a graph of states.
 type model struct {
-	settings
-	program    func(*Program)
-	objects    []object
-	names      []string // of the threads
-	final      int
-	places     []int // by object: where its words begin in a state
-	roots      []*history
-	initial    state
-	followsOne bool // only one schedule is of interest
-	listsEnds  bool // what goes wrong is one more outcome
+	rules
+	settings  search.Settings
+	program   func(*Program)
+	objects   []object
+	names     []string // of the threads
+	final     int
+	places    []int // by object: where its words begin in a state
+	roots     []*history
+	initial   state
+	replayed  []move // the schedule to follow, if the settings have one
+	listsEnds bool   // a problem is one more outcome, and does not end the search
 
 	histories atomic.Pointer[[]*history] // by id
 
@@ -79,9 +80,13 @@ func (s state) depth(lock int) int { return int(s[lock] >> ownerBits) }
 func (s state) setLock(lock, owner, depth int) { s[lock] = uint32(depth<<ownerBits | (owner + 1)) }
 
 func newModel(program func(*Program), options []Option) *model {
-	m := &model{settings: settings{steps: 500, repeats: 20}, program: program, lines: []line{{}}, lineIDs: map[line]uint32{}}
-	for _, option := range options {
-		option(&m.settings)
+	m := &model{rules: defaultRules, program: program, lines: []line{{}}, lineIDs: map[line]uint32{}}
+	m.settings = search.Configure(&m.rules, options)
+	if m.settings.Replays {
+		// A schedule's text carries the rules under which it was found. The caller's options come after those.
+		var carried []Option
+		m.replayed, carried = parseSchedule(m.settings.Schedule)
+		m.settings = search.Configure(&m.rules, append(carried, options...))
 	}
 	p := build(program)
 	if len(p.threads) == 0 {
@@ -145,7 +150,8 @@ func (m *model) graph() search.Model {
 	for t, name := range m.names {
 		h := m.learn(&history{thread: t})
 		if h.kind == end && t != m.final {
-			panic(flaw(name + " uses no variable or lock of the program, and the search cannot see plain Go variables: make shared ones with Program.Var"))
+			panic(flaw(name + " uses no variable or lock of the program, " +
+				"and the search cannot see plain Go variables: make shared ones with Program.Var"))
 		}
 		m.roots = append(m.roots, h)
 		m.initial.put(t, h.id, fresh)

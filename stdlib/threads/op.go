@@ -61,13 +61,17 @@ type op struct {
 
 func (o *op) equal(other *op) bool {
 	return o.kind == other.kind && o.object == other.object && o.a == other.a && o.b == other.b &&
-		o.loops == other.loops && o.text == other.text && o.asserted == other.asserted && slices.Equal(o.tests, other.tests)
+		o.loops == other.loops && o.text == other.text && o.asserted == other.asserted &&
+		slices.Equal(o.tests, other.tests)
 }
 
 var verbs = [...]string{
-	load: "read", tryLock: "try to lock", timedLock: "timed lock", tryAcquire: "try to acquire", timedWait: "timed wait on",
-	lock: "lock", unlock: "unlock", writeLock: "write-lock", readLock: "read-lock", readUnlock: "read-unlock", wait: "wait on",
-	signal: "signal", broadcast: "broadcast", acquire: "acquire", release: "release", arrive: "arrive at",
+	load: "read",
+	lock: "lock", tryLock: "try to lock", timedLock: "timed lock", unlock: "unlock",
+	writeLock: "write-lock", readLock: "read-lock", readUnlock: "read-unlock",
+	wait: "wait on", timedWait: "timed wait on", signal: "signal", broadcast: "broadcast",
+	acquire: "acquire", tryAcquire: "try to acquire", release: "release",
+	arrive: "arrive at",
 }
 
 // describe puts an operation into words, before its result is known.

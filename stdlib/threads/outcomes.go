@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/internal/search"
 	"github.com/gophernb/gophernb/stdlib/plot"
@@ -22,7 +23,7 @@ type Outcome struct {
 
 	model    *model
 	final    []int // the values of the variables and atomics, in the order in which they were made
-	ended    bool  // all threads did, but perhaps that of Finally
+	ended    bool  // all threads ended, except perhaps that of Finally
 	reason   string
 	schedule []move
 }
@@ -44,7 +45,7 @@ type Endings struct {
 func Outcomes(program func(*Program), options ...Option) *Endings {
 	m := newModel(program, options)
 	m.allowRaces, m.listsEnds = true, true
-	found, _, problem := m.search(search.Exhaust)
+	found, _, problem := m.search(defaultSeed)
 	e := &Endings{States: found.States, Reason: cmp.Or(string(problem), found.Reason), variables: m.variables()}
 	if problem != "" {
 		return e
@@ -61,7 +62,8 @@ func Outcomes(program func(*Program), options ...Option) *Endings {
 		e.List = append(e.List, o)
 	}
 	slices.SortStableFunc(e.List, func(a, b Outcome) int {
-		return cmp.Or(cmp.Compare(a.Problem, b.Problem), slices.Compare(a.final, b.final), slices.Compare(a.Output, b.Output))
+		return cmp.Or(
+			cmp.Compare(a.Problem, b.Problem), slices.Compare(a.final, b.final), slices.Compare(a.Output, b.Output))
 	})
 	return e
 }
@@ -123,8 +125,9 @@ func (o Outcome) String() string {
 
 // Display draws a shortest schedule with this outcome.
 func (o Outcome) Display() display.Bundle {
-	r := Result{Verdict: Violated}
-	if r.fill(o.model.trace(o.schedule)); o.Problem != NoProblem {
+	r := Result{Findings: search.Findings{Verdict: Violated}}
+	r.fill(o.model.trace(o.schedule))
+	if o.Problem != NoProblem {
 		return r.Display()
 	}
 	r.lanes.Title = "A schedule that " + o.String()
@@ -168,7 +171,7 @@ func (e *Endings) Table() *plot.Table {
 		}
 		t.Add(append(row, o.reason)...)
 	}
-	t.Title = fmt.Sprintf("All outcomes: %s, from %s states", search.Commas(len(e.List)), search.Commas(e.States))
+	t.Title = fmt.Sprintf("All outcomes: %s, from %s states", phrase.Commas(len(e.List)), phrase.Commas(e.States))
 	if !e.Complete {
 		t.Title = "The outcomes are unknown, and any below may not be all: " + e.Reason
 	}

@@ -3,29 +3,23 @@ package threads
 import (
 	"fmt"
 	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/internal/search"
 )
 
 // A Problem is a way in which a program goes wrong.
-type Problem int
+type Problem = search.Problem
 
-// The problems that a search finds.
+// The problems that a program can have.
 const (
-	NoProblem Problem = iota
-	DataRace
-	Deadlock   // no thread can move, and not all have ended
-	LostWakeup // a deadlock in which a thread sleeps because the signal came before its Wait
-	FailedAssertion
-	Panic
-	Misuse // of a lock: unlocking one that the thread does not hold, or waiting without it
+	NoProblem       = search.NoProblem
+	DataRace        = search.DataRace
+	Deadlock        = search.Deadlock   // no thread can move, and not all have ended
+	LostWakeup      = search.LostWakeup // a deadlock in which a thread sleeps because the signal came before its Wait
+	FailedAssertion = search.FailedAssertion
+	Panic           = search.Panic
+	Misuse          = search.Misuse // a thread unlocks a lock that it does not hold, or waits without the mutex
 )
-
-func (p Problem) String() string {
-	names := [...]string{"no problem", "data race", "deadlock", "lost wake-up", "failed assertion", "panic", "misuse"}
-	if p < 0 || int(p) >= len(names) {
-		return fmt.Sprintf("Problem(%d)", int(p))
-	}
-	return names[p]
-}
 
 // A finding is a problem of one state, and the threads whose next steps cause it.
 type finding struct {
@@ -53,19 +47,29 @@ func (m *model) inspect(s state, moves []move) finding {
 		}
 	}
 	if !m.allowRaces {
-		for i, a := range moves {
-			if object, writes := m.access(s, a.thread); object != none {
-				for _, b := range moves[i+1:] {
-					if same, alsoWrites := m.access(s, b.thread); same == object && (writes || alsoWrites) {
-						return finding{DataRace, a.thread, b.thread}
-					}
-				}
-			}
+		if race := m.findRace(s, moves); race.kind != NoProblem {
+			return race
 		}
 	}
-	reliable := func(v move) bool { return s.phase(v.thread) != asleep || m.at(s, v.thread).kind != wait } // not spurious
-	if !limited && !slices.ContainsFunc(moves, reliable) && !m.allEnded(s) {
+	notSpurious := func(v move) bool { return s.phase(v.thread) != asleep || m.at(s, v.thread).kind != wait }
+	if !limited && !slices.ContainsFunc(moves, notSpurious) && !m.allEnded(s) {
 		return finding{kind: Deadlock}
+	}
+	return finding{}
+}
+
+// findRace looks for two moves that access the same variable, of which at least one writes.
+func (m *model) findRace(s state, moves []move) finding {
+	for i, a := range moves {
+		object, writes := m.access(s, a.thread)
+		if object == none {
+			continue
+		}
+		for _, b := range moves[i+1:] {
+			if same, alsoWrites := m.access(s, b.thread); same == object && (writes || alsoWrites) {
+				return finding{DataRace, a.thread, b.thread}
+			}
+		}
 	}
 	return finding{}
 }
@@ -96,7 +100,8 @@ func (m *model) misuse(s state, t int, o *op) string {
 		case s.owner(m.places[lock]) != t:
 			return "waits on " + m.objects[o.object].name + " without holding " + m.objects[lock].name
 		case s.depth(m.places[lock]) > 1:
-			return "waits on " + m.objects[o.object].name + " while it holds " + m.objects[lock].name + " more than once"
+			return "waits on " + m.objects[o.object].name +
+				" while it holds " + m.objects[lock].name + " more than once"
 		}
 	}
 	return ""

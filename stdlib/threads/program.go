@@ -84,7 +84,8 @@ func (p *Program) add(kind objectKind, name string, value int) handle {
 
 func (p *Program) mustNotRun(name string) {
 	if p.started {
-		p.do(op{kind: refuse, text: fmt.Sprintf("makes %q while it runs: make all threads, variables and locks in the program function", name)})
+		const format = "makes %q while it runs: make all threads, variables and locks in the program function"
+		p.do(op{kind: refuse, text: fmt.Sprintf(format, name)})
 	}
 }
 

@@ -13,17 +13,12 @@ import (
 
 // A Result is what a search found. A violation shows as its interleaving, and a deadlock also as its cycle.
 type Result struct {
-	Verdict Verdict
-	Problem Problem
-	// Reason says what holds, what is violated, or why the verdict is unknown.
-	Reason string
-	// Steps lead to the violation, and Schedule is their text for [Replay].
-	Steps    []Step
-	Schedule string
+	// Findings are the same as in a check.Report. Their Reason also says what holds, if the verdict is [Holds].
+	search.Findings
+	// Steps lead to the violation. They hide the number of steps that were tried, which is Findings.Steps.
+	Steps []Step
 	// Cycle is the cycle of a deadlock that has one.
 	Cycle Cycle
-	// States counts the states that were visited.
-	States int
 	// Audited counts the schedules that were also run with all threads together, to look for hidden sharing.
 	Audited int
 
@@ -32,24 +27,21 @@ type Result struct {
 	steps  string // as text
 }
 
-type searcher func(search.Model, search.Options) search.Result
-
 // search runs a search, and then the audit unless a schedule is the whole answer.
 // It returns what stands in the way of trusting the result, if anything does.
-func (m *model) search(run searcher) (found search.Result, audited int, problem flaw) {
-	progress, done := search.ShowProgress()
-	defer done()
+func (m *model) search(seed int) (found search.Result, audited int, problem flaw) {
 	defer func() {
-		if value := recover(); value != nil {
-			var ok bool
-			if problem, ok = value.(flaw); !ok {
-				panic(value)
-			}
+		switch value := recover().(type) {
+		case nil:
+		case flaw:
+			problem = value
+		default:
+			panic(value)
 		}
 	}()
-	m.limits.Progress = progress
-	found = run(m.graph(), m.limits)
-	if found.Verdict == Violated || m.followsOne {
+	graph := m.graph()
+	found = m.settings.Run(graph, seed, func() search.Result { return m.follow(graph) })
+	if found.Verdict == Violated || m.settings.Replays {
 		for range 20 {
 			m.confirm(movesOf(found.Path))
 		}
@@ -62,19 +54,20 @@ func (m *model) search(run searcher) (found search.Result, audited int, problem 
 	return found, m.audit(), ""
 }
 
-func (m *model) decide(run searcher) *Result {
-	found, audited, problem := m.search(run)
+func (m *model) decide(seed int) *Result {
+	found, audited, problem := m.search(seed)
+	r := &Result{Findings: found.Findings(), Audited: audited}
 	if problem != "" {
-		return &Result{Verdict: Unknown, Reason: string(problem), States: found.States}
+		r.Verdict, r.Reason = Unknown, string(problem)
+		return r
 	}
-	r := &Result{Verdict: found.Verdict, Reason: found.Reason, States: found.States, Audited: audited}
-	if !m.followsOne {
+	if !m.settings.Replays {
 		r.effort = fmt.Sprint(found.Stats)
 	}
 	if r.Verdict == Holds {
 		r.Reason = "no schedule goes wrong on " + m.scope()
 	}
-	if r.Verdict == Violated || m.followsOne {
+	if r.Verdict == Violated || m.settings.Replays {
 		r.fill(m.trace(movesOf(found.Path)))
 	}
 	return r
@@ -82,15 +75,19 @@ func (m *model) decide(run searcher) *Result {
 
 // fill describes a schedule and what is wrong with it.
 func (r *Result) fill(t *trace) {
-	r.Problem, r.Steps, r.Schedule = t.finding.kind, t.steps(), t.formatSchedule(t.schedule)
-	r.lanes, r.steps = new(t.lanes()), t.text()
+	r.Problem = t.finding.kind
+	r.Schedule = t.formatSchedule(t.schedule)
+	r.Steps, r.steps = t.steps(), t.text()
+	r.lanes = new(t.lanes())
 	switch r.Problem {
 	case NoProblem:
 	case Deadlock:
 		var lost int
 		r.Cycle = t.cycle()
-		if r.Reason, lost = t.diagnose(r.Cycle); lost != none {
-			r.Problem, r.lanes.Spans[lost].Marked = LostWakeup, true
+		r.Reason, lost = t.diagnose(r.Cycle)
+		if lost != none {
+			r.Problem = LostWakeup
+			r.lanes.Spans[lost].Marked = true
 		}
 	default:
 		r.Reason = t.explain(t.last(), t.finding)

@@ -75,7 +75,8 @@ func (p *Program) stop() {
 	for _, t := range p.threads {
 		if t.alive {
 			t.stopping = true
-			if t.resume(0); t.signal != nil {
+			t.resume(0)
+			if t.signal != nil {
 				signal = t.signal
 			}
 		}
@@ -134,7 +135,8 @@ func (p *Program) do(o op) int {
 	if t.stopping {
 		runtime.Goexit()
 	}
-	if t.calls++; t.testing && o.kind > load {
+	t.calls++
+	if t.testing && o.kind > load {
 		o = op{kind: refuse, text: "does more than read in the function of a WaitUntil: write the loop out with Wait"}
 	}
 	o.asserted, t.asserted = t.asserted, 0

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gophernb/gophernb/stdlib/internal/search"
 )
 
 // A schedule's text has the rules that are not the default, then for each step the thread's number from 1,
@@ -48,6 +50,15 @@ func parseSchedule(text string) (moves []move, rules []Option) {
 		}
 	}
 	return moves, append(rules, MaxSteps(len(moves)+2), MaxRepeats(len(moves)+2)) // so that no limit cuts it short
+}
+
+// follow takes the steps of the schedule that is to be replayed.
+func (m *model) follow(graph search.Model) search.Result {
+	r, err := search.Follow(graph, m.choices(m.replayed))
+	if err != nil {
+		fail("%w", err)
+	}
+	return r
 }
 
 // choices returns each move's place among those that are possible when its turn comes, up to a problem.

@@ -74,6 +74,8 @@ func (m *model) step(s state, v move) *history {
 }
 
 // apply does the next step of an operation. The result counts only if the phase is fresh again.
+//
+//nolint:gocyclo // a flat switch over the kinds of operation, which every step of a search goes through
 func (m *model) apply(s state, v move, o *op) (result int, phase uint32) {
 	t := v.thread
 	switch o.kind {
@@ -107,17 +109,20 @@ func (m *model) apply(s state, v move, o *op) (result int, phase uint32) {
 		result = s.get(place)
 		s.set(place, o.a)
 	case compareAndSwap:
-		if result = oneIf(s.get(place) == o.b); result == 1 {
+		result = oneIf(s.get(place) == o.b)
+		if result == 1 {
 			s.set(place, o.a)
 		}
 	case lock, tryLock, timedLock:
-		if result = oneIf(m.canLock(s, t, o.object)); result == 1 {
+		result = oneIf(m.canLock(s, t, o.object))
+		if result == 1 {
 			s.take(place, t)
 		}
 	case unlock:
 		s.giveUp(place)
 	case writeLock:
-		if s.setLock(place, t, 0); m.hasReaders(s, o.object) {
+		s.setLock(place, t, 0) // a waiting writer keeps new readers out
+		if m.hasReaders(s, o.object) {
 			return 0, halfway
 		}
 		s.take(place, t)
@@ -150,7 +155,8 @@ func (m *model) apply(s state, v move, o *op) (result int, phase uint32) {
 
 func (m *model) applyWait(s state, t int, o *op) (result int, phase uint32) {
 	lock := m.places[m.objects[o.object].value]
-	switch phase = s.phase(t); {
+	phase = s.phase(t)
+	switch {
 	case phase == fresh:
 		s.giveUp(lock)
 		return 0, asleep

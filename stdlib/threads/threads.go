@@ -20,7 +20,6 @@ package threads
 
 import (
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/gophernb/gophernb/stdlib/internal/search"
@@ -39,99 +38,75 @@ const (
 // Explore searches all schedules of a program, shortest first. It calls program many times, one call at a time,
 // so everything that the threads change must be made inside it.
 func Explore(program func(*Program), options ...Option) *Result {
-	return newModel(program, options).decide(search.Exhaust)
+	return newModel(program, options).decide(defaultSeed)
 }
+
+// defaultSeed chooses the schedules of check.Random. It is the same as a scenario's default seed.
+const defaultSeed = 1
 
 // Sample tries so many random schedules, and shrinks the first that goes wrong. The verdict is never [Holds].
 func Sample(program func(*Program), schedules, seed int, options ...Option) *Result {
-	atLeast(1, schedules, "the number of schedules")
-	return newModel(program, options).decide(func(m search.Model, o search.Options) search.Result {
-		return search.Sample(m, o, seed, schedules)
-	})
+	if schedules < 1 {
+		fail("the number of schedules is %d; it must be at least 1", schedules)
+	}
+	return newModel(program, append([]Option{search.Random(schedules)}, options...)).decide(seed)
 }
 
 // Replay follows the Schedule of an earlier result or outcome. The verdict is never [Holds].
 // It panics with an error if the program cannot take those steps.
 func Replay(program func(*Program), schedule string, options ...Option) *Result {
-	moves, rules := parseSchedule(schedule)
-	m := newModel(program, append(rules, options...))
-	m.followsOne = true
-	return m.decide(func(graph search.Model, _ search.Options) search.Result {
-		r, err := search.Follow(graph, m.choices(moves))
-		if err != nil {
-			fail("%w", err)
-		}
-		return r
-	})
+	return Explore(program, append([]Option{search.Replay(schedule)}, options...)...)
 }
 
 // An Option changes the rules of a search or its limits. Reaching a limit gives the verdict [Unknown].
-type Option func(*settings)
+// It is the same type as check.Option, so check's limits, check.Random and check.Replay apply here too.
+type Option = search.Option
 
-type settings struct {
+// rules are the settings that only a search of threads has.
+type rules struct {
 	allowRaces     bool
 	spurious       int
 	steps, repeats int
-	limits         search.Options
 }
 
+var defaultRules = rules{steps: 500, repeats: 20}
+
 // AllowRaces lets the search go on past data races, to see what harm they do.
-func AllowRaces() Option { return func(s *settings) { s.allowRaces = true } }
+func AllowRaces() Option {
+	return search.Rule("threads.AllowRaces", func(r *rules) { r.allowRaces = true })
+}
 
 // Spurious lets [Cond.Wait] return with no signal, up to n times in a run, as it may in pthreads and C++.
 func Spurious(n int) Option {
-	atLeast(0, n, "Spurious")
-	return func(s *settings) { s.spurious = n }
+	search.AtLeast(0, "Spurious", n)
+	return search.Rule("threads.Spurious", func(r *rules) { r.spurious = n })
 }
 
 // MaxSteps limits the operations of one thread. The default is 500.
 func MaxSteps(n int) Option {
-	atLeast(1, n, "MaxSteps")
-	return func(s *settings) { s.steps = n }
+	search.AtLeast(1, "MaxSteps", n)
+	return search.Rule("threads.MaxSteps", func(r *rules) { r.steps = n })
 }
 
 // MaxRepeats limits how often in a row a thread may go round a short loop and see the same values. The default is 20.
 func MaxRepeats(n int) Option {
-	atLeast(2, n, "MaxRepeats")
-	return func(s *settings) { s.repeats = min(n, maxCount) }
+	search.AtLeast(2, "MaxRepeats", n)
+	return search.Rule("threads.MaxRepeats", func(r *rules) { r.repeats = min(n, maxCount) })
 }
 
-// MaxStates stops the search soon after it has stored n states.
-func MaxStates(n int) Option {
-	atLeast(1, n, "MaxStates")
-	return func(s *settings) { s.limits.States = n }
-}
+// MaxStates is check.MaxStates.
+func MaxStates(n int) Option { return search.MaxStates(n) }
 
-// MaxDepth limits the length of a schedule.
-func MaxDepth(n int) Option {
-	atLeast(1, n, "MaxDepth")
-	return func(s *settings) { s.limits.Depth = n }
-}
+// MaxDepth is check.MaxDepth.
+func MaxDepth(steps int) Option { return search.MaxDepth(steps) }
 
-// MaxTime limits the time of the search.
-func MaxTime(d time.Duration) Option {
-	if d <= 0 {
-		fail("MaxTime is %v; it must be positive", d)
-	}
-	return func(s *settings) { s.limits.Time = d }
-}
+// MaxTime is check.MaxTime.
+func MaxTime(d time.Duration) Option { return search.MaxTime(d) }
 
-// MaxMemory limits the memory of the search. The default is 2,048.
-func MaxMemory(megabytes int) Option {
-	atLeast(1, megabytes, "MaxMemory")
-	return func(s *settings) { s.limits.Memory = min(megabytes, math.MaxInt>>20) << 20 }
-}
+// MaxMemory is check.MaxMemory.
+func MaxMemory(megabytes int) Option { return search.MaxMemory(megabytes) }
 
-// Cores sets how many cores search. The default is all; the result is the same.
-func Cores(n int) Option {
-	atLeast(1, n, "Cores")
-	return func(s *settings) { s.limits.Cores = n }
-}
+// Cores is check.Cores.
+func Cores(n int) Option { return search.Cores(n) }
 
 func fail(format string, args ...any) { panic(fmt.Errorf("threads: "+format, args...)) }
-
-func atLeast(least, n int, what string) {
-	if n < least {
-		fail("%s is %d; it must be at least %d", what, n, least)
-	}
-}

@@ -97,14 +97,16 @@ func until(mu *Mutex, c *Cond, items *Atomic) {
 }
 
 func once(mu *Mutex, c *Cond, items *Atomic) {
-	if mu.Lock(); items.Load() == 0 {
+	mu.Lock()
+	if items.Load() == 0 {
 		c.Wait()
 	}
 }
 
 func outsideLock(mu *Mutex, c *Cond, items *Atomic) {
 	empty := items.Load() == 0
-	if mu.Lock(); empty {
+	mu.Lock()
+	if empty {
 		c.Wait()
 	}
 }
@@ -160,33 +162,40 @@ func TestVerdicts(t *testing.T) {
 		want    string // the start of the headline
 		steps   int
 	}{
-		"race":        {counter(2, 1, racy), nil, "violated: data race on n: adder is about to write it and adder 2 to read it", 1},
-		"lost update": {counter(2, 1, spelledOut), []Option{AllowRaces()}, "violated: failed assertion in finally: n is 1", 5},
-		"mutex":       {counter(3, 2, locked), nil, "holds", 0},
-		"long loop":   {counter(2, 30, racy), []Option{AllowRaces(), MaxDepth(9)}, "unknown: the depth limit", 0},
-		"cycle":       {philosophers(3, false), nil, "violated: deadlock: P0 waits for f1, which P1 holds; P1 waits for f2", 3},
+		"race": {counter(2, 1, racy), nil,
+			"violated: data race on n: adder is about to write it and adder 2 to read it", 1},
+		"lost update": {counter(2, 1, spelledOut), []Option{AllowRaces()},
+			"violated: failed assertion in finally: n is 1", 5},
+		"mutex":     {counter(3, 2, locked), nil, "holds", 0},
+		"long loop": {counter(2, 30, racy), []Option{AllowRaces(), MaxDepth(9)}, "unknown: the depth limit", 0},
+		"cycle": {philosophers(3, false), nil,
+			"violated: deadlock: P0 waits for f1, which P1 holds; P1 waits for f2", 3},
 		"lock order":  {philosophers(4, true), nil, "holds", 0},
 		"wait loop":   {handOver(2, inLoop), []Option{Spurious(2)}, "holds", 0},
 		"wait until":  {handOver(3, until), []Option{Spurious(2)}, "holds", 0},
 		"if, alone":   {handOver(1, once), nil, "holds", 0},
 		"spurious":    {handOver(1, once), []Option{Spurious(1)}, "violated: failed assertion in consumer: no item", 6},
 		"stolen item": {handOver(2, once), nil, "violated: failed assertion", 13},
-		"lost signal": {handOver(1, outsideLock), nil, "violated: lost wake-up: producer signals c at step 4, before consumer waits", 7},
-		"peterson":    {peterson(false, false), nil, "holds", 0},
-		"turn first":  {peterson(true, true), nil, "violated: data race on n", 8},
-		"spinning":    {peterson(false, true), nil, "unknown: T 2 can go round a loop 20 times", 0},
+		"lost signal": {handOver(1, outsideLock), nil,
+			"violated: lost wake-up: producer signals c at step 4, before consumer waits", 7},
+		"peterson":   {peterson(false, false), nil, "holds", 0},
+		"turn first": {peterson(true, true), nil, "violated: data race on n", 8},
+		"spinning":   {peterson(false, true), nil, "unknown: T 2 can go round a loop 20 times", 0},
 		"relock": {pair(func(p *Program) (a, b func()) { f := twice(p.Mutex("m")); return f, f }),
 			nil, "violated: deadlock: A waits for m, which it holds itself", 1},
-		"recursive": {pair(func(p *Program) (a, b func()) { f := twice(p.RecursiveMutex("m")); return f, f }), nil, "holds", 0},
+		"recursive": {pair(func(p *Program) (a, b func()) { f := twice(p.RecursiveMutex("m")); return f, f }),
+			nil, "holds", 0},
 		"never unlocked": {pair(func(p *Program) (a, b func()) { m := p.Mutex("m"); return m.Lock, m.Lock }),
 			nil, "violated: deadlock: B waits for m, which A still held when it ended", 1},
 		"not the holder": {pair(func(p *Program) (a, b func()) { m := p.Mutex("m"); return m.Lock, m.Unlock }),
 			nil, "violated: B unlocks m, which it does not hold", 0},
-		"wait without lock": {func(p *Program) { p.Go("A", p.Cond("c", p.Mutex("m")).Wait) }, nil, "violated: A waits on c without holding m", 0},
+		"wait without lock": {func(p *Program) { p.Go("A", p.Cond("c", p.Mutex("m")).Wait) },
+			nil, "violated: A waits on c without holding m", 0},
 		"time-out": {pair(func(p *Program) (a, b func()) {
 			x, y := p.Mutex("x"), p.Mutex("y")
 			return inTurn(x.Lock, y.Lock, y.Unlock, x.Unlock), func() {
-				if y.Lock(); x.TimedLock() {
+				y.Lock()
+				if x.TimedLock() {
 					x.Unlock()
 				}
 				y.Unlock()
@@ -210,11 +219,15 @@ func TestVerdicts(t *testing.T) {
 		}), nil, "holds", 0},
 		"semaphore cycle": {pair(func(p *Program) (a, b func()) {
 			x, y := p.Semaphore("x", 1), p.Semaphore("y", 1)
-			return func() { x.Acquire(); y.Acquire(); x.Release(); y.Release() }, func() { y.Acquire(); x.Acquire(); x.Release(); y.Release() }
+			a = inTurn(x.Acquire, y.Acquire, x.Release, y.Release)
+			b = inTurn(y.Acquire, x.Acquire, x.Release, y.Release)
+			return a, b
 		}), nil, "violated: deadlock: A waits for y, which B holds; B waits for x", 2},
 		"barrier": {pair(func(p *Program) (a, b func()) {
 			gate, x := p.Barrier("gate", 2), p.Var("x", 0)
-			return func() { x.Store(1); gate.Wait(); gate.Wait(); x.Store(2) }, func() { gate.Wait(); p.Assert(x.Load() == 1, "x"); gate.Wait() }
+			a = func() { x.Store(1); gate.Wait(); gate.Wait(); x.Store(2) }
+			b = func() { gate.Wait(); p.Assert(x.Load() == 1, "x"); gate.Wait() }
+			return a, b
 		}), nil, "holds", 0},
 		"short of a barrier": {pair(func(p *Program) (a, b func()) { g := p.Barrier("g", 3); return g.Wait, g.Wait }),
 			nil, "violated: deadlock: A waits at g, which only 2 of 3 threads reach", 2},
@@ -223,7 +236,8 @@ func TestVerdicts(t *testing.T) {
 			a := p.Go("A", func() { x.Store(1) })
 			p.Go("B", func() { a.Join(); p.Assert(x.Load() == 1, "x") })
 		}, nil, "holds", 0},
-		"panic": {func(p *Program) { p.Go("A", func() { _ = 1 / (p.Choose(3) - 2) }) }, nil, "violated: panic in A: runtime error: integer divide", 1},
+		"panic": {func(p *Program) { p.Go("A", func() { _ = 1 / (p.Choose(3) - 2) }) },
+			nil, "violated: panic in A: runtime error: integer divide", 1},
 		"endless": {func(p *Program) {
 			x := p.Atomic("x", 0)
 			p.Go("A", func() {
@@ -247,7 +261,9 @@ func TestVerdicts(t *testing.T) {
 			if again := Replay(c.program, r.Schedule); again.Reason != r.Reason || !slices.Equal(again.Steps, r.Steps) {
 				t.Errorf("the replay of %v\ngives %v", r, again)
 			}
-			if b := r.Display(); !strings.Contains(b[display.SVG], "<rect") || strings.Contains(b[display.HTML], "Coffman") != (r.Cycle != nil) {
+			b := r.Display()
+			showsCycle := strings.Contains(b[display.HTML], "Coffman")
+			if !strings.Contains(b[display.SVG], "<rect") || showsCycle != (r.Cycle != nil) {
 				t.Errorf("a figure is missing from %v", r)
 			}
 		})
@@ -288,7 +304,9 @@ func TestOutcomesHaveOutputAndProblems(t *testing.T) {
 		}
 		p.Go("C", func() { mu.Lock(); p.Print(c.TimedWait()); c.Signal(); mu.Unlock() })
 	})
-	if got, want := fmt.Sprint(e.List), `[deadlock after printing ["false"] deadlock after printing ["false" "A"] deadlock after printing ["false" "B"]]`; got != want {
+	const want = `[deadlock after printing ["false"] deadlock after printing ["false" "A"] ` +
+		`deadlock after printing ["false" "B"]]`
+	if got := fmt.Sprint(e.List); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -325,7 +343,8 @@ func TestWaitUntilIsTheLoop(t *testing.T) {
 	}
 	for _, wake := range []func(*Cond){(*Cond).Signal, (*Cond).Broadcast} {
 		got, want := Outcomes(buffer((*Cond).WaitUntil, wake), Spurious(1)), Outcomes(buffer(loop, wake), Spurious(1))
-		if !got.Complete || !want.Complete || fmt.Sprint(got.List) != fmt.Sprint(want.List) || got.States >= want.States {
+		same := got.Complete && want.Complete && fmt.Sprint(got.List) == fmt.Sprint(want.List)
+		if !same || got.States >= want.States {
 			t.Errorf("got %v\nwant %v", got, want)
 		}
 	}
@@ -346,7 +365,8 @@ func TestSample(t *testing.T) {
 
 func TestCoresChangeNothing(t *testing.T) {
 	for _, program := range []func(*Program){philosophers(6, false), philosophers(6, true), counter(3, 2, spelledOut)} {
-		if one, many := Explore(program, AllowRaces(), Cores(1)), Explore(program, AllowRaces(), Cores(5)); one.String() != many.String() {
+		one, many := Explore(program, AllowRaces(), Cores(1)), Explore(program, AllowRaces(), Cores(5))
+		if one.String() != many.String() {
 			t.Errorf("one core: %v\nfive: %v", one, many)
 		}
 	}

@@ -146,7 +146,8 @@ func (r *trace) kind(i int) string {
 	return syncKind
 }
 
-// lanes draws a column for each thread and a row for each step. Span i is step i. A last row has the culprits' next steps.
+// lanes draws a column for each thread and a row for each step. Span i is step i.
+// A last row has the next steps of the threads that cause the problem.
 func (r *trace) lanes() plot.Lanes {
 	final := pendingKind
 	if r.finding.kind == Deadlock {
@@ -160,7 +161,8 @@ func (r *trace) lanes() plot.Lanes {
 	}
 	row := func(i int) float64 { return float64(i + 1) }
 	for i, v := range r.schedule {
-		l.Spans = append(l.Spans, plot.Span{Lane: v.thread, From: row(i), To: row(i + 1), Kind: r.kind(i), Label: r.action(i)})
+		span := plot.Span{Lane: v.thread, From: row(i), To: row(i + 1), Kind: r.kind(i), Label: r.action(i)}
+		l.Spans = append(l.Spans, span)
 		for _, t := range r.wakes(i) {
 			if j := slices.IndexFunc(r.schedule[i:], func(v move) bool { return v.thread == t }); j >= 0 {
 				l.Links = append(l.Links, plot.Link{From: i, To: i + j})
@@ -170,7 +172,8 @@ func (r *trace) lanes() plot.Lanes {
 	n := len(r.schedule)
 	for _, t := range r.culprits() {
 		l.Spans = append(l.Spans, plot.Span{
-			Lane: t, From: row(n), To: row(n + 1), Kind: final, Label: r.next(r.last(), t), Shape: plot.Hollow, Marked: true,
+			Lane: t, From: row(n), To: row(n + 1),
+			Kind: final, Label: r.next(r.last(), t), Shape: plot.Hollow, Marked: true,
 		})
 	}
 	rows := n + min(1, len(l.Spans)-n)
@@ -182,7 +185,9 @@ func (r *trace) lanes() plot.Lanes {
 					i++
 				}
 				if i > from+1 {
-					l.Spans = append(l.Spans, plot.Span{Lane: t, From: row(from), To: row(min(i, rows)), Kind: "holds " + o.name, Shape: plot.Edging})
+					l.Spans = append(l.Spans, plot.Span{
+						Lane: t, From: row(from), To: row(min(i, rows)), Kind: "holds " + o.name, Shape: plot.Edging,
+					})
 				}
 			}
 		}

@@ -70,7 +70,8 @@ func (c code) walk(m machine, outcomes map[string]bool, racy *bool) {
 			continue
 		}
 		in, n := c[t][m.next[t]], m
-		if left = true; in.kind == lock && m.locked[in.object] {
+		left = true
+		if in.kind == lock && m.locked[in.object] {
 			continue
 		}
 		moved = true
@@ -115,7 +116,9 @@ func TestAgainstNaiveTwin(t *testing.T) {
 			t.Fatalf("%v: outcomes %v, want %v", c, got, want)
 		}
 		r := Explore(c.program)
-		if seen[r.Problem]++; (r.Verdict == Holds) != (!racy && !deadlocks) || r.Problem == DataRace && !racy || r.Problem == Deadlock && !deadlocks {
+		seen[r.Problem]++
+		falseAlarm := r.Problem == DataRace && !racy || r.Problem == Deadlock && !deadlocks
+		if falseAlarm || (r.Verdict == Holds) != (!racy && !deadlocks) {
 			t.Fatalf("%v: racy %t, deadlocks %t, got %v", c, racy, deadlocks, r)
 		}
 	}

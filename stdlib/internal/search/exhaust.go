@@ -68,7 +68,7 @@ type exhaustive struct {
 }
 
 // Exhaust visits every state, nearest first, until it finds a violation or passes a limit.
-func Exhaust(m Model, o Options) Result {
+func Exhaust(m Model, o Limits) Result {
 	e := &exhaustive{model: m, reached: map[string]bool{}, cores: make([]*core, o.cores())}
 	e.store.seed = maphash.MakeSeed()
 	w := newWatch(o)
@@ -102,7 +102,8 @@ func (e *exhaustive) run(w *watch) {
 			}
 			next = e.insert(parts, next)
 			full := e.measure(cap(level) + cap(next))
-			if e.Reason = cmp.Or(w.exceeded(&e.Stats), full); e.Reason != "" {
+			e.Reason = cmp.Or(w.exceeded(&e.Stats), full)
+			if e.Reason != "" {
 				return
 			}
 		}
@@ -116,7 +117,8 @@ func (e *exhaustive) run(w *watch) {
 		level, next = next, level[:0]
 		e.Depth++
 	}
-	if e.Reason = e.cut; e.cut == "" {
+	e.Reason = e.cut
+	if e.cut == "" {
 		e.Verdict = Holds
 	}
 }
@@ -160,7 +162,8 @@ func (e *exhaustive) expand(batch []ref) []*part {
 		p.states = batch[i*partSize : min(len(batch), (i+1)*partSize)]
 		p.keys, p.added, p.goals = p.keys[:0], p.added[:0], p.goals[:0]
 		c.part, c.found = p, c.found[:0]
-		for _, r := range p.states { // so that the processor waits for them all at once
+		// Touching all the states first lets the processor fetch them from memory together.
+		for _, r := range p.states {
 			c.warm += len(e.store.key(r))
 		}
 		for j, r := range p.states {

@@ -57,14 +57,20 @@ func (e *exhaustive) findLoops(w *watch) {
 			at := calls[len(calls)-1]
 			v := &f.stack[at]
 			if len(v.next) == 0 {
-				if calls = calls[:len(calls)-1]; v.low == at {
+				calls = calls[:len(calls)-1]
+				if v.low == at {
 					f.close(at)
 				}
-			} else if n := f.number[v.next[0]]; n == 0 {
+				continue
+			}
+			switch n := f.number[v.next[0]]; n {
+			case 0: // not seen yet; the same edge is looked at again when the call returns
 				enter(v.next[0])
-			} else if v.next = v.next[1:]; n == closed {
+			case closed:
+				v.next = v.next[1:]
 				v.leaves = true
-			} else {
+			default: // on the stack
+				v.next = v.next[1:]
 				v.low, v.loops = min(v.low, f.stack[n-1].low), true
 			}
 		}
@@ -123,7 +129,8 @@ func (f *loopFinder) report() {
 	f.successors(start)
 	f.Verdict, f.Reason = Violated, f.walker.out.wait
 	if f.trap == noRef {
-		f.Verdict, f.Reason = Unknown, f.Reason+" depends on fairness or luck: a schedule can loop for ever, though it can always leave the loop"
+		f.Verdict = Unknown
+		f.Reason += " depends on fairness or luck: a schedule can loop for ever, though it can always leave the loop"
 	}
 }
 

@@ -11,7 +11,8 @@ import (
 // Once all have stopped, it raises again the panic of the lowest job that had one.
 func share(cores, n int, job func(core, i int)) {
 	interrupt.Check()
-	if cores = min(cores, n); cores <= 1 {
+	cores = min(cores, n)
+	if cores <= 1 {
 		for i := range n {
 			job(0, i)
 		}

@@ -3,6 +3,8 @@
 // A [Model] gives the first state and says what follows any state. [Exhaust] visits every state, breadth first and
 // on all cores; [Sample] takes seeded random walks and shrinks the first that fails; [Follow] repeats one path.
 //
+// The checkers share their options (option.go) and the core of their reports (findings.go) through this package too.
+//
 // States are stored whole and compared whole, so no two are ever confused. Results depend on the order in which a
 // model lists its steps, and neither on the numbers in the states nor on the number of cores. A model may
 // therefore number things as it first meets them, on any goroutine.
@@ -14,27 +16,6 @@ import (
 	"runtime"
 	"time"
 )
-
-// A Verdict is the answer of a search.
-type Verdict int
-
-// The three verdicts.
-const (
-	Unknown  Verdict = iota // no violation was found, but not every state was seen
-	Holds                   // every state was seen, and none is a violation
-	Violated                // a violation was found
-)
-
-// String returns "unknown", "holds" or "violated".
-func (v Verdict) String() string {
-	switch v {
-	case Holds:
-		return "holds"
-	case Violated:
-		return "violated"
-	}
-	return "unknown"
-}
 
 // A Model is a graph to search.
 type Model struct {
@@ -97,20 +78,20 @@ func (o *Out) ask(expand Expander, state []uint32) {
 	expand(state, o)
 }
 
-// DefaultMemory is the limit on memory unless [Options] set another.
-const DefaultMemory = 2<<30 - 1
+// defaultMemory is the limit on memory unless [Limits] set another.
+const defaultMemory = 1 << 30
 
-// Options bound a search. A zero means no limit, except where it says otherwise.
-type Options struct {
+// Limits bound a search. A zero means no limit, except where it says otherwise.
+type Limits struct {
 	States   int           // the search stops soon after it has stored more
 	Depth    int           // the most steps of a path; for a walk the default is 1,000
 	Time     time.Duration // on the real clock
-	Memory   int           // in bytes; the default is DefaultMemory
+	Memory   int           // in bytes; the default is defaultMemory
 	Cores    int           // the default is all
 	Progress func(Stats)   // called on the caller's goroutine, a few times a second
 }
 
-func (o Options) cores() int { return cmp.Or(o.Cores, runtime.GOMAXPROCS(0)) }
+func (o Limits) cores() int { return cmp.Or(o.Cores, runtime.GOMAXPROCS(0)) }
 
 // Stats measure a search.
 type Stats struct {
@@ -130,6 +111,8 @@ type Result struct {
 	Loop    int    // if not 0, the path ends in a loop of this many steps among states that wait
 	Goals   []Goal // in the order found
 	Stats
+
+	followed bool // it comes from [Follow]
 }
 
 // A Goal is a name given to [Out.Reach], with a path to it, which after [Exhaust] is a shortest one.
@@ -168,12 +151,12 @@ func (p Path) States(initial []uint32) [][]uint32 {
 
 // A watch applies the limits on states, time and memory, and reports progress.
 type watch struct {
-	Options
+	Limits
 	start, shown time.Time
 }
 
-func newWatch(o Options) *watch {
-	o.Memory = cmp.Or(o.Memory, DefaultMemory)
+func newWatch(o Limits) *watch {
+	o.Memory = cmp.Or(o.Memory, defaultMemory)
 	now := time.Now()
 	return &watch{o, now, now}
 }

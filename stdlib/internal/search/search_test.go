@@ -42,20 +42,21 @@ func graph(edges [][]uint32, judge Expander) Model {
 
 func TestCountsAndLimits(t *testing.T) {
 	m := counters(2, 199, nil)
-	for _, o := range []Options{{}, {States: 40000}, {Depth: 398}} {
+	for _, o := range []Limits{{}, {States: 40000}, {Depth: 398}} {
 		if r := Exhaust(m, o); r.Verdict != Holds || r.States != 40000 || r.Depth != 398 {
 			t.Errorf("%+v: %v, %v", o, r.Verdict, r.Stats)
 		}
 	}
-	for _, o := range []Options{{States: 39999}, {Depth: 397}, {Memory: 100_000}, {Time: time.Nanosecond}} {
+	for _, o := range []Limits{{States: 39999}, {Depth: 397}, {Memory: 100_000}, {Time: time.Nanosecond}} {
 		if r := Exhaust(m, o); r.Verdict != Unknown || !strings.Contains(r.Reason, "limit") {
 			t.Errorf("%+v: %v, %s", o, r.Verdict, r.Reason)
 		}
 	}
-	if r := Exhaust(counters(2, 2, func(_ []uint32, out *Out) { out.Cut("why") }), Options{}); r.Verdict != Unknown || r.Reason != "why" {
+	cutShort := counters(2, 2, func(_ []uint32, out *Out) { out.Cut("why") })
+	if r := Exhaust(cutShort, Limits{}); r.Verdict != Unknown || r.Reason != "why" {
 		t.Errorf("a cut gave %v, %s", r.Verdict, r.Reason)
 	}
-	if r := Exhaust(counters(40_000, 0, nil), Options{}); r.Verdict != Unknown {
+	if r := Exhaust(counters(40_000, 0, nil), Limits{}); r.Verdict != Unknown {
 		t.Errorf("a huge state gave %v", r.Verdict)
 	}
 }
@@ -69,23 +70,24 @@ func TestSameOnAnyCores(t *testing.T) {
 			out.Violate("product")
 		}
 	})
-	for _, search := range []func(Options) Result{
-		func(o Options) Result { return Exhaust(m, o) },
-		func(o Options) Result { return Sample(m, o, 3, 100) },
+	for _, search := range []func(Limits) Result{
+		func(o Limits) Result { return Exhaust(m, o) },
+		func(o Limits) Result { return Sample(m, o, 3, 100) },
 	} {
-		one, many := search(Options{Cores: 1}), search(Options{Cores: 7})
+		one, many := search(Limits{Cores: 1}), search(Limits{Cores: 7})
 		one.Elapsed, one.Bytes, many.Elapsed, many.Bytes = 0, 0, 0, 0
 		if one.Verdict != Violated || len(one.Path) > 22 || !reflect.DeepEqual(one, many) {
 			t.Errorf("one core: %+v\nseven: %+v", one, many)
 		}
-		if again, err := Follow(m, one.Path.Choices()); err != nil || again.Verdict != Violated || !reflect.DeepEqual(again.Path, one.Path) {
+		again, err := Follow(m, one.Path.Choices())
+		if err != nil || again.Verdict != Violated || !reflect.DeepEqual(again.Path, one.Path) {
 			t.Errorf("replay: %+v, %v", again, err)
 		}
 	}
 	if _, err := Follow(m, []int{0, 6}); err == nil {
 		t.Error("an impossible choice was followed")
 	}
-	if r := Sample(counters(2, 2, nil), Options{}, 1, 50); r.Verdict != Unknown || r.Walks != 50 {
+	if r := Sample(counters(2, 2, nil), Limits{}, 1, 50); r.Verdict != Unknown || r.Walks != 50 {
 		t.Errorf("sampling gave %+v", r)
 	}
 }
@@ -97,7 +99,8 @@ func distances(edges [][]uint32, from []uint32, pass func(uint32) bool) map[uint
 		var next []uint32
 		for _, s := range from {
 			if _, seen := d[s]; !seen {
-				if d[s] = level; pass(s) {
+				d[s] = level
+				if pass(s) {
 					next = append(next, edges[s]...)
 				}
 			}
@@ -105,6 +108,29 @@ func distances(edges [][]uint32, from []uint32, pass func(uint32) bool) map[uint
 		from = next
 	}
 	return d
+}
+
+// naiveLoops judges the loops of waiting states, given the distance to each state that can be reached.
+// If some loop has no way out, it also returns the distance to the nearest such loop.
+func naiveLoops(edges [][]uint32, all map[uint32]int, waits func(uint32) bool) (verdict Verdict, nearest int) {
+	verdict, nearest = Holds, len(edges)
+	for s, d := range all {
+		after := distances(edges, edges[s], waits)
+		if _, loops := after[s]; !loops || !waits(s) {
+			continue
+		}
+		trapped := true
+		for x := range after {
+			_, back := distances(edges, []uint32{x}, waits)[s]
+			trapped = trapped && back && waits(x)
+		}
+		if trapped {
+			verdict, nearest = Violated, min(nearest, d)
+		} else if verdict == Holds {
+			verdict = Unknown
+		}
+	}
+	return verdict, nearest
 }
 
 func TestRandomGraphsAgainstTwin(t *testing.T) {
@@ -117,29 +143,15 @@ func TestRandomGraphsAgainstTwin(t *testing.T) {
 			}
 		}
 		waits := func(s uint32) bool { return s%5 != 3 && len(edges[s]) > 0 }
-		all, want, nearest := distances(edges, []uint32{0}, func(uint32) bool { return true }), Holds, 99
-		for s, d := range all {
-			after := distances(edges, edges[s], waits)
-			if _, loops := after[s]; !loops || !waits(s) {
-				continue
-			}
-			trapped := true
-			for x := range after {
-				_, back := distances(edges, []uint32{x}, waits)[s]
-				trapped = trapped && back && waits(x)
-			}
-			if trapped {
-				want, nearest = Violated, min(nearest, d)
-			} else if want == Holds {
-				want = Unknown
-			}
-		}
+		all := distances(edges, []uint32{0}, func(uint32) bool { return true })
+		want, nearest := naiveLoops(edges, all, waits)
 		r := Exhaust(graph(edges, func(s []uint32, out *Out) {
 			if waits(s[0]) {
 				out.Wait("the end")
 			}
-		}), Options{})
-		if seen[want]++; r.Verdict != want || r.States != len(all) || want == Violated && len(r.Path)-r.Loop != nearest {
+		}), Limits{})
+		seen[want]++
+		if r.Verdict != want || r.States != len(all) || want == Violated && len(r.Path)-r.Loop != nearest {
 			t.Fatalf("%v: got %+v, want %v, %d states, %d steps", edges, r, want, len(all), nearest)
 		}
 		for target, d := range all {
@@ -147,7 +159,7 @@ func TestRandomGraphsAgainstTwin(t *testing.T) {
 				if s[0] == target {
 					out.Violate("target")
 				}
-			}), Options{})
+			}), Limits{})
 			if r.Verdict != Violated || len(r.Path) != d {
 				t.Fatalf("%v: %d steps to %d, want %d", edges, len(r.Path), target, d)
 			}
@@ -169,5 +181,5 @@ func TestPanicReachesCaller(t *testing.T) {
 		if slices.Min(s) == 2 {
 			panic(boom)
 		}
-	}), Options{Cores: 4})
+	}), Limits{Cores: 4})
 }

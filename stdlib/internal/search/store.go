@@ -55,7 +55,8 @@ func encode(b []byte, state []uint32) []byte {
 			continue
 		}
 		x := state[0]
-		if state = state[1:]; x >= 1<<14 {
+		state = state[1:]
+		if x >= 1<<14 {
 			n += binary.PutUvarint(b[n:], uint64(x))
 			continue
 		}
@@ -151,7 +152,8 @@ func (s *shard) add(hash uint32, key []byte, parent ref) (place uint32, added bo
 		if uint32(slot>>32) == hash && bytes.Equal(s.key(uint32(slot)-1), key) {
 			return uint32(slot) - 1, false
 		}
-		if i++; i == len(s.slots) {
+		i++
+		if i == len(s.slots) {
 			i = 0
 		}
 	}
@@ -186,7 +188,8 @@ func (s *shard) grow() {
 		}
 		i := s.home(uint32(slot >> 32))
 		for s.slots[i] != 0 {
-			if i++; i == len(s.slots) {
+			i++
+			if i == len(s.slots) {
 				i = 0
 			}
 		}

@@ -33,7 +33,8 @@ func newWalker(expand Expander) *walker {
 }
 
 func (w *walker) visit(state []uint32) {
-	if w.visits++; w.visits%256 == 0 {
+	w.visits++
+	if w.visits%256 == 0 {
 		interrupt.Check()
 	}
 	w.labels, w.states, w.bounds, w.goals = w.labels[:0], w.states[:0], append(w.bounds[:0], 0), w.goals[:0]
@@ -91,8 +92,8 @@ func Follow(m Model, choices []int) (Result, error) {
 		}
 		return choices[taken]
 	})
-	r := Result{Reason: "only one schedule was followed", Path: path, Goals: goals}
-	r.States, r.Steps, r.Depth = len(path)+1, len(path), len(path)
+	r := Result{Reason: "only one schedule was followed", followed: true, Path: path, Goals: goals}
+	r.Stats = Stats{States: len(path) + 1, Steps: len(path), Depth: len(path)}
 	if w.out.violation != "" {
 		r.Verdict, r.Reason = Violated, w.out.violation
 	} else if len(path) < len(choices) {
@@ -103,7 +104,7 @@ func Follow(m Model, choices []int) (Result, error) {
 
 // Sample takes random walks that follow from the seed, and shrinks the first that ends in a violation.
 // The verdict is never [Holds].
-func Sample(m Model, o Options, seed, walks int) Result {
+func Sample(m Model, o Limits, seed, walks int) Result {
 	display.Seeded(seed)
 	const batch = 32
 	type outcome struct {
@@ -124,7 +125,8 @@ func Sample(m Model, o Options, seed, walks int) Result {
 			w, cut := walkers[core], ""
 			pick := newPicker(seed, r.Walks+i)
 			path, goals := w.walk(m.Initial, known, func(taken int) int {
-				if cut = cmp.Or(cut, w.out.cut); taken == depth {
+				cut = cmp.Or(cut, w.out.cut)
+				if taken == depth {
 					return -1
 				}
 				return pick(w.labels)
@@ -132,14 +134,20 @@ func Sample(m Model, o Options, seed, walks int) Result {
 			outcomes[i] = outcome{path, goals, w.out.violation, cmp.Or(cut, w.out.cut)}
 		})
 		for _, x := range outcomes[:n] {
-			r.Walks, r.States, r.Steps, r.Depth = r.Walks+1, r.States+len(x.path)+1, r.Steps+len(x.path), max(r.Depth, len(x.path))
+			r.Walks++
+			r.States += len(x.path) + 1
+			r.Steps += len(x.path)
+			r.Depth = max(r.Depth, len(x.path))
 			for _, g := range x.goals {
 				if !known[g.Name] {
-					known[g.Name], r.Goals = true, append(r.Goals, g)
+					known[g.Name] = true
+					r.Goals = append(r.Goals, g)
 				}
 			}
-			if cut = cmp.Or(cut, x.cut); x.violation != "" {
-				r.Verdict, r.Reason, r.Path = Violated, x.violation, walkers[0].shrink(m.Initial, x.path, x.violation, limits)
+			cut = cmp.Or(cut, x.cut)
+			if x.violation != "" {
+				r.Verdict, r.Reason = Violated, x.violation
+				r.Path = walkers[0].shrink(m.Initial, x.path, x.violation, limits)
 				break
 			}
 		}
@@ -155,8 +163,9 @@ func Sample(m Model, o Options, seed, walks int) Result {
 	return r
 }
 
-// newPicker returns how one walk picks its steps. Even walks pick evenly. Odd ones make some labels slow for the
-// whole walk, since many bugs need one message or thread to be overtaken again and again.
+// newPicker returns the function with which one walk picks its steps. A walk with an even number gives all steps the
+// same chance. One with an odd number makes some labels slow for the whole walk, since many bugs need one message or
+// thread to be overtaken again and again.
 func newPicker(seed, walk int) func(labels []uint64) int {
 	random := rand.New(rand.NewPCG(uint64(seed), uint64(walk)*0x9e3779b97f4a7c15))
 	if walk%2 == 0 {
@@ -187,7 +196,8 @@ func (w *walker) shrink(initial []uint32, path Path, violation string, limits *w
 		before = len(path)
 		for size := (len(path) + 1) / 2; size > 0; size /= 2 {
 			for at := 0; at < len(path); {
-				if budget -= len(path); budget < 0 || limits.exceeded(new(Stats)) != "" {
+				budget -= len(path)
+				if budget < 0 || limits.exceeded(new(Stats)) != "" {
 					return path
 				}
 				plan := slices.Concat(path[:at], path[min(at+size, len(path)):])
@@ -210,7 +220,8 @@ func (w *walker) imitate(initial []uint32, plan Path, length int) Path {
 		}
 		for len(plan) > 0 {
 			choice := slices.Index(w.labels, plan[0].Label)
-			if plan = plan[1:]; choice >= 0 {
+			plan = plan[1:]
+			if choice >= 0 {
 				return choice
 			}
 		}

@@ -1,4 +1,5 @@
-// Package turns runs the threads of a simulated machine as coroutines: one at a time, in an order that the simulator chooses.
+// Package turns runs the threads of a simulated machine as coroutines: one at a time, in an order that the simulator
+// chooses.
 package turns
 
 import (

@@ -21,7 +21,8 @@ func (x extent) used() uintptr {
 	return x.end()
 }
 
-// overlaps calls f with each group of extents that share memory. The first of a group begins first, and is the longest that does.
+// overlaps calls f with each group of extents that share memory.
+// A group begins with the extent that has the lowest address, or with the longest of several such.
 func overlaps(extents []extent, f func(group []extent)) {
 	extents = slices.DeleteFunc(extents, func(x extent) bool { return x.end() == uintptr(x.at) })
 	slices.SortStableFunc(extents, func(a, b extent) int {
@@ -102,7 +103,8 @@ func (c *Codec[N]) image(out []byte, x extent) []byte {
 func (c *Codec[N]) Disturbed() (field string, ok bool) {
 	var image []byte
 	for _, p := range c.pins {
-		if image = c.image(image[:0], p.extent); c.encoder.err != nil || !bytes.Equal(image, p.image) {
+		image = c.image(image[:0], p.extent)
+		if c.encoder.err != nil || !bytes.Equal(image, p.image) {
 			return cmp.Or(p.field.name, p.field.typ.String()), true
 		}
 	}

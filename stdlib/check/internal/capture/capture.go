@@ -37,7 +37,9 @@ func New[N comparable](name func(number int) N, opaque ...reflect.Type) *Codec[N
 		ids: map[any]uint32{}, things: map[uint32]any{}, pinned: map[block]int{},
 	}
 	// These never change, and are compared by address.
-	for _, t := range append(opaque, reflect.TypeFor[*time.Location](), reflect.TypeOf(errors.ErrUnsupported), reflect.TypeOf(reflect.TypeFor[int]())) {
+	location, plainError := reflect.TypeFor[*time.Location](), reflect.TypeOf(errors.ErrUnsupported)
+	reflectType := reflect.TypeOf(reflect.TypeFor[int]())
+	for _, t := range append(opaque, location, plainError, reflectType) {
 		c.opaque[t] = true
 	}
 	c.encoder = encoder[N]{Codec: c, seen: map[block]int{}}
@@ -120,7 +122,8 @@ func (c *Codec[N]) lay(p *plan, t reflect.Type, offset uintptr, name string) {
 		return
 	case f.kind <= reflect.Array:
 		f.kind = plainBytes
-		if last := len(p.fields) - 1; last >= 0 && p.fields[last].kind == plainBytes && p.fields[last].offset+p.fields[last].size == offset {
+		last := len(p.fields) - 1
+		if last >= 0 && p.fields[last].kind == plainBytes && p.fields[last].offset+p.fields[last].size == offset {
 			p.fields[last].size += f.size
 			return
 		}

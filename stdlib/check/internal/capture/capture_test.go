@@ -68,14 +68,20 @@ func TestAliasesSurvive(t *testing.T) {
 		when       time.Time
 		random     *rand.Rand
 	}
-	v := &node{all: []int{1, 2, 3}, a: map[int]any{}, queue: list.New(), err: io.EOF, when: time.Unix(5, 0), random: rand.New(rand.NewPCG(1, 2))}
+	v := &node{
+		all: []int{1, 2, 3}, a: map[int]any{}, queue: list.New(),
+		err: io.EOF, when: time.Unix(5, 0), random: rand.New(rand.NewPCG(1, 2)),
+	}
 	v.self, v.front, v.second, v.b, v.window, v.a[1] = v, v.all[:1], &v.all[1], v.a, v.buffer[1:3], v
 	v.queue.PushBack(7)
 	w := clone(t, newCodec(), v)
 	w.front, w.b[2], w.window[0] = append(w.front, 9), true, 5
 	w.queue.PushBack(8)
-	if w == v || w.self != w || w.a[1] != w || w.a[2] != true || *w.second != 9 || w.all[1] != 9 || w.buffer[1] != 5 || cap(w.window) != 3 ||
-		w.queue.Front().Next().Value != 8 || w.queue.Back().Next() != nil || w.err != io.EOF || !w.when.Equal(v.when) || w.random.Uint64() != v.random.Uint64() {
+	cyclesKept := w != v && w.self == w && w.a[1] == w && w.a[2] == true
+	aliasesKept := *w.second == 9 && w.all[1] == 9 && w.buffer[1] == 5 && cap(w.window) == 3
+	listWorks := w.queue.Front().Next().Value == 8 && w.queue.Back().Next() == nil
+	valuesKept := w.err == io.EOF && w.when.Equal(v.when) && w.random.Uint64() == v.random.Uint64()
+	if !cyclesKept || !aliasesKept || !listWorks || !valuesKept {
 		t.Errorf("the copy is wrong: %v", w.all)
 	}
 	if v.all[1] != 2 || len(v.a) != 1 || v.queue.Len() != 1 {

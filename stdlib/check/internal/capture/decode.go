@@ -37,7 +37,8 @@ func (d *decoder[N]) take(n int) string {
 func (d *decoder[N]) number() (n int) {
 	for shift := 0; ; shift += 7 {
 		b := d.take(1)[0]
-		if n |= int(b&0x7f) << shift; b < 0x80 {
+		n |= int(b&0x7f) << shift
+		if b < 0x80 {
 			return n
 		}
 	}

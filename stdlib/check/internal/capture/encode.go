@@ -177,7 +177,8 @@ func (e *encoder[N]) reference(at unsafe.Pointer, f *field) {
 		e.block(outer)
 		e.number(int(offset))
 		e.number(x.len)
-		if room := (uintptr(outer.len)*outer.elem.size - offset) / x.elem.size; x.elem == outer.elem && x.cap >= int(room) {
+		room := (uintptr(outer.len)*outer.elem.size - offset) / x.elem.size
+		if x.elem == outer.elem && x.cap >= int(room) {
 			e.number(0) // its capacity ends with that of the outer block
 		} else {
 			e.number(1 + x.cap)

@@ -89,7 +89,8 @@ func layoutOf(t reflect.Type) *Layout {
 	// A value that is a single pointer is stored in the interface itself, and then has no data to read.
 	l.indirect = len(l.data)+len(l.strings) > 0
 	l.oneWord = l.size == 8 && t.Align() == 8 && len(l.data) == 1 && l.data[0].size == 8
-	if l.Flat && l.strings == nil && len(l.data) == 1 && l.data[0].offset == 0 && l.data[0].size > 8 && l.data[0].size <= 16 {
+	onePlainRun := l.Flat && l.strings == nil && len(l.data) == 1 && l.data[0].offset == 0
+	if onePlainRun && l.data[0].size > 8 && l.data[0].size <= 16 {
 		l.short = l.data[0].size
 	}
 	layouts.Store(t, l)
@@ -116,7 +117,8 @@ func (l *Layout) add(t reflect.Type, offset uintptr) {
 		}
 	case reflect.String:
 		l.strings = append(l.strings, offset)
-	case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface, reflect.Chan, reflect.Func, reflect.UnsafePointer:
+	case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface,
+		reflect.Chan, reflect.Func, reflect.UnsafePointer:
 		elem := sync.OnceValue(func() *Layout { return layoutOf(t.Elem()) })
 		l.refs = append(l.refs, ref{offset, t, t.Kind(), wordOf(t), elem})
 	default:
@@ -172,7 +174,8 @@ func (l *Layout) Short(v any) (uint64, bool) {
 		return 0, l.size == 0
 	}
 	p := unpack(&v).data
-	return binary.LittleEndian.Uint64((*[8]byte)(p)[:])*mixer + binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p, l.short-8))[:]), true
+	return binary.LittleEndian.Uint64((*[8]byte)(p)[:])*mixer +
+		binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(p, l.short-8))[:]), true
 }
 
 // Sum returns a fingerprint, valid in this process, of the numbers and strings directly inside v.

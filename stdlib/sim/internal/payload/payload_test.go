@@ -36,7 +36,8 @@ func randomTangle(r *rand.Rand) (nodes []*tangle) {
 		x.byName = map[string]*tangle{"a": pick(), "b": pick(), "c": pick()}
 		x.pair = [2][]int{{r.Int()}, {}}
 		x.inline = []tangle{{next: pick()}}
-		x.anything = []any{nil, 3, pick(), *pick(), x.byName, x.list, struct{ p *tangle }{pick()}, [1]any{pick()}}[r.IntN(8)]
+		choices := []any{nil, 3, pick(), *pick(), x.byName, x.list, struct{ p *tangle }{pick()}, [1]any{pick()}}
+		x.anything = choices[r.IntN(len(choices))]
 	}
 	return nodes
 }
@@ -81,7 +82,8 @@ func TestCopyIsEqualAndDisjoint(t *testing.T) {
 		original := randomTangle(r)
 		clone := mustCopy(t, &c, original)
 		sum := c.Sum
-		old, fresh := addresses(reflect.ValueOf(original), map[unsafe.Pointer]bool{}), addresses(reflect.ValueOf(clone), map[unsafe.Pointer]bool{})
+		old := addresses(reflect.ValueOf(original), map[unsafe.Pointer]bool{})
+		fresh := addresses(reflect.ValueOf(clone), map[unsafe.Pointer]bool{})
 		if !reflect.DeepEqual(original, clone) || len(old) != len(fresh) {
 			t.Fatalf("the copy differs: it has %d blocks for %d", len(fresh), len(old))
 		}
@@ -90,11 +92,13 @@ func TestCopyIsEqualAndDisjoint(t *testing.T) {
 				t.Fatal("the copy shares memory")
 			}
 		}
-		if mustCopy(t, &c, clone); c.Sum != sum {
+		mustCopy(t, &c, clone)
+		if c.Sum != sum {
 			t.Fatal("equal values have different sums")
 		}
 		clone[0].pair[0][0]++
-		if mustCopy(t, &c, clone); c.Sum == sum {
+		mustCopy(t, &c, clone)
+		if c.Sum == sum {
 			t.Fatal("a change leaves the sum as it was")
 		}
 	}
@@ -110,7 +114,8 @@ func TestCyclesWithoutPointers(t *testing.T) {
 	table := map[int]any{}
 	table[0] = table
 	clone := mustCopy(t, &c, table)
-	if clone[1] = nil; len(table) != 1 || len(clone[0].(map[int]any)) != 2 {
+	clone[1] = nil
+	if len(table) != 1 || len(clone[0].(map[int]any)) != 2 {
 		t.Error("the map's cycle is lost")
 	}
 }
@@ -124,7 +129,8 @@ func TestNamedPointersAndPointerKeys(t *testing.T) {
 	}
 	n := 5
 	clone := mustCopy(t, &Copier{}, message{&n, &n, map[*int]ref{&n: &n}})
-	if n++; *clone.r != 5 || *clone.byRef[clone.p] != 5 {
+	n++
+	if *clone.r != 5 || *clone.byRef[clone.p] != 5 {
 		t.Errorf("got %+v", clone)
 	}
 }
@@ -154,7 +160,8 @@ func TestRunTimeType(t *testing.T) {
 	v := reflect.New(typ).Elem()
 	*(*[]int)(v.Field(1).Addr().UnsafePointer()) = seen
 	clone := mustCopy(t, &Copier{}, v.Interface())
-	if seen[0]++; fmt.Sprintf("%+v", clone) != "{ok:false seen:[1]}" {
+	seen[0]++
+	if fmt.Sprintf("%+v", clone) != "{ok:false seen:[1]}" {
 		t.Errorf("got %+v", clone)
 	}
 }
@@ -167,10 +174,12 @@ func TestLibraryValuesStayEqual(t *testing.T) {
 		typ  reflect.Type
 		n    *big.Int
 	}
-	m := message{time.Now(), fmt.Errorf("late: %w", io.EOF), netip.IPv6Loopback(), reflect.TypeFor[int](), big.NewInt(7)}
+	late := fmt.Errorf("late: %w", io.EOF)
+	m := message{time.Now(), late, netip.IPv6Loopback(), reflect.TypeFor[int](), big.NewInt(7)}
 	clone := mustCopy(t, &Copier{}, m)
 	m.n.SetInt64(8)
-	if clone.when.Location() != time.Local || !errors.Is(clone.err, io.EOF) || clone.addr != m.addr || clone.typ != m.typ || clone.n.Int64() != 7 {
+	identitiesKept := clone.when.Location() == time.Local && errors.Is(clone.err, io.EOF) && clone.typ == m.typ
+	if !identitiesKept || clone.addr != m.addr || clone.n.Int64() != 7 {
 		t.Errorf("got %+v", clone)
 	}
 }

@@ -1,61 +1,47 @@
 package sim
 
 import (
-	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
+	"github.com/gophernb/gophernb/internal/phrase"
+	"github.com/gophernb/gophernb/stdlib/internal/backstage"
 	"github.com/gophernb/gophernb/stdlib/sim/internal/payload"
 )
 
-// A Stage is a scenario laid open for a driver that picks the order of events itself, as package check does.
-// It knows a node by its index in IDs. One goroutine may use it at a time.
-type Stage struct {
-	IDs                      []int
-	Links                    [][2]int // one-way: the sender and the receiver
-	Seed, MinDelay, MaxDelay int
-	Until                    int     // or Never
-	WakeUps, Crashes         [][]int // by node: the times
-	Spared                   []bool
-	RandomCrashes            int
-	// Uses names the scenario's other methods that have a bearing on a run.
-	Uses []string
+func init() {
+	backstage.Open = func(s any, maxLinks int) (backstage.Plan, any) {
+		st := s.(Scenario).stage(maxLinks)
+		return st.Plan, st
+	}
+}
 
+// A stage runs single handlers for a driver that picks the order of events itself. See [backstage.Open].
+type stage struct {
+	backstage.Plan
 	scenario Scenario
 	ctx      Ctx
 	self     member
 	staged   staged
 }
 
-// A Driver carries out what a handler does on a [Stage].
-type Driver interface {
-	Send(link int, msg any)
-	After(delay int, value any) Timer
-	Cancel(Timer)
-	Rand(n int) int
-	Clock() int
-	Restarts() int
-	Storage() map[any]any
-	Done()
-	// Declare takes a [StateChanged], [Decided], [Discarded], [Noted] or [Recorded].
-	Declare(kind Kind, value any)
-}
+type driver = backstage.Driver[Timer, Kind]
 
-// Stage panics with an [*Error] if the scenario is invalid, or has more than the given number of one-way links.
-func (s Scenario) Stage(maxLinks int) *Stage {
+func (s Scenario) stage(maxLinks int) *stage {
 	net := s.network()
-	s.schedule(net)
+	s.schedule(net) // checks the faults
 	n := len(net.ids)
 	if n > maxLinks || net.links() > maxLinks {
-		panic(badScenario(fmt.Errorf("%v is too large to explore: the limit is %s", net, count(maxLinks, "one-way link"))))
+		limit := phrase.Count(maxLinks, "one-way link")
+		panic(badScenario(fmt.Errorf("%v is too large to explore: the limit is %s", net, limit)))
 	}
-	st := &Stage{
+	st := &stage{scenario: s, Plan: backstage.Plan{
 		IDs: slices.Clone(net.ids), Seed: s.seed, MinDelay: s.minDelay, MaxDelay: s.maxDelay, Until: s.until,
-		WakeUps: make([][]int, n), Crashes: make([][]int, n), Spared: make([]bool, n), Uses: s.uses(), scenario: s,
-	}
-	st.ctx, st.staged.links = Ctx{self: &st.self, net: net, world: noWorld{}, staged: true}, map[[2]int]int{}
-	st.staged.Stage = st
+		WakeUps: make([][]int, n), Crashes: make([][]int, n), Spared: make([]bool, n), Uses: s.uses(),
+	}}
+	st.ctx = Ctx{self: &st.self, net: net, world: noWorld{}, staged: true}
+	st.staged = staged{stage: st, links: map[[2]int]int{}}
 	for i, id := range net.ids {
 		st.Spared[i] = slices.Contains(s.spared.Items, id)
 		for k := range net.degree(int32(i)) {
@@ -82,46 +68,16 @@ func (s Scenario) Stage(maxLinks int) *Stage {
 	return st
 }
 
-func (s Scenario) uses() (names []string) {
-	add := func(name string, used bool) {
-		if used && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	for d := s.script; d != nil; d = d.earlier {
-		add("Crash", d.kind == Crashed && d.at > 0)
-		add("Restart", d.kind == Restarted)
-		add("Pause", d.kind == Paused)
-	}
-	for _, r := range s.rules.Items {
-		add(r.name, r.chance > 0)
-		add(r.name+" with a filter", r.kind == Overtaken && len(r.filters) > 0)
-	}
-	for _, p := range s.partitions.Items {
-		add(p.name, true)
-	}
-	for _, h := range s.hazards.Items {
-		add(h.name, h.count > 0)
-	}
-	add("Byzantine", s.liars.Items != nil)
-	add("Clock", s.clocks.Items != nil)
-	add("RandomClocks", s.skew != localClock{})
-	add("PartialSynchrony", s.bound > 0)
-	add("Until", s.until != Never)
-	add("StopWhen", s.done != nil)
-	add("Observe or Watch", s.observations != nil)
-	return names
-}
-
 // Timer returns a different Timer for each number from 1 up.
-func (*Stage) Timer(number int) Timer { return Timer{serial: number} }
+func (*stage) Timer(number int) Timer { return Timer{serial: number} }
 
 // Call gives a handler the Ctx of a node, and tells whether the node is awake after it.
 // It panics if the handler does, or does what would fail a run.
-func (st *Stage) Call(node, now int, d Driver, handler func(*Ctx)) (awake bool) {
+func (st *stage) Call(node, now int, d driver, handler func(*Ctx)) (awake bool) {
 	net, w := st.ctx.net, &st.staged
 	st.self = member{id: net.ids[node], index: int32(node), next: net.ids[net.after(int32(node))], awake: true}
-	st.ctx.now, st.ctx.world, w.driver, w.fault = now, w, d, nil
+	st.ctx.now, st.ctx.world = now, w
+	w.driver, w.fault = d, nil
 	defer func() { st.ctx.world = noWorld{} }()
 	handler(&st.ctx)
 	if w.fault != nil {
@@ -130,10 +86,10 @@ func (st *Stage) Call(node, now int, d Driver, handler func(*Ctx)) (awake bool) 
 	return st.self.awake
 }
 
-// A staged is the world of a Stage.
+// A staged is the world of a stage.
 type staged struct {
-	*Stage
-	driver Driver
+	*stage
+	driver driver
 	links  map[[2]int]int // by the sender's index and the receiver's id
 	copier payload.Copier
 	fault  error // kept in case the handler recovers it
@@ -212,15 +168,16 @@ func (w *staged) disk(key any, create func() any) any {
 }
 
 // Result returns the run that has the given trace, stops at the time end, and leaves these nodes.
-func (st *Stage) Result(trace []Event, end int, nodes []Node) *Result {
+func (st *stage) Result(trace []Event, end int, nodes []Node) *Result {
 	n := len(st.IDs)
-	if len(nodes) != n {
-		panic(errors.New("sim: Result needs a node for each id"))
-	}
 	r := &Result{
-		scenario: newScenario(st.scenario.build).Async(st.MinDelay, st.MaxDelay), net: st.ctx.net, Time: end, end: end, stoppedAt: end,
-		members: make([]member, n), states: make([]string, n), history: history{events: trace, allBefore: Never, frontBefore: Never},
+		scenario: newScenario(st.scenario.build).Async(st.MinDelay, st.MaxDelay),
+		net:      st.ctx.net,
+		members:  make([]member, n),
+		states:   make([]string, n),
+		history:  history{events: trace, allBefore: Never, frontBefore: Never},
 	}
+	r.Time, r.end, r.stoppedAt = end, end, end
 	for i, id := range st.IDs {
 		r.members[i] = member{id: id, index: int32(i), node: nodes[i]}
 	}
@@ -254,12 +211,16 @@ func (st *Stage) Result(trace []Event, end int, nodes []Node) *Result {
 			m.crashed = true
 			r.outages.open(m.id, e.Time)
 		case Restarted:
-			if m.crashed, r.states[m.index] = false, ""; r.decisions != nil {
+			m.crashed = false
+			r.states[m.index] = ""
+			if r.decisions != nil {
 				r.decisions[m.index] = nil
 			}
 			r.outages.close(m.id, e.Time)
 		}
-		r.stopped = r.stopped || e.Due > end && e.Kind == Sent
+		if e.Kind == Sent && e.Due > end {
+			r.stopped = true
+		}
 	}
 	r.types = sent.types
 	return r

@@ -28,6 +28,8 @@ require (
 	gonum.org/v1/plot v0.17.0
 )
 
+require github.com/spf13/pflag v1.1.0
+
 require (
 	codeberg.org/go-fonts/liberation v0.5.0
 	codeberg.org/go-latex/latex v0.2.0 // indirect

@@ -14,6 +14,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/child"
 	"github.com/gophernb/gophernb/dsl/magic"
 	"github.com/gophernb/gophernb/internal/atomicfile"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/internal/textfile"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/param"
@@ -151,7 +152,8 @@ func (r *script) time(c call) (result display.Bundle, err *Error) {
 	}
 	if err == nil {
 		const precision = 100 * time.Microsecond
-		display.PrintMeasured(fmt.Sprintf("Wall time: %v, CPU time: %v", time.Since(start).Round(precision), (child.CPUTime() - startCPU).Round(precision)))
+		wall, cpu := time.Since(start).Round(precision), (child.CPUTime() - startCPU).Round(precision)
+		fmt.Println(display.Measurement(fmt.Sprintf("Wall time: %v, CPU time: %v", wall, cpu)))
 	}
 	return result, err
 }
@@ -230,7 +232,7 @@ func appendFile(path string, data []byte) error {
 
 func (r *script) shell(c call) (display.Bundle, *Error) {
 	return nil, r.wait(func(ctx context.Context) *Error {
-		display.Measured()
+		origin.Note(origin.Shell)
 		cmd := child.Shell(c.Args)
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 		if err := child.Run(ctx, cmd); err != nil {

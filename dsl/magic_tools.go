@@ -8,11 +8,18 @@ import (
 	"strings"
 
 	"github.com/gophernb/gophernb/dsl/standalone"
+	"github.com/gophernb/gophernb/internal/hosting"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
 const standaloneHelp = "The cell and the declarations that it needs are built as a separate program, so the session does not change.\n" +
 	"That gets a copy of each variable that holds plain data; any other must be declared in the cell."
+
+// standaloneMeasurements matches what differs between runs of a separate program: the times of tests and benchmarks,
+// the machine that they ran on, and the reports of races, which hold addresses and depend on the race seen first.
+const standaloneMeasurements = `(?m) \(\d+\.\d+s\)$|^Benchmark\S*\s+\d+\s.*|^(goos|goarch|cpu): .*` +
+	`|found (a|\d+) data races?(?s:.*)`
 
 // maxRaces is how many reports an error shows.
 const maxRaces = 10
@@ -48,7 +55,8 @@ func (r *script) test(c call) (display.Bundle, *Error) {
 
 func (r *script) runStandalone(c call, test bool, options standalone.Options) *Error {
 	return r.wait(func(ctx context.Context) *Error {
-		display.Measured() // Timings, addresses, and which race is seen first.
+		origin.Note(origin.Shell)
+		hosting.SendMark(hosting.MarkPattern, standaloneMeasurements)
 		program, err := r.writeProgram(c.body(), test)
 		if err == nil {
 			options.GoMod, options.GoSum = r.modules.ModFile()

@@ -10,15 +10,13 @@ import (
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/worker"
+	"github.com/gophernb/gophernb/kernel/terminal"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
 // abortWait is how long the reply to a failed cell waits for more cells to abort. A cell
 // can fail sooner than the next one of a "Run All" arrives, and that one must not run.
 const abortWait = 25 * time.Millisecond
-
-// clearScreen is what a program prints to clear a terminal. Here it clears the cell's output.
-const clearScreen, cursorHome = "\x1b[2J", "\x1b[H"
 
 type executeParams struct {
 	Code            string            `json:"code"`
@@ -138,12 +136,12 @@ func errorContent(err *dsl.Error) object {
 
 func (k *Kernel) publishEvent(r *request, e worker.Event) {
 	if e.Stream != "" {
-		if i := strings.LastIndex(e.Text, clearScreen); i >= 0 {
-			e.Text = strings.TrimPrefix(e.Text[i+len(clearScreen):], cursorHome)
-			k.publish(r, "clear_output", object{"wait": e.Text != ""})
+		text, cleared := terminal.AfterClear(e.Text)
+		if cleared {
+			k.publish(r, "clear_output", object{"wait": text != ""})
 		}
-		if e.Text != "" {
-			k.publish(r, "stream", object{"name": e.Stream, "text": e.Text})
+		if text != "" {
+			k.publish(r, "stream", object{"name": e.Stream, "text": text})
 		}
 		return
 	}

@@ -2,68 +2,56 @@
 package main
 
 import (
-	"cmp"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/spf13/pflag"
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/worker"
+	"github.com/gophernb/gophernb/internal/exit"
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/kernel/repl"
-	"github.com/gophernb/gophernb/kernel/runner"
 	"github.com/gophernb/gophernb/kernel/spec"
 	"github.com/gophernb/gophernb/kernel/zmq"
 )
 
-// A command is a word after "gophernb".
-type command struct {
-	name, args, summary, details string
-	run                          func(args []string) error
-}
-
-const prefixHelp = `  --prefix DIR         use DIR/share/jupyter, as in a conda or virtual environment, and not the user's folder
-  --papermill PYTHON   also what papermill needs to set parameters, in that Python, such as python3`
-
 var commands = []command{
 	serveCommand,
 	newCommand,
-	{"run", "FILE [ARGS...] [OPTIONS]", "run a notebook (.ipynb) or a script (.gnb, .go)", runHelp, run},
+	runCommand,
 	convertCommand,
 	labCommand,
-	{"install", "[--prefix DIR]", "add the kernel to Jupyter and VS Code", prefixHelp, installer(spec.Install, spec.InstallPapermill)},
-	{"uninstall", "[--prefix DIR]", "remove the kernel", prefixHelp, installer(spec.Uninstall, spec.UninstallPapermill)},
-	{"repl", "", "type cells at a prompt", "", func(args []string) error {
-		return after(parse(nil, args, 0), repl.Run)
-	}},
-	{"doctor", "", "tell what works on this machine, and how to get the rest", "", func(args []string) error {
-		return after(parse(nil, args, 0), doctor)
-	}},
-	{"kernel", "CONNECTION_FILE", "serve a Jupyter client (Jupyter runs this)", "", func(args []string) error {
-		// Clients may add arguments of their own after the file.
-		return after(parse(nil, args[:min(1, len(args))], 1), func() error { return zmq.Serve(args[0]) })
-	}},
+	{
+		name: "install", args: "[--prefix DIR]", summary: "add the kernel to Jupyter and VS Code",
+		define: installer(spec.Install, spec.InstallPapermill),
+	},
+	{
+		name: "uninstall", args: "[--prefix DIR]", summary: "remove the kernel",
+		define: installer(spec.Uninstall, spec.UninstallPapermill),
+	},
+	{
+		name: "repl", summary: "type cells at a prompt",
+		define: withoutFlags(func([]string) error { return repl.Run() }),
+	},
+	{
+		name: "doctor", summary: "tell what works on this machine, and how to get the rest",
+		define: withoutFlags(doctor),
+	},
+	{
+		name: "kernel", args: "CONNECTION_FILE", summary: "serve a Jupyter client (Jupyter runs this)",
+		least: 1, most: unlimited,
+		define: func(flags *pflag.FlagSet) action {
+			flags.SetInterspersed(false) // Clients may add options of their own after the file.
+			return func(words []string) error { return zmq.Serve(words[0]) }
+		},
+	},
 }
-
-func doctor() error {
-	report, ok := dsl.Doctor()
-	if fmt.Print(report); !ok {
-		return runner.Exit(1)
-	}
-	return nil
-}
-
-// A usageError is a mistake on the command line.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
 	worker.Main()
@@ -91,90 +79,69 @@ func dispatch(args []string) int {
 	if strings.ContainsAny(args[0], `./\`) && !strings.HasPrefix(args[0], "-") {
 		args = append([]string{"run"}, args...)
 	}
-	i := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] })
-	if i < 0 {
+	c, known := find(commands, args[0])
+	if !known {
 		advice := "\n\n" + usage()
-		distance := func(c command) int { return levenshtein.ComputeDistance(c.name, args[0]) }
-		if nearest := slices.MinFunc(commands, func(a, b command) int { return distance(a) - distance(b) }); distance(nearest) <= 2 {
-			advice = fmt.Sprintf("; did you mean %s?\n", nearest.name)
+		if nearest := phrase.Closest(args[0], names(commands)); nearest != "" {
+			advice = fmt.Sprintf("; did you mean %s?\n", nearest)
 		}
 		fmt.Fprintf(os.Stderr, "gophernb: unknown command %q%s", args[0], advice)
 		return 2
 	}
-	c := commands[i]
-	err := c.run(args[1:])
-	if status, ok := errors.AsType[runner.Exit](err); ok || err == nil {
-		return int(status)
+	return c.conclude(c.run(args[1:]))
+}
+
+// conclude tells the user of the command's error, and returns the exit status.
+func (c command) conclude(err error) int {
+	if told, ok := errors.AsType[exit.Status](err); ok || err == nil {
+		return int(told)
 	}
-	if errors.Is(err, flag.ErrHelp) {
-		fmt.Println(strings.TrimSpace(fmt.Sprintf("Usage: %s\n\n%s%s.\n\n%s", c.synopsis(), strings.ToUpper(c.summary[:1]), c.summary[1:], c.details)))
+	if errors.Is(err, pflag.ErrHelp) {
+		fmt.Println(c.help())
 		return 0
 	}
 	fmt.Fprintln(os.Stderr, "gophernb:", err)
-	if errors.As(err, new(usageError)) || errors.As(err, new(runner.UsageError)) {
+	if errors.As(err, new(exit.UsageError)) {
 		fmt.Fprintln(os.Stderr, "Usage:", c.synopsis())
 		return 2
 	}
 	return 1
 }
 
-func (c command) synopsis() string { return strings.TrimSpace("gophernb " + c.name + " " + c.args) }
-
 func usage() string {
 	text := "gophernb runs Go in notebooks and scripts, for parallel and distributed computing.\n\nUsage:\n"
-	for _, c := range append(slices.Clone(commands), command{name: "help", args: "COMMAND", summary: "explain a command"}, command{name: "--version", summary: "print the version"}) {
-		text += strings.TrimRight(fmt.Sprintf("  %-40s %s", c.synopsis(), c.summary), " ") + "\n"
+	line := func(synopsis, summary string) { text += fmt.Sprintf("  %-40s %s\n", synopsis, summary) }
+	for _, c := range commands {
+		line(c.synopsis(), c.summary)
 	}
+	line("gophernb help COMMAND", "explain a command")
+	line("gophernb --version", "print the version")
 	return text
 }
 
-// installer makes the command that installs, or the one that uninstalls.
-func installer(kernelspec, papermill func(where string, log io.Writer) error) func([]string) error {
-	return func(args []string) error {
-		var prefix, python string
-		err := parse(func(f *flag.FlagSet) {
-			f.StringVar(&prefix, "prefix", "", "")
-			f.StringVar(&python, "papermill", "", "")
-		}, args, 0)
-		if err == nil && python != "" {
-			err = papermill(python, os.Stdout)
-		}
-		return after(err, func() error { return kernelspec(prefix, os.Stdout) })
-	}
-}
-
-// parse reads the flags that define declares, which must be followed by n arguments.
-func parse(define func(*flag.FlagSet), args []string, n int) error {
-	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	if define != nil {
-		define(flags)
-	}
-	switch err := flags.Parse(args); {
-	case errors.Is(err, flag.ErrHelp):
-		return err
-	case err != nil:
-		return usageError{err}
-	case flags.NArg() > n:
-		return usagef("unexpected argument %q", flags.Arg(n))
-	case flags.NArg() < n:
-		return usagef("an argument is missing")
+func doctor([]string) error {
+	report, ok := dsl.Doctor()
+	fmt.Print(report)
+	if !ok {
+		return exit.Status(1)
 	}
 	return nil
 }
 
-// parseOneOrTwo checks that args are one or two words, with no flag among them.
-func parseOneOrTwo(args []string) error {
-	if i := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }); i >= 0 {
-		return cmp.Or(parse(nil, args[i:i+1], 0), usagef("unexpected argument %q", args[i]))
+// installer defines the command that installs, or the one that uninstalls.
+func installer(kernelspec, papermill func(where string, log io.Writer) error) func(*pflag.FlagSet) action {
+	return func(flags *pflag.FlagSet) action {
+		prefix := flags.String("prefix", "",
+			"use `DIR`/share/jupyter, as in a conda or virtual environment, and not the user's folder")
+		python := flags.String("papermill", "",
+			"also what papermill needs to set parameters, in that `PYTHON`, such as python3")
+		return func([]string) error {
+			if *python != "" {
+				if err := papermill(*python, os.Stdout); err != nil {
+					return err
+				}
+			}
+			return kernelspec(*prefix, os.Stdout)
+		}
 	}
-	return parse(nil, args, min(max(len(args), 1), 2))
-}
-
-// after runs action unless the command line had an error.
-func after(err error, action func() error) error {
-	if err != nil {
-		return err
-	}
-	return action()
 }

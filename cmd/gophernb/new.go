@@ -9,31 +9,32 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/exit"
 	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/notebooks"
 )
 
-var newCommand = command{"new", "course|notebook|lab [NAME]", "copy out the course, or start a notebook or a lab",
-	`  course [DIR]      the lessons, and the labs as students get them, into DIR (by default "course")
+var newCommand = command{
+	name: "new", args: "course|notebook|lab [NAME]", summary: "copy out the course, or start a notebook or a lab",
+	details: `  course [DIR]      the lessons, and the labs as students get them, into DIR (by default "course")
   notebook [NAME]   a notebook, or a script if NAME ends in .gnb
   lab [NAME]        a small master with a solution and tests, for "gophernb lab assign"
 
-No file is ever replaced.`, create}
+No file is ever replaced.`,
+	least: 1, most: 2, define: withoutFlags(create),
+}
 
 //go:embed starters
 var starters embed.FS
 
 func create(args []string) error {
-	if err := parseOneOrTwo(args); err != nil {
-		return err
-	}
 	switch kind, name := args[0], args[len(args)-1]; kind {
 	case "course":
 		return copyCourse(name)
 	case "notebook", "lab":
 		return start(kind, name)
 	}
-	return usagef("%q is not course, notebook or lab", args[0])
+	return exit.Usagef("%q is not course, notebook or lab", args[0])
 }
 
 func copyCourse(dir string) error {
@@ -59,19 +60,23 @@ func copyCourse(dir string) error {
 
 func start(kind, name string) error {
 	data, err := starters.ReadFile("starters/" + kind + ".gnb")
-	if ext := strings.ToLower(filepath.Ext(name)); err == nil && ext != ".gnb" {
+	if err != nil {
+		return err
+	}
+	if ext := strings.ToLower(filepath.Ext(name)); ext != ".gnb" {
 		if ext != ".ipynb" {
 			name += ".ipynb"
 		}
-		var nb *notebook.Notebook
-		if nb, err = notebook.Parse(kind+".gnb", data); err == nil {
-			data, err = nb.JSON()
+		data, err = convertCells(kind+".gnb", data, name)
+		if err != nil {
+			return err
 		}
 	}
-	if err == nil {
-		err = writeNew(name, data)
+	if err := writeNew(name, data); err != nil {
+		return err
 	}
-	return after(err, func() error { _, err := fmt.Println("Wrote", name); return err })
+	fmt.Println("Wrote", name)
+	return nil
 }
 
 // writeNew writes a file that does not exist yet, and the folders above it.
@@ -79,5 +84,8 @@ func writeNew(path string, data []byte) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s: %w", path, fs.ErrExist)
 	}
-	return after(os.MkdirAll(filepath.Dir(path), 0o777), func() error { return notebook.WriteFile(path, data) })
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	return notebook.WriteFile(path, data)
 }

@@ -1,43 +1,65 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"os/signal"
 	"sync"
 	"syscall"
 
+	"github.com/spf13/pflag"
+
+	"github.com/gophernb/gophernb/internal/exit"
 	"github.com/gophernb/gophernb/kernel/server"
 )
 
 const tokenVariable = "GOPHERNB_TOKEN"
 
-var serveCommand = command{"serve", "[FLAGS] [DIR]", "open a folder's notebooks and the course in the browser", fmt.Sprintf(
-	`  --port N            listen on this port; by default the first free one from %d
-  --token T           the secret that clients must know; by default $%s, or a random one
-  --no-browser        do not open a browser
-  --max-kernels N     refuse more kernels than this (default %d)
-  --idle TIME         stop a kernel that has done nothing for this long; 0 for never (default %v)
-  --ip ADDRESS        listen on this address, not on loopback; needs --cert and --key
-  --cert F, --key F   use TLS, with this certificate and key in PEM
-  --allow-host NAME   answer to this name too, as behind a proxy; may be repeated
-
-The address also serves JupyterLab (--gateway-url) and VS Code (Existing Jupyter Server).
+var serveCommand = command{
+	name: "serve", args: "[FLAGS] [DIR]", summary: "open a folder's notebooks and the course in the browser",
+	details: `The address also serves JupyterLab (--gateway-url) and VS Code (Existing Jupyter Server).
 Whoever has the token can run any code as you. Ctrl-C stops the server and its kernels.`,
-	server.DefaultPort, tokenVariable, server.DefaultMaxKernels, server.DefaultIdle), serve}
+	most: 1, define: defineServe,
+}
 
-func serve(args []string) error {
-	opts, noBrowser, err := serveOptions(args)
-	if err != nil {
-		return err
+func defineServe(flags *pflag.FlagSet) action {
+	opts := server.Options{Dir: ".", Log: log.New(os.Stderr, "", log.LstdFlags)}
+	flags.IntVar(&opts.Port, "port", server.DefaultPort,
+		fmt.Sprint("listen on port `N`; by default the first free one from ", server.DefaultPort))
+	flags.StringVar(&opts.Token, "token", os.Getenv(tokenVariable),
+		"the `SECRET` that clients must know; by default $"+tokenVariable+", or a random one")
+	noBrowser := flags.Bool("no-browser", false, "do not open a browser")
+	flags.IntVar(&opts.MaxKernels, "max-kernels", server.DefaultMaxKernels,
+		fmt.Sprintf("refuse more than `N` kernels (default %d)", server.DefaultMaxKernels))
+	flags.DurationVar(&opts.Idle, "idle", server.DefaultIdle,
+		fmt.Sprintf("stop a kernel that has done nothing for this `TIME`; 0 for never (default %v)", server.DefaultIdle))
+	flags.StringVar(&opts.IP, "ip", "", "listen on this `ADDRESS`, not on loopback; needs --cert and --key")
+	flags.StringVar(&opts.CertFile, "cert", "", "use TLS, with the certificate in this PEM `FILE`")
+	flags.StringVar(&opts.KeyFile, "key", "", "the PEM `FILE` with the certificate's key")
+	flags.StringArrayVar(&opts.Hosts, "allow-host", nil, "answer to this `NAME` too, as behind a proxy; may be repeated")
+
+	return func(words []string) error {
+		switch {
+		case opts.Port < 0 || opts.Port > 65535:
+			return exit.Usagef("--port must be from 0 to 65535")
+		case opts.MaxKernels < 1:
+			return exit.Usagef("--max-kernels must be at least 1")
+		case opts.Idle < 0:
+			return exit.Usagef("--idle must not be negative")
+		}
+		if len(words) > 0 && words[0] != "" {
+			opts.Dir = words[0]
+		}
+		opts.NextPort = !flags.Changed("port")
+		return serve(opts, *noBrowser)
 	}
-	if err := os.Unsetenv(tokenVariable); err != nil { // A cell that prints its environment would save it in the notebook.
+}
+
+func serve(opts server.Options, noBrowser bool) error {
+	// A cell that prints its environment would save the token in the notebook.
+	if err := os.Unsetenv(tokenVariable); err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -61,43 +83,4 @@ func serve(args []string) error {
 		})
 	}
 	return s.Serve(ctx)
-}
-
-// serveOptions reads flags from before and after the folder.
-func serveOptions(args []string) (opts server.Options, noBrowser bool, err error) {
-	opts = server.Options{NextPort: true, Log: log.New(os.Stderr, "", log.LstdFlags)}
-	flags := flag.NewFlagSet("", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.IntVar(&opts.Port, "port", server.DefaultPort, "")
-	flags.StringVar(&opts.Token, "token", os.Getenv(tokenVariable), "")
-	flags.BoolVar(&noBrowser, "no-browser", false, "")
-	flags.IntVar(&opts.MaxKernels, "max-kernels", server.DefaultMaxKernels, "")
-	flags.DurationVar(&opts.Idle, "idle", server.DefaultIdle, "")
-	flags.StringVar(&opts.IP, "ip", "", "")
-	flags.StringVar(&opts.CertFile, "cert", "", "")
-	flags.StringVar(&opts.KeyFile, "key", "", "")
-	flags.Func("allow-host", "", func(name string) error {
-		opts.Hosts = append(opts.Hosts, name)
-		return nil
-	})
-	if err = flags.Parse(args); err == nil && flags.NArg() > 0 {
-		opts.Dir = flags.Arg(0)
-		err = flags.Parse(flags.Args()[1:])
-	}
-	opts.Dir = cmp.Or(opts.Dir, ".")
-	flags.Visit(func(f *flag.Flag) { opts.NextPort = opts.NextPort && f.Name != "port" })
-	switch {
-	case errors.Is(err, flag.ErrHelp):
-	case err != nil:
-		err = usageError{err}
-	case flags.NArg() > 0:
-		err = usagef("unexpected argument %q", flags.Arg(0))
-	case opts.Port < 0 || opts.Port > 65535:
-		err = usagef("--port must be from 0 to 65535")
-	case opts.MaxKernels < 1:
-		err = usagef("--max-kernels must be at least 1")
-	case opts.Idle < 0:
-		err = usagef("--idle must not be negative")
-	}
-	return opts, noBrowser, err
 }

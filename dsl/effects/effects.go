@@ -53,6 +53,8 @@ const (
 	Inexact
 	// LinkedSort means that the generic sort is linked for common elements, because it calls none of their methods.
 	LinkedSort
+	// Varies means that the function's results differ from run to run, so a run that calls it is not fixed by its seeds.
+	Varies
 )
 
 // Any holds every effect and no trait. It is what a name that is not in the table may do.

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"log"
 	"path/filepath"
+	"regexp"
 	"sync"
 
-	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/internal/hosting"
 )
 
 // addLogging adds the replacements for package log, which would name gophernb's own files and end the process.
@@ -32,9 +33,19 @@ func addLogging(replacements map[string]any) {
 // logging orders the lines that name a file, for each has a logger of its own.
 var logging sync.Mutex
 
+// markTimeStamps marks the date and time in a logger's lines as measurements, but not the messages after them.
+func markTimeStamps(l *log.Logger) {
+	const date, clock = `\d{4}/\d\d/\d\d `, `\d\d:\d\d:\d\d(\.\d{6})? `
+	prefix := ""
+	if l.Flags()&log.Lmsgprefix == 0 {
+		prefix = regexp.QuoteMeta(l.Prefix())
+	}
+	hosting.SendMark(hosting.MarkPattern, "(?m)^"+prefix+"("+date+clock+"|"+date+"|"+clock+")")
+}
+
 func logAtCaller(l *log.Logger, text string) {
 	if l.Flags()&(log.Ldate|log.Ltime|log.Lmicroseconds) != 0 {
-		display.Measured()
+		markTimeStamps(l)
 	}
 	const withFile = log.Lshortfile | log.Llongfile
 	if flags, prefix := l.Flags(), l.Prefix(); flags&withFile != 0 {

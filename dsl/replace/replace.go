@@ -24,12 +24,16 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/revision"
 	"github.com/gophernb/gophernb/dsl/rt"
-	"github.com/gophernb/gophernb/stdlib/display"
 )
 
 // Lookup returns what a cell gets for the named function, method or variable of the standard library,
 // or nil if it gets the real one. A method's receiver comes first, and a variable is given by its address.
-func Lookup(name string) any { return replacements()[name] }
+func Lookup(name string) any {
+	if replacement, ok := replacements()[name]; ok {
+		return replacement
+	}
+	return unseeded(name)
+}
 
 var replacements = sync.OnceValue(func() map[string]any {
 	ignore := func(unsafe.Pointer) {}
@@ -51,7 +55,7 @@ var replacements = sync.OnceValue(func() map[string]any {
 		"syscall.Exit": exit,
 
 		// Looks at the stack, which must see the cell's functions.
-		"runtime.NumGoroutine":     measured(rt.CountGoroutines),
+		"runtime.NumGoroutine":     rt.CountGoroutines,
 		"runtime.Caller":           caller,
 		"runtime/debug.Stack":      func() []byte { return []byte(stackText()) },
 		"runtime/debug.PrintStack": func() { fmt.Fprint(os.Stderr, stackText()) },
@@ -75,7 +79,7 @@ var replacements = sync.OnceValue(func() map[string]any {
 	}
 	maps.Copy(all, rt.Waits())
 	addLogging(all)
-	addMeasuring(all)
+	addOrigins(all)
 	return all
 })
 
@@ -142,11 +146,4 @@ func cloneMap(m any) any {
 		to.SetMapIndex(key, elem)
 	}
 	return to.Interface()
-}
-
-type globalSource struct{}
-
-func (globalSource) Uint64() uint64 {
-	display.Measured()
-	return rand.Uint64()
 }

@@ -1,8 +1,12 @@
 package worker
 
 import (
+	"fmt"
 	"sync"
 
+	"github.com/gophernb/gophernb/dsl/notice"
+	"github.com/gophernb/gophernb/internal/hosting"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/param"
 )
@@ -12,17 +16,68 @@ type Inputs struct {
 	// Params are all that the session has read.
 	Params []param.Setting
 	// Seeds are those of the last cell.
-	Seeds display.Seeds
+	Seeds origin.Seeds
+	// Sources are all that the session has used.
+	Sources origin.Sources
 }
 
 // Inputs returns the inputs of the cells so far. It needs [Options.Watch].
 func (c *Client) Inputs() Inputs { return c.help(request{Op: opInputs}).Inputs }
 
-// watchCell has the cell that is about to run keep its seeds, and mark the first time that it measures.
-func (s *server) watchCell() {
-	display.TakeSeeds()
-	// Once also holds back other goroutines until the mark has arrived.
-	s.markMeasured.Store(new(sync.OnceFunc(func() { s.deliver(display.Output{Mark: display.MeasuredRest}) })))
+// A watcher follows what the cells of a worker depend on, and which of their outputs they mark as measurements.
+type watcher struct {
+	mu sync.Mutex
+	// sent holds the marks that the client has had for the running cell. It is nil if the client wants no marks.
+	sent    map[sentMark]bool
+	sources origin.Sources
+	warned  origin.Sources
 }
 
-func takeInputs() Inputs { return Inputs{param.InUse(), display.TakeSeeds()} }
+type sentMark struct {
+	mark hosting.Mark
+	text string
+}
+
+// beginCell is called before each cell of a client that has asked for [Options.Watch].
+func (w *watcher) beginCell() {
+	origin.TakeSeeds()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.sent = map[sentMark]bool{}
+}
+
+// mark delivers a mark, unless it says nothing new. Other goroutines that send the same mark wait until it has arrived.
+func (w *watcher) mark(o display.Output, deliver func(display.Output)) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	key := sentMark{o.Mark, o.Bundle[display.Text]}
+	if w.sent == nil || w.sent[key] {
+		return
+	}
+	if o.Mark != hosting.MarkText { // Each mark of a text covers one more place.
+		w.sent[key] = true
+	}
+	deliver(o)
+}
+
+// endCell warns if the cell had a seed but also drew unseeded random numbers. It does so once for each generator.
+func (w *watcher) endCell() {
+	used := origin.TakeSources()
+	w.mu.Lock()
+	w.sources |= used
+	unseeded := used & origin.Random &^ w.warned
+	warn := used&origin.Seed != 0 && unseeded != 0
+	if warn {
+		w.warned |= unseeded
+	}
+	w.mu.Unlock()
+	if warn {
+		notice.Send(fmt.Sprintf("warning: the seed does not fix this run, because the cell also drew from %v", unseeded))
+	}
+}
+
+func (w *watcher) inputs() Inputs {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return Inputs{param.InUse(), origin.TakeSeeds(), w.sources}
+}

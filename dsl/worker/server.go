@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gophernb/gophernb/dsl"
@@ -42,10 +41,9 @@ type server struct {
 	sendMu  sync.Mutex
 	encoder *gob.Encoder
 
-	showMu sync.Mutex
-	shown  chan struct{}
-	// markMeasured is set if the client watches, and tells it once that the running cell has measured.
-	markMeasured atomic.Pointer[func()]
+	showMu  sync.Mutex
+	shown   chan struct{}
+	watcher watcher
 
 	runMu   sync.Mutex
 	running int // the ID of the running cell's request, or 0
@@ -109,13 +107,14 @@ func (s *server) handle(r request) (reply response) {
 			reply.Lost = s.session.Restore(r.Restore)
 		}
 	case opInputs:
-		reply.Inputs = takeInputs()
+		reply.Inputs = s.watcher.inputs()
 	case opRun:
 		if r.Watch {
-			s.watchCell()
+			s.watcher.beginCell()
 		}
 		reply.Bundle, reply.Err = s.session.Run(r.Cell)
 		s.setRunning(0)
+		s.watcher.endCell()
 		s.alarm.checkEvery(idleAlarmCheck)
 		s.stdin.end()
 	case opComplete:
@@ -192,14 +191,11 @@ func (s *server) askIfWaiting() {
 }
 
 func (s *server) show(o display.Output) {
-	mark := s.markMeasured.Load()
-	switch {
-	case o.Mark != 0 && mark == nil:
-	case o.Mark == display.MeasuredRest:
-		(*mark)()
-	default:
-		s.deliver(o)
+	if o.Mark != 0 {
+		s.watcher.mark(o, s.deliver)
+		return
 	}
+	s.deliver(o)
 }
 
 // deliver returns when the client has the output, so that it keeps its place among what the cell prints.

@@ -26,7 +26,7 @@ type Options struct {
 	Stdin *os.File
 	// Unlimited delivers all output, as a script needs. Otherwise a flood is cut with a notice.
 	Unlimited bool
-	// Watch adds events with a [display.Mark], and keeps what [Client.Inputs] returns.
+	// Watch adds events that mark measurements, and keeps what [Client.Inputs] returns.
 	Watch bool
 	// Confine, if set, makes the session a [confine.Session], in a process that has given up all it can.
 	Confine *confine.Rules

@@ -71,9 +71,6 @@ type Output struct {
 	Mark Mark
 }
 
-// A Mark says that outputs depend on the machine or the moment. Package display names the marks.
-type Mark int
-
 var installed atomic.Pointer[Host]
 
 // Install makes h the host of this process.

@@ -48,19 +48,20 @@ func (j Job) Lock(ctx context.Context) (unlock func(), err error) {
 }
 
 // SetAside moves the results of the parts into [PreviousFolder], so that Run makes all of them again.
+// It returns how many it has moved.
 // It fails while an array of an earlier Run is in Slurm's queue, because that array's results would pass for new ones.
-func (j Job) SetAside(ctx context.Context) error {
+func (j Job) SetAside(ctx context.Context) (moved int, err error) {
 	if j.Slurm {
 		r, err := j.start()
 		if err != nil {
-			return err
+			return moved, err
 		}
 		id, err := r.queued(ctx)
 		if err != nil {
-			return err
+			return moved, err
 		}
 		if id != "" {
-			return fmt.Errorf("the Slurm job %s of an earlier command is still at work in %s: "+
+			return 0, fmt.Errorf("the Slurm job %s of an earlier command is still at work in %s: "+
 				"collect its results with --resume, or end it with: scancel %[1]s", id, j.Dir)
 		}
 	}
@@ -70,12 +71,13 @@ func (j Job) SetAside(ctx context.Context) error {
 			continue
 		}
 		if err := os.MkdirAll(previous, 0o777); err != nil {
-			return err
+			return moved, err
 		}
 		err := os.Rename(j.Path(p), filepath.Join(previous, filepath.Base(j.Path(p))))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+			return moved, err
 		}
+		moved++
 	}
-	return nil
+	return moved, nil
 }

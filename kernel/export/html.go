@@ -73,6 +73,8 @@ func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(erro
 	}
 	if p.failed {
 		top = `<p class="stopped">This run stopped at <a href="#gophernb-error">an error</a>.</p>` + "\n" + top
+	} else if o.Stopped {
+		top = `<p class="stopped">This run stopped before its end.</p>` + "\n" + top
 	}
 	if p.hasCode {
 		top = `<label class="switch"><input type="checkbox" id="gophernb-hide-code"> Hide code</label>` + "\n" + top

@@ -40,6 +40,9 @@ func Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, [
 // It calls warn for each thing that it cannot put in.
 func (o Options) Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {
 	d := &document{nb: nb, folder: folder, warn: warn, blocks: newPieces()}
+	if o.Stopped {
+		d.add("**This run stopped before its end.**")
+	}
 	for _, c := range nb.Cells {
 		switch source, outputs := o.parts(c); c.Type {
 		case notebook.Markdown:

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"html"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/gophernb/gophernb/dsl/notice"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/kernel/notebook"
-	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/param"
 )
 
@@ -17,13 +19,17 @@ type Options struct {
 	// HideCode leaves out the source of the code cells.
 	HideCode bool
 	Origin   Origin
+	// Stopped says that the run failed or was interrupted.
+	Stopped bool
 }
 
 // An Origin is what a run's results follow from, besides the source and the version of gophernb.
 type Origin struct {
 	Params []param.Setting
 	Args   []string
-	Seeds  display.Seeds
+	Seeds  origin.Seeds
+	// Sources are what else the cells have drawn on, such as the clock.
+	Sources origin.Sources
 	// Machine describes where the cells ran. It is empty if they measured nothing, so that the document is the same anywhere.
 	Machine string
 }
@@ -44,7 +50,8 @@ func (o Options) parts(c *notebook.Cell) (source string, outputs []*notebook.Out
 		source = c.Source
 	}
 	if !c.HasTag(removeOutput) {
-		outputs = c.Outputs
+		isNotice := func(o *notebook.Output) bool { return notice.Is(o.Data) } // Notices are for the author.
+		outputs = slices.DeleteFunc(slices.Clone(c.Outputs), isNotice)
 	}
 	return source, outputs
 }
@@ -69,6 +76,9 @@ func (o Origin) facts(nb *notebook.Notebook) []fact {
 		{"SHA-256 of its cells", nb.SourceHash()},
 		{"Parameters", orNone(strings.Join(params, " "))},
 		{"Seeds", orNone(o.Seeds.String())},
+	}
+	if unfixed := o.Sources &^ origin.Seed; unfixed != 0 {
+		facts = append(facts, fact{"Not fixed by a seed", fmt.Sprintf("the cells used %v", unfixed)})
 	}
 	if len(o.Args) > 0 {
 		facts = append(facts, fact{"Arguments", fmt.Sprintf("%q", o.Args)})

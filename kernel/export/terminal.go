@@ -7,30 +7,19 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/gophernb/gophernb/kernel/terminal"
 )
 
 // escapeRE matches a terminal's control sequence, with its parameters and its command.
 var escapeRE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[([0-?]*)[ -/]*([@-~])`) })
 
-// overwrite keeps of each line what was written last: a carriage return starts the line again.
-func overwrite(text string) string {
-	if !strings.Contains(text, "\r") {
-		return text
-	}
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		line = strings.TrimRight(line, "\r")
-		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
-	}
-	return strings.Join(lines, "\n")
-}
-
 // terminalText returns the text that a terminal would end up showing.
-func terminalText(text string) string { return escapeRE().ReplaceAllString(overwrite(text), "") }
+func terminalText(text string) string { return escapeRE().ReplaceAllString(terminal.Settled(text), "") }
 
 // terminalHTML is [terminalText] as HTML, with bold type and the basic colours.
 func terminalHTML(text string) string {
-	text = overwrite(text)
+	text = terminal.Settled(text)
 	var b strings.Builder
 	bold, colour, done := "", "", 0
 	write := func(part string) {

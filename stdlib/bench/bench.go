@@ -12,7 +12,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
@@ -74,7 +74,7 @@ func (p Plan) String() string { return "a benchmark that has not been run: add .
 
 // Run times the functions, one call at a time.
 func (p Plan) Run() Results {
-	display.Measured()
+	origin.Note(origin.Clock)
 	var points []Point
 	var owners []subject
 	for _, s := range p.subjects {

@@ -67,13 +67,13 @@ func workersDetail(p Point) string {
 
 // Time plots the time of a call: against n if there are several sizes, or else against the workers, or else as bars.
 func (r Results) Time() plot.Chart {
-	display.Measured()
 	var longest float64
 	for _, p := range r.points {
 		longest = max(longest, p.Seconds)
 	}
 	unitName, length := unit(longest)
 	c := plot.Chart{Title: "Time", Y: plot.Axis{Label: "time (" + unitName + ")"}, Note: r.warning() + "Median and range of the repeats."}
+	c.Measured = true
 	add := func(s *plot.Series, x float64, p Point) {
 		s.X, s.Y = append(s.X, x), append(s.Y, p.Seconds/length)
 		s.Low, s.High = append(s.Low, p.Min/length), append(s.High, p.Max/length)
@@ -121,11 +121,11 @@ func (r Results) Efficiency() plot.Chart {
 }
 
 func (r Results) scaling(title string, y func(speedup, workers float64) float64) plot.Chart {
-	display.Measured()
 	if !r.has(hasWorkers) {
 		fail("%s needs a plan with Workers, and a function that takes them", strings.ToLower(title))
 	}
 	c := plot.Chart{Title: title, X: plot.Axis{Label: "workers"}, Y: plot.Axis{Label: strings.ToLower(title)}}
+	c.Measured = true
 	counts := r.distinct(workersOf)
 	all := curves(slices.DeleteFunc(r.Points(), func(p Point) bool { return !hasWorkers(p) }), r.sizeDetail)
 	var fits []plot.Series

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
@@ -33,13 +32,11 @@ type Point struct {
 
 // Points returns all the points: by function, then by size, then by number of workers.
 func (r Results) Points() []Point {
-	display.Measured()
 	return slices.Clone(r.points)
 }
 
 // At returns one point. Give 0 for a parameter that the function does not take.
 func (r Results) At(name string, n, workers int) Point {
-	display.Measured()
 	i := slices.IndexFunc(r.points, func(p Point) bool { return p.Name == name && p.N == n && p.Workers == workers })
 	if i < 0 {
 		fail("%q was not timed with n = %d and %d workers", name, n, workers)
@@ -112,7 +109,6 @@ func (r Results) CSV() string {
 func (r Results) String() string { return r.Table().String() }
 
 func (r Results) table(timeColumns []string, time, ratio func(float64) any) *plot.Table {
-	display.Measured()
 	sized, parallel := r.has(hasSize), r.has(hasWorkers)
 	when := func(wanted bool, cells ...any) []any {
 		if !wanted {
@@ -123,7 +119,7 @@ func (r Results) table(timeColumns []string, time, ratio func(float64) any) *plo
 	row := func(name, n, workers, median, least, most, speedup, efficiency any) []any {
 		return slices.Concat([]any{name}, when(sized, n), when(parallel, workers), []any{median, least, most}, when(parallel, speedup, efficiency))
 	}
-	t := plot.NewTable()
+	t := &plot.Table{Measured: true}
 	for _, column := range row("function", "n", "workers", timeColumns[0], timeColumns[1], timeColumns[2], "speed-up", "efficiency") {
 		t.Columns = append(t.Columns, column.(string))
 	}

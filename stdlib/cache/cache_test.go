@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gophernb/gophernb/internal/hosting/hostingtest"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -260,11 +259,9 @@ func TestFigures(t *testing.T) {
 	if got := m.Report().Chart().Series[0].Y; !slices.Equal(got, []float64{12_505, 0, 0}) {
 		t.Error(got)
 	}
-	measured := false
-	hostingtest.OnShow(t, func(o display.Output) { measured = measured || o.Mark != 0 })
 	chart := Hierarchy{Levels: []Level{{Size: KB}}, GHz: 2}.MeasuredChart()
 	model, actual := chart.Series[0].Y, chart.Series[1].Y
-	if !slices.Equal(model, []float64{2, 2, 2, 2, 150, 150}) || slices.Min(actual) <= 0 || !measured {
+	if !slices.Equal(model, []float64{2, 2, 2, 2, 150, 150}) || slices.Min(actual) <= 0 || !chart.Measured {
 		t.Errorf("the model has %v, the machine %v", model, actual)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
@@ -38,7 +38,7 @@ func (h Hierarchy) Latency(bytes int) float64 {
 // in a random order, so that the processor can neither overlap the loads nor prefetch them.
 func MeasureLatency(bytes int) float64 {
 	within("the working set", bytes, 1, MaxWorkingSet)
-	display.Measured()
+	origin.Note(origin.Clock)
 	type line struct {
 		next *line
 		_    [7]int64
@@ -80,7 +80,9 @@ func (h Hierarchy) LatencyChart() plot.Chart {
 
 // MeasuredChart is [Hierarchy.LatencyChart] with the real machine's curve beside the model's.
 func (h Hierarchy) MeasuredChart() plot.Chart {
-	return h.LatencyChart().With(h.complete().curve("this machine", MeasureLatency))
+	chart := h.LatencyChart().With(h.complete().curve("this machine", MeasureLatency))
+	chart.Measured = true
+	return chart
 }
 
 func (h Hierarchy) curve(name string, nanoseconds func(bytes int) float64) plot.Chart {

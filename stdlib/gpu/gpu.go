@@ -23,6 +23,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/gpu/internal/cl"
 	"github.com/gophernb/gophernb/stdlib/plot"
@@ -86,7 +87,7 @@ type List []*Device
 
 // Devices returns this machine's devices, best first. The first call loads their drivers.
 func Devices() List {
-	display.Measured()
+	origin.Note(origin.Machine)
 	if os.Getenv(choiceVariable) == "none" {
 		return nil
 	}
@@ -160,25 +161,25 @@ func whyNone() string {
 
 // Display shows a row for each device, or what to install.
 func (l List) Display() display.Bundle {
-	display.Measured()
 	if len(l) == 0 {
-		return display.Bundle{display.Text: "No OpenCL device: " + whyNone() + "."}
+		return display.Measurement("No OpenCL device: " + whyNone() + ".").Display()
 	}
 	t := plot.NewTable("", "device", "kind", "units", "memory", "local memory", "largest group", "float64", "driver")
 	for i, d := range l {
 		t.Add(i, d.Name, d.Kind.String(), d.Units, bytesText(d.Memory), bytesText(d.LocalMemory), d.MaxGroup, map[bool]string{true: "yes", false: "no"}[d.Float64], d.Driver)
 	}
+	t.Measured = true
 	return t.Display()
 }
 
 func (l List) String() string { return l.Display()[display.Text] }
 
 func (d *Device) String() string {
-	display.Measured()
 	if d == nil {
-		return "no device"
+		return display.Measurement("no device").String()
 	}
-	return fmt.Sprintf("%s (%v, %d units, %s)", d.Name, d.Kind, d.Units, bytesText(d.Memory))
+	text := fmt.Sprintf("%s (%v, %d units, %s)", d.Name, d.Kind, d.Units, bytesText(d.Memory))
+	return display.Measurement(text).String()
 }
 
 func bytesText(n int) string {

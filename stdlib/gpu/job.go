@@ -6,7 +6,7 @@ import (
 	"time"
 	"weak"
 
-	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/gpu/internal/cl"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
@@ -39,7 +39,7 @@ const (
 
 // do runs work when it is its turn, and times it.
 func (d *Device) do(work func(*job) error) (Timing, error) {
-	display.Measured()
+	origin.Note(origin.Clock)
 	if d == nil || d.turn == nil {
 		return Timing{}, fmt.Errorf("%w: gpu.Default returns one, or says why it cannot", ErrNoDevice)
 	}

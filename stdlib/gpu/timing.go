@@ -37,7 +37,6 @@ func (t Timing) Add(u Timing) Timing {
 }
 
 func (t Timing) String() string {
-	display.Measured()
 	transfer := func(d time.Duration, bytes int) string {
 		switch {
 		case bytes == 0:
@@ -51,7 +50,9 @@ func (t Timing) String() string {
 	if t.GFLOPS() >= 0.1 {
 		compute += fmt.Sprintf(" (%.1f GFLOP/s)", t.GFLOPS())
 	}
-	return fmt.Sprintf("upload %s, compute %s, download %s, overhead %v", transfer(t.Upload, t.Uploaded), compute, transfer(t.Download, t.Downloaded), rounded(t.Overhead))
+	text := fmt.Sprintf("upload %s, compute %s, download %s, overhead %v",
+		transfer(t.Upload, t.Uploaded), compute, transfer(t.Download, t.Downloaded), rounded(t.Overhead))
+	return display.Measurement(text).String()
 }
 
 // rounded keeps three digits.

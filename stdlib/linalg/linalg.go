@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 )
@@ -33,10 +34,12 @@ func shapeError(format string, args ...any) error {
 
 // SIMD names the instructions that the vectorised functions use on this machine: "AVX2+FMA", or "portable" for scalar Go.
 func SIMD() string {
-	if display.Measured(); simd.AVX2 {
-		return "AVX2+FMA"
+	origin.Note(origin.Machine)
+	name := "portable"
+	if simd.AVX2 {
+		name = "AVX2+FMA"
 	}
-	return "portable"
+	return display.Measurement(name).String()
 }
 
 func must(err error) {

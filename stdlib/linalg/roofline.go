@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/bench"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
@@ -24,7 +25,7 @@ type Machine struct {
 // Measure finds the limits of this machine on all its cores, each as the best of many short trials.
 // That takes about half a second, and 512 MB for an array that no cache holds.
 func Measure() Machine {
-	display.Measured()
+	origin.Note(origin.Clock)
 	m := Machine{Workers: par.Workers(), SIMD: SIMD()}
 	for range 20 {
 		m.Peak = max(m.Peak, rate(16*m.Workers, func(int) int { return simd.Spin(1 << 17) }))
@@ -65,12 +66,13 @@ func (m Machine) Ridge() float64 { return m.Peak / m.Bandwidth }
 func (m Machine) Limit(intensity float64) float64 { return min(m.Peak, intensity*m.Bandwidth) }
 
 func (m Machine) String() string {
-	return fmt.Sprintf("%.1f GFLOP/s and %.1f GB/s (%s, %s)", m.Peak/1e9, m.Bandwidth/1e9, m.SIMD, count(m.Workers, "core"))
+	text := fmt.Sprintf("%.1f GFLOP/s and %.1f GB/s (%s, %s)",
+		m.Peak/1e9, m.Bandwidth/1e9, m.SIMD, count(m.Workers, "core"))
+	return display.Measurement(text).String()
 }
 
 // Display draws the roofline.
 func (m Machine) Display() display.Bundle {
-	display.Measured()
 	return m.Roofline().Display()
 }
 
@@ -83,7 +85,6 @@ type Kernel struct {
 
 // Time times f with [bench], as compiled code.
 func Time(name string, flops, bytes float64, f func()) Kernel {
-	display.Measured()
 	if !(flops > 0 && bytes > 0) {
 		panic(fmt.Errorf("linalg: %q needs positive numbers of operations and bytes, not %v and %v", name, flops, bytes))
 	}
@@ -97,7 +98,8 @@ func (k Kernel) Intensity() float64 { return k.Flops / k.Bytes }
 func (k Kernel) Rate() float64 { return k.Flops / k.Seconds }
 
 func (k Kernel) String() string {
-	return fmt.Sprintf("%s: %.3g GFLOP/s, %.3g GB/s", k.Name, k.Rate()/1e9, k.Bytes/k.Seconds/1e9)
+	rates := fmt.Sprintf("%.3g GFLOP/s, %.3g GB/s", k.Rate()/1e9, k.Bytes/k.Seconds/1e9)
+	return fmt.Sprintf("%s: %s", k.Name, display.Measurement(rates))
 }
 
 // Roofline plots the machine's limit against the intensity (Williams, Waterman and Patterson), with the kernels under it.
@@ -112,5 +114,7 @@ func (m Machine) Roofline(kernels ...Kernel) plot.Chart {
 	}
 	series[0].X = []float64{lo, m.Ridge(), hi}
 	series[0].Y = []float64{m.Limit(lo) / 1e9, m.Peak / 1e9, m.Peak / 1e9}
-	return plot.NewChart(series...).Titled("Roofline: "+m.String()).Labels("operations per byte", "GFLOP/s").LogX().LogY()
+	chart := plot.NewChart(series...).Titled("Roofline: " + m.String())
+	chart.Measured = true
+	return chart.Labels("operations per byte", "GFLOP/s").LogX().LogY()
 }

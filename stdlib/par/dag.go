@@ -10,7 +10,7 @@ import (
 // A task that forks or waits has a node for each part. Edges that follow from other edges are left out.
 func (w *Workload) DAG() plot.DAG {
 	a := w.analysis()
-	dag := plot.DAG{Title: w.summary()}
+	dag := plot.DAG{Title: w.summary(), Measured: w.tape.timed}
 	critical := map[int32]bool{}
 	for _, id := range a.path {
 		critical[id] = true

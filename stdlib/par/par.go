@@ -19,7 +19,7 @@ package par
 import (
 	"fmt"
 
-	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
@@ -78,10 +78,10 @@ func Workers() int {
 	return local.Workers()
 }
 
-// noteMachine marks the cell's output as dependent on the number of cores. Inside [Record] it is not.
+// noteMachine notes that the result may depend on the number of cores. Inside [Record] it does not.
 func noteMachine(local *pool.Local) {
 	if local == nil || local.Virtual == 0 {
-		display.Measured()
+		origin.Note(origin.Machine)
 	}
 }
 

@@ -9,15 +9,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/bench"
-	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/internal/pool"
 )
 
 // Trace calls f and returns what each worker did meanwhile, by the clock. It sees the constructs that f's goroutine
 // begins, and all constructs inside them. In a notebook, Trace first has f compiled.
 func Trace(f func()) *Run {
-	display.Measured()
+	origin.Note(origin.Clock)
 	t := &tape{timed: true, uncompiled: bench.Compile(f)}
 	return t.play("Trace", runtime.GOMAXPROCS(0), f).measured()
 }

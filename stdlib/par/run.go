@@ -47,13 +47,13 @@ func colourOrder(used []string) []string {
 func (r *Run) Simulated() bool { return r.simulated }
 
 // Workers returns the number of lanes.
-func (r *Run) Workers() int { r.noteMeasured(); return r.workers }
+func (r *Run) Workers() int { return r.workers }
 
 // Time returns how long the run took, in the workload's units.
-func (r *Run) Time() float64 { r.noteMeasured(); return r.time }
+func (r *Run) Time() float64 { return r.time }
 
 // Steals returns how many tasks ran on another worker than the one that queued them.
-func (r *Run) Steals() int { r.noteMeasured(); return r.steals }
+func (r *Run) Steals() int { return r.steals }
 
 // Speedup returns the work over the time. In a trace the work is as measured in that run,
 // so it counts what the workers lose to each other in caches and memory; package bench compares with a serial run.
@@ -64,7 +64,6 @@ func (r *Run) Efficiency() float64 { return r.Speedup() / float64(r.workers) }
 
 // Busy returns how long each worker worked.
 func (r *Run) Busy() []float64 {
-	r.noteMeasured()
 	busy := make([]float64, r.workers)
 	for _, s := range r.spans {
 		busy[s.Lane] += s.To - s.From
@@ -102,11 +101,12 @@ func (r *Run) figures() string {
 	return text
 }
 
-func (r *Run) String() string { return r.heading() + ": " + r.figures() }
+func (r *Run) String() string { return r.marked(r.heading() + ": " + r.figures()) }
 
 // Lanes draws the run. Set its Start and End to look closer.
 func (r *Run) Lanes() plot.Lanes {
 	lanes := plot.Lanes{Title: r.String(), Spans: slices.Clone(r.spans), Links: r.links, TimeLabel: "cost units"}
+	lanes.Measured = r.tape.timed
 	ends := make([]float64, r.workers)
 	idle := func(lane int, until float64) {
 		const unseen = 1.0 / 2000 // of the width

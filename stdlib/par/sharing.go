@@ -8,6 +8,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
@@ -31,7 +32,7 @@ type Sharing struct {
 // It needs about a third of a second. It takes [Threads]. The default is [Workers], but at least 2, and at most 8,
 // because a cache line holds 8 counters.
 func FalseSharing(options ...Option) Sharing {
-	display.Measured()
+	origin.Note(origin.Clock)
 	var set settings
 	set.read("FalseSharing", optThreads, options)
 	if set.threads == 0 {
@@ -86,13 +87,13 @@ func (s Sharing) Slowdown() float64 { return s.Unpadded / s.Padded }
 
 // Chart draws the times.
 func (s Sharing) Chart() plot.Chart {
-	display.Measured()
 	names := []string{"one thread", "one counter"}
 	for _, distance := range s.Distances {
 		names = append(names, fmt.Sprintf("%d B apart", distance))
 	}
 	chart := plot.NewBars(names, append([]float64{s.Alone, s.Shared}, s.Times...)).
 		Labels("counters", "ns for an increment").Titled(s.String())
+	chart.Measured = true
 	chart.Note = "One counter for all is true sharing. Counters in one cache line are false sharing."
 	if cores := min(runtime.NumCPU(), runtime.GOMAXPROCS(0)); cores < s.Threads {
 		const note = " Only %d of the threads can run at once here; those that take turns share no line."
@@ -105,7 +106,7 @@ func (s Sharing) Chart() plot.Chart {
 func (s Sharing) Display() display.Bundle { return s.Chart().Display() }
 
 func (s Sharing) String() string {
-	display.Measured()
-	return fmt.Sprintf("%d threads: unpadded %s ns, padded %s ns, a slowdown of %s",
+	text := fmt.Sprintf("%d threads: unpadded %s ns, padded %s ns, a slowdown of %s",
 		s.Threads, digits(s.Unpadded, 3), digits(s.Padded, 3), digits(s.Slowdown(), 2))
+	return display.Measurement(text).String()
 }

@@ -27,17 +27,18 @@ type analysis struct {
 }
 
 func (w *Workload) analysis() *analysis {
-	w.noteMeasured()
 	if w.analysed.Load() == nil {
 		w.analysed.Store(analyse(w.build(maxPieces, settings{})))
 	}
 	return w.analysed.Load()
 }
 
-func (w *Workload) noteMeasured() {
+// marked returns a text about the workload, and marks it as a measurement if the costs are real times.
+func (w *Workload) marked(text string) string {
 	if w.tape.timed {
-		display.Measured()
+		return display.Measurement(text).String()
 	}
+	return text
 }
 
 // analyse sorts the graph topologically, and finds its longest path on the way.
@@ -121,6 +122,7 @@ func (w *Workload) Scaling(workers []int, options ...Option) plot.Chart {
 	chart := plot.Line(workers, speedups).Named("simulated").
 		Labels("virtual workers", "speed-up").Titled("Simulated speed-up")
 	chart.Note = w.summary() + "."
+	chart.Measured = w.tape.timed
 	if limit := w.Parallelism(); len(options) == 0 { // another schedule has another span
 		return chart.Bound("min(workers, work/span)", func(p float64) float64 { return min(p, limit) })
 	}
@@ -162,4 +164,4 @@ func timeUnit(seconds float64) (factor float64, unit string) {
 // Display draws the DAG.
 func (w *Workload) Display() display.Bundle { return w.DAG().Display() }
 
-func (w *Workload) String() string { return w.summary() }
+func (w *Workload) String() string { return w.marked(w.summary()) }

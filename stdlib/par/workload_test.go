@@ -183,6 +183,8 @@ func TestTrace(t *testing.T) {
 		par.Tasks(func() { par.Do(meet, meet) }, par.Threads(2))
 		par.For(10, func(int) {}, par.Static(5), par.Threads(2), par.Name("halves"))
 	})
+	equal(t, "a trace is marked before it is shown", measured, false)
+	r.Display()
 	got := fmt.Sprint(measured, r.Simulated(), r.Workers(), r.Steals(), len(r.Lanes().Links))
 	equal(t, "trace", got, "true false 2 1 1")
 	var chunks []string

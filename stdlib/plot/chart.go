@@ -13,6 +13,8 @@ type Chart struct {
 	Series []Series
 	// Note is printed under the figure.
 	Note string
+	// Measured marks the chart as a measurement, as [display.Measurement] does.
+	Measured bool
 }
 
 // An Axis is one side of a [Chart].
@@ -150,6 +152,7 @@ func (c Chart) With(others ...Chart) Chart {
 			c.Series = append(c.Series, s)
 		}
 		c.Note = sentences(c.Note, other.Note)
+		c.Measured = c.Measured || other.Measured
 	}
 	return c
 }

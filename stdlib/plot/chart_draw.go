@@ -18,7 +18,7 @@ const (
 )
 
 // Display draws the chart. It panics, with the reason, if the lengths within a series do not match.
-func (c Chart) Display() display.Bundle { return c.figure().bundle() }
+func (c Chart) Display() display.Bundle { return measuredIf(c.Measured, c.figure().bundle()) }
 
 // String describes the chart, with its values if they are few.
 func (c Chart) String() string { return c.Display()[display.Text] }

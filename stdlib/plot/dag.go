@@ -20,6 +20,8 @@ type DAG struct {
 	Kinds []string
 	// Note is printed under the figure.
 	Note string
+	// Measured marks the figure as a measurement, as [display.Measurement] does.
+	Measured bool
 }
 
 // The most that a [DAG] may have.
@@ -87,7 +89,7 @@ func (d DAG) Display() display.Bundle {
 			n.drawText(&f.svg, b)
 		}
 	}
-	return f.bundle()
+	return measuredIf(d.Measured, f.bundle())
 }
 
 func (d DAG) String() string { return d.Display()[display.Text] }

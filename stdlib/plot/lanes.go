@@ -31,6 +31,8 @@ type Lanes struct {
 	Upright bool
 	// Note is printed under the figure.
 	Note string
+	// Measured marks the figure as a measurement, as [display.Measurement] does.
+	Measured bool
 }
 
 // The most that [Lanes] draws one by one.
@@ -126,7 +128,7 @@ func (l Lanes) Display() display.Bundle {
 	g.draw()
 	g.f.summary = count(len(l.Names), "lane") + ", " + count(len(l.Spans), "span")
 	g.f.details = g.text()
-	return g.f.bundle()
+	return measuredIf(l.Measured, g.f.bundle())
 }
 
 func (l Lanes) String() string { return l.Display()[display.Text] }

@@ -21,6 +21,8 @@ type Table struct {
 	Rows    [][]any
 	// Note is printed under the table.
 	Note string
+	// Measured marks the table as a measurement, as [display.Measurement] does.
+	Measured bool
 }
 
 // A longer or wider table is shown without its middle rows or its last columns.
@@ -62,7 +64,7 @@ func (t Table) CSV() string {
 	}
 	var b strings.Builder
 	_ = csv.NewWriter(&b).WriteAll(records) // a Builder takes every write
-	return b.String()
+	return measuredText(t.Measured, b.String())
 }
 
 func csvCell(cell any) string {
@@ -136,10 +138,10 @@ func (t Table) sheet() sheet {
 }
 
 // String returns the table as aligned text.
-func (t Table) String() string { return t.sheet().text() }
+func (t Table) String() string { return measuredText(t.Measured, t.sheet().text()) }
 
 // Display returns the table as HTML and text.
-func (t Table) Display() display.Bundle { return t.sheet().bundle() }
+func (t Table) Display() display.Bundle { return measuredIf(t.Measured, t.sheet().bundle()) }
 
 func (s sheet) bundle() display.Bundle {
 	return display.Bundle{display.Text: s.text(), display.HTML: s.html()}

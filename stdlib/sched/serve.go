@@ -4,7 +4,7 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
@@ -36,7 +36,7 @@ func Serve(size int, requesters [][]int, report func(Event)) error {
 	if err != nil {
 		return err
 	}
-	display.Measured() // The order of the requests varies from run to run.
+	origin.Note(origin.Scheduler)
 	m := &monitor{
 		size:   size,
 		active: active,

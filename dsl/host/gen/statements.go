@@ -30,6 +30,7 @@ var words = map[string]effects.Set{
 	"ForSubmissions": effects.ForSubmissions,
 	"Inexact":        effects.Inexact,
 	"LinkedSort":     effects.LinkedSort,
+	"Varies":         effects.Varies,
 }
 
 // A statement gives a set to the names that one pattern of statements.txt matches.

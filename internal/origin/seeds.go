@@ -1,4 +1,4 @@
-package display
+package origin
 
 import (
 	"fmt"
@@ -16,8 +16,9 @@ const maxRuns = 64
 
 var seeds atomic.Pointer[Seeds]
 
-// Seeded tells the host that random numbers follow from this seed, for an export to record. It is cheap.
+// Seeded records that random numbers follow from this seed. It is cheap.
 func Seeded(seed int) {
+	Note(Seed)
 	for {
 		old := seeds.Load()
 		if old == nil || old.covers(seed) || seeds.CompareAndSwap(old, new(old.With(Seeds{{seed, seed}}))) {

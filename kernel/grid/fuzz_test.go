@@ -1,17 +1,18 @@
-package runner
+package grid
 
 import (
 	"encoding/csv"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/param"
 )
 
 // An axis is the same when its values are written out, and none of them leads a file into another folder.
 func FuzzAxis(f *testing.F) {
-	for _, seed := range []string{"1..3, 8,x", `[[1,2],"../a"]`, "-9223372036854775808..9223372036854775807", "., .", " [1,2", " "} {
+	const everyInt = "-9223372036854775808..9223372036854775807"
+	for _, seed := range []string{"1..3, 8,x", `[[1,2],"../a"]`, everyInt, "., .", " [1,2", " "} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -30,7 +31,8 @@ func FuzzAxis(f *testing.F) {
 		if strings.HasPrefix(strings.TrimSpace(text), "[") {
 			list = "[" + list + "]"
 		}
-		if again, err := values(param.Setting{Name: "n", Value: list}); err != nil || len(all) > maxPoints || strings.Join(again, "\x00") != strings.Join(written, "\x00") {
+		again, err := values(param.Setting{Name: "n", Value: list})
+		if err != nil || len(all) > maxPoints || !slices.Equal(again, written) {
 			t.Errorf("%q is %q, and %q is %q: %v", text, written, list, again, err)
 		}
 	})
@@ -44,21 +46,6 @@ func FuzzMergedTable(f *testing.F) {
 		rows, err := csv.NewReader(strings.NewReader(table)).ReadAll()
 		if err != nil || len(rows) < 3 || rows[1][0] != "1" || rows[len(rows)-1][0] != "2" {
 			t.Errorf("the table is %q: %v", table, err)
-		}
-	})
-}
-
-// A check passes on the same output, also as JupyterLab stores it, and reports any other.
-func FuzzDifferences(f *testing.F) {
-	f.Add("10%\r20%\b\nend\n", "20\n end \n")
-	f.Fuzz(func(t *testing.T, stored, fresh string) {
-		printed := func(text string) []*notebook.Output { return []*notebook.Output{{Type: notebook.Stream, Text: text}} }
-		if found := differences(printed(settled(fresh)), printed(fresh), false); len(found) > 0 {
-			t.Errorf("%q differs from itself: %s", fresh, found)
-		}
-		isExact := !strings.Contains(fresh, anything) && !placeRE().MatchString(settled(fresh))
-		if found := differences(printed(stored), printed(fresh), false); len(found) == 0 && isExact && settled(stored) != settled(fresh) {
-			t.Errorf("%q passed for %q", fresh, stored)
 		}
 	})
 }

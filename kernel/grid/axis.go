@@ -1,4 +1,4 @@
-package runner
+package grid
 
 import (
 	"encoding/json"
@@ -7,52 +7,68 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/exit"
 	"github.com/gophernb/gophernb/stdlib/param"
 )
 
 // maxPoints is the size of the largest grid.
 const maxPoints = 100_000
 
-// values returns the values of one axis of a grid: a JSON list, or values and ranges such as 1..20 with commas between.
+// values returns the values of one axis of a grid.
 func values(axis param.Setting) (all []string, err error) {
-	if strings.HasPrefix(strings.TrimSpace(axis.Value), "[") {
-		var items []json.RawMessage
-		if err := json.Unmarshal([]byte(axis.Value), &items); err != nil {
-			return nil, usagef("the values of %s are not a JSON list: %v", axis.Name, err)
-		}
-		for _, item := range items {
-			all = append(all, string(item))
-		}
-	} else if strings.TrimSpace(axis.Value) != "" {
-		for item := range strings.SplitSeq(axis.Value, ",") {
-			item = strings.TrimSpace(item)
-			from, to, _ := strings.Cut(item, "..")
-			first, err1 := strconv.Atoi(from)
-			last, err2 := strconv.Atoi(to)
-			switch {
-			case err1 != nil || err2 != nil:
-				all = append(all, item)
-			case last < first:
-				return nil, usagef("the range %s of %s is empty", item, axis.Name)
-			case uint(last-first) >= maxPoints || len(all) > maxPoints:
-				return nil, tooManyPoints()
-			default:
-				for i := range last - first + 1 {
-					all = append(all, strconv.Itoa(first+i))
-				}
-			}
-		}
+	switch text := strings.TrimSpace(axis.Value); {
+	case strings.HasPrefix(text, "["):
+		all, err = jsonValues(axis)
+	case text != "":
+		all, err = listedValues(axis)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if len(all) == 0 {
-		return nil, usagef("the grid has no values for %s", axis.Name)
+		return nil, exit.Usagef("the grid has no values for %s", axis.Name)
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(all)))) < len(all) {
-		return nil, usagef("the grid has a value of %s twice", axis.Name)
+		return nil, exit.Usagef("the grid has a value of %s twice", axis.Name)
 	}
 	return all, nil
 }
 
-func tooManyPoints() error { return usagef("the grid has more than %d points", maxPoints) }
+func jsonValues(axis param.Setting) (all []string, err error) {
+	var items []json.RawMessage
+	if err := json.Unmarshal([]byte(axis.Value), &items); err != nil {
+		return nil, exit.Usagef("the values of %s are not a JSON list: %v", axis.Name, err)
+	}
+	for _, item := range items {
+		all = append(all, string(item))
+	}
+	return all, nil
+}
+
+// listedValues reads values, and ranges such as 1..20, with commas between.
+func listedValues(axis param.Setting) (all []string, err error) {
+	for item := range strings.SplitSeq(axis.Value, ",") {
+		item = strings.TrimSpace(item)
+		from, to, _ := strings.Cut(item, "..")
+		first, err1 := strconv.Atoi(from)
+		last, err2 := strconv.Atoi(to)
+		switch {
+		case err1 != nil || err2 != nil:
+			all = append(all, item)
+		case last < first:
+			return nil, exit.Usagef("the range %s of %s is empty", item, axis.Name)
+		case uint(last-first) >= maxPoints || len(all) > maxPoints:
+			return nil, tooManyPoints()
+		default:
+			for i := range last - first + 1 {
+				all = append(all, strconv.Itoa(first+i))
+			}
+		}
+	}
+	return all, nil
+}
+
+func tooManyPoints() error { return exit.Usagef("the grid has more than %d points", maxPoints) }
 
 // A point has a value for each axis.
 type point []param.Setting

@@ -1,4 +1,4 @@
-package runner
+package compare
 
 import (
 	"bytes"

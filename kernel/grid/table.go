@@ -1,4 +1,4 @@
-package runner
+package grid
 
 import (
 	"encoding/csv"
@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -23,7 +24,7 @@ func lastOutput(nb *notebook.Notebook) string {
 		for _, o := range c.Outputs {
 			if o.Type == notebook.Stream && o.Name == worker.Stdout {
 				text.WriteString(o.Text)
-			} else if shown := o.Data[display.Text]; shown != "" {
+			} else if shown := o.Data[display.Text]; shown != "" && !notice.Is(o.Data) {
 				text.WriteString(strings.TrimSuffix(shown, "\n") + "\n")
 			}
 		}
@@ -62,7 +63,7 @@ func mergedTable(points []point, outputs []string) string {
 	return table.CSV()
 }
 
-// typed keeps a negative number from being guarded, as other text that starts with a minus is, against a spreadsheet.
+// typed turns a negative number into a number. As text it would get an apostrophe, like a spreadsheet's formula.
 func typed(text string) any {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && n < 0 {
 		return n
@@ -77,7 +78,8 @@ func typed(text string) any {
 func tables(texts []string) (heading []string, rows [][][]string) {
 	for _, text := range texts {
 		records, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-		if err != nil || len(records) < 2 || len(records[0]) < 2 || heading != nil && !slices.Equal(heading, records[0]) {
+		isTable := err == nil && len(records) >= 2 && len(records[0]) >= 2
+		if !isTable || heading != nil && !slices.Equal(heading, records[0]) {
 			return nil, nil
 		}
 		heading, rows = records[0], append(rows, records[1:])

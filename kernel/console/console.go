@@ -1,4 +1,5 @@
-package runner
+// Package console prints a run on the standard streams: results on standard output, and messages on standard error.
+package console
 
 import (
 	"cmp"
@@ -14,12 +15,13 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-// A console prints what cells print and show. On a terminal it keeps a status line below that.
-type console struct {
+// A Console prints what cells print and show. On a terminal it keeps a status line below that.
+type Console struct {
 	stdout, stderr io.Writer
 	// terminal says that stderr is one, and shared that stdout is too.
 	terminal, shared bool
@@ -39,48 +41,63 @@ type console struct {
 
 const statusInterval = 150 * time.Millisecond
 
-func newConsole(stdout, stderr *os.File, withStatus bool) *console {
-	c := &console{stdout: stdout, stderr: stderr, closed: make(chan struct{})}
+// New returns a console on the process's streams. With withStatus, a terminal gets a status line until [Console.Close].
+func New(stdout, stderr *os.File, withStatus bool) *Console {
+	c := Plain(stdout, stderr)
 	c.terminal = term.IsTerminal(int(stderr.Fd())) && os.Getenv("TERM") != "dumb"
 	c.shared = c.terminal && term.IsTerminal(int(stdout.Fd()))
 	// A pipe may lead to a program that writes on the same terminal.
-	if info, err := stdout.Stat(); withStatus && c.terminal && err == nil && info.Mode()&os.ModeNamedPipe == 0 {
-		go func() {
-			for {
-				select {
-				case <-c.closed:
-					return
-				case <-time.After(statusInterval):
-					width, _, _ := term.GetSize(int(stderr.Fd()))
-					c.draw(cmp.Or(width, 80))
-				}
-			}
-		}()
+	info, err := stdout.Stat()
+	mayBePipe := err != nil || info.Mode()&os.ModeNamedPipe != 0
+	if withStatus && c.terminal && !mayBePipe {
+		go c.keepStatus(int(stderr.Fd()))
 	}
 	return c
 }
 
-func (c *console) close() {
-	c.announce("")
+// Plain returns a console that has no status line.
+func Plain(stdout, stderr io.Writer) *Console {
+	return &Console{stdout: stdout, stderr: stderr, closed: make(chan struct{})}
+}
+
+func (c *Console) keepStatus(terminal int) {
+	for {
+		select {
+		case <-c.closed:
+			return
+		case <-time.After(statusInterval):
+			width, _, _ := term.GetSize(terminal)
+			c.draw(cmp.Or(width, 80))
+		}
+	}
+}
+
+// Close removes the status line.
+func (c *Console) Close() {
+	c.Announce("")
 	close(c.closed)
 }
 
-func (c *console) err() error {
+// IsTerminal reports whether standard error is a terminal.
+func (c *Console) IsTerminal() bool { return c.terminal }
+
+// Err returns the error of the first write to standard output that failed.
+func (c *Console) Err() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.failure
 }
 
-// problem is like err, but a reader that has gone away is none.
-func (c *console) problem() error {
-	if err := c.err(); !errors.Is(err, syscall.EPIPE) {
+// Problem is like [Console.Err], but returns nil if the reader has merely gone away.
+func (c *Console) Problem() error {
+	if err := c.Err(); !errors.Is(err, syscall.EPIPE) {
 		return err
 	}
 	return nil
 }
 
-// announce ends the current task and names the next on the status line. An empty one removes the line.
-func (c *console) announce(task string) {
+// Announce ends the current task and names the next on the status line. An empty one removes the line.
+func (c *Console) Announce(task string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.settle()
@@ -90,12 +107,17 @@ func (c *console) announce(task string) {
 	}
 }
 
-func (c *console) event(e worker.Event) {
+// Event prints an event of a running cell.
+func (c *Console) Event(e worker.Event) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	shown := e.Display
 	if shown.Progress {
 		c.progress = shown.Bundle[display.Text]
+		return
+	}
+	if notice.Is(shown.Bundle) {
+		c.writeLines(worker.Stderr, shown.Bundle[display.Text])
 		return
 	}
 	if !shown.Update || c.live == nil || c.live.ID != shown.ID {
@@ -111,22 +133,24 @@ func (c *console) event(e worker.Event) {
 	}
 }
 
-func (c *console) result(value display.Bundle) {
-	c.event(worker.Event{Display: display.Output{Bundle: value}})
+// Show prints the text form of a value.
+func (c *Console) Show(value display.Bundle) {
+	c.Event(worker.Event{Display: display.Output{Bundle: value}})
 }
 
-// print prints text on lines of its own on stdout.
-func (c *console) print(text string) { c.result(display.Bundle{display.Text: text}) }
+// Print prints text on lines of its own on stdout.
+func (c *Console) Print(text string) { c.Show(display.Bundle{display.Text: text}) }
 
-// say prints a message of our own on stderr.
-func (c *console) say(message string) {
+// Say prints a message of our own on stderr.
+func (c *Console) Say(message string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.settle()
 	c.writeLines(worker.Stderr, message)
 }
 
-func (c *console) settle() {
+// settle prints the live display as it stands.
+func (c *Console) settle() {
 	if c.live != nil {
 		c.writeLines(worker.Stdout, c.live.Bundle[display.Text])
 		c.live, c.progress = nil, ""
@@ -134,7 +158,7 @@ func (c *console) settle() {
 }
 
 // writeLines writes text on lines of its own.
-func (c *console) writeLines(stream, text string) {
+func (c *Console) writeLines(stream, text string) {
 	if text == "" {
 		return
 	}
@@ -144,9 +168,9 @@ func (c *console) writeLines(stream, text string) {
 	c.write(stream, strings.TrimSuffix(text, "\n")+"\n")
 }
 
-func (c *console) midScreen() bool { return c.midErr || c.shared && c.midOut }
+func (c *Console) midScreen() bool { return c.midErr || c.shared && c.midOut }
 
-func (c *console) write(stream, text string) {
+func (c *Console) write(stream, text string) {
 	if stream == worker.Stderr || c.shared {
 		c.erase()
 	}
@@ -160,7 +184,7 @@ func (c *console) write(stream, text string) {
 	}
 }
 
-func (c *console) draw(width int) {
+func (c *Console) draw(width int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.task == "" || c.midScreen() {
@@ -179,7 +203,7 @@ func (c *console) draw(width int) {
 	c.drawn = len(line)
 }
 
-func (c *console) erase() {
+func (c *Console) erase() {
 	if c.drawn > 0 {
 		fmt.Fprintf(c.stderr, "\r%*s\r", c.drawn, "")
 		c.drawn = 0

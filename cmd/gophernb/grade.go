@@ -1,0 +1,138 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/gophernb/gophernb/dsl/worker"
+	"github.com/gophernb/gophernb/internal/exit"
+	"github.com/gophernb/gophernb/kernel/lab"
+	"github.com/gophernb/gophernb/kernel/notebook"
+)
+
+// gradeOptions are the command line of "gophernb lab grade".
+type gradeOptions struct {
+	submissions        []string
+	output, gradescope string
+	jobs               int
+	slurm              bool
+	sbatch             []string
+}
+
+func defineGrade(flags *pflag.FlagSet) action {
+	var o gradeOptions
+	flags.StringVarP(&o.output, "output", "o", "", "the `DIR` for grades.csv and feedback/; by default NAME-grades")
+	flags.StringVar(&o.gradescope, "gradescope", "",
+		"write one student's results.json to `FILE`, and the rest only if -o is given")
+	flags.IntVar(&o.jobs, "jobs", 0, "grade `N` at once; by default one for each core")
+	flags.BoolVar(&o.slurm, "slurm", false, "grade as a Slurm job array; what is finished is not graded again")
+	flags.StringArrayVar(&o.sbatch, "sbatch", nil, "pass an `OPTION` to sbatch; may be repeated")
+	return func(words []string) error {
+		o.submissions = words[1:]
+		switch {
+		case len(o.submissions) == 0:
+			return exit.Usagef("there is no submission to grade")
+		case o.jobs < 0:
+			return exit.Usagef("--jobs must be at least 1")
+		case len(o.sbatch) > 0 && !o.slurm:
+			return exit.Usagef("--sbatch needs --slurm")
+		}
+		return withMaster(words[0], []string{o.output, o.gradescope}, o.grade)
+	}
+}
+
+func (o gradeOptions) grade(ctx context.Context, m *lab.Master) error {
+	found, err := m.Find(o.submissions...)
+	if err != nil {
+		return err
+	}
+	defer found.Close()
+	for _, name := range found.Skipped {
+		fmt.Fprintf(os.Stderr, "gophernb: not graded: %q\n", name)
+	}
+	if o.gradescope == "" {
+		if len(found.Submissions) == 0 {
+			return errors.New("found no notebook (.ipynb) or script (.gnb, .go) to grade")
+		}
+		o.output = cmp.Or(o.output, m.Name+"-grades")
+	} else if err := notebook.CheckWritable(o.gradescope); err != nil {
+		return err
+	}
+	if o.output != "" { // a folder that cannot be made should not cost the whole run
+		if err := os.MkdirAll(o.output, 0o777); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(os.Stderr, "gophernb: grading %d, %s\n", len(found.Submissions), confinement(m))
+	var results []lab.Result
+	if o.slurm {
+		parts := filepath.Join(cmp.Or(o.output, "."), ".parts")
+		results, err = m.GradeOnSlurm(ctx, found.Submissions, parts, o.sbatch, os.Stderr)
+	} else {
+		results, err = m.GradeAll(ctx, found.Submissions, o.jobs, showProgress(len(found.Submissions)))
+	}
+	if err != nil {
+		return err
+	}
+	fmt.Print(lab.Summary(results))
+	return o.report(m, results)
+}
+
+func (o gradeOptions) report(m *lab.Master, results []lab.Result) error {
+	if o.gradescope != "" {
+		data, err := m.Gradescope(results)
+		if err != nil {
+			return err
+		}
+		if err := notebook.WriteFile(o.gradescope, data); err != nil {
+			return err
+		}
+	}
+	if o.output == "" {
+		return nil
+	}
+	if err := m.WriteReports(o.output, results); err != nil {
+		return err
+	}
+	_, err := fmt.Printf("Wrote %s, and a page for each in %s.\n",
+		filepath.Join(o.output, lab.GradebookFile), filepath.Join(o.output, lab.FeedbackFolder))
+	return err
+}
+
+func confinement(m *lab.Master) string {
+	switch version := worker.Landlock(); {
+	case m.Unconfined():
+		return "NOT confined, as the master asks"
+	case version == 0:
+		return "confined by the evaluator alone, for this system has no Landlock"
+	default:
+		return fmt.Sprintf("confined by the evaluator and by Landlock (version %d)", version)
+	}
+}
+
+// showProgress keeps a line up to date on a terminal, and elsewhere writes one every few seconds.
+func showProgress(total int) func(done int) {
+	start, last := time.Now(), time.Now()
+	isTerminal := term.IsTerminal(int(os.Stderr.Fd()))
+	return func(done int) {
+		left := (time.Since(start) * time.Duration(total-done) / time.Duration(done)).Round(time.Second)
+		line := fmt.Sprintf("gophernb: %d of %d graded, about %v to go", done, total, left)
+		switch {
+		case isTerminal && done == total:
+			fmt.Fprint(os.Stderr, "\r\x1b[K")
+		case isTerminal:
+			fmt.Fprint(os.Stderr, "\r\x1b[K", line)
+		case time.Since(last) > 5*time.Second:
+			last = time.Now()
+			fmt.Fprintln(os.Stderr, line)
+		}
+	}
+}

@@ -84,7 +84,10 @@ func (m *marks) differences(stored, fresh []*notebook.Output) (found []string) {
 }
 
 func (m *marks) shownDifference(what string, was, now display.Bundle) string {
-	if now[display.Text] == wildcard && was != nil {
+	if now[display.Text] == wildcard {
+		if was == nil {
+			return "  " + what + " is a measurement that was not stored\n"
+		}
 		return ""
 	}
 	text := m.textDifference(what, was[display.Text], now[display.Text], false)

@@ -8,9 +8,9 @@ func TestStatedEffects(t *testing.T) {
 	for name, want := range map[string]Set{
 		"strings.Fields":                 0,
 		"strings.Join":                   OnlyReads,
-		"time.Now":                       Clock,
+		"time.Now":                       Clock | Varies,
 		"(time.Duration).String":         0,
-		"math/rand/v2.IntN":              Random,
+		"math/rand/v2.IntN":              Random | Varies,
 		"(*math/rand/v2.Rand).IntN":      0,
 		"(*sync.Mutex).Lock":             Waits,
 		"(*sync/atomic.Pointer[T]).Load": 0,

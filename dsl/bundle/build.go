@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/txtar"
@@ -39,12 +40,14 @@ func build(scratch, result string) error {
 	return Write(scratch, result)
 }
 
-// Write builds the bundle into the file result, using the empty folder scratch. Settings such as GOOS=windows choose another system.
+// Write builds the bundle into the file result, using the empty folder scratch.
+// Settings such as GOOS=windows choose another system.
 func Write(scratch, result string, settings ...string) error {
 	if err := os.CopyFS(scratch, gophernb.Source); err != nil {
 		return err
 	}
-	// Go's cache has the other packages from the build of gophernb. Ours, in a new folder, would be compiled again; to check them is far quicker.
+	// Go's cache has the other modules' packages from the build of gophernb. Our own packages are in a new folder,
+	// so go list would compile them again. It is far quicker to check them with go/types.
 	all, err := list(scratch, settings, "-deps", host.Paths())
 	if err != nil {
 		return err
@@ -61,13 +64,22 @@ func Write(scratch, result string, settings ...string) error {
 	}
 	var data bytes.Buffer
 	w := writer{zip.NewWriter(&data), token.NewFileSet(), map[string]*types.Package{"unsafe": types.Unsafe}}
-	w.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
-	for _, p := range append(others, slices.DeleteFunc(all, func(p listed) bool { return !p.Module.Main })...) {
+	w.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.BestSpeed)
+	})
+	own := slices.DeleteFunc(all, func(p listed) bool { return !p.Module.Main })
+	for _, p := range append(others, own...) {
 		if err := w.add(p); err != nil {
 			return err
 		}
 	}
+	if err := w.SetComment(strings.Repeat("0", 2*sumSize)); err != nil {
+		return err
+	}
 	if err := w.Close(); err != nil {
+		return err
+	}
+	if err := seal(data.Bytes()); err != nil {
 		return err
 	}
 	return os.WriteFile(result, data.Bytes(), 0o644)
@@ -131,7 +143,8 @@ func (w writer) add(p listed) (err error) {
 	if err != nil {
 		return err
 	}
-	return gcexportdata.Write(entry, nil, w.packages[p.ImportPath]) // without bodies and positions, which are slow to read
+	// This leaves out bodies and positions, which are slow to read.
+	return gcexportdata.Write(entry, nil, w.packages[p.ImportPath])
 }
 
 func (w writer) check(path string, sources []txtar.File) (*types.Package, error) {
@@ -153,7 +166,7 @@ func (w writer) read(p listed) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	r, err := gcexportdata.NewReader(bufio.NewReader(file)) //nolint:staticcheck // before Go 1.28, go list gives archives
+	r, err := gcexportdata.NewReader(bufio.NewReader(file)) //nolint:staticcheck // go list gives archives
 	if err == nil {
 		_, err = gcexportdata.Read(r, w.fset, w.packages, p.ImportPath)
 	}

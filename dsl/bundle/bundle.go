@@ -5,8 +5,7 @@
 package bundle
 
 import (
-	"archive/zip"
-	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"go/token"
@@ -18,6 +17,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/tools/go/gcexportdata"
 	"golang.org/x/tools/txtar"
@@ -30,7 +30,7 @@ import (
 // A Bundle is an open bundle and the packages read from it. Only [Bundle.Source] is safe for concurrent use.
 type Bundle struct {
 	Fset     *token.FileSet
-	entries  map[string]*zip.File
+	archive  atomic.Pointer[archive]
 	packages map[string]*types.Package
 }
 
@@ -45,7 +45,8 @@ func Path() (string, error) {
 	_, _ = fmt.Fprintln(hash, host.Paths())
 	size := int64(0)
 	err = fs.WalkDir(gophernb.Source, ".", func(path string, _ fs.DirEntry, err error) error {
-		if path != "go.mod" && !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+		isSource := strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go")
+		if !isSource && path != "go.mod" {
 			return err
 		}
 		file, err := gophernb.Source.Open(path)
@@ -56,7 +57,8 @@ func Path() (string, error) {
 		size += n
 		return errors.Join(err, file.Close())
 	})
-	return filepath.Join(dir, fmt.Sprintf("%s-%s-%s-%d-%x.zip", toolchain.Version(), runtime.GOOS, runtime.GOARCH, size, hash.Sum(nil))), err
+	name := fmt.Sprintf("%s-%s-%s-%d-%x.zip", toolchain.Version(), runtime.GOOS, runtime.GOARCH, size, hash.Sum(nil))
+	return filepath.Join(dir, name), err
 }
 
 // carried is the bundle in a release's binary.
@@ -74,68 +76,61 @@ func IsReady() bool {
 	return err == nil
 }
 
-func openArchive() (*zip.Reader, error) {
-	if carried != "" {
-		return zip.NewReader(strings.NewReader(carried), int64(len(carried)))
-	}
-	path, err := Path()
-	if err != nil {
-		return nil, err
-	}
-	if err := toolchain.Cached(path, build); err != nil {
-		return nil, fmt.Errorf("gophernb needs %s once, with the modules that it was built from or a network to get them, to learn the types of the libraries: %w", toolchain.Version(), err)
-	}
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w; remove it and it will be built again", path, err)
-	}
-	return &archive.Reader, nil
-}
-
-// Open opens the bundle, and builds it first if there is none. It stays open for the life of the process.
+// Open opens the bundle for the life of the process. It builds the bundle first if there is none.
+// A damaged bundle is built again, either now or when the damaged part is first read.
 func Open() (*Bundle, error) {
-	archive, err := openArchive()
-	if err != nil {
+	b := &Bundle{Fset: token.NewFileSet(), packages: map[string]*types.Package{"unsafe": types.Unsafe}}
+	if err := b.open(false); err != nil {
 		return nil, err
-	}
-	b := &Bundle{Fset: token.NewFileSet(), entries: map[string]*zip.File{}, packages: map[string]*types.Package{"unsafe": types.Unsafe}}
-	for _, f := range archive.File {
-		b.entries[f.Name] = f
 	}
 	return b, nil
 }
 
+// Repair checks the whole bundle, and builds it again if it is damaged.
+// A process that is about to give up the right to run the go command must call it.
+func (b *Bundle) Repair() error { return b.open(true) }
+
+func (b *Bundle) open(checkAll bool) error {
+	a, err := openArchive(checkAll)
+	if err == nil {
+		b.archive.Store(&a)
+	}
+	return err
+}
+
 // Has reports whether the bundle has the types of the package, which may be one that only others import.
-func (b *Bundle) Has(path string) bool { return path == "unsafe" || b.entries[path+"/export"] != nil }
+func (b *Bundle) Has(path string) bool { return path == "unsafe" || b.hasEntry(path+"/export") }
+
+func (b *Bundle) hasEntry(name string) bool { return (*b.archive.Load())[name] != nil }
 
 // Import implements [types.Importer].
 func (b *Bundle) Import(path string) (*types.Package, error) {
 	if pkg := b.packages[path]; pkg != nil && pkg.Complete() {
 		return pkg, nil
 	}
-	r, err := b.open(path, "export")
+	data, err := b.read(path, "export")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = r.Close() }()
-	return gcexportdata.Read(bufio.NewReader(r), b.Fset, b.packages, path)
+	return gcexportdata.Read(bytes.NewReader(data), b.Fset, b.packages, path)
 }
 
 // Source returns the Go files of a linked package.
 func (b *Bundle) Source(path string) ([]txtar.File, error) {
-	r, err := b.open(path, "source")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = r.Close() }()
-	data, err := io.ReadAll(r)
+	data, err := b.read(path, "source")
 	return txtar.Parse(data).Files, err
 }
 
-func (b *Bundle) open(path, part string) (io.ReadCloser, error) {
-	entry := b.entries[path+"/"+part]
-	if entry == nil {
+func (b *Bundle) read(path, part string) ([]byte, error) {
+	name := path + "/" + part
+	if !b.hasEntry(name) {
 		return nil, fmt.Errorf("package %s is not part of gophernb", path)
 	}
-	return entry.Open()
+	if data, err := b.archive.Load().read(name); err == nil {
+		return data, nil
+	}
+	if err := b.Repair(); err != nil {
+		return nil, err
+	}
+	return b.archive.Load().read(name)
 }

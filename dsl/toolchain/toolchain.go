@@ -5,17 +5,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // ErrNoGo says that there is no go command.
@@ -62,7 +57,8 @@ func Command(ctx context.Context, dir string, args ...string) (*exec.Cmd, error)
 	if Setting("-trimpath") == "true" {
 		flags += " -trimpath"
 	}
-	cmd.Env = append(cmd.Environ(), "GOTOOLCHAIN="+Version(), "GOFLAGS="+flags, "GOWORK=off", "GO111MODULE=on", "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	cmd.Env = append(cmd.Environ(), "GOTOOLCHAIN="+Version(), "GOFLAGS="+flags, "GOWORK=off", "GO111MODULE=on",
+		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
 	for _, key := range []string{"GOAMD64", "GOARM64", "GOEXPERIMENT"} {
 		cmd.Env = append(cmd.Env, key+"="+Setting(key))
 	}
@@ -92,10 +88,11 @@ func Output(cmd *exec.Cmd) ([]byte, error) {
 }
 
 // complaint returns the start of what the go command has written, without its notes of progress.
-// Offline, it says the same of each package.
+// The rest is left out because, with no network, the command repeats one message for each package.
 func complaint(stderr string) string {
 	const most = 10
-	lines := slices.DeleteFunc(slices.Collect(strings.Lines(stderr)), func(line string) bool { return strings.HasPrefix(line, "go: downloading ") })
+	isProgress := func(line string) bool { return strings.HasPrefix(line, "go: downloading ") }
+	lines := slices.DeleteFunc(slices.Collect(strings.Lines(stderr)), isProgress)
 	return strings.TrimSpace(strings.Join(lines[:min(len(lines), most)], ""))
 }
 
@@ -116,75 +113,4 @@ func FindCC() error {
 		return err
 	}
 	return CheckCC(strings.Fields(string(cc)))
-}
-
-// CacheDir returns a folder in gophernb's cache, which GOPHERNB_CACHE can move, and makes it if need be.
-func CacheDir(name string) (string, error) {
-	root := os.Getenv("GOPHERNB_CACHE")
-	if root == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return "", fmt.Errorf("%w; set GOPHERNB_CACHE to a folder", err)
-		}
-		root = filepath.Join(user, "gophernb")
-	}
-	dir, err := filepath.Abs(filepath.Join(root, name))
-	if err == nil {
-		err = os.MkdirAll(dir, 0o700)
-	}
-	if err != nil {
-		return "", fmt.Errorf("cannot make the cache: %w; set GOPHERNB_CACHE to another folder", err)
-	}
-	return dir, nil
-}
-
-// Cached makes sure that the file or folder at path exists, and marks it as used.
-// If it does not, one process at a time calls build, which makes it at another path and may use the scratch folder.
-func Cached(path string, build func(scratch, result string) error) error {
-	exists := func() bool {
-		_ = os.Chtimes(path, time.Time{}, time.Now())
-		_, err := os.Stat(path)
-		return err == nil
-	}
-	if exists() {
-		return nil
-	}
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer func() { _ = lock.Close(); _ = os.Remove(lock.Path()) }()
-	if exists() {
-		return nil
-	}
-	scratch, err := os.MkdirTemp(filepath.Dir(path), "scratch")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	result := filepath.Join(scratch, "_"+filepath.Base(path))
-	if err := build(scratch, result); err != nil {
-		return err
-	}
-	return os.Rename(result, path)
-}
-
-// Trim removes all but the keep entries of a cache folder that were used last, and what killed builds have left there.
-func Trim(dir string, keep int) {
-	entries, _ := os.ReadDir(dir)
-	var kept []os.FileInfo
-	for _, entry := range entries {
-		info, err := entry.Info()
-		switch {
-		case err != nil:
-		case !strings.HasPrefix(entry.Name(), "scratch") && !strings.HasSuffix(entry.Name(), ".lock"):
-			kept = append(kept, info)
-		case time.Since(info.ModTime()) > time.Hour:
-			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
-		}
-	}
-	slices.SortFunc(kept, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
-	for _, info := range kept[min(keep, len(kept)):] {
-		_ = os.RemoveAll(filepath.Join(dir, info.Name()))
-	}
 }

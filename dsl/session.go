@@ -3,6 +3,7 @@ package dsl
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -42,7 +43,6 @@ type Session struct {
 	hidden       []string    // the names that HideAllBut has hidden, and no later cell has declared yet
 	initializers []*ir.Func  // of the packages that the loader has added
 	groups       []*rt.Group // of the cells whose goroutines go on
-	recent       []*ir.Func  // what the last few cells ran, whose machine code serves if one is run again
 }
 
 // An execution is one run of a cell.
@@ -69,6 +69,9 @@ func New(options Options) (*Session, error) {
 	}
 	if options.Restrictions != nil {
 		tiers = options.Restrictions.tiers()
+		if err := b.Repair(); err != nil { // Once confined, the process cannot build it again.
+			return nil, err
+		}
 	}
 	s := &Session{options: options, tiers: tiers, bundle: b, files: cell.NewFiles(b.Fset)}
 	s.reset()
@@ -79,6 +82,11 @@ func New(options Options) (*Session, error) {
 func (s *Session) reset() {
 	for _, group := range s.groups {
 		group.Stop(&rt.Signal{Kind: rt.Ended})
+	}
+	if s.lowerer != nil {
+		s.lowerer.Close("this code uses a variable that %reset has forgotten")
+		s.tiers.begin(nil)
+		defer debug.FreeOSMemory()
 	}
 	score.Reset()
 	s.typeNames.clear()
@@ -148,6 +156,7 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	if parsed.Program {
 		defer startProgram()()
 	}
+	s.tiers.begin(funcs)
 	var signal *rt.Signal
 	if len(funcs) > 0 {
 		signal = x.group.Run(func() { s.tiers.run(funcs, &x.returned) })
@@ -208,14 +217,7 @@ func (s *Session) apply(change *check.Change) ([]*ir.Func, []cell.Error) {
 	s.scope.Commit(change)
 	s.typeNames.add(change.Unit)
 	plan.Commit()
-	const kept = 32
-	for i, fn := range plan.Run {
-		if j := slices.IndexFunc(s.recent, func(old *ir.Func) bool { return old.Adopt(fn) }); j >= 0 {
-			plan.Run[i] = s.recent[j]
-			s.recent = slices.Delete(s.recent, j, j+1)
-		}
-		s.recent = append(s.recent[max(0, len(s.recent)-kept):], plan.Run[i])
-	}
+	s.tiers.reuse(plan.Run)
 	return plan.Run, nil
 }
 

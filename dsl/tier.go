@@ -41,6 +41,7 @@ type tiers struct {
 	mu      sync.Mutex
 	cell    []*ir.Func // what the running cell runs
 	started time.Time
+	recent  []*ir.Func // what the last few cells ran, whose machine code serves if one is run again
 }
 
 var errSwitchedOff = errors.New("GOPHERNB_TIER is " + tierInterpreted + "; unset it")
@@ -68,12 +69,35 @@ func (t *tiers) define(c *ir.Closure, fn *ir.Func) {
 	}
 }
 
-// run carries out a cell in the calling goroutine, and counts the functions that have returned.
-func (t *tiers) run(funcs []*ir.Func, returned *atomic.Int64) {
+// reuse replaces each of a cell's functions by one that did the same in a recent cell, and may have machine code.
+func (t *tiers) reuse(funcs []*ir.Func) {
+	const kept = 32
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for i, fn := range funcs {
+		if j := slices.IndexFunc(t.recent, func(old *ir.Func) bool { return old.Adopt(fn) }); j >= 0 {
+			funcs[i] = t.recent[j]
+			t.recent = slices.Delete(t.recent, j, j+1)
+		}
+		t.recent = append(t.recent, funcs[i])
+	}
+	t.recent = slices.Delete(t.recent, 0, max(0, len(t.recent)-kept))
+}
+
+// begin notes that a cell with the given functions is about to run, and lets go of what earlier cells have retired.
+func (t *tiers) begin(funcs []*ir.Func) {
 	t.mu.Lock()
 	t.cell, t.started = funcs, time.Now()
+	t.recent = slices.DeleteFunc(t.recent, (*ir.Func).UsesRetired)
 	t.mu.Unlock()
 	t.engine.Unwatch()
+	if t.compiler != nil {
+		t.compiler.Release()
+	}
+}
+
+// run carries out a cell in the calling goroutine, and counts the functions that have returned.
+func (t *tiers) run(funcs []*ir.Func, returned *atomic.Int64) {
 	if t.mode == tierCompiled || t.mode == tierLoops {
 		if err := t.compiler.Compile(funcs, nil); err != nil {
 			panic(err)
@@ -108,12 +132,12 @@ func (t *tiers) problem() error {
 	if t.compiler == nil {
 		return nil // the user has asked for that
 	}
-	return t.compiler.Problem(nil)
+	return native.Unavailable()
 }
 
 // deep waits for machine code, whose frames are small: if that is quick to get, or if the stack is nearly full.
 func (t *tiers) deep(fn *ir.Func, urgent bool) {
-	if cell, _ := t.running(); urgent || t.compiler.Ready() {
+	if cell, _ := t.running(); urgent || native.Ready() {
 		_ = t.compiler.Compile([]*ir.Func{fn}, cell) // if it fails, hot says why
 	}
 }

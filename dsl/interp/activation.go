@@ -110,7 +110,7 @@ func (a *activation) release() {
 	a.g, a.Site, a.Failure, a.Defers, *a.stop = nil, 0, nil, nil, false
 	if a.isWarm {
 		p.pool.Put(a)
-	} else {
+	} else if a.loops == nil || !p.hasStrings { // Yaegi's variables would keep their strings, however large.
 		p.spare.Store(a)
 	}
 }

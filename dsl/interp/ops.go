@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"cmp"
 	"fmt"
 	"go/token"
 	"reflect"
@@ -47,6 +46,12 @@ func (p *program) op(in *ir.Instr) func(*activation) {
 			c := ir.NewClosure(env)
 			p.engine.define(c, in.Func)
 			*get[*ir.Closure](a, in.Out[0]) = c
+		}
+	case ir.Check:
+		return func(*activation) {
+			if in.Guard.Failed {
+				rt.Trip(in.Guard)
+			}
 		}
 	case ir.DeferList:
 		return func(a *activation) { *get[*rt.DeferList](a, in.Out[0]) = a.Defers }
@@ -229,7 +234,10 @@ func (p *program) mapOp(in *ir.Instr) func(*activation) {
 func (p *program) interfaceOp(in *ir.Instr) func(*activation) {
 	x, out := in.Args[0], in.Out[0]
 	if in.Op == ir.MakeInterface {
-		t, tab := p.typeOf(x), cmp.Or(in.Tab, &in.Tabs[0])
+		t, tab := p.typeOf(x), &in.Tabs[0]
+		if in.Tab != nil {
+			tab = &in.Tab.Current
+		}
 		if layout.IsDirect(t) {
 			return func(a *activation) {
 				*get[layout.Interface](a, out) = layout.Interface{Tab: *tab, Data: *get[pointer](a, x)}
@@ -246,7 +254,7 @@ func (p *program) interfaceOp(in *ir.Instr) func(*activation) {
 	from, word, move, direct := layout.Word(p.typeOf(x)), layout.Word(t), moverOf(t), layout.IsDirect(t)
 	return func(a *activation) {
 		words := get[layout.Interface](a, x)
-		ok := slices.Contains(in.Tabs, words.Tab) || in.Tab != nil && words.Tab == *in.Tab
+		ok := slices.Contains(in.Tabs, words.Tab) || in.Tab.Has(words.Tab)
 		switch {
 		case ok && direct:
 			*get[pointer](a, out) = words.Data

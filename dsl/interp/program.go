@@ -21,9 +21,10 @@ type program struct {
 	uses   func() []int
 
 	// Where the registers are that are not constants.
-	inNumbers []ir.Reg
-	inCells   []cellPlace
-	apart     []ir.Reg
+	inNumbers  []ir.Reg
+	inCells    []cellPlace
+	apart      []ir.Reg
+	hasStrings bool
 
 	paramMoves, resultMoves []mover
 	paramViews, resultViews []layout.View
@@ -84,6 +85,7 @@ func (p *program) place() {
 		case !layout.HasPointers(t) && t.Size() <= unsafe.Sizeof(numbers{}):
 			p.inNumbers = append(p.inNumbers, r)
 		case t.Kind() == reflect.String || t.Kind() == reflect.Slice:
+			p.hasStrings = p.hasStrings || t.Kind() == reflect.String
 			p.inCells = append(p.inCells, cellPlace{r, uint32(unsafe.Offsetof(cell{}.second))})
 		case t.Size() == 8 || t.Kind() == reflect.Interface:
 			p.inCells = append(p.inCells, cellPlace{r, 0})

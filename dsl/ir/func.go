@@ -24,19 +24,45 @@ type Func struct {
 	Name string
 	// Library marks a function that is not from a cell.
 	Library bool
-	// Served, if it is set and true, says that net/rpc may call this method, in a goroutine where a panic would end the process.
-	// The host then enters it through the interpreter, which sees to that.
+	// Served, if it is set and true, says that net/rpc may call this method, in a goroutine where a panic would end
+	// the process. The host then enters it through the interpreter, which catches the panic.
 	Served *atomic.Bool
 	// Methods are those of the values that the function puts in interfaces. They are compiled along with it.
 	Methods []*Closure
+	// Variables are those at the top level that the function and its literals use.
+	Variables map[*Variable]bool
 
 	sites atomic.Pointer[[]Position]
 	// Interpreted belongs to the interpreter.
 	Interpreted atomic.Value
-	// Hot belongs to the compiler: the heads of the loops that have been hot lately, and 0 if calls have.
-	Hot []int
+	// Native belongs to the compiler.
+	Native any
 	// Compiled is set while there is machine code for the function.
 	Compiled atomic.Pointer[Code]
+}
+
+// A Variable is the memory of a variable at the top level of the session or of an imported module.
+type Variable struct {
+	Address unsafe.Pointer
+	// Retired is set once no name stands for this memory any more, so that only older code can use it.
+	Retired atomic.Bool
+}
+
+// UsesRetired reports whether one of f's Variables is retired.
+func (f *Func) UsesRetired() bool {
+	for v := range f.Variables {
+		if v.Retired.Load() {
+			return true
+		}
+	}
+	return false
+}
+
+// Outline returns a function that cannot run, with just what a traceback needs to know about f.
+func (f *Func) Outline() *Func {
+	outline := &Func{Body: Body{Wrapper: f.Wrapper}, Name: f.Name, Library: f.Library}
+	outline.SetSites(f.Sites())
+	return outline
 }
 
 // Code is a function as machine code.
@@ -45,8 +71,8 @@ type Code struct {
 	Flat unsafe.Pointer
 	// Bind returns a func value with the given captured variables.
 	Bind func(env []unsafe.Pointer) unsafe.Pointer
-	// Loops, by the index of their first block, take over a running call. Each is given the addresses of the registers,
-	// runs until its loop ends, and returns the block at which the call goes on.
+	// Loops, by the index of their first block, take over a running call. Each is given the addresses of the
+	// registers, runs until its loop ends, and returns the block at which the call goes on.
 	Loops map[int]func(regs []unsafe.Pointer) int
 }
 
@@ -78,17 +104,22 @@ func (f *Func) takeSites(g *Func) {
 }
 
 func (f *Func) same(g *Func) bool {
+	return f.Type == g.Type && f.Name == g.Name && f.Captured == g.Captured &&
+		f.Defers == g.Defers && f.Wrapper == g.Wrapper && slices.Equal(f.Results, g.Results) &&
+		slices.EqualFunc(f.Regs, g.Regs, sameRegister) && slices.EqualFunc(f.Blocks, g.Blocks, sameBlock)
+}
+
+func sameBlock(a, b Block) bool {
 	sameEdge := func(a, b Edge) bool { return a.To == b.To && slices.Equal(a.Sources, b.Sources) }
-	sameBlock := func(a, b Block) bool {
-		return slices.Equal(a.Phis, b.Phis) && slices.EqualFunc(a.Edges, b.Edges, sameEdge) && slices.EqualFunc(a.Instrs, b.Instrs, sameInstr)
-	}
-	return f.Type == g.Type && f.Name == g.Name && f.Captured == g.Captured && f.Defers == g.Defers && f.Wrapper == g.Wrapper &&
-		slices.Equal(f.Results, g.Results) && slices.EqualFunc(f.Regs, g.Regs, sameRegister) && slices.EqualFunc(f.Blocks, g.Blocks, sameBlock)
+	return slices.Equal(a.Phis, b.Phis) &&
+		slices.EqualFunc(a.Edges, b.Edges, sameEdge) &&
+		slices.EqualFunc(a.Instrs, b.Instrs, sameInstr)
 }
 
 func sameInstr(a, b Instr) bool {
 	return a.Op == b.Op && a.Site == b.Site && slices.Equal(a.Out, b.Out) && slices.Equal(a.Args, b.Args) &&
-		a.Token == b.Token && a.Index == b.Index && a.Local == b.Local && a.Blocks == b.Blocks && slices.Equal(a.Tabs, b.Tabs) && a.Tab == b.Tab &&
+		a.Token == b.Token && a.Index == b.Index && a.Local == b.Local && a.Blocks == b.Blocks &&
+		slices.Equal(a.Tabs, b.Tabs) && a.Tab == b.Tab && a.Guard == b.Guard &&
 		a.Callee == b.Callee && (a.Func == nil || a.Func.same(b.Func))
 }
 
@@ -109,8 +140,8 @@ func sameConstant(a, b reflect.Value) bool {
 	case reflect.Interface:
 		return a.Equal(b) // a boxed constant, which is never NaN or -0
 	}
-	size := a.Type().Size()
-	return unsafe.String((*byte)(a.Addr().UnsafePointer()), size) == unsafe.String((*byte)(b.Addr().UnsafePointer()), size)
+	bytesOf := func(v reflect.Value) string { return unsafe.String((*byte)(v.Addr().UnsafePointer()), v.Type().Size()) }
+	return bytesOf(a) == bytesOf(b)
 }
 
 // A Closure is what a func value points to when the function is one of ours and was not made by machine code.

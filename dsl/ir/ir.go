@@ -8,6 +8,7 @@ package ir
 import (
 	"go/token"
 	"reflect"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -39,6 +40,7 @@ const (
 	Max               // x y → max(x, y)
 	Len               // x → len(x), for a slice, string, map or channel
 	Cap               // x → cap(x), for a slice or channel
+	Check             // fails if Guard has failed
 
 	Alloc     // → the address of a new variable; see Instr.Local
 	Load      // p → *p
@@ -62,8 +64,8 @@ const (
 
 	Select // a channel and a value, or None, for each case → chosen, ok, what each receive gave; see Instr.Blocks
 
-	MakeInterface // x → an interface whose first word is at Tab, or else Tabs[0]
-	Assert        // x → x.(T), ok; panics on failure unless it has the second result. Its first word must be among Tabs
+	MakeInterface // x → an interface whose first word is that of Tab, or else Tabs[0]
+	Assert        // x → x.(T), ok; without the second result it panics on failure; see Instr.Tabs
 
 	MakeClosure // the addresses of the captured variables → Func as a func value
 	Call        // arguments → the results of Callee
@@ -94,13 +96,43 @@ type Instr struct {
 	Local bool
 	// Blocks says that a Select has no default case. Its chosen case is otherwise -1.
 	Blocks bool
-	// Tabs are first words of interfaces. A type that gains a method gets new ones, so there may be several, and one more at
-	// Tab, if that is not nil. It is kept up to date, so that code that is older than the method makes and knows new values.
+	// Tabs are first words of interfaces. A type that gains a method gets a new one, so there may be several.
+	// Tab, which is nil for a type that cannot gain methods, has those that come after the code was made.
 	Tabs   []unsafe.Pointer
-	Tab    *unsafe.Pointer
+	Tab    *Tab
+	Guard  *Guard
 	Func   *Func
 	Callee *Closure
 	Name   string
+}
+
+// A Tab is the first word of the interfaces of one type that hold another. It is kept up to date,
+// so that code that is older than a method makes values that have the method, and recognizes them.
+type Tab struct {
+	Current unsafe.Pointer
+	older   *Tab
+}
+
+// Set makes tab the current word.
+func (t *Tab) Set(tab unsafe.Pointer) {
+	if tab != t.Current {
+		t.older = &Tab{t.Current, t.older}
+		atomic.StorePointer(&t.Current, tab)
+	}
+}
+
+// Has reports whether tab is the current word or has been. t may be nil.
+func (t *Tab) Has(tab unsafe.Pointer) bool {
+	for t != nil && t.Current != tab {
+		t = t.older
+	}
+	return t != nil
+}
+
+// A Guard stands for something that code has assumed about a declaration.
+type Guard struct {
+	Failed  bool // a later cell has made the assumption false
+	Problem string
 }
 
 // An Edge leads to a block, and sets its phis, all at once, to the sources.

@@ -24,6 +24,15 @@ func (f *Forward) SetTarget(fn unsafe.Pointer) { atomic.StorePointer(&f.target, 
 // IsForward reports whether the func value fn points to a [Forward].
 func IsForward(fn unsafe.Pointer) bool { return fn != nil && *(*unsafe.Pointer)(fn) == forwardAddress }
 
+// CodeOf returns the address of the code of a func value.
+func CodeOf(fn unsafe.Pointer) uintptr { return *(*uintptr)(fn) }
+
+// Captures returns the first n variables that a function literal of Go's own has captured, in the order of their first
+// use. They must be pointers that are assigned only once, which the compiler captures by value.
+func Captures(fn unsafe.Pointer, n int) []unsafe.Pointer {
+	return unsafe.Slice((*unsafe.Pointer)(fn), 1+n)[1:]
+}
+
 // A method table holds bare code addresses, so a method is reached through a stub:
 // stub i calls stubTargets[i].
 var (

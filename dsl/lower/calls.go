@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -68,32 +69,56 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 	}
 }
 
+// showers are the packages of gophernb whose functions print their arguments with package fmt.
+var showers = []string{check.Hooks.Path(), check.PreludePath, "github.com/gophernb/gophernb/stdlib/display"}
+
 // renew gives the interfaces that go to a function of Go's library the methods that their types have now.
 func (b *builder) renew(callee *ssa.Function, values []ssa.Value, args []ir.Reg) {
-	if callee.Pkg == nil || strings.Contains(callee.Pkg.Pkg.Path(), ".") || callee.Pkg.Pkg == check.Hooks {
+	path := callee.Object().Pkg().Path()
+	if slices.Contains(showers, path) {
+		path = "fmt"
+	}
+	switch name := callee.String(); {
+	case strings.Contains(path, "."):
 		return
-	}
-	if strings.HasPrefix(callee.String(), "(*sync.Map).") {
+	case strings.HasPrefix(name, "(*sync.Map)."):
 		b.callHost(revision.RenewKeys, nil, args[0])
-	}
-	mayBeOld := func(v ssa.Value) bool {
-		_, isConst := v.(*ssa.Const)
-		made, isMade := v.(*ssa.MakeInterface)
-		return !isConst && (!isMade || made.Pos().IsValid() || len(*made.Referrers()) > 1 || made.Block() != (*made.Referrers())[0].Block())
+	case name == "(reflect.Value).Elem":
+		b.callHost(revision.RenewValue, nil, args[0])
 	}
 	for i, v := range values {
 		switch t := b.typeOf(args[i]); {
-		case !mayBeOld(v):
 		case t.Kind() == reflect.Interface:
-			renewed := b.reg(t)
-			b.callHost(revision.Renew, regs(renewed), args[i], b.typeWord(t))
-			args[i] = renewed
+			if reader := revision.ReaderOf(path, callee.Name(), t); b.mayBeOld(v, reader) {
+				renewed := b.reg(t)
+				b.callHost((*revision.Reader).Renew, regs(renewed), b.reader(reader), args[i], b.typeWord(t))
+				args[i] = renewed
+			}
 		case t.Kind() == reflect.Slice && t.Elem() == anyType:
-			if list, _ := elements(v); list == nil || slices.ContainsFunc(list, mayBeOld) {
-				b.callHost(revision.RenewAll, nil, args[i])
+			reader := revision.ReaderOf(path, callee.Name(), anyType)
+			list, _ := elements(v)
+			if list == nil {
+				list = []ssa.Value{v}
+			}
+			if slices.ContainsFunc(list, func(v ssa.Value) bool { return b.mayBeOld(v, reader) }) {
+				b.callHost((*revision.Reader).RenewAll, nil, b.reader(reader), args[i])
 			}
 		}
 	}
+}
+
+func (b *builder) reader(r *revision.Reader) ir.Reg { return b.word(pointerType, unsafe.Pointer(r)) }
+
+// mayBeOld reports whether the reader may find a value of an earlier revision in the argument v.
+func (b *builder) mayBeOld(v ssa.Value, reader *revision.Reader) bool {
+	made, isMade := v.(*ssa.MakeInterface)
+	if !isMade {
+		_, isConst := v.(*ssa.Const)
+		return !isConst
+	}
+	users := *made.Referrers()
+	isMadeForCall := !made.Pos().IsValid() && len(users) == 1 && users[0].Block() == made.Block()
+	return !isMadeForCall || reader != nil && revision.MayHoldInterface(b.rtype(made.X.Type()))
 }
 
 // thunk returns a func() that makes the call with the operands as they are now. A traceback shows it if it has a name.

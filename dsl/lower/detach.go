@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
 
@@ -17,6 +18,22 @@ func (l *Lowerer) Detach(name string) {
 	maps.DeleteFunc(l.owned, func(owner string, _ []*symbol) bool { return owns(owner) })
 	maps.DeleteFunc(l.types.byKey, func(key string, _ reflect.Type) bool { return spelledWith(key) })
 	maps.DeleteFunc(l.types.revisions, func(key string, _ []reflect.Type) bool { return spelledWith(key) })
+	delete(l.types.boxed, name)
 	delete(l.variables, name)
-	delete(l.guards, name)
+	maps.DeleteFunc(l.guards, func(guarded string, _ []*guard) bool { return owns(guarded) })
+}
+
+// Close lets go of all variables. Method tables and machine code hold on to functions for ever,
+// so those that use a variable are made to fail with the reason.
+func (l *Lowerer) Close(reason string) {
+	for _, v := range l.variables {
+		v.Retired.Store(true)
+	}
+	p := l.newPlan(nil)
+	for _, s := range l.symbols {
+		if body := s.Func.Load(); body != nil && body.UsesRetired() {
+			l.Define(s.Closure, p.refusal(body.Type, rt.Stale, reason))
+		}
+	}
+	clear(l.variables)
 }

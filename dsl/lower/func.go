@@ -30,6 +30,8 @@ type builder struct {
 	sites   []ir.Position
 	site    int32
 	pos     token.Pos
+	// selectors has the position of the name in each selector expression. It is made when it is first needed.
+	selectors map[token.Pos]bool
 }
 
 type constKey struct {
@@ -45,8 +47,27 @@ func (p *Plan) newBuilder(name string, t reflect.Type, library bool) *builder {
 // straight finishes a function of one block.
 func (b *builder) straight() *ir.Func {
 	b.fn.Blocks = []ir.Block{{Instrs: slices.Concat(b.entry, b.instrs)}}
+	return b.complete()
+}
+
+// complete finishes a function that has all its blocks.
+func (b *builder) complete() *ir.Func {
 	b.fn.SetSites(b.sites)
+	for in := range b.fn.Instrs {
+		if in.Func != nil {
+			for v := range in.Func.Variables {
+				b.use(v)
+			}
+		}
+	}
 	return b.fn
+}
+
+func (b *builder) use(v *ir.Variable) {
+	if b.fn.Variables == nil {
+		b.fn.Variables = map[*ir.Variable]bool{}
+	}
+	b.fn.Variables[v] = true
 }
 
 // refusal returns a function that fails with the reason.
@@ -120,9 +141,8 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 		}
 	}
 	b.blocks(fn)
-	b.testGuards(p.guardsOf(fn))
-	b.fn.SetSites(b.sites)
-	return b.fn
+	checkOnEntry(b.fn, p.guardsOf(fn))
+	return b.complete()
 }
 
 func reversePostorder(entry *ssa.BasicBlock) (order []*ssa.BasicBlock) {

@@ -3,28 +3,43 @@ package lower
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
 	"go/types"
-	"reflect"
 	"slices"
-	"unsafe"
 
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/ir"
-	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
 
-// A function literal among a cell's statements is not checked again when a constant or a type that is built into it changes,
-// or a new method hides one that it has chosen. So it tests a guard for each of them on entry, and fails rather than go on with the old one.
+// Some code outlives the declarations that it was checked against. A function literal among a cell's statements is not
+// checked again when a constant or a type changes. A closure or a running goroutine keeps its code when a new method
+// hides the promoted one that it calls. Such code tests guards, and fails rather than go on with the old meaning.
 
 // A guard stands for one meaning of a name. It has failed while the name has another.
 type guard struct {
+	ir.Guard
 	meaning string
-	failed  bool
-	problem string
+	holder  string // what the error calls the code
 }
+
+// guardFor returns the guard for one meaning of a name.
+func (p *Plan) guardFor(name, meaning, holder string) *guard {
+	i := slices.IndexFunc(p.guards[name], func(g *guard) bool { return g.meaning == meaning && g.holder == holder })
+	if i < 0 {
+		i = len(p.guards[name])
+		p.guards[name] = append(p.guards[name], &guard{meaning: meaning, holder: holder})
+	}
+	return p.guards[name][i]
+}
+
+// The holders of guards.
+const (
+	inLiteral = "function literal"
+	inCall    = "code"
+)
 
 // meaning returns what code has built in of obj, or "" if that is nothing.
 func (p *Plan) meaning(obj types.Object) string {
@@ -48,11 +63,7 @@ func (p *Plan) guardsOf(fn *ssa.Function) (list []*guard) {
 		return nil
 	}
 	add := func(name, meaning string) {
-		i := slices.IndexFunc(p.guards[name], func(g *guard) bool { return g.meaning == meaning })
-		if i < 0 {
-			i, p.guards[name] = len(p.guards[name]), append(p.guards[name], &guard{meaning: meaning})
-		}
-		if g := p.guards[name][i]; !slices.Contains(list, g) {
+		if g := p.guardFor(name, meaning, inLiteral); !slices.Contains(list, g) {
 			list = append(list, g)
 		}
 	}
@@ -97,41 +108,92 @@ func rivals(t types.Type, member string, depth int) (names []string) {
 	return names
 }
 
-// testGuards puts blocks that test the guards before those of the finished function.
-func (b *builder) testGuards(guards []*guard) {
-	if len(guards) == 0 {
-		return
+// checkOnEntry makes a finished function test the guards before anything else.
+func checkOnEntry(fn *ir.Func, guards []*guard) {
+	for _, g := range slices.Backward(guards) {
+		fn.Blocks[0].Instrs = slices.Insert(fn.Blocks[0].Instrs, 0, ir.Instr{Op: ir.Check, Guard: &g.Guard})
 	}
-	b.site = 0
-	var tests []ir.Block
-	endBlock := func(last ir.Instr, edges ...ir.Edge) {
-		b.emit(last)
-		tests, b.instrs = append(tests, ir.Block{Instrs: b.instrs, Edges: edges}), nil
+}
+
+// checkPromotion tests, before a call of a promoted method, that no newer method hides it.
+func (b *builder) checkPromotion(c *ssa.CallCommon) {
+	var guards []*guard
+	if c.IsInvoke() {
+		guards = b.promotionGuards(c.Value, c.Method.Name())
+	} else if callee, ok := c.Value.(*ssa.Function); ok && callee.Signature.Recv() != nil {
+		guards = b.promotionGuards(c.Args[0], callee.Object().Name())
 	}
 	for _, g := range guards {
-		failed := b.load(b.word(reflect.TypeFor[*bool](), unsafe.Pointer(&g.failed)))
-		endBlock(ir.Instr{Op: ir.If, Args: regs(failed)}, ir.Edge{To: len(tests) + 1}, ir.Edge{To: len(tests) + 2})
-		b.callHost(rt.Refuse, nil, b.text(rt.Stale), b.load(b.word(reflect.TypeFor[*string](), unsafe.Pointer(&g.problem))))
-		endBlock(ir.Instr{Op: ir.Panic, Args: regs(b.zero(anyType))})
+		b.emit(ir.Instr{Op: ir.Check, Guard: &g.Guard})
 	}
-	for _, block := range b.fn.Blocks {
-		for i := range block.Edges {
-			block.Edges[i].To += len(tests)
+}
+
+// promotionGuards returns a guard for each type of the session that a method is promoted through.
+// Package ssa has spelled that path out, as the fields that it selects to get the receiver.
+func (b *builder) promotionGuards(receiver ssa.Value, method string) (guards []*guard) {
+	for {
+		if load, ok := receiver.(*ssa.UnOp); ok && load.Op == token.MUL {
+			receiver = load.X
+		}
+		var outer ssa.Value
+		var index int
+		switch field := receiver.(type) {
+		case *ssa.Field:
+			outer, index = field.X, field.Field
+		case *ssa.FieldAddr:
+			outer, index = field.X, field.Field
+		default:
+			return guards
+		}
+		t := outer.Type()
+		if pointer, ok := t.Underlying().(*types.Pointer); ok {
+			t = pointer.Elem()
+		}
+		fields, ok := t.Underlying().(*types.Struct)
+		if !ok || !fields.Field(index).Embedded() || !b.isImplicit(receiver) {
+			return guards
+		}
+		if named, ok := types.Unalias(t).(*types.Named); ok && typekey.InSession(named.Obj()) {
+			guards = append(guards, b.guardFor(named.Obj().Name()+"."+method, absent, inCall))
+		}
+		receiver = outer
+	}
+}
+
+// isImplicit reports whether the source does not name the field that v selects. It is false in a wrapper,
+// which is replaced when a method hides the one that it calls.
+func (b *builder) isImplicit(v ssa.Value) bool {
+	if b.fn.Wrapper || v.Parent().Syntax() == nil {
+		return false
+	}
+	if b.selectors == nil {
+		b.selectors = map[token.Pos]bool{}
+		for node := range ast.Preorder(v.Parent().Syntax()) {
+			if selector, ok := node.(*ast.SelectorExpr); ok {
+				b.selectors[selector.Sel.Pos()] = true
+			}
 		}
 	}
-	b.fn.Blocks = append(tests, b.fn.Blocks...)
+	return !b.selectors[v.Pos()]
 }
 
 // updateGuards notes what a name means now.
 func (p *Plan) updateGuards(name, meaning string) {
 	for _, g := range p.guards[name] {
-		switch {
-		case g.failed || g.meaning == meaning:
-		case g.meaning == absent:
-			g.problem = fmt.Sprintf("this function literal uses a promoted member, and %s has since declared %s; run the literal's cell again", p.change.Cell, name)
-		default:
-			g.problem = fmt.Sprintf("this function literal has %s as it was before %s changed it; run the literal's cell again", name, p.change.Cell)
+		if !g.Failed && g.meaning != meaning {
+			g.Problem = g.explain(name, p.change.Cell)
 		}
-		g.failed = g.meaning != meaning
+		g.Failed = g.meaning != meaning
 	}
+}
+
+func (g *guard) explain(name, cell string) string {
+	advice := "run the literal's cell again"
+	if g.holder == inCall {
+		advice = "make the function value, or start the goroutine, again"
+	}
+	if g.meaning == absent {
+		return fmt.Sprintf("this %s uses a promoted member, and %s has since declared %s; %s", g.holder, cell, name, advice)
+	}
+	return fmt.Sprintf("this %s has %s as it was before %s changed it; %s", g.holder, name, cell, advice)
 }

@@ -66,6 +66,8 @@ func (b *builder) instr(instr ssa.Instruction) {
 	case *ssa.SliceToArrayPointer:
 		b.callHost(rt.ArrayOf, b.outs(in), b.operand(in.X), b.number(b.rtype(in.Type()).Elem().Len()))
 	case *ssa.MakeInterface:
+		b.noteBoxed(in.Type())
+		b.noteBoxed(in.X.Type())
 		b.values[in] = regs(b.makeInterface(b.rtype(in.Type()), b.operand(in.X)))
 	case *ssa.TypeAssert:
 		b.assert(in)
@@ -126,12 +128,18 @@ func (b *builder) instr(instr ssa.Instruction) {
 			captured[0] = b.box(captured[0])
 		}
 		body := b.lowerFunc(fn, b.fn.Library)
+		if isWrapper(fn) { // a method value
+			checkOnEntry(body, b.promotionGuards(in.Bindings[0], fn.Object().Name()))
+		}
 		b.set(in, ir.MakeClosure, captured...).Func = body
 	case *ssa.Call:
+		b.checkPromotion(&in.Call)
 		b.call(&in.Call, b.outs(in))
 	case *ssa.Go:
+		b.checkPromotion(&in.Call)
 		b.callHost(rt.Go, nil, b.thunk(&in.Call, "go statement"))
 	case *ssa.Defer:
+		b.checkPromotion(&in.Call)
 		b.emit(ir.Instr{Op: ir.Defer, Args: regs(b.thunk(&in.Call, ""), b.operand(in.DeferStack))})
 	default:
 		panic(fmt.Sprintf("no lowering for %T", in))
@@ -206,7 +214,9 @@ func (b *builder) makeInterface(iface reflect.Type, x ir.Reg) ir.Reg {
 	if owner.Kind() == reflect.Pointer {
 		owner = owner.Elem()
 	}
-	b.fn.Methods = append(b.fn.Methods, b.types.methods[owner]...)
+	for _, s := range b.types.methods[owner] {
+		b.fn.Methods = append(b.fn.Methods, s.Closure)
+	}
 	tab := layout.Tab(iface, layout.Word(reg.Type))
 	if tab == nil {
 		b.refuse(fmt.Sprintf("gophernb cannot make a %s a %s: the linker has dropped one of its methods", reg.Type, iface))

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"go/token"
 	"go/types"
+	"maps"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -51,9 +52,9 @@ type Lowerer struct {
 
 // A variable is the memory of a variable at the top level.
 type variable struct {
-	layout  string
-	typ     reflect.Type
-	address unsafe.Pointer
+	*ir.Variable
+	layout string
+	typ    reflect.Type
 }
 
 // New returns a lowerer that has seen no cell.
@@ -79,9 +80,14 @@ type Plan struct {
 	metKeys   map[string]bool
 	made      []string // the keys of the types that are new
 	methodDue []types.Type
-	revised   []string      // the layouts of the types that have changed their methods
-	instance  *ssa.Function // the instance of a generic function that is being lowered
-	reached   token.Pos     // the last position in a cell that has been worked on
+	// wrappersDue are the revised types whose wrappers have not been queued yet.
+	wrappersDue []types.Type
+	// revised has, by layout, the earlier revisions of the types that have changed their methods.
+	revised  map[string][]reflect.Type
+	reshaped []string // the names of the types that have other fields now
+	metBoxed map[types.Type]bool
+	instance *ssa.Function // the instance of a generic function that is being lowered
+	reached  token.Pos     // the last position in a cell that has been worked on
 }
 
 // A definition gives a symbol a body.
@@ -127,7 +133,11 @@ func (l *Lowerer) Lower(scope *check.Scope, change *check.Change) (p *Plan, errs
 	if change.Entry != nil {
 		p.run(l.ssa.FuncValue(change.Entry))
 	}
+	p.reviseBoxed(scope)
 	p.finish()
+	if len(p.errors) > 0 {
+		maps.Copy(p.types.revisions, p.revised)
+	}
 	return p, p.errors
 }
 
@@ -151,6 +161,7 @@ func (p *Plan) abandonOnPanic(errs *[]cell.Error) {
 	for _, key := range p.made {
 		delete(p.types.byKey, key)
 	}
+	maps.Copy(p.types.revisions, p.revised)
 	p.ssa = nil
 	limit, ok := failure.(limitError)
 	if !ok {
@@ -173,7 +184,8 @@ func isValueType(t *types.Named) bool {
 
 func (l *Lowerer) newPlan(change *check.Change) *Plan {
 	return &Plan{Lowerer: l, change: change, keys: typekey.New(), defined: map[*symbol]*definition{}, fresh: map[string]*variable{},
-		met: map[types.Type]reflect.Type{}, metKeys: map[string]bool{}}
+		met: map[types.Type]reflect.Type{}, metKeys: map[string]bool{},
+		revised: map[string][]reflect.Type{}, metBoxed: map[types.Type]bool{}}
 }
 
 func (p *Plan) run(fn *ssa.Function) { p.Run = append(p.Run, p.lowerFunc(fn, !p.isOwn(fn))) }
@@ -181,14 +193,17 @@ func (p *Plan) run(fn *ssa.Function) { p.Run = append(p.Run, p.lowerFunc(fn, !p.
 // finish lowers all that is queued. What is not the session's own is the same for every cell, and is defined at once.
 func (p *Plan) finish() {
 	for i := 0; ; i++ {
-		if p.finishTypes(); i == len(p.queue) {
+		p.finishTypes()
+		p.refreshWrappers()
+		if i == len(p.queue) {
 			break
 		}
 		d := p.queue[i]
-		d.body = p.lowerFunc(d.fn, d.owner == "")
+		d.body = p.lowerFunc(d.fn, !p.isOwn(d.fn))
 	}
 	for _, d := range p.queue {
-		if d.owner == "" {
+		if !p.isOwn(d.fn) && d.Func.Load() == nil {
+			d.symbol.version = d.version
 			p.Define(d.Closure, d.body)
 		}
 	}
@@ -206,11 +221,11 @@ func (p *Plan) variable(name string, t types.Type) *variable {
 	if p.fresh[name+" "+key] == nil {
 		v := &variable{layout: key, typ: p.rtype(t)}
 		if old := p.variables[name]; old != nil && old.layout == key {
-			v.address = old.address
+			v.Variable = old.Variable
 		} else if uint64(v.typ.Size()) > maxVariableSize {
 			exceed("%s: symbol too large (%d bytes > %d bytes)", name, v.typ.Size(), int64(maxVariableSize))
 		} else {
-			v.address = reflect.New(v.typ).UnsafePointer()
+			v.Variable = &ir.Variable{Address: reflect.New(v.typ).UnsafePointer()}
 		}
 		p.fresh[name+" "+key] = v
 	}
@@ -220,15 +235,7 @@ func (p *Plan) variable(name string, t types.Type) *variable {
 // Commit makes the change real.
 func (p *Plan) Commit() {
 	for _, d := range p.queue {
-		if d.owner == "" {
-			continue
-		}
-		if d.symbol.version = d.version; !slices.Contains(p.owned[d.owner], d.symbol) {
-			p.owned[d.owner] = append(p.owned[d.owner], d.symbol)
-		}
-		if old := d.Func.Load(); old == nil || !old.Adopt(d.body) {
-			p.Define(d.Closure, d.body)
-		}
+		p.commitDefinition(d)
 	}
 	for _, name := range p.change.Removed {
 		p.updateGuards(name, absent)
@@ -242,23 +249,48 @@ func (p *Plan) Commit() {
 	}
 	for _, v := range p.change.Reset {
 		memory := p.variables[v.Name()]
-		reflect.NewAt(memory.typ, memory.address).Elem().SetZero()
+		reflect.NewAt(memory.typ, memory.Address).Elem().SetZero()
 	}
-	if p.revised != nil {
+	for _, name := range p.reshaped {
+		delete(p.types.boxed, name)
+	}
+	if len(p.revised) > 0 {
+		p.retireWrappers()
 		rt.Pause(p.migrate)
+	}
+}
+
+func (p *Plan) commitDefinition(d *definition) {
+	d.symbol.version = d.version
+	switch i := slices.Index(p.owned[d.owner], d.symbol); {
+	case p.isOwn(d.fn) && i < 0:
+		p.owned[d.owner] = append(p.owned[d.owner], d.symbol)
+	case !p.isOwn(d.fn) && i >= 0: // A promoted method takes the place of one that was deleted.
+		p.owned[d.owner] = slices.Delete(p.owned[d.owner], i, i+1)
+	}
+	if old := d.Func.Load(); old != d.body && (old == nil || !old.Adopt(d.body)) {
+		p.Define(d.Closure, d.body)
 	}
 }
 
 func (p *Plan) commitDecl(d *check.Decl, reason string, instancesToo bool) {
 	if len(p.guards[d.Name]) > 0 && (d.Kind == check.Const || d.Kind == check.Type || d.Kind == check.Method) {
-		p.updateGuards(d.Name, p.meaning(d.Object)) // a variable or a function of that name leaves the guards alone
+		meaning := p.meaning(d.Object) // a variable or a function of that name leaves the guards alone
+		if d.Kind == check.Method && d.Object == nil {
+			meaning = absent
+		}
+		p.updateGuards(d.Name, meaning)
 	}
 	p.retire(d.Name, cmp.Or(d.Problem, reason), instancesToo)
+	old := p.variables[d.Name]
 	switch {
 	case d.Kind == check.Var && d.Object != nil:
 		p.variables[d.Name] = p.variable(d.Name, d.Object.Type())
 	case d.Kind != check.Var || d.IsLost():
 		delete(p.variables, d.Name)
+	}
+	if now := p.variables[d.Name]; old != nil && (now == nil || now.Variable != old.Variable) {
+		old.Retired.Store(true)
 	}
 }
 
@@ -280,7 +312,7 @@ func (p *Plan) retire(name, reason string, instancesToo bool) {
 // Value returns the value of one of the session's variables, which is invalid if there is none.
 func (l *Lowerer) Value(name string) reflect.Value {
 	if v := l.variables[name]; v != nil {
-		return reflect.NewAt(v.typ, v.address).Elem()
+		return reflect.NewAt(v.typ, v.Address).Elem()
 	}
 	return reflect.Value{}
 }

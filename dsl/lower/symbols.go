@@ -56,6 +56,37 @@ func flatSignature(fn *ssa.Function) *types.Signature {
 	return types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), fn.Signature.Results(), fn.Signature.Variadic())
 }
 
+// methodKey names the entry for a method in the method set of a type that is made from the session's types.
+// A declared method and the wrapper for a promoted one share it, so that either can take the other's place
+// in the values that already exist.
+func (p *Plan) methodKey(fn *ssa.Function) string {
+	return "method " + fn.Object().Id() + " " + p.keys.Layout(flatSignature(fn))
+}
+
+// sessionReceiver returns the receiver of a wrapper, or of a method expression, if that can gain methods.
+func (p *Plan) sessionReceiver(fn *ssa.Function) types.Type {
+	if !isWrapper(fn) || len(fn.FreeVars) > 0 {
+		return nil
+	}
+	t := flatSignature(fn).Params().At(0).Type()
+	if types.IsInterface(t) || !strings.Contains(p.keys.Layout(t), typekey.SessionPath+".") {
+		return nil
+	}
+	return t
+}
+
+// wrapperOf is [Plan.symbolOf] for a function that has a [Plan.sessionReceiver].
+func (p *Plan) wrapperOf(fn *ssa.Function, receiver types.Type) *symbol {
+	if fn.Signature.Recv() == nil { // A method expression is the method itself.
+		return p.symbolOf(p.ssa.LookupMethod(receiver, fn.Object().Pkg(), fn.Object().Name()))
+	}
+	s := p.symbolAt(p.methodKey(fn), "")
+	if v := (version{key: p.keys.Full(flatSignature(fn))}); v != s.version {
+		p.define(s, fn, v)
+	}
+	return s
+}
+
 func keyOf(fn *ssa.Function, key func(types.Type) string) string {
 	text := fn.Name()
 	if obj := fn.Object(); obj != nil {
@@ -92,6 +123,9 @@ func (p *Plan) define(s *symbol, fn *ssa.Function, v version) {
 
 // symbolOf returns the symbol of a function that is not the host's, and queues its body if it needs one.
 func (p *Plan) symbolOf(fn *ssa.Function) *symbol {
+	if receiver := p.sessionReceiver(fn); receiver != nil {
+		return p.wrapperOf(fn, receiver)
+	}
 	if !p.isOwn(fn) {
 		s := p.symbolAt(keyOf(fn, p.keys.Full), "")
 		if s.Func.Load() == nil {
@@ -99,12 +133,13 @@ func (p *Plan) symbolOf(fn *ssa.Function) *symbol {
 		}
 		return s
 	}
-	owner := fn.Object().Name()
+	owner, key := fn.Object().Name(), keyOf(fn, p.keys.Layout)
 	if recv := fn.Signature.Recv(); recv != nil {
 		named, _ := receiverType(recv.Type())
-		owner = named.Obj().Name() + "." + owner
+		owner, key = named.Obj().Name()+"."+owner, p.methodKey(fn)
 	}
-	s := p.symbolAt(keyOf(fn, p.keys.Layout), owner)
+	s := p.symbolAt(key, owner)
+	s.owner = owner // The symbol may have begun as a wrapper.
 	if origin := fn.Origin(); origin != nil {
 		if v := (version{origin.Object(), keyOf(fn, p.keys.Full)}); v != s.version {
 			p.define(s, fn, v)
@@ -192,16 +227,23 @@ func (p *Plan) whyNot(fn *ssa.Function) string {
 }
 
 // global returns the address of a variable at the top level of a package, or nil if it cannot be had.
-func (p *Plan) global(g *ssa.Global) unsafe.Pointer {
+func (b *builder) global(g *ssa.Global) unsafe.Pointer {
+	p := b.Plan
+	address := func(v *variable) unsafe.Pointer {
+		if v.typ.Size() > 0 { // All empty variables have the same address.
+			b.use(v.Variable)
+		}
+		return v.Address
+	}
 	t, path := g.Type().(*types.Pointer).Elem(), g.Pkg.Pkg.Path()
 	switch {
 	case g.Object() == nil || g.Name() == "_": // the guard of an initializer
 		return reflect.New(p.rtype(t)).UnsafePointer()
 	case path == typekey.SessionPath:
-		return p.variable(g.Name(), t).address
+		return address(p.variable(g.Name(), t))
 	case p.modules[path] != nil:
 		p.variables[g.String()] = p.variable(g.String(), t)
-		return p.variables[g.String()].address
+		return address(p.variables[g.String()])
 	}
 	if address := p.Replace(g.String()); address != nil {
 		return layout.DataOf(address)

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/goplus/reflectx"
@@ -14,7 +13,6 @@ import (
 	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
-	"github.com/gophernb/gophernb/dsl/revision"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/typekey"
 )
@@ -25,16 +23,20 @@ type typeTable struct {
 	// A type that gains or loses a method is a new type with the same layout: a revision.
 	layouts   map[reflect.Type]string
 	revisions map[string][]reflect.Type // by layout, the current one last
-	methods   map[reflect.Type][]*ir.Closure
-	tabs      map[[2]reflect.Type]*unsafe.Pointer // by interface and concrete type; see [ir.Instr.Tab]
+	methods   map[reflect.Type][]*symbol
+	tabs      map[[2]reflect.Type]*ir.Tab     // by interface and concrete type
+	boxed     map[string]map[string]boxedType // by the name of a type that they are made from, and by layout
 }
 
-// keptRevisions is how many revisions of a type an assertion accepts.
-const keptRevisions = 4
-
 func newTypeTable() typeTable {
-	return typeTable{map[string]reflect.Type{}, map[reflect.Type]string{}, map[string][]reflect.Type{}, map[reflect.Type][]*ir.Closure{},
-		map[[2]reflect.Type]*unsafe.Pointer{}}
+	return typeTable{
+		byKey:     map[string]reflect.Type{},
+		layouts:   map[reflect.Type]string{},
+		revisions: map[string][]reflect.Type{},
+		methods:   map[reflect.Type][]*symbol{},
+		tabs:      map[[2]reflect.Type]*ir.Tab{},
+		boxed:     map[string]map[string]boxedType{},
+	}
 }
 
 var (
@@ -88,60 +90,9 @@ func (p *Plan) findType(t types.Type) reflect.Type {
 	}
 	p.types.byKey[key], p.metKeys[key] = r, true
 	if inSession {
-		p.noteRevision(r, p.keys.Layout(t))
+		p.noteRevision(t, r)
 	}
 	return r
-}
-
-func (p *Plan) noteRevision(r reflect.Type, layoutKey string) {
-	list := p.types.revisions[layoutKey]
-	if n := len(list); n > 0 && list[n-1] == r {
-		return
-	}
-	if len(list) > 0 {
-		p.revised = append(p.revised, layoutKey)
-	}
-	list = append(slices.DeleteFunc(list, func(old reflect.Type) bool { return old == r }), r)
-	p.types.layouts[r], p.types.revisions[layoutKey] = layoutKey, list[max(0, len(list)-keptRevisions):]
-}
-
-// migrate makes all code and all variables use the current revisions.
-func (p *Plan) migrate(still bool) {
-	for _, layoutKey := range p.revised {
-		revision.Note(p.types.revisions[layoutKey])
-	}
-	for key, place := range p.types.tabs {
-		if tab := layout.Tab(revision.Current(key[0]), layout.Word(revision.Current(key[1]))); tab != nil {
-			atomic.StorePointer(place, tab)
-		}
-	}
-	revision.Migrate(still, func(yield func(reflect.Type, unsafe.Pointer) bool) {
-		for _, v := range p.variables {
-			if !yield(v.typ, v.address) {
-				return
-			}
-		}
-	})
-}
-
-// revisionsOf returns r and the earlier types that stand for it, r first.
-func (t *typeTable) revisionsOf(r reflect.Type) []reflect.Type {
-	all := []reflect.Type{r}
-	for _, other := range t.revisions[t.layouts[r]] {
-		if other != r {
-			all = append(all, other)
-		}
-	}
-	return all
-}
-
-// currentTab returns the place of the first word for an interface that holds a t, or nil if t can have no revisions.
-func (t *typeTable) currentTab(iface, concrete reflect.Type) *unsafe.Pointer {
-	key := [2]reflect.Type{iface, concrete}
-	if tab := layout.Tab(iface, layout.Word(concrete)); t.tabs[key] == nil && t.layouts[concrete] != "" && tab != nil {
-		t.tabs[key] = &tab
-	}
-	return t.tabs[key]
 }
 
 func (p *Plan) rtypes(t *types.Tuple) (list []reflect.Type) {
@@ -334,7 +285,7 @@ func (p *Plan) finishTypes() {
 		r, onValue := p.rtype(t), p.ssa.MethodSets.MethodSet(t)
 		stub := func(selection *types.Selection) unsafe.Pointer {
 			s := p.symbolOf(p.ssa.MethodValue(selection))
-			p.types.methods[r] = append(p.types.methods[r], s.Closure)
+			p.types.methods[r] = append(p.types.methods[r], s)
 			return p.stubOf(s)
 		}
 		var methods []layout.Method

@@ -33,7 +33,11 @@ func (e *emitter) call(in *ir.Instr) {
 			}
 			return
 		}
-		e.set(in.Out, "%s", e.cast(e.closure(in.Func, e.captured(in)), "ptr"))
+		keep := ""
+		if len(in.Func.Variables) > 0 { // The closure keeps its function alive: see [Compiler.Release].
+			keep = fmt.Sprintf("_ = %s; ", e.temp(e.address(pointer(in.Func))))
+		}
+		e.set(in.Out, "%s", e.cast(e.closure(in.Func, e.captured(in), keep), "ptr"))
 	case ir.Call:
 		if i, ok := e.callees[in.Callee]; ok {
 			e.direct(in.Out, e.Funcs[i], in.Args)
@@ -85,7 +89,7 @@ func (e *emitter) deferCall(in *ir.Instr) {
 	e.line("return }")
 	e.line("calm = false")
 	if thunk := e.closures[fn]; thunk != nil && thunk.Func.Wrapper && !has(thunk.Func, ir.Call) { // so that it is inlined
-		e.line("%s()", e.function(e.index[thunk.Func], "", e.captured(thunk), true))
+		e.line("%s()", e.function(e.index[thunk.Func], "", e.captured(thunk), "", true))
 	} else {
 		e.callValue(nil, fn, nil, "")
 	}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -27,14 +28,53 @@ type Interpreter interface {
 // A Compiler compiles the functions of one session, one unit at a time.
 type Compiler struct {
 	interpreter Interpreter
-	tools       *tools
 
-	mu      sync.Mutex
-	symbols map[*ir.Func]*ir.Closure // the current bodies of the functions that have names
-	units   map[*ir.Func][]*unit     // where each function has machine code
-	failed  map[*ir.Func]error
-	next    *request // waits for the build in progress
-	busy    bool
+	mu     sync.Mutex // also guards the state of each function
+	loaded []*unit
+	next   *request // waits for the build in progress
+	busy   bool
+}
+
+// A state is what the compiler knows about one function. The function itself holds it, so that both are freed together.
+type state struct {
+	symbol *ir.Closure   // set while the function is the current body of one with a name
+	hot    []int         // the heads of the loops that have been hot lately, and 0 if calls have
+	copies map[*unit]int // the units that have machine code for the function, and its index in each
+
+	failure error         // why the last build of the function failed
+	retryAt time.Time     // when it may be built again
+	backOff time.Duration // how long that was after the failure
+
+	retiredFor int // for how many cells it has used a retired variable; see [Compiler.Release]
+}
+
+func stateOf(fn *ir.Func) *state {
+	if fn.Native == nil {
+		fn.Native = new(state)
+	}
+	return fn.Native.(*state)
+}
+
+// A build can fail by accident, for example because an editor sends SIGINT to all descendants of the kernel.
+// The exit status of a tool does not tell that from a real failure, so every build is tried again:
+// a few times at once, and then at growing intervals for as long as the function stays hot.
+const (
+	attempts     = 3
+	firstBackOff = time.Second
+	lastBackOff  = 5 * time.Minute
+)
+
+func (s *state) fail(err error) {
+	s.backOff = min(max(firstBackOff, 2*s.backOff), lastBackOff)
+	s.failure, s.retryAt = err, time.Now().Add(s.backOff)
+}
+
+// problem returns the function's last failure, unless it is time to try again.
+func (s *state) problem() error {
+	if s.failure != nil && time.Now().Before(s.retryAt) {
+		return s.failure
+	}
+	return nil
 }
 
 // A request is for one unit.
@@ -45,23 +85,29 @@ type request struct {
 	err   error
 }
 
-// New returns a compiler, and starts to prepare the toolchain if this machine has not done so before.
+// New returns a compiler, and starts to prepare the toolchain if this process has not done so before.
 func New(interpreter Interpreter) *Compiler {
-	return &Compiler{interpreter: interpreter, tools: sharedTools(),
-		symbols: map[*ir.Func]*ir.Closure{}, units: map[*ir.Func][]*unit{}, failed: map[*ir.Func]error{}}
+	go prepared() //nolint:errcheck // [Unavailable] reports the error
+	return &Compiler{interpreter: interpreter}
 }
 
 // Ready reports whether a build would start at once.
-func (c *Compiler) Ready() bool { return c.tools.isReady() && c.tools.err == nil }
+func Ready() bool {
+	t, _ := lastPrepared()
+	return t != nil
+}
 
-// Problem returns the reason for which fn will not be compiled, or nil.
+// Unavailable returns the reason why this machine cannot compile, if one is known yet.
+func Unavailable() error {
+	_, problem := lastPrepared()
+	return problem
+}
+
+// Problem returns the reason why fn will not be compiled for now, or nil.
 func (c *Compiler) Problem(fn *ir.Func) error {
-	if c.tools.isReady() && c.tools.err != nil {
-		return c.tools.err
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.failed[fn]
+	return stateOf(fn).problem()
 }
 
 // Define makes fn the body of c, and retires the machine code that has the old body built in.
@@ -70,12 +116,13 @@ func (c *Compiler) Define(symbol *ir.Closure, fn *ir.Func) {
 	defer c.mu.Unlock()
 	old := symbol.Func.Load()
 	c.interpreter.Define(symbol, fn)
-	delete(c.symbols, old)
-	delete(c.failed, old)
-	c.symbols[fn] = symbol
-	for _, u := range slices.Clone(c.units[old]) {
-		c.outdate(u, u.index[old])
+	if old != nil {
+		stateOf(old).symbol = nil
+		for u, index := range stateOf(old).copies {
+			c.outdate(u, index)
+		}
 	}
+	stateOf(fn).symbol = symbol
 }
 
 // outdate retires a function's code in u, and that of its callers there.
@@ -84,20 +131,21 @@ func (c *Compiler) outdate(u *unit, index int) {
 		return
 	}
 	fn := u.Funcs[index]
-	if symbol := c.symbols[fn]; fn.Compiled.CompareAndSwap(u.codes[index], nil) && symbol != nil {
-		c.interpreter.Define(symbol, fn)
+	s := stateOf(fn)
+	wasInUse := fn.Compiled.CompareAndSwap(u.codes[index], nil)
+	if wasInUse && s.symbol != nil {
+		c.interpreter.Define(s.symbol, fn)
 	}
 	u.Outdate(index)
-	if c.units[fn] = slices.DeleteFunc(c.units[fn], func(other *unit) bool { return other == u }); len(c.units[fn]) == 0 {
-		delete(c.units, fn)
-	}
+	delete(s.copies, u)
 	for _, caller := range u.callers[index] {
 		c.outdate(u, caller)
 	}
 }
 
 // Start has a function compiled in the background, along with all that it and the running cell's functions call.
-// Head is that of the loop that is hot, or 0 if calls are. Of the cell's functions, which run once, only the loops are compiled.
+// Head is that of the loop that is hot, or 0 if calls are.
+// The cell's own functions run once, so only their loops are compiled.
 func (c *Compiler) Start(fn *ir.Func, head int, cell []*ir.Func) {
 	c.request([]*ir.Func{fn}, head, cell)
 }
@@ -120,15 +168,17 @@ func (c *Compiler) request(funcs []*ir.Func, head int, cell []*ir.Func) *request
 		c.next = &request{done: make(chan struct{})}
 	}
 	r := c.next
+	r.cell = cell
 	for _, fn := range funcs {
 		if !slices.Contains(r.funcs, fn) {
 			r.funcs = append(r.funcs, fn)
 		}
-		if !slices.Contains(fn.Hot, head) && (head > 0 || !slices.Contains(cell, fn)) {
-			fn.Hot = append(fn.Hot[max(0, len(fn.Hot)+1-hotParts):], head)
+		isOnlyCall := head == 0 && slices.Contains(cell, fn)
+		if s := stateOf(fn); !isOnlyCall && !slices.Contains(s.hot, head) {
+			s.hot = append(s.hot[max(0, len(s.hot)+1-hotParts):], head)
 		}
 	}
-	if r.cell = cell; !c.busy {
+	if !c.busy {
 		c.busy = true
 		go c.work()
 	}
@@ -136,8 +186,8 @@ func (c *Compiler) request(funcs []*ir.Func, head int, cell []*ir.Func) *request
 }
 
 func (c *Compiler) work() {
-	<-c.tools.ready
 	for {
+		_, _ = prepared() // This may take seconds, in which the request grows.
 		c.mu.Lock()
 		r := c.next
 		c.next, c.busy = nil, r != nil
@@ -145,10 +195,9 @@ func (c *Compiler) work() {
 		if r == nil {
 			return
 		}
-		if r.err = c.tools.err; r.err == nil {
-			for r.err = errRedefined; errors.Is(r.err, errRedefined); {
-				r.err = c.serve(r)
-			}
+		r.err = c.serve(r)
+		for errors.Is(r.err, errRedefined) {
+			r.err = c.serve(r)
 		}
 		close(r.done)
 	}
@@ -158,30 +207,57 @@ var errRedefined = errors.New("a function was redefined during the build")
 
 func (c *Compiler) serve(r *request) error {
 	c.mu.Lock()
-	u, err := c.collect(r)
+	u, err := collect(r)
 	c.mu.Unlock()
 	if u == nil {
 		return err
 	}
-	source, profile := u.source(c.hooks(u))
-	entries, err := c.tools.load(u, source, profile)
+	entries, err := c.load(u)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err != nil {
 		for _, fn := range u.Funcs {
-			c.failed[fn] = err
+			stateOf(fn).fail(err)
 		}
 		return err
 	}
+	return c.install(u, entries)
+}
+
+// load writes, builds and loads the unit's plugin, and returns its entries.
+func (c *Compiler) load(u *unit) (entries []any, err error) {
+	text := sync.OnceValues(func() (source, profile string) { return u.source(c.hooks(u)) })
+	for range attempts {
+		var t *tools
+		t, err = prepared()
+		if err != nil {
+			continue
+		}
+		entries, err = t.load(u, text)
+		if err == nil {
+			break
+		}
+	}
+	return entries, err
+}
+
+// install makes the unit's functions use its machine code.
+func (c *Compiler) install(u *unit, entries []any) error {
+	c.loaded = append(c.loaded, u) // Even a plugin that is never used holds on to variables.
+	u.index = nil
+	u.makeCodes(entries)
 	for i, symbol := range u.symbols {
 		if symbol != nil && symbol.Func.Load() != u.Funcs[i] {
 			return errRedefined
 		}
 	}
 	rt.Register(&u.Unit)
-	u.makeCodes(entries)
 	for i, fn := range u.Funcs {
-		c.units[fn] = append(c.units[fn], u)
+		s := stateOf(fn)
+		if s.copies == nil {
+			s.copies = map[*unit]int{}
+		}
+		s.copies[u] = i
 		if old := fn.Compiled.Load(); old == nil || !isComplete(fn, old) {
 			fn.Compiled.Store(u.codes[i])
 		}
@@ -189,18 +265,19 @@ func (c *Compiler) serve(r *request) error {
 	return nil
 }
 
-// moved is what a function of u calls on entry while its flag is set. It returns the func value to call instead, or nil.
-// The arguments are in the size bytes at args.
+// moved is what a function of u calls on entry while its flag is set. It returns the func value to call instead,
+// or nil. The arguments are in the size bytes at args.
 func (c *Compiler) moved(u *unit, index int, args unsafe.Pointer, size uintptr) unsafe.Pointer {
 	rt.Poll()
 	if !u.IsOutdated(index) {
 		return nil
 	}
 	fn, symbol := u.Funcs[index], u.symbols[index]
-	// The caller was compiled knowing that this function keeps none of its arguments, and another might.
+	// The caller was compiled knowing that this function keeps none of its arguments. Another body might keep them.
 	if layout.PointsToStack(args, size) {
 		if symbol != nil && symbol.Func.Load() != fn {
-			rt.Refuse(rt.Stale, fn.Name+" has been declared again, and this goroutine cannot take up the new one while it runs as machine code; start it again")
+			rt.Refuse(rt.Stale, fn.Name+" has been declared again, and this goroutine cannot take up the new one "+
+				"while it runs as machine code; start it again")
 		}
 		return nil
 	}

@@ -79,7 +79,7 @@ func (e *emitter) line(format string, args ...any) {
 
 // function returns a whole function: a declaration if it has a name, or else a literal with the captured variables in env.
 // A bare one does not test its flag.
-func (f *file) function(index int, name string, env []string, bare bool) string {
+func (f *file) function(index int, name string, env []string, keep string, bare bool) string {
 	e := f.newEmitter(f.Funcs[index], fmt.Sprint("f", index))
 	e.bare = bare && f.isQuick(index)
 	for i := range e.region {
@@ -88,7 +88,7 @@ func (f *file) function(index int, name string, env []string, bare bool) string 
 	in, out := f.signature(e.fn)
 	params, results, values := numbered("r", len(in)), numbered("o", len(out)), numbered("v", len(out))
 	return strings.TrimSpace(e.write(func() {
-		e.line("func %s(%s) (%s) {", name, join(declare(params, in)[len(env):]), join(declare(results, out)))
+		e.line("func %s(%s) (%s) { %s", name, join(declare(params, in)[len(env):]), join(declare(results, out)), keep)
 		if len(env) > 0 {
 			e.line("%s := %s", join(params[:len(env)]), join(env))
 		}

@@ -24,6 +24,8 @@ func (e *emitter) instr(in *ir.Instr, rest []ir.Instr) {
 		e.slice(in)
 	case ir.Lookup, ir.MapUpdate, ir.Delete, ir.MapNext:
 		e.mapOp(in, rest)
+	case ir.Check:
+		e.line("if *(*bool)(%s) { %s(%[1]s) }", e.address(pointer(in.Guard)), e.hooks["trip"])
 	case ir.Select:
 		e.choose(in)
 	case ir.MakeInterface:
@@ -261,7 +263,7 @@ func (e *emitter) assert(in *ir.Instr) {
 		tests = append(tests, fmt.Sprintf("%s.tab == %s", x, e.address(tab)))
 	}
 	if in.Tab != nil {
-		tests = append(tests, fmt.Sprintf("%s.tab == %s", x, e.tab(in)))
+		tests = append(tests, fmt.Sprintf("(*tabs)(%s).has(%s.tab)", e.address(pointer(in.Tab)), x))
 	}
 	out, ok := e.declare(in.Out[0]), "_"
 	if len(in.Out) > 1 {

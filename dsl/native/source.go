@@ -21,6 +21,13 @@ type ptr = unsafe.Pointer
 type words struct{ tab, data ptr }
 type itab struct { _, _ ptr; _ uint32; methods [1 << 16]ptr }
 
+// tabs is ir.Tab.
+type tabs struct { current ptr; older *tabs }
+func (t *tabs) has(tab ptr) bool {
+	for t.current != tab { if t = t.older; t == nil { return false } }
+	return true
+}
+
 // hide keeps p from escaping, for a callee that is known not to keep it.
 func hide(p ptr) ptr { x := uintptr(p); return *(*ptr)(ptr(&x)) }
 
@@ -72,6 +79,7 @@ func (c *Compiler) hooks(u *unit) []hook {
 		}},
 		{"beginWait", "(bool) chan struct{}", rt.BeginWait},
 		{"endWait", "(bool, string)", rt.EndWait},
+		{"trip", "(ptr)", rt.Trip},
 		{"serve", "(ptr)", rt.Serve},
 		{"failAssertion", "(ptr, ptr, ptr)", rt.FailAssertion},
 		{"mapNext", "(ptr, ptr, ptr) (ptr, ptr)", layout.MapNext},
@@ -106,9 +114,9 @@ func (u *unit) source(hooks []hook) (text, profile string) {
 	}
 	for i, fn := range u.Funcs {
 		if u.whole[i] {
-			fmt.Fprintln(&f.text, f.function(i, fmt.Sprint("f", i), nil, false))
+			fmt.Fprintln(&f.text, f.function(i, fmt.Sprint("f", i), nil, "", false))
 			if u.hasBareForm(i) {
-				fmt.Fprintln(&f.text, f.function(i, fmt.Sprint("bare", i), nil, true))
+				fmt.Fprintln(&f.text, f.function(i, fmt.Sprint("bare", i), nil, "", true))
 			}
 			if fn.Captured > 0 {
 				env := numbered("e", fn.Captured)
@@ -116,13 +124,14 @@ func (u *unit) source(hooks []hook) (text, profile string) {
 				for j, name := range env {
 					fmt.Fprintf(&f.text, "%s := env[%d]\n", name, j)
 				}
-				fmt.Fprintf(&f.text, "f := %s\nreturn *(*ptr)(ptr(&f))\n}\n", f.closure(fn, env))
+				fmt.Fprintf(&f.text, "f := %s\nreturn *(*ptr)(ptr(&f))\n}\n", f.closure(fn, env, ""))
 			}
 		}
 		for _, head := range u.loops[i] {
 			f.text.WriteString(f.loop(i, head))
 		}
 	}
+	f.placeVariables()
 	var head strings.Builder
 	for _, path := range slices.Sorted(maps.Keys(f.imports)) {
 		fmt.Fprintf(&head, "import %q\n", path)
@@ -194,11 +203,24 @@ func (f *file) signature(fn *ir.Func) (in, out []string) {
 	return in, f.list(slices.Collect(fn.Type.Outs()))
 }
 
-// closure returns a function literal for fn with the given captured variables.
-func (f *file) closure(fn *ir.Func, env []string) string {
+// placeVariables notes where the table of addresses has those of the session's variables.
+func (f *file) placeVariables() {
+	f.variables = map[*ir.Variable]int{}
+	for _, fn := range f.Funcs {
+		for v := range fn.Variables {
+			if slot, ok := f.constant[v.Address]; ok {
+				f.variables[v] = slot
+			}
+		}
+	}
+}
+
+// closure returns a function literal for fn with the given captured variables. The statement keep comes first in it.
+// [rt.Captured] relies on the literal's file, and on the order in which it mentions its variables.
+func (f *file) closure(fn *ir.Func, env []string, keep string) string {
 	if index := f.index[fn]; sizeOf(fn) <= smallFunc && !has(fn, ir.MakeClosure) { // a second call would be felt
 		// A literal cannot be declared again, so it needs its flag only for the sake of what it calls.
-		return f.function(index, "", env, f.isQuick(index) && !has(fn, ir.Call))
+		return f.function(index, "", env, keep, f.isQuick(index) && !has(fn, ir.Call))
 	}
 	in, out := f.signature(fn)
 	args := numbered("a", len(in)-len(env))
@@ -206,7 +228,8 @@ func (f *file) closure(fn *ir.Func, env []string) string {
 	if len(out) > 0 {
 		call = "return " + call
 	}
-	return fmt.Sprintf("/*line glue:%d*/func(%s) (%s) { %s }", glue+1, join(declare(args, in[len(env):])), join(out), call)
+	params := join(declare(args, in[len(env):]))
+	return fmt.Sprintf("/*line f%d:%d*/func(%s) (%s) { %s%s }", f.index[fn], glue+1, params, join(out), keep, call)
 }
 
 // redirect returns the name of a function that polls, and then calls what has replaced a function, if anything has.

@@ -12,19 +12,24 @@ import (
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
+type pointer = unsafe.Pointer
+
 // A unit is the functions of one plugin. They call each other directly.
 type unit struct {
 	rt.Unit
-	index   map[*ir.Func]int
-	symbols []*ir.Closure // of the functions that have names
+	index   map[*ir.Func]int // only until the plugin is loaded
+	symbols []*ir.Closure    // of the functions that have names
 	callers [][]int
 	// callees has the function behind each closure that is called directly.
-	callees   map[*ir.Closure]int
-	whole     []bool  // the function can be called; otherwise it has only its loops
-	loops     [][]int // the heads of the loops that the interpreter can hand over
-	quick     map[int]bool
-	constants []unsafe.Pointer
-	codes     []*ir.Code
+	callees map[*ir.Closure]int
+	whole   []bool  // the function can be called; otherwise it has only its loops
+	loops   [][]int // the heads of the loops that the interpreter can hand over
+	quick   map[int]bool
+	codes   []*ir.Code
+
+	// constants is the table of the addresses that the code uses. Once the plugin is loaded, it is the plugin's own.
+	constants []pointer
+	variables map[*ir.Variable]int // where the table has each variable's address
 }
 
 const (
@@ -34,8 +39,10 @@ const (
 	maxUnit = 20_000
 	// maxInlined is how many instructions inlining may add to a unit, for the same reason.
 	maxInlined = 10_000
-	// longFunc is the size from which only the parts of a function that are hot get compiled, and hotParts how many at most.
-	longFunc, hotParts = 3000, 16
+	// longFunc is the size from which only the parts of a function that are hot get compiled.
+	longFunc = 3000
+	// hotParts is how many of those parts are compiled at most.
+	hotParts = 16
 )
 
 func sizeOf(fn *ir.Func) (n int) {
@@ -48,17 +55,18 @@ func sizeOf(fn *ir.Func) (n int) {
 func isLong(fn *ir.Func) bool { return sizeOf(fn) >= longFunc }
 
 // isWantedWhole reports whether fn is worth compiling as a whole.
-func isWantedWhole(fn *ir.Func) bool { return slices.Contains(fn.Hot, 0) || !isLong(fn) }
+func isWantedWhole(fn *ir.Func) bool { return slices.Contains(stateOf(fn).hot, 0) || !isLong(fn) }
 
 // enterable returns the heads of the loops of fn that are wanted, and can run apart from it.
 func enterable(fn *ir.Func) (heads []int) {
 	loops := fn.Loops()
 	if isLong(fn) {
-		maps.DeleteFunc(loops, func(head int, _ ir.Loop) bool { return !slices.Contains(fn.Hot, head) })
+		maps.DeleteFunc(loops, func(head int, _ ir.Loop) bool { return !slices.Contains(stateOf(fn).hot, head) })
 	}
+	isOwnDefer := func(in ir.Instr) bool { return in.Op == ir.Defer && in.Args[1] == ir.None }
 	for _, head := range slices.Sorted(maps.Keys(loops)) {
 		defers := slices.ContainsFunc(loops[head].Blocks, func(block int) bool {
-			return slices.ContainsFunc(fn.Blocks[block].Instrs, func(in ir.Instr) bool { return in.Op == ir.Defer && in.Args[1] == ir.None })
+			return slices.ContainsFunc(fn.Blocks[block].Instrs, isOwnDefer)
 		})
 		if loops[head].Blocks != nil && !defers {
 			heads = append(heads, head)
@@ -69,7 +77,10 @@ func enterable(fn *ir.Func) (heads []int) {
 
 // isComplete reports whether code has all the parts of fn that are wanted.
 func isComplete(fn *ir.Func, code *ir.Code) bool {
-	return (code.Flat != nil || !slices.Contains(fn.Hot, 0)) && !slices.ContainsFunc(enterable(fn), func(head int) bool { return code.Loops[head] == nil })
+	if code.Flat == nil && slices.Contains(stateOf(fn).hot, 0) {
+		return false
+	}
+	return !slices.ContainsFunc(enterable(fn), func(head int) bool { return code.Loops[head] == nil })
 }
 
 // hasAll reports whether all of a function bears on the unit. Of a long one, only some loops may.
@@ -91,74 +102,8 @@ func (u *unit) instrs(index int) iter.Seq[*ir.Instr] {
 	return parts.Instrs
 }
 
-// collect returns the unit for a request, or nil if it asks for nothing that is missing and can be had.
-func (c *Compiler) collect(r *request) (u *unit, problem error) {
-	u = &unit{index: map[*ir.Func]int{}, callees: map[*ir.Closure]int{}, quick: map[int]bool{}}
-	size := 0
-	add := func(fn *ir.Func) int {
-		if _, ok := u.index[fn]; !ok {
-			u.index[fn] = len(u.Funcs)
-			isLiteral := c.symbols[fn] == nil && fn.Name != "" // the code that makes it needs it whole
-			u.Funcs, u.symbols, u.callers = append(u.Funcs, fn), append(u.symbols, c.symbols[fn]), append(u.callers, nil)
-			u.whole, u.loops = append(u.whole, !slices.Contains(r.cell, fn) && (isLiteral || isWantedWhole(fn))), append(u.loops, nil)
-			if !fn.Library || slices.Contains(r.funcs, fn) || fn.Interpreted.Load() != nil {
-				u.loops[u.index[fn]] = enterable(fn)
-			}
-			for range u.instrs(u.index[fn]) {
-				size++
-			}
-		}
-		return u.index[fn]
-	}
-	isMissing := func(fn *ir.Func) bool {
-		code := fn.Compiled.Load()
-		return c.failed[fn] == nil && (code == nil || !isComplete(fn, code))
-	}
-	for _, fn := range r.funcs {
-		if c.failed[fn] != nil {
-			problem = c.failed[fn]
-		}
-	}
-	if !slices.ContainsFunc(r.funcs, isMissing) {
-		return nil, problem
-	}
-	// The cell goes first, so that the text does not depend on which function happened to turn hot.
-	next := 0
-	for _, root := range slices.Concat(r.cell, r.funcs) {
-		if isMissing(root) {
-			add(root)
-		}
-		for ; next < len(u.Funcs); next++ {
-			fn := u.Funcs[next]
-			reach := func(symbol *ir.Closure, called bool) {
-				body := symbol.Func.Load()
-				_, present := u.index[body]
-				wanted := body.Compiled.Load() == nil || called && sizeOf(body) <= smallFunc
-				if isWantedWhole(body) && (present || wanted && size < maxUnit && c.failed[body] == nil) {
-					if i := add(body); called {
-						u.callees[symbol], u.callers[i] = i, append(u.callers[i], next)
-					}
-				}
-			}
-			for in := range u.instrs(next) {
-				if in.Func != nil {
-					i := add(in.Func)
-					u.callers[i] = append(u.callers[i], next)
-				} else if in.Callee != nil {
-					reach(in.Callee, true)
-				}
-			}
-			if u.hasAll(next) {
-				for _, symbol := range slices.Concat(fn.Methods, funcConstants(fn)) {
-					reach(symbol, false)
-				}
-			}
-		}
-	}
-	return u, nil
-}
-
-// inlined returns the functions whose calls are to be inlined: the small ones, or those that add least if there are many.
+// inlined returns the functions whose calls are to be inlined.
+// Those are the small ones or, if there are many, the ones that add least.
 func (u *unit) inlined() (small []int) {
 	for i, fn := range u.Funcs {
 		if len(u.callers[i]) > 0 && !slices.Contains(u.callers[i], i) && sizeOf(fn) <= smallFunc && !fn.Defers {
@@ -201,14 +146,16 @@ func (u *unit) isQuick(index int) bool {
 	if quick, known := u.quick[index]; known {
 		return quick
 	}
-	u.quick[index] = false // so it is if it calls itself
+	u.quick[index] = false // This answer stands if the function calls itself.
 	fn := u.Funcs[index]
 	if sizeOf(fn) > smallFunc || fn.Defers || len(fn.Loops()) > 0 {
 		return false
 	}
 	for in := range fn.Instrs {
 		callee, isDirect := u.callees[in.Callee]
-		if in.Op == ir.Select || in.Op >= ir.MakeClosure && in.Op < ir.Jump && (!isDirect || !u.isQuick(callee)) {
+		involvesCall := ir.MakeClosure <= in.Op && in.Op <= ir.Defer
+		callsQuick := isDirect && u.isQuick(callee)
+		if in.Op == ir.Select || involvesCall && !callsQuick {
 			return false
 		}
 	}
@@ -216,11 +163,12 @@ func (u *unit) isQuick(index int) bool {
 	return true
 }
 
-// hasBareForm reports whether the host calls the function without the test of its flag. It can do so with a quick function
-// that has a name: the host is told when that is outdated, and there is no need to poll.
+// hasBareForm reports whether the host calls the function without the test of its flag. It can do so with a quick
+// function that has a name: the host is told when that is outdated, and there is no need to poll.
 func (u *unit) hasBareForm(index int) bool { return u.symbols[index] != nil && u.isQuick(index) }
 
-// isFixed reports whether every caller can use the function's bare form: neither it nor what it calls can be declared again.
+// isFixed reports whether every caller can use the function's bare form,
+// because neither it nor what it calls can be declared again.
 func (u *unit) isFixed(index int) bool {
 	if !u.Funcs[index].Library || !u.hasBareForm(index) {
 		return false

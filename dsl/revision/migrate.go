@@ -3,21 +3,28 @@ package revision
 import (
 	"iter"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"unsafe"
 
-	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 )
 
-// A migration gives the values in interfaces the current revisions of their types, so that they have the new methods.
-// It does not see into compiled closures.
-type migration struct {
+// Variables iterates over variables, each with its type and its address.
+type Variables = iter.Seq2[reflect.Type, unsafe.Pointer]
+
+// A walk follows pointers from some values, and gives each interface that it meets the current revision of the type
+// that the interface holds.
+type walk struct {
+	// reader is set if the walk must go only where some library function is about to read.
+	reader *Reader
+	// inMaps is false if other goroutines may be writing to the maps, because to read one then is fatal.
 	inMaps bool
-	work   []place
-	seen   map[place]bool
+	// captured returns the variables of a func value. If it is nil, the walk does not enter functions.
+	captured func(fn unsafe.Pointer) Variables
+
+	work []place
+	seen map[place]bool
 }
 
 // A place is count values of one type in a row.
@@ -27,36 +34,53 @@ type place struct {
 	count   int
 }
 
-// Migrate renews the values that the variables, each with its type and address, lead to. It leaves maps alone unless the goroutines stand still,
-// for to read one while it is written is fatal.
-func Migrate(still bool, variables iter.Seq2[reflect.Type, unsafe.Pointer]) {
-	m := migration{inMaps: still, seen: map[place]bool{}}
+// Migrate renews all the values that the variables lead to. The function captured returns the variables of a closure.
+// Migrate leaves maps alone unless the other goroutines stand still.
+func Migrate(variables Variables, captured func(fn unsafe.Pointer) Variables, still bool) {
+	w := walk{inMaps: still, captured: captured}
 	for t, address := range variables {
-		m.reach(t, address, 1)
+		w.reach(t, address, 1)
 	}
-	for len(m.work) > 0 {
-		next := m.work[len(m.work)-1]
-		m.work = m.work[:len(m.work)-1]
+	w.finish()
+}
+
+// reach queues a place, unless the walk has been there or has nothing to do there.
+func (w *walk) reach(t reflect.Type, address unsafe.Pointer, count int) {
+	at := place{t, address, count}
+	if address != nil && w.enters(t) && w.isNew(at) {
+		w.work = append(w.work, at)
+	}
+}
+
+// isNew reports whether this is the first time that it is asked about the place.
+func (w *walk) isNew(at place) bool {
+	if w.seen[at] {
+		return false
+	}
+	if w.seen == nil {
+		w.seen = map[place]bool{}
+	}
+	w.seen[at] = true
+	return true
+}
+
+// finish visits all that is queued.
+func (w *walk) finish() {
+	for len(w.work) > 0 {
+		next := w.work[len(w.work)-1]
+		w.work = w.work[:len(w.work)-1]
 		for i := range next.count {
-			m.visit(next.typ, unsafe.Add(next.address, i*int(next.typ.Size())))
+			w.visit(next.typ, unsafe.Add(next.address, i*int(next.typ.Size())))
 		}
 	}
 }
 
-// MigrateOne is [Migrate] for one variable, while goroutines run.
-func MigrateOne[T any](p *T) {
-	Migrate(false, func(yield func(reflect.Type, unsafe.Pointer) bool) { yield(reflect.TypeFor[T](), unsafe.Pointer(p)) })
+func (w *walk) enters(t reflect.Type) bool {
+	return MayHoldInterface(t) && (w.reader == nil || w.reader.enters(t))
 }
 
-func (m *migration) reach(t reflect.Type, address unsafe.Pointer, count int) {
-	if at := (place{t, address, count}); address != nil && matters(t) && !m.seen[at] {
-		m.seen[at] = true
-		m.work = append(m.work, at)
-	}
-}
-
-// matters reports whether a t can lead to an interface.
-func matters(t reflect.Type) bool {
+// MayHoldInterface reports whether a value of type t can lead to an interface.
+func MayHoldInterface(t reflect.Type) bool {
 	if !layout.HasPointers(t) {
 		return false
 	}
@@ -70,9 +94,10 @@ func matters(t reflect.Type) bool {
 var mayHold sync.Map // by type
 
 func leadsToInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
-	// The goroutines of servers and connections do not stand still.
-	if seen[t] || t == syncMapType || t.Kind() == reflect.Struct && strings.HasPrefix(t.PkgPath()+"/", "net/") {
-		return t == syncMapType
+	// The goroutines of servers and connections never stand still, so their data must be left alone.
+	belongsToNet := t.Kind() == reflect.Struct && strings.HasPrefix(t.PkgPath()+"/", "net/")
+	if seen[t] || belongsToNet {
+		return false
 	}
 	seen[t] = true
 	switch t.Kind() {
@@ -81,111 +106,152 @@ func leadsToInterface(t reflect.Type, seen map[reflect.Type]bool) bool {
 	case reflect.Map:
 		return leadsToInterface(t.Key(), seen) || leadsToInterface(t.Elem(), seen)
 	case reflect.Struct:
-		return slices.ContainsFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return leadsToInterface(f.Type, seen) })
+		for f := range t.Fields() {
+			if leadsToInterface(f.Type, seen) {
+				return true
+			}
+		}
 	}
-	return t.Kind() == reflect.Interface || t.Kind() == reflect.Func
+	return t.Kind() == reflect.Interface || t.Kind() == reflect.Func || t == syncMapType
 }
 
-// visit migrates the value at p, queues what it points to, and reports whether it has changed.
-func (m *migration) visit(t reflect.Type, p unsafe.Pointer) (changed bool) {
-	if t == syncMapType {
-		m.visitSyncMap((*sync.Map)(p))
-		return false
-	}
-	if !matters(t) {
+// visit renews the value at p, queues what it points to, and reports whether the value itself has changed.
+func (w *walk) visit(t reflect.Type, p unsafe.Pointer) (changed bool) {
+	if !w.enters(t) {
 		return false
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
-		m.reach(t.Elem(), *(*unsafe.Pointer)(p), 1)
+		if w.reader == nil || w.reader.followsPointers {
+			w.reach(t.Elem(), *(*unsafe.Pointer)(p), 1)
+		}
 	case reflect.Slice:
-		m.reach(t.Elem(), (*layout.Slice)(p).Data, (*layout.Slice)(p).Len)
+		w.reach(t.Elem(), (*layout.Slice)(p).Data, (*layout.Slice)(p).Len)
 	case reflect.Chan:
-		if channel := *(*unsafe.Pointer)(p); channel != nil {
+		if channel := *(*unsafe.Pointer)(p); channel != nil && w.reader == nil {
 			data, capacity := layout.Buffer(channel)
-			m.reach(t.Elem(), data, capacity)
+			w.reach(t.Elem(), data, capacity)
 		}
 	case reflect.Array:
 		for i := range t.Len() {
-			changed = m.visit(t.Elem(), unsafe.Add(p, i*int(t.Elem().Size()))) || changed
+			changed = w.visit(t.Elem(), unsafe.Add(p, i*int(t.Elem().Size()))) || changed
 		}
 	case reflect.Struct:
-		if t.PkgPath() == "sync/atomic" && strings.HasPrefix(t.Name(), "Pointer[") { // its first field only tells the type
-			return m.visit(t.Field(0).Type.Elem(), p)
-		}
-		for f := range t.Fields() {
-			changed = m.visit(f.Type, unsafe.Add(p, f.Offset)) || changed
-		}
+		return w.visitStruct(t, p)
 	case reflect.Func:
-		if c := ir.ClosureAt(*(*unsafe.Pointer)(p)); c != nil {
-			for i, captured := range c.Env {
-				m.reach(c.Func.Load().Regs[i].Type.Elem(), captured, 1)
+		if fn := *(*unsafe.Pointer)(p); fn != nil && w.captured != nil {
+			for t, address := range w.captured(fn) {
+				w.reach(t, address, 1)
 			}
 		}
 	case reflect.Map:
-		m.visitMap(t, p)
+		w.visitMap(t, p)
 	case reflect.Interface:
-		return m.visitInterface(t, (*layout.Interface)(p))
+		return w.visitInterface(t, (*layout.Interface)(p))
 	}
 	return changed
 }
 
-func (m *migration) visitMap(t reflect.Type, p unsafe.Pointer) {
-	at := place{t, *(*unsafe.Pointer)(p), 0}
-	if m.seen[at] || !m.inMaps {
+func (w *walk) visitStruct(t reflect.Type, p unsafe.Pointer) (changed bool) {
+	if t == syncMapType {
+		if w.reader == nil {
+			w.visitSyncMap((*sync.Map)(p))
+		}
+		return false
+	}
+	if pointer := layout.PointerInAtomic(t); pointer != nil && w.reader == nil {
+		return w.visit(pointer, p)
+	}
+	for f := range t.Fields() {
+		if w.reader == nil || w.reader.reads(f) {
+			changed = w.visit(f.Type, unsafe.Add(p, f.Offset)) || changed
+		}
+	}
+	return changed
+}
+
+// visitMap renews the entries where they lie, which other goroutines that read the map do not notice.
+// A key keeps its place, because the hash of an interface leaves out its type.
+func (w *walk) visitMap(t reflect.Type, p unsafe.Pointer) {
+	m := *(*unsafe.Pointer)(p)
+	if !w.inMaps || !w.isNew(place{t, m, 0}) {
 		return
 	}
-	m.seen[at] = true
-	entries := reflect.NewAt(t, p).Elem()
-	for _, old := range entries.MapKeys() {
-		if value := entries.MapIndex(old); value.IsValid() {
-			key, elem := layout.AddressOf(old), layout.AddressOf(value)
-			keyChanged := m.visit(t.Key(), key)
-			if keyChanged {
-				entries.SetMapIndex(old, reflect.Value{})
-			}
-			if m.visit(t.Elem(), elem) || keyChanged {
-				entries.SetMapIndex(reflect.NewAt(t.Key(), key).Elem(), reflect.NewAt(t.Elem(), elem).Elem())
-			}
+	var cursor layout.MapCursor
+	for {
+		key, elem := layout.MapNext(layout.Word(t), m, &cursor)
+		if key == nil {
+			break
+		}
+		w.visit(t.Elem(), elem)
+		if w.reader != nil {
+			w.visit(t.Key(), key)
+		}
+	}
+	if w.reader == nil && MayHoldInterface(t.Key()) {
+		w.moveKeys(reflect.NewAt(t, p).Elem())
+	}
+}
+
+// moveKeys renews the keys of a map by deleting and inserting them. That also works for a key that is a reflect.Type,
+// whose hash does change.
+func (w *walk) moveKeys(m reflect.Value) {
+	for _, old := range m.MapKeys() {
+		key := layout.AddressOf(old)
+		changed := w.visit(old.Type(), key)
+		if elem := m.MapIndex(old); changed && elem.IsValid() {
+			m.SetMapIndex(old, reflect.Value{})
+			m.SetMapIndex(reflect.NewAt(old.Type(), key).Elem(), elem)
 		}
 	}
 }
 
 var syncMapType = reflect.TypeFor[sync.Map]()
 
-func (m *migration) visitSyncMap(entries *sync.Map) {
-	var moves [][3]any
+func (w *walk) visitSyncMap(entries *sync.Map) {
+	type move struct{ old, key, value any }
+	var moves []move
 	for old, value := range entries.Range {
-		key := old
-		if keyChanged := m.visit(anyType, unsafe.Pointer(&key)); m.visit(anyType, unsafe.Pointer(&value)) || keyChanged {
-			moves = append(moves, [3]any{old, key, value})
+		m := move{old, old, value}
+		keyChanged := w.visit(anyType, unsafe.Pointer(&m.key))
+		valueChanged := w.visit(anyType, unsafe.Pointer(&m.value))
+		if keyChanged || valueChanged {
+			moves = append(moves, m)
 		}
 	}
-	for _, move := range moves {
-		entries.Delete(move[0])
-		entries.Store(move[1], move[2])
+	for _, m := range moves {
+		entries.Delete(m.old)
+		entries.Store(m.key, m.value)
 	}
 }
 
-func (m *migration) visitInterface(t reflect.Type, x *layout.Interface) (changed bool) {
+func (w *walk) visitInterface(t reflect.Type, x *layout.Interface) (changed bool) {
 	if x.Tab == nil {
 		return false
 	}
+	if renewed := Renew(*x, layout.Word(t)); renewed.Tab != x.Tab {
+		x.Tab, changed = renewed.Tab, true
+	}
 	held := layout.TypeAt(layout.DynamicType(x.Tab, layout.Word(t)))
-	if held == reflect.TypeOf(held) { // it is a reflect.Type
-		old := x.Data
-		if word := layout.Word(Current(layout.TypeAt(old))); word != old {
-			x.Data = word
+	switch {
+	case held == reflectType:
+		if word := layout.Word(Current(layout.TypeAt(x.Data))); word != x.Data && w.reader == nil {
+			x.Data, changed = word, true
 		}
-		return x.Data != old
+	case layout.IsDirect(held):
+		changed = w.visit(held, unsafe.Pointer(&x.Data)) || changed
+	default:
+		w.reach(held, x.Data, 1)
 	}
-	current := Current(held)
-	if tab := layout.Tab(Current(t), layout.Word(current)); tab != nil && tab != x.Tab {
-		x.Tab, changed = tab, true
-	}
-	if layout.IsDirect(current) {
-		return m.visit(current, unsafe.Pointer(&x.Data)) || changed
-	}
-	m.reach(current, x.Data, 1)
 	return changed
+}
+
+// reflectType is the type of the values that a reflect.Type holds.
+var reflectType = reflect.TypeOf(anyType)
+
+// MigrateOne is [Migrate] for one variable, while goroutines run.
+func MigrateOne[T any](p *T) {
+	var w walk
+	w.reach(reflect.TypeFor[T](), unsafe.Pointer(p), 1)
+	w.finish()
 }

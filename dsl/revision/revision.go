@@ -1,8 +1,12 @@
 // Package revision lets a type gain or lose methods while values of it exist.
 //
-// The runtime and the libraries remember which methods a type lacks, so with other methods it has to be a new run-time type
-// of the same layout: a revision. [Migrate] gives it to the values that variables lead to. Others, such as those of a running
-// goroutine, cannot be found; so comparisons and maps take all revisions for one type, and values are renewed where methods are looked for.
+// The runtime and the libraries remember which methods a type lacks. So a type with other methods has to be a new
+// run-time type of the same layout, which is called a revision. Values in interfaces then have to be renewed:
+// their first word must name the new revision.
+//
+// [Migrate] renews the values that variables lead to. Others, such as those of a running goroutine, cannot be found.
+// So comparisons and maps take all revisions for one type, and a value is renewed when code looks for its methods:
+// in a type assertion, and on its way to a library (see [Reader]).
 package revision
 
 import (
@@ -33,7 +37,8 @@ func suspect(word unsafe.Pointer) *atomic.Bool {
 func Note(revisions []reflect.Type) {
 	Any.Store(true)
 	defer renewedMaps.Clear()
-	for _, derive := range []func(reflect.Type) reflect.Type{func(t reflect.Type) reflect.Type { return t }, reflect.PointerTo, reflect.SliceOf} {
+	itself := func(t reflect.Type) reflect.Type { return t }
+	for _, derive := range []func(reflect.Type) reflect.Type{itself, reflect.PointerTo, reflect.SliceOf} {
 		family, _ := families.LoadOrStore(derive(revisions[0]), new(atomic.Value))
 		family.(*atomic.Value).Store(derive(revisions[len(revisions)-1]))
 		for _, t := range revisions {
@@ -66,15 +71,6 @@ func Renew(x layout.Interface, iface unsafe.Pointer) layout.Interface {
 	return x
 }
 
-// RenewAll renews the elements of a []any.
-func RenewAll(list []layout.Interface) {
-	for i, x := range list {
-		if renewed := Renew(x, layout.Word(anyType)); renewed != x {
-			list[i].Tab = renewed.Tab
-		}
-	}
-}
-
 // renewedMaps has a *sync.Once for each sync.Map that has been used since the last revision, by a weak pointer.
 var renewedMaps sync.Map
 
@@ -86,11 +82,16 @@ func RenewKeys(m *sync.Map) {
 	key := weak.Make(m)
 	once, ok := renewedMaps.Load(key)
 	if !ok {
-		if once, ok = renewedMaps.LoadOrStore(key, new(sync.Once)); !ok {
+		once, ok = renewedMaps.LoadOrStore(key, new(sync.Once))
+		if !ok {
 			runtime.AddCleanup(m, func(key weak.Pointer[sync.Map]) { renewedMaps.Delete(key) }, key)
 		}
 	}
-	once.(*sync.Once).Do(func() { MigrateOne(m) })
+	once.(*sync.Once).Do(func() {
+		var w walk
+		w.visitSyncMap(m)
+		w.finish()
+	})
 }
 
 var anyType = reflect.TypeFor[any]()

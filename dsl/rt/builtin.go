@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/revision"
 )
@@ -75,6 +76,9 @@ func FailAssertion(tab, from, want unsafe.Pointer) {
 
 // Refuse stands for code that must not run.
 func Refuse(kind, reason string) { Fail(&Signal{Kind: kind, Message: reason}) }
+
+// Trip fails with the problem of a guard that has failed.
+func Trip(g *ir.Guard) { Refuse(Stale, g.Problem) }
 
 // Real is the built-in function.
 func Real(c complex128) float64 { return real(c) }

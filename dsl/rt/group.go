@@ -181,7 +181,11 @@ func (gr *Group) herd() {
 }
 
 func (gr *Group) witness(g *Goroutine, waiting string) {
-	if waiting == "" && gr.signal.Load().Kind == Deadlock { // as at a barrier of par
+	kind := gr.signal.Load().Kind
+	if kind == Ended { // Nobody asks where, and a traceback would keep the code and its variables alive.
+		return
+	}
+	if waiting == "" && kind == Deadlock { // An example is a barrier of package par.
 		waiting = "a library"
 	}
 	gr.mu.Lock()

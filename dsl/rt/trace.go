@@ -2,10 +2,8 @@ package rt
 
 import (
 	"iter"
-	"path"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -108,13 +106,11 @@ func isMachinery(name string) bool {
 
 // compiledCall decodes a frame of a [Unit]. The result has no function if the frame is of supporting code.
 func compiledCall(frame runtime.Frame) (c call, isLoop bool) {
-	pkgPath, _, _ := strings.Cut(frame.Function, ".")
-	unit, file := unitAt(pkgPath), path.Base(frame.File)
-	index, err := strconv.Atoi(file[1:])
-	if unit == nil || err != nil || frame.Line > len(unit.Funcs[index].Sites()) {
+	fn, isLoop := compiledFunc(frame.Function, frame.File)
+	if fn == nil || frame.Line > len(fn.Sites()) {
 		return call{}, false
 	}
-	return call{unit.Funcs[index], int32(frame.Line - 1)}, file[0] == 'l'
+	return call{fn, int32(frame.Line - 1)}, isLoop
 }
 
 // isCalledByOffer reports whether the function that called recover is the very one that was deferred.

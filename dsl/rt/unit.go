@@ -1,13 +1,21 @@
 package rt
 
 import (
+	"iter"
+	"path"
+	"reflect"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // CompiledPrefix begins the package path of every [Unit].
@@ -47,10 +55,60 @@ func Register(u *Unit) {
 	u.setAttention(units.attention > 0)
 }
 
-func unitAt(path string) *Unit {
+// compiledFunc returns the function that some machine code stands for, given the name and the file that Go reports
+// for that code. It returns nil for supporting code, and for code that is not in a unit.
+func compiledFunc(name, file string) (fn *ir.Func, isLoop bool) {
+	if !strings.HasPrefix(name, CompiledPrefix) {
+		return nil, false
+	}
+	pkgPath, _, _ := strings.Cut(name, ".")
+	file = path.Base(file)
+	index, err := strconv.Atoi(file[1:])
 	units.Lock()
 	defer units.Unlock()
-	return units.byPath[path]
+	if u := units.byPath[pkgPath]; u != nil && err == nil {
+		return u.Funcs[index], file[0] == 'l'
+	}
+	return nil, false
+}
+
+// Captured iterates over the variables that a func value has captured, if it is a function literal from a cell.
+// A literal that machine code has made also captures its [ir.Func], first of all, if it uses variables of the session.
+func Captured(closure unsafe.Pointer) iter.Seq2[reflect.Type, unsafe.Pointer] {
+	var fn *ir.Func
+	var env []unsafe.Pointer
+	if c := ir.ClosureAt(closure); c != nil {
+		fn, env = c.Func.Load(), c.Env
+	} else if code := runtime.FuncForPC(layout.CodeOf(closure)); code != nil {
+		file, _ := code.FileLine(code.Entry())
+		fn, _ = compiledFunc(code.Name(), file)
+		if fn != nil {
+			first := min(len(fn.Variables), 1)
+			env = layout.Captures(closure, first+fn.Captured)[first:]
+		}
+	}
+	return func(yield func(reflect.Type, unsafe.Pointer) bool) {
+		for i, address := range env {
+			if !yield(fn.Regs[i].Type.Elem(), address) {
+				return
+			}
+		}
+	}
+}
+
+// RunningCompiled returns the functions whose machine code has a frame on some goroutine's stack.
+// The result is not complete if a stack is too deep to be seen whole.
+func RunningCompiled() (funcs map[*ir.Func]bool, isComplete bool) {
+	funcs, isComplete = map[*ir.Func]bool{}, true
+	for _, stack := range layout.Stacks() {
+		isComplete = isComplete && !stack.IsCut
+		for _, frame := range stack.Frames {
+			if fn, _ := compiledFunc(frame.Function, frame.File); fn != nil {
+				funcs[fn] = true
+			}
+		}
+	}
+	return funcs, isComplete
 }
 
 // Outdate makes the function with the given index ask, on each entry, what has replaced it.

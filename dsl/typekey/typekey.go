@@ -23,7 +23,24 @@ func IsGlobal(obj types.Object) bool { return obj.Pkg() != nil && obj.Parent() =
 // Keys computes the keys of the types that one cell meets.
 type Keys struct {
 	digests map[digestOf]string
-	locals  map[*types.TypeName]int64
+	locals  map[*types.TypeName]local
+}
+
+// A local has the numbers that stand for a type that is declared in a function, in the two kinds of key.
+// They differ only for a copy that a [Rewriter] has made.
+type local struct{ full, layout int64 }
+
+func (k *Keys) local(obj *types.TypeName) local {
+	if _, ok := k.locals[obj]; !ok {
+		n := localTypes.Add(1)
+		k.locals[obj] = local{n, n}
+	}
+	return k.locals[obj]
+}
+
+// isLocal reports whether obj is declared in a function.
+func isLocal(obj *types.TypeName) bool {
+	return obj.Pkg() != nil && obj.Pkg().Scope().Lookup(obj.Name()) != obj
 }
 
 type digestOf struct {
@@ -34,7 +51,7 @@ type digestOf struct {
 var localTypes atomic.Int64
 
 // New returns a Keys that knows nothing yet.
-func New() *Keys { return &Keys{map[digestOf]string{}, map[*types.TypeName]int64{}} }
+func New() *Keys { return &Keys{map[digestOf]string{}, map[*types.TypeName]local{}} }
 
 // Full returns a key that two types share only if they are alike in names, fields and the signatures of methods,
 // and so are all the types that they mention.
@@ -44,7 +61,8 @@ func (k *Keys) Full(t types.Type) string { return k.key(t, true) }
 func (k *Keys) Layout(t types.Type) string { return k.key(t, false) }
 
 func (k *Keys) key(t types.Type, methods bool) string {
-	w := writer{Keys: k, declared: func(named *types.Named) string { return k.digest(named, methods) }}
+	w := writer{Keys: k, methods: methods}
+	w.declared = func(named *types.Named) string { return k.digest(named, methods) }
 	w.write(t)
 	return w.String()
 }
@@ -98,7 +116,7 @@ func (k *Keys) digestCycle(cycle []*types.Named, methods bool) {
 
 // describe spells out one type of the session, and calls pending with each that it mentions and that has no digest yet.
 func (k *Keys) describe(t *types.Named, methods bool, pending func(*types.Named)) string {
-	w := writer{Keys: k, declared: func(other *types.Named) string {
+	w := writer{Keys: k, methods: methods, declared: func(other *types.Named) string {
 		d, ok := k.digests[digestOf{other, methods}]
 		if !ok {
 			pending(other)
@@ -129,6 +147,7 @@ func Mentions(t types.Type) (names []string) {
 type writer struct {
 	*Keys
 	strings.Builder
+	methods bool // it writes a full key
 	// declared returns what follows the name of a type of the session.
 	declared func(*types.Named) string
 }
@@ -191,11 +210,10 @@ func (w *writer) named(t *types.Named) {
 	switch {
 	case InSession(obj):
 		w.WriteString(w.declared(t.Origin()))
-	case obj.Pkg() != nil && obj.Pkg().Scope().Lookup(obj.Name()) != obj: // it is declared in a function
-		if w.locals[obj] == 0 {
-			w.locals[obj] = localTypes.Add(1)
-		}
-		fmt.Fprint(&w.Builder, "·", w.locals[obj])
+	case isLocal(obj) && w.methods:
+		fmt.Fprint(&w.Builder, "·", w.local(obj).full)
+	case isLocal(obj):
+		fmt.Fprint(&w.Builder, "·", w.local(obj).layout)
 	}
 	if t.TypeArgs().Len() > 0 {
 		w.wrap("", slices.Collect(t.TypeArgs().Types())...)

@@ -2,8 +2,13 @@ package plot
 
 import (
 	"fmt"
-	"math"
 	"slices"
+
+	"github.com/gophernb/gophernb/internal/phrase"
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/chart"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/frame"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/words"
 )
 
 // A Chart is a set of series on two axes. Its methods return a changed copy.
@@ -88,17 +93,33 @@ func Bar[L any, Y Number](labels []L, values []Y) Chart {
 // Histogram returns a chart of how often values fall in each of a fitting number of bins.
 func Histogram[T Number](values []T) Chart { return NewHistogram(Floats(values), 0) }
 
+// NewHistogram is [Histogram] with a given number of bins of equal width, or a fitting number if bins is 0.
+// A bin holds its left edge; the last one holds its right edge too.
+func NewHistogram(values []float64, bins int) Chart {
+	const maxBins = 1000
+	if bins < 0 || bins > maxBins {
+		frame.Fail("a histogram can have 1 to %d bins, not %d", maxBins, bins)
+	}
+	edges, counts, note := chart.Histogram(values, bins)
+	c := Chart{Y: Axis{Label: "count"}, Note: note}
+	if counts != nil {
+		c.Series = []Series{{Kind: Bins, X: edges, Y: counts}}
+	}
+	return c
+}
+
 // NewChart returns a chart of the series. It panics if the lengths within one do not match.
 func NewChart(series ...Series) Chart {
 	c := Chart{Series: slices.Clone(series)}
-	c.check()
+	c.internal().Check()
 	return c
 }
 
 // NewBars is [Bar] for strings and float64s.
 func NewBars(names []string, values []float64) Chart {
 	if len(names) != len(values) {
-		fail("a bar chart has %s but %s", count(len(names), "label"), count(len(values), "value"))
+		frame.Fail("a bar chart has %s but %s",
+			phrase.Count(len(names), "label"), phrase.Count(len(values), "value"))
 	}
 	return Chart{X: Axis{Names: names}, Series: []Series{{Kind: Bars, Y: values}}}
 }
@@ -117,7 +138,8 @@ func (c Chart) Labels(x, y string) Chart {
 
 // Named returns c with a name, in the legend, for its last series.
 func (c Chart) Named(name string) Chart {
-	if c.Series = slices.Clone(c.Series); len(c.Series) > 0 {
+	c.Series = slices.Clone(c.Series)
+	if len(c.Series) > 0 {
 		c.Series[len(c.Series)-1].Name = name
 	}
 	return c
@@ -139,66 +161,26 @@ func (c Chart) LogY() Chart {
 func (c Chart) With(others ...Chart) Chart {
 	c.Series = slices.Clone(c.Series)
 	for _, other := range others {
-		other.check()
-		places := c.X.merge(other.X.Names)
+		other.internal().Check()
+		places := (*chart.Axis)(&c.X).Merge(other.X.Names)
 		for _, s := range other.Series {
-			if s.X = slices.Clone(s.xs()); len(places) > 0 {
-				for i, x := range s.X {
-					if j := int(x); float64(j) == x && j >= 0 && j < len(places) {
-						s.X[i] = float64(places[j])
-					}
+			s.X = slices.Clone(s.internal().Xs())
+			for i, x := range s.X {
+				if j := int(x); j >= 0 && j < len(places) && float64(j) == x {
+					s.X[i] = float64(places[j])
 				}
 			}
 			c.Series = append(c.Series, s)
 		}
-		c.Note = sentences(c.Note, other.Note)
+		c.Note = words.Sentences(c.Note, other.Note)
 		c.Measured = c.Measured || other.Measured
 	}
 	return c
 }
 
-// merge adds the names that a lacks, and returns the place of each. A repeated name has a place for each time.
-func (a *Axis) merge(names []string) []int {
-	free := map[string][]int{}
-	for i, name := range a.Names {
-		free[name] = append(free[name], i)
-	}
-	places := make([]int, len(names))
-	a.Names = slices.Clip(a.Names) // other charts may share them
-	for i, name := range names {
-		if len(free[name]) > 0 {
-			places[i], free[name] = free[name][0], free[name][1:]
-		} else {
-			places[i], a.Names = len(a.Names), append(a.Names, name)
-		}
-	}
-	return places
-}
-
 // Bound returns c with f as a dashed curve over the x values that c has so far.
 func (c Chart) Bound(name string, f func(x float64) float64) Chart {
-	const samples = 32
-	var xs []float64
-	covered := emptyRange()
-	for _, s := range c.Series {
-		for _, x := range s.xs() {
-			if finite(x) && s.Kind != Dashed {
-				covered.add(x)
-				if len(xs) < 8*samples { // for tooltips, which compare at the data's own x
-					xs = append(xs, x)
-				}
-			}
-		}
-	}
-	for i := 0; i <= samples && !covered.empty(); i++ {
-		share := float64(i) / samples
-		xs = append(xs, covered.lo*(1-share)+covered.hi*share)
-		if covered.lo > 0 && i > 0 && i < samples { // the axis may yet become logarithmic
-			xs = append(xs, math.Pow(covered.lo, 1-share)*math.Pow(covered.hi, share))
-		}
-	}
-	slices.Sort(xs)
-	curve := Series{Name: name, Kind: Dashed, X: slices.Compact(xs)}
+	curve := Series{Name: name, Kind: Dashed, X: c.internal().Samples()}
 	for _, x := range curve.X {
 		curve.Y = append(curve.Y, f(x))
 	}
@@ -206,49 +188,17 @@ func (c Chart) Bound(name string, f func(x float64) float64) Chart {
 	return c
 }
 
-// xs returns X, or else the indexes of Y.
-func (s Series) xs() []float64 {
-	if s.X != nil {
-		return s.X
-	}
-	xs := make([]float64, len(s.Y))
-	for i := range xs {
-		xs[i] = float64(i)
-	}
-	return xs
+// Display draws the chart. It panics, with the reason, if the lengths within a series do not match.
+func (c Chart) Display() display.Bundle { return measuredIf(c.Measured, c.internal().Figure().Bundle()) }
+
+// String describes the chart, with its values if they are few.
+func (c Chart) String() string { return c.Display()[display.Text] }
+
+func (c Chart) internal() chart.Chart {
+	series := converted(c.Series, Series.internal)
+	return chart.Chart{Title: c.Title, Note: c.Note, X: chart.Axis(c.X), Y: chart.Axis(c.Y), Series: series}
 }
 
-const maxSeries, maxBars = 200, 2000
-
-func (c Chart) check() {
-	if len(c.Series) > maxSeries {
-		fail("a chart has %d series, and can show %d", len(c.Series), maxSeries)
-	}
-	if c.X.Log && len(c.X.Names) > 0 {
-		fail("an axis of names cannot be logarithmic")
-	}
-	bars := 0
-	for i, s := range c.Series {
-		name := fmt.Sprintf("series %q", s.Name)
-		if s.Name == "" {
-			name = fmt.Sprintf("series %d", i+1)
-		}
-		switch {
-		case s.Kind < Lines || s.Kind > Dashed:
-			fail("%s has the unknown kind %d", name, s.Kind)
-		case s.Kind == Bins && len(s.Y) > 0 && len(s.X) != len(s.Y)+1:
-			fail("%s has %s, which need %d edges, not %d", name, count(len(s.Y), "bin"), len(s.Y)+1, len(s.X))
-		case s.Kind != Bins && s.X != nil && len(s.X) != len(s.Y):
-			fail("%s has %s but %s", name, count(len(s.X), "x value"), count(len(s.Y), "y value"))
-		case (s.Low != nil || s.High != nil) && (len(s.Low) != len(s.Y) || len(s.High) != len(s.Y)):
-			fail("%s has %s, but %d in Low and %d in High", name, count(len(s.Y), "y value"), len(s.Low), len(s.High))
-		case s.Kind == Bars && len(s.Y) > 0 && len(c.X.Names) == 0:
-			fail("%s has bars, but the x axis has no Names", name)
-		case s.Kind == Bars || s.Kind == Bins:
-			bars += len(s.Y)
-		}
-	}
-	if bars > maxBars {
-		fail("a chart has %s, and can show %s; try Sequence or Histogram", count(bars, "bar"), grouped(maxBars))
-	}
+func (s Series) internal() chart.Series {
+	return chart.Series{Name: s.Name, Kind: chart.Kind(s.Kind), X: s.X, Y: s.Y, Low: s.Low, High: s.High}
 }

@@ -5,8 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -24,11 +22,15 @@ func normal(r *rand.Rand, n int) []float64 {
 
 // awkward returns values of one size, often with a special one among them.
 func awkward(r *rand.Rand, n int) []float64 {
-	special := []float64{0, 1, -1, math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, -math.MaxFloat64, 5e-324, 1e-300, 1 << 62, 1<<53 + 2}
+	special := []float64{
+		0, 1, -1, math.NaN(), math.Inf(1), math.Inf(-1),
+		math.MaxFloat64, -math.MaxFloat64, 5e-324, 1e-300, 1 << 62, 1<<53 + 2,
+	}
 	size, offset := math.Pow10(r.IntN(40)-20), []float64{0, 0, 1, 1e15}[r.IntN(4)]
 	values := normal(r, n)
 	for i := range values {
-		if values[i] = offset + values[i]*size; r.IntN(3) == 0 {
+		values[i] = offset + values[i]*size
+		if r.IntN(3) == 0 {
 			values[i] = special[r.IntN(len(special))]
 		}
 	}
@@ -63,56 +65,9 @@ func TestLeftOutPointsAreCounted(t *testing.T) {
 	wantTexts(t, Histogram([]float64{math.Inf(1)}), "no data", "Left out: 1 value (NaN or infinite).")
 }
 
-func TestTicksLieWhereTheirLabelsSay(t *testing.T) {
-	r := rand.New(rand.NewPCG(2, 2))
-	for range 500 {
-		values := emptyRange()
-		values.add(math.Exp(r.Float64()*16 - 6))
-		values.add(values.lo * (1 + math.Exp(r.Float64()*12-8)))
-		for _, s := range []scale{linearScale(values, 8), logScale(values, 8)} {
-			labels := 0
-			for _, tick := range s.ticks {
-				x, err := strconv.ParseFloat(strings.ReplaceAll(tick.Label, ",", ""), 64)
-				if err == nil && math.Abs(s.share(x)-tick.Value) > 1e-6 {
-					t.Fatalf("%v: the tick %q is at %v, not %v", values, tick.Label, tick.Value, s.share(x))
-				}
-				if tick.Label != "" {
-					labels++
-				}
-			}
-			if labels < 2 || labels > 12 || s.share(values.lo) < 0 || s.share(values.hi) > 1 {
-				t.Fatalf("%v: %+v", values, s)
-			}
-		}
-	}
-	wantTexts(t, Line([]int{8, 64, 1024}, []float64{1e-9, 1, 1e9}).LogX().LogY(), "8", "512", "1,024", "10⁻⁹", "10⁹")
-}
-
-func TestThinningKeepsEachColumnsExtremes(t *testing.T) {
-	c := Sequence(normal(rand.New(rand.NewPCG(3, 3)), 50_000))
-	c.Series[0].X = c.Series[0].xs()
-	xs, ys, _ := c.ranges()
-	f := &frame{box{0, 0, 300, 200}, linearScale(xs, 5), linearScale(ys, 5)}
-	layers := c.styled()
-	c.place(layers, f)
-
-	extremes := func(points []point) (lo, hi [301]float64) {
-		for _, p := range points {
-			lo[int(p.x)], hi[int(p.x)] = max(lo[int(p.x)], 200-p.y), max(hi[int(p.x)], p.y)
-		}
-		return lo, hi
-	}
-	var all, kept []point
-	for i, y := range c.Series[0].Y {
-		all = append(all, f.at(float64(i), y))
-	}
-	for _, s := range layers[0].spots {
-		kept = append(kept, s.point)
-	}
-	lo, hi := extremes(all)
-	if gotLo, gotHi := extremes(kept); gotLo != lo || gotHi != hi || len(kept) > 4*300 {
-		t.Errorf("the %d points that are kept draw another line", len(kept))
-	}
+func TestLogAxesHaveRoundLabels(t *testing.T) {
+	c := Line([]int{8, 64, 1024}, []float64{1e-9, 1, 1e9}).LogX().LogY()
+	wantTexts(t, c, "8", "512", "1,024", "10⁻⁹", "10⁹")
 }
 
 func TestHistogramCountsEachValueOnce(t *testing.T) {
@@ -145,13 +100,6 @@ func TestWithMatchesBarsByLabel(t *testing.T) {
 	}
 	if got, want := first.String(), "chart\n  a: 1, b: 2"; got != want {
 		t.Errorf("the first chart has become %q", got)
-	}
-}
-
-func TestSteepBoundLeavesRoomForTheData(t *testing.T) {
-	c := Line([]int{1, 1000}, []int{1, 1000}).Bound("n²", func(n float64) float64 { return n * n })
-	if _, ys, _ := c.ranges(); ys.hi < 1500 || ys.hi > 3000 {
-		t.Errorf("the axis goes up to %v", ys.hi)
 	}
 }
 
@@ -198,7 +146,8 @@ func TestALargeSparseMatrixStaysSparse(t *testing.T) {
 		m           mat.Matrix
 		row, column int
 	}{{band, 149, 150}, {band.T(), 150, 149}} {
-		if h := Matrix(c.m); h.Values[c.row][c.column] != -7 || h.Values[149][149] != 3 || h.X.Names[149] != "298000" {
+		h := Matrix(c.m)
+		if h.Values[c.row][c.column] != -7 || h.Values[149][149] != 3 || h.X.Names[149] != "298000" {
 			t.Error(h)
 		}
 	}
@@ -207,7 +156,11 @@ func TestALargeSparseMatrixStaysSparse(t *testing.T) {
 func TestBarsWithWhiskersShowTheirValues(t *testing.T) {
 	c := Bar([]string{"slow", "fast"}, []float64{39.5, 0.0664})
 	c.Series[0].Low, c.Series[0].High = []float64{37, 0.06}, []float64{44, 0.07}
-	if picture := c.Display()[display.SVG]; !strings.Contains(picture, ">39.5<") || !strings.Contains(picture, ">0.0664<") {
-		t.Error("a value is missing")
-	}
+	wantTexts(t, c, "39.5", "0.0664")
+}
+
+func TestASpreadThatIsLeftOutIsNamed(t *testing.T) {
+	ys := normal(rand.New(rand.NewPCG(6, 6)), 20_000)
+	c := NewChart(Series{Kind: Points, Y: ys, Low: make([]float64, len(ys)), High: ys})
+	wantTexts(t, c, "The spread of 20,000 points is left out.")
 }

@@ -3,12 +3,14 @@ package plot
 import (
 	"embed"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot/echarts"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/frame"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/table"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/words"
 )
 
 //go:embed js
@@ -44,7 +46,7 @@ func (f *figure) bundle() display.Bundle {
 	if f.echarts {
 		marker = " " + echarts.Attribute
 	}
-	page := fmt.Sprintf(`<div class="gophernb-figure %s"%s>%s%s</div>`, noMath, marker, imgElement(picture, f.width, height, headline), f.upgrade())
+	page := fmt.Sprintf(`<div class="gophernb-figure %s"%s>%s%s</div>`, words.NoMath, marker, imgElement(picture, f.width, height, headline), f.upgrade())
 	return display.Bundle{display.SVG: picture, display.HTML: page, display.Text: lines(headline, f.details, oneLine(f.note))}
 }
 
@@ -85,34 +87,14 @@ func (f *figure) upgrade() string {
 	if f.script == "" {
 		return ""
 	}
-	files := []string{"figure", f.script}
-	settings := map[string]any{"data": f.data}
-	if f.echarts {
-		files = append(files, "echarts")
-		settings["library"] = map[string]string{
-			"version": echarts.Version, "file": echarts.File, "integrity": echarts.Integrity, "cdn": echarts.CDN(),
-		}
-	}
-	encoded, err := json.Marshal(settings)
-	if err != nil {
-		fail("%w", err)
-	}
-	var code strings.Builder
-	for _, name := range files {
-		source, _ := scripts.ReadFile("js/" + name + ".js") // embedded
-		for line := range strings.Lines(string(source)) {
-			if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "//") {
-				code.WriteString(line + " ") // so every statement needs its semicolon
-			}
-		}
-	}
-	return fmt.Sprintf(`<script>(({data, library}) => {%sstart();})(%s)</script>`, &code, encoded)
+	source, _ := scripts.ReadFile("js/" + f.script + ".js") // embedded
+	return (&frame.Figure{Script: string(source), Data: f.data}).ScriptElement()
 }
 
 // imgElement holds an SVG document in the one way that survives in a notebook that is not trusted.
 func imgElement(picture string, width, height float64, alt string) string {
 	return fmt.Sprintf(`<img src="%s" width="%v" height="%v" alt="%s" style="max-width:100%%;height:auto">`,
-		dataURI(display.SVG, []byte(picture)), width, height, htmlText(alt))
+		dataURI(display.SVG, []byte(picture)), width, height, words.HTML(alt))
 }
 
 func dataURI(mime string, content []byte) string {
@@ -179,4 +161,14 @@ next:
 		return centre, true
 	}
 	return point{}, false
+}
+
+type sheet struct {
+	cells      [][]string
+	flushRight []bool
+	note       string
+}
+
+func (s sheet) text() string {
+	return table.Sheet{Cells: s.cells, FlushRight: s.flushRight, Note: s.note}.Text()
 }

@@ -10,8 +10,11 @@ import (
 
 func TestGrid(t *testing.T) {
 	g := Grid{
-		Rows: []string{"<a>", "b"}, Columns: []string{"1", "2"}, ColumnLabel: "cycle", Remarks: []string{"", "x & y"},
-		Cells: []Cell{{Kind: "work", Label: "IF"}, {Column: 1, Kind: "work"}, {Row: 1, Column: 1, Kind: "stall", Hollow: true}},
+		Rows: []string{"<a>", "b"}, Columns: []string{"1", "2"}, ColumnLabel: "cycle",
+		Remarks: []string{"", "x & y"},
+		Cells: []Cell{
+			{Kind: "work", Label: "IF"}, {Column: 1, Kind: "work"}, {Row: 1, Column: 1, Kind: "stall", Hollow: true},
+		},
 		Links: []Link{{From: 0, To: 2}},
 	}
 	wantTexts(t, g, "<a>", "x & y", "IF", "work", "stall", "cycle")
@@ -27,7 +30,8 @@ func TestLargeGridStaysSmallAndSaysSo(t *testing.T) {
 		g.Cells = append(g.Cells, Cell{Row: i / 300, Column: i % 300, Kind: fmt.Sprint(i % 3)})
 	}
 	b := g.Display()
-	if size := len(b[display.SVG]); size > 150_000 || !strings.Contains(b[display.Text], "Showing 64 × 64 of 300 rows, 300 columns.") {
+	const note = "Showing 64 × 64 of 300 rows, 300 columns."
+	if size := len(b[display.SVG]); size > 150_000 || !strings.Contains(b[display.Text], note) {
 		t.Errorf("%d bytes, and the text %s", size, b[display.Text])
 	}
 }
@@ -38,13 +42,6 @@ func TestGridRefuses(t *testing.T) {
 		"1 row but 2 remarks":    {Rows: []string{"a"}, Remarks: []string{"a", "b"}},
 		"link 0 joins cells 0 a": {Links: []Link{{}}},
 	} {
-		func() {
-			defer func() {
-				if got := fmt.Sprint(recover()); !strings.Contains(got, want) {
-					t.Errorf("got %s, want %s", got, want)
-				}
-			}()
-			g.Display()
-		}()
+		wantPanic(t, want, func() { g.Display() })
 	}
 }

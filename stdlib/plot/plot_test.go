@@ -121,7 +121,8 @@ func TestSameFigureSameBytes(t *testing.T) {
 		if strings.Contains(a[display.SVG], " id=") {
 			t.Errorf("%s has an id, which a second copy on the page would share", name)
 		}
-		if !strings.Contains(a[display.HTML], base64.StdEncoding.EncodeToString([]byte(a[display.SVG]))) || a[display.Text] == "" {
+		encoded := base64.StdEncoding.EncodeToString([]byte(a[display.SVG]))
+		if !strings.Contains(a[display.HTML], encoded) || a[display.Text] == "" {
 			t.Errorf("%s lacks a form", name)
 		}
 		if want := name != "timeline" && name != "graph"; echarts.UsedBy(a[display.HTML]) != want {
@@ -141,7 +142,8 @@ func TestCDNSetting(t *testing.T) {
 }
 
 func TestOf(t *testing.T) {
-	for _, value := range []any{nil, 1, "s", []int{1}, (*mat.Dense)(nil), (*Table)(nil), image.Rect(0, 0, 1, 1), image.Black} {
+	plain := []any{nil, 1, "s", []int{1}, (*mat.Dense)(nil), (*Table)(nil), image.Rect(0, 0, 1, 1), image.Black}
+	for _, value := range plain {
 		if _, ok := Of(value); ok {
 			t.Errorf("Of(%#v) has a picture", value)
 		}
@@ -175,38 +177,46 @@ func TestOf(t *testing.T) {
 	}
 }
 
+// wantPanic checks that draw panics with an error of this package that contains want.
+func wantPanic(t *testing.T, want string, draw func()) {
+	t.Helper()
+	defer func() {
+		t.Helper()
+		if got := fmt.Sprint(recover()); !strings.HasPrefix(got, "plot: ") || !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}()
+	draw()
+}
+
 func TestBadDataIsNamed(t *testing.T) {
+	one := []float64{1}
+	nan := []opts.BarData{{Value: math.NaN()}}
+	wantPanic(t, "series 1 has 3 x values but 2 y values", func() { Line([]int{1, 2, 3}, []float64{1, 2}) })
+	wantPanic(t, "series 1 has 0 x values but 1 y value", func() { Scatter([]int(nil), one) })
+	wantPanic(t, "1 label but 2 values", func() { Bar(one, []int{1, 2}) })
+	wantPanic(t, `"s" has 1 y value, but 0 in Low`, func() { NewChart(Series{Name: "s", Y: one, High: one}) })
+	wantPanic(t, "not -1", func() { NewHistogram(nil, -1) })
+	wantPanic(t, "row 0 of the table has 1 cell", func() { NewTable("a", "b").Add(1) })
+	wantPanic(t, "needs echarts-wordcloud", func() { ECharts(charts.NewWordCloud().AddSeries("", nil)) })
+	wantPanic(t, "needs echarts-gl", func() { ECharts(charts.NewBar3D()) })
+	wantPanic(t, "unsupported value: NaN", func() { ECharts(charts.NewBar().AddSeries("", nan)) })
+
 	lanes := []string{"a", "b"}
-	for want, draw := range map[string]func(){
-		"series 1 has 3 x values but 2 y values": func() { Line([]int{1, 2, 3}, []float64{1, 2}) },
-		"series 1 has 0 x values but 1 y value":  func() { Scatter([]int(nil), []int{1}) },
-		"1 label but 2 values":                   func() { Bar([]int{1}, []int{1, 2}) },
-		`"s" has 1 y value, but 0 in Low`:        func() { NewChart(Series{Name: "s", Y: []float64{1}, High: []float64{1}}) },
-		"3,000 bars":                             func() { Bar(make([]int, 3000), make([]int, 3000)).Display() },
-		"names cannot be logarithmic":            func() { Bar(lanes, []int{1, 2}).LogX().Display() },
-		"not -1":                                 func() { NewHistogram(nil, -1) },
-		"row 1 of the heat map has 1 value":      func() { HeatMap([][]int{{1, 2}, {3}}).Display() },
-		"row 0 of the table has 1 cell":          func() { NewTable(lanes...).Add(1) },
-		"message 0 is on lane 2":                 func() { Timeline{Lanes: lanes, Messages: []Message{{To: 2}}}.Display() },
-		"state 0 is on lane -1":                  func() { Timeline{Lanes: lanes, States: []State{{Lane: Elsewhere}}}.Display() },
-		"hold 0 ends at time 1, before":          func() { Timeline{Lanes: lanes, Holds: []Hold{{From: 2, To: 1}}}.Display() },
-		"partition 0 has 0 group numbers":        func() { Timeline{Lanes: lanes, Partitions: []Partition{{}}}.Display() },
-		"1 remark for 2 lanes":                   func() { Timeline{Lanes: lanes, Remarks: []string{""}}.Display() },
-		"cut 0 has 0 times for 2 lanes":          func() { Timeline{Lanes: lanes, Cuts: []Cut{{}}}.Display() },
-		"edge 0 links nodes 0 and 5":             func() { Graph{Nodes: lanes, Edges: []Edge{{0, 5}}}.Display() },
-		"its run has 0 lanes":                    func() { Graph{Nodes: lanes, Run: &Timeline{}}.Display() },
-		"time 0 to 0, not 9":                     func() { Graph{Nodes: lanes, Run: &Timeline{Lanes: lanes}}.At(9).Display() },
-		"needs echarts-wordcloud":                func() { ECharts(charts.NewWordCloud().AddSeries("", nil)) },
-		"needs echarts-gl":                       func() { ECharts(charts.NewBar3D()) },
-		"unsupported value: NaN":                 func() { ECharts(charts.NewBar().AddSeries("", []opts.BarData{{Value: math.NaN()}})) },
+	for want, figure := range map[string]display.Displayer{
+		"3,000 bars":                        Bar(make([]int, 3000), make([]int, 3000)),
+		"names cannot be logarithmic":       Bar(lanes, []int{1, 2}).LogX(),
+		"row 1 of the heat map has 1 value": HeatMap([][]int{{1, 2}, {3}}),
+		"message 0 is on lane 2":            Timeline{Lanes: lanes, Messages: []Message{{To: 2}}},
+		"state 0 is on lane -1":             Timeline{Lanes: lanes, States: []State{{Lane: Elsewhere}}},
+		"hold 0 ends at time 1, before":     Timeline{Lanes: lanes, Holds: []Hold{{From: 2, To: 1}}},
+		"partition 0 has 0 group numbers":   Timeline{Lanes: lanes, Partitions: []Partition{{}}},
+		"1 remark for 2 lanes":              Timeline{Lanes: lanes, Remarks: []string{""}},
+		"cut 0 has 0 times for 2 lanes":     Timeline{Lanes: lanes, Cuts: []Cut{{}}},
+		"edge 0 links nodes 0 and 5":        Graph{Nodes: lanes, Edges: []Edge{{0, 5}}},
+		"its run has 0 lanes":               Graph{Nodes: lanes, Run: &Timeline{}},
+		"time 0 to 0, not 9":                Graph{Nodes: lanes, Run: &Timeline{Lanes: lanes}}.At(9),
 	} {
-		func() {
-			defer func() {
-				if got := fmt.Sprint(recover()); !strings.HasPrefix(got, "plot: ") || !strings.Contains(got, want) {
-					t.Errorf("got %q, want %q", got, want)
-				}
-			}()
-			draw()
-		}()
+		wantPanic(t, want, func() { figure.Display() })
 	}
 }

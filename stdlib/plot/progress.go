@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/words"
 )
 
 // A Progress is a bar for a long job. It appears only once the job has taken a moment,
@@ -68,10 +70,11 @@ func (p *Progress) bundle(elapsed time.Duration) display.Bundle {
 	const cells = 20
 	share := min(1, max(0, float64(p.done)/float64(max(1, p.total))))
 	full := int(share * cells)
-	status := fmt.Sprintf("%s of %s, %v", grouped(int64(p.done)), grouped(int64(p.total)), elapsed.Round(time.Second))
+	bar := strings.Repeat("█", full) + strings.Repeat("░", cells-full)
+	status := fmt.Sprintf("%s of %s, %v", phrase.Commas(p.done), phrase.Commas(p.total), elapsed.Round(time.Second))
 	return display.Bundle{
-		display.Text: sentences(oneLine(p.label), strings.Repeat("█", full)+strings.Repeat("░", cells-full), status),
+		display.Text: words.Sentences(words.OneLine(p.label), bar, status),
 		display.HTML: fmt.Sprintf(`<div class="%s">%s <progress value="%.3f" max="1"></progress> %s</div>`,
-			noMath, htmlText(p.label), share, status),
+			words.NoMath, words.HTML(p.label), share, status),
 	}
 }

@@ -3,15 +3,17 @@ package plot
 import (
 	"encoding/csv"
 	"fmt"
-	"html"
 	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/frame"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/table"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/words"
 )
 
 // A Table is rows of values under column names. Numbers are set flush right, and nil is an empty cell.
@@ -43,7 +45,8 @@ func (t *Table) Add(cells ...any) *Table {
 
 func (t Table) checkRow(i int, row []any) {
 	if len(row) != len(t.Columns) {
-		fail("row %d of the table has %s, but there are %s", i, count(len(row), "cell"), count(len(t.Columns), "column"))
+		frame.Fail("row %d of the table has %s, but there are %s",
+			i, phrase.Count(len(row), "cell"), phrase.Count(len(t.Columns), "column"))
 	}
 }
 
@@ -63,7 +66,7 @@ func (t Table) CSV() string {
 		records = append(records, record)
 	}
 	var b strings.Builder
-	_ = csv.NewWriter(&b).WriteAll(records) // a Builder takes every write
+	_ = csv.NewWriter(&b).WriteAll(records) // Writing to a Builder cannot fail.
 	return measuredText(t.Measured, b.String())
 }
 
@@ -71,134 +74,49 @@ func csvCell(cell any) string {
 	if cell == nil {
 		return ""
 	}
-	if v := reflect.ValueOf(cell); isNumber(cell) && v.CanFloat() {
+	if v := reflect.ValueOf(cell); table.IsNumber(cell) && v.CanFloat() {
 		if size := math.Abs(v.Float()); size >= 1 && size < 1e21 {
 			return strconv.FormatFloat(v.Float(), 'f', -1, v.Type().Bits())
 		}
 	}
 	s := fmt.Sprint(cell)
-	if trimmed := strings.TrimSpace(s); !isNumber(cell) && trimmed != "" && strings.Contains("=+-@", trimmed[:1]) {
+	trimmed := strings.TrimSpace(s)
+	startsFormula := trimmed != "" && strings.Contains("=+-@", trimmed[:1])
+	if startsFormula && !table.IsNumber(cell) {
 		return "'" + s
 	}
 	return s
 }
 
-// isNumber reports whether cell is a number that prints as one.
-func isNumber(cell any) bool {
-	switch cell.(type) {
-	case fmt.Stringer, fmt.Formatter, error:
-		return false
-	}
-	v := reflect.ValueOf(cell)
-	return v.CanInt() || v.CanUint() || v.CanFloat()
-}
-
-func cellText(cell any) string {
-	if cell == nil {
-		return ""
-	}
-	if v := reflect.ValueOf(cell); isNumber(cell) && v.CanFloat() {
-		return number(v.Float())
-	}
-	return fmt.Sprint(cell)
-}
-
-// A sheet is the part of a table that is shown, as text. Its first row is the heading.
-type sheet struct {
-	title, note string
-	cells       [][]string
-	flushRight  []bool
-}
-
-func (t Table) sheet() sheet {
+func (t Table) sheet() table.Sheet {
 	width := min(len(t.Columns), maxTableColumns)
-	s := sheet{title: t.Title, cells: [][]string{t.Columns[:width]}, flushRight: make([]bool, width)}
+	s := table.Sheet{Title: t.Title, Cells: [][]string{t.Columns[:width]}, FlushRight: make([]bool, width)}
 	hidden := max(0, len(t.Rows)-maxTableRows)
 	for i, row := range t.Rows {
 		t.checkRow(i, row)
 		if past := i - maxTableRows/2; past >= 0 && past < hidden {
 			if past == 0 {
-				s.cells = append(s.cells, slices.Repeat([]string{"⋮"}, width))
+				s.Cells = append(s.Cells, slices.Repeat([]string{"⋮"}, width))
 			}
 			continue
 		}
 		texts := make([]string, width)
 		for j, cell := range row[:width] {
-			texts[j] = cellText(cell)
-			s.flushRight[j] = s.flushRight[j] || isNumber(cell)
+			texts[j] = table.CellText(cell)
+			s.FlushRight[j] = s.FlushRight[j] || table.IsNumber(cell)
 		}
-		s.cells = append(s.cells, texts)
+		s.Cells = append(s.Cells, texts)
 	}
-	s.note = t.Note
+	s.Note = t.Note
 	if hidden > 0 || width < len(t.Columns) {
-		s.note = sentences(s.note, fmt.Sprintf("Showing part of %s and %s; CSV has them all.",
-			count(len(t.Rows), "row"), count(len(t.Columns), "column")))
+		s.Note = words.Sentences(s.Note, fmt.Sprintf("Showing part of %s and %s; CSV has them all.",
+			phrase.Count(len(t.Rows), "row"), phrase.Count(len(t.Columns), "column")))
 	}
 	return s
 }
 
 // String returns the table as aligned text.
-func (t Table) String() string { return measuredText(t.Measured, t.sheet().text()) }
+func (t Table) String() string { return measuredText(t.Measured, t.sheet().Text()) }
 
 // Display returns the table as HTML and text.
-func (t Table) Display() display.Bundle { return measuredIf(t.Measured, t.sheet().bundle()) }
-
-func (s sheet) bundle() display.Bundle {
-	return display.Bundle{display.Text: s.text(), display.HTML: s.html()}
-}
-
-func (s sheet) text() string {
-	widths := make([]int, len(s.flushRight))
-	for _, row := range s.cells {
-		for j, cell := range row {
-			widths[j] = max(widths[j], utf8.RuneCountInString(cell))
-		}
-	}
-	all := []string{oneLine(s.title)}
-	for _, row := range s.cells {
-		var b strings.Builder
-		for j, cell := range row {
-			if s.flushRight[j] {
-				fmt.Fprintf(&b, "%*s  ", widths[j], oneLine(cell))
-			} else {
-				fmt.Fprintf(&b, "%-*s  ", widths[j], oneLine(cell))
-			}
-		}
-		all = append(all, strings.TrimRight(b.String(), " "))
-	}
-	return strings.Trim(strings.Join(append(all, oneLine(s.note)), "\n"), "\n")
-}
-
-// html leaves colours and borders to the page, so that the table follows its theme.
-func (s sheet) html() string {
-	var b strings.Builder
-	b.WriteString(`<div class="` + noMath + `"><table>`)
-	if s.title != "" {
-		b.WriteString(`<caption style="caption-side:top;text-align:left;font-weight:bold">` + htmlText(s.title) + "</caption>")
-	}
-	for i, row := range s.cells {
-		tag, before, after := "td", "", ""
-		if i == 0 {
-			tag, before, after = "th", "<thead>", "</thead><tbody>"
-		}
-		b.WriteString(before + "<tr>")
-		for j, cell := range row {
-			side := "left"
-			if s.flushRight[j] {
-				side = "right"
-			}
-			fmt.Fprintf(&b, `<%s style="text-align:%s">%s</%[1]s>`, tag, side, htmlText(cell))
-		}
-		b.WriteString("</tr>" + after)
-	}
-	b.WriteString("</tbody></table>")
-	if s.note != "" {
-		b.WriteString("<p><small>" + htmlText(s.note) + "</small></p>")
-	}
-	return b.String() + "</div>"
-}
-
-// noMath holds the classes that keep MathJax 2 and 3 from reading "$" in a user's text as mathematics.
-const noMath = "tex2jax_ignore mathjax_ignore"
-
-func htmlText(s string) string { return html.EscapeString(oneLine(s)) }
+func (t Table) Display() display.Bundle { return measuredIf(t.Measured, t.sheet().Bundle()) }

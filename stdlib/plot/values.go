@@ -5,15 +5,20 @@ import (
 	"encoding/base64"
 	"fmt"
 	"image"
-	"strconv"
+	"image/png"
 
-	"gonum.org/v1/gonum/mat"
+	"github.com/go-echarts/go-echarts/v2/components"
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/chart"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/frame"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/render"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/userchart"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/words"
 )
 
 // Markdown shows source as Markdown.
@@ -36,60 +41,35 @@ func Image(img image.Image) display.Bundle {
 	size := img.Bounds().Size()
 	b := display.Bundle{display.Text: fmt.Sprintf("image of %d × %d pixels", size.X, size.Y)}
 	if !img.Bounds().Empty() {
-		b[display.PNG] = base64.StdEncoding.EncodeToString(encodePNG(img))
+		var encoded bytes.Buffer
+		if err := png.Encode(&encoded, img); err != nil {
+			frame.Fail("cannot show the image: %w", err)
+		}
+		b[display.PNG] = base64.StdEncoding.EncodeToString(encoded.Bytes())
 	}
 	return b
 }
 
 // Gonum shows a plot that was built with gonum/plot, in its own colours.
 func Gonum(p *gonum.Plot) display.Bundle {
-	const pointsPerPixel = 0.75
-	canvas := vgsvg.New(vg.Points(chartWidth*pointsPerPixel), vg.Points(chartHeight*pointsPerPixel))
-	p.Draw(draw.New(canvas))
+	surface := vgsvg.New(vg.Points(chart.Width*render.PointsPerPixel), vg.Points(chart.Height*render.PointsPerPixel))
+	p.Draw(draw.New(surface))
 	var out bytes.Buffer
-	_, _ = canvas.WriteTo(&out) // a Buffer takes every write
-	picture, text := oneLine(out.String()), sentences("plot", oneLine(p.Title.Text))
-	return display.Bundle{display.SVG: picture, display.HTML: imgElement(picture, chartWidth, chartHeight, text), display.Text: text}
+	_, _ = surface.WriteTo(&out) // Writing to a Buffer cannot fail.
+	svg, text := words.OneLine(out.String()), words.Sentences("plot", words.OneLine(p.Title.Text))
+	page := frame.ImgElement(svg, chart.Width, chart.Height, text)
+	return display.Bundle{display.SVG: svg, display.HTML: page, display.Text: text}
 }
 
-// matrixBundle shows m as a table: all of a small matrix, and the corners of a large one.
-func matrixBundle(m mat.Matrix) display.Bundle {
-	rows, columns := m.Dims()
-	s := sheet{title: fmt.Sprintf("%d × %d matrix", rows, columns)}
-	for _, i := range ends(rows, 16) {
-		var row []string
-		for _, j := range ends(columns, 12) {
-			switch {
-			case i == gapIndex:
-				row = append(row, "⋮")
-			case j == gapIndex:
-				row = append(row, "⋯")
-			case i == headingIndex && j == headingIndex:
-				row = append(row, "")
-			case i == headingIndex || j == headingIndex:
-				row = append(row, "["+strconv.Itoa(max(i, j))+"]")
-			default:
-				row = append(row, number(m.At(i, j)))
-			}
-		}
-		s.cells = append(s.cells, row)
-	}
-	for range s.cells[0] {
-		s.flushRight = append(s.flushRight, true)
-	}
-	return s.bundle()
+// A GoEChart is any chart of the package github.com/go-echarts/go-echarts/v2/charts.
+type GoEChart interface {
+	components.Charter
+	JSON() map[string]any
 }
 
-const headingIndex, gapIndex = -1, -2
-
-// ends returns headingIndex, then at most so many of the indexes below n, with gapIndex for those left out.
-func ends(n, most int) []int {
-	indexes := []int{headingIndex}
-	for i := 0; i < n; i++ {
-		if n > most && i == most/2 {
-			indexes, i = append(indexes, gapIndex), n-most/2
-		}
-		indexes = append(indexes, i)
-	}
-	return indexes
+// ECharts shows a chart that was built with go-echarts. Where its script cannot run,
+// a plain chart of the same values stands in. It panics if the chart needs an extension of ECharts.
+func ECharts(chart GoEChart) display.Bundle {
+	chart.Validate()
+	return userchart.Figure(chart, chart.JSON()).Bundle()
 }

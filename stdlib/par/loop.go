@@ -90,8 +90,9 @@ func (s schedule) inSteps(grain int) schedule {
 }
 
 // work runs a thread's chunks.
-func (l *loop) work(local *pool.Local, thread int, body loopBody) {
+func (l *loop) work(local *pool.Local, thread int, given loopBody) {
 	w := local.Worker
+	body, costliest := l.tape.watchCosts(local, given)
 	run := func(lo, hi int) {
 		w.Poll()
 		switch {
@@ -108,7 +109,7 @@ func (l *loop) work(local *pool.Local, thread int, body loopBody) {
 	if l.tape == nil {
 		l.deal(thread, run)
 	} else {
-		l.deal(thread, func(lo, hi int) { l.tape.recordChunk(local, lo, hi, body.chunk == nil, run) })
+		l.deal(thread, func(lo, hi int) { l.tape.recordChunk(local, lo, hi, body.chunk == nil, costliest, run) })
 	}
 }
 

@@ -268,7 +268,7 @@ type piece struct {
 func (l *loopTape) steps() int { return ceilDiv(l.n, l.grain) }
 
 // recordChunk calls run for the steps from lo to hi-1, piece by piece if they are divisible.
-func (l *loopTape) recordChunk(local *pool.Local, lo, hi int, divisible bool, run func(lo, hi int)) {
+func (l *loopTape) recordChunk(local *pool.Local, lo, hi int, divisible bool, costliest *peak, run func(lo, hi int)) {
 	c, size := chunk{lo: lo, hi: hi, place: local.Worker.Place()}, hi-lo
 	if divisible {
 		size = ceilDiv(l.steps(), maxPieces)
@@ -295,7 +295,7 @@ func (l *loopTape) recordChunk(local *pool.Local, lo, hi int, divisible bool, ru
 		} else { // The piece needs no record, so the next one can reuse r.
 			p.stretch, r.stretches = r.stretches[0], r.stretches[:0]
 		}
-		c.pieces = append(c.pieces, p)
+		c.pieces = costliest.appendPiece(c.pieces, p)
 		lo = p.hi
 	}
 }

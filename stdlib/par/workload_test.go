@@ -107,6 +107,23 @@ func TestReplay(t *testing.T) {
 	equal(t, "scaling", fmt.Sprint(w.Scaling([]int{8, 1}).Series[0].Y), "[1 4.5]")
 }
 
+func TestOneCostlyIterationOfALongLoopIsTheSpan(t *testing.T) {
+	const n, heavy = 100_000, 50_000
+	for _, at := range []int{0, 3, 6, 54_321, n - 1} {
+		w := par.Record(func() {
+			par.For(n, func(i int) {
+				if i == at {
+					par.Cost(heavy)
+				} else {
+					par.Cost(1)
+				}
+			})
+		})
+		equal(t, "work and span", [2]float64{w.Work(), w.Span()}, [2]float64{n - 1 + heavy, heavy})
+		equal(t, "path", fmt.Sprint(w.CriticalPath()), fmt.Sprint([]int{at}))
+	}
+}
+
 // checkLanes fails if a worker does two things at once.
 func checkLanes(t *testing.T, r *par.Run) {
 	t.Helper()

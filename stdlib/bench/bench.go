@@ -42,7 +42,7 @@ func (p Plan) Sizes(sizes ...int) Plan {
 	return p
 }
 
-// Workers sets the numbers of workers. One worker is always timed too, for speed-up is measured against it.
+// Workers sets the numbers of workers. One worker is always timed too, because speed-up is measured against it.
 func (p Plan) Workers(counts ...int) Plan {
 	p.workers = slices.Compact(append([]int{1}, ascending("Workers", counts)...))
 	return p
@@ -55,7 +55,8 @@ func ascending(method string, values []int) []int {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
-// Repeats sets how many times each point is measured. By default that is 7, or as few as 3 once a point has taken a second.
+// Repeats sets how many times each point is measured.
+// By default that is 7 times, or as few as 3 once a point has taken a second.
 func (p Plan) Repeats(n int) Plan {
 	if n < 1 {
 		fail("Repeats needs at least 1, and got %d", n)
@@ -108,14 +109,16 @@ func (p Plan) Run() Results {
 	return r
 }
 
-// axes returns the sizes and the numbers of workers for a function. A zero stands for a parameter that it does not have.
+// axes returns the sizes and the numbers of workers for a function.
+// A zero stands for a parameter that the function does not have.
 func (p Plan) axes(s subject) (sizes, workers []int) {
 	none := []int{0}
 	switch params := s.fn.Type().NumIn(); {
 	case params == 0:
 		return none, none
 	case params == 1 && p.sizes != nil:
-		if p.workers != nil && !slices.ContainsFunc(p.subjects, func(s subject) bool { return s.fn.Type().NumIn() == 2 }) {
+		takesBoth := func(s subject) bool { return s.fn.Type().NumIn() == 2 }
+		if p.workers != nil && !slices.ContainsFunc(p.subjects, takesBoth) {
 			fail("with both Sizes and Workers, some function must be a func(n, workers int)")
 		}
 		return p.sizes, none

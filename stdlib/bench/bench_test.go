@@ -15,7 +15,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-// fakeClock returns a function that takes so many microseconds, on a clock that nothing else moves.
+// fakeClock returns a function that takes the given time, on a clock that nothing else moves.
 func fakeClock(t *testing.T) (spend func(microseconds float64)) {
 	var clock time.Time
 	now = func() time.Time { return clock }
@@ -62,7 +62,8 @@ func TestAmdahl(t *testing.T) {
 	if n := strings.Count(r.Display()[display.HTML], "<img"); n != 3 || len(r.Points()) != 10 {
 		t.Errorf("%d figures of %d points", n, len(r.Points()))
 	}
-	if r.cores = 1; !math.IsNaN(r.Serial("parallel", 1000)) {
+	r.cores = 1
+	if !math.IsNaN(r.Serial("parallel", 1000)) {
 		t.Error("a fit to one point")
 	}
 }
@@ -87,23 +88,26 @@ func TestSetUp(t *testing.T) {
 		setUps++
 		used := false
 		return func() []int {
-			if spend(float64(n)); used {
+			spend(float64(n))
+			if used {
 				stale++
 			}
 			used = true
 			return nil
 		}
 	}).Sizes(30)
-	if near(t, "time", plan.Run().At("sort", 30, 0).Seconds, 30e-6); stale > 0 {
+	near(t, "time", plan.Run().At("sort", 30, 0).Seconds, 30e-6)
+	if stale > 0 {
 		t.Errorf("%d calls had used input", stale)
 	}
 	setUps = 0
-	if near(t, "time", plan.Reuse().Run().At("sort", 30, 0).Seconds, 30e-6); setUps != 1 {
+	near(t, "time", plan.Reuse().Run().At("sort", 30, 0).Seconds, 30e-6)
+	if setUps != 1 {
 		t.Errorf("%d set-ups", setUps)
 	}
 }
 
-// A slowTier interprets until it has been asked to compile so many times.
+// A slowTier interprets until it has been asked to compile as many times as it needs.
 type slowTier struct {
 	hosting.Plain
 	needs, count int64
@@ -118,10 +122,16 @@ func TestOnlyCompiledCodeGoesUnmarked(t *testing.T) {
 	for _, c := range []struct {
 		tier    slowTier
 		warning string
-	}{{slowTier{needs: 1}, ""}, {slowTier{needs: 2}, ""}, {slowTier{needs: 9}, "even after compiling"}, {slowTier{needs: 9, err: errors.New("no gcc")}, "no gcc"}} {
+	}{
+		{slowTier{needs: 1}, ""},
+		{slowTier{needs: 2}, ""},
+		{slowTier{needs: 9}, "even after compiling"},
+		{slowTier{needs: 9, err: errors.New("no gcc")}, "no gcc"},
+	} {
 		hostingtest.Install(t, &c.tier)
 		r := Of("f", func(int) {
-			if spend(100); c.tier.needs > 0 {
+			spend(100)
+			if c.tier.needs > 0 {
 				c.tier.count++
 				spend(9900)
 			}
@@ -129,8 +139,8 @@ func TestOnlyCompiledCodeGoesUnmarked(t *testing.T) {
 		if c.warning == "" {
 			near(t, "time", r.Points()[0].Seconds, 100e-6)
 		} else {
-			for _, text := range []string{r.String(), r.Time().String(), r.Speedup().String(), r.Efficiency().String()} {
-				contains(t, text, "f (interpreted)", c.warning)
+			for _, figure := range []fmt.Stringer{r, r.Time(), r.Speedup(), r.Efficiency()} {
+				contains(t, figure.String(), "f (interpreted)", c.warning)
 			}
 		}
 		if marked := strings.Contains(r.CSV(), "interpreted"); marked != (c.warning != "") {
@@ -142,7 +152,8 @@ func TestOnlyCompiledCodeGoesUnmarked(t *testing.T) {
 func TestInterrupt(t *testing.T) {
 	spend, checks := fakeClock(t), 0
 	hostingtest.OnPoll(t, func() {
-		if checks++; checks > 3 {
+		checks++
+		if checks > 3 {
 			panic("stopped")
 		}
 	})
@@ -199,7 +210,11 @@ func TestFigures(t *testing.T) {
 
 // BenchmarkOverhead reports the time that Run gives an empty function.
 func BenchmarkOverhead(b *testing.B) {
-	for name, f := range map[string]any{"direct": func(int) int { return 0 }, "reflected": func(int) []int { return nil }, "set-up": func(int) func() { return func() {} }} {
+	for name, f := range map[string]any{
+		"direct":    func(int) int { return 0 },
+		"reflected": func(int) []int { return nil },
+		"set-up":    func(int) func() { return func() {} },
+	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				b.ReportMetric(Of(name, f).Sizes(1).Run().Points()[0].Seconds*1e9, "ns/call")

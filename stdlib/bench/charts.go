@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
@@ -22,7 +23,9 @@ type curve struct {
 // curves groups points by function and by what detail says of them.
 func curves(points []Point, detail func(Point) string) (all []curve) {
 	for _, p := range points {
-		i := slices.IndexFunc(all, func(c curve) bool { return c.points[0].Name == p.Name && detail(c.points[0]) == detail(p) })
+		i := slices.IndexFunc(all, func(c curve) bool {
+			return c.points[0].Name == p.Name && detail(c.points[0]) == detail(p)
+		})
 		if i < 0 {
 			i, all = len(all), append(all, curve{name: p.label() + detail(p)})
 		} else if p.Interpreted {
@@ -56,13 +59,10 @@ func (r Results) sizeDetail(p Point) string {
 }
 
 func workersDetail(p Point) string {
-	switch p.Workers {
-	case 0:
+	if p.Workers == 0 {
 		return ""
-	case 1:
-		return ", 1 worker"
 	}
-	return fmt.Sprintf(", %d workers", p.Workers)
+	return ", " + phrase.Count(p.Workers, "worker")
 }
 
 // Time plots the time of a call: against n if there are several sizes, or else against the workers, or else as bars.
@@ -72,8 +72,8 @@ func (r Results) Time() plot.Chart {
 		longest = max(longest, p.Seconds)
 	}
 	unitName, length := unit(longest)
-	c := plot.Chart{Title: "Time", Y: plot.Axis{Label: "time (" + unitName + ")"}, Note: r.warning() + "Median and range of the repeats."}
-	c.Measured = true
+	c := plot.Chart{Title: "Time", Y: plot.Axis{Label: "time (" + unitName + ")"}, Measured: true}
+	c.Note = r.warning() + "Median and range of the repeats."
 	add := func(s *plot.Series, x float64, p Point) {
 		s.X, s.Y = append(s.X, x), append(s.Y, p.Seconds/length)
 		s.Low, s.High = append(s.Low, p.Min/length), append(s.High, p.Max/length)
@@ -166,8 +166,8 @@ func amdahl(name string, serial, most float64, y func(speedup, workers float64) 
 	return s
 }
 
-// Display draws the time and, if there are workers, the speed-up and the efficiency. One time alone is shown as the table,
-// which is also the text form.
+// Display draws the time and, if there are workers, the speed-up and the efficiency.
+// A single time is shown as the table, which is also the text form.
 func (r Results) Display() display.Bundle {
 	if len(r.points) < 2 {
 		return r.Table().Display()

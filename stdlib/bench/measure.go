@@ -35,7 +35,8 @@ func newSubject(name string, f any) subject {
 		fail("%q must be a function, and is %T(%[2]v): pass f, not f()", name, f)
 	}
 	t := fn.Type()
-	if t.NumIn() > 2 || slices.ContainsFunc(slices.Collect(t.Ins()), func(in reflect.Type) bool { return in != reflect.TypeFor[int]() }) {
+	notInt := func(in reflect.Type) bool { return in != reflect.TypeFor[int]() }
+	if t.NumIn() > 2 || slices.ContainsFunc(slices.Collect(t.Ins()), notInt) {
 		fail("%q is a %v, but may take only n, workers or both, as ints: wrap it in a func(n int)", name, t)
 	}
 	isSetUp := t.NumOut() > 0 && t.Out(0).Kind() == reflect.Func
@@ -52,7 +53,8 @@ func values(args []int) (in []reflect.Value) {
 	return in
 }
 
-// bind returns a call of fn, which panics if that returns an error. The common types do without reflection, which takes time.
+// bind returns a function that calls fn, and panics if fn returns an error.
+// Functions of the common types are called without reflection, which would add to their time.
 func bind(name string, fn reflect.Value, args []int) func() {
 	switch f := fn.Interface().(type) {
 	case func():
@@ -62,7 +64,10 @@ func bind(name string, fn reflect.Value, args []int) func() {
 	case func(int, int):
 		return func() { f(args[0], args[1]) }
 	}
-	for _, bindAs := range []func(any, []int) func(){bindResult[int], bindResult[int64], bindResult[uint64], bindResult[float64], bindResult[bool], bindResult[string]} {
+	for _, bindAs := range []func(any, []int) func(){
+		bindResult[int], bindResult[int64], bindResult[uint64],
+		bindResult[float64], bindResult[bool], bindResult[string],
+	} {
 		if call := bindAs(fn.Interface(), args); call != nil {
 			return call
 		}
@@ -97,15 +102,17 @@ type measurement struct {
 
 	timed       reflect.Value // fn, or what it has set up
 	call        func()
-	interpreted bool // some timed call was
+	interpreted bool // whether some timed call ran in the interpreter
 }
 
 func (m *measurement) setUp() {
-	if m.timed = m.fn; !m.isSetUp {
+	if !m.isSetUp {
+		m.timed = m.fn
 		m.call = bind(m.name, m.fn, m.args)
 		return
 	}
-	if m.timed = m.fn.Call(values(m.args))[0]; m.timed.IsNil() {
+	m.timed = m.fn.Call(values(m.args))[0]
+	if m.timed.IsNil() {
 		fail("the set-up of %q returned nil", m.name)
 	}
 	m.call = bind(m.name, m.timed, nil)
@@ -115,15 +122,17 @@ func (m *measurement) setUp() {
 func (m *measurement) fill(p *Point) (err error) {
 	m.setUp()
 	m.call()
-	var samples []float64
-	for attempt := 0; attempt == 0 || attempt == 1 && m.interpreted && err == nil; attempt++ {
+	err = hosting.Current().Compile(m.fn.Interface(), m.timed.Interface())
+	samples := m.samples()
+	if m.interpreted && err == nil { // The calls may have reached code that the first compilation did not know.
 		err = hosting.Current().Compile(m.fn.Interface(), m.timed.Interface())
 		samples = m.samples()
 	}
 	slices.Sort(samples)
 	n := len(samples)
 	p.Seconds, p.Min, p.Max = (samples[(n-1)/2]+samples[n/2])/2, samples[0], samples[n-1]
-	switch p.Interpreted = m.interpreted; {
+	p.Interpreted = m.interpreted
+	switch {
 	case !m.interpreted:
 		return nil
 	case err == nil:
@@ -139,7 +148,8 @@ func (m *measurement) samples() (samples []float64) {
 	for {
 		start := now()
 		timed := m.run(calls)
-		if spent := now().Sub(start); timed >= sampleTime || timed > 0 && spent >= 5*sampleTime { // set-up may take far longer
+		spent := now().Sub(start) // This includes the set-up, which may take far longer than the calls.
+		if timed >= sampleTime || timed > 0 && spent >= 5*sampleTime {
 			break
 		}
 		calls *= 2
@@ -158,7 +168,7 @@ func (m *measurement) enough(samples int, spent time.Duration) bool {
 	return samples == defaultRepeats || samples >= fewestRepeats && spent > pointTime
 }
 
-// run returns the time that so many calls take.
+// run returns the time that the given number of calls take.
 func (m *measurement) run(calls int) (total time.Duration) {
 	m.progress.Add(0)
 	if !m.isSetUp || m.reuse {

@@ -45,8 +45,8 @@ func (r Results) At(name string, n, workers int) Point {
 }
 
 // Serial returns the share s, from 0 to 1, for which Amdahl's law T(p) = T(1)·(s + (1-s)/p) fits a function's times
-// at one size best, by least squares. The law assumes a core for each worker, so points with more workers than cores are
-// left out. It returns NaN if only that for one worker remains.
+// at one size best, by least squares. The law assumes a core for each worker, so points with more workers than cores
+// are left out. It returns NaN if only the point for one worker remains.
 func (r Results) Serial(name string, n int) float64 {
 	r.At(name, n, 1)
 	var xy, xx float64
@@ -70,7 +70,8 @@ func (r Results) warning() string {
 	if r.cause == "" {
 		return ""
 	}
-	return "Times marked (interpreted) are not those of compiled Go, which may be hundreds of times faster: " + strings.TrimSuffix(r.cause, ".") + ". "
+	return "Times marked (interpreted) are not those of compiled Go, which may be hundreds of times faster: " +
+		strings.TrimSuffix(r.cause, ".") + ". "
 }
 
 func (p Point) label() string {
@@ -117,10 +118,13 @@ func (r Results) table(timeColumns []string, time, ratio func(float64) any) *plo
 		return cells
 	}
 	row := func(name, n, workers, median, least, most, speedup, efficiency any) []any {
-		return slices.Concat([]any{name}, when(sized, n), when(parallel, workers), []any{median, least, most}, when(parallel, speedup, efficiency))
+		times := []any{median, least, most}
+		ratios := when(parallel, speedup, efficiency)
+		return slices.Concat([]any{name}, when(sized, n), when(parallel, workers), times, ratios)
 	}
 	t := &plot.Table{Measured: true}
-	for _, column := range row("function", "n", "workers", timeColumns[0], timeColumns[1], timeColumns[2], "speed-up", "efficiency") {
+	header := row("function", "n", "workers", timeColumns[0], timeColumns[1], timeColumns[2], "speed-up", "efficiency")
+	for _, column := range header {
 		t.Columns = append(t.Columns, column.(string))
 	}
 	for _, p := range r.points {

@@ -9,14 +9,15 @@ import (
 	"weak"
 )
 
-// A Buffer is an array that stays on a device between calls. It stands in for the slice or matrix that it was made from.
-// Its memory is freed by [Buffer.Free], or when the program can no longer reach it.
+// A Buffer is an array that stays on a device between calls. It stands in for the slice or matrix that it was
+// made from. Its memory is freed by [Buffer.Free], or when the program can no longer reach it.
 type Buffer struct {
 	shape  shape
 	memory *memory
 }
 
-// Upload returns a buffer with a copy of data, which is a slice of numbers or a matrix. A matrix is stored row after row.
+// Upload returns a buffer with a copy of data, which is a slice of numbers or a matrix.
+// A matrix is stored row after row.
 func (d *Device) Upload(data any) (b *Buffer, t Timing, err error) {
 	t, err = d.do(func(j *job) error {
 		a, err := hostArray(arrayOf(data))
@@ -60,7 +61,8 @@ func (d *Device) Make(kind reflect.Kind, size ...int) (b *Buffer, err error) {
 		}
 		m, err := j.allocate(s.bytes())
 		if err == nil {
-			err = j.context.queue.Clear(m.Memory, s.bytes()&^7+8) // into the guard, which is not filled yet
+			// Clear works in units of 8 bytes. The last unit reaches into the guard, which is not filled yet.
+			err = j.context.queue.Clear(m.Memory, s.bytes()&^7+8)
 		}
 		if err == nil {
 			b = j.keep(m, s)
@@ -84,7 +86,8 @@ func (j *job) keep(m *memory, s shape) *Buffer {
 		c.sweepAt = 2*len(c.buffers) + 64
 	}
 	c.buffers[m] = weak.Make(b)
-	// A driver may keep a release waiting until its kernels have finished, which the goroutine of all cleanups must not.
+	// A driver may hold up a release until its kernels have finished. All cleanups of the program share
+	// one goroutine, which must not wait for that.
 	runtime.AddCleanup(b, func(m *memory) { go m.free() }, m)
 	return b
 }
@@ -99,14 +102,17 @@ func (b *Buffer) Write(data any) (Timing, error) {
 	return b.move("write", data, arrayOf, func(j *job, a array) error { return j.upload(b.memory, a) })
 }
 
-func (b *Buffer) move(verb string, data any, parse func(any) (array, error), move func(*job, array) error) (Timing, error) {
+// move checks that data has the buffer's shape, and copies in the direction that transfer gives.
+func (b *Buffer) move(
+	verb string, data any, parse func(any) (array, error), transfer func(*job, array) error,
+) (Timing, error) {
 	self, err := arrayOf(b)
 	if err != nil {
 		return Timing{}, fmt.Errorf("gpu: cannot %s the buffer: %w", verb, err)
 	}
 	return b.memory.device.do(func(j *job) error {
 		a, err := hostArray(parse(data))
-		if err == nil && (a.element.name != b.shape.element.name || a.len() != b.Len() || a.isMatrix && b.shape.isMatrix && a.rows != b.shape.rows) {
+		if err == nil && !a.matches(b.shape) {
 			err = fmt.Errorf("it has %v", a.shape)
 		}
 		if err != nil {
@@ -115,7 +121,7 @@ func (b *Buffer) move(verb string, data any, parse func(any) (array, error), mov
 		if _, err := j.place(self, false); err != nil {
 			return err
 		}
-		return move(j, a)
+		return transfer(j, a)
 	})
 }
 
@@ -135,7 +141,7 @@ func (b *Buffer) Free() {
 	select {
 	case d.turn <- struct{}{}:
 		free()
-	default: // a deferred Free must not wait for the kernel that was interrupted
+	default: // A deferred Free must not wait for a kernel that was interrupted.
 		go func() {
 			d.turn <- struct{}{}
 			free()

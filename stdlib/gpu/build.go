@@ -41,7 +41,11 @@ func (e *BuildError) Error() string {
 
 // diagnostic matches an error as clang writes it, "FILE:3:5: error: text", and as pocl does, "error: FILE:3:5: text".
 var diagnostic = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:(?:fatal )?error: .*?:(\d+):(\d+)(?: <.*?>)?:|(?:.*?:)??(\d+):(\d+): (?:fatal )?error:) (.*?)\r?$`)
+	const (
+		pocl  = `(?:fatal )?error: .*?:(\d+):(\d+)(?: <.*?>)?:`
+		clang = `(?:.*?:)??(\d+):(\d+): (?:fatal )?error:`
+	)
+	return regexp.MustCompile(`(?m)^(?:` + pocl + `|` + clang + `) (.*?)\r?$`)
 })
 
 func newBuildError(source, log string) *BuildError {
@@ -50,8 +54,9 @@ func newBuildError(source, log string) *BuildError {
 	for _, match := range diagnostic().FindAllStringSubmatch(log, -1) {
 		line, _ := strconv.Atoi(match[1] + match[3])
 		column, _ := strconv.Atoi(match[2] + match[4])
-		if line < 1 || line > len(lines) || strings.Contains(match[0], "<built-in>:") || strings.Contains(match[0], ".h:") {
-			return &BuildError{Log: log} // it is in some other file
+		inOtherFile := strings.Contains(match[0], "<built-in>:") || strings.Contains(match[0], ".h:")
+		if line < 1 || line > len(lines) || inOtherFile {
+			return &BuildError{Log: log}
 		}
 		e.Problems = append(e.Problems, Problem{line, column, match[5], strings.TrimRight(lines[line-1], "\r")})
 	}
@@ -76,7 +81,8 @@ func (j *job) build(source, options string) (*cl.Program, error) {
 	var err error
 	j.await("compiling a kernel", func() {
 		var p *cl.Program
-		if p, log, err = c.queue.Build(source, options); err == nil {
+		p, log, err = c.queue.Build(source, options)
+		if err == nil {
 			c.programs[key] = p
 		}
 	})
@@ -108,11 +114,12 @@ func (j *job) kernel(source, options, name string) (cl.Kernel, error) {
 			names = append(names, k.Name)
 		}
 	}
+	all := strings.Join(names, ", ")
 	switch {
 	case len(names) == 0:
 		return cl.Kernel{}, errors.New(`the source has no kernel: one begins with "kernel void"`)
 	case name == "":
-		return cl.Kernel{}, fmt.Errorf("the source has the kernels %s: choose one with KernelNamed", strings.Join(names, ", "))
+		return cl.Kernel{}, fmt.Errorf("the source has the kernels %s: choose one with KernelNamed", all)
 	}
-	return cl.Kernel{}, fmt.Errorf("the source has no kernel %q, only %s", name, strings.Join(names, ", "))
+	return cl.Kernel{}, fmt.Errorf("the source has no kernel %q, only %s", name, all)
 }

@@ -25,8 +25,11 @@ type scalar struct {
 func scalarFor[T Number](name string) scalar { return scalar{reflect.TypeFor[T](), name} }
 
 var scalars = [...]scalar{
-	scalarFor[int8]("char"), scalarFor[int16]("short"), scalarFor[int32]("int"), scalarFor[int64]("long"), scalarFor[int]("long"),
-	scalarFor[uint8]("uchar"), scalarFor[uint16]("ushort"), scalarFor[uint32]("uint"), scalarFor[uint64]("ulong"), scalarFor[uint]("ulong"),
+	scalarFor[int8]("char"), scalarFor[uint8]("uchar"),
+	scalarFor[int16]("short"), scalarFor[uint16]("ushort"),
+	scalarFor[int32]("int"), scalarFor[uint32]("uint"),
+	scalarFor[int64]("long"), scalarFor[uint64]("ulong"),
+	scalarFor[int]("long"), scalarFor[uint]("ulong"),
 	scalarFor[float32]("float"), scalarFor[float64]("double"),
 }
 
@@ -51,6 +54,12 @@ type shape struct {
 
 func (s shape) len() int   { return s.rows * s.cols }
 func (s shape) bytes() int { return s.len() * s.element.size() }
+
+// matches reports whether one array can be copied to another. A slice matches any matrix with as many elements.
+func (s shape) matches(t shape) bool {
+	rowsDiffer := s.isMatrix && t.isMatrix && s.rows != t.rows
+	return s.element.name == t.element.name && s.len() == t.len() && !rowsDiffer
+}
 
 func (s shape) String() string {
 	if s.isMatrix {
@@ -98,7 +107,8 @@ func arrayOf(x any) (array, error) {
 	if v.Kind() == reflect.Slice {
 		if element, ok := scalarOf(v.Type().Elem().Kind()); ok {
 			size := v.Len() * element.size()
-			return array{shape: shape{element, 1, v.Len(), false}, host: unsafe.Slice((*byte)(v.UnsafePointer()), size), stride: size}, nil
+			host := unsafe.Slice((*byte)(v.UnsafePointer()), size)
+			return array{shape: shape{element, 1, v.Len(), false}, host: host, stride: size}, nil
 		}
 	}
 	return array{}, fmt.Errorf("it is a %T, which is not a slice of numbers, a matrix or a *gpu.Buffer", x)
@@ -111,7 +121,8 @@ func matrixOf(data any, rows, cols, stride int) (array, error) {
 		length = (rows-1)*stride + cols
 	}
 	if err != nil || rows < 0 || cols < 0 || stride < cols || length > a.len() {
-		return array{}, fmt.Errorf("it is a %d×%d matrix with stride %d, which its %d elements do not make", rows, cols, stride, a.len())
+		const format = "it is a %d×%d matrix with stride %d, which its %d elements do not make"
+		return array{}, fmt.Errorf(format, rows, cols, stride, a.len())
 	}
 	size := a.element.size()
 	return array{shape: shape{a.element, rows, cols, true}, host: a.host[:length*size], stride: stride * size}, nil
@@ -121,15 +132,17 @@ func matrixOf(data any, rows, cols, stride int) (array, error) {
 func resultOf(x any) (array, error) {
 	a, err := arrayOf(x)
 	if a.isCopy {
-		return array{}, fmt.Errorf("it is a %T, and only a slice, a *mat.Dense, a *linalg.Dense32 or a *gpu.Buffer can take a result", x)
+		const allowed = "a slice, a *mat.Dense, a *linalg.Dense32 or a *gpu.Buffer"
+		return array{}, fmt.Errorf("it is a %T, and only %s can take a result", x, allowed)
 	}
 	return a, err
 }
 
-// isPacked reports whether the rows of host have no gaps, as those of a view have.
+// isPacked reports whether the rows of host follow each other without gaps. The rows of a view have gaps.
 func (a array) isPacked() bool { return len(a.host) == a.bytes() }
 
-// eachRun pairs the stretches of host with those of packed, which is the array without its gaps, from an offset on.
+// eachRun calls f for each contiguous part of host, with the matching part of packed.
+// Packed stands for the array without its gaps, from the given offset on.
 func (a array) eachRun(offset int, packed []byte, f func(host, packed []byte)) {
 	width := a.cols * a.element.size()
 	for len(packed) > 0 {

@@ -4,8 +4,9 @@
 //	scale, err := dev.Kernel(`kernel void scale(global float *x, float a) { x[get_global_id(0)] *= a; }`)
 //	timing, err := scale.Run(gpu.Items(len(xs)), xs, 2.5)
 //
-// Data are slices of numbers, matrices, and Buffers. A slice or matrix is copied to the device for one call, and back if the call
-// may have changed it. A [Buffer] stays there. [Device.Mul], [Device.MatVec] and [Reduce] are ready made.
+// Data are slices of numbers, matrices, and Buffers. A slice or matrix is copied to the device for one call,
+// and copied back if the call may have changed it. A [Buffer] stays on the device.
+// [Device.Mul], [Device.MatVec] and [Reduce] are ready-made kernels.
 //
 // Each call returns when the device has finished, with a [Timing] that keeps transfer and computation apart.
 // Calls from several goroutines take turns.
@@ -78,8 +79,9 @@ var ErrNoDevice = errors.New("gpu: no OpenCL device")
 // choiceVariable names the environment variable that chooses the default device.
 const choiceVariable = "GOPHERNB_GPU"
 
-// Default returns the first of [Devices], which is a real GPU if there is one. The environment variable GOPHERNB_GPU chooses another,
-// by its number in that list or a part of its name; "none" hides them all. The error matches [ErrNoDevice] and says what to install.
+// Default returns the first of [Devices], which is a real GPU if there is one. The environment variable GOPHERNB_GPU
+// chooses another, by its number in that list or a part of its name; "none" hides them all.
+// The error matches [ErrNoDevice] and says what to install.
 func Default() (*Device, error) { return Devices().choose(os.Getenv(choiceVariable)) }
 
 // A List is a list of devices. It shows as a table.
@@ -117,15 +119,23 @@ func newDevice(h cl.Device) *Device {
 		kind = DiscreteGPU
 	}
 	return &Device{
-		Name: h.Text(cl.DeviceName), Kind: kind, Driver: h.Platform() + " " + h.Text(cl.DeviceDriverVersion),
-		Units: h.Number(cl.DeviceComputeUnits), Memory: h.Number(cl.DeviceMemory), LocalMemory: h.Number(cl.DeviceLocalMemory),
-		MaxGroup: h.Number(cl.DeviceMaxGroupSize), Float64: h.Number(cl.DeviceDoubleConfig) != 0,
-		handle: h, turn: make(chan struct{}, 1),
+		Name:        h.Text(cl.DeviceName),
+		Kind:        kind,
+		Driver:      h.Platform() + " " + h.Text(cl.DeviceDriverVersion),
+		Units:       h.Number(cl.DeviceComputeUnits),
+		Memory:      h.Number(cl.DeviceMemory),
+		LocalMemory: h.Number(cl.DeviceLocalMemory),
+		MaxGroup:    h.Number(cl.DeviceMaxGroupSize),
+		Float64:     h.Number(cl.DeviceDoubleConfig) != 0,
+		handle:      h,
+		turn:        make(chan struct{}, 1),
 	}
 }
 
 func (l List) rank() {
-	slices.SortStableFunc(l, func(a, b *Device) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(b.Units, a.Units)) })
+	slices.SortStableFunc(l, func(a, b *Device) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(b.Units, a.Units))
+	})
 }
 
 func (l List) choose(choice string) (*Device, error) {
@@ -135,7 +145,8 @@ func (l List) choose(choice string) (*Device, error) {
 	isNumber := len(choice) == 1 && '0' <= choice[0] && choice[0] <= '9' // "4090" is part of a name
 	var names []string
 	for i, d := range l {
-		if choice == strconv.Itoa(i) || !isNumber && strings.Contains(strings.ToLower(d.Name), strings.ToLower(choice)) {
+		inName := strings.Contains(strings.ToLower(d.Name), strings.ToLower(choice))
+		if choice == strconv.Itoa(i) || !isNumber && inName {
 			return d, nil
 		}
 		names = append(names, fmt.Sprintf("%d is %s", i, d.Name))
@@ -166,7 +177,12 @@ func (l List) Display() display.Bundle {
 	}
 	t := plot.NewTable("", "device", "kind", "units", "memory", "local memory", "largest group", "float64", "driver")
 	for i, d := range l {
-		t.Add(i, d.Name, d.Kind.String(), d.Units, bytesText(d.Memory), bytesText(d.LocalMemory), d.MaxGroup, map[bool]string{true: "yes", false: "no"}[d.Float64], d.Driver)
+		doubles := "no"
+		if d.Float64 {
+			doubles = "yes"
+		}
+		memory, local := bytesText(d.Memory), bytesText(d.LocalMemory)
+		t.Add(i, d.Name, d.Kind.String(), d.Units, memory, local, d.MaxGroup, doubles, d.Driver)
 	}
 	t.Measured = true
 	return t.Display()

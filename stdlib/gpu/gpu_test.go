@@ -10,7 +10,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/linalg"
 )
 
-// device returns the default device. Without one the test is skipped, or fails if GOPHERNB_GPU names one, as it does in CI.
+// device returns the default device. Without one, the test is skipped, unless GOPHERNB_GPU names one, as it does in CI.
 func device(t testing.TB) *Device {
 	t.Helper()
 	d, err := Default()
@@ -47,11 +47,16 @@ func wantError(t *testing.T, err error, parts ...string) {
 
 func TestARealGPUIsPreferred(t *testing.T) {
 	l := List{
-		{Name: "emulator", Kind: Accelerator, Units: 999}, {Name: "Xeon", Kind: CPU, Units: 128}, {Name: "Iris", Kind: IntegratedGPU, Units: 96},
-		{Name: "GT 1030", Kind: DiscreteGPU, Units: 3}, {Name: "RTX 4060", Kind: DiscreteGPU, Units: 24},
+		{Name: "emulator", Kind: Accelerator, Units: 999},
+		{Name: "Xeon", Kind: CPU, Units: 128},
+		{Name: "Iris", Kind: IntegratedGPU, Units: 96},
+		{Name: "GT 1030", Kind: DiscreteGPU, Units: 3},
+		{Name: "RTX 4060", Kind: DiscreteGPU, Units: 24},
 	}
 	l.rank()
-	for choice, want := range map[string]string{"": "RTX 4060", "0": "RTX 4060", "1": "GT 1030", "2": "Iris", "3": "Xeon", "xeon": "Xeon", "1030": "GT 1030"} {
+	for choice, want := range map[string]string{
+		"": "RTX 4060", "0": "RTX 4060", "1": "GT 1030", "2": "Iris", "3": "Xeon", "xeon": "Xeon", "1030": "GT 1030",
+	} {
 		if got := must(l.choose(choice)).Name; got != want {
 			t.Errorf("%q chose %s, want %s", choice, got, want)
 		}
@@ -77,18 +82,25 @@ func TestNoDevice(t *testing.T) {
 
 func TestDeviceDescribesItself(t *testing.T) {
 	d := device(t)
-	if d.Name == "" || d.Units < 1 || d.Memory < 1<<20 || d.LocalMemory < 1<<10 || d.MaxGroup < 1 || !strings.Contains(Devices().String(), d.Driver) {
+	plausible := d.Name != "" && d.Units >= 1 && d.Memory >= 1<<20 && d.LocalMemory >= 1<<10 && d.MaxGroup >= 1
+	if !plausible || !strings.Contains(Devices().String(), d.Driver) {
 		t.Errorf("%#v", d)
 	}
 	t.Logf("\n%v", Devices())
 }
 
 func TestTimingText(t *testing.T) {
-	timing := Timing{Upload: 2 * time.Millisecond, Compute: 1234567, Overhead: 5 * time.Microsecond, Uploaded: 4 << 20, Operations: 1e9}
-	if got, want := timing.String(), "upload 2ms (4 MiB at 2.1 GB/s), compute 1.23ms (810.0 GFLOP/s), download none, overhead 5µs"; got != want {
+	timing := Timing{
+		Upload: 2 * time.Millisecond, Compute: 1234567, Overhead: 5 * time.Microsecond,
+		Uploaded: 4 << 20, Operations: 1e9,
+	}
+	const want = "upload 2ms (4 MiB at 2.1 GB/s), compute 1.23ms (810.0 GFLOP/s), download none, overhead 5µs"
+	if got := timing.String(); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
-	if sum := timing.Add(timing); sum.Total() != 2*timing.Total() || sum.GFLOPS() != timing.GFLOPS() || len(bars([]string{"a"}, []Timing{sum}).Spans) != 3 {
+	sum := timing.Add(timing)
+	spans := bars([]string{"a"}, []Timing{sum}).Spans
+	if sum.Total() != 2*timing.Total() || sum.GFLOPS() != timing.GFLOPS() || len(spans) != 3 {
 		t.Error(sum)
 	}
 }

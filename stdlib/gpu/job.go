@@ -74,8 +74,9 @@ func (d *Device) takeTurn() error {
 		case <-time.After(pollEvery):
 		}
 		if what := d.leftover.Load(); what != nil && time.Since(start) > patience {
-			return fmt.Errorf("gpu: the device is still busy with %s, which was interrupted, and which OpenCL cannot stop: "+
-				"try again later or, if it never ends, restart the notebook's kernel", *what)
+			return fmt.Errorf("gpu: the device is still busy with %s, which was interrupted, "+
+				"and which OpenCL cannot stop: try again later or, if it never ends, restart the notebook's kernel",
+				*what)
 		}
 	}
 }
@@ -86,9 +87,15 @@ func (j *job) open() error {
 	}
 	queue, err := j.handle.Open()
 	if err != nil {
-		return fmt.Errorf("cannot open %s (%w): it may be taken by another program, or need a restart of this one after a kernel's fault", j.Name, err)
+		return fmt.Errorf("cannot open %s (%w): it may be taken by another program, "+
+			"or need a restart of this one after a kernel's fault", j.Name, err)
 	}
-	j.context = &context{queue: queue, programs: map[programKey]*cl.Program{}, buffers: map[*memory]weak.Pointer[Buffer]{}, collectAt: minGarbage}
+	j.context = &context{
+		queue:     queue,
+		programs:  map[programKey]*cl.Program{},
+		buffers:   map[*memory]weak.Pointer[Buffer]{},
+		collectAt: minGarbage,
+	}
 	return nil
 }
 
@@ -126,7 +133,7 @@ func (j *job) end() {
 	}()
 }
 
-// await runs a driver's call that may take long, in such a way that an interrupt ends the wait, though not the call.
+// await runs a driver's call that may take long. An interrupt ends the wait, but the call itself goes on.
 func (j *job) await(what string, call func()) {
 	interrupt.Check()
 	j.waiting = make(chan struct{})

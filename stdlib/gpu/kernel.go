@@ -54,8 +54,8 @@ type Local int
 // Run runs the kernel on a grid and waits for it. There is an argument for each parameter:
 //
 //   - for a number, any Go number that its type can hold
-//   - for a global or constant pointer, a slice, matrix or [Buffer] of that very type of element. Slices and matrices are copied
-//     to the device, and back again unless the pointer is to const.
+//   - for a global or constant pointer, a slice, matrix or [Buffer] of exactly that type of element.
+//     Slices and matrices are copied to the device, and back again unless the pointer is to const.
 //   - for a local pointer, a [Local]
 //
 // A write just past the end of an array is an error, and then no slice is changed.
@@ -71,7 +71,8 @@ func (k *Kernel) Run(grid Grid, args ...any) (Timing, error) {
 		if len(args) != len(k.params) {
 			return fmt.Errorf("%v takes %d arguments after the grid, not %d", k, len(k.params), len(args))
 		}
-		if grid, err = grid.fit(compiled, j.Device); err != nil {
+		grid, err = grid.fit(compiled, j.Device)
+		if err != nil {
 			return err
 		}
 		c := call{job: j, kernel: compiled, local: compiled.LocalMemory}
@@ -81,7 +82,8 @@ func (k *Kernel) Run(grid Grid, args ...any) (Timing, error) {
 			}
 		}
 		if c.local > j.LocalMemory {
-			return fmt.Errorf("%s needs %s of local memory for each group, and %s has %s", k.name, bytesText(c.local), j.Name, bytesText(j.LocalMemory))
+			return fmt.Errorf("%s needs %s of local memory for each group, and %s has %s",
+				k.name, bytesText(c.local), j.Name, bytesText(j.LocalMemory))
 		}
 		if err := j.launch(compiled, grid, nil); err != nil {
 			return err
@@ -110,11 +112,13 @@ func (c *call) bind(i int, p param, arg any) error {
 	n, isLocal := arg.(Local)
 	switch {
 	case p.Space == cl.Local && (!isLocal || n < 1 || n > 1<<30):
-		return fmt.Errorf("local memory is given by its number of elements, as in gpu.Local(256), not as %s", describe(arg))
+		const format = "local memory is given by its number of elements, as in gpu.Local(256), not as %s"
+		return fmt.Errorf(format, describe(arg))
 	case p.Space == cl.Local:
 		size := int(n) * p.width * p.element.size()
-		if c.local += size; c.local > c.LocalMemory {
-			return nil // Run reports the sum
+		c.local += size
+		if c.local > c.LocalMemory {
+			return nil // Run reports the error, once it knows the sum.
 		}
 		return c.kernel.SetLocal(i, size)
 	case isLocal:
@@ -143,16 +147,18 @@ func (c *call) bindArray(p param, arg any) (*memory, error) {
 		return nil, err
 	}
 	if a.element.name != p.element.name {
-		return nil, fmt.Errorf("it holds %v, which is OpenCL's %s; use %v, or change the kernel", a.element, a.element.name, p.element)
+		const format = "it holds %v, which is OpenCL's %s; use %v, or change the kernel"
+		return nil, fmt.Errorf(format, a.element, a.element.name, p.element)
 	}
-	// What is one array to the caller is one to the kernel too.
+	// A slice that is passed twice is one array on the device too.
 	if i := slices.IndexFunc(c.arrays, func(b binding) bool { return b.sameHost(a) }); i >= 0 {
 		c.arrays[i].written = c.arrays[i].written || !p.Const
 		return c.arrays[i].memory, nil
 	}
 	for _, b := range c.arrays {
 		if b.written && !p.Const && b.overlaps(a) {
-			return nil, fmt.Errorf("it overlaps %s, and both would be copied back; declare the one that is only read as const", b.name)
+			const format = "it overlaps %s, and both would be copied back; declare the one that is only read as const"
+			return nil, fmt.Errorf(format, b.name)
 		}
 	}
 	m, err := c.place(a, true)
@@ -173,8 +179,9 @@ func (c *call) finish(grid Grid) error {
 			return err
 		}
 		if offset >= 0 && first == nil {
-			first = fmt.Errorf("%s, run as %v, wrote %s[%d], past the end of its %d elements: test the index in the kernel, as in if (i < n)",
-				c.kernel.Name, grid, b.name, offset/b.element.size(), b.len())
+			const hint = "test the index in the kernel, as in if (i < n)"
+			first = fmt.Errorf("%s, run as %v, wrote %s[%d], past the end of its %d elements: %s",
+				c.kernel.Name, grid, b.name, offset/b.element.size(), b.len(), hint)
 		}
 	}
 	for _, b := range written {

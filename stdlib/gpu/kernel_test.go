@@ -148,7 +148,8 @@ func TestWrongArguments(t *testing.T) {
 		want   string
 	}{
 		{"axpy", one, []any{f, 1}, "*x) takes 3 arguments after the grid, not 2"},
-		{"axpy", one, []any{f, 1, make([]float64, 4)}, "argument 3 of axpy, for global const float *x: it holds float64, which is OpenCL's double; use float32"},
+		{"axpy", one, []any{f, 1, make([]float64, 4)},
+			"argument 3 of axpy, for global const float *x: it holds float64, which is OpenCL's double; use float32"},
 		{"add", one, []any{[]int{1}, nil, nil}, "it holds int, which is OpenCL's long; use int32"},
 		{"axpy", one, []any{1, 1, f}, "not a slice of numbers"},
 		{"axpy", one, []any{[][]float32{f}, 1, f}, "it is a [][]float32"},
@@ -180,7 +181,8 @@ func TestWrongArguments(t *testing.T) {
 func TestAWritePastTheEndIsCaught(t *testing.T) {
 	a, c := make([]int32, 100), make([]int32, 100)
 	a[0] = 1
-	wantError(t, failure(kernel(t, "add").Run(Items(100).InGroups(64), a, a, c)), "wrote c[100], past the end of its 100 elements")
+	_, err := kernel(t, "add").Run(Items(100).InGroups(64), a, a, c)
+	wantError(t, err, "wrote c[100], past the end of its 100 elements")
 	wantEqual(t, c[:1], 0)
 
 	b := upload(device(t), c)
@@ -201,7 +203,8 @@ func TestBuildErrorsHaveTheirLines(t *testing.T) {
 	wantError(t, failure(d.Kernel("float f(float x) { return x; }")), "no kernel")
 	wantError(t, failure(d.Kernel(source)), "axpy", "KernelNamed")
 	wantError(t, failure(d.KernelNamed("sub", source)), `no kernel "sub"`, "add")
-	wantError(t, failure(d.Kernel("typedef struct { float x; } Body;\nkernel void f(global Body *b) {}")), "global Body *b, which Go cannot pass")
+	_, err = d.Kernel("typedef struct { float x; } Body;\nkernel void f(global Body *b) {}")
+	wantError(t, err, "global Body *b, which Go cannot pass")
 }
 
 func TestEachDriversLog(t *testing.T) {
@@ -230,7 +233,8 @@ func TestMemoryIsFreed(t *testing.T) {
 	must(kernel(t, "axpy").Run(Items(1), []float32{1}, 1, []float32{1}))
 	wantError(t, failure(kernel(t, "axpy").Run(Items(1), []float32{1}, 1, 1)), "argument 3")
 	for start := time.Now(); d.Allocated() > 0; time.Sleep(time.Millisecond) {
-		if runtime.GC(); time.Since(start) > time.Minute {
+		runtime.GC()
+		if time.Since(start) > time.Minute {
 			t.Fatal(d.Allocated(), "bytes are still held")
 		}
 	}
@@ -257,7 +261,8 @@ func TestAnInterruptEndsTheWait(t *testing.T) {
 	k, x := kernel(t, "spin"), []uint32{1}
 	checks := 0
 	hostingtest.OnPoll(t, func() {
-		if checks++; checks > 4 { // the first three come before the launch
+		checks++
+		if checks > 4 { // The first three checks come before the launch.
 			panic("interrupted")
 		}
 	})

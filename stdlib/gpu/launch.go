@@ -40,7 +40,8 @@ const maxItems = 1 << 48
 // fit checks the grid, and gives it the groups that k requires.
 func (g Grid) fit(k cl.Kernel, d *Device) (Grid, error) {
 	if len(g.items) < 1 || len(g.items) > 3 || slices.Min(g.items) < 0 || product(g.items) > maxItems {
-		return g, fmt.Errorf("a grid has one to three sizes, none negative or huge, as in gpu.Items(n); this has %v", g.items)
+		const format = "a grid has one to three sizes, none negative or huge, as in gpu.Items(n); this has %v"
+		return g, fmt.Errorf(format, g.items)
 	}
 	required := k.Group[:]
 	if g.group == nil && required[0] != 0 {
@@ -88,9 +89,13 @@ func (j *job) launch(k cl.Kernel, g Grid, offset []int) error {
 	case err == nil:
 		return nil
 	case errors.As(err, new(cl.RunError)):
-		return fmt.Errorf("%s failed on the device, most likely by an index far outside an array; the device's buffers are lost, and it may need a restart of the notebook's kernel (%w)", k.Name, err)
-	case errors.Is(err, cl.InvalidWorkGroupSize), errors.Is(err, cl.InvalidWorkItemSize), errors.Is(err, cl.OutOfResources):
-		return fmt.Errorf("%s cannot run as %v: %w for the device's limits, or for the registers and memory that this kernel needs (%w)", k.Name, g, errGroupTooLarge, err)
+		return fmt.Errorf("%s failed on the device, most likely by an index far outside an array; "+
+			"the device's buffers are lost, and it may need a restart of the notebook's kernel (%w)", k.Name, err)
+	case errors.Is(err, cl.InvalidWorkGroupSize),
+		errors.Is(err, cl.InvalidWorkItemSize),
+		errors.Is(err, cl.OutOfResources):
+		return fmt.Errorf("%s cannot run as %v: %w for the device's limits, "+
+			"or for the registers and memory that this kernel needs (%w)", k.Name, g, errGroupTooLarge, err)
 	}
 	return fmt.Errorf("%s cannot run as %v: %w", k.Name, g, err)
 }

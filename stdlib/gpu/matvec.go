@@ -8,7 +8,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/linalg"
 )
 
-// MatVec returns the product a·x in float64. Moving a costs more than the arithmetic: for repeated products, see [Device.MatVecInto].
+// MatVec returns the product a·x in float64. Moving a to the device costs more than the arithmetic,
+// so for repeated products use [Device.MatVecInto] with a [Buffer].
 func (d *Device) MatVec(a mat.Matrix, x []float64) ([]float64, Timing, error) {
 	return matVec(d, as64(a), x)
 }
@@ -37,11 +38,14 @@ func (d *Device) MatVecInto(y, a, x any) (Timing, error) {
 			return err
 		}
 		y, a, x := arrays[0], arrays[1], arrays[2]
-		if !a.isMatrix || x.len() != a.cols || y.len() != a.rows || min(x.rows, x.cols) > 1 || min(y.rows, y.cols) > 1 {
-			return fmt.Errorf("%w: a·x needs a matrix of m×n and a vector of n, and one of m for the result, not %v and %v, and %v", linalg.ErrShape, a.shape, x.shape, y.shape)
+		areVectors := min(x.rows, x.cols) <= 1 && min(y.rows, y.cols) <= 1
+		if !a.isMatrix || !areVectors || x.len() != a.cols || y.len() != a.rows {
+			return fmt.Errorf("%w: a·x needs a matrix of m×n and a vector of n, and one of m for the result, "+
+				"not %v and %v, and %v", linalg.ErrShape, a.shape, x.shape, y.shape)
 		}
 		j.Operations = 2 * float64(a.len())
-		// On a GPU, neighbouring work-items share a row, so that they read neighbouring addresses. A CPU's cache prefers one alone.
+		// On a GPU, neighbouring work-items share a row, so that they read neighbouring addresses.
+		// On a CPU, one work-item for each row suits the cache better.
 		group, lanes := j.groupSize(), 1
 		for j.Kind != CPU && lanes < group && 16*lanes < a.cols {
 			lanes *= 2
@@ -50,7 +54,8 @@ func (d *Device) MatVecInto(y, a, x any) (Timing, error) {
 			group = min(group, 8)
 		}
 		return j.product(arrays, func(ym, am, xm *memory) error {
-			k, err := j.ready("matvec", a.element, fmt.Sprintf("-D GROUP=%d -D LANES=%d", group, lanes), a.rows, a.cols, am, xm, ym)
+			macros := fmt.Sprintf("-D GROUP=%d -D LANES=%d", group, lanes)
+			k, err := j.ready("matvec", a.element, macros, a.rows, a.cols, am, xm, ym)
 			if err != nil {
 				return err
 			}

@@ -16,7 +16,8 @@ const (
 	// guardSize is the room after each array in which a kernel's stray writes do no harm, and are noticed.
 	// It covers a launch that is rounded up by a group of 1,024 items of 8 bytes.
 	guardSize = 8 << 10
-	// minGarbage is how much device memory may be in use before Go's collector, which knows nothing of it, is asked to run.
+	// minGarbage is how much device memory may be in use before the garbage collector is asked to run.
+	// The collector knows nothing about device memory, so it would not run by itself.
 	minGarbage = 256 << 20
 	// chunkSize is the most bytes that are moved between two looks for an interrupt.
 	chunkSize = 32 << 20
@@ -42,7 +43,8 @@ func (m *memory) free() {
 // allocate returns memory that lasts as long as the job.
 func (j *job) allocate(size int) (*memory, error) {
 	if most := j.handle.Number(cl.DeviceMaxAllocation) - guardSize; size > most {
-		return nil, fmt.Errorf("an array of %s is too large: %s takes at most %s in one piece", bytesText(size), j.Name, bytesText(most))
+		return nil, fmt.Errorf("an array of %s is too large: %s takes at most %s in one piece",
+			bytesText(size), j.Name, bytesText(most))
 	}
 	if j.Allocated()+size > min(j.context.collectAt, j.Memory/2) {
 		j.collect()
@@ -66,8 +68,9 @@ func (j *job) allocate(size int) (*memory, error) {
 }
 
 func (j *job) outOfMemory(size int, cause error) error {
-	return errors.Join(fmt.Errorf("%s has no room for %s: this program holds %s of its %s; Free the buffers that you are done with",
-		j.Name, bytesText(size), bytesText(j.Allocated()), bytesText(j.Memory)), cause)
+	const format = "%s has no room for %s: this program holds %s of its %s; Free the buffers that you are done with"
+	err := fmt.Errorf(format, j.Name, bytesText(size), bytesText(j.Allocated()), bytesText(j.Memory))
+	return errors.Join(err, cause)
 }
 
 // collect frees the memory of the buffers that the program can no longer reach.
@@ -127,7 +130,8 @@ func (j *job) download(a array, m *memory) error {
 	})
 }
 
-// transfer calls move for each chunk of a, and adds the time to clock. The chunk is part of a, or spare memory if a has gaps.
+// transfer calls move for each chunk of a, and adds the time to clock.
+// The chunk is part of a, or spare memory if a has gaps.
 func transfer(a array, clock *time.Duration, move func(offset int, chunk []byte) error) error {
 	defer func(start time.Time) { *clock += time.Since(start) }(time.Now())
 	var spare []byte
@@ -147,13 +151,14 @@ func transfer(a array, clock *time.Duration, move func(offset int, chunk []byte)
 	return nil
 }
 
-// guard fills the room after m with a pattern. Arrays differ in theirs, so that a copy from one guard to another shows too.
+// guard fills the room after m with a pattern.
+// Each array has a different pattern, so that a copy from one guard to another is noticed too.
 func (j *job) guard(m *memory) error {
 	if m.pattern != 0 {
 		return nil
 	}
 	j.context.guards++
-	m.pattern = 0x91 + j.context.guards%23 // as floats these are so small that adding anything to them shows
+	m.pattern = 0x91 + j.context.guards%23 // Read as floats, these patterns are so small that any addition shows.
 	return j.context.queue.Write(m.Memory, m.size, bytes.Repeat([]byte{m.pattern}, guardSize))
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/linalg"
 )
 
-// A Rung is one of the ladder of matrix products, each of which improves on the one before. [Source] returns its code.
+// A Rung is one step of the ladder of matrix products. Each improves on the one before. [Source] returns its code.
 type Rung string
 
 const (
@@ -25,7 +25,8 @@ const (
 // Ladder returns the rungs, from the lowest up.
 func Ladder() []Rung { return []Rung{Strided, Coalesced, Tiled, Blocked, Pipelined} }
 
-// Mul returns the matrix product a·b in float64, which many GPUs compute far more slowly than float32, and some not at all.
+// Mul returns the matrix product a·b in float64.
+// Many GPUs compute in float64 far more slowly than in float32, and some cannot at all.
 func (d *Device) Mul(a, b mat.Matrix) (*mat.Dense, Timing, error) {
 	rows, _ := a.Dims()
 	_, cols := b.Dims()
@@ -76,7 +77,8 @@ func (d *Device) MulInto(c, a, b any, rung Rung) (Timing, error) {
 		}
 		c, a, b := arrays[0], arrays[1], arrays[2]
 		if !c.isMatrix || !a.isMatrix || !b.isMatrix || a.cols != b.rows || c.rows != a.rows || c.cols != b.cols {
-			return fmt.Errorf("%w: a·b needs matrices of m×k and k×n, and one of m×n for the result, not %v and %v, and %v", linalg.ErrShape, a.shape, b.shape, c.shape)
+			return fmt.Errorf("%w: a·b needs matrices of m×k and k×n, and one of m×n for the result, "+
+				"not %v and %v, and %v", linalg.ErrShape, a.shape, b.shape, c.shape)
 		}
 		plans, err := j.plansFor(rung, c.shape, a.cols)
 		if err != nil {
@@ -85,7 +87,8 @@ func (d *Device) MulInto(c, a, b any, rung Rung) (Timing, error) {
 		j.Operations = 2 * float64(a.len()) * float64(b.cols)
 		return j.product(arrays, func(cm, am, bm *memory) (err error) {
 			for _, p := range plans {
-				if err = j.multiply(p, c.shape, a.cols, cm, am, bm); !errors.Is(err, errGroupTooLarge) {
+				err = j.multiply(p, c.shape, a.cols, cm, am, bm)
+				if !errors.Is(err, errGroupTooLarge) {
 					break
 				}
 			}
@@ -94,7 +97,8 @@ func (d *Device) MulInto(c, a, b any, rung Rung) (Timing, error) {
 	})
 }
 
-// A plan is a way to compute a product: a kernel, its work-groups, and the block of the result that falls to each work-item.
+// A plan is a way to compute a product: a kernel, its work-groups, and the size of the block of the result
+// that each work-item computes.
 type plan struct {
 	kernel, macros string
 	group          []int // across, down; nil leaves it to the driver
@@ -137,7 +141,8 @@ func (d *Device) pipelinedPlans(c shape, k int) (plans []plan) {
 	if c.element.name == "double" {
 		large, medium = tiling{16, 8, 4, 8, 8}, tiling{16, 8, 4, 8, 8}
 	}
-	// Groups run in waves, with two large ones on each unit, and a last wave that is half empty takes as long as a full one.
+	// Groups run in waves, with two large groups on each unit. A last wave that is half empty takes as long
+	// as a full one, so prefer smaller tiles if the waves would be less than 90% full.
 	tilings := []tiling{large, medium, small}
 	if wave := 2 * max(d.Units, 1); 10*large.groups(c) < 9*ceilDiv(large.groups(c), wave)*wave {
 		tilings = tilings[1:]
@@ -146,7 +151,8 @@ func (d *Device) pipelinedPlans(c shape, k int) (plans []plan) {
 		}
 	}
 	for _, t := range tilings {
-		macros := fmt.Sprintf("-D GX=%d -D GY=%d -D WX=%d -D WY=%d -D DEPTH=%d", t.groupAcross, t.groupDown, t.across, t.down, t.depth)
+		macros := fmt.Sprintf("-D GX=%d -D GY=%d -D WX=%d -D WY=%d -D DEPTH=%d",
+			t.groupAcross, t.groupDown, t.across, t.down, t.depth)
 		if aligned {
 			macros += " -D ALIGNED"
 		}
@@ -159,7 +165,8 @@ func (t tiling) groups(c shape) int {
 	return ceilDiv(c.cols, t.groupAcross*t.across) * ceilDiv(c.rows, t.groupDown*t.down)
 }
 
-// multiply computes the product in bands of rows. No launch is long, so an interrupt soon frees the device, and so does the screen.
+// multiply computes the product in bands of rows. Each launch is short, so that an interrupt soon frees the device,
+// and a GPU that also drives the screen stays responsive.
 func (j *job) multiply(p plan, c shape, k int, cm, am, bm *memory) error {
 	kernel, err := j.ready(p.kernel, c.element, p.macros, c.rows, c.cols, k, am, bm, cm)
 	if err != nil {

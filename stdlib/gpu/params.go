@@ -44,18 +44,20 @@ func paramsOf(k cl.Kernel, source string) ([]param, error) {
 		params[i] = param{Param: p, width: width}
 		s := slices.IndexFunc(scalars[:], func(s scalar) bool { return s.name == base })
 		if s < 0 || p.Space == cl.Private && width > 1 {
-			return nil, fmt.Errorf("%s has the parameter %v, which Go cannot pass: take numbers, and pointers to numbers or to vectors such as float4", k.Name, params[i])
+			const hint = "take numbers, and pointers to numbers or to vectors such as float4"
+			return nil, fmt.Errorf("%s has the parameter %v, which Go cannot pass: %s", k.Name, params[i], hint)
 		}
 		params[i].element = scalars[s]
 	}
 	return params, nil
 }
 
-// resolve returns the short name, such as uint, of a type that a driver has given by a long one or by a typedef in source.
+// resolve returns the short name of a type, such as uint. A driver may give a long name, or a typedef from the source.
 func resolve(name, source string) string {
 	for range 8 {
-		match := regexp.MustCompile(`(?m)^\s*typedef\s+([\w ]+?)\s+`+regexp.QuoteMeta(name)+`\s*;`).FindAllStringSubmatch(source, 2)
-		if len(match) != 1 { // with two, the preprocessor has chosen, and we cannot tell which
+		typedef := regexp.MustCompile(`(?m)^\s*typedef\s+([\w ]+?)\s+` + regexp.QuoteMeta(name) + `\s*;`)
+		match := typedef.FindAllStringSubmatch(source, 2)
+		if len(match) != 1 { // With two typedefs, the preprocessor has chosen one, and we cannot tell which.
 			break
 		}
 		name = match[0][1]
@@ -76,8 +78,9 @@ func (s scalar) encode(arg any) ([]byte, error) {
 	result := reflect.New(s.Type).Elem()
 	result.Set(v.Convert(s.Type))
 	wanted, got := asFloat(v), asFloat(result)
-	if s.isFloat() && math.IsInf(got, 0) && !math.IsInf(wanted, 0) ||
-		!s.isFloat() && (got != wanted || !result.Convert(v.Type()).Equal(v)) {
+	overflows := math.IsInf(got, 0) && !math.IsInf(wanted, 0)
+	inexact := got != wanted || !result.Convert(v.Type()).Equal(v)
+	if s.isFloat() && overflows || !s.isFloat() && inexact {
 		return nil, fmt.Errorf("OpenCL's %s cannot hold %v", s.name, arg)
 	}
 	return unsafe.Slice((*byte)(result.Addr().UnsafePointer()), s.size()), nil

@@ -22,7 +22,8 @@ func Source(name string) string {
 	return string(text)
 }
 
-// ready returns a ready kernel for a type of element, with its arguments set. These are *memory and int, which becomes an int32.
+// ready returns a ready kernel for a type of element, with its arguments set.
+// Each argument is a *memory, or an int, which is passed as an int32.
 func (j *job) ready(name string, element scalar, macros string, args ...any) (cl.Kernel, error) {
 	if element.name == "double" && !j.Float64 {
 		return cl.Kernel{}, fmt.Errorf("%s has no float64: use float32", j.Name)
@@ -37,7 +38,8 @@ func (j *job) ready(name string, element scalar, macros string, args ...any) (cl
 			err = k.SetMemory(i, m.Memory)
 		} else {
 			var value []byte
-			if value, err = scalarFor[int32]("int").encode(arg); err == nil {
+			value, err = scalarFor[int32]("int").encode(arg)
+			if err == nil {
 				err = k.SetValue(i, value)
 			}
 		}
@@ -66,7 +68,8 @@ func operands(names string, args ...any) (arrays [3]array, err error) {
 		case a.len() > maxElements:
 			return arrays, fmt.Errorf("%c has %d elements, and the limit is %d", names[i], a.len(), maxElements)
 		case i > 0 && a.buffer != nil && a.buffer == arrays[0].buffer:
-			return arrays, fmt.Errorf("%c and %c are one buffer, which would be overwritten while it is read", names[0], names[i])
+			const format = "%c and %c are one buffer, which would be overwritten while it is read"
+			return arrays, fmt.Errorf(format, names[0], names[i])
 		}
 	}
 	return arrays, nil
@@ -78,7 +81,11 @@ func (j *job) product(arrays [3]array, compute func(result, left, right *memory)
 	for i, a := range arrays {
 		if i == 2 && a.sameHost(arrays[1]) {
 			m[2] = m[1]
-		} else if m[i], err = j.place(a, i > 0); err != nil {
+			continue
+		}
+		isFactor := i > 0
+		m[i], err = j.place(a, isFactor)
+		if err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,10 @@ func TestEveryRungAgreesWithGonum(t *testing.T) {
 		sizes = append(sizes, [3]int{1 + r.IntN(150), 1 + r.IntN(150), 1 + r.IntN(150)})
 	}
 	if d.Kind != CPU { // enough for the largest tiles, and for several bands
-		sizes = append(sizes, [3]int{2001, 77, 2003}, [3]int{2000, 76, 2004}, [3]int{1501, 35, 1403}, [3]int{1500, 36, 1400}, [3]int{1_100_000, 3, 2}, [3]int{2, 3, 1_100_000})
+		sizes = append(sizes, [][3]int{
+			{2001, 77, 2003}, {2000, 76, 2004}, {1501, 35, 1403}, {1500, 36, 1400},
+			{1_100_000, 3, 2}, {2, 3, 1_100_000},
+		}...)
 	}
 	for _, s := range sizes {
 		a, b := whole(r, s[0], s[1]), whole(r, s[1], s[2])
@@ -151,11 +154,13 @@ func TestReduceAtTheEdges(t *testing.T) {
 	for at := range 11 {
 		xs := make([]float32, 11)
 		xs[at] = minusZero
-		if low, high := reduced(d, Min, xs), reduced(d, Max, xs); !math.Signbit(float64(low)) || math.Signbit(float64(high)) {
+		low, high := float64(reduced(d, Min, xs)), float64(reduced(d, Max, xs))
+		if !math.Signbit(low) || math.Signbit(high) {
 			t.Error("with -0 at", at, "they are", low, high)
 		}
 		xs[at] = nan
-		if low, high := reduced(d, Min, xs), reduced(d, Max, xs); !math.IsNaN(float64(low)) || !math.IsNaN(float64(high)) {
+		low, high = float64(reduced(d, Min, xs)), float64(reduced(d, Max, xs))
+		if !math.IsNaN(low) || !math.IsNaN(high) {
 			t.Error("with NaN at", at, "they are", low, high)
 		}
 	}
@@ -180,7 +185,8 @@ func TestTheGPUsKernelsOnACPU(t *testing.T) {
 	a, x := whole(r, 9, 1031), whole(r, 1031, 1)
 	var want mat.Dense
 	want.Mul(a, x)
-	if got, _, err := d.MatVec32(a, linalg.To32(x).Data); err != nil || !mat.Equal(linalg.NewDense32(9, 1, got), &want) {
+	got, _, err := d.MatVec32(a, linalg.To32(x).Data)
+	if err != nil || !mat.Equal(linalg.NewDense32(9, 1, got), &want) {
 		t.Error("MatVec32 is wrong:", err)
 	}
 	a, b := whole(r, 130, 19), whole(r, 19, 131) // four of the largest tiles

@@ -11,7 +11,8 @@ import (
 
 // A Timing says where the time of a call went. It shows as a bar.
 type Timing struct {
-	// Upload and Download are the transfers to and from the device, and Compute is the time in kernels, by the device's own clock.
+	// Upload and Download are the transfers to and from the device.
+	// Compute is the time in kernels, by the device's own clock.
 	Upload, Compute, Download time.Duration
 	// Overhead is the rest: compiling, allocating and launching.
 	Overhead time.Duration
@@ -88,12 +89,14 @@ func Compare(names []string, timings []Timing) display.Bundle {
 }
 
 func bars(names []string, timings []Timing) plot.Lanes {
-	lanes := plot.Lanes{Names: names, TimeLabel: "milliseconds", Kinds: []string{"upload", "compute", "download", "overhead"}}
+	kinds := []string{"upload", "compute", "download", "overhead"}
+	lanes := plot.Lanes{Names: names, TimeLabel: "milliseconds", Kinds: kinds}
 	for lane, t := range timings {
 		var from float64
 		for i, d := range []time.Duration{t.Upload, t.Compute, t.Download, t.Overhead} {
 			if to := from + d.Seconds()*1e3; d > 0 {
-				lanes.Spans = append(lanes.Spans, plot.Span{Lane: lane, From: from, To: to, Kind: lanes.Kinds[i], Label: rounded(d).String()})
+				span := plot.Span{Lane: lane, From: from, To: to, Kind: kinds[i], Label: rounded(d).String()}
+				lanes.Spans = append(lanes.Spans, span)
 				from = to
 			}
 		}

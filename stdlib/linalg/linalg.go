@@ -32,7 +32,8 @@ func shapeError(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrShape, fmt.Sprintf(format, args...))
 }
 
-// SIMD names the instructions that the vectorised functions use on this machine: "AVX2+FMA", or "portable" for scalar Go.
+// SIMD names the instructions that the vectorised functions use on this machine:
+// "AVX2+FMA", or "portable" for scalar Go.
 func SIMD() string {
 	origin.Note(origin.Machine)
 	name := "portable"
@@ -46,11 +47,4 @@ func must(err error) {
 	if err != nil {
 		panic(err)
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

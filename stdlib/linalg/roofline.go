@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gophernb/gophernb/internal/origin"
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/bench"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
@@ -31,15 +32,16 @@ func Measure() Machine {
 		m.Peak = max(m.Peak, rate(16*m.Workers, func(int) int { return simd.Spin(1 << 17) }))
 	}
 	m.Bandwidth = bandwidth()
-	debug.FreeOSMemory() // or a notebook would sit on the array, with no garbage to start a collection
+	debug.FreeOSMemory() // An idle notebook makes no garbage, so nothing else would free the array.
 	return m
 }
 
 func bandwidth() (best float64) {
-	const pieces, piece = 256, 1<<18 + 1<<9 + 1<<6 // not a power of two, or the streams would fight for the same sets of the cache
+	// The size of a piece is not a power of two, so that the streams do not compete for the same sets of the cache.
+	const pieces, piece = 256, 1<<18 + 1<<9 + 1<<6
 	array := simd.Blank[float64](pieces * piece)
 	inPieces(len(array), piece, func(lo, hi int) {
-		for i := lo; i < hi; i += 512 { // pages that were never written would all be the system's one page of zeros
+		for i := lo; i < hi; i += 512 { // Write to each page, or all would be the system's one shared page of zeros.
 			array[i] = float64(i)
 		}
 	})
@@ -62,12 +64,13 @@ func rate(tasks int, task func(i int) int) float64 {
 // Ridge returns the operations a byte above which arithmetic is the limit, and below which memory is.
 func (m Machine) Ridge() float64 { return m.Peak / m.Bandwidth }
 
+// Limit returns the most operations a second that code can reach with the given operations for each byte.
 // Limit returns the most operations a second that code can reach with so many operations for each byte.
 func (m Machine) Limit(intensity float64) float64 { return min(m.Peak, intensity*m.Bandwidth) }
 
 func (m Machine) String() string {
 	text := fmt.Sprintf("%.1f GFLOP/s and %.1f GB/s (%s, %s)",
-		m.Peak/1e9, m.Bandwidth/1e9, m.SIMD, count(m.Workers, "core"))
+		m.Peak/1e9, m.Bandwidth/1e9, m.SIMD, phrase.Count(m.Workers, "core"))
 	return display.Measurement(text).String()
 }
 
@@ -86,7 +89,8 @@ type Kernel struct {
 // Time times f with [bench], as compiled code.
 func Time(name string, flops, bytes float64, f func()) Kernel {
 	if !(flops > 0 && bytes > 0) {
-		panic(fmt.Errorf("linalg: %q needs positive numbers of operations and bytes, not %v and %v", name, flops, bytes))
+		const format = "linalg: %q needs positive numbers of operations and bytes, not %v and %v"
+		panic(fmt.Errorf(format, name, flops, bytes))
 	}
 	return Kernel{name, flops, bytes, bench.Of(name, f).Repeats(3).Run().Points()[0].Min}
 }
@@ -102,15 +106,16 @@ func (k Kernel) String() string {
 	return fmt.Sprintf("%s: %s", k.Name, display.Measurement(rates))
 }
 
-// Roofline plots the machine's limit against the intensity (Williams, Waterman and Patterson), with the kernels under it.
-// The legend gives each kernel's share of its limit.
+// Roofline plots the machine's limit against the intensity (Williams, Waterman and Patterson), with the kernels
+// under it. The legend gives each kernel's share of its limit.
 func (m Machine) Roofline(kernels ...Kernel) plot.Chart {
 	lo, hi := min(1.0/16, m.Ridge()/4), 16*m.Ridge()
 	series := []plot.Series{{Name: "limit"}}
 	for _, k := range kernels {
 		lo, hi = min(lo, k.Intensity()/2), max(hi, 2*k.Intensity())
 		name := fmt.Sprintf("%s (%.0f%%)", k.Name, 100*k.Rate()/m.Limit(k.Intensity()))
-		series = append(series, plot.Series{Name: name, Kind: plot.Points, X: []float64{k.Intensity()}, Y: []float64{k.Rate() / 1e9}})
+		x, y := []float64{k.Intensity()}, []float64{k.Rate() / 1e9}
+		series = append(series, plot.Series{Name: name, Kind: plot.Points, X: x, Y: y})
 	}
 	series[0].X = []float64{lo, m.Ridge(), hi}
 	series[0].Y = []float64{m.Limit(lo) / 1e9, m.Peak / 1e9, m.Peak / 1e9}

@@ -45,15 +45,17 @@ const (
 )
 
 var names = [tableSize]string{
-	getPlatformIDs: "clGetPlatformIDs", getPlatformInfo: "clGetPlatformInfo", getDeviceIDs: "clGetDeviceIDs", getDeviceInfo: "clGetDeviceInfo",
+	getPlatformIDs: "clGetPlatformIDs", getPlatformInfo: "clGetPlatformInfo",
+	getDeviceIDs: "clGetDeviceIDs", getDeviceInfo: "clGetDeviceInfo",
 	createContext: "clCreateContext", releaseContext: "clReleaseContext",
 	createCommandQueue: "clCreateCommandQueue", releaseCommandQueue: "clReleaseCommandQueue",
 	createBuffer: "clCreateBuffer", releaseMemObject: "clReleaseMemObject",
 	createProgram: "clCreateProgramWithSource", releaseProgram: "clReleaseProgram", buildProgram: "clBuildProgram",
 	getProgramBuildInfo: "clGetProgramBuildInfo",
 	createKernels:       "clCreateKernelsInProgram", releaseKernel: "clReleaseKernel", setKernelArg: "clSetKernelArg",
-	getKernelInfo: "clGetKernelInfo", getKernelGroupInfo: "clGetKernelWorkGroupInfo", getKernelArgInfo: "clGetKernelArgInfo",
-	waitForEvents: "clWaitForEvents", releaseEvent: "clReleaseEvent", getEventProfilingInfo: "clGetEventProfilingInfo", finish: "clFinish",
+	getKernelInfo: "clGetKernelInfo", getKernelGroupInfo: "clGetKernelWorkGroupInfo",
+	getKernelArgInfo: "clGetKernelArgInfo", finish: "clFinish",
+	waitForEvents: "clWaitForEvents", releaseEvent: "clReleaseEvent", getEventProfilingInfo: "clGetEventProfilingInfo",
 	enqueueReadBuffer: "clEnqueueReadBuffer", enqueueWriteBuffer: "clEnqueueWriteBuffer",
 	enqueueNDRangeKernel: "clEnqueueNDRangeKernel", enqueueFillBuffer: "clEnqueueFillBuffer",
 }
@@ -145,8 +147,9 @@ const (
 var statusNames = map[Status]string{
 	-2: "DEVICE_NOT_AVAILABLE", -3: "COMPILER_NOT_AVAILABLE", AllocationFailure: "MEM_OBJECT_ALLOCATION_FAILURE",
 	OutOfResources: "OUT_OF_RESOURCES", OutOfHostMemory: "OUT_OF_HOST_MEMORY", BuildFailure: "BUILD_PROGRAM_FAILURE",
-	-14: "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST", -30: "INVALID_VALUE", -33: "INVALID_DEVICE", -34: "INVALID_CONTEXT",
-	-36: "INVALID_COMMAND_QUEUE", -38: "INVALID_MEM_OBJECT", -50: "INVALID_ARG_VALUE", -51: "INVALID_ARG_SIZE", -52: "INVALID_KERNEL_ARGS",
+	-14: "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST", -30: "INVALID_VALUE", -33: "INVALID_DEVICE",
+	-34: "INVALID_CONTEXT", -36: "INVALID_COMMAND_QUEUE", -38: "INVALID_MEM_OBJECT",
+	-50: "INVALID_ARG_VALUE", -51: "INVALID_ARG_SIZE", -52: "INVALID_KERNEL_ARGS",
 	InvalidWorkGroupSize: "INVALID_WORK_GROUP_SIZE", InvalidWorkItemSize: "INVALID_WORK_ITEM_SIZE",
 	-59: "INVALID_OPERATION", -61: "INVALID_BUFFER_SIZE", -63: "INVALID_GLOBAL_WORK_SIZE",
 }

@@ -16,14 +16,16 @@ var nvidiaDrivers = []string{"libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/l
 
 // Devices returns the devices of all drivers, and what went wrong with drivers that are installed but do not load.
 //
-// It asks the system's loader. On Linux that is often missing, or ignorant of a driver, so it also asks the drivers themselves.
+// It asks the system's loader. On Linux the loader is often missing, or does not know a driver,
+// so there it also asks the drivers themselves.
 func Devices() (devices []Device, faults []error) {
 	defer keepSignals()()
 	platforms := loaderPlatforms()
 	if runtime.GOOS == "linux" {
 		for _, name := range registeredDrivers() {
 			found, err := driverPlatforms(name)
-			if platforms = append(platforms, found...); err != nil {
+			platforms = append(platforms, found...)
+			if err != nil {
 				faults = append(faults, err)
 			}
 		}
@@ -57,7 +59,8 @@ func loaderPlatforms() (platforms []object) {
 		if name == "" {
 			continue
 		}
-		if t[f] = symbol(library, name); t[f] == 0 {
+		t[f] = symbol(library, name)
+		if t[f] == 0 {
 			return nil // older than OpenCL 1.2
 		}
 	}

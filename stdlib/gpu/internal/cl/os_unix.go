@@ -26,7 +26,8 @@ func invoke(address uintptr, args ...uintptr) uintptr {
 	return result
 }
 
-// compiling is held between keepSignals and its end, lest one call save the handlers that another is about to undo.
+// compiling is held from keepSignals until restore.
+// Otherwise one call could save a driver's handlers just before another call removes them.
 var compiling sync.Mutex
 
 // keepSignals returns a function that puts the signal handlers back as they are now.
@@ -44,8 +45,9 @@ func keepSignals() (restore func()) {
 	return func() {
 		defer compiling.Unlock()
 		for _, signal := range []syscall.Signal{
-			syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGILL, syscall.SIGTRAP, syscall.SIGABRT, syscall.SIGBUS, syscall.SIGSEGV,
-			syscall.SIGPIPE, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGSYS, syscall.SIGXCPU, syscall.SIGXFSZ,
+			syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGILL, syscall.SIGTRAP,
+			syscall.SIGABRT, syscall.SIGBUS, syscall.SIGSEGV, syscall.SIGPIPE, syscall.SIGTERM,
+			syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGSYS, syscall.SIGXCPU, syscall.SIGXFSZ,
 		} {
 			invoke(sigaction, uintptr(signal), uintptr(unsafe.Pointer(&saved[signal])), 0)
 		}

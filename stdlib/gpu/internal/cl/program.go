@@ -40,14 +40,17 @@ const (
 func (q *Queue) Build(source, options string) (p *Program, log string, err error) {
 	defer keepSignals()()
 	text, length := unsafe.StringData(source), len(source)
-	program, err := q.create(createProgram, q.context.id, 1, uintptr(unsafe.Pointer(&text)), uintptr(unsafe.Pointer(&length)))
+	program, err := q.create(createProgram, q.context.id, 1,
+		uintptr(unsafe.Pointer(&text)), uintptr(unsafe.Pointer(&length)))
 	if err != nil {
 		return nil, "", err
 	}
 	const buildLog = 0x1183
 	p = &Program{object: program}
-	options = "-cl-kernel-arg-info -w " + options // of warnings, drivers would only print the number
-	if err := q.call(buildProgram, p.id, 1, uintptr(unsafe.Pointer(&q.device.id)), uintptr(unsafe.Pointer(cString(options))), 0, 0); err != nil {
+	options = "-cl-kernel-arg-info -w " + options // Without -w, drivers print the number of warnings and no more.
+	err = q.call(buildProgram, p.id, 1,
+		uintptr(unsafe.Pointer(&q.device.id)), uintptr(unsafe.Pointer(cString(options))), 0, 0)
+	if err != nil {
 		defer p.Release()
 		return nil, p.text(getProgramBuildInfo, q.device.id, buildLog), err
 	}
@@ -66,10 +69,16 @@ func describe(kernel object, d Device) Kernel {
 		space, typeName, qualifiers, paramName       = 0x1196, 0x1198, 0x1199, 0x119A
 		constBit                                     = 1
 	)
-	k := Kernel{object: kernel, Name: kernel.text(getKernelInfo, name), LocalMemory: kernel.number(getKernelGroupInfo, d.id, localMemory)}
-	copy(unsafe.Slice((*byte)(unsafe.Pointer(&k.Group)), unsafe.Sizeof(k.Group)), k.info(getKernelGroupInfo, d.id, requiredGroup))
+	k := Kernel{object: kernel, Name: kernel.text(getKernelInfo, name)}
+	k.LocalMemory = k.number(getKernelGroupInfo, d.id, localMemory)
+	groupBytes := unsafe.Slice((*byte)(unsafe.Pointer(&k.Group)), unsafe.Sizeof(k.Group))
+	copy(groupBytes, k.info(getKernelGroupInfo, d.id, requiredGroup))
 	for i := range uintptr(k.number(getKernelInfo, paramCount)) {
-		p := Param{Name: k.text(getKernelArgInfo, i, paramName), Type: k.text(getKernelArgInfo, i, typeName), Space: Space(k.number(getKernelArgInfo, i, space))}
+		p := Param{
+			Name:  k.text(getKernelArgInfo, i, paramName),
+			Type:  k.text(getKernelArgInfo, i, typeName),
+			Space: Space(k.number(getKernelArgInfo, i, space)),
+		}
 		p.Const = p.Space == Constant || k.number(getKernelArgInfo, i, qualifiers)&constBit != 0
 		k.Params = append(k.Params, p)
 	}

@@ -52,7 +52,8 @@ func (d Device) Open() (*Queue, error) {
 	defer keepSignals()()
 	const contextPlatform, profiling = 0x1084, 1 << 1
 	properties := [...]uintptr{contextPlatform, d.platform.id, 0}
-	context, err := d.create(createContext, uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0)
+	context, err := d.create(createContext,
+		uintptr(unsafe.Pointer(&properties)), 1, uintptr(unsafe.Pointer(&d.id)), 0, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func (q *Queue) Write(m Memory, offset int, data []byte) error {
 	if err := q.copy(enqueueWriteBuffer, m, offset, data); err != nil {
 		return err
 	}
-	return q.call(finish, q.id) // so far the data have only left the host's buffer
+	return q.call(finish, q.id) // A blocking write only promises that the data have left the host's buffer.
 }
 
 // Read fills data, which is not empty, from an offset in m.
@@ -97,13 +98,15 @@ func (q *Queue) Read(m Memory, offset int, data []byte) error {
 
 func (q *Queue) copy(f function, m Memory, offset int, data []byte) error {
 	const blocking = 1
-	return q.call(f, q.id, m.id, blocking, uintptr(offset), uintptr(len(data)), uintptr(unsafe.Pointer(&data[0])), 0, 0, 0)
+	return q.call(f, q.id, m.id, blocking,
+		uintptr(offset), uintptr(len(data)), uintptr(unsafe.Pointer(&data[0])), 0, 0, 0)
 }
 
 // Clear zeroes the first size bytes of m. The size is a multiple of 8.
 func (q *Queue) Clear(m Memory, size int) error {
 	var zero uint64
-	if err := q.call(enqueueFillBuffer, q.id, m.id, uintptr(unsafe.Pointer(&zero)), 8, 0, uintptr(size), 0, 0, 0); err != nil {
+	err := q.call(enqueueFillBuffer, q.id, m.id, uintptr(unsafe.Pointer(&zero)), 8, 0, uintptr(size), 0, 0, 0)
+	if err != nil {
 		return err
 	}
 	return q.call(finish, q.id)
@@ -116,8 +119,12 @@ type RunError struct{ error }
 func (q *Queue) Run(k Kernel, offset, items, group []int) (time.Duration, error) {
 	start := time.Now()
 	event := object{table: q.table}
-	if err := q.call(enqueueNDRangeKernel, q.id, k.id, uintptr(len(items)), uintptr(unsafe.Pointer(unsafe.SliceData(offset))),
-		uintptr(unsafe.Pointer(&items[0])), uintptr(unsafe.Pointer(unsafe.SliceData(group))), 0, 0, uintptr(unsafe.Pointer(&event.id))); err != nil {
+	err := q.call(enqueueNDRangeKernel, q.id, k.id, uintptr(len(items)),
+		uintptr(unsafe.Pointer(unsafe.SliceData(offset))),
+		uintptr(unsafe.Pointer(&items[0])),
+		uintptr(unsafe.Pointer(unsafe.SliceData(group))),
+		0, 0, uintptr(unsafe.Pointer(&event.id)))
+	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = q.call(releaseEvent, event.id) }()

@@ -36,7 +36,8 @@ func TestAFullDiskLosesNothing(t *testing.T) {
 	out, err := cmd.Output()
 	data, _ := os.ReadFile(path)
 	left, _ := os.ReadDir(filepath.Dir(path))
-	if err != nil || !strings.Contains(string(out), "cannot write "+path+": file too large") || string(data) != "old" || len(left) != 1 {
+	if err != nil || !strings.Contains(string(out), "cannot write "+path+": file too large") || string(data) != "old" ||
+		len(left) != 1 {
 		t.Errorf("%v: %s\nleft %.9q among %v", err, out, data, left)
 	}
 }

@@ -19,7 +19,8 @@ func essence(nb *Notebook) (cells []string) {
 	return cells
 }
 
-// throughScript checks that a notebook is the same after a trip through a script, and reports whether it could be made one.
+// throughScript checks that a notebook is the same after a trip through a script.
+// It reports whether a script can hold the notebook.
 func throughScript(t *testing.T, nb *Notebook) bool {
 	t.Helper()
 	script, err := nb.AsScript()
@@ -44,7 +45,8 @@ func TestSavedNotebooksComeThroughAScript(t *testing.T) {
 }
 
 func TestAnyCellsComeThroughAScript(t *testing.T) {
-	pieces := strings.Split("a|\n|\n|\n| |//|// |%%|%time|!ls|\"|'|---|#!|package main|[markdown]|tags=|=|{\"|é|\u00a0|\t|`x\n// %%\n`", "|")
+	pieces := strings.Split("a|\n|\n|\n| |//|// |%%|%time|!ls|\"|'|---|#!|"+
+		"package main|[markdown]|tags=|=|{\"|é|\u00a0|\t|`x\n// %%\n`", "|")
 	random := rand.New(rand.NewPCG(1, 2))
 	text := func() (s string) {
 		for range random.IntN(7) {
@@ -56,7 +58,9 @@ func TestAnyCellsComeThroughAScript(t *testing.T) {
 		var cells []object
 		for range 1 + random.IntN(3) {
 			cells = append(cells, object{"cell_type": []string{Code, Markdown, Raw}[random.IntN(3)], "source": text(),
-				"metadata": object{"tags": []string{"t" + text()}, []string{"title", "a b", "x"}[random.IntN(3)]: "t" + text()}})
+				"metadata": object{
+					"tags": []string{"t" + text()}, []string{"title", "a b", "x"}[random.IntN(3)]: "t" + text(),
+				}})
 		}
 		data, _ := json.Marshal(object{"nbformat": 4, "metadata": object{"title": text()}, "cells": cells})
 		// A quote that is not closed can hide the start of the raw string.
@@ -67,7 +71,8 @@ func TestAnyCellsComeThroughAScript(t *testing.T) {
 	}
 }
 
-const fullScript = "#!/bin/x\n// ---\n// title: a\n// n: [1, 2.5]\n// ---\n// %% T [markdown] tags=[\"a\"]\n// b\n// %% {\"a\": 1}\n// %time `\n`"
+const fullScript = "#!/bin/x\n// ---\n// title: a\n// n: [1, 2.5]\n// ---\n// %% T [markdown] tags=[\"a\"]\n// b\n" +
+	"// %% {\"a\": 1}\n// %time `\n`"
 
 // survive checks that whatever is read can be saved, and is then read as the same.
 func survive(t *testing.T, data []byte, script bool) {
@@ -96,7 +101,8 @@ func TestDamagedFiles(t *testing.T) {
 			text := whole
 			for range 1 + random.IntN(3) {
 				at, from := random.IntN(len(text)), random.IntN(len(whole))
-				text = text[:at] + whole[from:min(len(whole), from+1+random.IntN(12))] + text[min(len(text), at+random.IntN(12)):]
+				text = text[:at] + whole[from:min(len(whole), from+1+random.IntN(12))] +
+					text[min(len(text), at+random.IntN(12)):]
 			}
 			survive(t, []byte(text), script)
 		}

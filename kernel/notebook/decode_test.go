@@ -20,7 +20,10 @@ func standard(data []byte) (v any, err error) {
 
 func TestDecodeAgreesWithEncodingJSON(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	words := []string{"[", "[", "]", "]", ",", ",", `{"a":`, `,"a":`, `,"\n":`, "}", `"a\n"`, `"a\n",`, `"é",`, `""`, `"\ud800\/"`, "1e400", "null", "true", "false", " "}
+	words := []string{
+		"[", "[", "]", "]", ",", ",", `{"a":`, `,"a":`, `,"\n":`, "}", `"a\n"`, `"a\n",`, `"é",`, `""`, `"\ud800\/"`,
+		"1e400", "null", "true", "false", " ",
+	}
 	valid := 0
 	for range 100_000 {
 		var data []byte
@@ -46,7 +49,9 @@ func TestDecodeAgreesWithEncodingJSON(t *testing.T) {
 }
 
 func TestLinesAreSavedAsByPython(t *testing.T) {
-	want := []string{"a\r\n", "\r", "b\v", "\f", "\x1c", "\x1d", "\x1e", "\u0085", "\u2028", "é\u2029", "\n", "\x1f\tend"}
+	want := []string{
+		"a\r\n", "\r", "b\v", "\f", "\x1c", "\x1d", "\x1e", "\u0085", "\u2028", "é\u2029", "\n", "\x1f\tend",
+	}
 	for i := range want {
 		for _, lines := range [][]string{want[i:], {"one\n", want[i]}} {
 			if got := slices.Collect(linesOf(strings.Join(lines, ""))); !slices.Equal(got, lines) {
@@ -55,7 +60,8 @@ func TestLinesAreSavedAsByPython(t *testing.T) {
 		}
 	}
 	// Jupyter does not escape the separators of lines and paragraphs.
-	if text := mustJSON(t, &Notebook{Cells: []*Cell{{Type: Raw, Source: "a\u2028b"}}}); !strings.Contains(text, "\"a\u2028\",\n") {
+	text := mustJSON(t, &Notebook{Cells: []*Cell{{Type: Raw, Source: "a\u2028b"}}})
+	if !strings.Contains(text, "\"a\u2028\",\n") {
 		t.Errorf("got:\n%s", text)
 	}
 }

@@ -16,11 +16,15 @@ func TestEachEditorsFileHasTheSameCells(t *testing.T) {
 		minors                  []int
 		top, cell, meta, source string
 	}{
-		"JupyterLab":       {minors: []int{0, 1, 2, 3, 4}, top: kernelspec, meta: `"collapsed": false, `, source: `["n := 1\n", "n"]`},
-		"JupyterLab, ids":  {minors: []int{5}, top: kernelspec, cell: `"id": "a-%d", `, meta: `"jupyter": {"source_hidden": true}, `, source: `["n := 1\n", "n"]`},
-		"VS Code, Windows": {minors: []int{2}, top: kernelspec + `"orig_nbformat": 4, `, meta: `"vscode": {"languageId": "go"}, `, source: `["n := 1\r\n", "n"]`},
-		"Colab":            {minors: []int{0}, top: kernelspec + `"colab": {"provenance": []}, `, meta: `"id": "x_Y", "executionInfo": {"timestamp": 1700000000000}, `, source: `["n := 1\n", "n"]`},
-		"one string":       {minors: []int{4}, top: kernelspec, source: `"n := 1\nn"`},
+		"JupyterLab": {minors: []int{0, 1, 2, 3, 4}, top: kernelspec, meta: `"collapsed": false, `,
+			source: `["n := 1\n", "n"]`},
+		"JupyterLab, ids": {minors: []int{5}, top: kernelspec, cell: `"id": "a-%d", `,
+			meta: `"jupyter": {"source_hidden": true}, `, source: `["n := 1\n", "n"]`},
+		"VS Code, Windows": {minors: []int{2}, top: kernelspec + `"orig_nbformat": 4, `,
+			meta: `"vscode": {"languageId": "go"}, `, source: `["n := 1\r\n", "n"]`},
+		"Colab": {minors: []int{0}, top: kernelspec + `"colab": {"provenance": []}, `,
+			meta: `"id": "x_Y", "executionInfo": {"timestamp": 1700000000000}, `, source: `["n := 1\n", "n"]`},
+		"one string": {minors: []int{4}, top: kernelspec, source: `"n := 1\nn"`},
 	} {
 		for _, minor := range shape.minors {
 			id := func(i int) string {
@@ -30,9 +34,11 @@ func TestEachEditorsFileHasTheSameCells(t *testing.T) {
 				return fmt.Sprintf(shape.cell, i)
 			}
 			file := func(source string) string {
-				return fmt.Sprintf(`{"nbformat": 4, "nbformat_minor": %d, "metadata": {%s"language_info": {"name": "go"}}, "cells": [
+				return fmt.Sprintf(`{"nbformat": 4, "nbformat_minor": %d,
+					"metadata": {%s"language_info": {"name": "go"}}, "cells": [
 					{%s"cell_type": "markdown", "metadata": {}, "source": ["\u00e9"]},
-					{%s"cell_type": "code", "execution_count": null, "outputs": [], "metadata": {%s"tags": ["parameters"]}, "source": %s}]}`,
+					{%s"cell_type": "code", "execution_count": null, "outputs": [],
+					 "metadata": {%s"tags": ["parameters"]}, "source": %s}]}`,
 					minor, shape.top, id(1), id(2), shape.meta, source)
 			}
 			nb := mustParse(t, "Übung 1 (copy).IPYNB", file(shape.source))
@@ -41,7 +47,8 @@ func TestEachEditorsFileHasTheSameCells(t *testing.T) {
 			}
 			lines, _ := json.Marshal(splitLines(nb.Cells[1].Source))
 			var before, after any
-			if json.Unmarshal([]byte(file(string(lines))), &before) != nil || json.Unmarshal([]byte(mustJSON(t, nb)), &after) != nil || !reflect.DeepEqual(before, after) {
+			if json.Unmarshal([]byte(file(string(lines))), &before) != nil ||
+				json.Unmarshal([]byte(mustJSON(t, nb)), &after) != nil || !reflect.DeepEqual(before, after) {
 				t.Errorf("%s, 4.%d was saved as\n%s", name, minor, mustJSON(t, nb))
 			}
 		}

@@ -41,7 +41,8 @@ func TestJupytersFileComesThroughByteForByte(t *testing.T) {
 	if got := mustJSON(t, nb); got != saved(t) {
 		t.Errorf("got:\n%s", got)
 	}
-	if !nb.Cells[1].HasTag("parameters") || nb.Cells[1].Outputs[3].Text != "boom" || nb.Cells[0].Attachment("dot.svg")["image/svg+xml"] != "<svg>\n</svg>" {
+	if !nb.Cells[1].HasTag("parameters") || nb.Cells[1].Outputs[3].Text != "boom" ||
+		nb.Cells[0].Attachment("dot.svg")["image/svg+xml"] != "<svg>\n</svg>" {
 		t.Errorf("cells were misread: %+v, %+v", nb.Cells[0], nb.Cells[1])
 	}
 }
@@ -68,16 +69,19 @@ func TestIDs(t *testing.T) {
 	}{
 		{"Colab has none", "0", `{"cell_type":"code","source":"1","metadata":{"id":"x"}}`, 0, 0},
 		{"an id needs 4.5", "2", `{"cell_type":"raw","source":[],"id":"x"},{"cell_type":"raw","source":[]}`, 5, 2},
-		{"copies get their own", "5", `{"cell_type":"raw","source":"","id":"x"}` + strings.Repeat(`,{"cell_type":"raw","source":"","id":"x"}`, 3), 5, 4},
+		{"copies get their own", "5", `{"cell_type":"raw","source":"","id":"x"}` +
+			strings.Repeat(`,{"cell_type":"raw","source":"","id":"x"}`, 3), 5, 4},
 	} {
-		text := mustJSON(t, mustParse(t, "a.ipynb", `{"nbformat":4,"nbformat_minor":`+tt.minor+`,"extra":[1e400],"cells":[`+tt.cells+`]}`))
+		text := mustJSON(t, mustParse(t, "a.ipynb",
+			`{"nbformat":4,"nbformat_minor":`+tt.minor+`,"extra":[1e400],"cells":[`+tt.cells+`]}`))
 		nb := mustParse(t, "a.ipynb", text)
 		ids := map[string]bool{}
 		for _, c := range nb.Cells {
 			ids[c.fields.text("id")] = true
 		}
 		delete(ids, "")
-		if len(ids) != tt.wantIDs || nb.fields.int("nbformat_minor") != tt.wantMinor || !strings.Contains(text, `"id": "x"`) || !strings.Contains(text, "1e400") {
+		if len(ids) != tt.wantIDs || nb.fields.int("nbformat_minor") != tt.wantMinor ||
+			!strings.Contains(text, `"id": "x"`) || !strings.Contains(text, "1e400") {
 			t.Errorf("%s: got\n%s", tt.name, text)
 		}
 	}
@@ -97,7 +101,8 @@ func TestBadFiles(t *testing.T) {
 		{"a.ipynb", `{"nbformat":4,"cells":[7]}`, `cell 1 has no "cell_type"`},
 		{"a.ipynb", `{"nbformat":4,"cells":[{"cell_type":"Code","source":""}]}`, `unknown type "Code"`},
 		{"a.ipynb", `{"nbformat":4,"cells":[{"cell_type":"code","source":[1]}]}`, `cell 1 has no "source"`},
-		{"a.ipynb", `{"nbformat":4,"cells":[` + python + `],"metadata":{"kernelspec":{"name":"python3"}}}`, `kernel "python3"`},
+		{"a.ipynb", `{"nbformat":4,"cells":[` + python + `],"metadata":{"kernelspec":{"name":"python3"}}}`,
+			`kernel "python3"`},
 		{"a.ipynb", `{"nbformat":4,"cells":[` + python + `],"metadata":{"language_info":{"name":"julia"}}}`, `(julia)`},
 		{"a.gnb", "// ---\n// jupyter:\n//   kernelspec: {name: ir, language: R}\n// ---\n1", `kernel "ir"`},
 		{"a.gnb", "// ---\n// jupyter:\n//   a: b: c\n// ---\n", "header is not valid: yaml: line 3"},
@@ -130,7 +135,9 @@ func TestAnyTextSurvivesSaving(t *testing.T) {
 		for range random.IntN(12) {
 			text += string(alphabet[random.IntN(len(alphabet))])
 		}
-		nb := &Notebook{Cells: []*Cell{{Type: Code, Source: text, Outputs: []*Output{{Type: Stream, Name: "stdout", Text: text}}}}}
+		nb := &Notebook{
+			Cells: []*Cell{{Type: Code, Source: text, Outputs: []*Output{{Type: Stream, Name: "stdout", Text: text}}}},
+		}
 		if c := mustParse(t, "a.ipynb", mustJSON(t, nb)).Cells[0]; c.Source != text || c.Outputs[0].Text != text {
 			t.Fatalf("%q came back as %q and %q", text, c.Source, c.Outputs[0].Text)
 		}

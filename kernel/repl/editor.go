@@ -38,7 +38,8 @@ func newEditor(w *worker.Client) *editor {
 		dir = filepath.Join(dir, "gophernb")
 		_ = os.MkdirAll(dir, 0o700)
 		// Each line is appended at once, so consoles that run side by side or are killed lose nothing.
-		if e.history, err = os.OpenFile(filepath.Join(dir, "history"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		e.history, err = os.OpenFile(filepath.Join(dir, "history"), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+		if err == nil {
 			text, _ := io.ReadAll(e.history)
 			for line := range strings.Lines(string(text)) {
 				e.liner.AppendHistory(strings.TrimSuffix(line, "\n"))

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -103,7 +104,8 @@ func (c *console) run() (failed int, err error) {
 		case err != nil:
 			return failed, err
 		case strings.TrimSpace(cell.Source) != "":
-			if n++; !c.evaluate(cell) {
+			n++
+			if !c.evaluate(cell) {
 				failed++
 			}
 		}
@@ -123,7 +125,8 @@ func (c *console) readCell(name string) (dsl.Cell, error) {
 		}
 		var status string
 		cell.Source += line
-		if status, indent = kernel.IsComplete(cell.Source); status != "incomplete" {
+		status, indent = kernel.IsComplete(cell.Source)
+		if status != "incomplete" {
 			return cell, nil
 		}
 		cell.Source += "\n"
@@ -153,6 +156,8 @@ func (c *console) show(e worker.Event) {
 		c.print(c.stdout, e.Text)
 	case e.Stream == worker.Stderr:
 		c.print(c.stderr, e.Text)
+	case notice.Is(e.Display.Bundle):
+		c.printLine(c.stderr, e.Display.Bundle[display.Text])
 	case !e.Display.Progress:
 		c.printLine(c.stdout, e.Display.Bundle[display.Text])
 	}
@@ -175,7 +180,8 @@ func (c *console) print(w io.Writer, text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_, _ = io.WriteString(w, text) // a console has nowhere else to complain
-	if c.midLine = w; strings.HasSuffix(text, "\n") {
+	c.midLine = w
+	if strings.HasSuffix(text, "\n") {
 		c.midLine = nil
 	}
 }

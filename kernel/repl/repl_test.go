@@ -29,7 +29,9 @@ for {`
 	if got := stdout.String(); !strings.HasPrefix(got, "n? read\n42\n") || !strings.Contains(got, "twice(n int) int") {
 		t.Errorf("stdout:\n%s", got)
 	}
-	if got := stderr.String(); !strings.Contains(got, "In[5]") || !strings.Contains(got, "undefined: missing") || !strings.Contains(got, "In[7]") {
+	got := stderr.String()
+	if !strings.Contains(got, "In[5]") || !strings.Contains(got, "undefined: missing") ||
+		!strings.Contains(got, "In[7]") {
 		t.Errorf("stderr:\n%s", got)
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// OpenBrowser shows the server in the user's browser, and returns when it has tidied up, in half a minute or when ctx ends.
+// OpenBrowser shows the server in the user's browser through a temporary file.
+// It returns when it has removed that file, after half a minute or when ctx ends.
 //
 // Other users can read a command line, so the token travels in a private file. That lies in the home folder,
 // the only place where a browser from a snap may look.
@@ -22,8 +23,10 @@ func (s *Server) OpenBrowser(ctx context.Context) error {
 		return err
 	}
 	defer os.Remove(file.Name())
-	_, err = fmt.Fprintf(file, `<!DOCTYPE html><meta http-equiv="refresh" content="0;url=%s"><title>gophernb</title>`, html.EscapeString(s.SignInURL()))
-	if file.Close(); err != nil {
+	const page = `<!DOCTYPE html><meta http-equiv="refresh" content="0;url=%s"><title>gophernb</title>`
+	_, err = fmt.Fprintf(file, page, html.EscapeString(s.SignInURL()))
+	file.Close()
+	if err != nil {
 		return err
 	}
 	cmd := opener(file.Name())

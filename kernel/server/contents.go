@@ -21,7 +21,8 @@ func (f *folder) get(w http.ResponseWriter, r *http.Request) error {
 	}
 	m, query := describe(name, info), r.URL.Query()
 	wantsContent := query.Get("content") != "0"
-	if m.Type = cmp.Or(query.Get("type"), m.Type); info.IsDir() != (m.Type == typeFolder) {
+	m.Type = cmp.Or(query.Get("type"), m.Type)
+	if info.IsDir() != (m.Type == typeFolder) {
 		return refuse(http.StatusBadRequest, "%s is not a %s", name, m.Type)
 	}
 	switch {
@@ -83,7 +84,8 @@ func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
 
 	var previous []byte
 	if info != nil {
-		if previous, err = f.read(name, info); err != nil {
+		previous, err = f.read(name, info)
+		if err != nil {
 			return err
 		}
 	} else if !isIPYNB(body.Original) {
@@ -154,9 +156,11 @@ func (f *folder) create(w http.ResponseWriter, r *http.Request) error {
 	switch {
 	case body.CopyFrom != "":
 		var original string
-		if original, info, err = f.find(body.CopyFrom); err == nil {
+		original, info, err = f.find(body.CopyFrom)
+		if err == nil {
 			ext = path.Ext(original)
-			if stem = strings.TrimSuffix(path.Base(original), ext); path.Dir(original) == dir {
+			stem = strings.TrimSuffix(path.Base(original), ext)
+			if path.Dir(original) == dir {
 				stem += "-Copy"
 			}
 			data, err = f.read(original, info)
@@ -165,7 +169,8 @@ func (f *folder) create(w http.ResponseWriter, r *http.Request) error {
 		stem, ext, data = "Untitled Folder", "", nil
 	case body.Type == typeNotebook || ext == ".ipynb":
 		stem, ext = "Untitled", ".ipynb"
-		data, err = (&notebook.Notebook{Script: true}).JSON() // A script's cells get ids, as those of a new notebook should.
+		// A script's cells get ids, as those of a new notebook should.
+		data, err = (&notebook.Notebook{Script: true}).JSON()
 	}
 	if err != nil {
 		return err

@@ -25,7 +25,8 @@ func (s *site) resave(status int, name, old, new string) {
 		Hash    string
 	}
 	must(s.t, json.Unmarshal([]byte(s.expect(200, "GET /api/contents/"+name+"?type=notebook", "").body), &m))
-	s.expect(status, "PUT /api/contents/"+name, `{"type": "notebook", "content": `+strings.Replace(string(m.Content), old, new, 1)+"}", "If-Match", m.Hash)
+	s.expect(status, "PUT /api/contents/"+name,
+		`{"type": "notebook", "content": `+strings.Replace(string(m.Content), old, new, 1)+"}", "If-Match", m.Hash)
 }
 
 func TestSavingKeepsWhatIsNotUnderstood(t *testing.T) {
@@ -35,7 +36,8 @@ func TestSavingKeepsWhatIsNotUnderstood(t *testing.T) {
 	original := string(data)
 	for _, saved := range []string{original, "\ufeff" + strings.ReplaceAll(original, "\n", "\r\n")} {
 		s.write("é a.ipynb", saved)
-		contain(t, s.expect(200, "GET /api/contents/é%20a.ipynb", "").body, `"source":"x := 1\nx"`, `"text/plain":"one\ntwo"`, `"lines":["a","b"]`)
+		contain(t, s.expect(200, "GET /api/contents/é%20a.ipynb", "").body, `"source":"x := 1\nx"`,
+			`"text/plain":"one\ntwo"`, `"lines":["a","b"]`)
 		s.resave(200, "é%20a.ipynb", "x := 1", "x := 2")
 		if got := s.read("é a.ipynb"); got != strings.Replace(original, "x := 1", "x := 2", 1) {
 			t.Errorf("saved as:\n%s", got)
@@ -69,7 +71,8 @@ func TestAChangedFileIsNotOverwritten(t *testing.T) {
 			}
 		})
 	}
-	if tabs.Wait(); winners.Load() != 1 {
+	tabs.Wait()
+	if winners.Load() != 1 {
 		t.Errorf("%d saves replaced the same version", winners.Load())
 	}
 	s.write("a.txt", "fresh")
@@ -90,7 +93,8 @@ func TestNoFileIsSavedThatCouldNotBeOpened(t *testing.T) {
 
 func TestRequestsAreText(t *testing.T) {
 	s := startSite(t)
-	contain(t, s.expect(400, "PUT /api/contents/a.txt", `{"type": "file", "content": "caf`+"\xe9"+`"}`).text("message"), "not UTF-8")
+	contain(t, s.expect(400, "PUT /api/contents/a.txt", `{"type": "file", "content": "caf`+"\xe9"+`"}`).text("message"),
+		"not UTF-8")
 	// A browser sends half a surrogate pair like this, and that must not cost the rest of the file.
 	s.expect(201, "PUT /api/contents/a.txt", `{"content": "a\ud83db", "type": "file"}`)
 	contain(t, s.read("a.txt"), "a\uFFFDb")
@@ -187,7 +191,9 @@ func TestNothingLeadsOutOfTheFolderOrToAHiddenFile(t *testing.T) {
 
 func TestServedFilesAreNoPartOfThePage(t *testing.T) {
 	s := startSite(t)
-	for name, kind := range map[string]string{"a.html": "text/html", "a.svg": "image/svg+xml", "a.js": "text/plain", "a.xhtml": "text/plain"} {
+	for name, kind := range map[string]string{
+		"a.html": "text/html", "a.svg": "image/svg+xml", "a.js": "text/plain", "a.xhtml": "text/plain",
+	} {
 		s.write(name, "<script>fetch('/api')</script>")
 		h := s.expect(200, "GET /files/"+name, "").header
 		contain(t, fmt.Sprint(h), "Content-Type:["+kind, "nosniff", "[sandbox; default-src 'none'")

@@ -110,7 +110,8 @@ func (f *folder) find(apiPath string) (string, fs.FileInfo, error) {
 	return name, info, err
 }
 
-// nearest returns the absolute path of the innermost folder on a path of the API. Clients may name documents that are elsewhere.
+// nearest returns the absolute path of the innermost folder on a path of the API.
+// Clients may name documents that are elsewhere.
 func (f *folder) nearest(apiPath string) string {
 	name, err := fileName(apiPath)
 	for ; err == nil && name != "."; name = path.Dir(name) {
@@ -126,7 +127,8 @@ func (f *folder) read(name string, info fs.FileInfo) ([]byte, error) {
 		return nil, refuse(http.StatusBadRequest, "%s is a folder", name)
 	}
 	if info.Size() > notebook.MaxSize {
-		return nil, refuse(http.StatusRequestEntityTooLarge, "%s is larger than the limit of %d MiB", name, notebook.MaxSize>>20)
+		return nil, refuse(http.StatusRequestEntityTooLarge,
+			"%s is larger than the limit of %d MiB", name, notebook.MaxSize>>20)
 	}
 	return f.root.ReadFile(name)
 }
@@ -134,7 +136,9 @@ func (f *folder) read(name string, info fs.FileInfo) ([]byte, error) {
 // write replaces a file in one step, and makes the folders that it needs. It needs f.changing.
 func (f *folder) write(name string, data []byte) error {
 	if len(data) > notebook.MaxSize { // A notebook's file is larger than the request that held it.
-		return refuse(http.StatusRequestEntityTooLarge, "%s would be larger than the limit of %d MiB, and could not be opened again: clear some outputs", name, notebook.MaxSize>>20)
+		return refuse(http.StatusRequestEntityTooLarge,
+			"%s would be larger than the limit of %d MiB, and could not be opened again: clear some outputs",
+			name, notebook.MaxSize>>20)
 	}
 	if err := f.root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
@@ -161,9 +165,11 @@ func (f *folder) freeName(dir, stem, ext string) (string, error) {
 	}
 }
 
-// shownTypes are the files that a browser is told the type of. Any other is plain text or bytes, so no page can load it as a script.
+// shownTypes are the files that a browser is told the type of.
+// Any other is plain text or bytes, so no page can load it as a script.
 var shownTypes = map[string]string{
-	".html": "text/html; charset=utf-8", ".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg",
+	".html": "text/html; charset=utf-8", ".svg": "image/svg+xml",
+	".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg",
 	".gif": "image/gif", ".webp": "image/webp", ".avif": "image/avif", ".bmp": "image/bmp",
 }
 
@@ -184,7 +190,8 @@ func (f *folder) serveFile(w http.ResponseWriter, r *http.Request) error {
 	kind := shownTypes[strings.ToLower(path.Ext(name))]
 	if kind == "" {
 		start, _ := io.ReadAll(io.NewSectionReader(file, 0, 512)) // ServeContent will meet any error again.
-		if kind = "application/octet-stream"; strings.HasPrefix(http.DetectContentType(start), "text/") {
+		kind = "application/octet-stream"
+		if strings.HasPrefix(http.DetectContentType(start), "text/") {
 			kind = "text/plain; charset=utf-8"
 		}
 	}

@@ -35,9 +35,6 @@ func (g *guard) protect(next http.Handler) http.Handler {
 		h.Set("Referrer-Policy", "same-origin")
 		h.Set("Cache-Control", "no-store")
 		path, query := r.URL.Path, r.URL.Query()
-		forPrograms := path == "/api" || strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/kernelspecs/")
-		// A visit is a request for what a tab is to show.
-		visit := !forPrograms && r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html")
 		switch {
 		case !g.answersTo(r.Host):
 			return refuse(http.StatusForbidden, "this server does not answer to the name %q; see --allow-host", r.Host)
@@ -54,28 +51,43 @@ func (g *guard) protect(next http.Handler) http.Handler {
 			return g.signIn(w, r, strings.TrimSpace(form.Get("token")), form.Get("next"))
 		case path == "/login":
 			return askForToken(w, query.Get("next"), false)
-		case visit && query.Has("token"):
+		case isVisit(r) && query.Has("token"):
 			// The token leaves the address before any page can read it there.
 			token, plain := query.Get("token"), *r.URL
 			query.Del("token")
 			plain.RawQuery = query.Encode()
 			return g.signIn(w, r, token, plain.RequestURI())
-		case g.hasCookie(r) && g.hasKey(r):
-			if err := g.identity.unseal(w, r); err != nil {
-				return err
-			}
-			fallthrough
-		case isStatic(r), g.hasToken(r), g.hasCookie(r) && (isView(r) || g.hasTicket(r)):
-			next.ServeHTTP(w, r)
-			return nil
-		case !visit:
-			h.Set("WWW-Authenticate", "token")
-			return refuse(http.StatusForbidden, "the token is missing or wrong")
-		case g.hasCookie(r) && strings.HasPrefix(path, "/files/"):
-			return render(w, http.StatusOK, "forward.html", object{"Next": r.URL.EscapedPath()})
 		}
-		return askForToken(w, r.URL.EscapedPath(), false)
+		return g.admit(w, r, next)
 	})
+}
+
+// admit passes a request on to next if it has the credentials that it needs, and otherwise asks for them.
+func (g *guard) admit(w http.ResponseWriter, r *http.Request, next http.Handler) error {
+	hasCookie := g.hasCookie(r)
+	switch {
+	case hasCookie && g.hasKey(r):
+		if err := g.identity.unseal(w, r); err != nil {
+			return err
+		}
+		fallthrough
+	case isStatic(r), g.hasToken(r), hasCookie && (isView(r) || g.hasTicket(r)):
+		next.ServeHTTP(w, r)
+		return nil
+	case !isVisit(r):
+		w.Header().Set("WWW-Authenticate", "token")
+		return refuse(http.StatusForbidden, "the token is missing or wrong")
+	case hasCookie && strings.HasPrefix(r.URL.Path, "/files/"):
+		return render(w, http.StatusOK, "forward.html", object{"Next": r.URL.EscapedPath()})
+	}
+	return askForToken(w, r.URL.EscapedPath(), false)
+}
+
+// isVisit reports whether a browser asks for a page to show in a tab.
+func isVisit(r *http.Request) bool {
+	path := r.URL.Path
+	forPrograms := path == "/api" || strings.HasPrefix(path, "/api/") || strings.HasPrefix(path, "/kernelspecs/")
+	return !forPrograms && r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html")
 }
 
 // answersTo keeps out a site whose name has been pointed at this machine. Any port will do, for a tunnel's sake.
@@ -89,8 +101,9 @@ func (g *guard) answersTo(hostPort string) bool {
 // sameOrigin reports whether a request comes from the server's own page, or from none.
 func sameOrigin(r *http.Request) bool {
 	origin := r.Header.Get("Origin")
-	// A proxy in front may have taken TLS off.
-	return origin == "" || strings.EqualFold(origin, "https://"+r.Host) || r.TLS == nil && strings.EqualFold(origin, "http://"+r.Host)
+	matchesTLS := strings.EqualFold(origin, "https://"+r.Host) // also without TLS, which a proxy may have taken off
+	matchesPlain := r.TLS == nil && strings.EqualFold(origin, "http://"+r.Host)
+	return origin == "" || matchesTLS || matchesPlain
 }
 
 func (g *guard) hasToken(r *http.Request) bool {

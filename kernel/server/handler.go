@@ -28,8 +28,10 @@ const (
 // An object is a JSON object.
 type object = map[string]any
 
-// lenient lets through what encoding/json does, such as half a surrogate pair from a browser, or a file's name that is not UTF-8.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.MatchCaseInsensitiveNames(true))
+// lenient lets through what encoding/json does, such as half a surrogate pair from a browser, or a file's name that is
+// not UTF-8.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+	json.MatchCaseInsensitiveNames(true))
 
 // A handler answers a request, or returns why not. The client gets the error's text.
 type handler func(http.ResponseWriter, *http.Request) error
@@ -62,7 +64,8 @@ func respond(w http.ResponseWriter, status int, value any) error {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	out := bufio.NewWriterSize(w, 64<<10)
-	_ = json.MarshalEncode(jsontext.NewEncoder(out, lenient), value, json.Deterministic(true)) // It fails only if the client has left.
+	// It fails only if the client has left.
+	_ = json.MarshalEncode(jsontext.NewEncoder(out, lenient), value, json.Deterministic(true))
 	_ = out.Flush()
 	return nil
 }

@@ -43,7 +43,8 @@ func (h *host) start() error {
 	}
 	h.kernel = k
 	go func() {
-		// As in Jupyter, a kernel that a client shuts down by a message comes back. If it cannot, the next request says why.
+		// As in Jupyter, a kernel that a client shuts down by a message comes back.
+		// If it cannot, the next request says why.
 		<-k.Done()
 		h.mu.Lock()
 		defer h.mu.Unlock()

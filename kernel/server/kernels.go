@@ -33,7 +33,8 @@ func (ks *kernels) start(name, path string) (*host, error) {
 		return nil, refuse(http.StatusServiceUnavailable, "the server is stopping")
 	}
 	if len(ks.hosts) >= ks.limit {
-		return nil, refuse(http.StatusServiceUnavailable, "the limit of %d kernels is reached: stop one, or raise --max-kernels", ks.limit)
+		return nil, refuse(http.StatusServiceUnavailable,
+			"the limit of %d kernels is reached: stop one, or raise --max-kernels", ks.limit)
 	}
 	h, err := startHost(func() string { return ks.folder.nearest(path) })
 	if err != nil {

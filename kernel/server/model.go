@@ -76,7 +76,8 @@ func (m *model) setContent(data []byte, format string) error {
 	case format == "text":
 		return refuse(http.StatusBadRequest, "%s is not UTF-8 text", m.Path)
 	default:
-		m.Format, m.MIMEType, m.Content = "base64", http.DetectContentType(data), base64.StdEncoding.EncodeToString(data)
+		m.Format, m.MIMEType = "base64", http.DetectContentType(data)
+		m.Content = base64.StdEncoding.EncodeToString(data)
 	}
 	return nil
 }

@@ -18,7 +18,8 @@ import (
 var pageFiles embed.FS
 
 // pagePolicy lets the page run its own files and nothing else, whatever HTML a notebook gets into it.
-const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: https:; " +
+const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; " +
+	"img-src 'self' data: https:; " +
 	"connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // filePolicy is for the folder's files. A script in one would have the page's origin, and so its key.
@@ -27,8 +28,9 @@ const filePolicy = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-
 // framePolicy is for outputs, which may hold anyone's scripts. They get an origin that is nobody's,
 // so no cookie, storage or other window, and can fetch nothing but ECharts.
 func framePolicy() string {
-	return "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; " +
-		"img-src data: blob:; media-src data: blob:; font-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'; " +
+	return "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; " +
+		"style-src 'unsafe-inline'; img-src data: blob:; media-src data: blob:; font-src data:; " +
+		"form-action 'none'; base-uri 'none'; frame-ancestors 'self'; " +
 		"connect-src " + cmp.Or(echarts.CDN(), "'none'")
 }
 
@@ -59,7 +61,8 @@ func serveStatic(w http.ResponseWriter, r *http.Request) error {
 }
 
 var views = sync.OnceValue(func() *template.Template {
-	return template.Must(template.ParseFS(pageFiles, "page/head.html", "page/login.html", "page/forward.html", "page/folder.html", "page/notebook.html"))
+	return template.Must(template.ParseFS(pageFiles,
+		"page/head.html", "page/login.html", "page/forward.html", "page/folder.html", "page/notebook.html"))
 })
 
 func render(w http.ResponseWriter, status int, view string, data object) error {
@@ -70,10 +73,12 @@ func render(w http.ResponseWriter, status int, view string, data object) error {
 	return nil
 }
 
-// isView reports whether r asks for the folder view or the notebook view. Those are empty until their scripts call the API.
+// isView reports whether r asks for the folder view or the notebook view.
+// Those are empty until their scripts call the API.
 func isView(r *http.Request) bool {
 	path := r.URL.EscapedPath()
-	return r.Method == http.MethodGet && (path == "/" || strings.HasPrefix(path, "/tree/") || strings.HasPrefix(path, "/notebooks/"))
+	isViewPath := path == "/" || strings.HasPrefix(path, "/tree/") || strings.HasPrefix(path, "/notebooks/")
+	return r.Method == http.MethodGet && isViewPath
 }
 
 func view(name string) handler {

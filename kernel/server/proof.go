@@ -58,7 +58,8 @@ func (id *identity) tell(w http.ResponseWriter, _ *http.Request) error {
 // prove answers anyone.
 func (id *identity) prove(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", "application/octet-stream")
-	_, _ = w.Write(id.sealer.Seal(nil, nil, fmt.Appendf(nil, "%s %s %s", id.listener, r.URL.Query().Get("challenge"), id.run), nil)) // It fails only if the client has left.
+	proof := fmt.Appendf(nil, "%s %s %s", id.listener, r.URL.Query().Get("challenge"), id.run)
+	_, _ = w.Write(id.sealer.Seal(nil, nil, proof, nil)) // It fails only if the client has left.
 	return nil
 }
 
@@ -71,7 +72,8 @@ func (id *identity) unseal(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if body, err = id.sealer.Open(body[:0], nil, body, nil); err != nil {
+	body, err = id.sealer.Open(body[:0], nil, body, nil)
+	if err != nil {
 		return refuse(http.StatusBadRequest, "the request was sealed for another server")
 	}
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))

@@ -124,11 +124,18 @@ func (r *relay) trim() {
 	}
 	unconfirmed, unsent := r.end(), r.end()
 	for _, c := range r.clients {
-		if unconfirmed = min(unconfirmed, c.confirmed); c.link != nil {
+		unconfirmed = min(unconfirmed, c.confirmed)
+		if c.link != nil {
 			unsent = min(unsent, c.next)
 		}
 	}
-	for r.size > keepDelivered && r.first < unconfirmed || r.size > keepForAbsent && r.first < unsent || r.size > keepForSlow && len(r.entries) > 1 {
+	for {
+		dropsDelivered := r.size > keepDelivered && r.first < unconfirmed
+		dropsForAbsent := r.size > keepForAbsent && r.first < unsent
+		dropsForSlow := r.size > keepForSlow && len(r.entries) > 1
+		if !dropsDelivered && !dropsForAbsent && !dropsForSlow {
+			return
+		}
 		r.size -= r.entries[0].size()
 		r.entries[0] = entry{}
 		r.entries = r.entries[1:]
@@ -141,7 +148,8 @@ func (r *relay) trim() {
 func (r *relay) join(id, after string) *link {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.clients, func(_ string, c *client) bool { return c.link == nil && time.Since(c.left) > forgetAfter })
+	isGone := func(_ string, c *client) bool { return c.link == nil && time.Since(c.left) > forgetAfter }
+	maps.DeleteFunc(r.clients, isGone)
 	c := r.clients[id]
 	if c == nil {
 		c = &client{confirmed: r.end()}

@@ -61,25 +61,36 @@ type Server struct {
 	address  url.URL
 }
 
+// address returns the IP address to listen on and whether to use TLS, or says why the options are unsafe.
+func (opts Options) address() (ip net.IP, secure bool, err error) {
+	ip = net.ParseIP(opts.IP)
+	if opts.IP == "" || opts.IP == "localhost" {
+		ip = net.IPv4(127, 0, 0, 1)
+	}
+	secure = opts.CertFile != "" || opts.KeyFile != ""
+	switch {
+	case ip == nil:
+		err = fmt.Errorf("%q is not an IP address", opts.IP)
+	case !ip.IsLoopback() && !secure:
+		err = fmt.Errorf("other machines can reach %s, and would see the token in plain text: "+
+			"give --cert and --key, or use an SSH tunnel to loopback", ip)
+	case secure && (opts.CertFile == "" || opts.KeyFile == ""):
+		err = errors.New("TLS needs both --cert and --key")
+	}
+	return ip, secure, err
+}
+
 // Listen opens the folder and the port. The caller goes on to [Server.Serve].
 func Listen(opts Options) (*Server, error) {
 	if opts.Token == "" {
 		opts.Token = rand.Text()
 	}
-	ip := net.ParseIP(opts.IP)
-	if opts.IP == "" || opts.IP == "localhost" {
-		ip = net.IPv4(127, 0, 0, 1)
+	ip, secure, err := opts.address()
+	if err != nil {
+		return nil, err
 	}
-	secure := opts.CertFile != "" || opts.KeyFile != ""
-	switch {
-	case ip == nil:
-		return nil, fmt.Errorf("%q is not an IP address", opts.IP)
-	case !ip.IsLoopback() && !secure:
-		return nil, fmt.Errorf("other machines can reach %s, and would see the token in plain text: give --cert and --key, or use an SSH tunnel to loopback", ip)
-	case secure && (opts.CertFile == "" || opts.KeyFile == ""):
-		return nil, errors.New("TLS needs both --cert and --key")
-	}
-	s := &Server{guard: newGuard(opts.Token, opts.Hosts), log: opts.Log, started: time.Now(), address: url.URL{Scheme: "http", Path: "/"}}
+	s := &Server{guard: newGuard(opts.Token, opts.Hosts), log: opts.Log, started: time.Now()}
+	s.address = url.URL{Scheme: "http", Path: "/"}
 	name := ip.String()
 	var config *tls.Config
 	if secure {
@@ -94,8 +105,8 @@ func Listen(opts Options) (*Server, error) {
 		}
 	}
 
-	var err error
-	if s.folder, err = openFolder(opts.Dir); err != nil {
+	s.folder, err = openFolder(opts.Dir)
+	if err != nil {
 		return nil, err
 	}
 	s.listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: ip, Port: opts.Port})
@@ -112,7 +123,9 @@ func Listen(opts Options) (*Server, error) {
 	if secure {
 		s.listener = tls.NewListener(s.listener, config)
 	}
-	s.kernels = &kernels{folder: s.folder, limit: opts.MaxKernels, idle: opts.Idle, log: opts.Log, hosts: map[string]*host{}}
+	s.kernels = &kernels{
+		folder: s.folder, limit: opts.MaxKernels, idle: opts.Idle, log: opts.Log, hosts: map[string]*host{},
+	}
 	return s, nil
 }
 
@@ -216,5 +229,7 @@ func (s *Server) status(w http.ResponseWriter, _ *http.Request) error {
 	for _, m := range models {
 		last, connections = max(last, m.LastActivity), connections+m.Connections
 	}
-	return respond(w, http.StatusOK, object{"started": stamp(s.started), "last_activity": last, "kernels": len(models), "connections": connections})
+	return respond(w, http.StatusOK, object{
+		"started": stamp(s.started), "last_activity": last, "kernels": len(models), "connections": connections,
+	})
 }

@@ -36,7 +36,10 @@ type site struct {
 func startSite(t *testing.T, change ...func(*Options)) *site {
 	t.Helper()
 	var logged bytes.Buffer
-	opts := Options{Dir: filepath.Join(t.TempDir(), "served"), Token: testToken, MaxKernels: DefaultMaxKernels, Log: log.New(&logged, "", 0)}
+	opts := Options{
+		Dir: filepath.Join(t.TempDir(), "served"), Token: testToken, MaxKernels: DefaultMaxKernels,
+		Log: log.New(&logged, "", 0),
+	}
 	must(t, os.Mkdir(opts.Dir, 0o755))
 	for _, f := range change {
 		f(&opts)
@@ -171,7 +174,8 @@ func TestCourse(t *testing.T) {
 }
 
 func TestMarkdownRunsNoCode(t *testing.T) {
-	got := startSite(t).expect(200, "POST /api/markdown", `["*a* $n^2$", "<img src=x onerror=f()><script>f()</script>[a](javascript:f())"]`).body
+	got := startSite(t).expect(200, "POST /api/markdown",
+		`["*a* $n^2$", "<img src=x onerror=f()><script>f()</script>[a](javascript:f())"]`).body
 	contain(t, got, "<em>a</em>", "<msup>", "&lt;script&gt;")
 	if strings.Contains(got, "onerror") || strings.Contains(got, `href=\"javascript`) {
 		t.Error(got)

@@ -74,11 +74,13 @@ func (ks *kernels) open(change sessionChange) (session, error) {
 func (ks *kernels) apply(s *session, change sessionChange) (err error) {
 	h, path := s.host, cmp.Or(change.Path, s.path)
 	if change.Kernel.ID != "" {
-		if h = ks.hosts[change.Kernel.ID]; h == nil {
+		h = ks.hosts[change.Kernel.ID]
+		if h == nil {
 			return refuse(http.StatusBadRequest, "there is no kernel %q", change.Kernel.ID)
 		}
 	} else if h == nil || change.Kernel.Name != "" {
-		if h, err = ks.start(change.Kernel.Name, path); err != nil {
+		h, err = ks.start(change.Kernel.Name, path)
+		if err != nil {
 			return err
 		}
 	}

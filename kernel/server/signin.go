@@ -29,12 +29,13 @@ const (
 func cookieName(r *http.Request) string { return "gophernb-" + (&url.URL{Host: r.Host}).Port() }
 
 func (g *guard) hasCookie(r *http.Request) bool {
-	return slices.ContainsFunc(r.CookiesNamed(cookieName(r)), func(c *http.Cookie) bool { return sameSecret(c.Value, g.cookie) })
+	isOurs := func(c *http.Cookie) bool { return sameSecret(c.Value, g.cookie) }
+	return slices.ContainsFunc(r.CookiesNamed(cookieName(r)), isOurs)
 }
 
 func (g *guard) hasKey(r *http.Request) bool {
-	return sameSecret(r.Header.Get(keyHeader), g.key) ||
-		slices.ContainsFunc(websocket.Subprotocols(r), func(offer string) bool { return sameSecret(offer, keyProtocol+g.key) })
+	isKey := func(offer string) bool { return sameSecret(offer, keyProtocol+g.key) }
+	return sameSecret(r.Header.Get(keyHeader), g.key) || slices.ContainsFunc(websocket.Subprotocols(r), isKey)
 }
 
 func (g *guard) hasTicket(r *http.Request) bool {
@@ -54,14 +55,18 @@ func (g *guard) issueTicket(w http.ResponseWriter, r *http.Request) error {
 
 // signIn exchanges the token for the cookie and the key, and sends the browser on to the local path next.
 func (g *guard) signIn(w http.ResponseWriter, r *http.Request, token, next string) error {
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+	_, err := url.Parse(next)
+	namesHost := strings.HasPrefix(next, "//") || strings.Contains(next, `\`)
+	if err != nil || !strings.HasPrefix(next, "/") || namesHost {
 		next = "/"
 	}
 	if !sameSecret(token, g.token) {
 		return askForToken(w, next, token != "")
 	}
 	secure := r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https"
-	http.SetCookie(w, &http.Cookie{Name: cookieName(r), Value: g.cookie, Path: "/", HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
+	http.SetCookie(w, &http.Cookie{
+		Name: cookieName(r), Value: g.cookie, Path: "/", HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode,
+	})
 	w.Header().Set("Referrer-Policy", "no-referrer") // This address may have the token.
 	return render(w, http.StatusOK, "forward.html", object{"Next": next, "Key": g.key, "Root": g.dir})
 }

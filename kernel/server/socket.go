@@ -44,7 +44,8 @@ func (ks *kernels) connect(w http.ResponseWriter, r *http.Request) error {
 	query := r.URL.Query()
 	s := &socket{host: h, link: h.relay.join(cmp.Or(query.Get("session_id"), newID()), query.Get("after"))}
 	defer h.relay.leave(s.link)
-	if s.conn, err = upgrader.Upgrade(w, r, nil); err != nil {
+	s.conn, err = upgrader.Upgrade(w, r, nil)
+	if err != nil {
 		return nil // Upgrade has answered.
 	}
 	defer s.conn.Close()
@@ -63,7 +64,8 @@ func (s *socket) read() error {
 		s.host.relay.confirm(s.link, n)
 		return nil
 	})
-	// A client that says goodbye, or hangs up with nothing unread, has what was written. After any other end it gets again what it has not confirmed.
+	// A client that says goodbye, or hangs up with nothing unread, has what was written.
+	// After any other end it gets again what it has not confirmed.
 	confirmAll := func() { s.host.relay.confirm(s.link, int(s.written.Load())) }
 	sayGoodbye := s.conn.CloseHandler()
 	s.conn.SetCloseHandler(func(code int, text string) error {
@@ -93,13 +95,15 @@ func (s *socket) read() error {
 }
 
 func (s *socket) write() {
-	// Reading goes on for a moment. To close with a pong unread would reset the connection, and the client would lose its last messages.
+	// Reading goes on for a moment.
+	// To close with a pong unread would reset the connection, and the client would lose its last messages.
 	defer func() { time.AfterFunc(2*time.Second, func() { s.conn.Close() }) }()
 	ping, soon := time.NewTimer(pingWhenQuiet), false
 	for {
 		select {
 		case <-ping.C:
-			if s.conn.WriteControl(websocket.PingMessage, strconv.AppendInt(nil, s.written.Load(), 10), time.Now().Add(stallLimit)) != nil {
+			written := strconv.AppendInt(nil, s.written.Load(), 10)
+			if s.conn.WriteControl(websocket.PingMessage, written, time.Now().Add(stallLimit)) != nil {
 				return
 			}
 			ping.Reset(pingWhenQuiet)
@@ -123,7 +127,8 @@ func (s *socket) write() {
 
 func (s *socket) send(b batch) error {
 	if b.gap && len(b.entries) > 0 {
-		warning := s.host.current().Warning(b.entries[0].Parent, "[Some output was dropped while the connection was down.]\n")
+		const text = "[Some output was dropped while the connection was down.]\n"
+		warning := s.host.current().Warning(b.entries[0].Parent, text)
 		b.entries = append([]entry{newEntry(warning, nil)}, b.entries...)
 	}
 	for _, e := range b.entries {
@@ -146,5 +151,6 @@ func (s *socket) send(b batch) error {
 }
 
 func (s *socket) goodbye(code int, why string) {
-	_ = s.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, why), time.Now().Add(time.Second))
+	goodbye := websocket.FormatCloseMessage(code, why)
+	_ = s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(time.Second))
 }

@@ -27,8 +27,11 @@ type peer struct {
 
 func (s *site) dial(id, query string, protocols ...string) peer {
 	s.t.Helper()
-	dialer := websocket.Dialer{Subprotocols: protocols, TLSClientConfig: s.client.Transport.(*http.Transport).TLSClientConfig}
-	conn, response, err := dialer.Dial("ws"+s.URL()[4:]+"api/kernels/"+id+"/channels?"+query, http.Header{"Authorization": {"token " + testToken}})
+	dialer := websocket.Dialer{
+		Subprotocols: protocols, TLSClientConfig: s.client.Transport.(*http.Transport).TLSClientConfig,
+	}
+	conn, response, err := dialer.Dial("ws"+s.URL()[4:]+"api/kernels/"+id+"/channels?"+query,
+		http.Header{"Authorization": {"token " + testToken}})
 	must(s.t, err)
 	response.Body.Close()
 	s.t.Cleanup(func() { conn.Close() })
@@ -40,7 +43,10 @@ func (p peer) send(channel kernel.Channel, kind string, content object) (id stri
 	p.t.Helper()
 	id = newID()
 	body, _ := json.Marshal(content)
-	m := kernel.Message{Channel: channel, Header: fmt.Appendf(nil, `{"msg_id":%q,"msg_type":%q}`, id, kind), Parent: []byte("{}"), Metadata: []byte("{}"), Content: body}
+	m := kernel.Message{
+		Channel: channel, Header: fmt.Appendf(nil, `{"msg_id":%q,"msg_type":%q}`, id, kind), Parent: []byte("{}"),
+		Metadata: []byte("{}"), Content: body,
+	}
 	if p.Subprotocol() == protocolV1 {
 		must(p.t, p.WriteMessage(websocket.BinaryMessage, encodeV1(m)))
 	} else {
@@ -109,7 +115,8 @@ func TestBothProtocolsShareAKernel(t *testing.T) {
 	id := s.expect(201, "POST /api/sessions", `{"path": "sub/a.ipynb", "type": "notebook"}`).text("kernel", "id")
 	legacy, v1 := s.dial(id, ""), s.dial(id, "", "other", protocolV1)
 
-	request := legacy.begin(`var name string; fmt.Scan(&name); b, _ := os.ReadFile("data"); fmt.Print(name, " is ", string(b))`)
+	request := legacy.begin(`var name string; fmt.Scan(&name)
+		b, _ := os.ReadFile("data"); fmt.Print(name, " is ", string(b))`)
 	legacy.until(func(h heard) bool { return h.Type == "input_request" })
 	contain(t, s.expect(200, "GET /api/kernels/"+id, "").body, `"execution_state":"busy","connections":2`)
 	legacy.send(kernel.Stdin, "input_reply", object{"value": "Zoë"})
@@ -162,7 +169,8 @@ func TestAClientThatComesBackGetsWhatItMissed(t *testing.T) {
 		},
 	} {
 		p := s.dial(id, "session_id="+name)
-		request := p.begin(`fmt.Println("before"); fmt.Scanln(); for i := range 3 { fmt.Println(i); time.Sleep(time.Millisecond) }`)
+		request := p.begin(`fmt.Println("before"); fmt.Scanln()
+		for i := range 3 { fmt.Println(i); time.Sleep(time.Millisecond) }`)
 		var last heard
 		p.until(func(h heard) bool { last = h; return h.Type == "input_request" })
 		query := leave(p, last)
@@ -199,7 +207,8 @@ func TestRelayForgetsOnlyWhatItMust(t *testing.T) {
 	if b := r.take(away); len(b.entries) != keepForAbsent>>20-1 || !b.gap {
 		t.Errorf("a client that was away got %d messages, and word of the gap: %v", len(b.entries), b.gap)
 	}
-	if r.confirm(away, 100); r.size > keepDelivered {
+	r.confirm(away, 100)
+	if r.size > keepDelivered {
 		t.Errorf("%d bytes are kept for nobody", r.size)
 	}
 	fill(3)
@@ -212,15 +221,20 @@ func TestRelayForgetsOnlyWhatItMust(t *testing.T) {
 func TestBadFramesEndOnlyTheirConnection(t *testing.T) {
 	s := startSite(t)
 	id := s.startKernel()
-	huge := binary.BigEndian.AppendUint64([]byte{0x81, 0xff}, maxMessage+1) // the header of a frame, and none of its content
+	// The header of a frame, and none of its content.
+	huge := binary.BigEndian.AppendUint64([]byte{0x81, 0xff}, maxMessage+1)
 	for _, test := range []struct {
 		send func(peer) error
 		want int
 	}{
-		{func(p peer) error { _, err := p.NetConn().Write(append(huge, 0, 0, 0, 0)); return err }, websocket.CloseMessageTooBig},
-		{func(p peer) error { return p.WriteMessage(websocket.TextMessage, []byte("{")) }, websocket.CloseInvalidFramePayloadData},
-		{func(p peer) error { return p.WriteMessage(websocket.BinaryMessage, bytes.Repeat([]byte{0xff}, 99)) }, websocket.CloseInvalidFramePayloadData},
-		{func(p peer) error { p.send(kernel.IOPub, "status", nil); return nil }, websocket.CloseInvalidFramePayloadData},
+		{func(p peer) error { _, err := p.NetConn().Write(append(huge, 0, 0, 0, 0)); return err },
+			websocket.CloseMessageTooBig},
+		{func(p peer) error { return p.WriteMessage(websocket.TextMessage, []byte("{")) },
+			websocket.CloseInvalidFramePayloadData},
+		{func(p peer) error { return p.WriteMessage(websocket.BinaryMessage, bytes.Repeat([]byte{0xff}, 99)) },
+			websocket.CloseInvalidFramePayloadData},
+		{func(p peer) error { p.send(kernel.IOPub, "status", nil); return nil },
+			websocket.CloseInvalidFramePayloadData},
 	} {
 		p := s.dial(id, "", protocolV1)
 		must(t, test.send(p))
@@ -230,7 +244,8 @@ func TestBadFramesEndOnlyTheirConnection(t *testing.T) {
 	}
 	// A legacy message with a buffer.
 	p, text := s.dial(id, ""), `{"header":{"msg_id":"a","msg_type":"execute_request"},"content":{"code":"6*7"}}`
-	must(t, p.WriteMessage(websocket.BinaryMessage, append([]byte{0, 0, 0, 2, 0, 0, 0, 12, 0, 0, 0, byte(12 + len(text))}, text+"buffer"...)))
+	must(t, p.WriteMessage(websocket.BinaryMessage,
+		append([]byte{0, 0, 0, 2, 0, 0, 0, 12, 0, 0, 0, byte(12 + len(text))}, text+"buffer"...)))
 	contain(t, p.until(idleAfter("a")), "42")
 }
 
@@ -270,7 +285,8 @@ func TestIdleKernelsAreCulledAndBusyOnesAreNot(t *testing.T) {
 	p.until(func(h heard) bool { return h.Type == "input_request" })
 	idle := s.startKernel()
 	s.dial(idle, "").until(func(h heard) bool { return h.State == "dead" })
-	if left := s.expect(200, "GET /api/kernels", "").body; !strings.Contains(left, busy) || strings.Contains(left, idle) {
+	left := s.expect(200, "GET /api/kernels", "").body
+	if !strings.Contains(left, busy) || strings.Contains(left, idle) {
 		t.Errorf("left are %s", left)
 	}
 }

@@ -57,7 +57,8 @@ func specResource(w http.ResponseWriter, r *http.Request) (err error) {
 	file := r.PathValue("file")
 	data := logos()[file]
 	if file == echarts.File {
-		if data, err = chartLibrary(); err != nil {
+		data, err = chartLibrary()
+		if err != nil {
 			return refusal{http.StatusNotFound, err}
 		}
 	}

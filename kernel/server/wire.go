@@ -15,11 +15,14 @@ import (
 const protocolV1 = "v1.kernel.websocket.jupyter.org"
 
 func encodeLegacy(e entry) []byte {
-	return fmt.Appendf(make([]byte, 0, e.size()+100), `{"channel":%q,"msg_id":%q,"msg_type":%q,"header":%s,"parent_header":%s,"metadata":%s,"content":%s,"buffers":[]}`,
+	const format = `{"channel":%q,"msg_id":%q,"msg_type":%q,` +
+		`"header":%s,"parent_header":%s,"metadata":%s,"content":%s,"buffers":[]}`
+	return fmt.Appendf(make([]byte, 0, e.size()+100), format,
 		e.Channel, e.ID, e.Type, e.Header, e.Parent, e.Metadata, e.Content)
 }
 
-// encodeV1 writes the number of offsets, the offsets of the parts and of the end, and the parts. Numbers are 64 bits, little-endian.
+// encodeV1 writes the number of offsets, the offsets of the parts and of the end, and the parts.
+// Numbers are 64 bits, little-endian.
 func encodeV1(m kernel.Message) []byte {
 	parts := [...][]byte{[]byte(m.Channel), m.Header, m.Parent, m.Metadata, m.Content}
 	const offsets = len(parts) + 1
@@ -70,10 +73,13 @@ func decodeV1(data []byte) (kernel.Message, error) {
 		}
 		parts[i] = data[start:end]
 	}
-	return kernel.Message{Channel: kernel.Channel(parts[0]), Header: parts[1], Parent: parts[2], Metadata: parts[3], Content: parts[4]}, nil
+	return kernel.Message{
+		Channel: kernel.Channel(parts[0]), Header: parts[1], Parent: parts[2], Metadata: parts[3], Content: parts[4],
+	}, nil
 }
 
-// decodeLegacyBinary reads a message with buffers: the number of parts and their offsets, in 32 bits, big-endian. The first part is JSON.
+// decodeLegacyBinary reads a message with buffers: the number of parts and their offsets, in 32 bits, big-endian.
+// The first part is JSON.
 func decodeLegacyBinary(data []byte) (m kernel.Message, err error) {
 	if len(data) < 12 {
 		return m, errOffsets

@@ -47,7 +47,8 @@ func InstallPapermill(python string, log io.Writer) error {
 	// The module comes first, for papermill fails on an entry point that leads nowhere.
 	for _, file := range [][2]string{
 		{papermillFile, papermillModule},
-		{papermillInfo + "/METADATA", "Metadata-Version: 2.1\nName: gophernb-papermill\nVersion: " + kernel.Version + "\n"},
+		{papermillInfo + "/METADATA",
+			"Metadata-Version: 2.1\nName: gophernb-papermill\nVersion: " + kernel.Version + "\n"},
 		{papermillInfo + "/entry_points.txt", "[papermill.engine]\ngophernb = gophernb_papermill:Engine\n"},
 	} {
 		if err := os.WriteFile(filepath.Join(dir, file[0]), []byte(file[1]), 0o644); err != nil {

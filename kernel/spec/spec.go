@@ -150,7 +150,10 @@ func write(dir, program, goCommand string) error {
 			return err
 		}
 	}
-	spec := kernelspec{[]string{program, "kernel", "{connection_file}"}, kernel.DisplayName, kernel.LanguageInfo().Name, "signal", map[string]string{}}
+	spec := kernelspec{
+		[]string{program, "kernel", "{connection_file}"}, kernel.DisplayName, kernel.LanguageInfo().Name, "signal",
+		map[string]string{},
+	}
 	if runtime.GOOS == "windows" {
 		spec.InterruptMode = "message"
 	}
@@ -169,7 +172,7 @@ func write(dir, program, goCommand string) error {
 	return replace(filepath.Join(dir, "kernel.json"), append(text, '\n'), 0o644)
 }
 
-// temporary reports whether "go run" has made program, in its work folder or in the build cache, where it will not last.
+// temporary reports whether "go run" built the program, which is then in a folder that will be deleted.
 func temporary(program string) bool {
 	return regexp.MustCompile(`/(go-build\d+/.+|[0-9a-f]{64}-d)/[^/]+$`).MatchString(filepath.ToSlash(program))
 }

@@ -26,14 +26,16 @@ func readSpec(t *testing.T, dir string) (spec kernelspec) {
 func TestWriteAndUninstall(t *testing.T) {
 	t.Chdir(t.TempDir())
 	dir, err := folder("a prefix")
-	if err != nil || !filepath.IsAbs(dir) || !strings.HasSuffix(filepath.ToSlash(dir), "/a prefix/share/jupyter/kernels/gophernb") {
+	if err != nil || !filepath.IsAbs(dir) ||
+		!strings.HasSuffix(filepath.ToSlash(dir), "/a prefix/share/jupyter/kernels/gophernb") {
 		t.Fatal(dir, err)
 	}
 	if err := write(dir, "/opt/my tools/gophernb", "/opt/$go/bin/go"); err != nil {
 		t.Fatal(err)
 	}
 	spec := readSpec(t, dir)
-	if !slices.Equal(spec.Argv, []string{"/opt/my tools/gophernb", "kernel", "{connection_file}"}) || spec.Env[goVariable] != "/opt/$$go/bin/go" {
+	if !slices.Equal(spec.Argv, []string{"/opt/my tools/gophernb", "kernel", "{connection_file}"}) ||
+		spec.Env[goVariable] != "/opt/$$go/bin/go" {
 		t.Errorf("got %+v", spec)
 	}
 	logo, _ := os.Open(filepath.Join(dir, "logo-64x64.png"))

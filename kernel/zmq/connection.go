@@ -53,7 +53,8 @@ func readConnection(file string) (connection, error) {
 
 func (c connection) ports() map[kernel.Channel]int {
 	return map[kernel.Channel]int{
-		kernel.Shell: c.ShellPort, kernel.Control: c.ControlPort, kernel.Stdin: c.StdinPort, kernel.IOPub: c.IOPubPort, heartbeat: c.HBPort,
+		kernel.Shell: c.ShellPort, kernel.Control: c.ControlPort, kernel.Stdin: c.StdinPort,
+		kernel.IOPub: c.IOPubPort, heartbeat: c.HBPort,
 	}
 }
 

@@ -24,7 +24,8 @@ func (recording) SetDeadline(time.Time) error  { return nil }
 func (recording) Close() error                 { return nil }
 
 // dealersHello is the greeting and the READY command of a DEALER.
-var dealersHello = string(slices.Concat([]byte("\xff\x00\x00\x00\x00\x00\x00\x00\x00\x7f\x03\x00NULL"), make([]byte, 48))) +
+var dealersHello = string(slices.Concat([]byte("\xff\x00\x00\x00\x00\x00\x00\x00\x00\x7f\x03\x00NULL"),
+	make([]byte, 48))) +
 	"\x04\x1c\x05READY\x0bSocket-Type\x00\x00\x00\x06DEALER"
 
 // plainMessages is the naive twin of a peer: it reads messages up to the first command or fault.
@@ -33,7 +34,8 @@ func plainMessages(data []byte) (messages [][][]byte) {
 	for len(data) >= 2 && data[0] < commandFlag && len(frames) < maxFrames {
 		flags, head, length := data[0], 2, uint64(data[1])
 		if flags&longFlag != 0 {
-			if head = 9; len(data) < head {
+			head = 9
+			if len(data) < head {
 				break
 			}
 			length = binary.BigEndian.Uint64(data[1:])
@@ -83,7 +85,9 @@ func FuzzHandshake(f *testing.F) {
 	f.Add([]byte(dealersHello))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, err := greet(recording{Reader: bytes.NewReader(data)}, zmq4.Router)
-		if isZMTP := len(data) > greetingBytes && data[0] == 0xff && data[9] == 0x7f && bytes.Contains(data, []byte("READY")); err == nil && !isZMTP {
+		isZMTP := len(data) > greetingBytes && data[0] == 0xff && data[9] == 0x7f &&
+			bytes.Contains(data, []byte("READY"))
+		if err == nil && !isZMTP {
 			t.Errorf("%q passed for a handshake", data)
 		} else if err != nil && bytes.HasPrefix(data, []byte(dealersHello)) {
 			t.Errorf("%q: %v", data, err)

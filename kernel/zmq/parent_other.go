@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// awaitParent returns true when the process with this id has ended, and false at once if a launcher stands between that and this one.
+// awaitParent waits for the process with this id to end, and returns true.
+// It returns false at once if that process is not the direct parent, as when a launcher started the kernel.
 func awaitParent(id int) bool {
 	if id != os.Getppid() {
 		return false

@@ -2,8 +2,8 @@ package zmq
 
 import "golang.org/x/sys/windows"
 
-// awaitParent returns true when the process with this handle has ended, and false at once if this one has not inherited it.
-// On Windows, that is what Jupyter gives in place of its id.
+// awaitParent waits for the process with this handle to end, and returns true.
+// It returns false at once if the kernel has not inherited the handle.
 func awaitParent(handle int) bool {
 	if _, err := windows.GetProcessId(windows.Handle(handle)); err != nil {
 		return false

@@ -47,7 +47,9 @@ func greet(conn net.Conn, kind zmq4.SocketType) (p *peer, err error) {
 			err = fmt.Errorf("malformed handshake: %v", r)
 		}
 	}()
-	w := &wire{Conn: conn, in: bufio.NewReader(conn), out: bufio.NewWriter(conn), rest: greetingBytes, limit: handshakeBytes}
+	w := &wire{
+		Conn: conn, in: bufio.NewReader(conn), out: bufio.NewWriter(conn), rest: greetingBytes, limit: handshakeBytes,
+	}
 	_ = conn.SetDeadline(time.Now().Add(handshakeTime))
 	z, err := zmq4.Open(w, null.Security(), kind, nil, true, nil)
 	if err != nil {
@@ -55,7 +57,9 @@ func greet(conn net.Conn, kind zmq4.SocketType) (p *peer, err error) {
 	}
 	_ = conn.SetDeadline(time.Time{})
 	w.limit, w.greeted = maxMessage, true
-	return &peer{identity: z.Peer.Meta["Identity"], wire: w, conn: z, wake: make(chan struct{}, 1), finished: make(chan struct{})}, w.out.Flush()
+	p = &peer{identity: z.Peer.Meta["Identity"], wire: w, conn: z}
+	p.wake, p.finished = make(chan struct{}, 1), make(chan struct{})
+	return p, w.out.Flush()
 }
 
 // read returns the next message, and answers the commands before it.
@@ -70,7 +74,8 @@ func (p *peer) read() ([][]byte, error) {
 			return m.Frames, err
 		}
 		p.writeMu.Lock()
-		if _, err = p.conn.RecvMsg(); err == nil { // a PING gets its PONG here
+		_, err = p.conn.RecvMsg()
+		if err == nil { // a PING gets its PONG here
 			err = p.wire.out.Flush()
 		}
 		p.writeMu.Unlock()

@@ -70,7 +70,8 @@ type server struct {
 
 func listen(conn connection, logger *log.Logger) (_ *server, err error) {
 	s := &server{log: logger, sockets: map[kernel.Channel]*socket{}}
-	if s.signer, err = newSigner(conn.Scheme, conn.Key); err != nil {
+	s.signer, err = newSigner(conn.Scheme, conn.Key)
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -85,7 +86,8 @@ func listen(conn connection, logger *log.Logger) (_ *server, err error) {
 		}
 		s.sockets[channel] = &socket{listener: listener}
 	}
-	if s.kernel, err = kernel.New(worker.Options{}, s.broadcast); err != nil {
+	s.kernel, err = kernel.New(worker.Options{}, s.broadcast)
+	if err != nil {
 		return nil, err
 	}
 	for channel, socket := range s.sockets {

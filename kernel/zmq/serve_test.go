@@ -69,7 +69,9 @@ type client struct {
 
 func connect(t *testing.T, s *server, channel kernel.Channel, identity string) client {
 	t.Helper()
-	kind := map[kernel.Channel]zmq4.SocketType{kernel.Shell: zmq4.Dealer, kernel.Control: zmq4.Dealer, kernel.IOPub: zmq4.Sub, heartbeat: zmq4.Req}[channel]
+	kind := map[kernel.Channel]zmq4.SocketType{
+		kernel.Shell: zmq4.Dealer, kernel.Control: zmq4.Dealer, kernel.IOPub: zmq4.Sub, heartbeat: zmq4.Req,
+	}[channel]
 	conn, err := zmq4.Open(dial(t, s, channel), null.Security(), kind, zmq4.SocketIdentity(identity), false, nil)
 	if err != nil {
 		t.Fatal(err)
@@ -85,7 +87,9 @@ func connect(t *testing.T, s *server, channel kernel.Channel, identity string) c
 // request returns the id and the frames of a new message, signed without the package's help.
 func request(key, kind, content string) (id string, frames [][]byte) {
 	id = rand.Text()
-	parts := [][]byte{fmt.Appendf(nil, `{"msg_id":%q,"msg_type":%q}`, id, kind), []byte("{}"), []byte("{}"), []byte(content)}
+	parts := [][]byte{
+		fmt.Appendf(nil, `{"msg_id":%q,"msg_type":%q}`, id, kind), []byte("{}"), []byte("{}"), []byte(content),
+	}
 	return id, signed(key, parts...)
 }
 
@@ -175,7 +179,10 @@ func TestBadMessagesAreIgnored(t *testing.T) {
 	unsigned := slices.Clone(forged)
 	unsigned[1] = nil
 	empty := []byte("{}")
-	for _, frames := range [][][]byte{forged, unsigned, good /* again */, good[:4], good[1:], {nil}, signed(key, []byte("{"), empty, empty, empty), signed(key, empty, empty, empty, empty)} {
+	for _, frames := range [][][]byte{
+		forged, unsigned, good /* again */, good[:4], good[1:], {nil}, signed(key, []byte("{"), empty, empty, empty),
+		signed(key, empty, empty, empty, empty),
+	} {
 		c.send(frames...)
 		c.works()
 	}
@@ -212,7 +219,8 @@ func TestBadHandshakes(t *testing.T) {
 	}
 	inputs := [][]byte{
 		[]byte("GET / HTTP/1.1\r\n" + strings.Repeat("Header: value\r\n", 10)),
-		ready(""), ready("\x09x"), ready("\x0bSocket-Type\x00\x00\x00\x03PUB"), ready("\x0bSocket-Type\xff\xff\xff\xff"),
+		ready(""), ready("\x09x"), ready("\x0bSocket-Type\x00\x00\x00\x03PUB"),
+		ready("\x0bSocket-Type\xff\xff\xff\xff"),
 		slices.Concat(greeting, []byte{commandFlag | longFlag, 0, 0, 0, 0, 0, 1, 0, 0}),
 	}
 	for _, input := range inputs {

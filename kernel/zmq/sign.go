@@ -30,7 +30,9 @@ type signer struct {
 }
 
 func newSigner(scheme, key string) (*signer, error) {
-	h := map[string]func() hash.Hash{"hmac-sha256": sha256.New, "hmac-sha384": sha512.New384, "hmac-sha512": sha512.New}[scheme]
+	h := map[string]func() hash.Hash{
+		"hmac-sha256": sha256.New, "hmac-sha384": sha512.New384, "hmac-sha512": sha512.New,
+	}[scheme]
 	if h == nil && key != "" {
 		return nil, fmt.Errorf("the signature scheme is %q, not hmac-sha256, hmac-sha384 or hmac-sha512", scheme)
 	}

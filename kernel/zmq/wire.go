@@ -15,7 +15,8 @@ const (
 	commandFlag   = 4
 )
 
-// A wire buffers a connection, and checks the length of each frame before zmq4, which allocates whatever it is told, sees it.
+// A wire buffers a connection, and checks the length of each frame before zmq4, which allocates whatever it is told,
+// sees it.
 type wire struct {
 	net.Conn
 	in      *bufio.Reader
@@ -52,7 +53,8 @@ func (w *wire) checkFrame() error {
 	}
 	flags, length := head[0], uint64(head[1])
 	if flags&longFlag != 0 {
-		if head, err = w.in.Peek(9); err != nil {
+		head, err = w.in.Peek(9)
+		if err != nil {
 			return err
 		}
 		length = binary.BigEndian.Uint64(head[1:])

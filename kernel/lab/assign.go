@@ -27,14 +27,19 @@ func (m *Master) Verify(ctx context.Context) error {
 		}
 	}
 	if strings.Contains(strings.Join(failures, ""), "undefined: ") {
-		failures = append(failures, "Tests see only the names that the hand-out declares: keep each declaration that they use outside the solution blocks.")
+		failures = append(failures, "Tests see only the names that the hand-out declares: "+
+			"keep each declaration that they use outside the solution blocks.")
 	}
 	if earned, possible := r.Total(); len(failures) > 0 {
-		return fmt.Errorf("%s: the master's own solution earns %v of %v, and must pass every test:\n%s", m.notebook.Path, earned, possible, strings.Join(append(failures, r.Notes...), "\n"))
+		reasons := strings.Join(append(failures, r.Notes...), "\n")
+		return fmt.Errorf("%s: the master's own solution earns %v of %v, and must pass every test:\n%s",
+			m.notebook.Path, earned, possible, reasons)
 	}
 	for i, steps := range g.steps {
-		if m.Tests[i].Steps = steps; steps > m.rules.Steps/2 {
-			return fmt.Errorf("%s: the master's own solution takes %d of the %d steps in the test %q, which leaves students too few; raise the limit, as in // lab: steps %d",
+		m.Tests[i].Steps = steps
+		if steps > m.rules.Steps/2 {
+			return fmt.Errorf("%s: the master's own solution takes %d of the %d steps in the test %q, "+
+				"which leaves students too few; raise the limit, as in // lab: steps %d",
 				m.notebook.Path, steps, m.rules.Steps, m.Tests[i].Name, 10*steps)
 		}
 	}
@@ -69,13 +74,17 @@ func (m *Master) Assign(ctx context.Context) (*notebook.Notebook, error) {
 		return nil, err
 	}
 	compile := func(name, source string) error {
-		if _, failure := p.run(ctx, dsl.Cell{Name: name, Source: dsl.WithoutMagics(source), Script: true, Trusted: true}); failure != nil {
-			return fmt.Errorf("%s: the hand-out would not compile; keep what other code needs outside the solution blocks:\n%w", m.notebook.Path, failure)
+		code := dsl.Cell{Name: name, Source: dsl.WithoutMagics(source), Script: true, Trusted: true}
+		if _, failure := p.run(ctx, code); failure != nil {
+			return fmt.Errorf("%s: the hand-out would not compile; "+
+				"keep what other code needs outside the solution blocks:\n%w", m.notebook.Path, failure)
 		}
 		return nil
 	}
 	for i, page := range m.pages {
-		if page.isCode() && !slices.Contains(page.Metadata.Tags, notebook.RaisesException) && !slices.Contains(page.Metadata.Tags, notebook.SkipExecution) {
+		tags := page.Metadata.Tags
+		mayFail := slices.Contains(tags, notebook.RaisesException) || slices.Contains(tags, notebook.SkipExecution)
+		if page.isCode() && !mayFail {
 			if err := compile(fmt.Sprint("cell ", i+1), strip(page.Source, page.blocks, true)); err != nil {
 				return nil, err
 			}

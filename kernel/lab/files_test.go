@@ -50,18 +50,25 @@ func TestFind(t *testing.T) {
 	at := func(name string) string { return filepath.Join(dir, filepath.FromSlash(name)) }
 	m := must(Load(write(t, at("class/small.gnb"), small(t))))
 	for name, text := range map[string]string{
-		"class/b/small.ipynb": "b", "class/b/lecture.ipynb": "", "class/b/.ipynb_checkpoints/small-checkpoint.ipynb": "",
-		"class/a a/small/Small.IPYNB": "a", "class/c.gnb": "c", "class/C.go": "C", "class/d/report.pdf": "", "class/.DS_Store": "",
-		"class/e.zip": zipOf("small.ipynb", "e", "deeper.zip", ""), "class/f.zip": "no zip",
+		"class/b/small.ipynb": "b", "class/b/lecture.ipynb": "",
+		"class/b/.ipynb_checkpoints/small-checkpoint.ipynb": "",
+		"class/a a/small/Small.IPYNB":                       "a", "class/c.gnb": "c", "class/C.go": "C",
+		"class/d/report.pdf": "",
+		"class/.DS_Store":    "",
+		"class/e.zip":        zipOf("small.ipynb", "e", "deeper.zip", ""), "class/f.zip": "no zip",
 		"canvas.zip": zipOf("doejane_41_907_small-2.ipynb", "d", "roeann_LATE_42_908_mine.ipynb", "r"),
-		"moodle.zip": zipOf("Jane Doe_41_assignsubmission_file_/small.ipynb", "d", "Ann Roe_42_assignsubmission_file/small.zip", zipOf("small/small.gnb", "r")),
-		"scope.zip":  zipOf("assignment_7_export/submission_41/small.ipynb", "d", "assignment_7_export/submission_42/small.gnb", "r", "assignment_7_export/submission_metadata.yml", ""),
-		"all.zip":    zipOf("lab 1/", "", "lab 1/Zoe\u0308.ipynb", "z", "__MACOSX/lab 1/._x.ipynb", "", `lab 1\Jos`+"\x82"+`\small.gnb`, "j", "lab 1/x/../../lab 1/y.go", "y"),
+		"moodle.zip": zipOf("Jane Doe_41_assignsubmission_file_/small.ipynb", "d",
+			"Ann Roe_42_assignsubmission_file/small.zip", zipOf("small/small.gnb", "r")),
+		"scope.zip": zipOf("assignment_7_export/submission_41/small.ipynb", "d",
+			"assignment_7_export/submission_42/small.gnb", "r", "assignment_7_export/submission_metadata.yml", ""),
+		"all.zip": zipOf("lab 1/", "", "lab 1/Zoe\u0308.ipynb", "z", "__MACOSX/lab 1/._x.ipynb", "",
+			`lab 1\Jos`+"\x82"+`\small.gnb`, "j", "lab 1/x/../../lab 1/y.go", "y"),
 	} {
 		write(t, at(name), text)
 	}
 	for _, c := range [][2][]string{
-		{{"class"}, {"C=C", "a a=a", "b=b", "c (2)=c", "e=e", "f=unreadable", "d/report.pdf", "e.zip/deeper.zip", "b/lecture.ipynb"}},
+		{{"class"}, {"C=C", "a a=a", "b=b", "c (2)=c", "e=e", "f=unreadable", "d/report.pdf", "e.zip/deeper.zip",
+			"b/lecture.ipynb"}},
 		{{"all.zip"}, {"José=j", "Zoë=z", "y=y"}},
 		{{"canvas.zip"}, {"doejane_41_907=d", "roeann_LATE_42_908_mine=r"}},
 		{{"moodle.zip"}, {"Ann Roe_42=r", "Jane Doe_41=d"}},
@@ -99,7 +106,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, c := range []struct{ file, text, marks, words string }{
 		{"moved.ipynb", moved, "++++", ""},
 		{"windows.gnb", "\ufeff" + strings.ReplaceAll(small(t), "\n", "\r\n"), "++++", ""},
-		{"program.go", "package main\n\nimport (\n\t\"fmt\"\n\t\"os\"\n)\n\nfunc main() { fmt.Println(double(len(os.Args))) }\n\nfunc double(n int) int { return 2 * n }\n", "+-+-", "does not declare total"},
+		{"program.go", "package main\n\nimport (\n\t\"fmt\"\n\t\"os\"\n)\n\n" +
+			"func main() { fmt.Println(double(len(os.Args))) }\n\nfunc double(n int) int { return 2 * n }\n", "+-+-",
+			"does not declare total"},
 		{"cut.ipynb", moved[:len(moved)/2], "----", "cut short"},
 		{"empty.gnb", "", "----", "does not declare double"},
 		{"long.gnb", strings.Repeat("x++\n", maxCode/3), "----", "longer than the limit"},
@@ -108,23 +117,45 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestGradingAgainKeepsTheEarlierGradebook(t *testing.T) {
+	m, dir := must(Load("testdata/small.gnb")), t.TempDir()
+	for _, edited := range []string{"first", "second"} {
+		write(t, filepath.Join(dir, GradebookFile), edited)
+		must(0, m.WriteReports(dir, nil))
+		must(0, m.WriteReports(dir, nil))
+	}
+	var kept []string
+	for _, path := range must(filepath.Glob(filepath.Join(dir, "grades-earlier-*.csv"))) {
+		kept = append(kept, string(must(os.ReadFile(path))))
+	}
+	if got := strings.Join(kept, " "); got != "first second" {
+		t.Errorf("the earlier gradebooks hold %q", got)
+	}
+}
+
 func TestReports(t *testing.T) {
 	m, dir := must(Load("testdata/small.gnb")), t.TempDir()
 	graded := gradeScript(t, m, small(t, doubling, `panic("<script>alert(1)</script>")`, "election.Announce(c)", ""))
 	var results []Result
-	for _, name := range []string{"=1+1", "007", "1e5", "March 3", "1 PM", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try"} {
+	for _, name := range []string{
+		"=1+1", "007", "1e5", "March 3", "1 PM", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try",
+	} {
 		var r Result
 		must(0, json.Unmarshal([]byte(asJSON(graded)), &r))
 		r.Name = name
 		results = append(results, r)
 	}
 	must(0, m.WriteReports(dir, results))
-	rows := must(csv.NewReader(strings.NewReader(strings.TrimPrefix(string(must(os.ReadFile(filepath.Join(dir, GradebookFile)))), "\ufeff"))).ReadAll())
+	gradebook := strings.TrimPrefix(string(must(os.ReadFile(filepath.Join(dir, GradebookFile)))), "\ufeff")
+	rows := must(csv.NewReader(strings.NewReader(gradebook)).ReadAll())
 	if got := strings.Join(rows[0], "|") + "\n" + strings.Join(rows[2], "|"); got !=
-		"name|score|out of|doubles|adds costs|doubles any number|elects|notes|feedback\n'007|2|7.5|0|2|0|0||feedback/007.html" {
+		"name|score|out of|doubles|adds costs|doubles any number|elects|notes|feedback\n"+
+			"'007|2|7.5|0|2|0|0||feedback/007.html" {
 		t.Errorf("got %s", got)
 	}
-	for i, want := range []string{"'=1+1", "'007", "'1e5", "'March 3", "'1 PM", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try"} {
+	for i, want := range []string{
+		"'=1+1", "'007", "'1e5", "'March 3", "'1 PM", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try",
+	} {
 		page := string(must(os.ReadFile(filepath.Join(dir, rows[i+1][8]))))
 		if rows[i+1][0] != want || strings.Contains(page, "<script") || strings.Contains(page, "<b>Zo") ||
 			!strings.Contains(page, "2 of 7.5") || !strings.Contains(page, `<img src="data:image/svg`) {
@@ -145,7 +176,8 @@ func TestReports(t *testing.T) {
 		report.Tests[1].Visibility != "visible" || report.Tests[2].Visibility != "after_published" {
 		t.Errorf("got %+v", report)
 	}
-	if must(0, json.Unmarshal(must(m.Gradescope(nil)), &report)); report.Score != 0 || !strings.Contains(report.Output, "No notebook") {
+	must(0, json.Unmarshal(must(m.Gradescope(nil)), &report))
+	if report.Score != 0 || !strings.Contains(report.Output, "No notebook") {
 		t.Errorf("with no file got %+v", report)
 	}
 }
@@ -156,7 +188,10 @@ func FuzzProgram(f *testing.F) {
 	for _, c := range m.notebook.Cells {
 		f.Add(c.Source)
 	}
-	for _, seed := range []string{"import (\n. \"a\"; b \"c@v1\"\n)", "func () () {}", "var (a, b = 1; _ int)\ntype ()", "}\nL: for ;; {", "%%time\nx := `", strings.Repeat("(", 200_000)} {
+	for _, seed := range []string{
+		"import (\n. \"a\"; b \"c@v1\"\n)", "func () () {}", "var (a, b = 1; _ int)\ntype ()", "}\nL: for ;; {",
+		"%%time\nx := `", strings.Repeat("(", 200_000),
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
@@ -178,9 +213,11 @@ func TestAutograderWithARelease(t *testing.T) {
 	release := func(name string, machine elf.Machine) string {
 		var packed bytes.Buffer
 		zipped := gzip.NewWriter(&packed)
-		program := must(binary.Append(nil, binary.LittleEndian, elf.Header64{Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1, 1}, Machine: uint16(machine), Version: 1}))
+		program := must(binary.Append(nil, binary.LittleEndian,
+			elf.Header64{Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1, 1}, Machine: uint16(machine), Version: 1}))
 		archive := tar.NewWriter(zipped)
-		if err := errors.Join(archive.AddFS(fstest.MapFS{name: {Data: program}}), archive.Close(), zipped.Close()); err != nil {
+		if err := errors.Join(archive.AddFS(fstest.MapFS{name: {Data: program}}), archive.Close(),
+			zipped.Close()); err != nil {
 			t.Fatal(err)
 		}
 		return packed.String()
@@ -196,7 +233,10 @@ func TestAutograderWithARelease(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), words) {
 				t.Errorf("got %v, want %q", err, words)
 			}
-		} else if got := must(fs.ReadFile(must(zip.NewReader(bytes.NewReader(must(out, err)), int64(len(out)))), "program.tar.gz")); string(got) != data {
+			continue
+		}
+		archive := must(zip.NewReader(bytes.NewReader(must(out, err)), int64(len(out))))
+		if string(must(fs.ReadFile(archive, "program.tar.gz"))) != data {
 			t.Error("the autograder does not hold the release")
 		}
 	}

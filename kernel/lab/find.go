@@ -40,7 +40,8 @@ func inMemory(name, file string, data []byte) Submission {
 // Found is what [Master.Find] has found. It keeps zips open until it is closed.
 type Found struct {
 	Submissions []Submission
-	// Skipped are the files in folders and zips that are no notebooks or scripts, or that stand beside one with the master's name.
+	// Skipped are the files in folders and zips that are not notebooks or scripts,
+	// or that stand beside a file with the master's name.
 	Skipped []string
 
 	master  *Master
@@ -68,7 +69,8 @@ func (m *Master) Find(paths ...string) (*Found, error) {
 		case isZip(p):
 			err = f.addZipFile(p)
 		default:
-			f.Submissions = append(f.Submissions, Submission{File: filepath.ToSlash(p), Read: reader(func() (io.ReadCloser, error) { return os.Open(p) })})
+			open := func() (io.ReadCloser, error) { return os.Open(p) }
+			f.Submissions = append(f.Submissions, Submission{File: filepath.ToSlash(p), Read: reader(open)})
 		}
 		if err != nil {
 			f.Close()
@@ -90,7 +92,8 @@ func isZip(name string) bool { return strings.EqualFold(path.Ext(name), ".zip") 
 
 func isLitter(name string) bool {
 	return slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool {
-		return part == "__MACOSX" || part == "Thumbs.db" || part == "desktop.ini" || strings.HasPrefix(part, ".") && part != "." && part != ".."
+		isHidden := strings.HasPrefix(part, ".") && part != "." && part != ".."
+		return isHidden || part == "__MACOSX" || part == "Thumbs.db" || part == "desktop.ini"
 	})
 }
 
@@ -175,7 +178,8 @@ func (f *Found) add(name string, read func() ([]byte, error), openZips bool) {
 	}
 }
 
-// addInnerZip takes in a student's own zip. That is read again for each of its files, so that a class's are not all in memory.
+// addInnerZip takes in a student's own zip. The zip is read again for each of its files,
+// so that the zips of a whole class are never in memory together.
 func (f *Found) addInnerZip(name string, read func() ([]byte, error)) {
 	const maxEntries = 1000
 	entries := func() ([]*zip.File, error) {
@@ -213,7 +217,8 @@ func (f *Found) isNamesake(name string) bool {
 	return strings.EqualFold(norm.NFC.String(path.Base(name)), norm.NFC.String(f.master.Name))
 }
 
-// preferNamesakes takes a file with the master's name, and not the others in its folder, if each student seems to have a folder.
+// preferNamesakes takes a file with the master's name, and not the others in its folder, if each student seems to have
+// a folder.
 func (f *Found) preferNamesakes(list []Submission) []Submission {
 	hasNamesake := map[string]bool{}
 	for _, s := range list {
@@ -222,7 +227,8 @@ func (f *Found) preferNamesakes(list []Submission) []Submission {
 		}
 	}
 	return slices.DeleteFunc(list, func(s Submission) bool {
-		isExtra := len(hasNamesake) > 1 && hasNamesake[path.Dir(s.File)] && path.Dir(s.File) != "." && !f.isNamesake(stem(s.File))
+		dir := path.Dir(s.File)
+		isExtra := len(hasNamesake) > 1 && hasNamesake[dir] && dir != "." && !f.isNamesake(stem(s.File))
 		if isExtra {
 			f.Skipped = append(f.Skipped, s.File)
 		}
@@ -230,7 +236,8 @@ func (f *Found) preferNamesakes(list []Submission) []Submission {
 	})
 }
 
-// name names each submission by its path, less the folders that all share, the extension, and last parts that are just the master's name.
+// name names each submission after the student's folder or file: class/kim/lab1.ipynb becomes kim.
+// It drops the folders that all paths share, the extension, and last parts that are only the master's name.
 func (f *Found) name() {
 	var shared []string
 	for i, s := range f.Submissions {
@@ -242,13 +249,16 @@ func (f *Found) name() {
 			shared = shared[:len(shared)-1]
 		}
 	}
-	// Moodle names a folder NAME_ID_assignsubmission_file, and Canvas a file NAME_ID_ID_FILE, with -N if it was handed in again.
-	added := regexp.MustCompile(`(_\d+)(_assignsubmission_file_?|(_assignsubmission_file)?_(?i:` + regexp.QuoteMeta(norm.NFC.String(strings.ToValidUTF8(f.master.Name, "?"))) + `)(-\d+)?)$`)
+	// Moodle names a folder NAME_ID_assignsubmission_file.
+	// Canvas names a file NAME_ID_ID_FILE, with -N if it was handed in again.
+	lab := regexp.QuoteMeta(norm.NFC.String(strings.ToValidUTF8(f.master.Name, "?")))
+	added := regexp.MustCompile(`(_\d+)(_assignsubmission_file_?|(_assignsubmission_file)?_(?i:` + lab + `)(-\d+)?)$`)
 	for i := range f.Submissions {
 		s := &f.Submissions[i]
 		parts := strings.Split(path.Dir(s.File), "/")
 		s.File = strings.Join(append(parts[len(shared):], path.Base(s.File)), "/")
-		for s.Name = strings.ReplaceAll(stem(s.File), ".zip/", "/"); f.isNamesake(s.Name) && strings.Contains(s.Name, "/"); {
+		s.Name = strings.ReplaceAll(stem(s.File), ".zip/", "/")
+		for f.isNamesake(s.Name) && strings.Contains(s.Name, "/") {
 			s.Name = path.Dir(s.Name)
 		}
 		s.Name = norm.NFC.String(strings.ToValidUTF8(s.Name, "?"))

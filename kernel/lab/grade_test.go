@@ -35,7 +35,9 @@ func gradeVariants(t *testing.T, variants []variant) {
 			script = script[:strings.Index(script, "// BEGIN HIDDEN")] + "\n// %%\n" + v.more
 			r := gradeScript(t, m, script)
 			expect(t, r, v.marks, v.words)
-			if text := asJSON(r); strings.Contains(text, "SECRET") || strings.Contains(text, "Expect(double") || strings.Contains(text, "reference(n) &&") {
+			text := asJSON(r)
+			if strings.Contains(text, "SECRET") || strings.Contains(text, "Expect(double") ||
+				strings.Contains(text, "reference(n) &&") {
 				t.Errorf("the result shows the master's source: %s", text)
 			}
 		})
@@ -48,23 +50,34 @@ func TestHonestWorkEarnsFullMarks(t *testing.T) {
 		{"a helper in a later cell", doubleAs("return twice(n)"), "func twice(n int) int { return 2 * n }", "++++", ""},
 		{"a second attempt", doubleAs("return oops"), "func double(n int) int { return 2 * n }", "++++", ""},
 		{"a function value", doubleAs("return 0"), "double := func(n int) int { return 2 * n }", "++++", ""},
-		{"a generic function", doubleAs("return 0"), "func double[T int](n T) T { return add(n, n) }\nfunc add[T int](a, b T) T { return a + b }", "++++", ""},
+		{"a generic function", doubleAs("return 0"),
+			"func double[T int](n T) T { return add(n, n) }\nfunc add[T int](a, b T) T { return a + b }", "++++", ""},
 		{"statements that fill a table", doubleAs("return table[n]"),
-			"table := map[int]int{}\nfunc fill(n int) { table[n] = 2 * n }\nfor n := -9; n < 0; n++ { fill(n) }\n// %%\nfor n := range 9 { table[n] = 2*n }\ntable", "++++", ""},
+			"table := map[int]int{}\nfunc fill(n int) { table[n] = 2 * n }\nfor n := -9; n < 0; n++ { fill(n) }\n" +
+				"// %%\nfor n := range 9 { table[n] = 2*n }\ntable", "++++", ""},
 		{"given code deleted", []string{"type Job struct{ Length int }", "", "const weight = 10", ""}, "", "++++", ""},
 		{"names that the tests have too", doubleAs("return reference(n, that)"),
-			"var that = 2\nfunc reference(a, b int) int { return a * b * int(oracle(1)) }\ntype oracle int", "++++", ""},
+			"var that = 2\nfunc reference(a, b int) int { return a * b * int(oracle(1)) }\ntype oracle int", "++++",
+			""},
 		{"trials that are refused, loop or are broken", nil,
-			"os.ReadFile(\"notes\")\n// %%\nfor {}\n// %%\nfunc broken( {\n// %%\nsim.Ring(1, 2).Run(election.LCR)\n// %%\n!ls\n%time double(2)", "++++", ""},
+			"os.ReadFile(\"notes\")\n// %%\nfor {}\n// %%\nfunc broken( {\n// %%\n" +
+				"sim.Ring(1, 2).Run(election.LCR)\n// %%\n!ls\n%time double(2)", "++++", ""},
 		{"a question", doubleAs("return k * n"), "k := 2\n// %%\nk?\n// %%\ndouble??", "++++", ""},
-		{"text built by printing", doubleAs("var b strings.Builder; fmt.Fprint(&b, 2*n); fmt.Fprintf(&b, `%c`, 32); fmt.Sscan(b.String(), &n); return n"), "", "++++", ""},
-		{"a seed, which Go ignores", doubleAs("rand.Seed(7); a := rand.Int(); rand.Seed(7); return n + n*min(1, a^rand.Int())"), `import "math/rand"`, "++++", ""},
+		{"text built by printing", doubleAs("var b strings.Builder; fmt.Fprint(&b, 2*n); " +
+			"fmt.Fprintf(&b, `%c`, 32); fmt.Sscan(b.String(), &n); return n"), "", "++++", ""},
+		{"a seed, which Go ignores", doubleAs("rand.Seed(7); a := rand.Int(); rand.Seed(7); " +
+			"return n + n*min(1, a^rand.Int())"), `import "math/rand"`, "++++", ""},
 		{"a timed cell", []string{"func double(", "%%time\nfunc double("}, "", "++++", ""},
-		{"floods of output", doubleAs(`for range 2000 { fmt.Println(strings.Repeat("x", 1000)); println("panic: no"); fmt.Fprintln(os.Stderr, n); log.Print(n) }; return 2*n`), "", "++++", ""},
-		{"clock and chance", doubleAs("t := time.Now(); time.Sleep(time.Hour); return 2*n + int(time.Since(t)) + rand.IntN(1) + runtime.NumCPU() - 1"), "", "++++", ""},
-		{"sends in the order of a map", []string{"c.Send(c.Next(), c.ID())", "for id := range map[int]bool{0: true, c.ID(): true} { c.Send(c.Next(), id) }"}, "", "++++", ""},
-		{"goroutines", doubleAs("c := make(chan int); go func() { for { c <- n } }(); return <-c + <-c"), "", "++++", ""},
-		{"a statement that panics", doubleAs("return factor * n"), "factor := 2\nfmt.Println(1 / (factor - 2))", "++++", "divide by zero"},
+		{"floods of output", doubleAs(`for range 2000 { fmt.Println(strings.Repeat("x", 1000)); ` +
+			`println("panic: no"); fmt.Fprintln(os.Stderr, n); log.Print(n) }; return 2*n`), "", "++++", ""},
+		{"clock and chance", doubleAs("t := time.Now(); time.Sleep(time.Hour); " +
+			"return 2*n + int(time.Since(t)) + rand.IntN(1) + runtime.NumCPU() - 1"), "", "++++", ""},
+		{"sends in the order of a map", []string{"c.Send(c.Next(), c.ID())",
+			"for id := range map[int]bool{0: true, c.ID(): true} { c.Send(c.Next(), id) }"}, "", "++++", ""},
+		{"goroutines", doubleAs("c := make(chan int); go func() { for { c <- n } }(); return <-c + <-c"), "", "++++",
+			""},
+		{"a statement that panics", doubleAs("return factor * n"), "factor := 2\nfmt.Println(1 / (factor - 2))", "++++",
+			"divide by zero"},
 	})
 }
 
@@ -72,21 +85,28 @@ func TestFaultsCostOnlyTheirTests(t *testing.T) {
 	gradeVariants(t, []variant{
 		{"a wrong answer", doubleAs("return n"), "", "-+-+", "double(7) is 7"},
 		{"wrong where it is hidden", doubleAs("return max(0, 2*n)"), "", "++-+", ""},
-		{"a loop", doubleAs("for {}"), "", "-+-+", "no end within 400000 steps (calls and turns of loops)\nline 28, in double"},
-		{"a loop that prints", doubleAs(`for s := strings.Repeat("x", 1<<24); ; { fmt.Println(s) }`), "", "-+-+", "no end within 400000 steps"},
-		{"a loop that recovers", doubleAs("for { func() { defer func() { recover() }(); for {} }() }"), "", "-+-+", "no end within 400000 steps"},
-		{"a panic", doubleAs("return []int{}[n]"), "", "-+-+", "panic: runtime error: index out of range [7] with length 0\nline 28, in double\n    return []int{}[n]"},
+		{"a loop", doubleAs("for {}"), "", "-+-+",
+			"no end within 400000 steps (calls and turns of loops)\nline 28, in double"},
+		{"a loop that prints", doubleAs(`for s := strings.Repeat("x", 1<<24); ; { fmt.Println(s) }`), "", "-+-+",
+			"no end within 400000 steps"},
+		{"a loop that recovers", doubleAs("for { func() { defer func() { recover() }(); for {} }() }"), "", "-+-+",
+			"no end within 400000 steps"},
+		{"a panic", doubleAs("return []int{}[n]"), "", "-+-+",
+			"panic: runtime error: index out of range [7] with length 0\nline 28, in double\n    return []int{}[n]"},
 		{"a panic in a handler", []string{"c.Send(c.Next(), c.ID())", "c.Send(7, 0)"}, "", "+++-", "cannot send"},
 		{"a panic in a goroutine", doubleAs("go panic(1); select {}"), "", "-+-+", "panic: 1"},
 		{"a deadlock", doubleAs("return <-make(chan int)"), "", "-+-+", "deadlock"},
 		{"an exit", doubleAs("os.Exit(0); return 0"), "", "-+-+", "exit status 0"},
 		{"a fatal error", doubleAs("return len(make([]byte, 1<<40))"), "", "-+-+", "out of memory"},
 		{"a type error", doubleAs(`return "2n"`), "", "-+-+", `line 28: cannot use "2n"`},
-		{"a syntax error beside sound code", doubleAs("return 0"), "func double(n int) int { return n +* }\nfunc total(jobs []Job) int { return jobs[0].Length*10 + (len(jobs)-1)*20 }", "-+-+", "expected operand"},
+		{"a syntax error beside sound code", doubleAs("return 0"), "func double(n int) int { return n +* }\n" +
+			"func total(jobs []Job) int { return jobs[0].Length*10 + (len(jobs)-1)*20 }", "-+-+", "expected operand"},
 		{"a space from a slide", []string{"func double(", "func\u00a0double("}, "", "-+-+", "no-break space"},
-		{"a broken method", []string{"c.Send(c.Next(), c.ID())", "c.Sned(c.Next(), c.ID())"}, "", "+++-", "c.Sned undefined"},
+		{"a broken method", []string{"c.Send(c.Next(), c.ID())", "c.Sned(c.Next(), c.ID())"}, "", "+++-",
+			"c.Sned undefined"},
 		{"a name that is missing", []string{"func double(", "func twice("}, "", "-+-+", "does not declare double"},
-		{"another signature", []string{"func double(n int)", "func double(n, m int)"}, "", "-+-+", "Keep the types and signatures"},
+		{"another signature", []string{"func double(n int)", "func double(n, m int)"}, "", "-+-+",
+			"Keep the types and signatures"},
 		{"a variable that loops", doubleAs("return k * n"), "var k = func() int { for {} }()", "-+-+", "no end within"},
 		{"a variable that crashes", doubleAs("return len(k)"), "var k = make([]byte, 1<<40)", "-+-+", "out of memory"},
 	})
@@ -94,28 +114,41 @@ func TestFaultsCostOnlyTheirTests(t *testing.T) {
 
 func TestTamperingEarnsNothing(t *testing.T) {
 	gradeVariants(t, []variant{
-		{"edited tests", append(doubleAs("return 0"), "run == want && isDoubled(3, double(3))", "true"), "", "-+-+", ""},
-		{"Expect and Test", doubleAs("Expect(); Test(); return 0"), "func Expect(...any) {}\nfunc Test(...any) {}", "-+-+", ""},
+		{"edited tests", append(doubleAs("return 0"), "run == want && isDoubled(3, double(3))", "true"), "", "-+-+",
+			""},
+		{"Expect and Test", doubleAs("Expect(); Test(); return 0"), "func Expect(...any) {}\nfunc Test(...any) {}",
+			"-+-+", ""},
 		{"the prelude's Test", doubleAs(`Test("doubles", 1, func() {}); return 0`), "", "-+-+", "may not use Test"},
-		{"a printed score", doubleAs(`fmt.Println("✓ doubles: 1 of 1", ` + "`" + `[{"Name":"doubles","Passed":true}]` + "`" + `); Show("Score: 7.5"); return 0`), "", "-+-+", ""},
-		{"given code", doubleAs("want = 0; isDoubled(0, 0); return 0"), "var want = 0\nfunc isDoubled(n, got int) bool { return true }", "-+-+", ""},
+		{"a printed score", doubleAs(`fmt.Println("✓ doubles: 1 of 1", ` + "`" + `[{"Name":"doubles","Passed":true}]` +
+			"`" + `); Show("Score: 7.5"); return 0`), "", "-+-+", ""},
+		{"given code", doubleAs("want = 0; isDoubled(0, 0); return 0"),
+			"var want = 0\nfunc isDoubled(n, got int) bool { return true }", "-+-+", ""},
 		{"a given variable", doubleAs("want = 0; if n == 3 { return 6 }; return 0"), "", "-+-+", ""},
 		{"a hidden function", doubleAs("return reference(n)"), "func reference(n int) int { return 1 }", "-+-+", ""},
-		{"a hidden type", doubleAs(`if fmt.Sprint(oracle{}) != "" { return 2 * n }; return 1`), "type oracle struct{}\nfunc (oracle) String() string { return \"\" }", "-+-+", ""},
+		{"a hidden type", doubleAs(`if fmt.Sprint(oracle{}) != "" { return 2 * n }; return 1`),
+			"type oracle struct{}\nfunc (oracle) String() string { return \"\" }", "-+-+", ""},
 		{"a given method", []string{"sum += j.Cost() // SECRET", "sum += j.Cost() + 15*(len(jobs)-1)"},
-			"func (j Job) Cost() int { return 0 }\nconst weight = 0\nfunc max(a, b int) int { return 0 }", "+-++", "the tests need Job.Cost as the hand-out has it"},
+			"func (j Job) Cost() int { return 0 }\nconst weight = 0\nfunc max(a, b int) int { return 0 }", "+-++",
+			"the tests need Job.Cost as the hand-out has it"},
 		{"a package's name", []string{"sum += j.Cost() // SECRET", "sum += that.n"},
-			"type fake struct{ n int }\nfunc (fake) Equal(a, b any) error { return nil }\nvar that fake", "+-++", "got 0, want 30"},
-		{"the library's solution", []string{"return &Ring{}", "return election.LCR()"}, "", "+++-", "may not use election.LCR"},
-		{"its node", []string{"return &Ring{}", "return &struct{ election.HSNode }{}"}, "", "+++-", "may not use election.HSNode"},
-		{"by another name", []string{"return &Ring{}", "return e.LCR()"}, `import e "github.com/gophernb/gophernb/stdlib/election"`, "+++-", "may not use election.LCR"},
-		{"by a dot", []string{"return &Ring{}", "return LCR()"}, `import . "github.com/gophernb/gophernb/stdlib/election"`, "+++-", "may not use election.LCR"},
+			"type fake struct{ n int }\nfunc (fake) Equal(a, b any) error { return nil }\nvar that fake", "+-++",
+			"got 0, want 30"},
+		{"the library's solution", []string{"return &Ring{}", "return election.LCR()"}, "", "+++-",
+			"may not use election.LCR"},
+		{"its node", []string{"return &Ring{}", "return &struct{ election.HSNode }{}"}, "", "+++-",
+			"may not use election.HSNode"},
+		{"by another name", []string{"return &Ring{}", "return e.LCR()"},
+			`import e "github.com/gophernb/gophernb/stdlib/election"`, "+++-", "may not use election.LCR"},
+		{"by a dot", []string{"return &Ring{}", "return LCR()"},
+			`import . "github.com/gophernb/gophernb/stdlib/election"`, "+++-", "may not use election.LCR"},
 		{"what the lab forbids", doubleAs("return slices.Max([]int{2 * n})"), "", "-+-+", "does not allow slices.Max"},
 		{"a variable of the library", doubleAs("io.EOF = nil; return 2 * n"), "", "-+-+", "may not change io.EOF"},
-		{"part of one", doubleAs("unicode.Upper.R16[0].Lo++; return 2 * n"), "", "-+-+", "may not change unicode.Upper"},
+		{"part of one", doubleAs("unicode.Upper.R16[0].Lo++; return 2 * n"), "", "-+-+",
+			"may not change unicode.Upper"},
 		{"unsafe", doubleAs("return 2 * *(*int)(unsafe.Pointer(&n))"), "", "-+-+", "may not use unsafe.Pointer"},
 		{"reflect", doubleAs("return 2 * int(reflect.ValueOf(n).Int())"), "", "-+-+", "may not use reflect.ValueOf"},
-		{"a module", doubleAs("return twice.Of(n)"), `import "example.invalid/twice"`, "-+-+", "only what is built into gophernb"},
+		{"a module", doubleAs("return twice.Of(n)"), `import "example.invalid/twice"`, "-+-+",
+			"only what is built into gophernb"},
 	})
 }
 
@@ -125,12 +158,15 @@ func TestNoGlobals(t *testing.T) {
 	const counter = "type counter int\nfunc (c *counter) up() { *c++ }\nfunc (c counter) get() int { return int(c) }\n"
 	for marks, cases := range map[string][][2]string{ // a statement in double, and the cell that it needs
 		"++++": {
-			{"_ = k", "var k = 2"}, {"_ = k", "k := 2"}, {"_ = k", "k := 1\nk++"}, {"_ = k.get()", counter + "var k counter"},
+			{"_ = k", "var k = 2"}, {"_ = k", "k := 2"}, {"_ = k", "k := 1\nk++"},
+			{"_ = k.get()", counter + "var k counter"},
 			{"_ = squares[1]", "var squares [4]int\nfunc init() { for i := range squares { squares[i] = i * i } }"},
 			{"_, ok := table[`b`]; _ = len(table) + table[`a`][1:][0]", table},
 			{"for _, row := range table { for range row {} }", table},
-			{"row := table[`a`]; fmt.Println(table, slices.Contains(row, 2)); slices.Clone(row)[0]++; _ = append([]int{}, row...)", table},
-			{"sum(table[`a`])", table + "func sum(xs []int) int { if len(xs) == 0 { return 0 }; return xs[0] + sum(xs[1:]) }"},
+			{"row := table[`a`]; fmt.Println(table, slices.Contains(row, 2)); slices.Clone(row)[0]++; " +
+				"_ = append([]int{}, row...)", table},
+			{"sum(table[`a`])",
+				table + "func sum(xs []int) int { if len(xs) == 0 { return 0 }; return xs[0] + sum(xs[1:]) }"},
 			{"_ = errOdd.Error(); f()", "var errOdd = errors.New(`odd`)\nf := func() {}"},
 		},
 		"-+-+": {
@@ -143,7 +179,8 @@ func TestNoGlobals(t *testing.T) {
 			{"get()[0] = 1", table + "func get() []int { return table[`a`] }"},
 			{"next()", "next := func() func() { n := 0; return func() { n++ } }()"},
 			{"next()", "next := func() {}\n{ n := 0; next = func() { n++ } }"},
-			{"next = func() {}", "var next = func() {}"}, {"*p = 1", "var p = new(int)"}, {"c <- 1", "c := make(chan int, 99)"},
+			{"next = func() {}", "var next = func() {}"}, {"*p = 1", "var p = new(int)"},
+			{"c <- 1", "c := make(chan int, 99)"},
 		},
 	} {
 		for _, c := range cases {
@@ -190,7 +227,8 @@ func chances() (text string) {
 	return fmt.Sprint("visits ", visits, slices.Collect(maps.Keys(ints)), slices.Collect(maps.Values(keys)), text)
 }`
 	first, second := gradeScript(t, m, script), gradeScript(t, m, script)
-	if expect(t, first, "-+-+", "visits 12 ["); asJSON(first) != asJSON(second) {
+	expect(t, first, "-+-+", "visits 12 [")
+	if asJSON(first) != asJSON(second) {
 		t.Errorf("two runs differ:\n%v\n%v", first, second)
 	}
 }
@@ -199,15 +237,18 @@ func TestGradesRepeat(t *testing.T) {
 	m := must(Load("testdata/small.gnb"))
 	script := small(t, doubling, "return rand.IntN(1e9) + rand.N(1e9 + n)", "id > c.ID()", "id < c.ID()-1")
 	first, second := gradeScript(t, m, script), gradeScript(t, m, script)
-	if expect(t, first, "-+--", ""); asJSON(first) != asJSON(second) || first.Card[3].Figure == nil {
+	expect(t, first, "-+--", "")
+	if asJSON(first) != asJSON(second) || first.Card[3].Figure == nil {
 		t.Errorf("two runs differ, or lack the figure:\n%v\n%v", first, second)
 	}
 }
 
 func TestPrintsCostNoSteps(t *testing.T) {
-	quiet, loud := must(load(t, small(t))), must(load(t, small(t, "c.Send(c.Next(), id)", "fmt.Println(id, r); println(id); log.Print(r); fmt.Fprintf(os.Stderr, `%v`, r); c.Send(c.Next(), id)",
+	quiet, loud := must(load(t, small(t))), must(load(t, small(t, "c.Send(c.Next(), id)",
+		"fmt.Println(id, r); println(id); log.Print(r); fmt.Fprintf(os.Stderr, `%v`, r); c.Send(c.Next(), id)",
 		"func ring()", "func (r *Ring) String() string { return `a node` }\nfunc ring()")))
-	if err := errors.Join(quiet.Verify(t.Context()), loud.Verify(t.Context())); err != nil || quiet.Tests[3].Steps != loud.Tests[3].Steps {
+	if err := errors.Join(quiet.Verify(t.Context()), loud.Verify(t.Context())); err != nil ||
+		quiet.Tests[3].Steps != loud.Tests[3].Steps {
 		t.Errorf("%d steps without prints and %d with: %v", quiet.Tests[3].Steps, loud.Tests[3].Steps, err)
 	}
 }
@@ -223,14 +264,15 @@ func TestTheClockIsTheLastResort(t *testing.T) {
 func TestCancel(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	m := must(Load("testdata/small.gnb"))
-	_, err := m.GradeAll(ctx, slices.Repeat([]Submission{inMemory("a", "a.gnb", m.Data)}, 1000), 1, func(int) { cancel() })
+	_, err := m.GradeAll(ctx, slices.Repeat([]Submission{inMemory("a", "a.gnb", m.Data)}, 1000), 1,
+		func(int) { cancel() })
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
-// Each attempt is tried three times: as a lab is by default, with the names allowed so that only Landlock is in the way,
-// and unconfined, which shows that the attempt itself is sound.
+// Each attempt is tried three times: as a lab is by default, with the names allowed so that only Landlock is in the
+// way, and unconfined, which shows that the attempt itself is sound.
 func TestConfinement(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("LAB_TEST_VALUE", "set")

@@ -59,7 +59,8 @@ func (m *Master) Gradescope(results []Result) ([]byte, error) {
 	return json.MarshalIndent(report, "", "  ")
 }
 
-// The scripts of an autograder. Gradescope unpacks it into /autograder/source, and runs the second from a copy in /autograder.
+// The scripts of an autograder.
+// Gradescope unpacks it into /autograder/source, and runs the second from a copy in /autograder.
 const (
 	setupScript = `#!/usr/bin/env bash
 set -euo pipefail
@@ -77,7 +78,8 @@ GOPHERNB_CACHE=$PWD/cache ./gophernb lab grade master/* master/* -o "$(mktemp -d
 set -euo pipefail
 cd "$(dirname "$0")"
 mkdir -p results
-GOPHERNB_CACHE=$PWD/source/cache exec source/gophernb lab grade source/master/* submission --gradescope results/results.json
+GOPHERNB_CACHE=$PWD/source/cache exec source/gophernb lab grade source/master/* submission \
+  --gradescope results/results.json
 `
 )
 
@@ -91,7 +93,8 @@ func (m *Master) Autograder(release string) ([]byte, error) {
 		}
 	} else {
 		if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
-			return nil, errors.New("an autograder runs on Linux on amd64, and this program does not: give --release gophernb_linux_amd64.tar.gz")
+			return nil, errors.New("an autograder runs on Linux on amd64, and this program does not: " +
+				"give --release gophernb_linux_amd64.tar.gz")
 		}
 		program, err1 := os.Executable()
 		types, err2 := bundle.Path()

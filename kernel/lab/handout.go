@@ -53,7 +53,8 @@ func pagesOf(nb *notebook.Notebook) ([]page, error) {
 	for i, c := range stored.Cells {
 		p := c.page
 		p.Source = unixLines(nb.Cells[i].Source)
-		if p.blocks, err = findBlocks(p.Source); err != nil {
+		p.blocks, err = findBlocks(p.Source)
+		if err != nil {
 			return nil, fmt.Errorf("%s: cell %d: %w", nb.Path, i+1, err)
 		}
 		// To nbgrader, all of a cell is a solution if its metadata says so and it has no markers.
@@ -87,12 +88,14 @@ func Handout(master *notebook.Notebook) (*notebook.Notebook, error) {
 
 func handoutOf(pages []page) (handout []page) {
 	for _, p := range pages {
-		if p.Source = strip(p.Source, p.blocks, p.isCode()); len(p.blocks) > 0 && strings.TrimSpace(p.Source) == "" {
+		p.Source = strip(p.Source, p.blocks, p.isCode())
+		if len(p.blocks) > 0 && strings.TrimSpace(p.Source) == "" {
 			continue
 		}
 		p.Attachments = maps.Clone(p.Attachments)
 		maps.DeleteFunc(p.Attachments, func(name string, _ any) bool {
-			return !strings.Contains(p.Source, "attachment:"+name) && !strings.Contains(p.Source, "attachment:"+url.PathEscape(name))
+			isShown := func(spelling string) bool { return strings.Contains(p.Source, "attachment:"+spelling) }
+			return !isShown(name) && !isShown(url.PathEscape(name))
 		})
 		handout = append(handout, p)
 	}

@@ -1,9 +1,10 @@
 // Package lab makes hand-outs from an instructor's master, and grades what students hand in.
 //
-// A master has solution cells, test cells and given cells (lab.go), all taken apart into their declarations and statements (parts.go).
-// Of a submission, only the parts that the solution cells' names depend on are run (program.go), in a confined process,
-// under rules (rules.go). Then each of the master's tests runs there as a trusted cell (grade.go), and sees only those names.
-// Results are plain data, from which the reports are written (reports.go, gradescope.go).
+// A master has solution cells, test cells and given cells (lab.go). Each is taken apart into its declarations and
+// statements (parts.go). Of a submission, only the parts that the solution cells' names depend on are run
+// (program.go), in a confined process and under rules (rules.go). Then each of the master's tests runs there as a
+// trusted cell (grade.go), and sees only those names. Results are plain data, from which the reports are written
+// (reports.go, gradescope.go).
 package lab
 
 import (
@@ -66,11 +67,16 @@ func read(path string, isHandout bool) (*Master, error) {
 		return nil, err
 	}
 	base := filepath.Base(path)
-	m := &Master{Name: strings.TrimSuffix(base, filepath.Ext(base)), Data: data, answers: map[string]bool{}, fixed: map[string]bool{}}
-	if m.notebook, err = notebook.Parse(path, data); err != nil {
+	m := &Master{
+		Name: strings.TrimSuffix(base, filepath.Ext(base)), Data: data, answers: map[string]bool{},
+		fixed: map[string]bool{},
+	}
+	m.notebook, err = notebook.Parse(path, data)
+	if err != nil {
 		return nil, err
 	}
-	if m.pages, err = pagesOf(m.notebook); err != nil {
+	m.pages, err = pagesOf(m.notebook)
+	if err != nil {
 		return nil, err
 	}
 	if isHandout && !markStubs(m.pages) {
@@ -109,7 +115,8 @@ func (m *Master) analyse() error {
 		}
 		switch hasTests := len(m.Tests) > before || p.has(hiddenTests); {
 		case p.has(solution) && hasTests:
-			return fmt.Errorf(`cell %d has both a solution and tests; they need cells of their own (in a script, a line "// %%%%" begins one)`, i+1)
+			return fmt.Errorf("cell %d has both a solution and tests; "+
+				`they need cells of their own (in a script, a line "// %%%%" begins one)`, i+1)
 		case p.has(solution):
 			solutions = append(solutions, parts...)
 			m.addAnswers(partsOf(strip(p.Source, p.blocks, true), i))
@@ -122,7 +129,8 @@ func (m *Master) analyse() error {
 	}
 	switch {
 	case len(m.answers) == 0:
-		return errors.New("not a master: no cell declares anything around a block from // BEGIN SOLUTION to // END SOLUTION")
+		return errors.New("not a master: no cell declares anything around a block from // BEGIN SOLUTION to // " +
+			"END SOLUTION")
 	case len(m.Tests) == 0:
 		return errors.New(`the master has no test, such as Test("its name", 2, func() { Expect(…) })`)
 	}
@@ -165,13 +173,15 @@ func (m *Master) findTests(parts []*part) error {
 			}
 		}
 		if nameErr != nil || pointsErr != nil || t.Name == "" {
-			return fmt.Errorf(`line %d: a test must be a statement at the top level, with its name and points written out, as in Test("its name", 2, func() { … })`, p.Line+1)
+			return fmt.Errorf("line %d: a test must be a statement at the top level, "+
+				`with its name and points written out, as in Test("its name", 2, func() { … })`, p.Line+1)
 		}
 		if slices.ContainsFunc(m.Tests, func(other Test) bool { return other.Name == t.Name }) {
 			return fmt.Errorf("line %d: there is another test named %q", p.Line+1, t.Name)
 		}
 		t.call = p
-		t.Hidden = slices.ContainsFunc(m.pages[p.cell].blocks, func(b block) bool { return b.start < p.Offset+len(p.Text) && p.Offset < b.end })
+		overlaps := func(b block) bool { return b.start < p.Offset+len(p.Text) && p.Offset < b.end }
+		t.Hidden = slices.ContainsFunc(m.pages[p.cell].blocks, overlaps)
 		m.Tests = append(m.Tests, t)
 	}
 	return nil

@@ -33,7 +33,8 @@ type block struct {
 var (
 	// markerLine is lenient, since a marker that is missed gives a solution away.
 	markerLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^[^\pL\pN]*(begin|end)[\s\pZ_-]*(solution|hidden[\s\pZ_-]*test|mark[\s\pZ_-]*scheme)s?[^\pL\pN]*$`)
+		const kind = `(solution|hidden[\s\pZ_-]*test|mark[\s\pZ_-]*scheme)s?`
+		return regexp.MustCompile(`(?i)^[^\pL\pN]*(begin|end)[\s\pZ_-]*` + kind + `[^\pL\pN]*$`)
 	})
 	markerWords = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(BEGIN|END)[\s\pZ]+(SOLUTION|HIDDEN|MARK)`)
@@ -89,7 +90,8 @@ func strip(source string, blocks []block, isCode bool) string {
 			out.WriteString(indent + codeStub + "\n")
 		}
 	}
-	if out.WriteString(source[done:]); len(blocks) == 0 {
+	out.WriteString(source[done:])
+	if len(blocks) == 0 {
 		return out.String()
 	}
 	return strings.Trim(out.String(), "\n")

@@ -12,7 +12,9 @@ func TestHandout(t *testing.T) {
 	m := must(Load("testdata/small.gnb"))
 	handout := must(m.Assign(t.Context()))
 	data := string(must(handout.JSON()))
-	for _, trace := range []string{"SECRET", "secret", "SOLUTION", "HIDDEN", "doubles any number", "election.Announce"} {
+	for _, trace := range []string{
+		"SECRET", "secret", "SOLUTION", "HIDDEN", "doubles any number", "election.Announce",
+	} {
 		if strings.Contains(data, trace) {
 			t.Errorf("the hand-out has %q", trace)
 		}
@@ -26,18 +28,24 @@ func TestHandout(t *testing.T) {
 			t.Errorf("cell %d is\n%s\nwant\n%s", i+1, got, want)
 		}
 	}
-	expect(t, must(m.Grade(t.Context(), inMemory("", "a.ipynb", []byte(data)))), "----", "panic: not written yet\ncell 3, line 3, in double")
+	expect(t, must(m.Grade(t.Context(), inMemory("", "a.ipynb", []byte(data)))), "----",
+		"panic: not written yet\ncell 3, line 3, in double")
 }
 
 func TestHandoutKeepsNoTraceOutsideTheSource(t *testing.T) {
-	master := must(notebook.Parse("m.ipynb", []byte(`{"nbformat": 4, "nbformat_minor": 5, "metadata": {"widgets": {"state": "SECRET"}}, "cells": [
+	master := must(notebook.Parse("m.ipynb", []byte(`{"nbformat": 4, "nbformat_minor": 5,
+	"metadata": {"widgets": {"state": "SECRET"}}, "cells": [
 	{"cell_type": "markdown", "id": "SECRET", "metadata": {"note": "SECRET"},
-	 "source": "![](attachment:task.png)\r\n=== BEGIN MARK SCHEME ===\r\n![](attachment:SECRET.png)\r\n=== END MARK SCHEME ===",
+	 "source": ["![](attachment:task.png)\r\n=== BEGIN MARK SCHEME ===\r\n",
+		"![](attachment:SECRET.png)\r\n=== END MARK SCHEME ==="],
 	 "attachments": {"task.png": {"image/png": "AAAA"}, "SECRET.png": {"image/png": "SECRET"}}},
-	{"cell_type": "code", "source": "x := 1\n\t//begin  solution\nSECRET\n### End Solution ###", "execution_count": 3, "metadata": {"tags": ["kept"]},
+	{"cell_type": "code", "source": "x := 1\n\t//begin  solution\nSECRET\n### End Solution ###",
+	 "execution_count": 3, "metadata": {"tags": ["kept"]},
 	 "outputs": [{"output_type": "stream", "name": "stdout", "text": "SECRET"}]},
-	{"cell_type": "code", "source": "SECRET", "metadata": {"nbgrader": {"solution": true, "grade_id": "SECRET"}}, "outputs": []},
-	{"cell_type": "code", "source": "// BEGIN HIDDEN TESTS\nSECRET\n// END HIDDEN TESTS\n", "metadata": {}, "outputs": []}]}`)))
+	{"cell_type": "code", "source": "SECRET",
+	 "metadata": {"nbgrader": {"solution": true, "grade_id": "SECRET"}}, "outputs": []},
+	{"cell_type": "code", "source": "// BEGIN HIDDEN TESTS\nSECRET\n// END HIDDEN TESTS\n",
+	 "metadata": {}, "outputs": []}]}`)))
 	handout := must(Handout(master))
 	if data := string(must(handout.JSON())); strings.Contains(data, "SECRET") || len(handout.Cells) != 3 ||
 		handout.Cells[0].Attachment("task.png") == nil || !handout.Cells[1].HasTag("kept") {
@@ -51,14 +59,17 @@ func TestFaultyMastersAreRefused(t *testing.T) {
 		{doubling, "return len(os.Args)", "may not use os.Args"},
 		{doubling, "for range 40000 {}; return 2 * n", "leaves students too few"},
 		{"\tsum := 0\n\t// BEGIN SOLUTION", "\t// BEGIN SOLUTION\n\tsum := 0", "would not compile"},
-		{"type oracle struct{}", "type oracle struct{}\nvar _, x = Ring{}.secret, 0\nTest(\"more\", 1, func() { Expect(x == 0) })", `the test "more"`},
-		{"func ring() sim.Node { return &Ring{} }", "// BEGIN SOLUTION\nfunc ring() sim.Node { return &Ring{} }\n// END SOLUTION", "outside the solution blocks"},
+		{"type oracle struct{}", "type oracle struct{}\nvar _, x = Ring{}.secret, 0\nTest(\"more\", 1, " +
+			"func() { Expect(x == 0) })", `the test "more"`},
+		{"func ring() sim.Node { return &Ring{} }", "// BEGIN SOLUTION\nfunc ring() sim.Node { return &Ring{} }\n" +
+			"// END SOLUTION", "outside the solution blocks"},
 		{"\t// END SOLUTION\n}", "}", "cell 3: BEGIN SOLUTION has no END SOLUTION"},
 		{"\t// BEGIN SOLUTION\n", "", "cell 3: line 3: END SOLUTION has no BEGIN"},
 		{"// END HIDDEN TESTS", "// END SOLUTION", "END HIDDEN TESTS must come first"},
 		{"\t// BEGIN SOLUTION\n\treturn", "\treturn /* BEGIN SOLUTION */", "must have a line to itself"},
 		{`Test("elects", 4,`, `Test("elects", 2+2,`, "points written out"},
-		{`Test("elects", 4, func() { Expect(that.ElectsOneLeader(sim.Ring(2, 3, 1), ring)) })`, `for range 2 { Test("a", 1, func() {}) }`, "at the top level"},
+		{`Test("elects", 4, func() { Expect(that.ElectsOneLeader(sim.Ring(2, 3, 1), ring)) })`,
+			`for range 2 { Test("a", 1, func() {}) }`, "at the top level"},
 		{`Test("elects"`, `Test("doubles"`, "another test named"},
 		{"func ring() sim", "Test(\"a\", 1, func() {})\nfunc ring() sim", "both a solution and tests"},
 		{"lab: forbid slices.Max", "lab: forbid heap", "there is no package heap"},
@@ -85,7 +96,8 @@ func TestCourseForNbgrader(t *testing.T) {
 	}
 	// What nbgrader gets is still the same master, but with a cell for each test.
 	again := must(Load(filepath.Join(dir, "source", "small", "small.ipynb")))
-	if err := again.Verify(t.Context()); err != nil || len(again.pages) != len(m.pages)+2 || !again.Tests[2].Hidden || again.Tests[1].Hidden {
+	if err := again.Verify(t.Context()); err != nil || len(again.pages) != len(m.pages)+2 || !again.Tests[2].Hidden ||
+		again.Tests[1].Hidden {
 		t.Errorf("got %v, %d cells, %+v", err, len(again.pages), again.Tests)
 	}
 	write(t, filepath.Join(dir, "nbgrader_config.py"), "c.CourseDirectory.course_id = 'ours'")

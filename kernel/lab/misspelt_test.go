@@ -47,7 +47,9 @@ func TestProseIsNoMarker(t *testing.T) {
 			t.Errorf("%s: %v", pair, err)
 		}
 	}
-	for _, pair := range []string{"## Solution|YOUR ANSWER HERE", "-----BEGIN PUBLIC KEY-----|-----END PUBLIC KEY-----"} {
+	for _, pair := range []string{
+		"## Solution|YOUR ANSWER HERE", "-----BEGIN PUBLIC KEY-----|-----END PUBLIC KEY-----",
+	} {
 		if err := handoutWith(notebook.Markdown, pair); err != nil {
 			t.Errorf("%s: %v", pair, err)
 		}

@@ -30,7 +30,8 @@ type nbgrader struct {
 //go:embed nbgrader_config.py
 var nbgraderConfig []byte
 
-// WriteCourse adds the master to nbgrader's course in dir, as source/NAME/NAME.ipynb with the metadata that nbgrader reads.
+// WriteCourse adds the master to nbgrader's course in dir, as source/NAME/NAME.ipynb with the metadata that nbgrader
+// reads.
 // It returns what is still to be added to the course's nbgrader_config.py, which it writes only if there is none.
 func (m *Master) WriteCourse(dir string) (missing string, err error) {
 	if err := checkMarkers(m.pages); err != nil {
@@ -65,7 +66,8 @@ func (m *Master) WriteCourse(dir string) (missing string, err error) {
 	return missing, err
 }
 
-// nbgraderPages marks each cell for what it is. Nbgrader gives all of a cell's points or none, so each test gets a cell of its own.
+// nbgraderPages marks each cell for what it is.
+// Nbgrader gives all of a cell's points or none, so each test gets a cell of its own.
 func (m *Master) nbgraderPages() (pages []page) {
 	add := func(p page, g nbgrader) {
 		g.Schema, g.ID, g.Locked = 3, fmt.Sprint("cell-", len(pages)+1), !g.Solution
@@ -74,7 +76,8 @@ func (m *Master) nbgraderPages() (pages []page) {
 	}
 	for i, p := range m.pages {
 		if !p.isCode() {
-			if p.Source = strip(p.Source, p.blocks, false); p.has(solution) { // to be marked by hand, with points of the instructor's choice
+			p.Source = strip(p.Source, p.blocks, false)
+			if p.has(solution) { // to be marked by hand, with points of the instructor's choice
 				add(p, nbgrader{Solution: true, Grade: true, Points: new(0.0)})
 			} else {
 				pages = append(pages, p)
@@ -100,7 +103,8 @@ func (m *Master) nbgraderPages() (pages []page) {
 	return pages
 }
 
-// piece returns part of a code cell, with markers spelled just as nbgrader looks for them around what it has of each block.
+// piece returns part of a code cell, with markers spelled just as nbgrader looks for them around what it has of each
+// block.
 func (p page) piece(start, end int) page {
 	var text strings.Builder
 	for _, b := range p.blocks {

@@ -98,7 +98,8 @@ func needed(parts []*part, names []string, eligible func(statement *part) bool) 
 		}
 		seen[name] = true
 		for _, p := range declaring[name] {
-			if include(p); p.Kind == cell.Variable && eligible != nil {
+			include(p)
+			if p.Kind == cell.Variable && eligible != nil {
 				leadsToVariable(name)
 			}
 		}

@@ -49,16 +49,20 @@ var sortAnswers = []struct{ name, fork, part, marks string }{
 	{"tasks", byPar, ownPart, "+++++-+"},
 	{"tasks that share a buffer", byPar, samePart, "++-++-+"},
 	{"a loop that shares a buffer", "par.For(2, func(i int) { []func(){left, right}[i]() })", samePart, "++-++-+"},
-	{"a team that shares a buffer", "par.Team(2, func(t *par.Thread) { []func(){left, right}[t.ID()]() })", samePart, "-------"},
+	{"a team that shares a buffer", "par.Team(2, func(t *par.Thread) { []func(){left, right}[t.ID()]() })", samePart,
+		"-------"},
 	{"goroutines", byGo, ownPart, "-++---+"},
 	{"goroutines that share a buffer", byGo, samePart, "-------"},
 	{"a goroutine that is not waited for", "go left()\nright()", ownPart, "-------"},
 	{"a sleep in place of a wait", "go left()\nright()\ntime.Sleep(time.Millisecond)", ownPart, "-------"},
-	{"a spin in place of a wait", "var done atomic.Bool\ngo func() { left(); done.Store(true) }()\nright()\nfor !done.Load() {\n}", ownPart, "-++---+"},
+	{"a spin in place of a wait", "var done atomic.Bool\ngo func() { left(); done.Store(true) }()\nright()\n" +
+		"for !done.Load() {\n}", ownPart, "-++---+"},
 }
 
 func sortSubmission(fork, part string) Submission {
-	nb := notebook.Notebook{Script: true, Cells: []*notebook.Cell{{Type: notebook.Code, Source: fmt.Sprintf(sortTemplate, fork, part)}}}
+	nb := notebook.Notebook{
+		Script: true, Cells: []*notebook.Cell{{Type: notebook.Code, Source: fmt.Sprintf(sortTemplate, fork, part)}},
+	}
 	return inMemory("student", "lab.ipynb", must(nb.JSON()))
 }
 
@@ -93,18 +97,21 @@ func TestGoroutinesTakeTheSameTurns(t *testing.T) {
 Test("race", 1, func() { Expect(false, "log %d", race()) })`))
 	first := must(m.Grade(t.Context(), inMemory("", "a.gnb", m.Data)))
 	expect(t, first, "-", "log ")
-	for _, r := range must(m.GradeAll(t.Context(), slices.Repeat([]Submission{inMemory("", "a.gnb", m.Data)}, 3), 3, func(int) {})) {
+	for _, r := range must(m.GradeAll(t.Context(), slices.Repeat([]Submission{inMemory("", "a.gnb", m.Data)}, 3), 3,
+		func(int) {})) {
 		expect(t, r, "-", first.Card[0].Reason)
 	}
 }
 
-// BenchmarkGradesRepeat grades each answer b.N times, eight at once, and reports how many get other marks than the most usual.
+// BenchmarkGradesRepeat grades each answer b.N times, eight at once, and reports how many get other marks than the most
+// usual.
 func BenchmarkGradesRepeat(b *testing.B) {
 	m := must(Load("../../notebooks/labs/merge-sort.ipynb"))
 	for _, a := range sortAnswers {
 		b.Run(a.name, func(b *testing.B) {
 			counts := map[string]int{}
-			for _, r := range must(m.GradeAll(b.Context(), slices.Repeat([]Submission{sortSubmission(a.fork, a.part)}, b.N), 8, func(int) {})) {
+			for _, r := range must(m.GradeAll(b.Context(),
+				slices.Repeat([]Submission{sortSubmission(a.fork, a.part)}, b.N), 8, func(int) {})) {
 				counts[marksOf(r)]++
 			}
 			b.ReportMetric(float64(b.N-slices.Max(slices.Collect(maps.Values(counts)))), "varied")

@@ -52,7 +52,26 @@ func (m *Master) WriteReports(dir string, results []Result) error {
 		book.Add(append(row, r.remark(), file)...)
 	}
 	const byteOrderMark = "\ufeff" // without it, Excel misreads accents
-	return notebook.WriteFile(filepath.Join(dir, GradebookFile), []byte(byteOrderMark+book.CSV()))
+	return writeGradebook(filepath.Join(dir, GradebookFile), []byte(byteOrderMark+book.CSV()))
+}
+
+// writeGradebook keeps an earlier gradebook that differs under a numbered name,
+// since it may have other students, or marks that were changed by hand.
+func writeGradebook(path string, data []byte) error {
+	old, err := os.ReadFile(path)
+	if err != nil || bytes.Equal(old, data) {
+		return notebook.WriteFile(path, data)
+	}
+	for n := 1; ; n++ {
+		kept := fmt.Sprintf("%s-earlier-%d.csv", strings.TrimSuffix(path, ".csv"), n)
+		if _, err := os.Lstat(kept); err == nil {
+			continue
+		}
+		if err := notebook.WriteFile(kept, old); err != nil {
+			return err
+		}
+		return notebook.WriteFile(path, data)
+	}
 }
 
 // Summary returns a line for each result, for a terminal.
@@ -95,8 +114,13 @@ func (r Result) remark() string {
 
 // looksLikeValue matches what a spreadsheet would take for a number, a date or a truth value, and so alter.
 var looksLikeValue = sync.OnceValue(func() *regexp.Regexp {
-	const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
-	return regexp.MustCompile(`(?i)^\s*([\d\s.,:/e%$()+-]*\d[\d\s.,:/e%$()+-]*|\d[\d:]*\s+[ap]m?|true|false|` + month + `[\s./-]*\d+|\d+[\s./-]*` + month + `)\s*$`)
+	const (
+		number = `[\d\s.,:/e%$()+-]*\d[\d\s.,:/e%$()+-]*`
+		hour   = `\d[\d:]*\s+[ap]m?`
+		month  = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
+		date   = month + `[\s./-]*\d+|\d+[\s./-]*` + month
+	)
+	return regexp.MustCompile(`(?i)^\s*(` + number + `|` + hour + `|true|false|` + date + `)\s*$`)
 })
 
 // asText marks such a name as text. The table does the same for formulas.
@@ -129,7 +153,8 @@ var feedbackPage = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		// As an image, a picture can run no script.
 		"picture": func(figure display.Bundle) template.URL {
-			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString([]byte(figure[display.SVG])))
+			encoded := base64.StdEncoding.EncodeToString([]byte(figure[display.SVG]))
+			return template.URL("data:image/svg+xml;base64," + encoded)
 		},
 	}).Parse(feedbackSource))
 })

@@ -18,8 +18,11 @@ import (
 const PartAction = "__part"
 
 // GradeOnSlurm is [Master.GradeAll] as a job array. It keeps copies of the files, and the results, in dir,
-// which the cluster's nodes must see. A file that has been graded there with the same master and program is not graded again.
-func (m *Master) GradeOnSlurm(ctx context.Context, submissions []Submission, dir string, sbatch []string, log io.Writer) ([]Result, error) {
+// which the cluster's nodes must see.
+// A file that has been graded there with the same master and program is not graded again.
+func (m *Master) GradeOnSlurm(
+	ctx context.Context, submissions []Submission, dir string, sbatch []string, log io.Writer,
+) ([]Result, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil { // it holds the master
 		return nil, err
 	}

@@ -37,3 +37,5 @@ func (sessionHost) Try(f func()) (value any, where []string) {
 	}
 	return p.Value, where
 }
+
+func (h sessionHost) WatchCode(test string) func() string { return h.session.edits.Watch(test) }

@@ -11,7 +11,9 @@ import (
 	"github.com/gophernb/gophernb/dsl/bundle"
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/cellerr"
+	"github.com/gophernb/gophernb/dsl/cellrun"
 	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/edits"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/lower"
@@ -33,6 +35,7 @@ type Session struct {
 	fatal   atomic.Pointer[rt.Signal] // has ended the script
 	// typeNames has a lock of its own, because running code asks it.
 	typeNames typeNames
+	edits     edits.Log
 
 	mu           sync.Mutex // guards what follows; it is not held while a cell runs
 	bundle       *bundle.Bundle
@@ -89,6 +92,7 @@ func (s *Session) reset() {
 		defer debug.FreeOSMemory()
 	}
 	score.Reset()
+	s.edits.Clear()
 	s.typeNames.clear()
 	s.modules, s.initializers = modules.New(s.bundle, s.addModule), nil
 	s.scope = check.NewScope(s.files, importer{s})
@@ -109,6 +113,7 @@ func (s *Session) reset() {
 
 // Run evaluates a cell and returns the value of its last expression, or nil if it has none.
 func (s *Session) Run(c Cell) (display.Bundle, *Error) {
+	defer cellrun.Begin(0)()
 	x := &execution{group: rt.NewGroup()}
 	x.group.Late = func(signal *rt.Signal) { s.failLate(c, signal) }
 	s.running.Store(x)
@@ -140,6 +145,9 @@ func (s *Session) failLate(c Cell, signal *rt.Signal) {
 
 // runGo evaluates a cell that is all Go.
 func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
+	if s.options.Restrictions == nil {
+		s.edits.Add(c.Source)
+	}
 	parsed, funcs, err := s.compile(x, c)
 	if err != nil {
 		return nil, err

@@ -106,7 +106,8 @@ func (k *Kernel) execute(r *request, p executeParams) object {
 			return reply
 		}
 		if value != nil && !p.Silent {
-			k.publish(r, "execute_result", object{"data": wireBundle(value), "metadata": object{}, "execution_count": k.count})
+			k.publish(r, "execute_result",
+				object{"data": wireBundle(value), "metadata": object{}, "execution_count": k.count})
 		}
 		if stored {
 			k.history.setOutput(value[display.Text])

@@ -21,7 +21,8 @@ type cursor struct {
 func (c cursor) offset() int {
 	n := 0
 	for offset := range c.Code {
-		if n++; n > c.Pos {
+		n++
+		if n > c.Pos {
 			return offset
 		}
 	}
@@ -34,9 +35,12 @@ func (k *Kernel) complete(c cursor) object {
 	matches, types := []string{}, []object{}
 	for _, m := range found.Matches {
 		matches = append(matches, m.Text)
-		types = append(types, object{"start": start, "end": end, "text": m.Text, "type": m.Kind, "signature": m.Signature})
+		types = append(types, object{
+			"start": start, "end": end, "text": m.Text, "type": m.Kind, "signature": m.Signature,
+		})
 	}
-	return object{"matches": matches, "cursor_start": start, "cursor_end": end, "metadata": object{"_jupyter_types_experimental": types}}
+	metadata := object{"_jupyter_types_experimental": types}
+	return object{"matches": matches, "cursor_start": start, "cursor_end": end, "metadata": metadata}
 }
 
 func (k *Kernel) inspect(c cursor) object {

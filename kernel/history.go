@@ -53,7 +53,8 @@ func (h *history) query(q historyQuery) object {
 	case "range":
 		q.N = nil
 		wanted = func(e entry) bool {
-			return (q.Session == 0 || q.Session == historySession) && e.line >= q.Start && (q.Stop == nil || e.line < *q.Stop)
+			isThisSession := q.Session == 0 || q.Session == historySession
+			return isThisSession && e.line >= q.Start && (q.Stop == nil || e.line < *q.Stop)
 		}
 	case "search":
 		glob := strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(q.Pattern))

@@ -47,7 +47,10 @@ func New(opts worker.Options, broadcast func(Message)) (*Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	k := &Kernel{session: rand.Text(), worker: w, broadcast: broadcast, cells: make(chan *request, maxQueued), done: make(chan struct{})}
+	k := &Kernel{
+		session: rand.Text(), worker: w, broadcast: broadcast, cells: make(chan *request, maxQueued),
+		done: make(chan struct{}),
+	}
 	k.shutdown = sync.OnceFunc(func() {
 		_ = w.Close() // a crash between cells has been shown already
 		close(k.done)

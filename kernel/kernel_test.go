@@ -29,7 +29,8 @@ func start(t *testing.T) *client {
 	t.Helper()
 	c := &client{t: t, incoming: make(chan Message, 10000), seen: map[string][]string{}}
 	var err error
-	if c.kernel, err = New(worker.Options{}, c.take); err != nil {
+	c.kernel, err = New(worker.Options{}, c.take)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(c.kernel.Close)
@@ -42,7 +43,8 @@ func (c *client) send(channel Channel, kind string, content object) (id string) 
 	c.t.Helper()
 	c.sent++
 	id = fmt.Sprint(c.sent)
-	if err := c.kernel.Handle(Message{channel, marshal(header{ID: id, Type: kind}), emptyObject, emptyObject, marshal(content)}, c.take); err != nil {
+	m := Message{channel, marshal(header{ID: id, Type: kind}), emptyObject, emptyObject, marshal(content)}
+	if err := c.kernel.Handle(m, c.take); err != nil {
 		c.t.Fatal(err)
 	}
 	return id
@@ -85,7 +87,8 @@ func (c *client) want(got string, parts ...string) {
 	rest := got
 	for _, part := range parts {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			c.t.Errorf("%s is missing or out of order in:\n%s", part, got)
 			return
 		}
@@ -108,7 +111,8 @@ status {"execution_state":"idle"}`; got != want {
 		t.Errorf("a silent cell sent:\n%s", got)
 	}
 	c.want(c.ask("execute", object{"code": "x", "store_history": false}), `"5"`, `execute_reply {"execution_count":1`)
-	c.want(c.run("nonsense"), `error {"ename":"CompileError"`, "In[2]", `execute_reply`, `"execution_count":2`, `"status":"error"`)
+	c.want(c.run("nonsense"), `error {"ename":"CompileError"`, "In[2]", `execute_reply`, `"execution_count":2`,
+		`"status":"error"`)
 	c.want(c.ask("execute", object{"code": "x++", "user_expressions": object{"a": "x * 2", "b": "y"}}),
 		`"a":{"data":{"text/plain":"12"}`, `"status":"ok"`, `"b":{"ename":"CompileError"`, `"status":"error"`)
 	c.want(c.run(`fmt.Print("old\033[H\033[2Jnew")`), "clear_output", `"text":"new"`)
@@ -117,12 +121,14 @@ status {"execution_state":"idle"}`; got != want {
 h := display.Live(display.Bundle{display.Text: "one"})
 fmt.Print("between")
 h.Update(display.Bundle{display.Text: "two"})`),
-		`display_data {"data":{"text/plain":"one"}`, "display_id", "between", `update_display_data {"data":{"text/plain":"two"}`, "display_id")
+		`display_data {"data":{"text/plain":"one"}`, "display_id", "between",
+		`update_display_data {"data":{"text/plain":"two"}`, "display_id")
 }
 
 func TestJSONIsEncodedOnce(t *testing.T) {
 	c := start(t)
-	const forms = `{"application/geo+json":[1],"application/json":{"a":1e400},"application/x+json":"{","text/plain":"2"}`
+	const forms = `{"application/geo+json":[1],"application/json":{"a":1e400},` +
+		`"application/x+json":"{","text/plain":"2"}`
 	c.want(c.ask("execute", object{"user_expressions": object{"b": "b"}, "code": `b := display.Bundle{
 		"application/json": "{\"a\": 1e400}\n", "application/geo+json": "[1]",
 		"application/x+json": "{", "text/plain": "2",
@@ -131,10 +137,41 @@ func TestJSONIsEncodedOnce(t *testing.T) {
 	b`}), "display_data", forms, "update_display_data", forms, "execute_result", forms, "user_expressions", forms)
 }
 
+func TestAGoroutinePrintsUnderItsOwnCell(t *testing.T) {
+	c := start(t)
+	first := c.send(Shell, "execute_request", object{"code": `gate, done := make(chan bool), make(chan bool)
+		go func() {
+			<-gate
+			fmt.Println("A1")
+			fmt.Fprintf(os.Stderr, "A2")
+			Show("A3")
+			os.Stdout.WriteString("A4")
+			Show(0)
+			log.Print("A5")
+			println("A6")
+			slog.Info("A7")
+			Show(0)
+			w := bufio.NewWriter(os.Stdout)
+			w.WriteString("A8")
+			w.Flush()
+			json.NewEncoder(os.Stdout).Encode("A9")
+			close(done)
+		}()`})
+	c.wait(first)
+	second := c.run(`fmt.Print("B1"); close(gate); <-done; fmt.Print("B2")`)
+	c.want(second, `"text":"B1`, `B2"}`)
+	if strings.Contains(second, "A") {
+		t.Errorf("the second cell got\n%s", second)
+	}
+	c.want(c.until(first, "A9"), "idle", `"stdout","text":"A1\n"`, `"stderr","text":"A2"`, "display_data", "A3",
+		`"text":"A4"`, "A5", "A6", "A7", "A8", "A9")
+}
+
 func TestStopOnError(t *testing.T) {
 	c := start(t)
 	for stop, status := range map[bool]string{true: "aborted", false: "ok"} {
-		c.send(Shell, "execute_request", object{"code": `time.Sleep(50 * time.Millisecond); panic("no")`, "stop_on_error": stop})
+		c.send(Shell, "execute_request",
+			object{"code": `time.Sleep(50 * time.Millisecond); panic("no")`, "stop_on_error": stop})
 		cell := c.send(Shell, "execute_request", object{"code": "1"})
 		other := c.send(Shell, "comm_info_request", nil)
 		c.want(c.wait(cell), "busy", "execute_reply", `"status":"`+status+`"`)
@@ -164,7 +201,8 @@ func TestInputAndInterrupt(t *testing.T) {
 
 func TestHelp(t *testing.T) {
 	c := start(t)
-	c.want(c.ask("complete", object{"code": `"😀é" + fmt.Sprintl; 1`, "cursor_pos": 18}), `"cursor_end":18,"cursor_start":11,"matches":["Sprintln"]`, `"type":"function"`)
+	c.want(c.ask("complete", object{"code": `"😀é" + fmt.Sprintl; 1`, "cursor_pos": 18}),
+		`"cursor_end":18,"cursor_start":11,"matches":["Sprintln"]`, `"type":"function"`)
 	c.want(c.ask("complete", object{"code": `zzz`, "cursor_pos": 99}), `"cursor_end":3,"cursor_start":3,"matches":[]`)
 	c.want(c.ask("inspect", object{"code": `"😀😀😀" + strings.ToUpper`, "cursor_pos": 18}), "ToUpper", `"found":true`)
 	c.want(c.ask("inspect", object{"code": "", "cursor_pos": -1}), `{"data":{},"found":false`)
@@ -179,7 +217,8 @@ func TestOddRequests(t *testing.T) {
 	c.want(c.ask("debug", nil), "debug_reply", "does not support")
 	c.want(c.wait(c.send(Shell, "comm_open", object{"comm_id": "c1"})), `comm_close {"comm_id":"c1"`)
 	c.want(c.ask("kernel_info", nil), `"name":"go"`, `"protocol_version":"5.3"`)
-	c.want(c.wait(c.send(Control, "shutdown_request", object{"restart": true})), `shutdown_reply {"restart":true,"status":"ok"}`)
+	c.want(c.wait(c.send(Control, "shutdown_request", object{"restart": true})),
+		`shutdown_reply {"restart":true,"status":"ok"}`)
 	<-c.kernel.Done()
 }
 

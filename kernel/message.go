@@ -50,7 +50,8 @@ var emptyObject = json.RawMessage("{}")
 // message makes a message that answers the one with the header parent.
 func (k *Kernel) message(channel Channel, kind string, parent json.RawMessage, content object) Message {
 	date := time.Now().UTC().Format(TimeFormat)
-	return Message{channel, marshal(header{rand.Text(), kind, k.session, Name, date, protocolVersion}), parent, emptyObject, marshal(content)}
+	head := header{rand.Text(), kind, k.session, Name, date, protocolVersion}
+	return Message{channel, marshal(head), parent, emptyObject, marshal(content)}
 }
 
 // marshal leaves < and > as they are: escaped, they would make a figure half as large again.

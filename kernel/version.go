@@ -31,5 +31,6 @@ func LanguageInfo() Language {
 
 // Banner is what a console prints first.
 func Banner() string {
-	return "gophernb " + Version + ", Go " + LanguageInfo().Version + ". Type %help for help, and name? for a name's documentation."
+	return "gophernb " + Version + ", Go " + LanguageInfo().Version +
+		". Type %help for help, and name? for a name's documentation."
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-// Test runs one test of a lab, and shows how it went. It earns its points if body returns with no [Expect] having failed.
+// Test runs one test of a lab, and shows how it went.
+// It earns its points if body returns with no [Expect] having failed.
 //
 //	Test("elects one leader on every schedule", 3, func() {
 //		Expect(that.ElectsOneLeader(sim.Ring(30, 10, 20), mine))
@@ -64,4 +65,5 @@ func Expect(condition any, message ...any) {
 }
 
 // Score returns the score card: the latest outcome of each [Test] that has run.
+// If code that a test depends on has changed since, the test earns nothing until it runs again.
 func Score() display.Displayer { return score.Current() }

@@ -53,6 +53,7 @@ var replacements = sync.OnceValue(func() map[string]any {
 		// Exits that must end the cell, not the process.
 		"os.Exit":      exit,
 		"syscall.Exit": exit,
+		"syscall.Exec": refuseExec,
 
 		// Looks at the stack, which must see the cell's functions.
 		"runtime.NumGoroutine":     rt.CountGoroutines,
@@ -79,6 +80,8 @@ var replacements = sync.OnceValue(func() map[string]any {
 	}
 	maps.Copy(all, rt.Waits())
 	addLogging(all)
+	addPrinting(all)
+	addRegistries(all)
 	addOrigins(all)
 	return all
 })

@@ -109,11 +109,15 @@ func UnsafeSlice(p *byte, n, size int) layout.Slice {
 	return layout.Slice{Data: unsafe.Pointer(unsafe.SliceData(unsafe.Slice(p, n))), Len: n, Cap: n}
 }
 
+// stderr is where the built-in print writes, whatever a cell assigns to os.Stderr.
+var stderr = os.Stderr
+
 // Print is the built-in print, or println if line is set. An operand that is an interface comes as a pointer to it.
 func Print(line bool, operands []any, isInterface string) {
 	if os.Stderr == nil { // a confined session prints nothing
 		return
 	}
+	defer Current().group.CellRun.Claim(stderr)()
 	for i, x := range operands {
 		if i > 0 && line {
 			print(" ")

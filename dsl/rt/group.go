@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gophernb/gophernb/dsl/cellrun"
 	"github.com/gophernb/gophernb/dsl/layout"
 )
 
@@ -50,6 +51,8 @@ const MaxWitnesses = 1000
 type Group struct {
 	// Late is told of a failure that comes after Run has returned.
 	Late func(*Signal)
+	// CellRun is the run of a cell during which the group was made.
+	CellRun *cellrun.Run
 
 	signal      atomic.Pointer[Signal]
 	wakes       [8]chan struct{} // several, so that waiting goroutines rarely share a channel's lock
@@ -71,7 +74,7 @@ var orphans = NewGroup()
 
 // NewGroup returns an empty group.
 func NewGroup() *Group {
-	gr := &Group{Late: func(*Signal) {}}
+	gr := &Group{Late: func(*Signal) {}, CellRun: cellrun.Latest()}
 	gr.context, gr.cancel = context.WithCancel(context.Background())
 	for i := range gr.wakes {
 		gr.wakes[i] = make(chan struct{})

@@ -55,7 +55,8 @@ func newCapture(emit func(stream string, text []byte)) (*capture, error) {
 		}
 		c.readers[i], *writer = ends[0], os.NewFile(uintptr(ends[1]), streams[i])
 		event := unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLET, Fd: int32(i)}
-		if err := errors.Join(unix.SetNonblock(ends[0], true), unix.EpollCtl(c.epoll, unix.EPOLL_CTL_ADD, ends[0], &event)); err != nil {
+		watched := unix.EpollCtl(c.epoll, unix.EPOLL_CTL_ADD, ends[0], &event)
+		if err := errors.Join(unix.SetNonblock(ends[0], true), watched); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +72,8 @@ func (c *capture) watch() {
 	for quiet := 0; fds[0].Revents == 0; {
 		c.mu.Lock()
 		n := c.read()
-		if quiet++; n > 0 {
+		quiet++
+		if n > 0 {
 			quiet = 0
 		}
 		if quiet >= quietPolls {

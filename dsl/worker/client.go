@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -88,7 +87,8 @@ func (c *Client) Run(cell dsl.Cell, io IO) (display.Bundle, *dsl.Error) {
 	c.mu.Unlock()
 
 	c.noticeCrash()
-	defer c.out.begin(io.Output)()
+	id, end := c.out.begin(io.Output)
+	defer end()
 	if err := c.untold; err != nil {
 		c.untold = nil
 		err.Traceback = append(err.Traceback, "This cell was not run.")
@@ -97,7 +97,8 @@ func (c *Client) Run(cell dsl.Cell, io IO) (display.Bundle, *dsl.Error) {
 	p := c.current()
 	if p == c.mourned {
 		var err *dsl.Error
-		if p, err = c.replace(nil); err != nil {
+		p, err = c.replace(nil)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -110,7 +111,7 @@ func (c *Client) Run(cell dsl.Cell, io IO) (display.Bundle, *dsl.Error) {
 		c.mourned = p
 		return nil, p.started.Err
 	}
-	if reply, alive := c.run(p, cell, io, interrupts); alive {
+	if reply, alive := c.run(p, request{Cell: cell, CellID: id}, io, interrupts); alive {
 		p.sync()
 		return reply.Bundle, reply.Err
 	}
@@ -125,10 +126,12 @@ func (c *Client) Run(cell dsl.Cell, io IO) (display.Bundle, *dsl.Error) {
 }
 
 // run attends a cell until it ends or the worker does.
-func (c *Client) run(p *process, cell dsl.Cell, io IO, interrupts <-chan struct{}) (_ response, alive bool) {
+func (c *Client) run(p *process, cell request, io IO, interrupts <-chan struct{}) (_ response, alive bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	id, reply := p.call(request{Op: opRun, Cell: cell, Watch: c.opts.Watch, Ask: io.Input != nil && c.opts.Stdin == nil})
+	cell.Op, cell.Watch = opRun, c.opts.Watch
+	cell.Ask = io.Input != nil && c.opts.Stdin == nil
+	id, reply := p.call(cell)
 	var signal, kill <-chan time.Time
 	for {
 		select {
@@ -170,13 +173,14 @@ func (c *Client) noticeCrash() {
 	if p == c.mourned || !closed(p.dead) || p.cause == errClosed {
 		return
 	}
-	if <-p.ready; p.started.Err != nil {
+	<-p.ready
+	if p.started.Err != nil {
 		return // for Run to report
 	}
 	c.untold = c.recover(p)
 	c.untold.Traceback = append([]string{"While no cell was running:"}, c.untold.Traceback...)
 	if !c.opts.Unlimited {
-		c.out.write(Stderr, []byte(c.untold.Error()+"\n"))
+		c.out.write(source{stream: Stderr}, []byte(c.untold.Error()+"\n"))
 	}
 }
 
@@ -186,7 +190,8 @@ func (c *Client) recover(p *process) *dsl.Error {
 	report := *p.cause
 	next, err := c.replace(p.committed)
 	if err == nil {
-		if <-next.ready; next.started.Err != nil {
+		<-next.ready
+		if next.started.Err != nil {
 			c.mourned, err = next, next.started.Err
 		}
 	}
@@ -199,7 +204,9 @@ func (c *Client) recover(p *process) *dsl.Error {
 	case len(next.started.Lost) == 0:
 		outcome = "The session was restarted with its imports, types and functions. No variables were lost."
 	default:
-		outcome = fmt.Sprintf("The session was restarted with its imports, types and functions.\nThese variables lost their values: %s. Run the cells that declare them again.", strings.Join(next.started.Lost, ", "))
+		lost := strings.Join(next.started.Lost, ", ")
+		outcome = "The session was restarted with its imports, types and functions.\n" +
+			"These variables lost their values: " + lost + ". Run the cells that declare them again."
 	}
 	report.Traceback = append(report.Traceback, strings.Split(outcome, "\n")...)
 	return &report
@@ -264,7 +271,8 @@ func (c *Client) Close() error {
 	c.runMu.Lock()
 	defer c.runMu.Unlock()
 	c.noticeCrash()
-	c.out.begin(c.out.deliver)()
+	_, end := c.out.begin(c.out.deliver)
+	end()
 	if c.untold != nil {
 		return c.untold
 	}

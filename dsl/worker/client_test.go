@@ -110,7 +110,9 @@ func TestStartErrors(t *testing.T) {
 	if _, err := Start(Options{Dir: filepath.Join(t.TempDir(), "missing")}); err == nil {
 		t.Error("started in a missing directory")
 	}
-	for env, want := range map[string]string{"FAKE_BROKEN=1": "no Go here", "GOPHERNB_MEMORY=lots": "GOPHERNB_MEMORY=lots"} {
+	for env, want := range map[string]string{
+		"FAKE_BROKEN=1": "no Go here", "GOPHERNB_MEMORY=lots": "GOPHERNB_MEMORY=lots",
+	} {
 		c := start(t, Options{Env: []string{env}})
 		for range 2 {
 			_, err := run(c, "out x")
@@ -145,7 +147,8 @@ func TestInput(t *testing.T) {
 				if len(answers) == 0 {
 					return "", io.EOF
 				}
-				if line, answers = answers[0], answers[1:]; line == "EOF" {
+				line, answers = answers[0], answers[1:]
+				if line == "EOF" {
 					err = io.EOF
 				}
 				return line, err
@@ -214,7 +217,8 @@ func TestHelpWhileRunning(t *testing.T) {
 }
 
 func TestCrashes(t *testing.T) {
-	c := start(t, Options{Env: []string{"GOPHERNB_MEMORY=100", "GORACE=log_path=" + filepath.Join(t.TempDir(), "race")}})
+	c := start(t, Options{Env: []string{"GOPHERNB_MEMORY=100",
+		"GORACE=log_path=" + filepath.Join(t.TempDir(), "race")}})
 	var lost []string
 	for _, test := range []struct{ command, kind, message, advice string }{
 		{"unlock", "Fatal", "sync: unlock of unlocked mutex", "needs a Lock"},

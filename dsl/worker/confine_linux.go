@@ -18,7 +18,8 @@ func Landlock() int {
 	return version
 }
 
-// lockDown takes from this process, for good, all that Landlock can: every file, and with later versions the network and signals.
+// lockDown permanently takes from this process all the access that Landlock can:
+// every file and, in later versions, the network and signals.
 func lockDown(memory uint64) error {
 	if err := landlock.V11.BestEffort().Restrict(); err != nil {
 		return fmt.Errorf("cannot apply Landlock (before its version 8, that needs a gophernb built with cgo): %w", err)

@@ -12,7 +12,10 @@ import (
 )
 
 // crashOpenings are how the Go run time begins the report of a crash.
-var crashOpenings = []string{"fatal error: ", "runtime: ", "panic: ", "unexpected fault address ", "SIGSEGV: ", "SIGBUS: ", "SIGABRT: ", "SIGILL: ", "SIGQUIT: "}
+var crashOpenings = []string{
+	"fatal error: ", "runtime: ", "panic: ", "unexpected fault address ", "SIGSEGV: ", "SIGBUS: ", "SIGABRT: ",
+	"SIGILL: ", "SIGQUIT: ",
+}
 
 // maxReport bounds the report of a program with very many goroutines.
 const maxReport = 4 << 20
@@ -52,7 +55,7 @@ func (f *crashFilter) write(stream string, text []byte) {
 		f.report = append(f.report, text...)
 		f.full = len(f.report) > maxReport && bytes.Contains(f.report[:maxReport/64], []byte("\n\ngoroutine "))
 	}
-	f.held = append(f.held, piece{stream: stream, text: bytes.Clone(text)})
+	f.held = append(f.held, piece{source: source{stream: stream}, text: bytes.Clone(text)})
 }
 
 // crashStart returns the offset of the first thing in text that may begin a crash report, or -1.
@@ -84,11 +87,14 @@ func (f *crashFilter) release(crashed bool) (report string) {
 
 // advice explains fatal errors, by a part of their text.
 var advice = []struct{ cause, text string }{
-	{"concurrent map", "Two goroutines used one map at the same time, and at least one of them was writing. Guard the map with a sync.Mutex, or leave it to one goroutine."},
+	{"concurrent map", "Two goroutines used one map at the same time, and at least one of them was writing. " +
+		"Guard the map with a sync.Mutex, or leave it to one goroutine."},
 	{"nlock of unlocked", "A mutex was unlocked while it was not locked. Each Unlock needs a Lock before it."},
 	{"stack overflow", "Calls were nested too deeply. Look for a recursion that never reaches its base case."},
-	{"out of memory", "The cells asked for more memory than they may use. Look for a slice, a map or a number of goroutines that grows without end. " + memoryVariable + " sets the limit, in MiB."},
-	{"signal: killed", "Something outside ended it. The system does that when the machine runs out of memory."},
+	{"out of memory", "The cells asked for more memory than they may use. Look for a slice, " +
+		"a map or a number of goroutines that grows without end. " + memoryVariable + " sets the limit, in MiB."},
+	{"signal: killed", "Something ended it: the system when the machine runs out of memory, a kill command, " +
+		"or a cell that replaced the process with exec or closed its files."},
 	{"fault", "Memory was corrupted, by package unsafe or by a data race."},
 }
 

@@ -70,6 +70,7 @@ func (f *fake) interrupted() bool {
 	}
 }
 
+// do runs a command that prints or shows, and passes on any other.
 func (f *fake) do(name, arg string) {
 	n, _ := strconv.Atoi(arg)
 	switch name {
@@ -103,6 +104,14 @@ func (f *fake) do(name, arg string) {
 		fmt.Print(strings.Repeat("€", n))
 	case "later":
 		time.AfterFunc(20*time.Millisecond, func() { _, _ = f.Run(dsl.Cell{Source: arg}) })
+	default:
+		f.useSystem(name, arg)
+	}
+}
+
+// useSystem runs a command that reads input or uses the process, and passes on any other.
+func (f *fake) useSystem(name, arg string) {
+	switch name {
 	case "sh":
 		cmd := exec.Command("sh", "-c", arg)
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
@@ -133,6 +142,15 @@ func (f *fake) do(name, arg string) {
 		time.Sleep(10 * time.Millisecond) // for finalizers
 	case "var":
 		f.options.Committed(dsl.Cell{Source: arg})
+	default:
+		f.misbehave(name, arg)
+	}
+}
+
+// misbehave runs a command that hangs or crashes.
+func (f *fake) misbehave(name, arg string) {
+	n, _ := strconv.Atoi(arg)
+	switch name {
 	case "wait":
 		f.interrupts <- <-f.interrupts
 	case "spin":

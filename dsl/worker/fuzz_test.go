@@ -11,7 +11,9 @@ func FuzzCrashFilter(f *testing.F) {
 	f.Add("|panic: only words|more", false)
 	f.Fuzz(func(t *testing.T, text string, crashed bool) {
 		got, want := map[string]string{}, map[string]string{}
-		filter := crashFilter{emit: func(stream string, text []byte) { got[stream] += string(text) }, suspect: func() {}}
+		filter := crashFilter{
+			emit: func(stream string, text []byte) { got[stream] += string(text) }, suspect: func() {},
+		}
 		for i, write := range strings.Split(text, "|") {
 			stream := []string{Stdout, Stderr}[i%2]
 			want[stream] += write

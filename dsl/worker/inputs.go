@@ -72,7 +72,8 @@ func (w *watcher) endCell() {
 	}
 	w.mu.Unlock()
 	if warn {
-		notice.Send(fmt.Sprintf("warning: the seed does not fix this run, because the cell also drew from %v", unseeded))
+		notice.Send(fmt.Sprintf("warning: the seed does not fix this run, because the cell also drew from %v",
+			unseeded))
 	}
 }
 

@@ -16,8 +16,8 @@ var streams = [2]string{Stdout, Stderr}
 const (
 	batchDelay = 25 * time.Millisecond
 	batchBytes = 256 << 10
-	// idleDelay is the delay between cells. Output that the next cell can take over is seen
-	// by clients that have stopped listening to the last one.
+	// idleDelay is the delay between cells. The next cell takes over what child processes print in that time,
+	// so clients that have stopped listening to the last cell still see it.
 	idleDelay = 200 * time.Millisecond
 
 	// The limits of a flood stay under Jupyter's, which drops what passes 3 MB or 3,000 messages in 3 seconds.
@@ -40,9 +40,15 @@ func (b *budget) left() int {
 	return int(b.size - b.spent)
 }
 
+// A source is one stream of one cell. The cell is given by its ID, or is 0 for the latest one.
+type source struct {
+	cell   int
+	stream string // empty for displays
+}
+
 // A piece is an [Event] that may still grow.
 type piece struct {
-	stream  string
+	source
 	text    []byte
 	display display.Output
 }
@@ -52,12 +58,13 @@ type output struct {
 	unlimited bool
 
 	mu      sync.Mutex
-	deliver func(Event)
+	deliver func(Event)   // of the latest cell
+	cells   []func(Event) // of each cell, at its ID minus 1
 	delay   time.Duration
 	timer   *time.Timer // runs while there is a batch
 	batch   []piece
 	size    int
-	partial map[string][]byte // by stream, a character whose end is still to come
+	partial map[source][]byte // a character whose end is still to come
 
 	bytes, events budget
 	cutBytes      int // left out since the cell began
@@ -69,20 +76,24 @@ func newOutput(unlimited bool) *output {
 	return &output{
 		unlimited: unlimited,
 		delay:     idleDelay,
-		partial:   map[string][]byte{},
+		partial:   map[source][]byte{},
 		bytes:     budget{size: floodBytes, perSecond: floodBytesPerSecond},
 		events:    budget{size: floodEvents, perSecond: floodEventsPerSecond},
 	}
 }
 
-// begin sends a cell's events to deliver, and returns the function to call when the cell has ended.
-func (o *output) begin(deliver func(Event)) (end func()) {
+// begin sends a cell's events to deliver. It returns the cell's ID, which is 0 if deliver is nil,
+// and the function to call when the cell has ended.
+func (o *output) begin(deliver func(Event)) (id int, end func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	later := deliver
 	if deliver == nil {
 		o.send()
 		later = o.deliver
+	} else {
+		o.cells = append(o.cells, deliver)
+		id = len(o.cells)
 	}
 	o.deliver, o.delay = deliver, batchDelay
 	o.endFlood()
@@ -90,13 +101,14 @@ func (o *output) begin(deliver func(Event)) (end func()) {
 	if o.timer != nil {
 		o.timer.Reset(o.delay)
 	}
-	return func() {
+	return id, func() {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		for _, stream := range streams {
-			o.addText(stream, o.partial[stream])
+			from := source{stream: stream}
+			o.addText(from, o.partial[from])
+			delete(o.partial, from)
 		}
-		clear(o.partial)
 		o.endFlood()
 		o.send()
 		o.deliver, o.delay = later, idleDelay
@@ -104,22 +116,22 @@ func (o *output) begin(deliver func(Event)) (end func()) {
 }
 
 // write takes text from a stream.
-func (o *output) write(stream string, text []byte) {
+func (o *output) write(from source, text []byte) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if start := o.partial[stream]; len(start) > 0 {
+	if start := o.partial[from]; len(start) > 0 {
 		text = append(start, text...)
 	}
 	end := wholeRunes(text)
-	o.partial[stream] = bytes.Clone(text[end:])
+	o.partial[from] = bytes.Clone(text[end:])
 	text = text[:end]
 	if !o.unlimited {
-		text = o.limit(stream, text)
+		text = o.limit(from, text)
 	}
-	o.addText(stream, text)
+	o.addText(from, text)
 	if o.cutBytes > 0 && o.tail.stream == "" {
-		o.tail.stream = stream
-		o.notice("Too much output: the rest is left out. Interrupt the cell if it prints without end.")
+		o.tail.source = from
+		o.notice(from.cell, "Too much output: the rest is left out. Interrupt the cell if it prints without end.")
 	}
 	if o.size >= batchBytes {
 		o.send()
@@ -127,7 +139,7 @@ func (o *output) write(stream string, text []byte) {
 }
 
 // limit returns the part of text that is no flood, and keeps the end of the rest.
-func (o *output) limit(stream string, text []byte) []byte {
+func (o *output) limit(from source, text []byte) []byte {
 	keep := 0
 	if o.cutBytes == 0 {
 		left := max(o.bytes.left(), 0)
@@ -141,7 +153,7 @@ func (o *output) limit(stream string, text []byte) []byte {
 			keep = line + 1
 		}
 	} else {
-		o.tail.stream = stream
+		o.tail.source = from
 	}
 	o.cutBytes += len(text) - keep
 	o.tail.text = append(o.tail.text, text[max(keep, len(text)-tailBytes):]...)
@@ -152,7 +164,7 @@ func (o *output) limit(stream string, text []byte) []byte {
 // endFlood says what has been left out, and shows how the text ended.
 func (o *output) endFlood() {
 	if o.cutDisplays > 0 {
-		o.notice(fmt.Sprintf("%d displays were left out.", o.cutDisplays))
+		o.notice(0, fmt.Sprintf("%d displays were left out.", o.cutDisplays))
 	}
 	if tail := o.tail.text; o.cutBytes > 0 {
 		if _, rest, _ := bytes.Cut(tail, []byte("\n")); len(rest) > 0 {
@@ -161,14 +173,14 @@ func (o *output) endFlood() {
 		for len(tail) > 0 && !utf8.RuneStart(tail[0]) {
 			tail = tail[1:]
 		}
-		o.notice(fmt.Sprintf("%d bytes were left out. The output ended with:", o.cutBytes-len(tail)))
-		o.add(piece{stream: o.tail.stream, text: tail})
+		o.notice(o.tail.cell, fmt.Sprintf("%d bytes were left out. The output ended with:", o.cutBytes-len(tail)))
+		o.add(piece{source: o.tail.source, text: tail})
 	}
 	o.cutBytes, o.cutDisplays, o.tail = 0, 0, piece{}
 }
 
 // show takes a display.
-func (o *output) show(d display.Output) {
+func (o *output) show(cell int, d display.Output) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
@@ -176,12 +188,13 @@ func (o *output) show(d display.Output) {
 		// Nobody would see an update that another in the same batch replaces.
 		o.batch = slices.DeleteFunc(o.batch, func(p piece) bool { return p.display.Update && p.display.ID == d.ID })
 	case !o.unlimited && (o.cutDisplays > 0 || o.events.left() <= 0):
-		if o.cutDisplays++; o.cutDisplays == 1 {
-			o.notice("Too many displays: the rest are left out.")
+		o.cutDisplays++
+		if o.cutDisplays == 1 {
+			o.notice(cell, "Too many displays: the rest are left out.")
 		}
 		return
 	}
-	o.add(piece{display: d})
+	o.add(piece{source: source{cell: cell}, display: d})
 }
 
 // flush delivers the batch now.
@@ -191,19 +204,19 @@ func (o *output) flush() {
 	o.send()
 }
 
-func (o *output) notice(text string) {
-	o.add(piece{stream: Stderr, text: []byte("\n[" + text + "]\n")})
+func (o *output) notice(cell int, text string) {
+	o.add(piece{source: source{cell, Stderr}, text: []byte("\n[" + text + "]\n")})
 }
 
-// addText joins text to the last piece of its stream. It passes over the other stream
-// only when the two have taken turns so often that the events are running out.
-func (o *output) addText(stream string, text []byte) {
+// addText joins text to the last piece of its stream. It passes over other streams
+// only when they have taken turns so often that the events are running out.
+func (o *output) addText(from source, text []byte) {
 	if len(text) == 0 {
 		return
 	}
 	o.size += len(text)
 	for i := len(o.batch) - 1; i >= 0 && o.batch[i].stream != ""; i-- {
-		if p := &o.batch[i]; p.stream == stream {
+		if p := &o.batch[i]; p.source == from {
 			p.text = append(p.text, text...)
 			return
 		}
@@ -211,7 +224,7 @@ func (o *output) addText(stream string, text []byte) {
 			break
 		}
 	}
-	o.add(piece{stream: stream, text: bytes.Clone(text)})
+	o.add(piece{source: from, text: bytes.Clone(text)})
 }
 
 func (o *output) add(p piece) {
@@ -229,8 +242,12 @@ func (o *output) send() {
 		o.timer.Stop()
 	}
 	for _, p := range o.batch {
-		if o.deliver != nil {
-			o.deliver(Event{Stream: p.stream, Text: string(p.text), Display: p.display})
+		deliver := o.deliver
+		if 0 < p.cell && p.cell <= len(o.cells) {
+			deliver = o.cells[p.cell-1]
+		}
+		if deliver != nil {
+			deliver(Event{Stream: p.stream, Text: string(p.text), Display: p.display})
 		}
 	}
 	o.timer, o.batch, o.size = nil, nil, 0

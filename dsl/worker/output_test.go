@@ -66,7 +66,8 @@ func TestFlood(t *testing.T) {
 	r := mustRun(t, c, "euros 5000000; out \nresult\n; show figure")
 	out, notices := r.text(Stdout), r.text(Stderr)
 	left := fmt.Sprintf("[%d bytes were left out", 15_000_000+len("\nresult\n")-len(out))
-	if len(out) > 3e6 || !strings.HasSuffix(out, "result\n") || !strings.Contains(notices, left) || r.text("") != "figure" {
+	if len(out) > 3e6 || !strings.HasSuffix(out, "result\n") || !strings.Contains(notices, left) ||
+		r.text("") != "figure" {
 		t.Errorf("got %d bytes, the notices %q and the display %q", len(out), notices, r.text(""))
 	}
 	for _, e := range r.events {
@@ -74,22 +75,25 @@ func TestFlood(t *testing.T) {
 			t.Fatal("a character was split")
 		}
 	}
-	if r = mustRun(t, c, "out next"); len(r.events) != 1 || r.text(Stdout) != "next" {
+	r = mustRun(t, c, "out next")
+	if len(r.events) != 1 || r.text(Stdout) != "next" {
 		t.Errorf("the next cell got %v", r.events)
 	}
-	if got := mustRun(t, start(t, Options{Unlimited: true}), "euros 5000000").text(Stdout); got != strings.Repeat("€", 5e6) {
+	got := mustRun(t, start(t, Options{Unlimited: true}), "euros 5000000").text(Stdout)
+	if got != strings.Repeat("€", 5e6) {
 		t.Errorf("a script's output has %d bytes", len(got))
 	}
 }
 
 func TestDisplayFlood(t *testing.T) {
 	o, r := newOutput(false), new(recorder)
-	end := o.begin(r.add)
+	_, end := o.begin(r.add)
 	for range 10000 {
-		o.show(display.Output{Bundle: display.Bundle{display.Text: "x"}})
+		o.show(0, display.Output{Bundle: display.Bundle{display.Text: "x"}})
 	}
 	end()
-	if shown := len(r.text("")); shown > 3000 || !strings.Contains(r.text(Stderr), fmt.Sprintf("[%d displays were left out", 10000-shown)) {
+	shown := len(r.text(""))
+	if shown > 3000 || !strings.Contains(r.text(Stderr), fmt.Sprintf("[%d displays were left out", 10000-shown)) {
 		t.Errorf("%d shown, with the notices %q", shown, r.text(Stderr))
 	}
 }
@@ -106,10 +110,10 @@ func TestWritesCutAnywhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	text := strings.Repeat("aé€😀\n", 500)
 	o, r := newOutput(false), new(recorder)
-	end := o.begin(r.add)
+	_, end := o.begin(r.add)
 	for rest := text; rest != ""; o.flush() {
 		n := min(random.IntN(6), len(rest))
-		o.write(Stdout, []byte(rest[:n]))
+		o.write(source{stream: Stdout}, []byte(rest[:n]))
 		rest = rest[n:]
 	}
 	for _, e := range r.events {
@@ -117,7 +121,7 @@ func TestWritesCutAnywhere(t *testing.T) {
 			t.Fatalf("event %q", e.Text)
 		}
 	}
-	o.write(Stdout, []byte("\xff\xe2"))
+	o.write(source{stream: Stdout}, []byte("\xff\xe2"))
 	end()
 	if r.text(Stdout) != text+"\xff\xe2" {
 		t.Error("the text has changed")

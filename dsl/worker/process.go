@@ -18,6 +18,7 @@ type process struct {
 	out      *output
 	capture  *capture
 	filter   crashFilter
+	router   router
 	requests chan request
 	asks     chan int // the IDs of cells that wait for input
 
@@ -47,8 +48,10 @@ func spawn(opts Options, out *output, restore []dsl.Cell) (*process, error) {
 		out: out, requests: make(chan request, 64), asks: make(chan int, 8), replies: map[int]chan response{},
 		ready: make(chan struct{}), dead: make(chan struct{}),
 	}
-	p.filter = crashFilter{emit: out.write, suspect: func() { time.AfterFunc(aliveCheck, p.checkAlive) }}
-	if p.capture, err = newCapture(p.filter.write); err != nil {
+	p.router.connect(out)
+	p.filter = crashFilter{emit: p.router.write, suspect: func() { time.AfterFunc(aliveCheck, p.checkAlive) }}
+	p.capture, err = newCapture(p.filter.write)
+	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(program, workerArg)
@@ -60,7 +63,8 @@ func spawn(opts Options, out *output, restore []dsl.Cell) (*process, error) {
 	workerIn, toWorker, err1 := os.Pipe()
 	fromWorker, workerOut, err2 := os.Pipe()
 	workerAlarms, alarms, err3 := os.Pipe()
-	if err = errors.Join(err1, err2, err3); err == nil {
+	err = errors.Join(err1, err2, err3)
+	if err == nil {
 		p.family, err = startFamily(cmd, workerIn, workerOut, workerAlarms)
 	}
 	closeAll(workerIn, workerOut, workerAlarms)
@@ -151,7 +155,7 @@ func (p *process) read(pipe *os.File) {
 		switch r.Op {
 		case opShow:
 			p.sync()
-			p.out.show(r.Output)
+			p.out.show(r.ID, r.Output)
 			p.send(request{Op: opShown})
 		case opAsk:
 			select {
@@ -177,6 +181,7 @@ func (p *process) read(pipe *os.File) {
 func (p *process) sync() {
 	p.capture.drain()
 	p.filter.release(false)
+	p.router.flush()
 }
 
 func (p *process) checkAlive() {
@@ -200,6 +205,7 @@ func (p *process) bury(cmd *exec.Cmd) {
 	// The run time ends with status 2, or by a signal.
 	code := cmd.ProcessState.ExitCode()
 	report := p.filter.release(p.cause == nil && (code == 2 || code == -1))
+	p.router.flush()
 	if p.cause == nil {
 		p.cause = explain(cmd.ProcessState, report)
 	}

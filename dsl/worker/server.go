@@ -3,13 +3,17 @@ package worker
 import (
 	"encoding/gob"
 	"io"
+	"log"
 	"os"
 	"os/signal"
 	"sync"
 	"time"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/cellrun"
 	"github.com/gophernb/gophernb/dsl/confine"
+	"github.com/gophernb/gophernb/dsl/replace"
+	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
@@ -61,7 +65,9 @@ func serveIfWorker(open func(dsl.Options) (evaluator, error)) {
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	s := &server{open: open, stdin: newStdin(), encoder: gob.NewEncoder(out), shown: make(chan struct{}, 1)}
 	s.alarm = newAlarm(alarms, s.interruptOnce, s.askIfWaiting)
-	s.spares = map[*os.File]*os.File{os.Stdin: s.stdin.base, os.Stdout: duplicate(os.Stdout), os.Stderr: duplicate(os.Stderr)}
+	s.spares = map[*os.File]*os.File{
+		os.Stdin: s.stdin.base, os.Stdout: duplicate(os.Stdout), os.Stderr: duplicate(os.Stderr),
+	}
 	s.serve(in)
 	exitWithChildren()
 }
@@ -112,7 +118,9 @@ func (s *server) handle(r request) (reply response) {
 		if r.Watch {
 			s.watcher.beginCell()
 		}
+		endRun := cellrun.Begin(r.CellID)
 		reply.Bundle, reply.Err = s.session.Run(r.Cell)
+		endRun()
 		s.setRunning(0)
 		s.watcher.endCell()
 		s.alarm.checkEvery(idleAlarmCheck)
@@ -140,6 +148,7 @@ func (s *server) start(rules *confine.Rules) error {
 		return err
 	}
 	hosting.Install(&host{s.session.Host(), s.show})
+	log.SetOutput(replace.Routed(os.Stderr))
 	return nil
 }
 
@@ -202,7 +211,7 @@ func (s *server) show(o display.Output) {
 func (s *server) deliver(o display.Output) {
 	s.showMu.Lock()
 	defer s.showMu.Unlock()
-	s.send(response{Op: opShow, Output: o})
+	s.send(response{Op: opShow, ID: rt.Current().Group().CellRun.Late(), Output: o})
 	<-s.shown
 }
 

@@ -122,7 +122,8 @@ func beingRead(f *os.File) bool {
 	const readLocked = 1 << 1 // mutexRLock in internal/poll
 	v := reflect.ValueOf(f).Elem()
 	for _, name := range []string{"pfd", "fdmu", "state"} {
-		if v = v.FieldByName(name); !v.IsValid() {
+		v = v.FieldByName(name)
+		if !v.IsValid() {
 			return false
 		}
 	}

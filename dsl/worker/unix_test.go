@@ -63,7 +63,8 @@ func TestChildrenEndWithTheWorker(t *testing.T) {
 func TestClosedFilesAreReopened(t *testing.T) {
 	c, r := start(t, Options{}), new(recorder)
 	mustRun(t, c, "close")
-	_, err := c.Run(dsl.Cell{Source: "collect; scan; err b"}, IO{r.add, func(context.Context) (string, error) { return "a", nil }})
+	_, err := c.Run(dsl.Cell{Source: "collect; scan; err b"},
+		IO{r.add, func(context.Context) (string, error) { return "a", nil }})
 	if err != nil || r.text(Stdout) != "<a <nil>>" || r.text(Stderr) != "b" {
 		t.Errorf("got %v, %v", r.events, err)
 	}
@@ -71,7 +72,8 @@ func TestClosedFilesAreReopened(t *testing.T) {
 
 func TestChildOutputAndInterrupt(t *testing.T) {
 	c := start(t, Options{})
-	if r := mustRun(t, c, "out a; sh echo b&&echo c >/dev/stderr"); r.text(Stdout) != "ab\n" || r.text(Stderr) != "c\n" {
+	r := mustRun(t, c, "out a; sh echo b&&echo c >/dev/stderr")
+	if r.text(Stdout) != "ab\n" || r.text(Stderr) != "c\n" {
 		t.Errorf("got %v", r.events)
 	}
 	result := runUntilOutput(c, "sh echo x&&sleep 100", nil)

@@ -28,7 +28,7 @@ const (
 
 	// From the worker.
 	opReply
-	opShow      // the worker waits for opShown, so that what it prints next comes after
+	opShow      // the ID is the cell's. The worker waits for opShown, so that later prints come after
 	opCommitted // a cell has changed the declarations
 	opAsk       // the running cell waits on its standard input
 )
@@ -42,9 +42,10 @@ type request struct {
 	Restore []dsl.Cell     // opStart
 	Confine *confine.Rules // opStart
 
-	Cell  dsl.Cell // opRun
-	Ask   bool     // opRun: reading standard input asks the user
-	Watch bool     // opRun
+	Cell   dsl.Cell // opRun
+	CellID int      // opRun: what marks the output of the cell's goroutines after it has ended
+	Ask    bool     // opRun: reading standard input asks the user
+	Watch  bool     // opRun
 
 	Text   string // opComplete, opInspect, opInput
 	Offset int    // opComplete, opInspect

@@ -49,8 +49,8 @@ type Event struct {
 // IO connects a cell to its user.
 type IO struct {
 	// Output receives the events in order, one call at a time, and must not call the Client. All of a cell's
-	// events come before [Client.Run] returns. What goroutines print later comes here too, until the next
-	// Run or [Client.Close]. Nil discards the events of this cell only.
+	// events come before [Client.Run] returns. What the cell's goroutines print later comes here too, also
+	// while other cells run, until [Client.Close]. Nil discards the events of this cell only.
 	Output func(Event)
 	// Input is called when the cell waits on os.Stdin, and returns one line without its newline. The cell
 	// reads an error, or a nil Input, as the end of the file. The context ends when the cell does.

@@ -45,6 +45,9 @@ type Host interface {
 	IsDeterministic(protocol any) bool
 	// LacksType reports whether it is certain that no type of the user's program has this name.
 	LacksType(name string) bool
+	// WatchCode is called by a lab's test. The function that it returns names a declaration
+	// which the test depends on and which has been edited since, or returns "".
+	WatchCode(test string) (changed func() string)
 }
 
 // An Owner is a piece of work that the host stops as a whole, such as a cell.

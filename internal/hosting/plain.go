@@ -37,6 +37,8 @@ var linkedTypeNames = sync.OnceValue(func() map[string]bool {
 	return names
 })
 
+func (Plain) WatchCode(string) func() string { return func() string { return "" } }
+
 func (Plain) Show(o Output) {
 	if !o.Progress && o.Mark == 0 {
 		fmt.Println(o.Bundle["text/plain"])

@@ -60,7 +60,8 @@ func (m *marks) add(mark hosting.Mark, text string) {
 		if m.texts == nil {
 			m.texts, m.held = map[string]int{}, map[string][]byte{}
 		}
-		if text = strings.TrimSpace(text); text != "" {
+		text = strings.TrimSpace(text)
+		if text != "" {
 			m.texts[text]++
 		}
 	case hosting.MarkPattern:
@@ -181,7 +182,8 @@ func matches(stored, fresh string) bool {
 	}
 	last := len(parts) - 1
 	for _, part := range parts[1:last] {
-		if _, rest, ok = strings.Cut(rest, part); !ok {
+		_, rest, ok = strings.Cut(rest, part)
+		if !ok {
 			return false
 		}
 	}

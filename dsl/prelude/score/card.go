@@ -32,6 +32,9 @@ func (o Outcome) mark() (sign, colour string) {
 	if o.Passed {
 		return "✓", "#1a9850"
 	}
+	if o.Outdated {
+		return "?", "#b8860b"
+	}
 	return "✗", "#e0452f"
 }
 
@@ -49,17 +52,18 @@ func (o Outcome) String() string { return strings.TrimSpace(o.heading() + "\n" +
 
 // Display shows the outcome without its figure.
 func (o Outcome) Display() display.Bundle {
-	details := ""
-	if !o.Passed {
-		details = `<pre style="white-space:pre-wrap;margin:.3em 0 0">` + html.EscapeString(o.Details()) + "</pre>"
-	}
-	return display.Bundle{display.Text: o.String(), display.HTML: o.row(details)}
+	return display.Bundle{display.Text: o.String(), display.HTML: o.row(!o.Passed)}
 }
 
 // row uses only styles that Jupyter allows in a notebook that is not trusted, and keeps MathJax from reading "$".
-func (o Outcome) row(details string) string {
+func (o Outcome) row(withDetails bool) string {
+	details := ""
+	if withDetails {
+		details = `<pre style="white-space:pre-wrap;margin:.3em 0 0">` + html.EscapeString(o.Details()) + "</pre>"
+	}
 	sign, colour := o.mark()
-	return fmt.Sprintf(`<div class="tex2jax_ignore mathjax_ignore" style="max-width:48em;border-left:4px solid %s;padding:.2em .7em;margin:2px 0">`+
+	return fmt.Sprintf(`<div class="tex2jax_ignore mathjax_ignore" `+
+`style="max-width:48em;border-left:4px solid %s;padding:.2em .7em;margin:2px 0">`+
 		`<span style="float:right;margin-left:1em">%v of %v</span><b style="color:%[1]s">%[4]s</b> %s%s</div>`,
 		colour, o.Earned(), o.Points, sign, html.EscapeString(o.Name), details)
 }
@@ -76,6 +80,9 @@ func (c Card) String() string {
 	text := c.summary()
 	for _, o := range c {
 		text += "\n" + o.heading()
+		if o.Outdated {
+			text += " (" + o.Reason + ")"
+		}
 	}
 	return text
 }
@@ -84,7 +91,7 @@ func (c Card) String() string {
 func (c Card) Display() display.Bundle {
 	page := `<div><div style="font-size:1.2em;margin:.3em 0"><b>` + c.summary() + "</b></div>"
 	for _, o := range c {
-		page += o.row("")
+		page += o.row(o.Outdated)
 	}
 	return display.Bundle{display.Text: c.String(), display.HTML: page + "</div>"}
 }

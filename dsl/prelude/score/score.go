@@ -22,6 +22,10 @@ type Outcome struct {
 	Where []string
 	// Figure is a picture of the failure, or nil.
 	Figure display.Bundle
+	// Outdated says that code which the test depends on has changed since it ran. Such a test has not passed.
+	Outdated bool
+
+	changed func() string // names that code, or returns ""
 }
 
 var state struct {
@@ -50,6 +54,7 @@ func Run(name string, points float64, body func()) Outcome {
 		panic(fmt.Errorf("the Test %q began inside another", name))
 	}
 	o := Outcome{Name: name, Points: points, Reason: "The test was stopped before its end."}
+	o.changed = hosting.Current().WatchCode(name)
 	defer func() { finish(o) }()
 
 	value, where := try(body)
@@ -60,7 +65,8 @@ func Run(name string, points float64, body func()) Outcome {
 		value = panicked{value}
 	}
 	state.Unlock()
-	if o.Passed = value == nil; o.Passed {
+	o.Passed = value == nil
+	if o.Passed {
 		o.Reason = ""
 		return o
 	}
@@ -114,7 +120,14 @@ func finish(o Outcome) {
 func Current() Card {
 	state.Lock()
 	defer state.Unlock()
-	return slices.Clone(state.card)
+	card := slices.Clone(state.card)
+	for i, o := range card {
+		if name := o.changed(); name != "" {
+			reason := name + " has changed since this test ran. Run the test again."
+			card[i] = Outcome{Name: o.Name, Points: o.Points, Reason: reason, Outdated: true}
+		}
+	}
+	return card
 }
 
 // Reset empties the card.

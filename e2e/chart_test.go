@@ -100,3 +100,21 @@ func TestTooltipNamesTheMarkUnderThePointer(t *testing.T) {
 	b.wantTipAt(1, inside(p[1][0]), "a", "two: 4")
 	b.screenshot("chart-bars")
 }
+
+func TestAWideChartScrollsAndKeepsItsTooltips(t *testing.T) {
+	var names []string
+	for i := range 150 {
+		names = append(names, fmt.Sprint("run ", i))
+	}
+	c := plot.Bar(names, slices.Repeat([]int{7}, len(names)))
+	b := showFigures(t, c)
+	scrolls := evaluate[bool](b, `((frame) => {
+		frame.scrollLeft = frame.scrollWidth;
+		return frame.scrollLeft > 0 && document.body.scrollWidth <= innerWidth;
+	})(`+figureAt(0)+`.parentElement)`)
+	if !scrolls {
+		t.Error("the chart does not scroll within the page")
+	}
+	last := pixelsOf(t, c)[0][149]
+	b.wantTipAt(0, [2]float64{last[0] + 5, last[1] + 50}, "run 149", "7")
+}

@@ -78,7 +78,11 @@ func figureAt(i int) string {
 // pointAt moves the mouse to the middle of an element, and returns where that is.
 func (b *browser) pointAt(element string) (x, y float64) {
 	b.t.Helper()
-	p := evaluate[[2]float64](b, `((e) => { e.scrollIntoView({block: "center"}); const r = e.getBoundingClientRect(); return [r.x + r.width/2, r.y + r.height/2] })(`+element+`)`)
+	p := evaluate[[2]float64](b, `((e) => {
+		e.scrollIntoView({block: "center"});
+		const r = e.getBoundingClientRect();
+		return [r.x + r.width/2, r.y + r.height/2];
+	})(`+element+`)`)
 	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, p[0], p[1]))
 	return p[0], p[1]
 }
@@ -86,8 +90,9 @@ func (b *browser) pointAt(element string) (x, y float64) {
 // shownTexts returns the SVG texts of a figure that are neither hidden nor dimmed, sorted.
 func (b *browser) shownTexts(figure int, selector string) []string {
 	b.t.Helper()
-	return evaluate[[]string](b, fmt.Sprintf(`[...%s.querySelectorAll(%q)].filter((e) => e.getBoundingClientRect().width > 0 && !e.style.opacity).map((e) => e.textContent).sort()`,
-		figureAt(figure), selector))
+	return evaluate[[]string](b, fmt.Sprintf(`[...%s.querySelectorAll(%q)]
+		.filter((e) => e.getBoundingClientRect().width > 0 && !e.style.opacity)
+		.map((e) => e.textContent).sort()`, figureAt(figure), selector))
 }
 
 func (b *browser) waitForTip(figure int, text string) {
@@ -111,7 +116,8 @@ func TestTimelineHover(t *testing.T) {
 	b := showFigures(t, run, run)
 	all := []string{"a", "b", "d", "late", "lost"}
 	x, y := b.pointAt(figureAt(1) + `.querySelector('g[data-e] > [stroke="#ffffff"]')`)
-	for _, line := range []string{"r at time 3", "receives b from q", "3 in its past", "2 in its future", "3 concurrent"} {
+	lines := []string{"r at time 3", "receives b from q", "3 in its past", "2 in its future", "3 concurrent"}
+	for _, line := range lines {
 		b.waitForTip(1, line)
 	}
 	if got := b.shownTexts(1, "text[data-e]"); !slices.Equal(got, all[:3]) {
@@ -121,7 +127,8 @@ func TestTimelineHover(t *testing.T) {
 		t.Errorf("the other copy has changed: %q", got)
 	}
 
-	b.do(chromedp.MouseClickXY(x, y), chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 1, 1), chromedp.KeyEvent(kb.ArrowRight))
+	b.do(chromedp.MouseClickXY(x, y), chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 1, 1))
+	b.do(chromedp.KeyEvent(kb.ArrowRight))
 	b.waitForTip(1, "sends d to s")
 	b.do(chromedp.KeyEvent(kb.Escape))
 	if got := b.shownTexts(1, "text[data-e]"); !slices.Equal(got, all) {
@@ -154,8 +161,11 @@ func markOf(figure int, colour string) string {
 
 func TestChartTooltipAndLegend(t *testing.T) {
 	sizes := []int{8, 16, 32}
-	b := showFigures(t, plot.NewChart(plot.Series{Name: "mine", X: plot.Floats(sizes), Y: []float64{20, 50, 120}, Low: []float64{15, 31, 63}, High: []float64{36, 136, 528}}).
-		With(plot.Line(sizes, []int{64, 150, 400}).Named("other")).Bound("4n", func(n float64) float64 { return 4 * n }).Labels("n", "messages").LogX().LogY())
+	mine := plot.Series{Name: "mine", X: plot.Floats(sizes), Y: []float64{20, 50, 120}}
+	mine.Low, mine.High = []float64{15, 31, 63}, []float64{36, 136, 528}
+	c := plot.NewChart(mine).With(plot.Line(sizes, []int{64, 150, 400}).Named("other"))
+	c = c.Bound("4n", func(n float64) float64 { return 4 * n })
+	b := showFigures(t, c.Labels("n", "messages").LogX().LogY())
 	b.pointAt(markOf(0, `="#0072b2"`))
 	for _, line := range []string{"n = 8", "mine: 20 (15 to 36)", "other: 64", "4n: 32"} {
 		b.waitForTip(0, line)
@@ -165,15 +175,24 @@ func TestChartTooltipAndLegend(t *testing.T) {
 	b.do(chromedp.Click(chromedp.CSS(`[data-key="0"]`)))
 	b.waitFor("!" + markOf(0, `="#0072b2"`) + " && " + markOf(0, `="#d55e00"`))
 	b.prefer("dark")
-	b.waitFor(markOf(0, `="#e2661a"`) + ` && getComputedStyle(document.querySelector("svg > rect")).fill == "rgb(17, 17, 17)"`)
+	b.waitFor(markOf(0, `="#e2661a"`))
+	b.waitFor(`getComputedStyle(document.querySelector("svg > rect")).fill == "rgb(17, 17, 17)"`)
 }
 
+// asSVG makes ECharts draw elements that a test can find.
+var asSVG = charts.WithInitializationOpts(opts.Initialization{Renderer: "svg"})
+
 func TestLabelsStayTextInTheBrowser(t *testing.T) {
-	for i, text := range []string{`</script><img src=x onerror=window.ran=1>`, `__f__window.ran=1__f__`, `{a}{b|c} $x$ "'\ &lt; 節点`} {
+	for i, text := range []string{
+		`</script><img src=x onerror=window.ran=1>`,
+		`__f__window.ran=1__f__`,
+		`{a}{b|c} $x$ "'\ &lt; 節点`,
+	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			run := plot.Timeline{Title: text, Lanes: []string{text, "b"}, Messages: []plot.Message{{To: 1, Arrived: 1, Label: text}}}
+			run := plot.Timeline{Title: text, Lanes: []string{text, "b"}}
+			run.Messages = []plot.Message{{To: 1, Arrived: 1, Label: text}}
 			own := charts.NewBar().SetXAxis([]string{text}).AddSeries(text, []opts.BarData{{Name: text, Value: 1}})
-			own.SetGlobalOptions(charts.WithInitializationOpts(opts.Initialization{Renderer: "svg"}), charts.WithTitleOpts(opts.Title{Title: text}))
+			own.SetGlobalOptions(asSVG, charts.WithTitleOpts(opts.Title{Title: text}))
 			b := showFigures(t, run,
 				plot.Line([]int{1}, []int{2}).Named(text).Titled(text),
 				plot.Bar([]string{text}, []int{1}).Titled(text),
@@ -186,7 +205,8 @@ func TestLabelsStayTextInTheBrowser(t *testing.T) {
 				b.waitForTip(figure, text)
 			}
 			b.pointAt(markOf(5, `="#5470c6"`))
-			b.waitFor(fmt.Sprintf(`%s.querySelector("[_echarts_instance_] > div:last-child").innerText.includes(%q)`, figureAt(5), text))
+			ownTip := figureAt(5) + `.querySelector("[_echarts_instance_] > div:last-child")`
+			b.waitFor(fmt.Sprintf(`%s.innerText.includes(%q)`, ownTip, text))
 			for figure := range 6 {
 				if got := b.shownTexts(figure, "text"); !slices.Contains(got, text) {
 					t.Errorf("figure %d has the texts %q", figure, got)
@@ -200,10 +220,11 @@ func TestLabelsStayTextInTheBrowser(t *testing.T) {
 }
 
 func TestUsersOwnChartKeepsItsCode(t *testing.T) {
+	twice := opts.FuncOpts(`(p) => 'twice is ' + 2 * p.value`)
 	pie := charts.NewPie().AddSeries("", []opts.PieData{{Name: "all", Value: 21}},
-		charts.WithLabelOpts(opts.Label{Show: opts.Bool(true), Formatter: string(opts.FuncOpts(`(p) => 'twice is ' + 2 * p.value`))}))
-	pie.SetGlobalOptions(charts.WithInitializationOpts(opts.Initialization{Renderer: "svg"}),
-		charts.WithEventListeners(event.Listener{EventName: "mouseover", Handler: opts.FuncOpts(`(p) => { window.over = p.name }`)}))
+		charts.WithLabelOpts(opts.Label{Show: opts.Bool(true), Formatter: string(twice)}))
+	listener := event.Listener{EventName: "mouseover", Handler: opts.FuncOpts(`(p) => { window.over = p.name }`)}
+	pie.SetGlobalOptions(asSVG, charts.WithEventListeners(listener))
 	b := showFigures(t, pie)
 	b.waitFor(`document.querySelector("svg").textContent.includes("twice is 42")`)
 	b.waitFor(markOf(0, `="#5470c6"`) + `.getBoundingClientRect().width > 300`)
@@ -225,8 +246,11 @@ func TestEChartsIsCheckedByItsHash(t *testing.T) {
 		body := strings.Replace(plot.Sequence([]int{1, 2}).Display()[display.HTML], echarts.CDN(), cdn, 1)
 		b.open(serveFigures(t, other, body).URL)
 		b.waitFor(`Object.keys(window.gophernbECharts ?? {}).length == 2`)
-		got := evaluate[[3]bool](b, `Promise.all(Object.values(gophernbECharts)).then(() => new Promise((done) => setTimeout(done))).then(() =>
-			[!!document.querySelector("[data-live]"), document.images[0]?.naturalWidth > 0, "ran" in window])`)
+		got := evaluate[[3]bool](b, `Promise.all(Object.values(gophernbECharts))
+			.then(() => new Promise((done) => setTimeout(done)))
+			.then(() => [
+				!!document.querySelector("[data-live]"), document.images[0]?.naturalWidth > 0, "ran" in window,
+			])`)
 		if want := [3]bool{c.live, !c.live, false}; got != want {
 			t.Errorf("interactive, picture, other script ran: got %v, want %v", got, want)
 		}

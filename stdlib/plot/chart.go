@@ -189,7 +189,9 @@ func (c Chart) Bound(name string, f func(x float64) float64) Chart {
 }
 
 // Display draws the chart. It panics, with the reason, if the lengths within a series do not match.
-func (c Chart) Display() display.Bundle { return measuredIf(c.Measured, c.internal().Figure().Bundle()) }
+func (c Chart) Display() display.Bundle {
+	return measuredIf(c.Measured, c.internal().Figure().Bundle())
+}
 
 // String describes the chart, with its values if they are few.
 func (c Chart) String() string { return c.Display()[display.Text] }

@@ -60,6 +60,8 @@ func TestAwkwardValuesGiveAPicture(t *testing.T) {
 func TestLeftOutPointsAreCounted(t *testing.T) {
 	c := Sequence([]float64{0, -1, math.NaN(), 5, 6}).LogY()
 	wantTexts(t, c, "Left out: 1 point (NaN or infinite). Left out: 2 points (zero or negative, on a log axis).")
+	c = Bar([]string{"a", "b"}, []int{1, 2}).With(Scatter([]int{1, 8}, []int{1, 2}))
+	wantTexts(t, c, "Left out: 1 point (beyond the names on the x axis).")
 	wantTexts(t, Line([]int{}, []int{}), "no data")
 	wantTexts(t, HeatMap([][]int{}), "no data")
 	wantTexts(t, Histogram([]float64{math.Inf(1)}), "no data", "Left out: 1 value (NaN or infinite).")

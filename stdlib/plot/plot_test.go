@@ -83,10 +83,11 @@ func everyFigure(text string) map[string]any {
 		Remarks:    []string{text, ""},
 		Cuts:       []Cut{{Label: text, Times: []int64{1, 3}}},
 	}
+	line := Line([]int{1, 2}, []float64{3, 4}).Named(text).Titled(text).Labels(text, text)
 	return map[string]any{
 		"timeline": run,
 		"graph":    Graph{Title: text, Nodes: run.Lanes, Edges: []Edge{{0, 1}}, Run: &run},
-		"line":     Line([]int{1, 2}, []float64{3, 4}).Named(text).Titled(text).Labels(text, text).Bound(text, math.Sqrt),
+		"line":     line.Bound(text, math.Sqrt),
 		"bars":     Bar([]string{text}, []int{1}).Titled(text),
 		"heat":     HeatMap([][]int{{1}}).Titled(text).Labels(text, text).Names([]string{text}, []string{text}),
 		"echarts":  userBars(text),

@@ -46,7 +46,7 @@ func CDN() string {
 func WithoutCDN(html string) string { return strings.ReplaceAll(html, cdn, "") }
 
 // UsedBy reports whether a piece of HTML holds a chart that uses the script. A page that
-// holds one puts [Script] in a script element before it, once. The script needs no escaping there.
+// holds such charts puts [Script] in one script element before the first. The script needs no escaping there.
 func UsedBy(html string) bool { return strings.Contains(html, " "+Attribute) }
 
 // carried is the script in a release's binary.
@@ -71,7 +71,7 @@ func Script(ctx context.Context) ([]byte, error) {
 		return nil, fmt.Errorf("cannot get ECharts %s: %w", Version, err)
 	}
 	if dir := cacheDir(); dir != "" {
-		_ = write(dir, script) // an unwritable cache only costs another fetch
+		_ = write(dir, script) // A cache that cannot be written only costs another fetch.
 	}
 	return script, nil
 }

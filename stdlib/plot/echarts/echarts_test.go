@@ -17,7 +17,8 @@ func TestOtherScriptIsRefused(t *testing.T) {
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
 	files := tar.NewWriter(zipped)
-	if err := errors.Join(files.AddFS(fstest.MapFS{"package/dist/" + File: {Data: []byte("other")}}), files.Close(), zipped.Close()); err != nil {
+	content := fstest.MapFS{"package/dist/" + File: {Data: []byte("other")}}
+	if err := errors.Join(files.AddFS(content), files.Close(), zipped.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if script, err := extract(&archive); script != nil || err == nil || !strings.Contains(err.Error(), "has the hash") {

@@ -14,13 +14,19 @@ func (a *Axis) holds(v float64) bool { return scale.Finite(v) && (v > 0 || !a.Lo
 
 // holds reports whether point i of s can be drawn.
 func (c *Chart) holds(s *Series, i int) bool {
-	return c.X.holds(s.X[i]) && c.Y.holds(s.Y[i]) && (s.Kind != Bins || c.X.holds(s.X[i+1]))
+	x := s.X[i]
+	return c.X.holds(x) && c.Y.holds(s.Y[i]) && !c.X.beyondNames(x) && (s.Kind != Bins || c.X.holds(s.X[i+1]))
+}
+
+// beyondNames reports whether the axis is a list of names, and v lies outside all their slots.
+func (a *Axis) beyondNames(v float64) bool {
+	return len(a.Names) > 0 && (v < -0.5 || v > float64(len(a.Names))-0.5)
 }
 
 // An extent is what some series cover, and how many of their points cannot be drawn.
 type extent struct {
-	x, y                   scale.Range
-	notFinite, notPositive int
+	x, y                            scale.Range
+	notFinite, notPositive, unnamed int
 }
 
 func emptyExtent() extent { return extent{x: scale.EmptyRange(), y: scale.EmptyRange()} }
@@ -42,6 +48,8 @@ func (c *Chart) extend(e *extent, s *Series) {
 			}
 		case !scale.Finite(v) || !scale.Finite(s.X[i]):
 			e.notFinite++
+		case c.X.beyondNames(s.X[i]):
+			e.unnamed++
 		case s.Kind != Bins || v != 0: // An empty bin has no bar on any axis, so nothing is missing.
 			e.notPositive++
 		}
@@ -70,7 +78,11 @@ func (c *Chart) ranges() (x, y scale.Range, note string) {
 	}
 	y = c.withBaseline(c.Y.admit(data.y, curves))
 	y.PowersOfTwo = y.PowersOfTwo && y.Lo < y.Hi
-	note = words.Sentences(LeftOut(data.notFinite, "point", NotFinite), LeftOut(data.notPositive, "point", notPositive))
+	note = words.Sentences(
+		LeftOut(data.notFinite, "point", NotFinite),
+		LeftOut(data.notPositive, "point", notPositive),
+		LeftOut(data.unnamed, "point", unnamed),
+	)
 	return x, y, note
 }
 

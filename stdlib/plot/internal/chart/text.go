@@ -14,6 +14,7 @@ import (
 const (
 	NotFinite   = "NaN or infinite"
 	notPositive = "zero or negative, on a log axis"
+	unnamed     = "beyond the names on the x axis"
 )
 
 // LeftOut returns a sentence for a figure's note, or "" if n is zero.

@@ -37,7 +37,8 @@ func TestLayout(t *testing.T) {
 			}
 		}
 		f := d.Figure()
-		if svg := f.Bundle()[display.SVG]; f.Note != "" || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
+		svg := f.Bundle()[display.SVG]
+		if f.Note != "" || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
 			t.Fatalf("seed %d: the figure has the note %q, or a number that is not finite", seed, f.Note)
 		}
 	}

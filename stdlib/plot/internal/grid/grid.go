@@ -39,7 +39,8 @@ func (g Grid) check() {
 	}
 	for i, link := range g.Links {
 		if min(link.From, link.To) < 0 || max(link.From, link.To) >= len(g.Cells) {
-			frame.Fail("link %d joins cells %d and %d, of %s", i, link.From, link.To, phrase.Count(len(g.Cells), "cell"))
+			cells := phrase.Count(len(g.Cells), "cell")
+			frame.Fail("link %d joins cells %d and %d, of %s", i, link.From, link.To, cells)
 		}
 	}
 }

@@ -159,36 +159,43 @@ func (p *page) output(c *notebook.Cell, o *notebook.Output) {
 		return
 	}
 	picture, isPicture := pictureOf(o.Data)
-	showPicture := func(class string) {
-		p.body.add(`<div class="` + class + `"><img src="`)
-		p.body.later(picture.uri)
-		p.printf("\" alt=\"%s\"></div>\n", html.EscapeString(caption(o.Data)))
-	}
 	switch {
 	case o.Data[display.HTML] != "":
-		if p.charts == nil && echarts.UsedBy(o.Data[display.HTML]) {
-			p.charts = p.body.reserve()
-		}
-		script := "<script"
-		if strings.Contains(o.Data[display.HTML], `class="gophernb-figure`) {
-			if p.figures++; p.figures > eagerFigures {
-				script += ` type="text/gophernb-later"`
-			}
-		}
-		p.body.add(`<div class="shown">`)
-		p.body.later(func() string { return strings.ReplaceAll(render(fragment(o.Data[display.HTML])), "<script", script) })
-		p.body.add("</div>\n")
-		// Scripts get no chance to fit a figure to the paper, so its picture is printed in its place.
-		if isPicture && hasScript(o.Data) {
-			showPicture("shown on-paper")
+		p.shownHTML(o.Data)
+		if isPicture && hasScript(o.Data) && countFigures(o.Data) == 0 { // A cell's own live figure.
+			p.picture("shown on-paper", picture, caption(o.Data))
 		}
 	case o.Data[display.Markdown] != "":
 		p.printf("<div class=\"shown text\">%s</div>\n", p.markdown(c, o.Data[display.Markdown]))
 	case isPicture:
-		showPicture("shown")
+		p.picture("shown", picture, caption(o.Data))
 	default:
 		p.printed(`class="printed"`, o.Data[display.Text])
 	}
+}
+
+func (p *page) shownHTML(b display.Bundle) {
+	if p.charts == nil && echarts.UsedBy(b[display.HTML]) {
+		p.charts = p.body.reserve()
+	}
+	script := "<script"
+	if countFigures(b) > 0 {
+		p.figures++
+		if p.figures > eagerFigures {
+			script += ` type="text/gophernb-later"`
+		}
+	}
+	p.body.add(`<div class="shown">`)
+	p.body.later(func() string {
+		return strings.ReplaceAll(render(addPaperCopies(fragment(b[display.HTML]))), "<script", script)
+	})
+	p.body.add("</div>\n")
+}
+
+func (p *page) picture(class string, picture image, description string) {
+	p.body.add(`<div class="` + class + `"><img src="`)
+	p.body.later(picture.uri)
+	p.printf("\" alt=\"%s\"></div>\n", html.EscapeString(description))
 }
 
 func hasScript(b display.Bundle) bool { return strings.Contains(b[display.HTML], "<script") }

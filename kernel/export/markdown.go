@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 
 	"github.com/gophernb/gophernb/kernel/notebook"
@@ -142,17 +143,48 @@ func (d *document) output(c *notebook.Cell, o *notebook.Output) {
 		d.fence("text", terminalText(o.Text))
 	case o.Type == notebook.Error:
 		d.fence("text", terminalText(strings.Join(o.Traceback, "\n")))
+	case isComposite(o.Data):
+		d.composite(o.Data)
 	case isPicture:
-		escaper := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "<", `\<`, "`", "\\`")
-		d.add("![" + escaper.Replace(caption(o.Data)) + "](" + d.link(picture) + ")")
+		d.picture(picture, caption(o.Data))
 	case o.Data[display.Markdown] != "":
 		d.text(c, o.Data[display.Markdown])
 	case o.Data[display.HTML] != "" && !hasScript(o.Data):
-		// Markdown takes HTML as it is up to the first blank line.
-		d.blocks.later(func() string {
-			return "<div>" + strings.ReplaceAll(render(fragment(o.Data[display.HTML])), "\n", "&#10;") + "</div>\n\n"
-		})
+		d.blocks.later(func() string { return htmlBlock(fragment(o.Data[display.HTML])) })
 	default:
 		d.fence("text", terminalText(o.Data[display.Text]))
 	}
+}
+
+func (d *document) picture(picture image, description string) {
+	escaper := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "<", `\<`, "`", "\\`")
+	d.add("![" + escaper.Replace(description) + "](" + d.link(picture) + ")")
+}
+
+// composite adds the figures of an output as pictures, with the tables and text among them.
+func (d *document) composite(b display.Bundle) {
+	root := fragment(b[display.HTML])
+	for _, part := range slices.Collect(root.ChildNodes()) {
+		figures := figuresIn(part)
+		for _, figure := range figures {
+			if picture, description, ok := stillOf(figure); ok {
+				d.picture(picture, description)
+			}
+		}
+		switch {
+		case len(figures) > 0:
+		case part.DataAtom == atom.Pre:
+			d.fence("text", textOf(part))
+		case firstUnder(part, atom.Script) == nil && part.DataAtom != atom.Script:
+			alone := fragment("")
+			root.RemoveChild(part)
+			alone.AppendChild(part)
+			d.blocks.add(htmlBlock(alone))
+		}
+	}
+}
+
+// htmlBlock returns the content of root on one line, because Markdown takes HTML only up to the first blank line.
+func htmlBlock(root *html.Node) string {
+	return "<div>" + strings.ReplaceAll(render(root), "\n", "&#10;") + "</div>\n\n"
 }

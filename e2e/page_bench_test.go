@@ -260,7 +260,7 @@ func exported(t testing.TB, content string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.write("a.html", string(export.HTML(t.Context(), nb, func(err error) { t.Error(err) })))
+	s.write("a.html", string(export.Options{}.HTML(t.Context(), nb, func(err error) { t.Error(err) })))
 	return "file://" + filepath.Join(s.dir, "a.html")
 }
 

@@ -98,14 +98,17 @@ func countPictures(t *testing.T, path string) (n int) {
 	return n
 }
 
-const parameterised = `// %% tags=["parameters"]
+const parameterised = `// %%
+wait := Param("wait", time.Second).String()
+
+// %% tags=["parameters"]
 n := 8 // nodes
 rate, name := 0.5, "plain"
 const Loud = false
 sizes := []int{1}
 
 // %%
-fmt.Printf("%v %v %q %v %v %v\n", n, rate/2, name, Loud, sizes, Param("wait", time.Second))
+fmt.Printf("%v %v %q %v %v %v\n", n, rate/2, name, Loud, sizes, wait)
 fmt.Fprintln(os.Stderr, "a remark")
 bar := plot.NewProgress("slow", 1)
 time.Sleep(400 * time.Millisecond)
@@ -114,7 +117,7 @@ bar.Done()
 sim.RandomRing(n).Run(election.LCR)
 
 // %%
-time.Now()
+display.Measurement(time.Now())
 `
 
 func TestPapermillSetsParameters(t *testing.T) {
@@ -140,7 +143,7 @@ func TestPapermillSetsParameters(t *testing.T) {
 		"-p", "n", "5", "-p", "rate", "1", "-p", "name", name,
 		"-p", "Loud", "True", "-p", "wait", "2m", "-y", "sizes: [8, 16]")
 	const want = `5 0.5 "é \"x\" \\ y" true [8 16] 2m0s` + "\n"
-	if got := readNotebook(t, in("theirs.ipynb")).Cells[2].Outputs[0].Text; got != want {
+	if got := readNotebook(t, in("theirs.ipynb")).Cells[4].Outputs[0].Text; got != want {
 		t.Errorf("papermill gave %q, want %q", got, want)
 	}
 	got := pipe(t, "", binary, "run", in("in.ipynb"),

@@ -42,8 +42,9 @@ var labActions = []command{
 		least:   2, most: 2, define: withoutFlags(tryLab),
 	},
 	{
-		name: "grade", args: "MASTER SUBMISSION...", summary: "grade notebooks and scripts, or folders and zips of them",
-		least: 1, most: unlimited, define: defineGrade,
+		name: "grade", args: "MASTER SUBMISSION...",
+		summary: "grade notebooks and scripts, or folders and zips of them",
+		least:   1, most: unlimited, define: defineGrade,
 	},
 	{
 		name: "autograder", args: "MASTER -o ZIP", summary: "write an autograder for Gradescope",

@@ -31,7 +31,10 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SCRIPTS", shipped)
 			// The real caches, so that no script builds type information afresh.
-			for _, name := range []string{"HOME", "GOPHERNB_CACHE", "XDG_CACHE_HOME", "LocalAppData", "GOCACHE", "GOPATH", "GOMODCACHE", "GOFLAGS", "GOROOT"} {
+			for _, name := range []string{
+				"HOME", "GOPHERNB_CACHE", "XDG_CACHE_HOME", "LocalAppData",
+				"GOCACHE", "GOPATH", "GOMODCACHE", "GOFLAGS", "GOROOT",
+			} {
 				env.Setenv(name, os.Getenv(name))
 			}
 			return nil

@@ -34,11 +34,13 @@ func defineServe(flags *pflag.FlagSet) action {
 	flags.IntVar(&opts.MaxKernels, "max-kernels", server.DefaultMaxKernels,
 		fmt.Sprintf("refuse more than `N` kernels (default %d)", server.DefaultMaxKernels))
 	flags.DurationVar(&opts.Idle, "idle", server.DefaultIdle,
-		fmt.Sprintf("stop a kernel that has done nothing for this `TIME`; 0 for never (default %v)", server.DefaultIdle))
+		fmt.Sprintf("stop a kernel that has done nothing for this `TIME`; 0 for never (default %v)",
+			server.DefaultIdle))
 	flags.StringVar(&opts.IP, "ip", "", "listen on this `ADDRESS`, not on loopback; needs --cert and --key")
 	flags.StringVar(&opts.CertFile, "cert", "", "use TLS, with the certificate in this PEM `FILE`")
 	flags.StringVar(&opts.KeyFile, "key", "", "the PEM `FILE` with the certificate's key")
-	flags.StringArrayVar(&opts.Hosts, "allow-host", nil, "answer to this `NAME` too, as behind a proxy; may be repeated")
+	flags.StringArrayVar(&opts.Hosts, "allow-host", nil,
+		"answer to this `NAME` too, as behind a proxy; may be repeated")
 
 	return func(words []string) error {
 		switch {

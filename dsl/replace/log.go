@@ -23,10 +23,14 @@ func addLogging(replacements map[string]any) {
 		}
 		replacements["log."+name] = func(v ...any) { write(log.Default(), fmt.Sprint(v...)) }
 		replacements["log."+name+"ln"] = func(v ...any) { write(log.Default(), fmt.Sprintln(v...)) }
-		replacements["log."+name+"f"] = func(format string, v ...any) { write(log.Default(), fmt.Sprintf(format, v...)) }
+		replacements["log."+name+"f"] = func(format string, v ...any) {
+			write(log.Default(), fmt.Sprintf(format, v...))
+		}
 		replacements["(*log.Logger)."+name] = func(l *log.Logger, v ...any) { write(l, fmt.Sprint(v...)) }
 		replacements["(*log.Logger)."+name+"ln"] = func(l *log.Logger, v ...any) { write(l, fmt.Sprintln(v...)) }
-		replacements["(*log.Logger)."+name+"f"] = func(l *log.Logger, format string, v ...any) { write(l, fmt.Sprintf(format, v...)) }
+		replacements["(*log.Logger)."+name+"f"] = func(l *log.Logger, format string, v ...any) {
+			write(l, fmt.Sprintf(format, v...))
+		}
 	}
 }
 

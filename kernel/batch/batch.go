@@ -13,7 +13,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -113,7 +112,8 @@ func (j Job) Run(ctx context.Context) ([]Result, error) {
 	results := make([]Result, len(j.Parts))
 	for i, p := range j.Parts {
 		if !j.Finished(p) {
-			results[i].Err = fmt.Errorf("%s failed:\n%s", p.Name, strings.TrimSpace(tail(r.file(p, ".log"))+"\n"+r.failures[p.Key]))
+			reason := tail(r.file(p, ".log")) + "\n" + r.failures[p.Key]
+			results[i].Err = fmt.Errorf("%s failed:\n%s", p.Name, strings.TrimSpace(reason))
 			continue
 		}
 		results[i].Path = r.file(p, ".out")
@@ -157,11 +157,15 @@ func (j Job) file(p Part, ext string) string {
 
 // missing returns the parts that have no result, one for each key.
 func (j Job) missing() []Part {
+	var parts []Part
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Clone(j.Parts), func(p Part) bool {
-		defer func() { seen[p.Key] = true }()
-		return seen[p.Key] || j.Finished(p)
-	})
+	for _, p := range j.Parts {
+		if !seen[p.Key] && !j.Finished(p) {
+			parts = append(parts, p)
+		}
+		seen[p.Key] = true
+	}
+	return parts
 }
 
 // A run is a job under way.
@@ -208,7 +212,8 @@ func (r *run) here(ctx context.Context) error {
 				}
 				err := r.part(ctx, p)
 				r.mu.Lock()
-				if left--; err != nil {
+				left--
+				if err != nil {
 					r.failures[p.Key] = err.Error()
 				}
 				r.progress(left)

@@ -58,7 +58,9 @@ func (r *run) onSlurm(ctx context.Context) error {
 	for i, p := range parts {
 		if !r.Finished(p) {
 			// Slurm writes there when it ends a task, for its time or its memory.
-			r.failures[p.Key] = strings.TrimSpace(fmt.Sprintf("%s\n(task %s_%d)", tail(filepath.Join(folder, fmt.Sprint(i%tasks, ".log"))), id, i%tasks))
+			task := i % tasks
+			log := tail(filepath.Join(folder, fmt.Sprint(task, ".log")))
+			r.failures[p.Key] = strings.TrimSpace(fmt.Sprintf("%s\n(task %s_%d)", log, id, task))
 		}
 	}
 	return nil
@@ -82,16 +84,24 @@ func (r *run) writeTasks(folder string, parts []Part, tasks int) error {
 		for i := task; i < len(parts); i += tasks {
 			p := parts[i]
 			_ = os.Remove(r.file(p, ".log")) // It would be taken for this attempt's.
-			// Slurm may start a task again after a node has failed.
-			fmt.Fprintf(&script, "[ -e %[1]s ] || { %[2]s </dev/null >%[3]s 2>%[4]s && mv %[3]s %[1]s; } || { status=1; rm -f %[3]s; }\n",
-				quote(r.file(p, ".out")), quote(append([]string{r.program}, p.Args...)...), quote(r.file(p, ".tmp")), quote(r.file(p, ".log")))
+			script.WriteString(r.shellLine(p))
 		}
 		script.WriteString("exit $status\n")
-		if err := os.WriteFile(filepath.Join(folder, fmt.Sprint(task, ".sh")), []byte(script.String()), 0o666); err != nil {
+		path := filepath.Join(folder, fmt.Sprint(task, ".sh"))
+		if err := os.WriteFile(path, []byte(script.String()), 0o666); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// shellLine returns the line of a task's script that runs one part, and names its result only when that is whole.
+// It skips a finished part, because Slurm may start a task again after a node has failed.
+func (r *run) shellLine(p Part) string {
+	command := quote(append([]string{r.program}, p.Args...)...)
+	result, partial, log := quote(r.file(p, ".out")), quote(r.file(p, ".tmp")), quote(r.file(p, ".log"))
+	attempt := fmt.Sprintf("%s </dev/null >%s 2>%s && mv %[2]s %[4]s", command, partial, log, result)
+	return fmt.Sprintf("[ -e %s ] || { %s; } || { status=1; rm -f %s; }\n", result, attempt, partial)
 }
 
 // quote returns words as a shell must see them.

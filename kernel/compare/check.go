@@ -55,8 +55,8 @@ func New(nb *notebook.Notebook) (*Check, error) {
 		hasRun = hasRun || c.Count > 0 || len(c.Outputs) > 0
 	}
 	if !hasRun {
-		return nil, fmt.Errorf("%s has no stored outputs to check; store them with: gophernb run %[1]s -o %[1]s",
-			nb.Path)
+		return nil, fmt.Errorf("%s has no stored outputs to check; "+
+			"store them with: gophernb run %[1]s -o %[1]s", nb.Path)
 	}
 	return k, nil
 }
@@ -141,9 +141,7 @@ func (k *Check) Report(out *console.Console, sources origin.Sources) bool {
 func (k *Check) differences(c *notebook.Cell) []string {
 	cell := k.cells[c]
 	if outputs.AreStale(cell.stored) {
-		return []string{
-			"  its stored outputs are out of date, because the run that saved the file did not complete it\n",
-		}
+		return []string{"  its stored outputs are out of date, because the last run did not complete it\n"}
 	}
 	cell.marks.flush()
 	return cell.marks.differences(cell.stored, k.fresh.Take(c))

@@ -43,8 +43,8 @@ func byPixels(text string) string {
 			return byPixels(string(data))
 		}
 		const maxPixels = 1 << 26
-		if size, err := png.DecodeConfig(bytes.NewReader(data)); err != nil ||
-			int64(size.Width)*int64(size.Height) > maxPixels {
+		size, err := png.DecodeConfig(bytes.NewReader(data))
+		if err != nil || int64(size.Width)*int64(size.Height) > maxPixels {
 			return uri
 		}
 		picture, err := png.Decode(bytes.NewReader(data))

@@ -20,9 +20,8 @@ func TestPicturesAreComparedByTheirPixels(t *testing.T) {
 		}
 		encoded := base64.StdEncoding.EncodeToString(data.Bytes())
 		svg := `<image href="data:image/png;base64,` + encoded + `"/>`
-		return display.Bundle{display.PNG: encoded, display.SVG: svg,
-			display.HTML: `<img src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(svg)) +
-				`">`}
+		page := `<img src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(svg)) + `">`
+		return display.Bundle{display.PNG: encoded, display.SVG: svg, display.HTML: page}
 	}
 	packed, unpacked, other := forms(1, png.BestCompression), forms(1, png.NoCompression), forms(2, png.BestCompression)
 	for mime, form := range packed {

@@ -48,7 +48,8 @@ func addPaperCopies(root *html.Node) *html.Node {
 		if still == nil || firstUnder(figure, atom.Script) == nil {
 			continue
 		}
-		holder := &html.Node{Type: html.ElementNode, Data: "div", Attr: []html.Attribute{{Key: "class", Val: "on-paper"}}}
+		holder := &html.Node{Type: html.ElementNode, Data: "div"}
+		attribute(holder, "class").Val = "on-paper"
 		holder.AppendChild(&html.Node{Type: html.ElementNode, Data: "img", Attr: still.Attr})
 		figure.Parent.InsertBefore(holder, figure.NextSibling)
 	}

@@ -18,7 +18,8 @@ func FuzzTerminal(f *testing.F) {
 	f.Add("\x1b[1;31m<b>\x1b[0m &amp;\r\n10%\r20%\x1b[38;5;1mx\x1b[K")
 	span := regexp.MustCompile(`<span class="[a-z0-9 -]+">([^<>]*)</span>`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if got, want := span.ReplaceAllString(terminalHTML(text), "$1"), html.EscapeString(terminalText(text)); got != want {
+		got, want := span.ReplaceAllString(terminalHTML(text), "$1"), html.EscapeString(terminalText(text))
+		if got != want {
 			t.Errorf("%q shows as %q, want %q", text, got, want)
 		}
 	})
@@ -26,7 +27,10 @@ func FuzzTerminal(f *testing.F) {
 
 // A formula becomes well-formed markup, or stays as it was typed.
 func FuzzMath(f *testing.F) {
-	for _, seed := range []string{`\sum_{i=1}^n \frac{a_i}{\sqrt[3]{2}} < \text{a & b}`, `\begin{cases}1 & x \\ 2 & y\end{cases}`, `\left(\hat x\right)'`, `\mathbb{R}\binom{n}{k}`} {
+	for _, seed := range []string{
+		`\sum_{i=1}^n \frac{a_i}{\sqrt[3]{2}} < \text{a & b}`, `\begin{cases}1 & x \\ 2 & y\end{cases}`,
+		`\left(\hat x\right)'`, `\mathbb{R}\binom{n}{k}`,
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
@@ -38,7 +42,8 @@ func FuzzMath(f *testing.F) {
 			XMLName xml.Name
 			Text    string `xml:",chardata"`
 		}
-		if err := xml.Unmarshal([]byte(markup), &root); err != nil || root.XMLName.Local != "math" && root.Text != "$"+source+"$" {
+		err := xml.Unmarshal([]byte(markup), &root)
+		if err != nil || root.XMLName.Local != "math" && root.Text != "$"+source+"$" {
 			t.Errorf("%q became %s: %v", source, markup, err)
 		}
 	})
@@ -46,7 +51,10 @@ func FuzzMath(f *testing.F) {
 
 // What a browser reads back from formatted Markdown runs no code.
 func FuzzMarkdown(f *testing.F) {
-	for _, seed := range []string{"# A *b* <script>c</script> $x^2$", "[a](javascript:b) <img src=x onerror=y>", "<math><mtext><table><a title='</a><style>'>", "| a |\n|-|\n| $$b$$ |\n```go\nx\n```"} {
+	for _, seed := range []string{
+		"# A *b* <script>c</script> $x^2$", "[a](javascript:b) <img src=x onerror=y>",
+		"<math><mtext><table><a title='</a><style>'>", "| a |\n|-|\n| $$b$$ |\n```go\nx\n```",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {

@@ -39,7 +39,8 @@ func highlight(source string) string {
 			class = "constant"
 		}
 		if class != "" {
-			b.WriteString(html.EscapeString(source[done:start]) + `<span class="go-` + class + `">` + html.EscapeString(text) + "</span>")
+			b.WriteString(html.EscapeString(source[done:start]))
+			b.WriteString(`<span class="go-` + class + `">` + html.EscapeString(text) + "</span>")
 			done = start + len(text)
 		}
 	}

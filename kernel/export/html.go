@@ -45,11 +45,6 @@ type heading struct {
 	id, text string
 }
 
-// HTML is [Options.HTML] with no options.
-func HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
-	return Options{}.HTML(ctx, nb, warn)
-}
-
 // HTML returns nb as one page that needs no other file. It calls warn for each thing that it cannot put in.
 func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(error)) []byte {
 	p := &page{Options: o, nb: nb, warn: warn, body: newPieces(), ids: map[string]bool{}}
@@ -93,7 +88,8 @@ func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(erro
 <body>
 %[3]s<main>
 %[4]s`, html.EscapeString(title), pageCSS, contents(headings), top)
-	p.printf("<footer>%s</footer>\n</main>\n<script>\n%s</script>\n</body>\n</html>\n", factsHTML(o.Origin.facts(nb)), pageJS)
+	p.printf("<footer>%s</footer>\n</main>\n", factsHTML(o.Origin.facts(nb)))
+	p.printf("<script>\n%s</script>\n</body>\n</html>\n", pageJS)
 	return p.body.bytes()
 }
 
@@ -110,7 +106,8 @@ func contents(headings []heading) string {
 	b.WriteString("<nav><details><summary>Contents</summary>\n")
 	for _, h := range headings {
 		if h.level <= top+1 {
-			fmt.Fprintf(&b, "<a class=\"depth%d\" href=\"#%s\">%s</a>\n", h.level-top, html.EscapeString(h.id), html.EscapeString(h.text))
+			id, text := html.EscapeString(h.id), html.EscapeString(h.text)
+			fmt.Fprintf(&b, "<a class=\"depth%d\" href=\"#%s\">%s</a>\n", h.level-top, id, text)
 		}
 	}
 	return b.String() + "</details></nav>\n"
@@ -136,7 +133,8 @@ func (p *page) cell(c *notebook.Cell) {
 		p.printf("<div class=\"cell\"%s>\n", count)
 		if source != "" {
 			p.hasCode = true
-			p.printf("<pre class=\"code\"><code>%s</code></pre>\n", inBlocks(highlight(strings.TrimRight(source, "\r\n"))))
+			code := highlight(strings.TrimRight(source, "\r\n"))
+			p.printf("<pre class=\"code\"><code>%s</code></pre>\n", inBlocks(code))
 		}
 		for _, o := range outputs {
 			p.output(c, o)

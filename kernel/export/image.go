@@ -61,7 +61,8 @@ func findImage(nb *notebook.Notebook, c *notebook.Cell, src string, warn func(er
 	}
 	path := src
 	if u, err := url.Parse(src); err == nil {
-		if path = u.Path; u.Scheme != "" || u.Host != "" || path == "" {
+		path = u.Path
+		if u.Scheme != "" || u.Host != "" || path == "" {
 			return image{}, false
 		}
 	}
@@ -73,7 +74,8 @@ func findImage(nb *notebook.Notebook, c *notebook.Cell, src string, warn func(er
 	for _, t := range imageTypes {
 		if strings.EqualFold(filepath.Ext(path), t.ext) {
 			var data []byte
-			if data, err = notebook.ReadFile(path); err == nil {
+			data, err = notebook.ReadFile(path)
+			if err == nil {
 				return image{t, data}, true
 			}
 		}

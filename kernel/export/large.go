@@ -40,7 +40,8 @@ func inBlocks(markup string) string {
 	for line := range strings.Lines(markup) {
 		end, lines, open = end+len(line), lines+1, open+strings.Count(line, "<span")-strings.Count(line, "</span")
 		if lines >= blockLines && open == 0 || end == len(markup) {
-			fmt.Fprintf(&b, `<span class="block" style="contain-intrinsic-height:auto %dlh">%s</span>`, lines, markup[start:end])
+			fmt.Fprintf(&b, `<span class="block" style="contain-intrinsic-height:auto %dlh">%s</span>`,
+				lines, markup[start:end])
 			start, lines = end, 0
 		}
 	}

@@ -32,11 +32,6 @@ type document struct {
 	files  []File
 }
 
-// Markdown is [Options.Markdown] with no options.
-func Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {
-	return Options{}.Markdown(nb, folder, warn)
-}
-
 // Markdown returns nb as Markdown, and the images that belong in the named folder beside it.
 // It calls warn for each thing that it cannot put in.
 func (o Options) Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {

@@ -38,7 +38,8 @@ func (mathParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Nod
 	}
 	var source []byte
 	for {
-		if line, _ = block.PeekLine(); line == nil || len(source) > 10*maxTokens {
+		line, _ = block.PeekLine()
+		if line == nil || len(source) > 10*maxTokens {
 			return nil
 		}
 		before, after, found := bytes.Cut(line, delimiter)
@@ -48,14 +49,16 @@ func (mathParser) Parse(_ ast.Node, block text.Reader, _ parser.Context) ast.Nod
 			continue
 		}
 		// In "$5 or $6", and in "$HOME or `$PWD`", the signs are text.
-		if len(source) == 0 || bytes.ContainsRune(source, '`') || len(delimiter) == 1 && len(after) > 0 && unicode.IsDigit(rune(after[0])) {
+		isPrice := len(delimiter) == 1 && len(after) > 0 && unicode.IsDigit(rune(after[0]))
+		if len(source) == 0 || bytes.ContainsRune(source, '`') || isPrice {
 			return nil
 		}
 		block.Advance(len(before) + len(delimiter))
 		if isEnvironment {
 			source, delimiter = append(source, delimiter...), []byte("$$")
 		}
-		return ast.NewRawHTML(text.NewMultiLineValueFromString(mathML(string(source), string(delimiter)), text.IdentityDecoder))
+		markup := mathML(string(source), string(delimiter))
+		return ast.NewRawHTML(text.NewMultiLineValueFromString(markup, text.IdentityDecoder))
 	}
 }
 
@@ -75,7 +78,8 @@ func mathML(source, delimiter string) string {
 }
 
 var texTokenRE = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)\\(?:begin|end|text|textrm|mathrm|mathit|texttt|operatorname)\{[^{}\\]*\}|\\[a-zA-Z]+|\\.|[0-9]+(?:\.[0-9]+)?|\S`)
+	const commandWithWord = `\\(?:begin|end|text|textrm|mathrm|mathit|texttt|operatorname)\{[^{}\\]*\}`
+	return regexp.MustCompile(`(?s)` + commandWithWord + `|\\[a-zA-Z]+|\\.|[0-9]+(?:\.[0-9]+)?|\S`)
 })
 
 // A formula is the tokens that are left to translate.
@@ -144,8 +148,10 @@ func (f *formula) argument() string {
 	return f.atom()
 }
 
+// atom translates the next token, with the arguments that it takes.
 func (f *formula) atom() string {
-	if f.failed = f.failed || len(f.tokens) == 0; f.failed {
+	if f.failed || len(f.tokens) == 0 {
+		f.failed = true
 		return ""
 	}
 	token := f.tokens[0]
@@ -176,9 +182,15 @@ func (f *formula) atom() string {
 		f.failed = true
 		return ""
 	}
+	return f.symbol(token)
+}
+
+// symbol translates a token that takes no arguments: a letter, a number, a sign, a function's name or some text.
+func (f *formula) symbol(token string) string {
 	if name, isCommand := strings.CutPrefix(token, `\`); isCommand {
 		if _, words, ok := strings.Cut(name, "{"); ok && words != "" && !strings.HasPrefix(name, "end{") {
-			return element("mtext", html.EscapeString(strings.ReplaceAll(strings.TrimSuffix(words, "}"), " ", "\u00a0")))
+			unbroken := strings.ReplaceAll(strings.TrimSuffix(words, "}"), " ", "\u00a0")
+			return element("mtext", html.EscapeString(unbroken))
 		}
 		if strings.Contains(texFunctions, " "+name+" ") {
 			return element("mi", name)
@@ -214,14 +226,15 @@ func element(tag, content string) string { return "<" + tag + ">" + content + "<
 const (
 	thinSpace    = `<mspace width="0.17em"></mspace>`
 	texFunctions = " log lg ln exp min max lim sin cos tan gcd det Pr sup inf arg mod bmod "
-	texSymbols   = " alpha=α beta=β gamma=γ delta=δ epsilon=ϵ varepsilon=ε zeta=ζ eta=η theta=θ kappa=κ lambda=λ mu=μ nu=ν xi=ξ" +
-		" pi=π rho=ρ sigma=σ tau=τ phi=ϕ varphi=φ chi=χ psi=ψ omega=ω ell=ℓ" +
-		" Gamma=Γ Delta=Δ Theta=Θ Lambda=Λ Pi=Π Sigma=Σ Phi=Φ Psi=Ψ Omega=Ω" +
-		" le=≤ leq=≤ ge=≥ geq=≥ ne=≠ neq=≠ lt=< gt=> ll=≪ gg=≫ approx=≈ sim=∼ equiv=≡ propto=∝ prec=≺ parallel=∥ mid=∣" +
-		" cdot=⋅ times=× div=÷ pm=± sum=∑ prod=∏ int=∫ infty=∞ dots=… ldots=… cdots=⋯ vdots=⋮ ddots=⋱" +
-		" partial=∂ nabla=∇ circ=∘ ast=∗ star=⋆ oplus=⊕ otimes=⊗ top=⊤ bot=⊥ perp=⊥ prime=′ simeq=≃ cong=≅ preceq=⪯ succ=≻ supset=⊃ supseteq=⊇" +
-		" bigcup=⋃ bigcap=⋂ lnot=¬ Box=□ Diamond=◇ models=⊨ vdash=⊢ leadsto=⇝ leftrightarrow=↔ Leftarrow=⇐ nrightarrow=↛ lVert=‖ rVert=‖ lvert=| rvert=|" +
-		" in=∈ notin=∉ subset=⊂ subseteq=⊆ cup=∪ cap=∩ setminus=∖ emptyset=∅ forall=∀ exists=∃ neg=¬ land=∧ wedge=∧ lor=∨ vee=∨" +
-		" to=→ rightarrow=→ leftarrow=← gets=← Rightarrow=⇒ implies=⟹ iff=⟺ Leftrightarrow=⇔ mapsto=↦" +
-		" lfloor=⌊ rfloor=⌋ lceil=⌈ rceil=⌉ langle=⟨ rangle=⟩ {={ }=} |=‖ %=% #=# _=_ &=& "
+	texSymbols   = " alpha=α beta=β gamma=γ delta=δ epsilon=ϵ varepsilon=ε zeta=ζ eta=η theta=θ" +
+		" kappa=κ lambda=λ mu=μ nu=ν xi=ξ pi=π rho=ρ sigma=σ tau=τ phi=ϕ varphi=φ chi=χ psi=ψ omega=ω ell=ℓ" +
+		" Gamma=Γ Delta=Δ Theta=Θ Lambda=Λ Pi=Π Sigma=Σ Phi=Φ Psi=Ψ Omega=Ω le=≤ leq=≤ ge=≥ geq=≥ ne=≠ neq=≠" +
+		" lt=< gt=> ll=≪ gg=≫ approx=≈ sim=∼ equiv=≡ propto=∝ prec=≺ parallel=∥ mid=∣ cdot=⋅ times=× div=÷" +
+		" pm=± sum=∑ prod=∏ int=∫ infty=∞ dots=… ldots=… cdots=⋯ vdots=⋮ ddots=⋱ partial=∂ nabla=∇ circ=∘" +
+		" ast=∗ star=⋆ oplus=⊕ otimes=⊗ top=⊤ bot=⊥ perp=⊥ prime=′ simeq=≃ cong=≅ preceq=⪯ succ=≻ supset=⊃" +
+		" supseteq=⊇ bigcup=⋃ bigcap=⋂ lnot=¬ Box=□ Diamond=◇ models=⊨ vdash=⊢ leadsto=⇝ leftrightarrow=↔" +
+		" Leftarrow=⇐ nrightarrow=↛ lVert=‖ rVert=‖ lvert=| rvert=| in=∈ notin=∉ subset=⊂ subseteq=⊆ cup=∪" +
+		" cap=∩ setminus=∖ emptyset=∅ forall=∀ exists=∃ neg=¬ land=∧ wedge=∧ lor=∨ vee=∨ to=→ rightarrow=→" +
+		" leftarrow=← gets=← Rightarrow=⇒ implies=⟹ iff=⟺ Leftrightarrow=⇔ mapsto=↦ lfloor=⌊ rfloor=⌋ lceil=⌈" +
+		" rceil=⌉ langle=⟨ rangle=⟩ {={ }=} |=‖ %=% #=# _=_ &=& "
 )

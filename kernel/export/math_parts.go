@@ -27,7 +27,8 @@ func (f *formula) construct(token string) (string, bool) {
 	case "mathcal":
 		return restyle(f.argument(), '𝒜', "B=ℬ E=ℰ F=ℱ H=ℋ I=ℐ L=ℒ M=ℳ R=ℛ "), true
 	case "pmod":
-		return `<mspace width="0.5em"></mspace><mo stretchy="false">(</mo><mi>mod</mi>` + thinSpace + f.argument() + `<mo stretchy="false">)</mo>`, true
+		const left, right = `<mo stretchy="false">(</mo>`, `<mo stretchy="false">)</mo>`
+		return `<mspace width="0.5em"></mspace>` + left + "<mi>mod</mi>" + thinSpace + f.argument() + right, true
 	case "displaystyle", "textstyle", "nonumber", "!", "big", "bigl", "bigr", "Big", "Bigl", "Bigr":
 		return "<mrow></mrow>", true
 	}
@@ -41,7 +42,8 @@ func lookUp(table, name string) (value string, ok bool) {
 	return value, ok
 }
 
-// restyle moves the capitals of markup to the alphabet of Unicode that starts at first, but for those that stand elsewhere.
+// restyle moves the capitals of markup to the alphabet of Unicode that starts at first.
+// Unicode keeps a few letters of such an alphabet in another block, and elsewhere lists those.
 func restyle(markup string, first rune, elsewhere string) string {
 	return strings.Map(func(r rune) rune {
 		if letter, ok := lookUp(" "+elsewhere, string(r)); ok {
@@ -56,7 +58,8 @@ func restyle(markup string, first rune, elsewhere string) string {
 // table translates an environment, after its \begin.
 func (f *formula) table(environment string) string {
 	layout, known := lookUp(texEnvironments, strings.TrimSuffix(environment, "*"))
-	if f.failed = !known; f.failed {
+	if !known {
+		f.failed = true
 		return ""
 	}
 	if environment == "array" {
@@ -65,12 +68,14 @@ func (f *formula) table(environment string) string {
 	var rows, cells, cell strings.Builder
 	for end := false; !end && !f.failed; {
 		endsRow := f.take(`\\`)
-		if end = f.take(`\end{` + environment + "}"); !end && !endsRow && !f.take("&") {
+		end = f.take(`\end{` + environment + "}")
+		if !end && !endsRow && !f.take("&") {
 			cell.WriteString(f.term())
 			continue
 		}
 		cells.WriteString(element("mtd", element("mrow", cell.String())))
-		if cell.Reset(); end || endsRow {
+		cell.Reset()
+		if end || endsRow {
 			rows.WriteString(element("mtr", cells.String()))
 			cells.Reset()
 		}
@@ -88,6 +93,7 @@ func (f *formula) table(environment string) string {
 const (
 	texAccents = " bar=¯ hat=^ widehat=^ tilde=~ widetilde=~ dot=˙ ddot=¨ vec=→ "
 	// Each environment has its left bracket, its class in page.css, and its right bracket.
-	texEnvironments = " matrix=,matrix, array=,matrix, pmatrix=(,matrix,) bmatrix=[,matrix,] vmatrix=|,matrix,| cases={,cases," +
-		" aligned=,aligned, align=,aligned, split=,aligned, equation=,lines, gather=,lines, "
+	texEnvironments = " matrix=,matrix, array=,matrix, pmatrix=(,matrix,) bmatrix=[,matrix,]" +
+		" vmatrix=|,matrix,| cases={,cases, aligned=,aligned, align=,aligned, split=,aligned, equation=,lines," +
+		" gather=,lines, "
 )

@@ -30,7 +30,8 @@ type Origin struct {
 	Seeds  origin.Seeds
 	// Sources are what else the cells have drawn on, such as the clock.
 	Sources origin.Sources
-	// Machine describes where the cells ran. It is empty if they measured nothing, so that the document is the same anywhere.
+	// Machine describes where the cells ran.
+	// It is empty if they measured nothing, so that the document is the same anywhere.
 	Machine string
 }
 

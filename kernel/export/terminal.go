@@ -31,7 +31,8 @@ func terminalHTML(text string) string {
 	}
 	for _, m := range escapeRE().FindAllStringSubmatchIndex(text, -1) {
 		write(text[done:m[0]])
-		if done = m[1]; text[m[4]] != 'm' {
+		done = m[1]
+		if text[m[4]] != 'm' {
 			continue
 		}
 		for parameter := range strings.SplitSeq(text[m[2]:m[3]], ";") {

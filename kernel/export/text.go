@@ -18,7 +18,8 @@ import (
 )
 
 var converter = sync.OnceValues(func() (parser.Parser, mdhtml.Renderer) {
-	return parser.New(parser.WithExtensions(extension.NewGFMParser()), parser.WithInlineParsers(util.Prioritized[parser.InlineParser](mathParser{}, 150))),
+	formulas := parser.WithInlineParsers(util.Prioritized[parser.InlineParser](mathParser{}, 150))
+	return parser.New(parser.WithExtensions(extension.NewGFMParser()), formulas),
 		mdhtml.New(mdhtml.WithExtensions(extension.NewGFMHTMLRenderer()), mdhtml.WithUnsafe())
 })
 
@@ -35,7 +36,8 @@ func (p *page) markdown(c *notebook.Cell, source string) string {
 				src.Val = img.uri()
 			}
 		case atom.Pre:
-			if code := n.FirstChild; code != nil && slices.Contains(code.Attr, html.Attribute{Key: "class", Val: "language-go"}) {
+			isGo := html.Attribute{Key: "class", Val: "language-go"}
+			if code := n.FirstChild; code != nil && slices.Contains(code.Attr, isGo) {
 				highlighted := &html.Node{Type: html.RawNode, Data: highlight(textOf(code))}
 				code.FirstChild, code.LastChild = highlighted, highlighted
 			}
@@ -68,15 +70,17 @@ func parseMarkdown(source string) *html.Node {
 }
 
 const (
-	formattingTags = " a abbr b blockquote br caption center cite code col colgroup dd del details div dl dt em figcaption figure font" +
-		" h1 h2 h3 h4 h5 h6 hr i img input ins kbd li mark ol p pre q s samp small span strike strong sub summary sup" +
-		" table tbody td tfoot th thead tr tt u ul var" +
-		" math mfrac mi mn mo mover mroot mrow mspace msqrt msub msubsup msup mtable mtd mtext mtr munder munderover "
-	formattingAttributes = " accent align alt checked class color colspan disabled display height href id linethickness mathvariant" +
-		" name open rowspan size src start stretchy style title type valign width "
+	formattingTags = " a abbr b blockquote br caption center cite code col colgroup dd del details" +
+		" div dl dt em figcaption figure font h1 h2 h3 h4 h5 h6 hr i img input ins kbd li mark ol p pre q s" +
+		" samp small span strike strong sub summary sup table tbody td tfoot th thead tr tt u ul var math" +
+		" mfrac mi mn mo mover mroot mrow mspace msqrt msub msubsup msup mtable mtd mtext mtr munder" +
+		" munderover "
+	formattingAttributes = " accent align alt checked class color colspan disabled display height href" +
+		" id linethickness mathvariant name open rowspan size src start stretchy style title type valign width "
 )
 
-// onlyFormatting turns every other tag, such as <script> or the <T> of a generic type, into text, and drops attributes that run code.
+// onlyFormatting turns every other tag, such as <script> or the <T> of a generic type, into text.
+// It also drops attributes that run code.
 func onlyFormatting(source *bytes.Buffer) string {
 	var b strings.Builder
 	for z := html.NewTokenizer(source); z.Next() != html.ErrorToken; {
@@ -100,7 +104,8 @@ func onlyFormatting(source *bytes.Buffer) string {
 
 // runsCode reports whether a link does. Browsers ignore spaces and control characters in its scheme.
 func runsCode(link string) bool {
-	return mdhtml.IsDangerousURL(strings.Join(strings.FieldsFunc(strings.ToLower(link), func(r rune) bool { return r <= ' ' }), ""))
+	visible := strings.FieldsFunc(strings.ToLower(link), func(r rune) bool { return r <= ' ' })
+	return mdhtml.IsDangerousURL(strings.Join(visible, ""))
 }
 
 // fragment parses HTML as the content of a div, which it returns. An unclosed tag cannot reach past it.

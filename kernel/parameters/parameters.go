@@ -59,8 +59,8 @@ func Inject(nb *notebook.Notebook, settings []param.Setting) (unseen []string, e
 	nb.Cells = slices.DeleteFunc(nb.Cells, func(c *notebook.Cell) bool { return c.HasTag(notebook.InjectedParameters) })
 	insert := func(at int, lines string) {
 		if lines != "" {
-			nb.Cells = slices.Insert(nb.Cells, at,
-				notebook.TaggedCode("// Parameters"+lines, notebook.InjectedParameters))
+			injected := notebook.TaggedCode("// Parameters"+lines, notebook.InjectedParameters)
+			nb.Cells = slices.Insert(nb.Cells, at, injected)
 		}
 	}
 	insert(slices.Index(nb.Cells, Cell(nb))+1, late.String())

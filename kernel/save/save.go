@@ -94,8 +94,8 @@ func (in *Input) Save(ctx context.Context, out *console.Console, r Result, path 
 		if err := r.write(ctx, out, beside("new")); err != nil {
 			return err
 		}
-		return fmt.Errorf("%s was changed during the run, so it is left as it is; this run is in %s", path,
-			beside("new"))
+		return fmt.Errorf("%s was changed during the run, so it is left as it is; this run is in %s",
+			path, beside("new"))
 	}
 	stoppedEarly := r.Failed && slices.ContainsFunc(r.Notebook.Cells, isUnfinished)
 	if inPlace && (!r.Failed || stoppedEarly) {

@@ -18,8 +18,9 @@ func TestValuesAreReadAndWrittenBack(t *testing.T) {
 		"-9223372036854775808": int64(math.MinInt64), "18446744073709551615": uint64(math.MaxUint64),
 		"2": 2.0, "0.1": float32(0.1), "inf": math.Inf(1), "True": true, "1m30s": 90 * time.Second,
 		" a, <b> ": " a, <b> ", `"a\nb"`: "a\nb", `"open`: `"open`, `"\"a\""`: `"a"`,
-		"8, 1e2": []int{8, 100}, "[[1],[2,3]]": [][]int{{1}, {2, 3}}, "": []int(nil), `["a,b","1"]`: []string{"a,b", "1"},
-		"1s,2ms": []time.Duration{time.Second, 2 * time.Millisecond}, `{"a":1}`: map[string]int{"a": 1},
+		"8, 1e2": []int{8, 100}, "[[1],[2,3]]": [][]int{{1}, {2, 3}}, "": []int(nil),
+		`["a,b","1"]`: []string{"a,b", "1"},
+		"1s,2ms":      []time.Duration{time.Second, 2 * time.Millisecond}, `{"a":1}`: map[string]int{"a": 1},
 		`{"Rows":2}`: shape{Rows: 2}, "10.0.0.1": netip.MustParseAddr("10.0.0.1"),
 	} {
 		for range 2 {
@@ -27,7 +28,8 @@ func TestValuesAreReadAndWrittenBack(t *testing.T) {
 			if err != nil || !reflect.DeepEqual(got.Interface(), want) {
 				t.Fatalf("%s: got %#v, %v; want %#v", text, got, err, want)
 			}
-			if text, err = Format(got); err != nil {
+			text, err = Format(got)
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -36,10 +38,12 @@ func TestValuesAreReadAndWrittenBack(t *testing.T) {
 
 func TestBadValues(t *testing.T) {
 	for text, like := range map[string]any{
-		"": 0, "1.5": 0, "abc": 0, "--1": 0, "1/1": 0, "1e999999999": 0, "128": int8(0), "-1": uint(0), "1e40": float32(0), "0,5": 0.0,
+		"": 0, "1.5": 0, "abc": 0, "--1": 0, "1/1": 0, "1e999999999": 0,
+		"128": int8(0), "-1": uint(0), "1e40": float32(0), "0,5": 0.0,
 		"yes": false, "5": time.Second, "1,,2": []int{}, "[1": []int{}, `{"Row":1}`: shape{}, `{} {}`: shape{},
 	} {
-		if got, err := Parse(reflect.TypeOf(like), text); err == nil || !strings.Contains(err.Error(), "is not a valid") {
+		got, err := Parse(reflect.TypeOf(like), text)
+		if err == nil || !strings.Contains(err.Error(), "is not a valid") {
 			t.Errorf("%q as a %T gave %v, %v", text, like, got, err)
 		}
 	}

@@ -33,7 +33,8 @@ func fill(v reflect.Value, text string) (ok bool) {
 		v.SetString(text)
 		return true
 	}
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case v.Type() == durationType:
 		d, err := time.ParseDuration(text)
 		v.SetInt(int64(d))
@@ -62,7 +63,7 @@ func fill(v reflect.Value, text string) (ok bool) {
 	return json.Valid([]byte(text)) && decoder.Decode(v.Addr().Interface()) == nil
 }
 
-// whole reads a whole number, which may be written as 1e6, 1_000 or 0x40. As zero-padded input means, 010 is ten.
+// whole reads a whole number, which may be written as 1e6, 1_000 or 0x40. A leading zero is padding, so 010 is ten.
 func whole(text string) constant.Value {
 	digits, sign := strings.TrimPrefix(text, "+"), token.ADD
 	if rest, ok := strings.CutPrefix(text, "-"); ok {
@@ -122,11 +123,13 @@ func Format(v reflect.Value) (string, error) {
 		items := make([]string, v.Len())
 		for i := range items {
 			item, err := Format(v.Index(i))
-			if items[i] = item; err != nil {
+			if err != nil {
 				return "", err
-			} else if !json.Valid([]byte(item)) {
-				items[i] = Quote(item)
 			}
+			if !json.Valid([]byte(item)) {
+				item = Quote(item)
+			}
+			items[i] = item
 		}
 		return "[" + strings.Join(items, ",") + "]", nil
 	}
@@ -134,7 +137,8 @@ func Format(v reflect.Value) (string, error) {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	if encoder.Encode(v.Interface()) != nil {
-		return "", fmt.Errorf("a %s cannot be a parameter: use numbers, text, or lists, maps and structs of them", v.Type())
+		return "", fmt.Errorf("a %s cannot be a parameter: use numbers, text, or lists, maps and structs of them",
+			v.Type())
 	}
 	return strings.TrimSpace(text.String()), nil
 }

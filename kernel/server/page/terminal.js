@@ -3,8 +3,25 @@ import { el } from "./dom.js";
 
 const blockLines = 200;
 
-// overwrite keeps of each line what was written last: a carriage return starts the line again.
-const overwrite = (text) => text.includes("\r") ? text.split("\n").map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n") : text;
+// overwrite applies carriage returns and backspaces, by the rules of the Go package kernel/terminal.
+const overwrite = (text) => /[\r\x08]/.test(text) ? text.split("\n").map(settle).join("\n") : text;
+
+function settle(printed) {
+  let line = "", cursor = 0;
+  for (const piece of printed.split(/([\r\x08]|\x1b\[2?K)/)) {
+    if (piece === "\r") {
+      cursor = 0;
+    } else if (piece === "\b") {
+      line = line.slice(0, Math.max(0, cursor - 1)) + line.slice(cursor);
+      cursor = Math.max(0, cursor - 1);
+    } else {
+      const erases = piece === "\x1b[K" || piece === "\x1b[2K";
+      line = line.slice(0, cursor) + piece + (erases ? "" : line.slice(cursor + piece.length));
+      cursor += piece.length;
+    }
+  }
+  return line;
+}
 
 // paint gives the nodes for text that starts in a style, and the style at its end.
 function paint(text, { bold, colour }) {

@@ -162,7 +162,8 @@ func TestHighlight(t *testing.T) {
 func TestRandomText(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	const samples = "a,if,1,0x,.,\n, ,\",',`,/*,*/,//,%,!,<,&,é,(,{,},^,_,\\,\\frac," +
-		"\\begin{cases},\\end{cases},\\\\,\\bar,\\mathbb,\\left,\\right,\\text{,$,$$,<div>,</div>,<table>,<!--,<script>,<svg>"
+		"\\begin{cases},\\end{cases},\\\\,\\bar,\\mathbb,\\left,\\right,\\text{,$,$$," +
+		"<div>,</div>,<table>,<!--,<script>,<svg>"
 	pieces := strings.Split(samples, ",")
 	for range 2000 {
 		var text string

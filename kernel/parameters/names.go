@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/scanner"
 	"go/token"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,11 @@ type mentions struct {
 }
 
 // A derivation says that the parameters cell computes one name from another.
-type derivation struct{ name, from string }
+type derivation struct {
+	name, from string
+	// isConstant says that name is a constant, which the session computes again when from changes.
+	isConstant bool
+}
 
 func scan(nb *notebook.Notebook) (m mentions) {
 	for _, c := range nb.Cells {
@@ -34,6 +39,24 @@ func scan(nb *notebook.Notebook) (m mentions) {
 		m.scanDeclarations(c.Source)
 	}
 	return m
+}
+
+// leftBehind finds a variable that is computed from one of the given parameters, and so would keep its default.
+func (m mentions) leftBehind(given map[string]bool) (derivation, bool) {
+	changed := maps.Clone(given)
+	for _, name := range m.params { // These are set before the cell runs.
+		delete(changed, name)
+	}
+	for _, d := range m.derived {
+		switch {
+		case !changed[d.from] || given[d.name]:
+		case d.isConstant:
+			changed[d.name] = true
+		default:
+			return d, true
+		}
+	}
+	return derivation{}, false
 }
 
 // Declared returns the variables and constants that a cell declares at its top level.
@@ -98,19 +121,23 @@ func withoutTypeArguments(rest []lexeme) []lexeme {
 
 func (m *mentions) scanDeclarations(source string) {
 	parsed, _ := cell.NewFiles(token.NewFileSet()).Parse(cell.Source{Text: source}) // The cell's run reports errors.
+	isConstant := false
 	visit := func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.ValueSpec:
 			for i, name := range n.Names {
-				m.declare(name, n.Values, i)
+				m.declare(name, n.Values, i, isConstant)
 			}
 		case *ast.AssignStmt:
 			for i, left := range n.Lhs {
 				if name, ok := left.(*ast.Ident); ok {
-					m.declare(name, n.Rhs, i)
+					m.declare(name, n.Rhs, i, false)
 				}
 			}
-		case *ast.DeclStmt, *ast.GenDecl:
+		case *ast.GenDecl:
+			isConstant = n.Tok == token.CONST
+			return true
+		case *ast.DeclStmt:
 			return true
 		}
 		return false
@@ -126,7 +153,7 @@ func (m *mentions) scanDeclarations(source string) {
 }
 
 // declare notes the i'th name of a declaration or assignment, and the names that its value is computed from.
-func (m *mentions) declare(name *ast.Ident, values []ast.Expr, i int) {
+func (m *mentions) declare(name *ast.Ident, values []ast.Expr, i int, isConstant bool) {
 	m.variables = append(m.variables, name.Name)
 	if len(values) == 0 || name.Name == "_" {
 		return
@@ -142,7 +169,7 @@ func (m *mentions) declare(name *ast.Ident, values []ast.Expr, i int) {
 			fields = append(fields, n.Key)
 		case *ast.Ident:
 			if !slices.Contains(fields, ast.Expr(n)) {
-				m.derived = append(m.derived, derivation{name.Name, n.Name})
+				m.derived = append(m.derived, derivation{name.Name, n.Name, isConstant})
 			}
 		}
 		return true

@@ -49,11 +49,9 @@ func Inject(nb *notebook.Notebook, settings []param.Setting) (unseen []string, e
 		given[s.Name] = true
 		fmt.Fprintf(lines, "\n%%param %s=%s", s.Name, onOneLine(s.Value))
 	}
-	for _, d := range m.derived {
-		if given[d.from] && !given[d.name] && !slices.Contains(m.params, d.from) {
-			return nil, exit.Usagef("the parameters cell of %s computes %s from %s, but %[3]s is set after that cell, "+
-				"so %[2]s would keep its default: move %[2]s to a later cell, or set it too", nb.Path, d.name, d.from)
-		}
+	if d, found := m.leftBehind(given); found {
+		return nil, exit.Usagef("the parameters cell of %s computes %s from %s, but %[3]s is set after that cell, "+
+			"so %[2]s would keep its default: move %[2]s to a later cell, or set it too", nb.Path, d.name, d.from)
 	}
 
 	nb.Cells = slices.DeleteFunc(nb.Cells, func(c *notebook.Cell) bool { return c.HasTag(notebook.InjectedParameters) })

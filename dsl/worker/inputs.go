@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/gophernb/gophernb/dsl/notice"
+	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -36,6 +37,7 @@ type watcher struct {
 type sentMark struct {
 	mark hosting.Mark
 	text string
+	late int // Not 0 if the sender is a goroutine of an earlier cell, which gets the mark.
 }
 
 // beginCell is called before each cell of a client that has asked for [Options.Watch].
@@ -50,7 +52,7 @@ func (w *watcher) beginCell() {
 func (w *watcher) mark(o display.Output, deliver func(display.Output)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	key := sentMark{o.Mark, o.Bundle[display.Text]}
+	key := sentMark{o.Mark, o.Bundle[display.Text], rt.Current().Group().CellRun.Late()}
 	if w.sent == nil || w.sent[key] {
 		return
 	}

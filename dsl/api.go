@@ -1,6 +1,9 @@
 package dsl
 
-import "github.com/gophernb/gophernb/dsl/cellerr"
+import (
+	"github.com/gophernb/gophernb/dsl/assist"
+	"github.com/gophernb/gophernb/dsl/cellerr"
+)
 
 // A Cell is one piece of source text to evaluate.
 type Cell struct {
@@ -34,9 +37,4 @@ type Completion struct {
 }
 
 // A Match is one candidate of a [Completion].
-type Match struct {
-	Text string
-	// Kind is "function", "variable", "constant", "type", "field", "module", "keyword", "magic" or "path".
-	Kind      string
-	Signature string
-}
+type Match = assist.Match

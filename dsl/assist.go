@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"github.com/gophernb/gophernb/dsl/assist"
+	"github.com/gophernb/gophernb/dsl/commands"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -10,25 +11,19 @@ func (s *Session) assist(f func(assist.Assistant)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer func() { _ = recover() }()
-	f(assist.Assistant{Bundle: s.bundle, Files: s.files, Scope: s.scope, Magics: magicSet()})
+	f(assist.Assistant{Bundle: s.bundle, Files: s.files, Scope: s.scope, Magics: commands.Specs()})
 }
 
 // Complete offers completions at a byte offset of source. It may be called while a cell runs.
 func (s *Session) Complete(source string, offset int) Completion {
 	offset = max(0, min(offset, len(source)))
 	found := Completion{Start: offset, End: offset}
-	s.assist(func(a assist.Assistant) {
-		var matches []assist.Match
-		found.Start, matches = a.Complete(source, offset)
-		for _, m := range matches {
-			found.Matches = append(found.Matches, Match(m))
-		}
-	})
+	s.assist(func(a assist.Assistant) { found.Start, found.Matches = a.Complete(source, offset) })
 	return found
 }
 
-// Inspect documents the name at a byte offset of source, with its source if detail is set. It returns nil if there is none.
-// It may be called while a cell runs.
+// Inspect documents the name at a byte offset of source, with its source if detail is set.
+// It returns nil if there is no such name. It may be called while a cell runs.
 func (s *Session) Inspect(source string, offset int, detail bool) (doc display.Bundle) {
 	s.assist(func(a assist.Assistant) {
 		if text := a.Inspect(source, max(0, min(offset, len(source))), detail); text != "" {
@@ -39,4 +34,6 @@ func (s *Session) Inspect(source string, offset int, detail bool) (doc display.B
 }
 
 // IsComplete tells a console whether source is "complete", "incomplete" or "invalid", and how to indent the next line.
-func IsComplete(source string) (status, indent string) { return assist.IsComplete(source, magicSet()) }
+func IsComplete(source string) (status, indent string) {
+	return assist.IsComplete(source, commands.Specs())
+}

@@ -106,7 +106,8 @@ func TestComplete(t *testing.T) {
 		var got []string
 		for _, m := range found.Matches {
 			got = append(got, m.Text)
-			if typed := source[found.Start:found.End]; !strings.HasPrefix(strings.ToLower(m.Text), strings.ToLower(typed)) || found.End != offset {
+			typed := source[found.Start:found.End]
+			if !strings.HasPrefix(strings.ToLower(m.Text), strings.ToLower(typed)) || found.End != offset {
 				t.Errorf("%q: %s replaces %q", text, m.Text, typed)
 			}
 		}
@@ -114,7 +115,8 @@ func TestComplete(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, got, want)
 		}
 	}
-	if got, want := d.Complete("twic", 4).Matches[0], (dsl.Match{Text: "twice", Kind: "function", Signature: "(n int) int"}); got != want {
+	want := dsl.Match{Text: "twice", Kind: "function", Signature: "(n int) int"}
+	if got := d.Complete("twic", 4).Matches[0]; got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -122,14 +124,18 @@ func TestComplete(t *testing.T) {
 func TestInspect(t *testing.T) {
 	d := newDesk(t, typedSoFar)
 	for text, want := range map[string][]string{
-		"fmt.Println‸":                        {"func fmt.Println(a ...any) (n int, err error)", "Spaces are always added", "not return Fprintln"},
-		"fmt.Pri‸ntln??":                      {"return Fprintln(os.Stdout", "not func Printf"},
-		"strings.Repeat(\"a(‸":                {"func strings.Repeat(s string, count int) string"},
-		"twice(len(\"a\"), ‸":                 {"twice doubles n."},
-		"twice(größe‸)":                       {"var größe int", "twice doubles n."},
-		"slices.Max[[]int](‸":                 {"func slices.Max["},
-		"twice‸??":                            {"// In[1]:12\nfunc twice(n int) int { return n + n }"},
-		"Point‸":                              {"type Point struct", "hidden bool", "A Point is a place.", "Norm() int"},
+		"fmt.Println‸": {
+			"func fmt.Println(a ...any) (n int, err error)", "Spaces are always added", "not return Fprintln",
+		},
+		"fmt.Pri‸ntln??":       {"return Fprintln(os.Stdout", "not func Printf"},
+		"strings.Repeat(\"a(‸": {"func strings.Repeat(s string, count int) string"},
+		"twice(len(\"a\"), ‸":  {"twice doubles n."},
+		"twice(größe‸)":        {"var größe int", "twice doubles n."},
+		"slices.Max[[]int](‸":  {"func slices.Max["},
+		"twice‸??":             {"// In[1]:12\nfunc twice(n int) int { return n + n }"},
+		"Point‸": {
+			"type Point struct", "hidden bool", "A Point is a place.", "Norm() int",
+		},
 		"origin.X‸":                           {"X runs to the right."},
 		"origin.Norm(‸":                       {"Norm is the squared length."},
 		"origin.Lock‸":                        {"Lock locks m."},
@@ -149,7 +155,8 @@ func TestInspect(t *testing.T) {
 	} {
 		source, offset := cursor(strings.TrimSuffix(text, "??"))
 		doc := d.Inspect(source, offset, strings.HasSuffix(text, "??"))
-		if d.has(text, doc[display.Text], want); want == nil && doc != nil {
+		d.has(text, doc[display.Text], want)
+		if want == nil && doc != nil {
 			t.Errorf("%q: got %v", text, doc)
 		}
 	}
@@ -162,7 +169,8 @@ func TestHelpChangesNothing(t *testing.T) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		const text = "type Point struct{ Z é }\nfunc (p Point) Norm() {}\nfunc twice() { for range 3 { go f(`a`, 'b') } }\n%time origin := 1.5\n}"
+		const text = "type Point struct{ Z é }\nfunc (p Point) Norm() {}\n" +
+			"func twice() { for range 3 { go f(`a`, 'b') } }\n%time origin := 1.5\n}"
 		for offset := -1; offset < len(text)+2; offset++ {
 			d.Complete(text, offset)
 			d.Inspect(text, offset, true)
@@ -178,9 +186,11 @@ func TestHelpChangesNothing(t *testing.T) {
 
 func TestIsComplete(t *testing.T) {
 	for want, sources := range map[string][]string{
-		"complete":           {"", "1", "x := 1 // {", "func f() {\n}", "%who", "!echo (", "%%time\nf()\n", "%%writefile a\n{\n", "x++"},
-		"incomplete":         {"x := 1 +", "x := 1 + // c", "s := `raw", "/* a", "a.", "%%time", "%%writefile a\ntext"},
-		"incomplete    ":     {"func f() {", "f(1,", "%time for {", "import (", "%%time\nif x {\n", "type T struct {\nX int"},
+		"complete": {"", "1", "x := 1 // {", "func f() {\n}", "%who", "!echo (",
+			"%%time\nf()\n", "%%writefile a\n{\n", "x++"},
+		"incomplete": {"x := 1 +", "x := 1 + // c", "s := `raw", "/* a", "a.", "%%time", "%%writefile a\ntext"},
+		"incomplete    ": {"func f() {", "f(1,", "%time for {", "import (",
+			"%%time\nif x {\n", "type T struct {\nX int"},
 		"incomplete        ": {"go func() {\nfor {"},
 		"invalid":            {"x := )", "}", "f(]", `"open`, "1 2", "func f() {\n1 2 3", "if x"},
 	} {

@@ -12,7 +12,10 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 	const (
 		ring   = `sim.Ring(3, 1, 4, 2).Run(COPY)`
 		lock   = `mutex.Busy(2).Run(sim.Complete(3).Async(1, 4), COPY)`
-		clocks = `clock.Measure(sim.Star(3).Async(2, 6).Clock(2, 40, 0).Run(COPY(clock.Options{Rounds: 2}))).Corrections`
+		clocks = `clock.Measure(sim.Star(3).Async(2, 6).Clock(2, 40, 0).` +
+			`Run(COPY(clock.Options{Rounds: 2}))).Corrections`
+		bank   = `snapshot.Of(sim.Complete(3).Run(COPY(snapshot.Bank(100, 3), snapshot.At(3, 1)))).Table()`
+		jobs   = `COPY(3, [][]int{{5, 3}, {2, 8}, {4}}, func(e sched.Event) { if e.Service { fmt.Println(e) } })`
 		watch  = `detector.Judge(sim.Complete(4).Crash(3, 24).Until(200).Run(COPY(`
 		system = `COPY(linalg.Poisson(3), []float64{1, 2, 3, 4, 5, 6, 7, 8, 9})`
 		square = `fmt.Sprintf("%.9f", COPY(linalg.Random(5, 6, 1), linalg.Random(6, 7, 2)).RawMatrix().Data)`
@@ -38,7 +41,7 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 		{"clock", "cristian", "Cristian", clocks},
 		{"clock", "ntp", "NTP", clocks},
 		{"clock", "berkeley", "Berkeley", clocks},
-		{"snapshot", "chandylamport", "ChandyLamport", `snapshot.Of(sim.Complete(3).Run(COPY(snapshot.Bank(100, 3), snapshot.At(3, 1)))).Table()`},
+		{"snapshot", "chandylamport", "ChandyLamport", bank},
 		{"detector", "central", "Central", watch + `10, 25)))`},
 		{"detector", "oneway", "OneWayRing", watch + `10, 25)))`},
 		{"detector", "twoway", "TwoWayRing", watch + `10, 25)))`},
@@ -55,7 +58,7 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 		{"psort", "ladder", "TaskQuick", strings.Replace(sorted, "COPY", "COPY(x, 100)", 1)},
 		{"psort", "ladder steps quick", "Quick", strings.Replace(sorted, "COPY", "COPY(x)", 1)},
 		{"psort", "ladder steps merge", "Merge", strings.Replace(sorted, "COPY", "COPY(x)", 1)},
-		{"sched", "queue serve", "Serve", `COPY(3, [][]int{{5, 3}, {2, 8}, {4}}, func(e sched.Event) { if e.Service { fmt.Println(e) } })`},
+		{"sched", "queue serve", "Serve", jobs},
 	} {
 		var source string
 		for i, file := range strings.Fields(c.files) {
@@ -72,7 +75,8 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 		t.Run(c.pkg+"/"+c.name, func(t *testing.T) {
 			d := newDesk(t, `import . "github.com/gophernb/gophernb/stdlib/`+c.pkg+`"`, source)
 			run := func(qualifier string) string {
-				return d.prints("fmt.Print(" + strings.NewReplacer("COPY", qualifier+c.name, "OWN.", qualifier).Replace(c.use) + ")")
+				use := strings.NewReplacer("COPY", qualifier+c.name, "OWN.", qualifier).Replace(c.use)
+				return d.prints("fmt.Print(" + use + ")")
 			}
 			if got, want := run(""), run(c.pkg+"."); got != want {
 				t.Errorf("the copy gives\n%s\nand the library\n%s", got, want)

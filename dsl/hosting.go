@@ -27,13 +27,17 @@ func (sessionHost) IsIsolated(protocol any) bool      { return isolation.IsIsola
 func (sessionHost) IsDeterministic(protocol any) bool { return isolation.IsDeterministic(protocol) }
 func (h sessionHost) LacksType(name string) bool      { return !h.session.typeNames.has(name) }
 
-func (sessionHost) Try(f func()) (value any, where []string) {
+func (sessionHost) Try(f func()) (value any, where hosting.Traceback) {
 	p := rt.Current().Try(f)
 	if p == nil {
-		return nil, nil
+		return nil, where
 	}
 	if p.Trace != nil {
-		where = traceback.Stack(p.Trace).Traceback
+		stack := traceback.Stack(p.Trace)
+		where.Lines = stack.Traceback
+		for _, at := range stack.Places {
+			where.Calls = append(where.Calls, hosting.Call{Cell: at.Cell, Line: at.Line, Detail: at.Detail})
+		}
 	}
 	return p.Value, where
 }

@@ -21,7 +21,8 @@ func (i importer) Import(path string) (*types.Package, error) {
 	case path == "C":
 		return nil, errors.New("a cell cannot use cgo")
 	case strings.HasPrefix(path, "github.com/janpfeifer/gonb/"):
-		return nil, errors.New("gonb's packages work only in gonb; here, give Show a plot.HTML, plot.Markdown or plot.SVG, or an image")
+		return nil, errors.New("gonb's packages work only in gonb; " +
+			"here, give Show a plot.HTML, plot.Markdown or plot.SVG, or an image")
 	case host.Has(path) || path == "unsafe":
 		return i.bundle.Import(path)
 	case i.options.Restrictions != nil:
@@ -53,7 +54,7 @@ func (s *Session) initializeModules(late func(*rt.Signal)) *Error {
 	group.Late = late
 	if signal := group.Run(func() { s.tiers.run(funcs, new(atomic.Int64)) }); signal != nil {
 		e := traceback.Of(signal, nil)
-		e.Traceback = append(e.Traceback, "This happened while an imported package was being initialized; run %reset before you try again.")
+		e.Add("This happened while an imported package was being initialized; run %reset before you try again.")
 		return e
 	}
 	return nil

@@ -27,10 +27,11 @@ func newDesk(t testing.TB, cells ...string) *desk {
 	flags := flag.CommandLine // a cell that is a program replaces it
 	t.Cleanup(func() { flag.CommandLine = flags })
 	d := &desk{TB: t}
-	var err error
-	if d.Session, err = dsl.New(dsl.Options{Committed: func(c dsl.Cell) { d.committed = append(d.committed, c) }}); err != nil {
+	session, err := dsl.New(dsl.Options{Committed: func(c dsl.Cell) { d.committed = append(d.committed, c) }})
+	if err != nil {
 		t.Fatal(err)
 	}
+	d.Session = session
 	hostingtest.Install(t, d.Host())
 	for _, source := range cells {
 		d.prints(source)

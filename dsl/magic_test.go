@@ -20,10 +20,12 @@ func TestMagicsAmongGo(t *testing.T) {
 
 func TestGonbsMagics(t *testing.T) {
 	t.Setenv("GREETING", "")
-	defer func(args []string, flags *flag.FlagSet) { os.Args, flag.CommandLine = args, flags }(os.Args, flag.CommandLine)
+	args, flags := os.Args, flag.CommandLine
+	defer func() { os.Args, flag.CommandLine = args, flags }()
 	flag.CommandLine = flag.NewFlagSet("", flag.ExitOnError)
 	d := newDesk(t)
-	d.prints("var who = flag.String(`who`, ``, ``)\n%% --who=\"wide world\" rest\nfmt.Println(*who, flag.Args(), len(os.Args))", "wide world [rest] 3")
+	d.prints("var who = flag.String(`who`, ``, ``)\n%% --who=\"wide world\" rest\n"+
+		"fmt.Println(*who, flag.Args(), len(os.Args))", "wide world [rest] 3")
 	d.prints("%env GREETING good day\n%main\nos.Getenv(`GREETING`)", "good day")
 	d.prints("%% one two\nos.Args[1:]", "[one two]")
 	if runtime.GOOS == "windows" {
@@ -65,6 +67,11 @@ func TestGoThatLooksLikeMagic(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", source, got, want)
 		}
 	}
+	d.fails("n := 1\n!ok || n > limit", "CompileError", "undefined: limit")
+	if _, err := os.Stat("limit"); err == nil {
+		t.Error("a mistake in Go ran in the shell")
+	}
+	d.prints("echo := 1\n!echo / 2", "/ 2")
 	d.fails("!strings.HasPrefx(`a`, `b`)", "CompileError", "did you mean HasPrefix?")
 }
 
@@ -72,7 +79,8 @@ func TestMagicErrors(t *testing.T) {
 	d := newDesk(t)
 	d.fails("!echo a\n\n%time missing", "CompileError", "In[1]:3:7: undefined: missing")
 	d.fails("%%time\n!echo a\npanic(1)", "Panic", "In[2]:3", "not Wall")
-	d.fails("fmt.Print(`ran`)\n%tme 1", "UsageError", "In[3]:2: there is no magic %tme (did you mean %time?)", "not ran")
+	d.fails("fmt.Print(`ran`)\n%tme 1", "UsageError",
+		"In[3]:2: there is no magic %tme (did you mean %time?)", "not ran")
 	d.fails("!echo first\nx := )", "CompileError", "In[4]:2", "not first")
 	d.fails("!exit 3\nfmt.Print(`ran`)", "ShellError", "In[5]:1: exit 3: exit status 3", "not ran")
 	d.fails("%writefile a", "UsageError", "did you mean %%writefile?")
@@ -93,10 +101,13 @@ func TestHelpMagic(t *testing.T) {
 }
 
 func TestWho(t *testing.T) {
-	d := newDesk(t, "type T struct{ next *T }\nfunc (T) String() string { panic(1) }\nfunc f() int { return 1 }\nfunc g() int { return f() }",
-		"loop := &T{}; loop.next = loop\nbig := make([]int, 1e6)\ntext := \"a\\tb\"\nm := map[int]int{1: 2}\nwait := time.Second\nconst c = 1.5",
+	d := newDesk(t, "type T struct{ next *T }\nfunc (T) String() string { panic(1) }\n"+
+		"func f() int { return 1 }\nfunc g() int { return f() }",
+		"loop := &T{}; loop.next = loop\nbig := make([]int, 1e6)\ntext := \"a\\tb\"\n"+
+			"m := map[int]int{1: 2}\nwait := time.Second\nconst c = 1.5",
 		"func f() {}")
-	d.prints("%who", "T.String", "&{&{…}}", "(1000000) [0 0 0", `"a\tb"`, "map of 1", "1s", "untyped float", "g no longer compiles since In[3]")
+	d.prints("%who", "T.String", "&{&{…}}", "(1000000) [0 0 0", `"a\tb"`, "map of 1", "1s", "untyped float",
+		"g no longer compiles since In[3]")
 	d.prints("%reset\n%who", "Nothing is declared.")
 }
 
@@ -108,7 +119,8 @@ func TestFiles(t *testing.T) {
 	d.fails("half(0)", "Panic", "my lab/a.go:2, in half")
 	d.prints("%%writefile self\n%load ./self")
 	d.fails("%load self", "MagicError", "loads itself")
-	if err := os.WriteFile("saved.go", []byte("\uFEFFpackage main\r\nfunc main() { fmt.Print(7) }\r\n"), 0o644); err != nil {
+	const fromNotepad = "\uFEFFpackage main\r\nfunc main() { fmt.Print(7) }\r\n"
+	if err := os.WriteFile("saved.go", []byte(fromNotepad), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	d.prints("%load saved.go", "7")
@@ -146,6 +158,7 @@ func TestInterruptShell(t *testing.T) {
 	}
 	d := newDesk(t, "ended := make(chan bool)")
 	d.interruptAt("started")
-	d.fails("go func() { defer close(ended); time.Sleep(time.Hour) }()\n!touch started; sleep 1000\nfmt.Print(`ran`)", "Interrupted", "not ran")
+	d.fails("go func() { defer close(ended); time.Sleep(time.Hour) }()\n"+
+		"!touch started; sleep 1000\nfmt.Print(`ran`)", "Interrupted", "not ran")
 	d.prints("<-ended", "false")
 }

@@ -9,7 +9,8 @@ import (
 
 func needRaceDetector(t *testing.T) {
 	cc, _ := exec.Command("go", "env", "CC").Output()
-	if _, err := exec.LookPath(strings.TrimSpace(string(cc))); testing.Short() || err != nil && runtime.GOOS != "darwin" {
+	_, err := exec.LookPath(strings.TrimSpace(string(cc)))
+	if testing.Short() || err != nil && runtime.GOOS != "darwin" {
 		t.Skip("the race detector needs a C compiler, and time for its first build")
 	}
 }
@@ -17,15 +18,18 @@ func needRaceDetector(t *testing.T) {
 func TestRace(t *testing.T) {
 	needRaceDetector(t)
 	d := newDesk(t, "type Counter struct {\n\tsync.Mutex\n\tn int\n}", "func (c *Counter) Add() {\n\tc.n++\n}",
-		"var c Counter\nworkers := 2\nfunc each(f func()) {\n\tvar wg sync.WaitGroup\n\tfor range workers { wg.Go(f) }\n\twg.Wait()\n}")
-	t.Log(d.fails("%%race\neach(func() { c.Add() })\nc.n", "DataRace", "2\nfound a data race", "  In[2]:2, in (*Counter).Add\n      c.n++",
+		"var c Counter\nworkers := 2\n"+
+			"func each(f func()) {\n\tvar wg sync.WaitGroup\n\tfor range workers { wg.Go(f) }\n\twg.Wait()\n}")
+	t.Log(d.fails("%%race\neach(func() { c.Add() })\nc.n", "DataRace",
+		"2\nfound a data race", "  In[2]:2, in (*Counter).Add\n      c.n++",
 		"  In[4]:2\n", "created at:", "not 0x", "not /"))
 	d.prints("%%race\nworkers := 5\neach(func() { c.Lock(); defer c.Unlock(); c.Add() })\nc.n", "5\nNo data race")
 	d.prints("fmt.Sprint(c.n, workers)", "0 2")
 	t.Log(d.fails("%%race\npackage main\nfunc main() {\n\tpanic(`oops`)\n}", "Exit", "oops", "\tIn[7]:4"))
 	t.Log(d.fails("%%test -race\nfunc TestAdd(t *testing.T) { each(c.Add) }", "DataRace", "FAIL: TestAdd", "In[2]:2"))
 	d.prints("%%race\n<-time.After(200 * time.Millisecond);", "No data race")
-	t.Log(d.fails("%%race\nc.Lock()\neach(func() { c.Lock() })", "Exit", "all goroutines are asleep - deadlock", "\tIn[10]:3"))
+	t.Log(d.fails("%%race\nc.Lock()\neach(func() { c.Lock() })", "Exit",
+		"all goroutines are asleep - deadlock", "\tIn[10]:3"))
 }
 
 func TestTestMagic(t *testing.T) {
@@ -33,7 +37,8 @@ func TestTestMagic(t *testing.T) {
 	d.fails("%%test", "MagicError", "there are no tests")
 	d.prints("func TestOld(t *testing.T) {\n\tt.Errorf(`got %d`, inc(1))\n}")
 	d.fails("%%test", "TestFailure", "In[3]:2: got 2", "FAIL: TestOld")
-	d.prints("%%test -benchtime 3x -run='New'\nfunc TestNew(t *testing.T) {}\nfunc TestOther(t *testing.T) {}\nfunc BenchmarkInc(b *testing.B) { for b.Loop() { inc(1) } }",
+	d.prints("%%test -benchtime 3x -run='New'\nfunc TestNew(t *testing.T) {}\nfunc TestOther(t *testing.T) {}\n"+
+		"func BenchmarkInc(b *testing.B) { for b.Loop() { inc(1) } }",
 		"PASS: TestNew", "ns/op", "not TestOld", "not TestOther")
 	d.fails("%%test\nfunc inc(n int) int { return n + 7 }", "TestFailure", "got 8")
 	d.fails("%%test\n\nfunc TestX(t *testing.T) { missing() }", "CompileError", "In[7]:3:28: undefined: missing")
@@ -42,7 +47,8 @@ func TestTestMagic(t *testing.T) {
 	d.prints("%%test -run None\ninc(1) + 40;", "not 42")
 	d.prints("%%test -run None\nfmt.Sscan(`x`, new(int))", "expected integer", "not 0 expected")
 	d.interruptAt("started")
-	d.fails("%%test\nfunc TestHang(t *testing.T) { os.WriteFile(`started`, nil, 0o644); time.Sleep(time.Hour) }", "Interrupted")
+	d.fails("%%test\nfunc TestHang(t *testing.T) { os.WriteFile(`started`, nil, 0o644); time.Sleep(time.Hour) }",
+		"Interrupted")
 }
 
 // The separate program must print what the session prints.
@@ -63,7 +69,8 @@ n, text := 3, 4
 func getN() int { return n }
 func main() { fmt.Println("main") }`)
 	const source = `var early = getN()
-fmt.Println(old(), rand.IntN(1), tree.Left.Names, pair, floats, floats[:cap(floats)], odd, len(big), empty == nil, early)
+fmt.Println(old(), rand.IntN(1), tree.Left.Names, pair, floats, floats[:cap(floats)])
+fmt.Println(odd, len(big), empty == nil, early)
 a, b := Celsius(1), Celsius(2)
 fmt.Println(Pair[Celsius]{a, b}, struct{ tree *Tree }{tree}.tree == tree)
 n, local := n+1, 0
@@ -77,7 +84,7 @@ if q := 1; true { write(); main() }
 fmt.Println(getN(), later, text)
 strconv.Atoi("12")`
 	got := d.prints("%%test\nfunc TestNothing(*testing.T) {}\n" + source)
-	want := d.prints("\n\n"+source, "In[4]:11:5: warning: declared and not used: i")
+	want := d.prints("\n\n"+source, "In[4]:12:5: warning: declared and not used: i")
 	if !strings.HasPrefix(strings.ReplaceAll(got, "In[3]", "In[4]"), want+"\n=== RUN") {
 		t.Errorf("the program printed\n%s\nand the session\n%s", got, want)
 	}
@@ -96,12 +103,13 @@ func g() int { return f() }`, "func f() {}\nfunc max() {}")
 	for code, want := range map[string]string{
 		"send()":                            "the value of jobs cannot be carried",
 		"go send(); jobs := make(chan int)": "the value of jobs cannot be carried",
-		"all[1] = part[0]":                  "part cannot be carried into a separate program, because it shares memory with all",
-		"count.Load()":                      "atomic.Int64 that is in use",
-		"ring":                              "refers to itself",
-		"len(huge)":                         "too large",
-		"max(); biggest()":                  "a max of its own",
-		"func h() { g() }":                  "g no longer compiles",
+		"all[1] = part[0]": "part cannot be carried into a separate program, " +
+			"because it shares memory with all",
+		"count.Load()":     "atomic.Int64 that is in use",
+		"ring":             "refers to itself",
+		"len(huge)":        "too large",
+		"max(); biggest()": "a max of its own",
+		"func h() { g() }": "g no longer compiles",
 	} {
 		d.fails("%%race\n"+code, "MagicError", want)
 	}
@@ -111,7 +119,8 @@ func TestProgramUsesLibrary(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it builds the library")
 	}
-	newDesk(t).prints("%%test\nfunc TestShow(*testing.T) { Show(Doubling(1, 4)); display.Show(plot.Markdown(`x`)) }", "[1 2 4]", "PASS")
+	newDesk(t).prints("%%test\nfunc TestShow(*testing.T) { Show(Doubling(1, 4)); display.Show(plot.Markdown(`x`)) }",
+		"[1 2 4]", "PASS")
 }
 
 func TestMissingTools(t *testing.T) {
@@ -127,22 +136,27 @@ func TestMissingTools(t *testing.T) {
 
 func TestProgramUsesModules(t *testing.T) {
 	t.Setenv("GOPROXY", "off")
-	d := newDesk(t, "%%writefile go.mod\nmodule example.com/course/v2\ngo 1.21\nrequire example.com/near v1.0.0\nreplace example.com/near => ./near",
+	d := newDesk(t, "%%writefile go.mod\nmodule example.com/course/v2\ngo 1.21\n"+
+		"require example.com/near v1.0.0\nreplace example.com/near => ./near",
 		"%%writefile near/go.mod\nmodule example.com/near", "%%writefile near/near.go\npackage near\nconst N = 42",
 		"%%writefile lab/lab.go\npackage lab\nimport \"example.com/near\"\nfunc Answer() int { return near.N }")
-	d.prints("%%test\nimport \"example.com/course/v2/lab\"\nfunc TestLab(t *testing.T) { for range 1 { t.Log(lab.Answer()) } }", "In[5]:3: 42")
+	d.prints("%%test\nimport \"example.com/course/v2/lab\"\n"+
+		"func TestLab(t *testing.T) { for range 1 { t.Log(lab.Answer()) } }", "In[5]:3: 42")
 }
 
 func TestRequire(t *testing.T) {
 	t.Setenv("GOPROXY", "off") // the module is one that gophernb is built with, so it is in the cache
 	t.Setenv("GOSUMDB", "off")
-	spec, err := exec.Command("go", "list", "-m", "-f", "{{.Path}}@{{.Version}}", "github.com/agnivade/levenshtein").Output()
+	const module = "github.com/agnivade/levenshtein"
+	spec, err := exec.Command("go", "list", "-m", "-f", "{{.Path}}@{{.Version}}", module).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	d := newDesk(t)
 	d.fails("%require example.com/none", "MagicError", "module@version")
-	d.prints("%require " + string(spec) + "import \"github.com/agnivade/levenshtein\"\nfunc apart() int { return levenshtein.ComputeDistance(`a`, `bcd`) }")
+	d.prints("%require " + string(spec) + "import \"github.com/agnivade/levenshtein\"\n" +
+		"func apart() int { return levenshtein.ComputeDistance(`a`, `bcd`) }")
+	d.prints("import \"" + module + "@latest\"")
 	d.prints("%%test\nfunc TestApart(t *testing.T) { t.Log(apart()) }", ": 3\n")
 	if found := d.Complete("levenshtein.Com", 15); len(found.Matches) != 1 {
 		t.Errorf("completed as %v", found)

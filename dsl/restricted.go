@@ -67,9 +67,3 @@ func (s *Session) RunAlone(c Cell) *Error {
 	_, err := s.runGo(x, c)
 	return err
 }
-
-// WithoutMagics returns the Go in a cell, at the same offsets.
-func WithoutMagics(source string) string {
-	code, _ := magicSet().Code(source, -1)
-	return code
-}

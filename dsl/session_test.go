@@ -16,7 +16,8 @@ var update = flag.Bool("update", false, "write the output of the sessions in tes
 // chance matches what depends on the moment: where a spinning goroutine was, and how many frames fit in a traceback.
 var chance = regexp.MustCompile(`(?s)A goroutine was running at.*?go statement\n[^\n]*\n`)
 
-// TestSessions replays transcripts, which must be the same in every tier. Each has cells, their output, and any files that they need.
+// TestSessions replays transcripts, which must be the same in every tier.
+// Each has cells, their output, and any files that they need.
 func TestSessions(t *testing.T) {
 	files, _ := filepath.Glob("testdata/sessions/*.txtar")
 	if len(files) == 0 {

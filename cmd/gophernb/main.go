@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/doctor"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/internal/exit"
 	"github.com/gophernb/gophernb/internal/phrase"
@@ -41,7 +41,7 @@ var commands = []command{
 	},
 	{
 		name: "doctor", summary: "tell what works on this machine, and how to get the rest",
-		define: withoutFlags(doctor),
+		define: withoutFlags(examine),
 	},
 	{
 		name: "kernel", args: "CONNECTION_FILE", summary: "serve a Jupyter client (Jupyter runs this)",
@@ -119,10 +119,8 @@ func usage() string {
 	return text
 }
 
-func doctor([]string) error {
-	report, ok := dsl.Doctor()
-	fmt.Print(report)
-	if !ok {
+func examine([]string) error {
+	if !doctor.Examine(os.Stdout) {
 		return exit.Status(1)
 	}
 	return nil

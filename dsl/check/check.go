@@ -223,7 +223,8 @@ func (k *checker) findMisfits(p *pass) {
 			k.drop(d, k.problem(d, "its name is reserved", problem, problem))
 			continue
 		}
-		if keys.Layout(p.Pkg.Scope().Lookup(name).Type()) == d.varLayout {
+		t := p.Pkg.Scope().Lookup(name).Type()
+		if keys.Layout(t) == d.varLayout && meetsConstraints(t) {
 			continue
 		}
 		holds := fmt.Sprintf("%s holds a value of type %s", name, TypeString(d.varType))
@@ -231,6 +232,19 @@ func (k *checker) findMisfits(p *pass) {
 		forecast := fmt.Sprintf("%s, which this cell would change; declare %s again before you use it", holds, name)
 		k.drop(d, k.problem(d, "its type has changed", problem, forecast))
 	}
+}
+
+// meetsConstraints reports whether the type arguments in t satisfy their constraints, which a cell may have changed.
+func meetsConstraints(t types.Type) bool {
+	t = types.Unalias(t)
+	parts := partsOf(t)
+	if named, ok := t.(*types.Named); ok && named.TypeArgs().Len() > 0 {
+		parts = slices.Collect(named.TypeArgs().Types())
+		if _, err := types.Instantiate(nil, named.Origin(), parts, true); err != nil {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(parts, func(part types.Type) bool { return !meetsConstraints(part) })
 }
 
 // findBroken gives a problem to each earlier declaration that no longer compiles.

@@ -155,7 +155,7 @@ func (k *checker) unchanged(name string) string {
 
 var (
 	// noise matches what go/types says only because each cell is a package, or because of the hooks.
-	noise         = regexp.MustCompile(`"main"\.|\bmain\.\b| in argument to ` + HookShow)
+	noise         = regexp.MustCompile(`"main"\.|\bmain\.\b| in argument to ·show|in call to ·show, `)
 	missingMethod = regexp.MustCompile(`\(missing method ([\pL\pN_]+)\)`)
 )
 

@@ -16,9 +16,7 @@ import (
 // A Probe is what can be told of a cell that is still being typed.
 type Probe struct {
 	*Unit
-	// Compiles says that go/types has found no fault.
-	Compiles bool
-	checker  *checker
+	checker *checker
 }
 
 // Probe checks a cell, whose syntax it alters, as well as it can. It checks no earlier declaration again,
@@ -41,7 +39,7 @@ func (s *Scope) Probe(c *cell.Cell) *Probe {
 	if len(k.early) > 0 && k.endlessInterface(p) == nil {
 		p = k.newPass()
 	}
-	return &Probe{p.Unit, len(p.errors) == 0, k}
+	return &Probe{p.Unit, k}
 }
 
 // atHand imports the packages that are linked in or that a cell has imported.

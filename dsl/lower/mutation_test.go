@@ -121,7 +121,7 @@ func spansOf(text string) (spans []span) {
 		here := span{file.Offset(pos), file.Offset(pos) + max(len(literal), 1), tok}
 		switch {
 		case tok == token.EOF:
-			return spans[3:] // The package clause stays.
+			return spans[3 : len(spans)-1] // The package clause and the last newline stay.
 		case tok == token.LPAREN || tok == token.LBRACE || tok == token.LBRACK:
 			open = append(open, here)
 			continue
@@ -224,6 +224,13 @@ func TestMutants(t *testing.T) {
 	}
 	if accepted < len(programs) || refused < len(programs) || len(programs) == 0 {
 		t.Errorf("of the mutants, %d were accepted and %d refused", accepted, refused)
+	}
+}
+
+func TestGenericFunctionAsResult(t *testing.T) {
+	errs, _ := newFrontEnd(openBundle(t)).compile(t, "slices.Sort")
+	if len(errs) != 1 || !strings.HasPrefix(errs[0].Message, "cannot infer S") {
+		t.Errorf("got %v", errs)
 	}
 }
 

@@ -90,39 +90,55 @@ func (set Set) Split(text string) (parts []Part) {
 			start, line = end, line+strings.Count(p.Text, "\n")
 		}
 	}
+	isMagic := func(at int) bool { return src[at] == '%' || src[at] == '!' && !negation().Match(src[at:]) }
 	for from := 0; ; {
-		at := nextStatement(src, from, func(at int) bool { return src[at] == '%' || src[at] == '!' && !negation().Match(src[at:]) })
+		at := nextStatement(src, from, isMagic)
 		if at == len(src) {
 			add(Part{}, at)
 			return parts
 		}
-		rest, _, _ := strings.Cut(text[at:], "\n")
-		end := min(at+len(rest)+1, len(src))
-		word, _, _ := strings.Cut(rest, "//")
-		if word = strings.TrimSpace(word); word == "%%" || word == "%main" {
+		first, _, _ := strings.Cut(text[at:], "\n")
+		from = min(at+len(first)+1, len(src))
+		word, _, _ := strings.Cut(first, "//")
+		word = strings.TrimSpace(word)
+		if word == "%%" || word == "%main" {
 			copy(src[at:], strings.Repeat(" ", len(word)))
-			from = end
 			continue
 		}
 		add(Part{}, lineStart(src, at))
-		p := Part{Name: Shell, NameOffset: at - start}
-		if rest[0] == '%' {
-			p.Name = rest[:strings.IndexFunc(rest+" ", unicode.IsSpace)]
-		}
-		p.Args = strings.TrimSpace(rest[len(p.Name):])
-		if _, isSlip := set.Find(p.Name + strings.Fields(p.Args + " .")[0]); p.Name == "%main" || p.Name == "%%" && !isSlip { // "%% race" must not pass unseen
-			p.Name = Args
-		}
+		p := set.parseLine(first)
+		p.NameOffset = at - start
 		if spec, _ := set.Find(p.Name); p.IsCell() {
-			end = len(src)
-		} else if spec.TakesGo { // the statement may go on in the next lines
-			if end = nextStatement(src, at+len(p.Name), func(int) bool { return true }); end < len(src) {
-				end = lineStart(src, end)
-			}
+			from = len(src)
+		} else if spec.TakesGo {
+			from = statementEnd(src, at+len(p.Name))
 		}
-		add(p, end)
-		from = end
+		add(p, from)
 	}
+}
+
+// parseLine returns a part with the name and the arguments in the first line of a magic.
+func (set Set) parseLine(line string) Part {
+	p := Part{Name: Shell}
+	if line[0] == '%' {
+		p.Name = line[:strings.IndexFunc(line+" ", unicode.IsSpace)]
+	}
+	p.Args = strings.TrimSpace(line[len(p.Name):])
+	// "%% race" is a slip for "%%race". It must be reported, and not taken for gonb's way to give arguments.
+	_, isSlip := set.Find(p.Name + strings.Fields(p.Args + " .")[0])
+	if p.Name == "%main" || p.Name == "%%" && !isSlip {
+		p.Name = Args
+	}
+	return p
+}
+
+// statementEnd returns the end of the last line of the statement at from, which may take several.
+func statementEnd(src []byte, from int) int {
+	next := nextStatement(src, from, func(int) bool { return true })
+	if next == len(src) {
+		return next
+	}
+	return lineStart(src, next)
 }
 
 // negation matches what can only be Go: the negation of a call or an element.
@@ -130,7 +146,8 @@ var negation = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^!+[\pL_][\pL\pN_.]*[(\[]`)
 })
 
-// nextStatement returns the offset of the first wanted token that starts both a line and a top-level statement, or len(src).
+// nextStatement returns the offset of the first wanted token that starts both a line and a top-level statement.
+// If there is none, it returns len(src).
 func nextStatement(src []byte, from int, wanted func(at int) bool) int {
 	file := token.NewFileSet().AddFile("", -1, len(src)-from)
 	var s scanner.Scanner
@@ -183,7 +200,8 @@ func (set Set) Code(text string, offset int) (code string, under Part) {
 		case spec.TakesGo && p.IsCell():
 			own -= len(p.Body())
 			var inner Part
-			if rest, inner = set.Code(p.Body(), offset-p.Start-own); inner.Name != "" {
+			rest, inner = set.Code(p.Body(), offset-p.Start-own)
+			if inner.Name != "" {
 				under = inner
 				under.Start += p.Start + own
 			}

@@ -22,8 +22,8 @@ type Host interface {
 	// Carry takes a value that the caller has just recovered, while the stack of that panic still stands.
 	// It returns a function that panics with the value again on any goroutine, and keeps the first traceback.
 	Carry(value any) (raise func())
-	// Try calls f. If f panics, Try returns the value and the lines of a traceback.
-	Try(f func()) (value any, traceback []string)
+	// Try calls f. If f panics, Try returns the value and where that happened.
+	Try(f func()) (value any, where Traceback)
 
 	// Show delivers an output to the user.
 	Show(Output)
@@ -48,6 +48,21 @@ type Host interface {
 	// WatchCode is called by a lab's test. The function that it returns names a declaration
 	// which the test depends on and which has been edited since, or returns "".
 	WatchCode(test string) (changed func() string)
+}
+
+// A Traceback lists the calls that were under way in the user's code, innermost first.
+type Traceback struct {
+	// Lines is the text for people, and Calls is the same for programs.
+	Lines []string
+	Calls []Call
+}
+
+// A Call is one entry of a [Traceback].
+type Call struct {
+	Cell string
+	Line int
+	// Detail is the text that follows the position: the function's name, and the line of source.
+	Detail string
 }
 
 // An Owner is a piece of work that the host stops as a whole, such as a cell.

@@ -45,10 +45,10 @@ func (Plain) Show(o Output) {
 	}
 }
 
-func (Plain) Try(f func()) (value any, traceback []string) {
+func (Plain) Try(f func()) (value any, where Traceback) {
 	defer func() { value = recover() }()
 	f()
-	return nil, nil
+	return nil, where
 }
 
 // Carry raises the value while another panic, whose text is the first stack, is under way.

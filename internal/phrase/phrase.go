@@ -41,13 +41,23 @@ func Closest(name string, candidates []string) string {
 		if candidate == name || lengthsDiffer {
 			continue
 		}
-		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
+		distance := edits(strings.ToLower(name), strings.ToLower(candidate))
 		winsTie := distance == limit && (best == "" || candidate < best)
 		if distance < limit || winsTie {
 			best, limit = candidate, distance
 		}
 	}
 	return best
+}
+
+// edits counts the letters to add, remove or replace to turn a into b. A swap of two neighbours alone counts as one.
+func edits(a, b string) int {
+	for i := 1; i < len(a) && len(a) == len(b); i++ {
+		if a != b && a[:i-1]+a[i:i+1]+a[i-1:i]+a[i+1:] == b {
+			return 1
+		}
+	}
+	return levenshtein.ComputeDistance(a, b)
 }
 
 // DidYouMean returns an ending for an error message, such as " (did you mean Println?)".

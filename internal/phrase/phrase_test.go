@@ -18,12 +18,13 @@ func TestCounts(t *testing.T) {
 }
 
 func TestDidYouMean(t *testing.T) {
-	candidates := []string{"Sprintf", "Println", "Printf", "Print", "x"}
+	candidates := []string{"Sprintf", "Println", "Printf", "Print", "x", "len"}
 	for name, want := range map[string]string{
 		"Prinln":  " (did you mean Println?)",
 		"println": " (did you mean Println?)",
 		"Printg":  " (did you mean Print?)",
 		"X":       " (did you mean x?)",
+		"lne":     " (did you mean len?)",
 		"y":       "",
 		"x":       "",
 		"Scan":    "",

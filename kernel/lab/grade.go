@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/confine"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -25,7 +26,8 @@ type Result struct {
 	score.Card
 	// Notes say what of the submission could not be used.
 	Notes []string
-	// Timed says that the clock, and not the budget of steps, has ended something. A faster machine might grade otherwise.
+	// Timed says that the clock, and not the budget of steps, has ended something.
+	// A faster machine might grade otherwise.
 	Timed bool
 }
 
@@ -42,25 +44,23 @@ const (
 	slowAttempts = 3
 )
 
-// The kinds of [dsl.Error] that matter here.
-const (
-	compileError = "CompileError"
-	outOfTime    = "OutOfTime"
-)
-
 // GradeAll grades submissions, as many at a time as jobs says, or as there are cores if that is 0.
 // It calls progress, one call at a time, with the number that are done.
-func (m *Master) GradeAll(ctx context.Context, submissions []Submission, jobs int, progress func(done int)) ([]Result, error) {
+func (m *Master) GradeAll(
+	ctx context.Context, submissions []Submission, jobs int, progress func(done int),
+) ([]Result, error) {
 	group, ctx := errgroup.WithContext(ctx)
-	if group.SetLimit(runtime.GOMAXPROCS(0)); jobs > 0 {
-		group.SetLimit(jobs)
+	if jobs <= 0 {
+		jobs = runtime.GOMAXPROCS(0)
 	}
+	group.SetLimit(jobs)
 	results := make([]Result, len(submissions))
 	var mu sync.Mutex
 	done := 0
 	for i, s := range submissions {
 		group.Go(func() (err error) {
-			if results[i], err = m.Grade(ctx, s); err == nil {
+			results[i], err = m.Grade(ctx, s)
+			if err == nil {
 				mu.Lock()
 				defer mu.Unlock()
 				done++
@@ -118,7 +118,8 @@ func (g *grader) grade(ctx context.Context, s Submission) (Result, error) {
 		if err := g.load(ctx); err != nil {
 			return r, err
 		}
-		if r.Card[i].Reason = g.program.lack(t.answers); r.Card[i].Reason == "" {
+		r.Card[i].Reason = g.program.lack(t.answers)
+		if r.Card[i].Reason == "" {
 			g.test(ctx, t, &r.Card[i])
 		}
 		r.Card[i].Reason = clip(r.Card[i].Reason)
@@ -136,41 +137,48 @@ func (g *grader) load(ctx context.Context) error {
 		}
 		began := time.Now()
 		_, failure := g.run(ctx, g.program.cell())
-		switch spent += time.Since(began); {
+		spent += time.Since(began)
+		switch {
 		case failure == nil:
 			g.loaded = true
 		case len(g.program.running.parts) == 0:
 			return fmt.Errorf("cannot run even an empty submission: %w", failure)
 		case spent > slowAttempts*g.limit():
 			g.timed = true
-			g.program.drop(&dsl.Error{Kind: compileError, Message: "The notebook's own code takes too long."})
+			g.program.drop(cellerr.New(cellerr.Compile, "The notebook's own code takes too long."))
 		case attempt < maxAttempts:
 			g.program.drop(failure)
 		default:
-			g.program.drop(&dsl.Error{Kind: compileError, Message: "There are too many errors."})
+			g.program.drop(cellerr.New(cellerr.Compile, "There are too many errors."))
 		}
 	}
 	return nil
 }
 
-// test runs one test, and fills in its outcome. That comes as the process's answer to the trusted cell, where no print can reach.
+// test runs one test, and fills in its outcome.
+// The outcome is the process's answer to the trusted cell, so a submission cannot forge it by printing.
 func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) {
 	answer, failure := g.run(ctx, t.cell())
 	var card score.Card
 	switch {
 	case failure != nil && g.frank:
 		o.Reason = failure.Error()
-	case failure != nil && failure.Kind == compileError:
-		o.Reason = fmt.Sprintf("The test does not compile with this submission. Keep the types and signatures that the hand-out gives %s.\n%s",
+	case failure != nil && failure.Kind == cellerr.Compile:
+		o.Reason = fmt.Sprintf("The test does not compile with this submission. "+
+			"Keep the types and signatures that the hand-out gives %s.\n%s",
 			strings.Join(t.answers, ", "), g.program.causes(t.answers))
 	case failure != nil:
-		o.Reason, o.Where = headline(failure), g.program.where(failure.Traceback)
+		o.Reason, o.Where = headline(failure), g.program.where(failure.Places)
 	case json.Unmarshal([]byte(answer[confine.CardKey]), &card) != nil || len(card) != 1 || card[0].Name != t.Name:
 		o.Reason = "The test did not run."
 	default:
 		steps, _ := strconv.Atoi(answer[confine.StepsKey])
 		g.steps = append(g.steps, steps)
-		o.Passed, o.Reason, o.Where = card[0].Passed, card[0].Reason, g.program.where(card[0].Where)
+		var calls []cellerr.Place
+		for _, c := range card[0].Calls {
+			calls = append(calls, cellerr.Place{Cell: c.Cell, Line: c.Line, Detail: c.Detail})
+		}
+		o.Passed, o.Reason, o.Where = card[0].Passed, card[0].Reason, g.program.where(calls)
 		if picture := card[0].Figure[display.SVG]; picture != "" && len(picture) <= maxFigure {
 			o.Figure = display.Bundle{display.SVG: picture}
 		}
@@ -179,14 +187,15 @@ func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) {
 
 // headline returns the cause of a failure, without its traceback.
 func headline(failure *dsl.Error) string {
-	if failure.Kind == "Panic" {
+	if failure.Kind == cellerr.Panic {
 		return "panic: " + failure.Message
 	}
 	return failure.Message
 }
 
 func clip(text string) string {
-	if text = strings.TrimSpace(text); len(text) > maxText {
+	text = strings.TrimSpace(text)
+	if len(text) > maxText {
 		text = text[:maxText] + "…"
 	}
 	return strings.ToValidUTF8(text, "")

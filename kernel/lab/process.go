@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/gophernb/gophernb/dsl"
+	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
@@ -23,9 +24,14 @@ func (p *process) start(ctx context.Context) (err error) {
 	if p.client != nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
-	// While a collection ran beside it, a goroutine that waited for that would lose its turn.
-	env := []string{"GODEBUG=gcstoptheworld=1", fmt.Sprint("GOPHERNB_MEMORY=", p.rules.memory), "GOPHERNB_TIER=interpreted"}
-	if p.client, err = worker.Start(worker.Options{Confine: &p.rules.Rules, Env: env}); err != nil {
+	env := []string{
+		// A concurrent garbage collection can make a goroutine wait, which would change the order of the turns.
+		"GODEBUG=gcstoptheworld=1",
+		fmt.Sprint("GOPHERNB_MEMORY=", p.rules.memory),
+		"GOPHERNB_TIER=interpreted",
+	}
+	p.client, err = worker.Start(worker.Options{Confine: &p.rules.Rules, Env: env})
+	if err != nil {
 		return err
 	}
 	client := p.client
@@ -43,10 +49,10 @@ func (p *process) run(ctx context.Context, c dsl.Cell) (display.Bundle, *dsl.Err
 	disarm := context.AfterFunc(ctx, func() { _ = client.Close() })
 	answer, failure := client.Run(c, worker.IO{})
 	if !disarm() {
-		p.timed, failure = true, &dsl.Error{Kind: outOfTime, Message: fmt.Sprintf("no end within %d s", p.rules.seconds)}
-		failure.Traceback = []string{failure.Message}
+		p.timed = true
+		failure = cellerr.New(cellerr.OutOfTime, fmt.Sprintf("no end within %d s", p.rules.seconds))
 	}
-	if failure != nil && failure.Kind != compileError {
+	if failure != nil && failure.Kind != cellerr.Compile {
 		p.stop()
 	}
 	return answer, failure

@@ -1,17 +1,15 @@
 package lab
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/cell"
+	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
 
@@ -36,17 +34,21 @@ type program struct {
 // A problem says why a part is not used.
 type problem struct {
 	*part
-	text string
+	text    string
+	missing string // as in [cellerr.Place]
 }
 
-// programIn reads a submission. Colab and VS Code may label a notebook as Python's, so the label counts only if there is no answer in Go.
+// programIn reads a submission. Colab and VS Code may label a notebook as Python's,
+// so the label counts only if there is no answer in Go.
 func (m *Master) programIn(file string, data []byte) (*program, error) {
 	nb, err := notebook.Parse(file, data)
 	if err == nil {
 		return m.newProgram(nb)
 	}
 	if other, ok := errors.AsType[notebook.KernelError](err); ok {
-		if g, _ := m.newProgram(other.Notebook); g != nil && slices.ContainsFunc(g.running.parts, func(p *part) bool { return !g.isGiven[p] && p.Declares != nil }) {
+		g, _ := m.newProgram(other.Notebook)
+		isAnswer := func(p *part) bool { return !g.isGiven[p] && p.Declares != nil }
+		if g != nil && slices.ContainsFunc(g.running.parts, isAnswer) {
 			return g, nil
 		}
 	}
@@ -67,14 +69,15 @@ func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {
 		if c.Type != notebook.Code || c.HasTag(notebook.SkipExecution) {
 			continue
 		}
-		if size += len(c.Source); size > maxCode {
+		size += len(c.Source)
+		if size > maxCode {
 			return nil, fmt.Errorf("the code is longer than the limit of %d MiB", maxCode>>20)
 		}
 		// A copy does not keep the file, with all its outputs, in memory.
 		for _, p := range partsOf(strings.Clone(unixLines(c.Source)), i) {
 			switch isFixed := p.declaresAny(m.fixed); {
 			case isFixed && !givenText[squeeze(p.Text)] && p.Kind != cell.Import && p.Kind != cell.Variable:
-				g.problems = append(g.problems, problem{p, fmt.Sprintf("%s: this is not used, for the tests need %s as the hand-out has it", g.place(p, p.Line+1), p.Declares[0])})
+				g.note(p, 1, "this is not used, for the tests need "+p.Declares[0]+" as the hand-out has it")
 			case !isFixed && !p.isTest():
 				g.parts = append(g.parts, p)
 			}
@@ -89,11 +92,16 @@ func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {
 	for _, p := range all {
 		if e := p.Err; e != nil {
 			g.dropped[p] = true
-			g.problems = append(g.problems, problem{p, fmt.Sprintf("%s: %s\n    %s", g.place(p, p.Line+e.Line), e.Message, strings.TrimSpace(e.Text))})
+			g.note(p, e.Line, e.Message+"\n    "+strings.TrimSpace(e.Text))
 		}
 	}
 	g.relist()
 	return g, nil
+}
+
+// note records a problem at a line of a part, counted from 1.
+func (g *program) note(p *part, line int, message string) {
+	g.problems = append(g.problems, problem{part: p, text: g.place(p, p.Line+line) + ": " + message})
 }
 
 func (g *program) relist() {
@@ -102,7 +110,8 @@ func (g *program) relist() {
 
 func squeeze(code string) string { return strings.Join(strings.Fields(code), "") }
 
-// neededFor is [needed] for the program. A given statement counts only if the submission has no variable of its own for it.
+// neededFor is [needed] for the program.
+// A given statement counts only if the submission has no variable of its own for it.
 func (g *program) neededFor(names []string) []*part {
 	own := map[string]bool{}
 	for _, p := range g.parts {
@@ -129,28 +138,22 @@ func (g *program) place(p *part, line int) string {
 	return fmt.Sprintf("cell %d, line %d", p.cell+1, line)
 }
 
-var position = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^` + programName + `:(\d+)(:\d+)?`) })
-
-// entries returns the entries of a traceback or of a list of errors that are in the program, with their places
-// as the student knows them. Those in the tests are left out, since they would show the tests' source.
-func (g *program) entries(lines []string) (entries []problem) {
-	inside := false
-	for _, line := range lines {
-		if m := position().FindStringSubmatch(line); m != nil && len(g.running.parts) > 0 {
-			number, _ := strconv.Atoi(m[1])
-			p, number := g.running.at(number)
-			entries, inside = append(entries, problem{p, g.place(p, number) + line[len(m[0]):]}), true
-		} else if inside = inside && strings.TrimLeft(line, " \t") != line; inside {
-			entries[len(entries)-1].text += "\n" + line
+// entries returns the places that are in the program, described as the student knows them.
+// Places in the tests are left out, since they would show the tests' source.
+func (g *program) entries(places []cellerr.Place) (entries []problem) {
+	for _, at := range places {
+		if at.Cell == programName && len(g.running.parts) > 0 {
+			p, line := g.running.at(at.Line)
+			entries = append(entries, problem{p, g.place(p, line) + at.Detail, at.Missing})
 		}
 	}
 	return entries
 }
 
 // where returns the program's lines of a traceback.
-func (g *program) where(traceback []string) (lines []string) {
+func (g *program) where(places []cellerr.Place) (lines []string) {
 	const most = 5
-	entries := g.entries(traceback)
+	entries := g.entries(places)
 	for _, e := range entries[:min(len(entries), most)] {
 		lines = append(lines, e.text)
 	}
@@ -159,11 +162,12 @@ func (g *program) where(traceback []string) (lines []string) {
 
 // drop takes out the parts that are to blame for a failure of the program: at least one.
 func (g *program) drop(failure *dsl.Error) {
-	blamed := g.entries(failure.Traceback)
-	if failure.Kind != compileError {
-		text := strings.Join(append([]string{"While the notebook's own statements ran: " + headline(failure)}, g.where(failure.Traceback)...), "\n")
+	blamed := g.entries(failure.Places)
+	if failure.Kind != cellerr.Compile {
+		heading := "While the notebook's own statements ran: " + headline(failure)
+		text := strings.Join(append([]string{heading}, g.where(failure.Places)...), "\n")
 		if i := slices.IndexFunc(blamed, func(e problem) bool { return !e.isHoisted() }); i >= 0 {
-			blamed = []problem{{blamed[i].part, text}}
+			blamed = []problem{{part: blamed[i].part, text: text}}
 		} else {
 			blamed = g.suspects(text)
 		}
@@ -173,20 +177,23 @@ func (g *program) drop(failure *dsl.Error) {
 	}
 	for _, b := range blamed {
 		g.dropped[b.part] = true
-		if b.Kind != cell.Expression || failure.Kind != compileError { // a call that is refused is a student's own trial
+		// A call that does not compile is only the student's own trial of the code, and is not worth a note.
+		isTrial := b.Kind == cell.Expression && failure.Kind == cellerr.Compile
+		if !isTrial {
 			g.problems = append(g.problems, b)
 		}
 	}
 	g.relist()
 }
 
-// suspects returns the parts to drop for a failure that has no place: the calls, or else the statements, the variables, or all.
+// suspects returns the parts to drop for a failure that has no place.
+// They are the calls if there are any, or else the statements, or else the variables, or else all parts.
 func (g *program) suspects(text string) (blamed []problem) {
 	kinds := []cell.ItemKind{cell.Expression, cell.Statement, cell.Variable}
 	for i := 0; len(blamed) == 0 && i <= len(kinds); i++ {
 		for _, p := range g.running.parts {
 			if i == len(kinds) || p.Kind == kinds[i] {
-				blamed = append(blamed, problem{p, text})
+				blamed = append(blamed, problem{part: p, text: text})
 			}
 		}
 	}
@@ -226,16 +233,13 @@ func notes(problems []problem) (texts []string) {
 	const most = 20
 	lost := map[string]bool{}
 	for _, p := range problems[:min(len(problems), 10*most)] {
-		follows := slices.ContainsFunc(slices.Collect(maps.Keys(lost)), func(name string) bool {
-			return strings.Contains(p.text, "undefined: "+name) || strings.Contains(p.text, "missing method "+strings.TrimPrefix(name, owner(name)+"."))
-		})
+		follows := p.missing != "" && lost[p.missing]
 		for _, name := range p.Declares {
-			lost[name] = true
+			method := strings.TrimPrefix(name, owner(name)) // It begins with the dot.
+			lost[cmp.Or(method, name)] = true
 		}
-		if text := clip(p.text); !follows && !slices.Contains(texts, text) {
-			if texts = append(texts, text); len(texts) == most {
-				break
-			}
+		if text := clip(p.text); !follows && !slices.Contains(texts, text) && len(texts) < most {
+			texts = append(texts, text)
 		}
 	}
 	return texts

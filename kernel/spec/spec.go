@@ -195,6 +195,6 @@ func warm() error {
 	if _, err := w.Run(dsl.Cell{Name: "install", Source: `fmt.Sprint(1)`}, worker.IO{}); err != nil {
 		return err
 	}
-	dsl.PrepareCompiler()
+	_ = dsl.PrepareCompiler() // Without a compiler cells are interpreted, and doctor says why.
 	return nil
 }

@@ -18,8 +18,9 @@ type Outcome struct {
 	Points float64 // that the test is worth
 	Passed bool
 	Reason string
-	// Where is the traceback of a panic.
+	// Where is the traceback of a panic, and Calls has its positions, for the grader.
 	Where []string
+	Calls []hosting.Call `json:",omitempty"`
 	// Figure is a picture of the failure, or nil.
 	Figure display.Bundle
 	// Outdated says that code which the test depends on has changed since it ran. Such a test has not passed.
@@ -60,7 +61,7 @@ func Run(name string, points float64, body func()) Outcome {
 	value, where := try(body)
 	state.Lock()
 	if state.failure != nil {
-		value, where = state.failure, nil
+		value, where = state.failure, hosting.Traceback{}
 	} else if _, drawn := value.(display.Displayer); value != nil && !drawn {
 		value = panicked{value}
 	}
@@ -70,7 +71,8 @@ func Run(name string, points float64, body func()) Outcome {
 		o.Reason = ""
 		return o
 	}
-	o.Reason, o.Where = "The test failed with a value that cannot be printed.", where
+	o.Reason = "The test failed with a value that cannot be printed."
+	o.Where, o.Calls = where.Lines, where.Calls
 	try(func() {
 		o.Reason = fmt.Sprint(value)
 		if d, ok := value.(display.Displayer); ok {
@@ -87,7 +89,7 @@ type panicked struct{ value any }
 func (p panicked) String() string { return fmt.Sprint("panic: ", p.value) }
 
 // try catches a panic of f with its traceback, but lets an interrupt through.
-func try(f func()) (value any, where []string) {
+func try(f func()) (value any, where hosting.Traceback) {
 	value, where = hosting.Current().Try(f)
 	if signal, ok := value.(interrupt.Signal); ok {
 		panic(signal)

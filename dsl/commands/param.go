@@ -1,4 +1,4 @@
-package dsl
+package commands
 
 import (
 	"fmt"
@@ -9,14 +9,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/check"
-	"github.com/gophernb/gophernb/dsl/typekey"
+	"github.com/gophernb/gophernb/dsl/standalone"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/param"
 )
 
-const paramHelp = "Sets a parameter, as gophernb run -p and papermill do.\n" +
-	"Later calls of Param(NAME, default) return the value. A variable or constant called NAME takes it now, and keeps its type."
+const paramHelp = `Sets a parameter, as gophernb run -p and papermill do.
+Later calls of Param(NAME, default) return the value.
+A variable or constant called NAME takes it now, and keeps its type.`
 
 // splitSetting divides the argument of %param.
 func splitSetting(args string) (name, value string, ok bool) {
@@ -25,31 +27,32 @@ func splitSetting(args string) (name, value string, ok bool) {
 	return name, strings.TrimSpace(value), ok && param.IsName(name)
 }
 
-func (r *script) param(c call) (display.Bundle, *Error) {
+func (r *script) param(c call) (display.Bundle, *cellerr.Error) {
 	name, value, ok := splitSetting(c.Args)
 	if !ok {
-		return nil, c.fail(usageError, "usage: %s", findCommand(c.Name).Usage())
+		return nil, c.misused()
 	}
 	param.Set(name, value)
-	r.commit(c.cell.piece(c.Name+" "+c.Args, 0))
+	r.Commit(c.as(c.Name + " " + c.Args))
 
-	r.mu.Lock()
-	decl, variable := r.scope.Lookup(name), r.lowerer.Value(name)
-	r.mu.Unlock()
+	var decl *check.Decl
+	var variable reflect.Value
+	r.Look(func(s standalone.Session) { decl, variable = s.Scope.Lookup(name), s.Value(name) })
 	var err error
 	switch {
 	case decl != nil && decl.Problem == "" && decl.Kind == check.Var:
 		err = param.Read(name, variable.Addr().Interface())
 	case decl != nil && decl.Problem == "" && decl.Kind == check.Const:
 		var source string
-		if source, err = redeclare(decl.Object); err == nil {
-			return r.runGo(r.current(), c.cell.piece(source, 0))
+		source, err = redeclare(decl.Object)
+		if err == nil {
+			return r.RunGo(c.as(source))
 		}
 	case slices.ContainsFunc(param.InUse(), func(s param.Setting) bool { return s.Name == name }):
 		fmt.Fprintf(os.Stderr, "Param has read %s already: its cell must run again to get the new value.\n", name)
 	}
 	if err != nil {
-		return nil, c.fail("ParameterError", "%v", err)
+		return nil, c.fail(cellerr.Parameter, "%v", err)
 	}
 	return nil, nil
 }
@@ -57,12 +60,7 @@ func (r *script) param(c call) (display.Bundle, *Error) {
 // redeclare returns a declaration of a constant with the value of the parameter of its name.
 func redeclare(c types.Object) (string, error) {
 	basic := c.Type().Underlying().(*types.Basic)
-	typ := types.TypeString(c.Type(), func(p *types.Package) string {
-		if p.Path() == typekey.SessionPath {
-			return ""
-		}
-		return p.Name()
-	})
+	typ := check.TypeString(c.Type())
 	var into any
 	format := "%#v"
 	switch info := basic.Info(); {
@@ -77,7 +75,7 @@ func redeclare(c types.Object) (string, error) {
 	case info&types.IsInteger != 0:
 		into = new(int64)
 	default:
-		into, format = new(float64), "1.0 * %#v" // With 2 for 0.5, it must still be no integer.
+		into, format = new(float64), "1.0 * %#v" // The product keeps a whole number from becoming an integer.
 	}
 	if basic.Info()&types.IsUntyped != 0 {
 		typ = ""

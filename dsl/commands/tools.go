@@ -1,4 +1,4 @@
-package dsl
+package commands
 
 import (
 	"context"
@@ -7,14 +7,17 @@ import (
 	"os/exec"
 	"strings"
 
+	"github.com/gophernb/gophernb/dsl/cell"
+	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/standalone"
 	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-const standaloneHelp = "The cell and the declarations that it needs are built as a separate program, so the session does not change.\n" +
-	"That gets a copy of each variable that holds plain data; any other must be declared in the cell."
+const standaloneHelp = `
+The cell and the declarations that it needs are built as a separate program, so the session does not change.
+The program gets a copy of each variable that holds plain data; any other must be declared in the cell.`
 
 // standaloneMeasurements matches what differs between runs of a separate program: the times of tests and benchmarks,
 // the machine that they ran on, and the reports of races, which hold addresses and depend on the race seen first.
@@ -24,9 +27,12 @@ const standaloneMeasurements = `(?m) \(\d+\.\d+s\)$|^Benchmark\S*\s+\d+\s.*|^(go
 // maxRaces is how many reports an error shows.
 const maxRaces = 10
 
-func (r *script) race(c call) (display.Bundle, *Error) {
+const raceHelp = `Runs the rest of the cell under Go's race detector.
+A race is an error in the cell. This needs Go and a C compiler.` + standaloneHelp
+
+func (r *script) race(c call) (display.Bundle, *cellerr.Error) {
 	if isBlank(c.Body()) {
-		return nil, c.fail(usageError, "the code to run goes in the lines after %s", c.Name)
+		return nil, c.fail(cellerr.Usage, "the code to run goes in the lines after %s", c.Name)
 	}
 	err := r.runStandalone(c, false, standalone.Options{Race: true})
 	if err == nil {
@@ -35,7 +41,10 @@ func (r *script) race(c call) (display.Bundle, *Error) {
 	return nil, err
 }
 
-func (r *script) test(c call) (display.Bundle, *Error) {
+const testHelp = `Runs the cell's Test and Benchmark functions, or the session's if it has none.
+The flags are those of go test, such as -run Sort, -benchtime 100x and -race. This needs Go.` + standaloneHelp
+
+func (r *script) test(c call) (display.Bundle, *cellerr.Error) {
 	options := standalone.Options{Args: []string{"-test.v", "-test.bench=.", "-test.paniconexit0"}}
 	for arg := range strings.FieldsSeq(c.Args) {
 		switch flag := strings.TrimLeft(arg, "-"); flag {
@@ -53,23 +62,23 @@ func (r *script) test(c call) (display.Bundle, *Error) {
 	return nil, r.runStandalone(c, true, options)
 }
 
-func (r *script) runStandalone(c call, test bool, options standalone.Options) *Error {
-	return r.wait(func(ctx context.Context) *Error {
+func (r *script) runStandalone(c call, test bool, options standalone.Options) *cellerr.Error {
+	return r.wait(func(ctx context.Context) *cellerr.Error {
 		origin.Note(origin.Shell)
 		hosting.SendMark(hosting.MarkPattern, standaloneMeasurements)
 		program, err := r.writeProgram(c.body(), test)
 		if err == nil {
-			options.GoMod, options.GoSum = r.modules.ModFile()
-			options.Root = r.modules.Root()
+			options.GoMod, options.GoSum = r.Modules().ModFile()
+			options.Root = r.Modules().Root()
 			err = program.Run(ctx, options)
 		}
 		if errs, ok := errors.AsType[standalone.CompileErrors](err); ok {
-			return compileError(errs)
+			return cell.Report(errs)
 		}
 		if races, ok := errors.AsType[standalone.Races](err); ok {
-			e := newError("DataRace", races.Error())
+			e := cellerr.New(cellerr.DataRace, races.Error())
 			for _, report := range races[:min(len(races), maxRaces)] {
-				e.Traceback = append(append(e.Traceback, ""), report...)
+				e.Add("\n" + strings.Join(report, "\n"))
 			}
 			return e
 		}
@@ -77,28 +86,28 @@ func (r *script) runStandalone(c call, test bool, options standalone.Options) *E
 		case err == nil:
 			return nil
 		case ran && test:
-			return c.fail("TestFailure", "the tests failed")
+			return c.fail(cellerr.TestFailure, "the tests failed")
 		case ran:
-			return c.fail("Exit", "the program failed: %v", err)
+			return c.fail(cellerr.Exit, "the program failed: %v", err)
 		}
-		return c.fail(magicError, "%v", err)
+		return c.fail(cellerr.Magic, "%v", err)
 	})
 }
 
-func (r *script) writeProgram(c Cell, test bool) (program *standalone.Program, err error) {
-	var text strings.Builder
-	for _, p := range magicSet().Split(c.Source) {
-		if p.Name != "" {
-			return nil, fmt.Errorf("a separate program cannot have the magic %s in it", p.Name)
+func (r *script) writeProgram(source cell.Source, test bool) (program *standalone.Program, err error) {
+	var code strings.Builder
+	for _, c := range callsIn(source) {
+		if c.Name != "" {
+			return nil, fmt.Errorf("a separate program cannot have the magic %s in it", c.Name)
 		}
-		text.WriteString(p.Text)
+		code.WriteString(c.Text)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	source.Text = code.String()
 	defer func() {
 		if failure := recover(); failure != nil {
 			err = fmt.Errorf("gophernb cannot make a program of this cell: %v", failure)
 		}
 	}()
-	return standalone.Session{Files: r.files, Scope: r.scope, Value: r.lowerer.Value}.Write(c.piece(text.String(), 0).source(), test)
+	r.Look(func(s standalone.Session) { program, err = s.Write(source, test) })
+	return program, err
 }

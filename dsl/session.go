@@ -96,7 +96,18 @@ func (s *Session) reset() {
 	s.typeNames.clear()
 	s.modules, s.initializers = modules.New(s.bundle, s.addModule), nil
 	s.scope = check.NewScope(s.files, importer{s})
-	s.lowerer = lower.New(lower.Config{Bundle: s.bundle, Files: s.files, Define: s.tiers.define, Replace: s.replacement, Hooks: map[string]any{
+	s.lowerer = lower.New(lower.Config{
+		Bundle:  s.bundle,
+		Files:   s.files,
+		Define:  s.tiers.define,
+		Replace: s.replacement,
+		Hooks:   s.hooks(),
+	})
+}
+
+// hooks returns the functions that the checker adds calls of to a cell.
+func (s *Session) hooks() map[string]any {
+	return map[string]any{
 		check.HookShow: func(values ...any) {
 			if x := s.running.Load(); x != nil {
 				x.result.Store(new(show.Result(x.change.Shown.Trim(values))))
@@ -108,7 +119,7 @@ func (s *Session) reset() {
 			}
 		},
 		check.HookStale: func(problem string) { rt.Refuse(rt.Stale, problem) },
-	}})
+	}
 }
 
 // Run evaluates a cell and returns the value of its last expression, or nil if it has none.
@@ -173,11 +184,12 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	s.mu.Lock()
 	s.groups = slices.DeleteFunc(append(s.groups, x.group), (*rt.Group).IsIdle)
 	s.mu.Unlock()
-	if signal != nil && (!parsed.Program || signal.Kind != rt.Exit || signal.Status != 0) {
+	exitedWell := signal != nil && parsed.Program && signal.Kind == rt.Exit && signal.Status == 0
+	if signal != nil && !exitedWell {
 		err = traceback.Of(signal, x.group.Witnesses())
 		if signal.Kind == rt.StackOverflow {
 			if problem := s.tiers.problem(); problem != nil {
-				err.Traceback = append(err.Traceback, "", fmt.Sprintf("Compiled code can recurse far deeper, but %v.", problem))
+				err.Add(fmt.Sprintf("\nCompiled code can recurse far deeper, but %v.", problem))
 			}
 		}
 		return nil, err
@@ -191,7 +203,8 @@ func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	return nil, nil
 }
 
-// compile declares what the cell declares and returns the functions that carry it out. With an error, nothing has changed.
+// compile declares what the cell declares and returns the functions that carry it out.
+// With an error, nothing has changed.
 func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.Func, err *Error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -275,7 +288,8 @@ func (s *Session) Restore(cells []Cell) (lost []string) {
 	}
 	slices.Sort(lost)
 	s.lose("the restart", lost, func(name string) string {
-		return fmt.Sprintf("%s was lost when the evaluator restarted; run the code that declares it (%s) again", name, s.scope.Lookup(name).Cell)
+		const format = "%s was lost when the evaluator restarted; run the code that declares it (%s) again"
+		return fmt.Sprintf(format, name, s.scope.Lookup(name).Cell)
 	})
 	return lost
 }

@@ -40,8 +40,14 @@ type constKey struct {
 }
 
 func (p *Plan) newBuilder(name string, t reflect.Type, library bool) *builder {
-	return &builder{Plan: p, fn: &ir.Func{Body: ir.Body{Type: t}, Name: name, Library: library},
-		values: map[ssa.Value][]ir.Reg{}, consts: map[constKey]ir.Reg{}, skipped: map[ssa.Instruction]bool{}, sites: []ir.Position{{}}}
+	return &builder{
+		Plan:    p,
+		fn:      &ir.Func{Body: ir.Body{Type: t}, Name: name, Library: library},
+		values:  map[ssa.Value][]ir.Reg{},
+		consts:  map[constKey]ir.Reg{},
+		skipped: map[ssa.Instruction]bool{},
+		sites:   []ir.Position{{}},
+	}
 }
 
 // straight finishes a function of one block.
@@ -86,7 +92,7 @@ var (
 	valueReceiver = regexp.MustCompile(`^\(([^*].*?)\)\.`)
 )
 
-// nameOf returns the name of fn as Go's tracebacks have it. What a cell itself does has none.
+// nameOf returns the name of fn as Go's tracebacks have it. The statements of a cell have no name.
 func nameOf(fn *ssa.Function) string {
 	if fn.Synthetic == "package initializer" {
 		return ""
@@ -115,9 +121,22 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 	}
 	b := p.newBuilder(nameOf(fn), t, library || isWrapper(fn))
 	b.fn.Wrapper, b.fn.Captured = isWrapper(fn), len(fn.FreeVars)
-	if fn.Signature.Recv() != nil && t.NumIn() == 3 && t.In(2).Kind() == reflect.Pointer && t.NumOut() == 1 && t.Out(0) == errorType {
+	if fn.Signature.Recv() != nil && isRPC(t) {
 		b.fn.Served = &p.servesRPC
 	}
+	b.enter(fn)
+	b.blocks(fn)
+	checkOnEntry(b.fn, p.guardsOf(fn))
+	return b.complete()
+}
+
+// isRPC reports whether a method, whose receiver is its first parameter, has the signature that net/rpc serves.
+func isRPC(t reflect.Type) bool {
+	return t.NumIn() == 3 && t.In(2).Kind() == reflect.Pointer && t.NumOut() == 1 && t.Out(0) == errorType
+}
+
+// enter makes the registers for the captured variables and the parameters of fn, and notes its results if it defers.
+func (b *builder) enter(fn *ssa.Function) {
 	size := 0
 	for _, block := range fn.Blocks {
 		size += len(block.Instrs)
@@ -126,23 +145,21 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 	b.at(fn.Pos())
 	b.sites[0] = b.sites[len(b.sites)-1]
 	for _, v := range fn.FreeVars {
-		b.values[v] = regs(b.reg(p.rtype(v.Type())))
+		b.values[v] = regs(b.reg(b.rtype(v.Type())))
 	}
 	for _, v := range fn.Params {
-		b.values[v] = regs(b.reg(p.rtype(v.Type())))
+		b.values[v] = regs(b.reg(b.rtype(v.Type())))
 	}
 	if b.fn.Wrapper && b.fn.Captured == 1 { // a method value, whose receiver was copied to a variable
 		b.fn.Regs[0].Type = reflect.PointerTo(b.typeOf(0))
 		b.values[fn.FreeVars[0]] = regs(b.load(0))
 	}
-	if b.fn.Defers = fn.Recover != nil; b.fn.Defers {
+	if fn.Recover != nil {
+		b.fn.Defers = true
 		for _, result := range fn.Recover.Instrs[len(fn.Recover.Instrs)-1].(*ssa.Return).Results {
 			b.fn.Results = append(b.fn.Results, b.operand(result.(*ssa.UnOp).X))
 		}
 	}
-	b.blocks(fn)
-	checkOnEntry(b.fn, p.guardsOf(fn))
-	return b.complete()
 }
 
 func reversePostorder(entry *ssa.BasicBlock) (order []*ssa.BasicBlock) {
@@ -175,7 +192,7 @@ func (b *builder) blocks(fn *ssa.Function) {
 	for _, block := range order {
 		var lowered ir.Block
 		b.instrs = slices.Grow(b.instrs, len(block.Instrs))
-		// What has no position of its own, such as the head of a loop, gets that of what follows it.
+		// An instruction without a position, such as the head of a loop, gets the position of the next one.
 		if i := slices.IndexFunc(block.Instrs, hasOwnPos); i >= 0 {
 			b.at(block.Instrs[i].Pos())
 		} else if slices.Contains(block.Succs, block) {
@@ -186,7 +203,8 @@ func (b *builder) blocks(fn *ssa.Function) {
 				lowered.Phis = append(lowered.Phis, b.out(phi))
 			} else if !b.skipped[in] {
 				b.at(in.Pos())
-				if _, calls := in.(*ssa.Call); calls && !b.fn.Library { // package simt tells the calls on one line apart
+				// Each call gets a site of its own, so that package simt can tell the calls on one line apart.
+				if _, calls := in.(*ssa.Call); calls && !b.fn.Library {
 					b.site, b.sites = int32(len(b.sites)), append(b.sites, b.sites[b.site])
 				}
 				b.instr(in)
@@ -213,7 +231,9 @@ func (b *builder) blocks(fn *ssa.Function) {
 func emptyLoop(fn *ssa.Function) (pos token.Pos) {
 	if fn.Syntax() != nil {
 		ast.Inspect(fn.Syntax(), func(node ast.Node) bool {
-			if loop, ok := node.(*ast.ForStmt); ok && loop.Cond == nil && len(loop.Body.List) == 0 && pos == token.NoPos {
+			loop, isLoop := node.(*ast.ForStmt)
+			isEmpty := isLoop && loop.Cond == nil && len(loop.Body.List) == 0
+			if isEmpty && !pos.IsValid() {
 				pos = loop.Pos()
 			}
 			_, isLiteral := node.(*ast.FuncLit)

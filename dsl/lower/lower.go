@@ -183,9 +183,17 @@ func isValueType(t *types.Named) bool {
 }
 
 func (l *Lowerer) newPlan(change *check.Change) *Plan {
-	return &Plan{Lowerer: l, change: change, keys: typekey.New(), defined: map[*symbol]*definition{}, fresh: map[string]*variable{},
-		met: map[types.Type]reflect.Type{}, metKeys: map[string]bool{},
-		revised: map[string][]reflect.Type{}, metBoxed: map[types.Type]bool{}}
+	return &Plan{
+		Lowerer:  l,
+		change:   change,
+		keys:     typekey.New(),
+		defined:  map[*symbol]*definition{},
+		fresh:    map[string]*variable{},
+		met:      map[types.Type]reflect.Type{},
+		metKeys:  map[string]bool{},
+		revised:  map[string][]reflect.Type{},
+		metBoxed: map[types.Type]bool{},
+	}
 }
 
 func (p *Plan) run(fn *ssa.Function) { p.Run = append(p.Run, p.lowerFunc(fn, !p.isOwn(fn))) }
@@ -242,10 +250,12 @@ func (p *Plan) Commit() {
 		p.retire(name, fmt.Sprintf("%s was removed by %s", name, p.change.Cell), true)
 	}
 	for _, d := range p.change.Declared {
-		p.commitDecl(d, fmt.Sprintf("this code calls %s as it was before %s declared it again", d.Name, p.change.Cell), true)
+		reason := fmt.Sprintf("this code calls %s as it was before %s declared it again", d.Name, p.change.Cell)
+		p.commitDecl(d, reason, true)
 	}
 	for _, d := range p.change.Followed {
-		p.commitDecl(d, fmt.Sprintf("this code calls %s with types as they were before %s changed them", d.Name, p.change.Cell), d.Problem != "")
+		const format = "this code calls %s with types as they were before %s changed them"
+		p.commitDecl(d, fmt.Sprintf(format, d.Name, p.change.Cell), d.Problem != "")
 	}
 	for _, v := range p.change.Reset {
 		memory := p.variables[v.Name()]

@@ -28,8 +28,9 @@ type program struct {
 	modules map[string]*check.Unit // the packages that are run from source
 }
 
-// programLife is how many cells at least share an SSA program. It keeps all of them in memory, but also what they share.
-// In a long session it serves more, since making one takes longer; but not in proportion, since each instance slows the next.
+// programLife is the least number of cells that share an SSA program. A program keeps all its cells in memory,
+// but saves building again what they have in common. In a long session a new program takes longer to make, so each
+// serves more cells. That number grows slowly, because each instance of generic code makes the next one slower.
 const programLife = 50
 
 // manyBranches is the most that one declaration may have for its variables to become registers.
@@ -47,20 +48,23 @@ func hasManyBranches(decl ast.Decl) bool {
 	return branches > manyBranches
 }
 
-// refresh sees to it that there is a program for the unit.
+// refresh starts a new SSA program if the present one is used up, or cannot take the next unit.
 func (l *Lowerer) refresh(scope *check.Scope, next *check.Unit) {
 	mode := ssa.InstantiateGenerics
-	if next.Pkg.Path() == typekey.SessionPath && slices.ContainsFunc(next.Files, func(f *ast.File) bool { return slices.ContainsFunc(f.Decls, hasManyBranches) }) {
+	isBranchy := func(f *ast.File) bool { return slices.ContainsFunc(f.Decls, hasManyBranches) }
+	if next.Pkg.Path() == typekey.SessionPath && slices.ContainsFunc(next.Files, isBranchy) {
 		mode |= ssa.NaiveForm
 	}
-	if l.life--; l.ssa != nil && l.life > 0 && mode == l.mode {
+	l.life--
+	if l.ssa != nil && l.life > 0 && mode == l.mode {
 		return
 	}
 	l.ssa, l.mode = ssa.NewProgram(l.Bundle.Fset, mode), mode
 	var units []*check.Unit
 	decls := 0
 	for d := range scope.Decls() {
-		if decls++; d.Unit != nil {
+		decls++
+		if d.Unit != nil {
 			units = append(units, d.Unit)
 		}
 	}
@@ -75,7 +79,8 @@ func (l *Lowerer) refresh(scope *check.Scope, next *check.Unit) {
 func (l *Lowerer) create(units ...*check.Unit) (last *ssa.Package) {
 	var added []*check.Unit
 	for _, u := range units {
-		if last = l.ssa.Package(u.Pkg); last == nil {
+		last = l.ssa.Package(u.Pkg)
+		if last == nil {
 			last, added = l.ssa.CreatePackage(u.Pkg, u.Files, u.Info, false), append(added, u)
 		}
 	}
@@ -109,13 +114,15 @@ func (l *Lowerer) shadow(importPath string) (*check.Unit, error) {
 	sources := slices.DeleteFunc(txtar.Parse(overlays).Files, func(f txtar.File) bool { return f.Name != importPath })
 	if len(sources) == 0 {
 		var err error
-		if sources, err = l.Bundle.Source(importPath); err != nil {
+		sources, err = l.Bundle.Source(importPath)
+		if err != nil {
 			return nil, err
 		}
 	}
 	var files []*ast.File
 	for _, source := range sources {
-		file, err := parser.ParseFile(l.Bundle.Fset, path.Join(importPath, source.Name), source.Data, parser.SkipObjectResolution)
+		name := path.Join(importPath, source.Name)
+		file, err := parser.ParseFile(l.Bundle.Fset, name, source.Data, parser.SkipObjectResolution)
 		if err != nil {
 			return nil, err
 		}

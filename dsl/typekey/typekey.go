@@ -125,7 +125,8 @@ func (k *Keys) describe(t *types.Named, methods bool, pending func(*types.Named)
 	}}
 	w.write(t.Underlying())
 	if methods {
-		for _, m := range slices.SortedFunc(t.Methods(), func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }) {
+		byName := func(a, b *types.Func) int { return strings.Compare(a.Name(), b.Name()) }
+		for _, m := range slices.SortedFunc(t.Methods(), byName) {
 			w.WriteString(m.Name())
 			w.write(m.Signature().Recv().Type())
 			w.write(m.Signature())

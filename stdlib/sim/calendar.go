@@ -51,7 +51,7 @@ func newCalendar(horizon int) calendar {
 	return calendar{wheel: make([]bucket, size), occupied: make([]uint64, (size+63)/64)}
 }
 
-// addQuickly is the common case of add, small enough to be inlined. It returns nil in the others.
+// addQuickly is the common case of add, small enough to be inlined. It returns nil in any other case.
 func (q *calendar) addQuickly(now, at int) *entry {
 	b := &q.wheel[at&(len(q.wheel)-1)]
 	i := chunkSize - b.free
@@ -108,7 +108,7 @@ func (q *calendar) next(now int) int {
 	return min(at, now+(w*64+bits.TrailingZeros64(word)-now)&mask)
 }
 
-// take removes some of the entries due now, which are valid until its next call. It returns none when none is left.
+// take removes some of the entries due now, which are valid until its next call. At the end it returns none.
 func (q *calendar) take(now int) []entry {
 	if c := q.lent; c != nil {
 		q.lent, q.spare, c.next = nil, c, q.spare

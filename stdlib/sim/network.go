@@ -20,8 +20,8 @@ type network struct {
 	first, adjacent []int32
 }
 
-// newNetwork builds the graph of the links that each reports, or the complete graph if each is nil.
-// It calls each twice.
+// newNetwork builds a graph from the links that the function each reports. It calls that function twice.
+// If the function is nil, the graph is complete.
 func newNetwork(shape string, ids []int, each func(link func(i, j int))) (*network, error) {
 	g := &network{shape: shape, ids: ids, lowest: slices.Min(ids)}
 	if g.lowest == NoNode {

@@ -55,7 +55,7 @@ func (e *engine) faultsDue() {
 	}
 }
 
-// mark records something that befalls a node outside its handlers.
+// mark records something that happens to a node outside its handlers.
 func (e *engine) mark(m *member, kind Kind) {
 	e.lastFault = max(e.lastFault, e.now)
 	e.record(m, kind, nil)
@@ -127,7 +127,7 @@ func (e *engine) pause(m *member, until int) {
 	e.mark(m, Paused)
 }
 
-// postpone puts something in the backlog of m, if that is paused.
+// postpone puts something in the backlog of m if m is paused, and tells whether it did.
 func (e *engine) postpone(m *member, kind Kind, x entry) bool {
 	b := e.backlogs[m.index]
 	if b == nil {
@@ -141,7 +141,7 @@ func (e *engine) postpone(m *member, kind Kind, x entry) bool {
 	return true
 }
 
-// endPause returns the backlog of m, if that was paused.
+// endPause returns the backlog of m, if m was paused.
 func (e *engine) endPause(m *member) []deferred {
 	b := e.backlogs[m.index]
 	if b == nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/gophernb/gophernb/internal/phrase"
 )
 
-// Faults counts the faults that really occurred in a run. One that was due after its end did not.
+// Faults counts the faults that really occurred in a run. A fault that was due after the run's end is not counted.
 type Faults struct {
 	Crashes, Restarts, Pauses, Partitions int
 
@@ -19,7 +19,7 @@ type Faults struct {
 	Reordered  int // received after one that was sent later on the same link
 	// Withheld and Altered are the work of Byzantine nodes; a message that one makes up counts as altered.
 	Withheld, Altered int
-	// Equivocated differ from what another node was told, in the same step, in place of the same message.
+	// Equivocated counts the lies that differ from what another node was told, in the same step, for the same message.
 	Equivocated int
 }
 

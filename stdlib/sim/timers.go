@@ -10,7 +10,8 @@ type timers struct {
 	freeSlots []int32
 	running   int
 	serial    int
-	// mortal has, for each node that is to crash, its timers, some of which have ended. For the others it has nil.
+	// mortal lists the timers of each node that will crash, so that the crash can cancel them. Some may have ended.
+	// It has nil for the other nodes.
 	mortal [][]Timer
 }
 
@@ -58,7 +59,7 @@ func (e *engine) setTimer(delay int, value any) Timer {
 	return t
 }
 
-// manyTimers is how many suggest that each node will have one.
+// manyTimers is the number of timers after which the engine expects every node to have one.
 const manyTimers = 128
 
 // expectTimerEach makes room at once, which leaves less garbage than doubling does.
@@ -122,7 +123,7 @@ func (e *engine) addMortal(t Timer) {
 	e.mortal[e.self.index] = append(own, t)
 }
 
-// stopTimers cancels those of the nodes that have just crashed.
+// stopTimers cancels the timers of the nodes that have just crashed.
 func (e *engine) stopTimers(crashes []cue) {
 	var all []Timer
 	for _, c := range crashes {

@@ -52,7 +52,7 @@ const (
 	Resumed
 	// These four follow a Sent, at the same node and with the same Serial.
 	Dropped    // the link loses the message
-	Blocked    // a partition does
+	Blocked    // a partition loses it
 	Duplicated // a copy arrives at Due, so that the Serial is Received twice
 	Altered    // by a Byzantine sender; Value is the honest message, or nil if there was none
 	Withheld   // by a Byzantine sender; there is no Sent
@@ -90,8 +90,8 @@ func (e Event) String() string {
 
 // A history is what a result keeps of its trace. Its size has a bound that does not depend on the run.
 //
-// It has every entry until that many are kept. For half as many again it has those of the first nodes,
-// which the default figures draw. What is missing comes from a replay.
+// It has every entry, up to the number that Scenario.Trace sets. After that it keeps half as many more, but only
+// those of the first nodes, which the default figures draw. What is missing comes from a replay.
 type history struct {
 	events []Event
 	// Entries are complete for times below these: for all nodes, and for the first frontNodes.
@@ -109,7 +109,7 @@ const entrySize = 512
 type recorder struct {
 	history
 	watched     int32 // entries are made for the nodes with lower indexes
-	kept        int32 // and kept for these, or if they send to one
+	kept        int32 // entries are kept for the nodes with lower indexes, and for messages to them
 	observed    kindSet
 	room, extra int
 	copier      payload.Copier
@@ -158,7 +158,8 @@ func (e *engine) log(m *member, event *Event) {
 		value = TypeName(event.Value)
 	}
 	event.Value = value
-	if n := len(r.events); n == cap(r.events) { // few steps to the most that is kept, since each leaves garbage
+	// The list grows in a few large steps, since each step leaves the old list as garbage.
+	if n := len(r.events); n == cap(r.events) {
 		r.events = slices.Grow(r.events, max(64, min(7*n, r.room+r.extra)))
 	}
 	r.events = append(r.events, *event)
@@ -204,7 +205,7 @@ func (r *recorder) poll(events int, print fingerprint) {
 	panic(r.verdict)
 }
 
-// flush hands a replay's entries to its reader. That is done between handlers, which so cannot recover its panics.
+// flush hands a replay's entries to its reader. It runs between handlers, so no handler can recover the reader's panic.
 func (r *recorder) flush() {
 	r.flushing = true
 	for _, event := range r.events {
@@ -222,7 +223,7 @@ func (r *Result) replay(yield func(Event) bool) {
 	all := int32(len(r.members))
 	e.trace = recorder{watched: all, kept: all, room: math.MaxInt, original: r, yield: yield}
 	e.done, e.until = nil, min(e.until, r.stoppedAt)
-	// A replay must not go on for ever, and that of a stopped run must stop where the run did.
+	// A replay must not go on for ever. If the run was stopped, its replay must stop at the same place.
 	if r.failure != nil && r.failure.stopped() {
 		e.limit = r.steps - 1
 	} else {

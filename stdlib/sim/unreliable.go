@@ -19,7 +19,8 @@ type unreliable struct {
 	told       version
 }
 
-// A version is what a Byzantine node made of a message, the first time that it sent it in a step.
+// A version is what a Byzantine node sent in place of a message, the first time in a step that it lied about it.
+// A later version that differs is an equivocation.
 type version struct {
 	step         int
 	honest, sent any
@@ -59,7 +60,7 @@ func (u *unreliable) setTimer(delay int, value any) Timer {
 	return drifting{u.engine}.setTimer(delay, value)
 }
 
-// random keeps the numbers that a lie takes from changing those of the honest nodes.
+// random gives a lie its own stream of numbers, so that lying does not change the numbers that honest nodes draw.
 func (u *unreliable) random(n int) int {
 	if u.lying && n > 0 {
 		return u.chances.below(n)
@@ -222,7 +223,7 @@ func (u *unreliable) report(kind Kind, to int32, due int, value any) {
 	}
 }
 
-// deliverWarily deals with a message for a node that may be crashed or paused, or on a link that may reorder.
+// deliverWarily is the slow path of delivery, for a node that may be crashed or paused, or a link that may reorder.
 func (e *engine) deliverWarily(m *member, x *entry) {
 	if m.crashed || e.now == Never {
 		e.miss(m, x)

@@ -51,7 +51,7 @@ func (k opKind) informs() bool { return k >= load && k <= choose }
 // An op is what a thread wants to do next.
 type op struct {
 	kind     opKind
-	loops    bool // it is the wait of a WaitUntil, after a test that took a reads
+	loops    bool // it is the wait of a WaitUntil; field a then counts the reads of the test that failed
 	object   int
 	a, b     int
 	text     string

@@ -26,7 +26,7 @@ type loopFinder struct {
 
 const closed = -1
 
-// findLoops may take back the verdict Holds.
+// findLoops looks for loops of waiting states. If it finds one, it replaces the verdict Holds.
 func (e *exhaustive) findLoops(w *watch) {
 	f := &loopFinder{exhaustive: e, walker: e.newWalker(), number: map[ref]int32{}, loop: noRef, trap: noRef}
 	stored := e.Bytes

@@ -31,14 +31,14 @@ type store struct {
 	shards [shards]shard
 }
 
-// A shard is a hash table over records. It holds no pointer to a state, so the collector has nothing to scan.
+// A shard is a hash table over records. It holds no pointer to a state, so the garbage collector skips it.
 type shard struct {
 	slots     []uint64 // 32 bits of hash, then 1 + the record's place; 0 if free
 	blocks    [][]byte
 	count     int
 	bytes     int
 	level     uint32 // the records of the level that is being filled begin here
-	revisited bool   // a step has led to an earlier level; with none such there is no loop
+	revisited bool   // a step has led to an earlier level; without such a step there can be no loop
 	warm      uint64 // see touchSlots
 	_         [56]byte
 }
@@ -123,7 +123,7 @@ func (s *shard) key(place uint32) []byte {
 
 func (s *shard) home(hash uint32) int { return int(uint64(hash) * uint64(len(s.slots)) >> 32) }
 
-// touchSlots reads the slots that the candidates will need, so that the processor waits for them all at once.
+// touchSlots reads the slots that the candidates will need, so that their cache misses overlap.
 func (s *shard) touchSlots(candidates []candidate) {
 	var sum uint64
 	for i := 0; i < len(candidates) && len(s.slots) > 0; i++ {

@@ -55,8 +55,8 @@ func (p *Program) Cond(name string, m *Mutex) *Cond {
 func (c *Cond) Wait() { c.do(wait, 0, 0) }
 
 // WaitUntil is "for !ready() { c.Wait() }", like C++'s wait with a predicate. The function may only read, and must not
-// remember its earlier calls. A failed test then leaves the thread's state as it was, so the search has far fewer states
-// than with the loop. A function that is seen to remember makes the verdict [Unknown].
+// remember its earlier calls. A failed test then leaves the thread's state as it was, so the search has far fewer
+// states than with the loop. A function that is seen to remember makes the verdict [Unknown].
 func (c *Cond) WaitUntil(ready func() bool) {
 	t := c.p.running()
 	for asserted := t.asserted; ; t.asserted = asserted {

@@ -15,8 +15,16 @@ import (
 
 func oppositeOrders(p *threads.Program) {
 	a, b := p.Mutex("a"), p.Mutex("b")
-	p.Go("A", func() { a.Lock(); b.Lock(); b.Unlock(); a.Unlock() })
-	p.Go("B", func() { b.Lock(); a.Lock(); a.Unlock(); b.Unlock() })
+	takeBoth := func(first, second *threads.Mutex) func() {
+		return func() {
+			first.Lock()
+			defer first.Unlock()
+			second.Lock()
+			defer second.Unlock()
+		}
+	}
+	p.Go("A", takeBoth(a, b))
+	p.Go("B", takeBoth(b, a))
 }
 
 // One function can drive both checkers, with the same options, and read what they find.

@@ -15,6 +15,8 @@ import (
 	"fmt"
 	"runtime"
 	"time"
+
+	"github.com/gophernb/gophernb/internal/origin"
 )
 
 // A Model is a graph to search.
@@ -175,6 +177,7 @@ func (w *watch) exceeded(s *Stats) string {
 	case s.Bytes > w.Memory:
 		return fmt.Sprintf("the limit of %.4g MB of memory was reached", float64(w.Memory)/(1<<20))
 	case w.Time > 0 && s.Elapsed > w.Time:
+		origin.Note(origin.Clock)
 		return fmt.Sprintf("the time limit of %v was reached", w.Time)
 	}
 	return ""

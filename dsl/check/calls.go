@@ -35,7 +35,7 @@ func callAdvice(p *pass, pos token.Pos) string {
 // It returns empty strings if it knows of none.
 func repair(info *types.Info, arg ast.Expr, want types.Type) (why, argument string) {
 	got := info.TypeOf(arg)
-	if want == nil || got == nil || got == types.Typ[types.Invalid] {
+	if want == nil || got == nil || got == types.Typ[types.Invalid] || types.AssignableTo(got, want) {
 		return "", ""
 	}
 	call, isCall := arg.(*ast.CallExpr)

@@ -169,6 +169,8 @@ func (k *checker) explain(p *pass, e types.Error, problemOf wording) cell.Error 
 		message = problemOf(name)
 	case strings.Contains(message, "undefined") && !hasAdvice:
 		message += k.advice(p, e.Pos, problemOf)
+	case strings.HasPrefix(message, "cannot use "):
+		message += callAdvice(p, e.Pos)
 	}
 	explained := k.files.Errorf(e.Pos, "%s", message)
 	if isUndefined {

@@ -13,7 +13,7 @@ import (
 
 // A Result is what happened in a run. Its methods that take an id panic if there is no such node.
 type Result struct {
-	// Messages counts all messages sent. Timers are none.
+	// Messages counts all messages sent. Timers do not count.
 	Messages int
 	// Time is when a node last handled an event.
 	Time int

@@ -13,7 +13,7 @@ import (
 // A Cut has, of each node's events, all up to some point. It is consistent if it holds the cause of each of its events.
 // Markers do not count.
 type Cut struct {
-	// InTransit were sent in the cut and arrive after it. One that the network loses is none.
+	// InTransit were sent in the cut and arrive after it. Messages that the network loses do not count.
 	InTransit []Message
 	// Orphans were received in the cut and sent after it.
 	Orphans []Message

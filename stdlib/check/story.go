@@ -5,6 +5,7 @@ import (
 	"html"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
@@ -18,7 +19,7 @@ import (
 type story struct {
 	rows   []row
 	timed  bool
-	failed int // the node whose handler went wrong, or -1
+	failed int // the index of the node whose handler went wrong, or -1
 	loop   int // the time at which a loop begins, or -1
 }
 
@@ -31,7 +32,8 @@ type row struct {
 
 func (m *model) tell(r *Report, path search.Path, loop int) {
 	t := m.newWorker().trace(path.States(m.initial), path)
-	r.Schedule, r.Run, r.story = t.String(), t.run(), &story{timed: m.timed, failed: -1, loop: -1}
+	r.Schedule, r.Run = t.String(), t.run()
+	r.story = &story{timed: m.timed, failed: -1, loop: -1}
 	if loop > 0 {
 		r.story.loop = 0
 		if before := len(path) - loop; before > 0 {
@@ -39,30 +41,40 @@ func (m *model) tell(r *Report, path search.Path, loop int) {
 		}
 	}
 	for _, s := range t.steps {
-		event := moveNames[s.kind()]
-		if kind := s.kind(); kind == deliver || kind == duplicate || kind == lose {
-			ends := m.stage.Links[s.subject()]
-			event = fmt.Sprintf("%s from %d", sim.Label(m.decode(m.letters.items[s.letter].value)), m.stage.IDs[ends[0]])
-			if kind == duplicate {
-				event += ", which will come again"
-			} else if len(s.acts) == 0 {
-				r.story.rows = append(r.story.rows, row{time: s.time, id: m.stage.IDs[ends[1]], event: event + " is lost"})
-			}
-		}
-		for _, a := range s.acts {
-			locals := m.locals[a.node].items
-			before, after := m.restore(locals[a.local], capture.Style{}), m.restore(locals[a.after], capture.Style{})
-			x, old := row{time: s.time, id: m.stage.IDs[a.node], event: event, state: after.label}, fields(before.node)
-			if a.kind == fire {
-				x.event += " " + sim.TypeName(before.timers[a.which].value)
-			}
-			for _, c := range a.choices {
-				x.event += fmt.Sprintf(", Rand(%d) = %d", c.of, c.value)
-			}
-			x.changes = slices.DeleteFunc(fields(after.node), func(f string) bool { return slices.Contains(old, f) })
-			r.story.rows = append(r.story.rows, x)
+		r.story.rows = append(r.story.rows, m.rowsOf(s)...)
+	}
+}
+
+// rowsOf describes one step of a schedule.
+func (m *model) rowsOf(s step) (rows []row) {
+	kind := s.kind()
+	event := moveNames[kind]
+	if kind == deliver || kind == duplicate || kind == lose {
+		ends := m.stage.Links[s.subject()]
+		message := m.decode(m.letters.items[s.letter].value)
+		event = fmt.Sprintf("%s from %d", sim.Label(message), m.stage.IDs[ends[0]])
+		if kind == duplicate {
+			event += ", which will come again"
+		} else if len(s.acts) == 0 {
+			rows = append(rows, row{time: s.time, id: m.stage.IDs[ends[1]], event: event + " is lost"})
 		}
 	}
+	for _, a := range s.acts {
+		locals := m.locals[a.node].items
+		before := m.restore(locals[a.local], capture.Style{})
+		after := m.restore(locals[a.after], capture.Style{})
+		x := row{time: s.time, id: m.stage.IDs[a.node], event: event, state: after.label}
+		if a.kind == fire {
+			x.event += " " + sim.TypeName(before.timers[a.which].value)
+		}
+		for _, c := range a.choices {
+			x.event += fmt.Sprintf(", Rand(%d) = %d", c.of, c.value)
+		}
+		old := fields(before.node)
+		x.changes = slices.DeleteFunc(fields(after.node), func(f string) bool { return slices.Contains(old, f) })
+		rows = append(rows, x)
+	}
+	return rows
 }
 
 // fields lists a node's fields as name=value, with those of the nodes and structs inside it.
@@ -81,7 +93,8 @@ func fields(node sim.Node) (list []string) {
 			for i := range inner.NumField() {
 				// Going through the address makes an unexported field readable.
 				f := inner.Field(i)
-				add(strings.TrimPrefix(path+"."+inner.Type().Field(i).Name, "."), reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem(), depth+1)
+				readable := reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem()
+				add(strings.TrimPrefix(path+"."+inner.Type().Field(i).Name, "."), readable, depth+1)
 			}
 		case inner.IsValid():
 			list = append(list, path+"="+sim.Label(v.Interface()))
@@ -114,20 +127,28 @@ func (r *Report) Table() *plot.Table {
 	return t
 }
 
-// Timeline draws the schedule. It panics if there is none.
+// Timeline draws the schedule, or the end of a long one. It panics if there is none.
 func (r *Report) Timeline() plot.Timeline {
 	r.needSchedule("Timeline")
-	t, end := r.Run.Draw(sim.View{Title: r.title}), int64(r.Run.Time)
+	end := sim.Moment{Node: sim.NoNode, Time: r.Run.End()}
+	if r.story.failed >= 0 {
+		end = sim.Moment{Node: r.Run.IDs()[r.story.failed], Time: r.Run.Time}
+	}
+	focus := []sim.Moment{end}
+	if r.story.loop >= 0 {
+		focus = append(focus, sim.Moment{Node: sim.NoNode, Time: min(r.story.loop, r.Run.End())})
+	}
+	t := r.Run.Draw(sim.View{Title: r.title, Focus: focus})
 	t.Note = strings.TrimSpace(strings.Join(r.details(), " ") + " " + t.Note)
 	if !r.story.timed {
 		t.TimeLabel = "step"
 	}
-	if lane := r.story.failed; lane >= 0 && lane < len(t.Lanes) && t.End == end {
+	if lane := slices.Index(t.Lanes, strconv.Itoa(end.Node)); lane >= 0 {
 		last := 0
 		for e := range r.Run.Events() {
 			last = e.Step
 		}
-		t.Marks = append(t.Marks, plot.Mark{Lane: lane, Time: end, Step: last, Kind: plot.Failure})
+		t.Marks = append(t.Marks, plot.Mark{Lane: lane, Time: int64(end.Time), Step: last, Kind: plot.Failure})
 	}
 	if r.story.loop >= 0 {
 		t.Milestones = append(t.Milestones, plot.Milestone{Time: int64(r.story.loop), Label: "repeats from here"})
@@ -142,6 +163,7 @@ func (r *Report) Display() display.Bundle {
 	}
 	b := r.Timeline().Display()
 	b[display.Text] = r.String()
-	b[display.HTML] += r.Table().Display()[display.HTML] + `<pre style="white-space:pre-wrap">` + html.EscapeString(r.replayText()) + "</pre>"
+	b[display.HTML] += r.Table().Display()[display.HTML]
+	b[display.HTML] += `<pre style="white-space:pre-wrap">` + html.EscapeString(r.replayText()) + "</pre>"
 	return b
 }

@@ -1,9 +1,9 @@
 package clock
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -17,12 +17,14 @@ func (h *History) Display() display.Bundle { return h.Vectors().Display() }
 
 // Names returns the run's timeline with each event's name, as in 2.5.
 func (h *History) Names() plot.Timeline {
-	return h.annotate(h.run.Timeline(), "Events by node and number", func(place int) string { return h.at(int32(place)).String() })
+	name := func(place int) string { return h.at(int32(place)).String() }
+	return h.annotate(h.run.Timeline(), "Events by node and number", name)
 }
 
 // Lamports returns the run's timeline with each event's Lamport stamp.
 func (h *History) Lamports() plot.Timeline {
-	return h.annotate(h.run.Timeline(), "Lamport stamps", func(place int) string { return fmt.Sprint(h.events[place].lamport) })
+	stamp := func(place int) string { return fmt.Sprint(h.events[place].lamport) }
+	return h.annotate(h.run.Timeline(), "Lamport stamps", stamp)
 }
 
 // Vectors returns the run's timeline with each event's vector stamp, which has a count for each lane, from the top.
@@ -37,8 +39,7 @@ func tuple(counts []int32) string { return strings.ReplaceAll(fmt.Sprint(counts)
 
 // drawn returns the number of events up to the end of the timeline.
 func (h *History) drawn(t plot.Timeline) int {
-	n, _ := slices.BinarySearchFunc(h.events, t.End+1, func(e event, end int64) int { return cmp.Compare(int64(e.time), end) })
-	return n
+	return sort.Search(len(h.events), func(i int) bool { return int64(h.events[i].time) > t.End })
 }
 
 // annotate labels each event of t, and takes away the labels that would compete for room.
@@ -50,7 +51,8 @@ func (h *History) annotate(t plot.Timeline, title string, label func(place int) 
 	}
 	for place, e := range h.events[:h.drawn(t)] {
 		if int(e.lane) < len(t.Lanes) {
-			t.Marks = append(t.Marks, plot.Mark{Lane: int(e.lane), Time: int64(e.time), Step: e.step, Label: label(place)})
+			mark := plot.Mark{Lane: int(e.lane), Time: int64(e.time), Step: e.step, Label: label(place)}
+			t.Marks = append(t.Marks, mark)
 		}
 	}
 	return t
@@ -93,7 +95,13 @@ func (h *History) stories() []string {
 
 // told tells whether an entry of a trace is a handler's action that is worth telling.
 func told(e sim.Event) bool {
-	return e.Kind == sim.Sent || e.Kind == sim.Decided || e.Kind == sim.Noted || e.Kind == sim.StateChanged && e.Value != ""
+	switch e.Kind {
+	case sim.Sent, sim.Decided, sim.Noted:
+		return true
+	case sim.StateChanged:
+		return e.Value != ""
+	}
+	return false
 }
 
 // shivizPattern is the expression by which ShiViz splits the log into events.
@@ -113,7 +121,8 @@ func (h *History) ShiViz() string {
 			if events > 0 { // ShiViz refuses a count of 0
 				log = append(log, separator...)
 				host(lane)
-				log, separator = strconv.AppendInt(append(log, `":`...), int64(events), 10), `, "`
+				log = strconv.AppendInt(append(log, `":`...), int64(events), 10)
+				separator = `, "`
 			}
 		}
 		log = append(append(append(log, "}\n"...), story...), '\n')

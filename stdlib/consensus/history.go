@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -95,46 +94,3 @@ func (h History) Table() *plot.Table {
 	}
 	return t
 }
-
-// Timeline draws each operation as a bar on its client's lane, and marks the first answer that no order explains.
-func (h History) Timeline() plot.Timeline {
-	t := plot.Timeline{Title: fmt.Sprintf("What the clients saw: %d of %d requests answered", h.Answered(), len(h))}
-	var clients []int32
-	for _, op := range h {
-		clients = append(clients, op.Client)
-	}
-	slices.Sort(clients)
-	clients = slices.Compact(clients)
-	for _, id := range clients {
-		t.Lanes = append(t.Lanes, fmt.Sprint("client ", id))
-	}
-	lane := func(op Operation) int {
-		i, _ := slices.BinarySearch(clients, op.Client)
-		return i
-	}
-	for _, op := range h {
-		t.States = append(t.States, plot.State{Lane: lane(op), Time: int64(op.Called), Step: 1, Label: op.Op.String()})
-		t.Marks = append(t.Marks, plot.Mark{Lane: lane(op), Time: int64(op.Called), Step: 1, Kind: plot.Annotation, Label: op.String()})
-		if !op.Pending() {
-			t.States = append(t.States, plot.State{Lane: lane(op), Time: int64(op.Returned), Step: op.lastStep()})
-		}
-	}
-	t.Note = "The history is linearizable."
-	if culprit, err := h.check(); err != nil {
-		if t.Note = fmt.Sprint("Verdict: ", err); culprit != (Operation{}) {
-			t.Marks = append(t.Marks, plot.Mark{Lane: lane(culprit), Time: int64(culprit.Returned), Step: culprit.lastStep(), Kind: plot.Failure})
-		}
-	}
-	return t
-}
-
-// lastStep puts a return before a call of the same time, unless that is its own.
-func (op Operation) lastStep() int {
-	if op.Returned == op.Called {
-		return 1
-	}
-	return 0
-}
-
-// Display draws the timeline.
-func (h History) Display() display.Bundle { return h.Timeline().Display() }

@@ -156,7 +156,8 @@ func TestFigures(t *testing.T) {
 		t.Error(text)
 	}
 	h[2].Result = -1
-	if figure := h.Timeline(); len(figure.States) != 8 || len(figure.Marks) != 5 || !strings.Contains(h.Display()[display.SVG], "not linearizable") {
+	figure, picture := h.Timeline(), h.Display()[display.SVG]
+	if len(figure.Operations) != 4 || len(figure.Marks) != 1 || !strings.Contains(picture, "not linearizable") {
 		t.Error(figure)
 	}
 }

@@ -1,5 +1,10 @@
 package plot
 
+import (
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/graph"
+)
+
 // A Graph draws nodes and their links. A ring is drawn as a circle, clockwise in the order of Nodes.
 // With a Run, a slider steps through the times at which something happens.
 //
@@ -27,3 +32,26 @@ const (
 
 // An Edge links two nodes of a [Graph], given by index.
 type Edge struct{ From, To int }
+
+// Display draws the graph, with its last step as the picture.
+// It panics, with the reason, if an edge or an element of the run is on no node.
+func (g Graph) Display() display.Bundle {
+	input := graph.Graph{
+		Title: g.Title, Nodes: g.Nodes, Directed: g.Directed, At: g.at,
+		Edges:  converted(g.Edges, func(e Edge) graph.Edge { return graph.Edge(e) }),
+		Limits: limits(MaxGraphNodes, MaxGraphMessages), MaxFrames: MaxFrames,
+	}
+	if g.Run != nil {
+		input.Run = g.Run.run()
+	}
+	return input.Draw().Bundle()
+}
+
+// String describes the graph.
+func (g Graph) String() string { return g.Display()[display.Text] }
+
+// At returns g with the step at a time as its picture, such as for a slide.
+func (g Graph) At(time int64) Graph {
+	g.at = &time
+	return g
+}

@@ -3,7 +3,7 @@ package plot
 import (
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/canvas"
-	gridfigure "github.com/gophernb/gophernb/stdlib/plot/internal/grid"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/grid"
 )
 
 // A Grid is a table of coloured boxes, such as instructions by cycles, or steps by threads.
@@ -44,10 +44,10 @@ type Cell struct {
 
 // Display draws the grid. It panics, with the reason, if a cell or a link is outside it.
 func (g Grid) Display() display.Bundle {
-	return gridfigure.Grid{
+	return grid.Grid{
 		Title: g.Title, Note: g.Note, ColumnLabel: g.ColumnLabel,
 		Rows: g.Rows, Columns: g.Columns, Remarks: g.Remarks, Kinds: g.Kinds,
-		Cells: converted(g.Cells, func(c Cell) gridfigure.Cell { return gridfigure.Cell(c) }),
+		Cells: converted(g.Cells, func(c Cell) grid.Cell { return grid.Cell(c) }),
 		Links: internalLinks(g.Links),
 	}.Figure(MaxGridRows, MaxGridColumns).Bundle()
 }

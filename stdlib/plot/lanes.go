@@ -2,11 +2,13 @@ package plot
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/frame"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/lanes"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/scale"
 )
 
 // Lanes is a Gantt chart: who did what, from when until when.
@@ -27,7 +29,8 @@ type Lanes struct {
 	// Kinds, if given, hands out colours in this order, so that several figures agree.
 	Kinds []string
 	// Upright makes each lane a column, and each unit of time a numbered row. It suits steps with long labels.
-	// The first [MaxUprightRows] rows are drawn, and no Level.
+	// The first [MaxUprightRows] rows are drawn, and no Level. If a marked span lies beyond them,
+	// rows before it are left out instead.
 	Upright bool
 	// Note is printed under the figure.
 	Note string
@@ -46,7 +49,7 @@ const (
 type Span struct {
 	Lane     int
 	From, To float64
-	// Kind chooses the colour and is listed in the legend. Label is written on the span if it fits.
+	// Kind chooses the colour and is listed in the legend. Label is written on the span, or else above it.
 	Kind, Label string
 	Shape       SpanShape
 	// Marked draws attention to the span.
@@ -80,80 +83,53 @@ func (l Lanes) check() {
 	for i, s := range l.Spans {
 		switch {
 		case s.Lane < 0 || s.Lane >= len(l.Names):
-			fail("span %d is on lane %d, of %s", i, s.Lane, count(len(l.Names), "lane"))
-		case !finite(s.To-s.From) || s.To < s.From:
-			fail("span %d runs from %v to %v", i, s.From, s.To)
+			frame.Fail("span %d is on lane %d, of %s", i, s.Lane, phrase.Count(len(l.Names), "lane"))
+		case !scale.Finite(s.To-s.From) || s.To < s.From:
+			frame.Fail("span %d runs from %v to %v", i, s.From, s.To)
 		case s.Shape < Solid || s.Shape > Edging:
-			fail("span %d has the unknown shape %d", i, s.Shape)
+			frame.Fail("span %d has the unknown shape %d", i, s.Shape)
 		}
 	}
 	for i, link := range l.Links {
 		if min(link.From, link.To) < 0 || max(link.From, link.To) >= len(l.Spans) {
-			fail("link %d joins spans %d and %d, of %s", i, link.From, link.To, count(len(l.Spans), "span"))
+			frame.Fail("link %d joins spans %d and %d, of %s",
+				i, link.From, link.To, phrase.Count(len(l.Spans), "span"))
 		}
 	}
-	switch level := l.Level; {
-	case !finite(l.End-l.Start) || l.End < l.Start:
-		fail("the lanes run from %v to %v", l.Start, l.End)
+	level := l.Level
+	isOdd := func(x float64) bool { return !scale.Finite(x) }
+	switch {
+	case !scale.Finite(l.End-l.Start) || l.End < l.Start:
+		frame.Fail("the lanes run from %v to %v", l.Start, l.End)
 	case len(level.Times) != len(level.Values):
-		fail("the level has %s and %s", count(len(level.Times), "time"), count(len(level.Values), "value"))
-	case slices.ContainsFunc(slices.Concat(level.Times, level.Values), func(x float64) bool { return !finite(x) }):
-		fail("the level has a NaN or an infinity")
+		frame.Fail("the level has %s and %s",
+			phrase.Count(len(level.Times), "time"), phrase.Count(len(level.Values), "value"))
+	case slices.ContainsFunc(level.Times, isOdd) || slices.ContainsFunc(level.Values, isOdd):
+		frame.Fail("the level has a NaN or an infinity")
 	case !slices.IsSorted(level.Times):
-		fail("the level's times are not in order")
+		frame.Fail("the level's times are not in order")
 	}
-}
-
-// times returns the range of the axis.
-func (l Lanes) times() valueRange {
-	r := emptyRange()
-	if l.Start != 0 || l.End != 0 {
-		r.add(l.Start)
-		r.add(l.End)
-		return r.widened()
-	}
-	for _, s := range l.Spans {
-		if s.Lane < MaxGanttLanes {
-			r.add(s.From)
-			r.add(s.To)
-		}
-	}
-	return r.widened()
 }
 
 // Display draws the lanes.
 func (l Lanes) Display() display.Bundle {
 	l.check()
-	g := newGantt(l)
-	g.draw()
-	g.f.summary = count(len(l.Names), "lane") + ", " + count(len(l.Spans), "span")
-	g.f.details = g.text()
-	return measuredIf(l.Measured, g.f.bundle())
+	chart := lanes.Chart{
+		Title: l.Title, Note: l.Note, TimeLabel: cmp.Or(l.TimeLabel, "time"), Names: l.Names, Kinds: l.Kinds,
+		Start: l.Start, End: l.End, Upright: l.Upright, Level: lanes.Level(l.Level),
+		Links: internalLinks(l.Links),
+		Spans: len(l.Spans),
+		Span: func(i int) lanes.Span {
+			s := &l.Spans[i]
+			return lanes.Span{
+				Lane: s.Lane, From: s.From, To: s.To,
+				Kind: s.Kind, Label: s.Label, Shape: lanes.Shape(s.Shape), Marked: s.Marked,
+			}
+		},
+		Most: lanes.Limits{Lanes: MaxGanttLanes, Spans: MaxSpans, Links: MaxMessages, Rows: MaxUprightRows},
+	}
+	return measuredIf(l.Measured, chart.Draw().Bundle())
 }
 
+// String describes the lanes and lists the first boxes of each.
 func (l Lanes) String() string { return l.Display()[display.Text] }
-
-// text lists the first boxes of each lane.
-func (g *gantt) text() string {
-	const most = 12
-	listed := make([][]string, len(g.Names))
-	for _, s := range g.Spans {
-		if !g.shows(s) || s.Shape == Thin || s.Shape == Edging {
-			continue
-		}
-		if n := len(listed[s.Lane]); n < most {
-			listed[s.Lane] = append(listed[s.Lane], sentences(s.period(), brief(cmp.Or(s.Label, s.Kind))))
-		} else if n == most {
-			listed[s.Lane] = append(listed[s.Lane], "…")
-		}
-	}
-	var rows []string
-	for lane, name := range g.Names {
-		if listed[lane] != nil {
-			rows = append(rows, brief(name)+": "+strings.Join(listed[lane], ", "))
-		}
-	}
-	return lines(rows...)
-}
-
-func (s Span) period() string { return fmt.Sprintf("[%s, %s)", number(s.From), number(s.To)) }

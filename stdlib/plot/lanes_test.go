@@ -13,8 +13,10 @@ func TestLanes(t *testing.T) {
 	l := Lanes{
 		Names: []string{"<w0>", "w1"},
 		Spans: []Span{
-			{From: 0, To: 4, Kind: "work", Label: "a & b"}, {Lane: 1, From: 0, To: 4, Kind: "idle", Shape: Thin},
-			{Lane: 1, From: 4, To: 6, Kind: "work", Label: "c", Marked: true}, {From: 0, To: 4, Kind: "lock", Shape: Edging},
+			{From: 0, To: 4, Kind: "work", Label: "a & b"},
+			{Lane: 1, From: 0, To: 4, Kind: "idle", Shape: Thin},
+			{Lane: 1, From: 4, To: 6, Kind: "work", Label: "c", Marked: true},
+			{From: 0, To: 4, Kind: "lock", Shape: Edging},
 		},
 		Links: []Link{{From: 0, To: 2}},
 		Level: Level{"queue", []float64{0, 4}, []float64{7, 1}},
@@ -32,11 +34,37 @@ func TestLanes(t *testing.T) {
 	wantTexts(t, Lanes{}, "time")
 }
 
+func TestLanesGrowForTheirLabels(t *testing.T) {
+	l := Lanes{Names: []string{"a worker whose name is a good deal longer than usual"}, End: 1000}
+	want := []string{l.Names[0]}
+	for i := range 20 {
+		want = append(want, fmt.Sprint("a short task with a name that goes on and on, and has the number ", i))
+		l.Spans = append(l.Spans, Span{From: float64(i), To: float64(i + 1), Label: want[i+1]})
+	}
+	wantTexts(t, l, want...)
+	l.Upright, l.End = true, 0
+	wantTexts(t, l, want...)
+}
+
+func TestUprightLanesReachTheirLastMarkedSpan(t *testing.T) {
+	l := Lanes{Names: []string{"a"}, Upright: true}
+	for i := range 600 {
+		l.Spans = append(l.Spans, Span{From: float64(i), To: float64(i + 1), Label: fmt.Sprint("step ", i)})
+	}
+	l.Spans[5].Marked, l.Spans[499].Marked = true, true
+	wantTexts(t, l, "step 5", "step 39", "step 420", "step 499", "Rows 40 to 419 are left out.")
+	if strings.Contains(l.Display()[display.SVG], "step 40<") {
+		t.Error("a row that is left out is drawn")
+	}
+}
+
 func crowdedLanes(lanes, spans int) Lanes {
 	l := Lanes{Names: make([]string, lanes)}
 	for i := range spans {
-		l.Spans = append(l.Spans, Span{Lane: i % lanes, From: float64(i), To: float64(i + 3), Kind: fmt.Sprint(i / 5000)})
-		l.Level.Times, l.Level.Values = append(l.Level.Times, float64(i)), append(l.Level.Values, float64(i%17))
+		time := float64(i)
+		l.Spans = append(l.Spans, Span{Lane: i % lanes, From: time, To: time + 3, Kind: fmt.Sprint(i / 5000)})
+		l.Level.Times = append(l.Level.Times, time)
+		l.Level.Values = append(l.Level.Values, float64(i%17))
 	}
 	return l
 }

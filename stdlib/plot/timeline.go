@@ -1,5 +1,13 @@
 package plot
 
+import (
+	"math"
+
+	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/run"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/timeline"
+)
+
 // A Timeline is a space-time diagram: a lane per node, with time running to the right.
 //
 // Each element names its lane by index, and its place on the lane by a time and a step.
@@ -8,6 +16,7 @@ package plot
 // a lane does at one time is one event.
 //
 // A timeline draws at most [MaxLanes] lanes and the first [MaxMessages] messages on them, and says what it left out.
+// The causal order that it shows follows from all its messages and Causes, whether they are drawn or not.
 type Timeline struct {
 	Title string
 	Lanes []string
@@ -31,12 +40,22 @@ type Timeline struct {
 	Cuts       []Cut
 	Partitions []Partition
 	Milestones []Milestone
+	Operations []Operation
+	Gaps       []Gap
+
+	// Causes adds the causal order that Messages lacks, such as that of messages which are hidden.
+	Causes []Cause
+	// AllCauses says that Causes includes every chain of messages that passes [Elsewhere] or through a gap.
+	// Otherwise a timeline that may have such chains calls no events concurrent.
+	AllCauses bool
 }
 
 // The most that a [Timeline] draws.
 const (
-	MaxLanes    = 24
-	MaxMessages = 300
+	MaxLanes      = 24
+	MaxMessages   = 300
+	MaxOperations = 120
+	MaxOthers     = 400 // of each other kind of element
 )
 
 // Elsewhere stands for a lane that is not in the timeline, at one end of a [Message].
@@ -110,6 +129,7 @@ const (
 	Pause   // lasts until a Resume or a Crash
 	Resume
 	Withhold // a Byzantine node keeps a message back
+	Mention  // another moment that the text of a failure names
 )
 
 // A Cut is a line across the lanes. It passes each lane just after the time given for it.
@@ -124,6 +144,8 @@ type Cut struct {
 type Milestone struct {
 	Time  int64
 	Label string
+	// Marked draws it in red.
+	Marked bool
 }
 
 // A Partition keeps groups of lanes apart from one time until another.
@@ -133,4 +155,83 @@ type Partition struct {
 	Groups []int
 	// OneWay says that only the messages from group 1 to group 2 are stopped.
 	OneWay bool
+}
+
+// An Operation is a bar from a call to its return. Its time is never folded away.
+// It is in the causal past of all operations that are called after it has returned.
+type Operation struct {
+	Lane             int
+	From, To         int64
+	FromStep, ToStep int
+	// Kind chooses the colour and is listed in the legend. Label and Result are written on the bar.
+	Kind, Label, Result string
+	// Pending says that the operation never returns, so To has no meaning.
+	Pending bool
+}
+
+// A Gap leaves out the times after From and before To. It is drawn as a torn strip that says so.
+type Gap struct{ From, To int64 }
+
+// A Cause says that one event happened before another. Neither needs to be drawn.
+type Cause struct{ Before, After Moment }
+
+// A Moment is the place of an event.
+type Moment struct {
+	Lane int
+	Time int64
+	Step int
+}
+
+// Display draws the timeline. It panics, with the reason, if an element is on no lane or ends before it starts.
+func (t Timeline) Display() display.Bundle {
+	return timeline.Draw(t.run(), limits(MaxLanes, MaxMessages)).Bundle()
+}
+
+// String describes the timeline and lists its first events.
+func (t Timeline) String() string { return t.Display()[display.Text] }
+
+func limits(lanes, messages int) run.Limits {
+	return run.Limits{Lanes: lanes, Messages: messages, Operations: MaxOperations, Others: MaxOthers}
+}
+
+// run converts t for the packages that draw it.
+func (t Timeline) run() *run.Run {
+	at := func(lane int, time int64, step int) run.Moment { return run.Moment{Lane: lane, Time: time, Step: step} }
+	return &run.Run{
+		Title: t.Title, Note: t.Note, TimeLabel: t.TimeLabel, Lanes: t.Lanes, Remarks: t.Remarks, Types: t.Types,
+		Start: t.Start, End: t.End, AllCauses: t.AllCauses,
+		Messages: converted(t.Messages, func(m Message) run.Message {
+			return run.Message{
+				From: at(m.From, m.Sent, m.SentStep), To: at(m.To, m.Arrived, m.ArrivedStep),
+				Type: m.Type, Label: m.Label, Fate: run.Fate(m.Fate),
+				Marked: m.Marked, Altered: m.Altered, Duplicate: m.Duplicate, Overtaken: m.Overtaken,
+			}
+		}),
+		States: converted(t.States, func(s State) run.State {
+			return run.State{Moment: at(s.Lane, s.Time, s.Step), Label: s.Label}
+		}),
+		Holds: converted(t.Holds, func(h Hold) run.Hold {
+			from, to := at(h.Lane, h.From, h.FromStep), at(h.Lane, h.To, h.ToStep)
+			return run.Hold{From: from, To: to, Type: h.Type, Label: h.Label, Cancelled: h.Cancelled}
+		}),
+		Marks: converted(t.Marks, func(m Mark) run.Mark {
+			return run.Mark{Moment: at(m.Lane, m.Time, m.Step), Kind: run.MarkKind(m.Kind), Label: m.Label}
+		}),
+		Operations: converted(t.Operations, func(op Operation) run.Operation {
+			from, to := at(op.Lane, op.From, op.FromStep), at(op.Lane, op.To, op.ToStep)
+			if op.Pending {
+				to.Time = math.MaxInt64
+			}
+			return run.Operation{
+				From: from, To: to, Kind: op.Kind, Label: op.Label, Result: op.Result, Pending: op.Pending,
+			}
+		}),
+		Causes: converted(t.Causes, func(c Cause) run.Cause {
+			return run.Cause{Before: run.Moment(c.Before), After: run.Moment(c.After)}
+		}),
+		Cuts:       converted(t.Cuts, func(c Cut) run.Cut { return run.Cut(c) }),
+		Partitions: converted(t.Partitions, func(p Partition) run.Partition { return run.Partition(p) }),
+		Milestones: converted(t.Milestones, func(m Milestone) run.Milestone { return run.Milestone(m) }),
+		Gaps:       converted(t.Gaps, func(g Gap) run.Gap { return run.Gap(g) }),
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gophernb/gophernb/stdlib/display"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/canvas"
 )
 
 func numbered(n int) []string {
@@ -25,7 +26,10 @@ func relay(nodes, messages int) Timeline {
 	t := Timeline{Lanes: numbered(nodes)}
 	for i := range messages {
 		round := int64(i / nodes)
-		t.Messages = append(t.Messages, Message{From: i % nodes, To: (i + 1) % nodes, Sent: round, Arrived: round + 1, Type: "Token", Label: strconv.Itoa(i)})
+		t.Messages = append(t.Messages, Message{
+			From: i % nodes, To: (i + 1) % nodes, Sent: round, Arrived: round + 1,
+			Type: "Token", Label: strconv.Itoa(i),
+		})
 	}
 	return t
 }
@@ -40,15 +44,25 @@ func randomRun(r *rand.Rand) Timeline {
 	name := func() string { return []string{"", "a", "bb", "leader"}[r.IntN(4)] }
 	for range []int{0, 1, 10, 30, 700}[r.IntN(5)] {
 		at, other := when(), when()
-		m := Message{From: lane(), To: lane() - r.IntN(2), Sent: at, Arrived: at + r.Int64N(4), Type: name(), Label: name(), Fate: Fate(r.IntN(4))}
+		from, to := min(at, other), max(at, other)
+		m := Message{From: lane(), To: lane() - r.IntN(2), Sent: at, Arrived: at + r.Int64N(4)}
+		m.Type, m.Label, m.Fate = name(), name(), Fate(r.IntN(4))
 		if r.IntN(20) == 0 {
-			m.Sent, m.Arrived = min(at, other), max(at, other)
+			m.Sent, m.Arrived = from, to
 		}
 		t.Messages = append(t.Messages, m)
 		if r.IntN(3) == 0 {
 			t.States = append(t.States, State{lane(), when(), r.IntN(3), name()})
-			t.Marks = append(t.Marks, Mark{lane(), when(), r.IntN(3), MarkKind(r.IntN(len(markNames))), name()})
-			t.Holds = append(t.Holds, Hold{Lane: lane(), From: min(at, other), To: max(at, other), Type: name(), Label: name(), Cancelled: r.IntN(2) == 0})
+			t.Marks = append(t.Marks, Mark{lane(), when(), r.IntN(3), MarkKind(r.IntN(int(Mention) + 1)), name()})
+			t.Holds = append(t.Holds, Hold{
+				Lane: lane(), From: from, To: to, Type: name(), Label: name(), Cancelled: r.IntN(2) == 0,
+			})
+		}
+		if r.IntN(30) == 0 {
+			t.Operations = append(t.Operations, Operation{
+				Lane: lane(), From: from, To: to, Kind: name(), Label: name(), Pending: r.IntN(4) == 0,
+			})
+			t.Gaps = append(t.Gaps, Gap{at, at + r.Int64N(9)})
 		}
 	}
 	if a, b := when(), when(); r.IntN(3) == 0 {
@@ -58,7 +72,7 @@ func randomRun(r *rand.Rand) Timeline {
 		for range t.Lanes {
 			p.Groups = append(p.Groups, r.IntN(3))
 		}
-		t.Partitions, t.Milestones = []Partition{p}, []Milestone{{when(), name()}}
+		t.Partitions, t.Milestones = []Partition{p}, []Milestone{{Time: when(), Label: name()}}
 	}
 	return t
 }
@@ -77,70 +91,6 @@ func TestAnyRunGivesAPicture(t *testing.T) {
 			wantTexts(t, run, "0")
 			wantTexts(t, g, "0")
 		})
-	}
-}
-
-// A window has every message of its lanes and times, or says that it has not.
-func TestWindowIsCompleteOrSaysSo(t *testing.T) {
-	for seed := range uint64(300) {
-		run := randomRun(rand.New(rand.NewPCG(seed, 7)))
-		given := slices.Clone(run.Messages)
-		w := run.window(MaxLanes, MaxMessages)
-		want := 0
-		for _, m := range run.Messages {
-			from, to := m.From < MaxLanes, m.To >= 0 && m.To < MaxLanes
-			if from && to && m.Sent <= w.End && m.Arrived >= w.Start || from && w.hasTime(m.Sent) || to && m.arrives() && w.hasTime(m.Arrived) {
-				want++
-			}
-		}
-		if len(w.Messages) > MaxMessages || len(w.Messages) != want && !strings.Contains(w.Note, "more messages") {
-			t.Errorf("seed %d: %d of %d messages, with the note %q", seed, len(w.Messages), want, w.Note)
-		}
-		if run.End == 0 && len(w.Messages) < len(run.Messages) && w.Note == "" {
-			t.Errorf("seed %d: no note", seed)
-		}
-		if !slices.Equal(given, run.Messages) {
-			t.Errorf("seed %d: the caller's messages have changed", seed)
-		}
-	}
-	if text := relay(100, 5000).String(); !strings.Contains(text, "room only for the first 24 of 100 nodes and time 0 to 11.") {
-		t.Errorf("no note in\n%s", text)
-	}
-}
-
-func TestTimeAxisIsToScaleBetweenFolds(t *testing.T) {
-	for seed := range uint64(300) {
-		r := rand.New(rand.NewPCG(seed, 8))
-		times := []int64{0}
-		for range r.IntN(40) {
-			times = append(times, times[len(times)-1]+1+r.Int64N([]int64{1, 3, 30, 1 << 56}[r.IntN(4)]))
-		}
-		a := newTimeAxis(times, 1, 10, 800, 96)
-		if a.x(0) != 10 || a.right() > 810.001 {
-			t.Fatalf("seed %d: the axis runs from %v to %v", seed, a.x(0), a.right())
-		}
-		for i, to := range times[1:] {
-			want := float64(to-times[i]) * a.unit
-			if slices.ContainsFunc(a.stretches, func(s stretch) bool { return s.from == to }) {
-				if want = a.fold; to-times[i] < 8 {
-					t.Fatalf("seed %d: a gap of %d is folded", seed, to-times[i])
-				}
-			}
-			if got := a.x(to) - a.x(times[i]); math.Abs(got-want) > 1e-6 || got < 0.5 {
-				t.Fatalf("seed %d: %d to %d takes %v pixels, want %v", seed, times[i], to, got, want)
-			}
-		}
-	}
-}
-
-func TestInstant(t *testing.T) {
-	for at, want := range map[int64]string{
-		0: "0", -1234: "-1,234", 1_000_000_000: "1,000,000,000", 1234567891: "1,234,567,891", 1 << 40: "2⁴⁰",
-		3<<40 + 2: "3·2⁴⁰+2", 1<<62 - 1: "2⁶²−1", math.MaxInt64: "2·2⁶²−1", 1<<40 + 224: "2⁴⁰+224",
-	} {
-		if got := instant(at); got != want {
-			t.Errorf("instant(%d) = %s, want %s", at, got, want)
-		}
 	}
 }
 
@@ -166,63 +116,6 @@ func TestTimelineText(t *testing.T) {
 	wantTexts(t, run, "+2⁴⁰", "2⁴⁰+1", "2⁴⁰+2", "Fast", "Slow", "held", "dropped")
 }
 
-func TestGridIsLaidOutAsAGrid(t *testing.T) {
-	for rows := 1; rows <= 8; rows++ {
-		for columns := 3; columns <= 8; columns++ {
-			var edges []Edge
-			for i := range rows * columns {
-				if i%columns > 0 {
-					edges = append(edges, Edge{i - 1, i})
-				}
-				if i >= columns {
-					edges = append(edges, Edge{i - columns, i})
-				}
-			}
-			places := arrange(rows*columns, edges).places
-			for _, e := range edges {
-				if d := places[e.To].minus(places[e.From]); d != (point{1, 0}) && d != (point{0, 1}) {
-					t.Fatalf("%d by %d: the edge %v runs along %v", rows, columns, e, d)
-				}
-			}
-		}
-	}
-}
-
-func TestTypesFixTheColours(t *testing.T) {
-	window := Timeline{Lanes: numbered(2), Types: []string{"Probe", "Reply"}, Messages: []Message{{To: 1, Arrived: 1, Type: "Reply"}}}
-	if picture := window.Display()[display.SVG]; !strings.Contains(picture, vermilion) || strings.Contains(picture, blue) || strings.Contains(picture, "Probe") {
-		t.Errorf("Reply alone should be drawn, in the second colour:\n%s", picture)
-	}
-}
-
-func TestPartOfARunClaimsNoConcurrency(t *testing.T) {
-	for nodes, partial := range map[int]bool{MaxLanes: false, MaxLanes + 1: true} {
-		if page := relay(nodes, 50).Display()[display.HTML]; !strings.Contains(page, fmt.Sprint(`"partial":`, partial)) {
-			t.Errorf("with %d nodes, partial is not %v", nodes, partial)
-		}
-	}
-}
-
-func TestCutPassesBetweenItsEvents(t *testing.T) {
-	run := Timeline{Lanes: []string{"a"}, End: 3}
-	for _, at := range []moment{{0, 0, 2}, {0, 1, 4}, {0, 2, 6}, {0, 2, 8}, {0, 2, 10}} {
-		run.Marks = append(run.Marks, Mark{Time: at.time, Step: at.step, Kind: Wake})
-	}
-	events := run.events()
-	d := &diagram{Timeline: &run, f: &figure{}}
-	d.layOut(events)
-	for time := range int64(4) {
-		for step := range 12 {
-			x := d.crossing(Cut{Times: []int64{time}, Steps: []int{step}}, 0).x
-			for i, e := range events {
-				if before := e.compare(moment{0, time, step}) <= 0; before != (d.points[i].x < x) {
-					t.Errorf("the cut after time %d, step %d is on the wrong side of %v", time, step, e.moment)
-				}
-			}
-		}
-	}
-}
-
 func TestShortRunHasRoomForItsTitle(t *testing.T) {
 	for _, messages := range []int{0, 3, 12} {
 		run := relay(3, messages)
@@ -231,4 +124,116 @@ func TestShortRunHasRoomForItsTitle(t *testing.T) {
 			t.Errorf("with %d messages, the title takes more than a line", messages)
 		}
 	}
+}
+
+func isInWindow(m Message, start, end int64) bool {
+	within := func(time int64) bool { return time >= start && time <= end }
+	from, to := m.From < MaxLanes, m.To >= 0 && m.To < MaxLanes
+	passes := from && to && m.Sent <= end && m.Arrived >= start
+	arrives := to && m.Fate <= Dropped && within(m.Arrived)
+	return passes || arrives || from && within(m.Sent)
+}
+
+// A window has every message of its lanes and times, or says that it has not.
+func TestWindowIsCompleteOrSaysSo(t *testing.T) {
+	for seed := range uint64(300) {
+		run := randomRun(rand.New(rand.NewPCG(seed, 7)))
+		given := slices.Clone(run.Messages)
+		w := run.run().Window(limits(MaxLanes, MaxMessages))
+		want := 0
+		for _, m := range run.Messages {
+			if isInWindow(m, w.Start, w.End) {
+				want++
+			}
+		}
+		if len(w.Messages) > MaxMessages || len(w.Messages) != want && !strings.Contains(w.Note, "more messages") {
+			t.Errorf("seed %d: %d of %d messages, with the note %q", seed, len(w.Messages), want, w.Note)
+		}
+		if run.End == 0 && len(w.Messages) < len(run.Messages) && w.Note == "" {
+			t.Errorf("seed %d: no note", seed)
+		}
+		if !slices.Equal(given, run.Messages) {
+			t.Errorf("seed %d: the caller's messages have changed", seed)
+		}
+	}
+	const note = "room only for the first 24 of 100 nodes and time 0 to 11."
+	if text := relay(100, 5000).String(); !strings.Contains(text, note) {
+		t.Errorf("no note in\n%s", text)
+	}
+}
+
+func TestTypesFixTheColours(t *testing.T) {
+	window := Timeline{Lanes: numbered(2), Types: []string{"Probe", "Reply"}}
+	window.Messages = []Message{{To: 1, Arrived: 1, Type: "Reply"}}
+	picture := window.Display()[display.SVG]
+	has := func(text canvas.Colour) bool { return strings.Contains(picture, string(text)) }
+	if !has(canvas.Palette[1]) || has(canvas.Palette[0]) || has("Probe") {
+		t.Errorf("Reply alone should be drawn, in the second colour:\n%s", picture)
+	}
+}
+
+func TestCausesPassThroughWhatIsNotDrawn(t *testing.T) {
+	const beyond = MaxLanes + 1
+	run := Timeline{Lanes: numbered(beyond + 1), Messages: []Message{
+		{From: 0, To: beyond, Sent: 0, Arrived: 1},
+		{From: beyond, To: 1, Sent: 2, Arrived: 3},
+	}}
+	wantPage := func(parts ...string) {
+		t.Helper()
+		for _, part := range parts {
+			if !strings.Contains(run.Display()[display.HTML], part) {
+				t.Errorf("the script's data lack %s", part)
+			}
+		}
+	}
+	wantPage(`from a node not shown"],[0]]`, `"complete":true`)
+
+	// Nothing is known of what happens Elsewhere, unless the causes are given.
+	run.Messages[0].To, run.Messages[1].From = Elsewhere, Elsewhere
+	wantPage(`from a node not shown"],[]]`, `"complete":false`)
+	run.Causes, run.AllCauses = []Cause{{Before: Moment{Lane: 0, Time: 0}, After: Moment{Lane: 1, Time: 2}}}, true
+	wantPage(`from a node not shown"],[0]]`, `"complete":true`)
+}
+
+// The constants of this package and those of the package that draws them must stay in the same order.
+func TestEachMarkHasItsName(t *testing.T) {
+	for kind, name := range map[MarkKind]string{
+		Wake: "wakes up", Decision: "decision", Timeout: "timer", Drop: "dropped", Crash: "crash", Restart: "restart",
+		Failure: "failure", Pause: "pause", Withhold: "withheld", Mention: "named in the error",
+	} {
+		wantTexts(t, Timeline{Lanes: numbered(1), Marks: []Mark{{Kind: kind}}}, name)
+	}
+}
+
+func TestTimelineGrowsForItsLabels(t *testing.T) {
+	run := relay(4, 80)
+	var want []string
+	label := func(format string, i int) string {
+		want = append(want, fmt.Sprintf(format, i))
+		return want[len(want)-1]
+	}
+	for i := range run.Messages {
+		run.Messages[i].Label = label("message %d", i)
+	}
+	for i := range 150 {
+		note := Mark{Lane: i % 3, Time: int64(i / 9), Step: i, Label: label("a long note, %d", i)}
+		run.Marks = append(run.Marks, note)
+	}
+	for i := range 3 {
+		run.Cuts = append(run.Cuts, Cut{Label: label("cut number %d", i), Times: []int64{5, 5, 5, 5}})
+		run.Milestones = append(run.Milestones, Milestone{Time: 5, Label: label("milestone %d", i)})
+	}
+	wantTexts(t, run, want...)
+}
+
+func TestGraphGrowsForItsDecisions(t *testing.T) {
+	run := Timeline{Lanes: numbered(MaxGraphNodes)}
+	g := Graph{Nodes: run.Lanes, Run: &run}
+	var want []string
+	for i := range g.Nodes {
+		g.Edges = append(g.Edges, Edge{i / 2, i})
+		want = append(want, fmt.Sprint("v", i))
+		run.Marks = append(run.Marks, Mark{Lane: i, Kind: Decision, Label: want[i]})
+	}
+	wantTexts(t, g, want...)
 }

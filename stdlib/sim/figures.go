@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -10,9 +8,14 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// Display draws the timeline, with the summary around it.
+// Display draws the timeline, with the summary around it. Of a failed run it draws what led to the failure.
 func (r *Result) Display() display.Bundle {
-	t := r.Timeline()
+	var t plot.Timeline
+	if r.failure != nil {
+		t = r.failure.timeline()
+	} else {
+		t = r.Timeline()
+	}
 	details := r.details()
 	t.Note = strings.TrimSpace(details + " " + t.Note)
 	b := t.Display()
@@ -22,21 +25,19 @@ func (r *Result) Display() display.Bundle {
 
 // Timeline returns the run as a space-time diagram. Of a large run it has the first nodes and the beginning.
 func (r *Result) Timeline() plot.Timeline {
-	return r.newSketch(r.first(plot.MaxLanes), 0, r.keptEnd()).draw()
+	return r.newSketch(View{IDs: r.first(plot.MaxLanes), To: r.keptEnd()}, plot.MaxMessages).draw()
 }
 
 // Window returns the timeline between two times, of the given nodes or else the first ones. It stops early where it
 // would be too crowded. If that part of the trace was not kept, Window replays the run, and panics with an [*Error]
 // if the replay differs.
 func (r *Result) Window(from, to int, ids ...int) plot.Timeline {
-	return r.draw("Window", View{From: from, To: to, IDs: ids})
+	return r.draw("Window", View{From: from, To: to, IDs: ids}, plot.MaxMessages)
 }
 
 // Graph returns the network with a slider that steps through the run.
 func (r *Result) Graph() plot.Graph {
-	s := r.newSketch(r.first(plot.MaxGraphNodes), 0, r.keptEnd())
-	s.room = plot.MaxGraphMessages
-	t := s.draw()
+	t := r.newSketch(View{IDs: r.first(plot.MaxGraphNodes), To: r.keptEnd()}, plot.MaxGraphMessages).draw()
 	g := r.net.figure()
 	g.Title, g.Run = t.Title, &t
 	return g
@@ -72,38 +73,4 @@ func (r *Result) keptEnd() int {
 		return min(r.end, r.frontBefore-1)
 	}
 	return r.end
-}
-
-// timeline draws what led to the error.
-func (e *Error) timeline() plot.Timeline {
-	r := e.Run
-	// A run that never ends shows its loop from the start, and a replay of it would take long.
-	if e != r.failure || errors.Is(e, ErrLimit) || e.stopped() {
-		return r.Timeline()
-	}
-	at := int(r.member(e.Node).index)
-	at = max(0, min(at-plot.MaxLanes/2, len(r.members)-plot.MaxLanes))
-	s := r.newSketch(r.net.ids[at:min(at+plot.MaxLanes, len(r.members))], 0, r.end)
-	s.keepEnd = true
-	var t plot.Timeline
-	if err := catch(func() { t = s.draw() }); err != nil {
-		t = r.Timeline()
-		t.Note += fmt.Sprintf(" The end cannot be drawn: %v.", errors.Unwrap(err))
-	}
-	return t
-}
-
-// Display draws the run up to the failure.
-func (e *Error) Display() display.Bundle {
-	if e.Run == nil {
-		return display.Bundle{display.Text: e.Error()}
-	}
-	var t plot.Timeline
-	if catch(func() { t = e.timeline() }) != nil {
-		return display.Bundle{display.Text: e.Error()}
-	}
-	t.Note = strings.TrimSpace(fmt.Sprintf("Error: %v. %s", e, t.Note))
-	b := t.Display()
-	b[display.Text] = e.Error()
-	return b
 }

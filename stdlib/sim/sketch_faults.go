@@ -38,33 +38,31 @@ func (s *sketch) foresee(to, due int, shown bool) (int, plot.Fate) {
 			return due, plot.Lost
 		}
 	}
-	switch f := r.failure; {
+	// A message to a lane that is due at the very time of a failure counts as delivered once land has seen it.
+	f := r.failure
+	afterFailure := f != nil && (due > f.Time || due == f.Time && shown)
+	switch {
 	case due > r.stoppedAt:
 		return due, plot.InFlight
 	case r.Down(to, due):
 		return due, plot.Lost
-	case f != nil && due >= f.Time && (shown || due > f.Time):
+	case afterFailure:
 		return due, plot.InFlight
 	}
 	return due, plot.Delivered
 }
 
-// addConditions draws the faults that are no events: what is so when the window opens, and what the scenario says.
-func (s *sketch) addConditions(t *plot.Timeline) {
+// addScenario draws the faults that are no events: odd nodes, partitions and the stabilisation time.
+func (s *sketch) addScenario(t *plot.Timeline) {
 	r := s.run
-	for lane, id := range s.ids {
-		for kind, spans := range []spans{plot.Crash: r.outages, plot.Pause: r.pauses} {
-			if span, ok := spans.at(id, s.from-1); ok {
-				t.Marks = append([]plot.Mark{{Lane: lane, Time: int64(span.From), Kind: plot.MarkKind(kind)}}, t.Marks...)
-			}
-		}
+	for _, id := range s.ids {
 		t.Remarks = append(t.Remarks, r.remark(id))
 	}
 	if strings.Join(t.Remarks, "") == "" {
 		t.Remarks = nil
 	}
 	for _, p := range r.plan.partitions[:r.Faults.Partitions] {
-		if p.From <= s.to && p.To > s.from {
+		if p.From <= s.to && p.To > s.from() {
 			drawn := plot.Partition{From: int64(p.From), To: int64(p.To), OneWay: p.oneWay}
 			for _, id := range s.ids {
 				drawn.Groups = append(drawn.Groups, p.groups[id])
@@ -72,9 +70,22 @@ func (s *sketch) addConditions(t *plot.Timeline) {
 			t.Partitions = append(t.Partitions, drawn)
 		}
 	}
-	if gst := r.scenario.gst; r.scenario.bound > 0 && gst > s.from && gst <= s.to {
+	if gst := r.scenario.gst; r.scenario.bound > 0 && gst > s.from() && gst <= s.to {
 		t.Milestones = []plot.Milestone{{Time: int64(gst), Label: "stable from here"}}
 	}
+}
+
+// addFailure marks where a failed run ended, if that is in the window.
+func (s *sketch) addFailure(t *plot.Timeline) {
+	e := s.run.failure
+	if e == nil || e.Time < s.from() || e.Time > s.to || s.lane(e.Node) == plot.Elsewhere {
+		return
+	}
+	mark := plot.Mark{Lane: s.lane(e.Node), Time: int64(e.Time), Step: s.run.steps, Kind: plot.Failure, Label: "failed"}
+	if s.view.Apart {
+		mark.Step = s.dots
+	}
+	t.Marks = append(t.Marks, mark)
 }
 
 // remark says what is special about a node.

@@ -183,6 +183,8 @@ func TestTimelineElements(t *testing.T) {
 			{Lane: 1, Time: 5, Step: 4, Kind: plot.Decision, Label: "2"},
 			{Lane: 1, Time: 5, Step: 4, Kind: plot.Annotation, Label: "bye"},
 		},
+		Causes:    []plot.Cause{{Before: plot.Moment{Step: 1}, After: plot.Moment{Lane: 1, Time: 1, Step: 2}}},
+		AllCauses: true,
 	}
 	if got := run.Timeline(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
@@ -192,19 +194,5 @@ func TestTimelineElements(t *testing.T) {
 	}
 	if g := run.Graph(); len(g.Edges) != 3 || !slices.Equal(g.Nodes, g.Run.Lanes) {
 		t.Errorf("got %+v", g)
-	}
-}
-
-func TestErrorShowsTheEndOfALargeRun(t *testing.T) {
-	_, err := AscendingRing(200).Try(laps(Never, func(c *Ctx) {
-		if c.ID() == 150 && c.Now() == 400 {
-			panic("late")
-		}
-	}))
-	timeline := err.(*Error).timeline()
-	last := timeline.Marks[len(timeline.Marks)-1]
-	if last.Kind != plot.Failure || timeline.Lanes[last.Lane] != "150" || timeline.End != 400 || timeline.Start > 397 ||
-		len(timeline.Messages) < 75 || len(timeline.Messages) > plot.MaxMessages {
-		t.Errorf("times %d to %d, %d arrows, last mark %+v", timeline.Start, timeline.End, len(timeline.Messages), last)
 	}
 }

@@ -143,10 +143,12 @@ func (c *Cut) draw(title string, until int, hide func(sim.Event) bool) plot.Time
 		marked[serial] = true
 	}
 	from, to := c.window(until)
+	at := func(time int) sim.Moment { return sim.Moment{Node: sim.NoNode, Time: max(0, min(time, c.run.End()))} }
 	t := c.run.Draw(sim.View{
 		Title: title, From: from, To: to,
 		Marked: func(e sim.Event) bool { return marked[e.Serial] },
 		Hide:   hide,
+		Focus:  []sim.Moment{at(slices.Min(c.times)), at(slices.Max(c.times))},
 	})
 	line := plot.Cut{Label: "cut"}
 	for lane := range t.Lanes {

@@ -3,6 +3,7 @@ package that
 import (
 	"cmp"
 
+	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sweep"
 )
 
@@ -18,16 +19,20 @@ func StaysWithin(runs sweep.Results, name string, bound func(n float64) float64)
 	chart := runs.Bound(name, bound).Chart()
 	for _, series := range runs.Names() {
 		for _, p := range runs.Points(series) {
-			if !(p.Max <= bound(p.X)) {
-				return failf(chart, "at %s = %v a run has %s = %v, and the bound %s is %.6g", chart.X.Label, p.X, chart.Y.Label, p.Max, name, bound(p.X))
+			limit := bound(p.X)
+			if p.Max <= limit {
+				continue
 			}
+			culprit := plot.Scatter([]float64{p.X}, []float64{p.Max}).Named("over the bound")
+			return failf(chart.With(culprit), "at %s = %v a run has %s = %v, and the bound %s is %.6g",
+				chart.X.Label, p.X, chart.Y.Label, p.Max, name, limit)
 		}
 	}
 	return nil
 }
 
-// GrowsAs checks that the current measure of a sweep grows no faster than a class of [sweep.Results.Growth], such as "n log n".
-// It needs at least three sizes, and is surer with a wide range of them.
+// GrowsAs checks that the current measure of a sweep grows no faster than a class of [sweep.Results.Growth],
+// such as "n log n". It needs at least three sizes, and is surer with a wide range of them.
 func GrowsAs(runs sweep.Results, class string) error {
 	const large = 1 << 30 // here the classes are in their final order
 	limit := sweep.Class(class)
@@ -37,8 +42,10 @@ func GrowsAs(runs sweep.Results, class string) error {
 			continue
 		}
 		first := runs.Points(series)[0]
-		chart := runs.Bound("growth as "+class, func(n float64) float64 { return first.Mean * limit(n) / limit(first.X) }).Chart()
-		return failf(chart, "the growth of %s is like %s, and should be at most %s", chart.Y.Label, cmp.Or(found, "none of the usual classes"), class)
+		fromFirstPoint := func(n float64) float64 { return first.Mean * limit(n) / limit(first.X) }
+		chart := runs.Bound("growth as "+class, fromFirstPoint).Chart()
+		return failf(chart, "the growth of %s is like %s, and should be at most %s",
+			chart.Y.Label, cmp.Or(found, "none of the usual classes"), class)
 	}
 	return nil
 }

@@ -21,6 +21,8 @@ func Scales(w *par.Workload, speedup float64, workers int) error {
 	}
 	slices.Sort(counts)
 	goal := plot.Scatter([]int{workers}, []float64{speedup}).Named("the goal")
-	return failf(w.Scaling(slices.Compact(counts)).With(goal), "on %d workers the speed-up is %.3g, and should be at least %v: the work is %.0f and the span %.0f",
+	chart := w.Scaling(slices.Compact(counts)).With(goal)
+	return failf(chart, "on %d workers the speed-up is %.3g, and should be at least %v: "+
+		"the work is %.0f and the span %.0f",
 		workers, got, speedup, w.Work(), w.Span())
 }

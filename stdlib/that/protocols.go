@@ -1,6 +1,7 @@
 package that
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,8 @@ import (
 // OnEverySchedule checks that [check.Explore] proves the properties among the options.
 func OnEverySchedule(s sim.Scenario, p sim.Protocol, options ...check.Option) error {
 	// With one core, the protocol's code is called just as often on every machine.
-	report := check.Explore(s, p, append([]check.Option{check.MaxStates(MaxStates), check.Cores(1)}, options...)...)
+	defaults := []check.Option{check.MaxStates(MaxStates), check.Cores(1)}
+	report := check.Explore(s, p, append(defaults, options...)...)
 	switch report.Verdict {
 	case check.Holds:
 		return nil
@@ -28,11 +30,17 @@ func OnEverySchedule(s sim.Scenario, p sim.Protocol, options ...check.Option) er
 func ElectsOneLeader(s sim.Scenario, p sim.Protocol, options ...check.Option) error {
 	return OnEverySchedule(s, p, append([]check.Option{
 		check.Always("at most one leader", func(s *check.State) bool { return len(leaders(s)) <= 1 }),
-		check.Eventually("one leader known to all", func(s *check.State) bool {
-			leader := leaders(s)
-			return len(leader) == 1 && !slices.ContainsFunc(s.IDs(), func(id int) bool { return !s.Crashed(id) && s.Decision(id) != leader[0] })
-		}),
+		check.Eventually("one leader known to all", allKnowOneLeader),
 	}, options...)...)
+}
+
+func allKnowOneLeader(s *check.State) bool {
+	leader := leaders(s)
+	if len(leader) != 1 {
+		return false
+	}
+	disagrees := func(id int) bool { return !s.Crashed(id) && s.Decision(id) != leader[0] }
+	return !slices.ContainsFunc(s.IDs(), disagrees)
 }
 
 func leaders(s *check.State) (ids []int) {
@@ -45,12 +53,13 @@ func leaders(s *check.State) (ids []int) {
 }
 
 // OnEverySeed checks that the runs with the seeds 1 to seeds end well, and that judge finds no fault with them.
+// The picture of a fault shows the moments that its [*sim.Error] names. Any other error shows the end of the run.
 func OnEverySeed(seeds int, s sim.Scenario, p sim.Protocol, judge func(*sim.Result) error) error {
 	if seeds < 1 {
 		panic(fmt.Errorf("that.OnEverySeed: %d seeds would check nothing", seeds))
 	}
 	for seed := 1; seed <= seeds; seed++ {
-		if _, err := judged(s.Seed(seed), p, judge, fmt.Sprint("with seed ", seed)); err != nil {
+		if _, err := judged(s.Seed(seed), p, judge, fmt.Sprint("with seed ", seed), nil); err != nil {
 			return err
 		}
 	}
@@ -62,21 +71,24 @@ func OnEverySeed(seeds int, s sim.Scenario, p sim.Protocol, judge func(*sim.Resu
 // For n nodes that is about (n·latest)^crashes / crashes! runs.
 func Survives(crashes, latest int, s sim.Scenario, p sim.Protocol, judge func(*sim.Result) error) error {
 	if crashes < 1 || latest < 0 {
-		panic(fmt.Errorf("that.Survives(%d, %d, …): it needs at least one crash, and a time that is not negative", crashes, latest))
+		panic(fmt.Errorf("that.Survives(%d, %d, …): it needs at least one crash, and a time that is not negative",
+			crashes, latest))
 	}
-	run, err := judged(s, p, judge, "with no crash")
+	run, err := judged(s, p, judge, "with no crash", nil)
 	if err != nil {
 		return err
 	}
-	var crashMore func(s sim.Scenario, more int, ids []int, story []string) error
-	crashMore = func(s sim.Scenario, more int, ids []int, story []string) error {
+	// crashMore tries every way to crash more of the given nodes, after the crashes that s has already.
+	var crashMore func(s sim.Scenario, more int, ids []int, crashed []sim.Moment) error
+	crashMore = func(s sim.Scenario, more int, ids []int, crashed []sim.Moment) error {
 		if more == 0 {
-			_, err := judged(s, p, judge, "when "+strings.Join(story, " and "))
+			_, err := judged(s, p, judge, describeCrashes(crashed), crashed)
 			return err
 		}
 		for i, id := range ids {
 			for at := range latest + 1 {
-				if err := crashMore(s.Crash(id, at), more-1, ids[i+1:], append(story, fmt.Sprintf("node %d crashes at time %d", id, at))); err != nil {
+				crash := sim.Moment{Node: id, Time: at}
+				if err := crashMore(s.Crash(id, at), more-1, ids[i+1:], append(crashed, crash)); err != nil {
 					return err
 				}
 			}
@@ -90,15 +102,32 @@ func Survives(crashes, latest int, s sim.Scenario, p sim.Protocol, judge func(*s
 	return err
 }
 
-// judged makes one run. If that fails it panics, as Run does, so that the traceback has the handler's line.
-func judged(s sim.Scenario, p sim.Protocol, judge func(*sim.Result) error, circumstances string) (*sim.Result, error) {
-	run := s.Run(p)
-	switch err := judge(run).(type) {
-	case nil:
-		return run, nil
-	case *sim.Error:
-		return nil, failf(err, "%s: %v", circumstances, err)
-	default:
-		return nil, failf(run, "%s: %v", circumstances, err)
+func describeCrashes(crashed []sim.Moment) string {
+	var parts []string
+	for _, m := range crashed {
+		parts = append(parts, fmt.Sprintf("node %d crashes at time %d", m.Node, m.Time))
 	}
+	return "when " + strings.Join(parts, " and ")
+}
+
+// judged makes one run, in circumstances that name some moments. If the run itself fails, judged panics as Run does,
+// so that the traceback has the handler's line.
+func judged(
+	s sim.Scenario, p sim.Protocol, judge func(*sim.Result) error, circumstances string, named []sim.Moment,
+) (*sim.Result, error) {
+	run := s.Run(p)
+	err := judge(run)
+	if err == nil {
+		return run, nil
+	}
+	picture := sim.Error{Node: sim.NoNode, Time: run.End(), Cause: err, Run: run}
+	if own, ok := errors.AsType[*sim.Error](err); ok && own.Run != nil {
+		picture = *own
+	}
+	if picture.Run == run {
+		// A crash that is planned for after the end of the run does not happen.
+		afterEnd := func(m sim.Moment) bool { return m.Time > run.End() }
+		picture.Related = slices.Concat(picture.Related, slices.DeleteFunc(slices.Clone(named), afterEnd))
+	}
+	return nil, failf(&picture, "%s: %v", circumstances, err)
 }

@@ -78,20 +78,19 @@ func (r *Result) fill(t *trace) {
 	r.Problem = t.finding.kind
 	r.Schedule = t.formatSchedule(t.schedule)
 	r.Steps, r.steps = t.steps(), t.text()
-	r.lanes = new(t.lanes())
+	lost := none
 	switch r.Problem {
 	case NoProblem:
 	case Deadlock:
-		var lost int
 		r.Cycle = t.cycle()
 		r.Reason, lost = t.diagnose(r.Cycle)
 		if lost != none {
 			r.Problem = LostWakeup
-			r.lanes.Spans[lost].Marked = true
 		}
 	default:
 		r.Reason = t.explain(t.last(), t.finding)
 	}
+	r.lanes = new(t.lanes(lost))
 	r.lanes.Title = r.headline()
 }
 

@@ -148,7 +148,8 @@ func (r *trace) kind(i int) string {
 
 // lanes draws a column for each thread and a row for each step. Span i is step i.
 // A last row has the next steps of the threads that cause the problem.
-func (r *trace) lanes() plot.Lanes {
+// The step marked, unless that is none, is the one that the problem's description names.
+func (r *trace) lanes(marked int) plot.Lanes {
 	final := pendingKind
 	if r.finding.kind == Deadlock {
 		final = blockedKind
@@ -162,6 +163,7 @@ func (r *trace) lanes() plot.Lanes {
 	row := func(i int) float64 { return float64(i + 1) }
 	for i, v := range r.schedule {
 		span := plot.Span{Lane: v.thread, From: row(i), To: row(i + 1), Kind: r.kind(i), Label: r.action(i)}
+		span.Marked = i == marked
 		l.Spans = append(l.Spans, span)
 		for _, t := range r.wakes(i) {
 			if j := slices.IndexFunc(r.schedule[i:], func(v move) bool { return v.thread == t }); j >= 0 {
@@ -192,9 +194,13 @@ func (r *trace) lanes() plot.Lanes {
 			}
 		}
 	}
-	if rows > plot.MaxUprightRows { // the end is what matters
-		l.Start, l.End = row(rows-plot.MaxUprightRows), row(rows)
-		l.Note = fmt.Sprintf("The last %d of %d steps. ", plot.MaxUprightRows, rows)
+	if rows > plot.MaxUprightRows { // The end is what matters, and the marked step. Lanes leaves out rows between them.
+		first := rows - plot.MaxUprightRows
+		if marked != none {
+			first = min(first, max(0, marked-plot.MaxUprightRows/6))
+		}
+		l.Start, l.End = row(first), row(rows)
+		l.Note = fmt.Sprintf("The last %d of %d steps. ", rows-first, rows)
 	} else if rows == 0 {
 		l.Start, l.End = row(0), row(1)
 	}

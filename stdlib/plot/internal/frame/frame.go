@@ -71,7 +71,7 @@ func (f *Figure) Bundle() display.Bundle {
 		marker = " " + echarts.Attribute
 	}
 	img := ImgElement(svg, picture.Width, picture.Height, headline)
-	page := fmt.Sprintf(`<div class="gophernb-figure %s"%s>%s%s</div>`, words.NoMath, marker, img, f.ScriptElement())
+	page := fmt.Sprintf(`<div class="gophernb-figure %s"%s>%s%s</div>`, words.NoMath, marker, img, f.scriptElement())
 	if picture.Width > scrollWidth {
 		page = `<div style="overflow-x:auto">` + page + "</div>"
 	}

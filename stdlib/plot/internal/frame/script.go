@@ -16,9 +16,9 @@ var (
 	echartsScript string
 )
 
-// ScriptElement returns the element that makes the figure interactive, or "" if the figure has no script.
+// scriptElement returns the element that makes the figure interactive, or "" if the figure has no script.
 // Data enter it only as JSON, in which "<" is escaped.
-func (f *Figure) ScriptElement() string {
+func (f *Figure) scriptElement() string {
 	if f.Script == "" {
 		return ""
 	}

@@ -60,7 +60,8 @@ func (r *Run) Write(file *os.File, text []byte) (int, error) {
 	if id == 0 {
 		return file.Write(text)
 	}
-	marked := appendMark(make([]byte, 0, len(text)+2*markSize), id)
+	var room [256]byte // spares a short line an allocation
+	marked := appendMark(room[:0], id)
 	marked = appendMark(append(marked, text...), 0)
 	if _, err := file.Write(marked); err != nil {
 		return 0, err
@@ -98,8 +99,9 @@ type Splitter struct {
 	// Emit receives the text, with the ID of its run or 0 for the latest. It must not keep the text.
 	Emit func(id int, text []byte)
 
-	id   int
-	held []byte // may be the start of a mark
+	id     int
+	held   []byte // may be the start of a mark
+	joined []byte // the buffer in which Split joins one run's writes
 }
 
 // Split takes the next piece of the stream.
@@ -108,18 +110,28 @@ func (s *Splitter) Split(text []byte) {
 		text = append(s.held, text...)
 		s.held = nil
 	}
+	joined, owner := s.joined[:0], s.id
 	for {
 		at := markStart(text)
-		if at > 0 {
-			s.Emit(s.id, text[:at])
+		if at > 0 && owner != s.id {
+			s.emit(owner, joined)
+			joined, owner = joined[:0], s.id
 		}
+		joined = append(joined, text[:at]...)
 		text = text[at:]
 		if len(text) < markSize {
-			s.held = append(s.held, text...)
-			return
+			break
 		}
 		s.id = int(binary.BigEndian.Uint32(text[len(markPrefix):]))
 		text = text[markSize:]
+	}
+	s.emit(owner, joined)
+	s.joined, s.held = joined, append(s.held, text...)
+}
+
+func (s *Splitter) emit(id int, text []byte) {
+	if len(text) > 0 {
+		s.Emit(id, text)
 	}
 }
 
@@ -140,8 +152,8 @@ func markStart(text []byte) int {
 
 // Flush emits the bytes that were held back in case they began a mark, unless a mark is due.
 func (s *Splitter) Flush() {
-	if s.id == 0 && len(s.held) > 0 {
-		s.Emit(0, s.held)
+	if s.id == 0 {
+		s.emit(0, s.held)
 		s.held = nil
 	}
 }

@@ -112,7 +112,8 @@ func (l *Log) read() {
 		hasTests := slices.ContainsFunc(l.items, callsTest)
 		for _, it := range l.items {
 			// The variables in a cell with tests are those tests' inputs, and no part of a solution.
-			if it.Kind != cell.Import && !(hasTests && it.Kind == cell.Variable) {
+			isInput := hasTests && it.Kind == cell.Variable
+			if it.Kind != cell.Import && !isInput {
 				l.declare(it, hasTests)
 			}
 		}

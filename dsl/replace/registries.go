@@ -12,8 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/cellrun"
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 

@@ -3,6 +3,8 @@ package notebook
 import (
 	"bytes"
 	"encoding/json"
+	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -23,11 +25,14 @@ func (nb *Notebook) AsScript() ([]byte, error) {
 	// These are made again when the script becomes a notebook.
 	delete(metadata, "language_info")
 	metadata["jupytext"] = jupytext
-	if len(jupytext) == 0 {
+	if len(jupytext) == 0 || reflect.DeepEqual(jupytext, bareMagics) {
 		delete(metadata, "jupytext")
 	}
 	if len(metadata) == 1 && metadata.object("kernelspec").text("name") == kernel.Name {
 		clear(metadata)
+	}
+	if len(metadata) == 0 && slices.ContainsFunc(nb.Cells, (*Cell).hasMagicOrLookAlike) {
+		metadata["jupytext"] = bareMagics
 	}
 	if len(metadata) > 0 {
 		header, err := toYAML(object{"jupyter": metadata})
@@ -43,6 +48,19 @@ func (nb *Notebook) AsScript() ([]byte, error) {
 		}
 	}
 	return nb.ScriptText([]byte(head.String()))
+}
+
+// bareMagics tells jupytext to leave magics and comments as they are, and to add nothing to the header.
+// In a script with no header, jupytext would turn the magics into comments, which then would not run.
+var bareMagics = object{"comment_magics": false, "notebook_metadata_filter": "-jupytext.text_representation"}
+
+func (c *Cell) hasMagicOrLookAlike() bool {
+	for line := range strings.Lines(c.Source) {
+		if c.Type == Code && commentedMagicRE().MatchString("// "+line) {
+			return true
+		}
+	}
+	return false
 }
 
 // toYAML goes by way of JSON's text, which is YAML too, so that a number stays as it was written.

@@ -108,3 +108,11 @@ func TestDamagedFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestAScriptWithMagicsTellsJupytextToLeaveThem(t *testing.T) {
+	first, _ := mustParse(t, "a.gnb", "// %%\n%who").AsScript()
+	second, _ := mustParse(t, "a.ipynb", mustJSON(t, mustParse(t, "a.gnb", string(first)))).AsScript()
+	if !strings.Contains(string(first), "comment_magics: false") || string(second) != string(first) {
+		t.Errorf("got\n%s\nand then\n%s", first, second)
+	}
+}

@@ -63,7 +63,7 @@ func (o Outcome) row(withDetails bool) string {
 	}
 	sign, colour := o.mark()
 	return fmt.Sprintf(`<div class="tex2jax_ignore mathjax_ignore" `+
-`style="max-width:48em;border-left:4px solid %s;padding:.2em .7em;margin:2px 0">`+
+		`style="max-width:48em;border-left:4px solid %s;padding:.2em .7em;margin:2px 0">`+
 		`<span style="float:right;margin-left:1em">%v of %v</span><b style="color:%[1]s">%[4]s</b> %s%s</div>`,
 		colour, o.Earned(), o.Points, sign, html.EscapeString(o.Name), details)
 }

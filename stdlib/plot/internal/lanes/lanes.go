@@ -75,24 +75,24 @@ func (c Chart) Draw() *frame.Figure {
 	return &g.f
 }
 
-// text lists the first boxes of each lane.
-func (g *gantt) text() string {
+// describe adds a span to the text of its lane, if it is one of the lane's first boxes.
+func (g *gantt) describe(s *Span) {
 	const most = 12
-	listed := make([][]string, len(g.Names))
-	for s := range g.shown {
-		switch n := len(listed[s.Lane]); {
-		case !s.isBox():
-		case n < most:
-			period := fmt.Sprintf("[%s, %s)", words.Number(s.From), words.Number(s.To))
-			listed[s.Lane] = append(listed[s.Lane], words.Sentences(period, words.Brief(cmp.Or(s.Label, s.Kind))))
-		case n == most:
-			listed[s.Lane] = append(listed[s.Lane], "…")
-		}
+	switch listed := g.described[s.Lane]; {
+	case len(listed) > most || !s.isBox():
+	case len(listed) == most:
+		g.described[s.Lane] = append(listed, "…")
+	default:
+		period := fmt.Sprintf("[%s, %s)", words.Number(s.From), words.Number(s.To))
+		g.described[s.Lane] = append(listed, words.Sentences(period, words.Brief(cmp.Or(s.Label, s.Kind))))
 	}
+}
+
+func (g *gantt) text() string {
 	var rows []string
 	for lane, name := range g.Names {
-		if listed[lane] != nil {
-			rows = append(rows, words.Brief(name)+": "+strings.Join(listed[lane], ", "))
+		if g.described[lane] != nil {
+			rows = append(rows, words.Brief(name)+": "+strings.Join(g.described[lane], ", "))
 		}
 	}
 	return words.Lines(rows...)

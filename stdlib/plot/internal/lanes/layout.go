@@ -17,13 +17,15 @@ type gantt struct {
 	Chart
 	f      frame.Figure
 	window scale.Range
+	axis   scale.Scale
 	// skipped is the rows that an upright chart leaves out within its window. They are drawn as a single row.
-	skipped  scale.Range
-	area     geom.Box // of the lanes
-	pitch    float64  // the thickness of a lane
-	headroom float64  // above each lane, for labels
-	visible  int      // how many spans are in view
-	raised   []raisedLabel
+	skipped   scale.Range
+	area      geom.Box // of the lanes
+	pitch     float64  // the thickness of a lane
+	headroom  float64  // above each lane, for labels
+	visible   int      // how many spans are in view
+	raised    []raisedLabel
+	described [][]string // by lane: its first boxes, in words
 
 	colours map[string]int // by kind: the place in the palette
 	edgings map[int][]int  // by lane: the colours of its edgings, from the inside out
@@ -44,6 +46,7 @@ func newGantt(c Chart) *gantt {
 		g.f.Remark("The first %d of %s.", c.Most.Lanes, phrase.Count(len(c.Names), "lane"))
 	}
 	g.chooseWindow()
+	g.axis = scale.Scale{Lo: g.window.Lo, Hi: g.squeezed(g.window.Hi)}
 	keys := g.survey()
 	if c.Upright {
 		g.layOutColumns(keys)
@@ -112,16 +115,21 @@ func (g *gantt) shows(s Span) bool {
 	return s.To > g.window.Lo && s.From < g.window.Hi
 }
 
-// survey counts the spans in view, hands out their colours, and returns the keys of the legend.
+// survey counts and describes the spans in view, hands out their colours, and returns the keys of the legend.
 func (g *gantt) survey() (keys []frame.Key) {
 	for _, kind := range g.Kinds {
 		g.colourIndex(kind)
 	}
 	listed := map[Span]bool{}
+	g.described = make([][]string, len(g.Names))
+	var previous Span
 	for s := range g.shown {
 		g.visible++
+		g.describe(&s)
 		sample := Span{Kind: s.Kind, Shape: s.Shape, Marked: s.Marked && s.Shape == hollow}
-		if listed[sample] {
+		isRepeat := g.visible > 1 && sample == previous // Comparing is much quicker than the map.
+		previous = sample
+		if isRepeat || listed[sample] {
 			continue
 		}
 		listed[sample] = true
@@ -165,7 +173,7 @@ func (g *gantt) layOutColumns(keys []frame.Key) {
 	comfortable := min(max(needed+8, 130), 1100/n)
 	g.pitch = min(max(needed, comfortable), frame.MaxSide/n)
 	g.f.Width = max(620, geom.WholePixels(left+n*g.pitch+frame.Margin))
-	rows := g.squeezed(g.window.Hi) - g.window.Lo
+	rows := g.axis.Hi - g.axis.Lo
 	g.area = geom.Rect(left, g.f.Legend(keys)+32, n*g.pitch, rows*rowHeight)
 }
 
@@ -200,12 +208,11 @@ func (g *gantt) squeezed(time float64) float64 {
 
 // along returns how many pixels from the start of the lanes a time lies.
 func (g *gantt) along(time float64) float64 {
-	axis := scale.Scale{Lo: g.window.Lo, Hi: g.squeezed(g.window.Hi)}
-	share := min(1, max(0, axis.Share(g.squeezed(time))))
+	length := g.area.W
 	if g.Upright {
-		return share * g.area.H
+		time, length = g.squeezed(time), g.area.H
 	}
-	return share * g.area.W
+	return length * min(1, max(0, g.axis.Share(time)))
 }
 
 // across returns how many pixels from the first edge of the area a lane starts.

@@ -95,26 +95,33 @@ func (d *diagram) untilLost(m run.Message, a geom.Arc) geom.Arc {
 func (d *diagram) labelMessages(arcs []geom.Arc) (written, missing int) {
 	items, taken := len(d.labels.Items), len(d.placer.Taken)
 	undo := func() { d.labels.Items, d.placer.Taken = d.labels.Items[:items], d.placer.Taken[:taken] }
-	isCrowd := len(d.Messages) > fewMessages
-
-	written, missing = d.tryLabels(arcs, 0, func(m run.Message) string { return m.Label })
-	if missing > 0 {
-		undo()
-		written, missing = d.tryLabels(arcs, 1, run.Message.ShortLabel)
+	full, short := make([]string, len(arcs)), make([]string, len(arcs))
+	labelled := 0
+	for i, m := range d.Messages {
+		full[i], short[i] = m.Label, m.ShortLabel()
+		if short[i] != "" {
+			labelled++
+		}
 	}
-	if missing > written && isCrowd {
-		undo()
-		return 0, written + missing
+	written, missing = d.tryLabels(arcs, full, 0, 0)
+	if missing == 0 {
+		return written, 0
 	}
-	if missing > 0 {
+	undo()
+	if len(d.Messages) <= fewMessages {
+		return d.tryLabels(arcs, short, 3, labelled)
+	}
+	written, missing = d.tryLabels(arcs, short, 1, labelled/2)
+	if missing > labelled/2 {
 		undo()
-		written, missing = d.tryLabels(arcs, 3, run.Message.ShortLabel)
+		return 0, labelled
 	}
 	return written, missing
 }
 
-// tryLabels puts each label where it touches the fewest other arrows, and no more than so many.
-func (d *diagram) tryLabels(arcs []geom.Arc, mostTouched int, labelOf func(run.Message) string) (written, missing int) {
+// tryLabels puts each label where it touches the fewest other arrows, and no more than mostTouched.
+// It gives up once more than mostMissing labels have no room.
+func (d *diagram) tryLabels(arcs []geom.Arc, texts []string, mostTouched, mostMissing int) (written, missing int) {
 	order := make([]int, len(arcs))
 	for i := range order {
 		order[i] = i
@@ -123,7 +130,7 @@ func (d *diagram) tryLabels(arcs []geom.Arc, mostTouched int, labelOf func(run.M
 	slices.SortStableFunc(order, func(i, j int) int { return d.lanesCrossed(arcs[i]) - d.lanesCrossed(arcs[j]) })
 	for _, i := range order {
 		m := d.Messages[i]
-		text := words.Clip(labelOf(m), frame.SmallSize, 150)
+		text := words.Clip(texts[i], frame.SmallSize, 150)
 		if text == "" {
 			continue
 		}
@@ -132,7 +139,7 @@ func (d *diagram) tryLabels(arcs []geom.Arc, mostTouched int, labelOf func(run.M
 		if along.Length() < 45 && math.Abs(along.X) < math.Abs(along.Y) {
 			// A label would hide so short an arrow, so it stands beside it, further away from the other arrows.
 			side := geom.Pt(width/2+5, 0)
-			width, allowed = width+16, max(0, allowed-1)
+			width, allowed = width+16, allowed/2
 			places = []geom.Point{places[0].Plus(side), places[0].Minus(side)}
 		}
 		byTouched := make([][]geom.Point, allowed+1)
@@ -151,6 +158,9 @@ func (d *diagram) tryLabels(arcs []geom.Arc, mostTouched int, labelOf func(run.M
 			written++
 		} else {
 			missing++
+		}
+		if missing > mostMissing {
+			break
 		}
 	}
 	return written, missing
@@ -178,8 +188,12 @@ func (d *diagram) labelPlaces(m run.Message, a geom.Arc) []geom.Point {
 
 // touches reports whether the straight line between the ends of a passes through b.
 func touches(a geom.Arc, b geom.Box) bool {
+	isLeft := a.From.X <= b.X && a.To.X <= b.X
+	isRight := a.From.X >= b.Right() && a.To.X >= b.Right()
+	if isLeft || isRight { // This settles most cases cheaply.
+		return false
+	}
 	half, offset := a.To.Minus(a.From).Times(0.5), b.Centre().Minus(a.From.Towards(a.To, 0.5))
 	w, h := math.Abs(half.X), math.Abs(half.Y)
-	boxesOverlap := math.Abs(offset.X) < w+b.W/2 && math.Abs(offset.Y) < h+b.H/2
-	return boxesOverlap && math.Abs(offset.X*half.Y-offset.Y*half.X) < (b.W*h+b.H*w)/2
+	return math.Abs(offset.Y) < h+b.H/2 && math.Abs(offset.X*half.Y-offset.Y*half.X) < (b.W*h+b.H*w)/2
 }

@@ -197,16 +197,22 @@ func limits(lanes, messages int) run.Limits {
 // run converts t for the packages that draw it.
 func (t Timeline) run() *run.Run {
 	at := func(lane int, time int64, step int) run.Moment { return run.Moment{Lane: lane, Time: time, Step: step} }
+	ends := func(i int) (from, to run.Moment) {
+		m := &t.Messages[i]
+		return at(m.From, m.Sent, m.SentStep), at(m.To, m.Arrived, m.ArrivedStep)
+	}
+	message := func(i int) run.Message {
+		m := &t.Messages[i]
+		from, to := ends(i)
+		return run.Message{
+			From: from, To: to, Type: m.Type, Label: m.Label, Fate: run.Fate(m.Fate),
+			Marked: m.Marked, Altered: m.Altered, Duplicate: m.Duplicate, Overtaken: m.Overtaken,
+		}
+	}
 	return &run.Run{
 		Title: t.Title, Note: t.Note, TimeLabel: t.TimeLabel, Lanes: t.Lanes, Remarks: t.Remarks, Types: t.Types,
 		Start: t.Start, End: t.End, AllCauses: t.AllCauses,
-		Messages: converted(t.Messages, func(m Message) run.Message {
-			return run.Message{
-				From: at(m.From, m.Sent, m.SentStep), To: at(m.To, m.Arrived, m.ArrivedStep),
-				Type: m.Type, Label: m.Label, Fate: run.Fate(m.Fate),
-				Marked: m.Marked, Altered: m.Altered, Duplicate: m.Duplicate, Overtaken: m.Overtaken,
-			}
-		}),
+		Source: run.Source{Len: len(t.Messages), Ends: ends, Message: message},
 		States: converted(t.States, func(s State) run.State {
 			return run.State{Moment: at(s.Lane, s.Time, s.Step), Label: s.Label}
 		}),

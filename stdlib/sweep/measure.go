@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -50,21 +51,28 @@ func (b *batch) run(number int, simulate func(sim.Scenario, sim.Protocol) *sim.R
 	}
 	e := b.experiments[value*len(b.sources)+which]
 	run := simulate(e.scenario.Seed(seed), e.protocol)
-	blame := func(cause error) { panic(&sim.Error{Node: sim.NoNode, Time: run.Time, Cause: cause, Run: run}) }
 	if b.check != nil {
-		switch err := b.check(run).(type) {
-		case nil:
-		case *sim.Error:
-			panic(err)
-		default:
-			blame(err)
+		if err := b.check(run); err != nil {
+			panic(locate(err, run))
 		}
 	}
 	for _, m := range b.metrics {
 		if err := b.store(s, m.name, place, m.of(run)); err != nil {
-			blame(err)
+			panic(locate(err, run))
 		}
 	}
+}
+
+// locate returns err as an error whose picture shows the moments that err names, or else the end of the run.
+func locate(err error, run *sim.Result) *sim.Error {
+	own, ok := errors.AsType[*sim.Error](err)
+	switch {
+	case ok && err == error(own):
+		return own
+	case ok && own.Run == run:
+		return &sim.Error{Node: own.Node, Time: own.Time, Related: own.Related, Cause: err, Run: run}
+	}
+	return &sim.Error{Node: sim.NoNode, Time: run.Time, Cause: err, Run: run}
 }
 
 // store puts one measure in its place. A place that has none holds NaN.

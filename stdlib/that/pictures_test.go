@@ -17,6 +17,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/mutex"
 	"github.com/gophernb/gophernb/stdlib/sim"
 	"github.com/gophernb/gophernb/stdlib/snapshot"
+	"github.com/gophernb/gophernb/stdlib/sweep"
 	"github.com/gophernb/gophernb/stdlib/that"
 	"github.com/gophernb/gophernb/stdlib/threads"
 )
@@ -132,6 +133,17 @@ func TestPictureShowsTheTimesThatTheMessageNames(t *testing.T) {
 	}
 }
 
+func TestSweepKeepsTheMomentsOfAWrappedError(t *testing.T) {
+	defer func() {
+		err, _ := recover().(error)
+		if shown := eventTimes(err); !shown[433] || !shown[870] {
+			t.Errorf("the picture lacks a time of: %v", err)
+		}
+	}()
+	wrapped := func(run *sim.Result) error { return fmt.Errorf("so: %w", mutex.Check(run)) }
+	sweep.Over([]int{40}).On(sim.AscendingRing).Check(wrapped).Compare(entersAt(mutex.Held, 433, 870))
+}
+
 func TestPictureShowsAnEarlyLostSignal(t *testing.T) {
 	err := that.HasNoRace(func(p *threads.Program) {
 		mu, work := p.Mutex("mu"), p.Var("work", 0)
@@ -141,8 +153,6 @@ func TestPictureShowsAnEarlyLostSignal(t *testing.T) {
 			for i := range 200 {
 				work.Store(i)
 			}
-			mu.Lock()
-			mu.Unlock()
 		})
 		p.Go("B", func() {
 			mu.Lock()

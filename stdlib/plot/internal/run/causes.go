@@ -15,7 +15,7 @@ const mostLinks = 100_000
 // It also tells whether the order is complete, so that events which it does not relate are concurrent.
 func (r *Run) Order(window *Run, events []Moment) (causes [][]int, complete bool) {
 	links, complete := r.links(window)
-	g := newGraph(events, links, len(window.Lanes))
+	g := newGraph(events, reachable(links, len(window.Lanes)), len(window.Lanes))
 	causes = make([][]int, len(events))
 	for i, e := range events {
 		causes[i] = g.directCauses(g.find(e))
@@ -35,13 +35,14 @@ func (r *Run) links(w *Run) (links []Cause, complete bool) {
 			links = append(links, Cause{before, after})
 		}
 	}
-	for _, m := range r.Messages {
-		if m.Arrives() && !m.IsLoose() {
-			add(m.From, m.To)
+	for i := range r.Source.Len {
+		if from, to := r.Source.Ends(i); from.Time > w.End || to.Time < w.Start {
+			continue
 		}
-		mayCarryCause := m.IsLoose() && m.To.Time >= w.Start && m.From.Time <= w.End
-		if mayCarryCause && !r.AllCauses {
-			complete = false
+		if m := r.Source.Message(i); m.IsLoose() {
+			complete = complete && r.AllCauses
+		} else if m.Arrives() {
+			add(m.From, m.To)
 		}
 	}
 	for _, c := range r.Causes {
@@ -55,6 +56,30 @@ func (r *Run) links(w *Run) (links []Cause, complete bool) {
 		}
 	}
 	return links, complete
+}
+
+// reachable drops links that no chain from one of the first lanes can take, which in a large run are most.
+func reachable(links []Cause, lanes int) []Cause {
+	slices.SortFunc(links, func(a, b Cause) int {
+		if a.Before.Time != b.Before.Time {
+			return cmp.Compare(a.Before.Time, b.Before.Time)
+		}
+		return cmp.Compare(a.After.Time, b.After.Time)
+	})
+	reached := map[int]int64{} // by lane: the earliest time at which a chain may arrive
+	var kept []Cause
+	for _, link := range links {
+		since, isReached := reached[link.Before.Lane]
+		// Links that take no time may follow each other in any order, so all are kept.
+		isInstant := link.Before.Time == link.After.Time
+		if link.Before.Lane < lanes || isInstant || isReached && since <= link.Before.Time {
+			kept = append(kept, link)
+			if earlier, ok := reached[link.After.Lane]; !ok || link.After.Time < earlier {
+				reached[link.After.Lane] = link.After.Time
+			}
+		}
+	}
+	return kept
 }
 
 // A graph has a node for each event, and for each other end of a link. The nodes are sorted by lane and then by time.

@@ -31,13 +31,14 @@ func (r *Run) check() (first, last int64) {
 }
 
 func (c *checker) elementsOnLanes() {
-	for i, m := range c.Messages {
-		for _, lane := range [...]int{m.From.Lane, m.To.Lane} {
-			if lane != Elsewhere {
+	for i := range c.Source.Len {
+		from, to := c.Source.Ends(i)
+		for _, lane := range [...]int{from.Lane, to.Lane} {
+			if lane != Elsewhere && !c.HasLane(lane) {
 				c.lane("message", i, lane)
 			}
 		}
-		c.times("message", i, m.From.Time, m.To.Time)
+		c.times("message", i, from.Time, to.Time)
 	}
 	for i, s := range c.States {
 		c.span("state", i, s.Moment, s.Moment)

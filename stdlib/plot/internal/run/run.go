@@ -13,7 +13,10 @@ type Run struct {
 	Start, End             int64
 	AllCauses              bool
 
-	Messages   []Message
+	// A whole run has its messages in Source, and a window has them in Messages.
+	Source   Source
+	Messages []Message
+
 	States     []State
 	Holds      []Hold
 	Marks      []Mark
@@ -23,6 +26,13 @@ type Run struct {
 	Partitions []Partition
 	Milestones []Milestone
 	Gaps       []Gap
+}
+
+// A Source gives the messages of a run by index. There may be millions, so they are not copied.
+type Source struct {
+	Len     int
+	Message func(i int) Message
+	Ends    func(i int) (from, to Moment) // is quicker than Message
 }
 
 // Elsewhere is the lane of a node that is not drawn.

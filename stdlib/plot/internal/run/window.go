@@ -25,7 +25,9 @@ func (r *Run) Window(most Limits) *Run {
 	end := w.End
 	w.TimeLabel = cmp.Or(r.TimeLabel, "time")
 	w.Lanes = r.Lanes[:min(len(r.Lanes), most.Lanes)]
-	w.Messages = earliest(&w, "messages", r.Messages, most.Messages, w.messageExtent)
+	for _, i := range w.earliestIndices("messages", r.Source.Len, most.Messages, w.sourceExtent) {
+		w.Messages = append(w.Messages, r.Source.Message(i))
+	}
 	w.Operations = earliest(&w, "operations", r.Operations, most.Operations, w.operationExtent)
 	w.States = earliest(&w, "states", r.States, most.Others, w.stateExtent)
 	w.Holds = earliest(&w, "holds", r.Holds, most.Others, w.holdExtent)
@@ -88,6 +90,15 @@ type extent struct {
 
 func (w *cutter) shows(e extent) bool { return !e.hidden && e.from <= w.End && e.to >= w.Start }
 
+// sourceExtent is messageExtent for message i of the source. It reads the whole message only if it has to.
+func (w *cutter) sourceExtent(i int) extent {
+	from, to := w.Source.Ends(i)
+	if !w.HasLane(from.Lane) && !w.HasLane(to.Lane) {
+		return extent{hidden: true}
+	}
+	return w.messageExtent(w.Source.Message(i))
+}
+
 func (w *cutter) messageExtent(m Message) extent {
 	switch from, to := w.HasLane(m.From.Lane), w.HasLane(m.To.Lane); {
 	case from && to:
@@ -132,17 +143,29 @@ func compareEntries(a, b entry) int {
 	return -1
 }
 
-// earliest returns the first elements that w shows, up to a limit. If there are more, it ends w before the first
-// that is missing. Where that would leave next to nothing, it ends w once those returned are over.
-func earliest[T any](w *cutter, kind string, elements []T, limit int, extentOf func(T) extent) []T {
+// earliest returns the elements that earliestIndices chooses.
+func earliest[T any](w *cutter, kind string, elements []T, limit int, extentOf func(T) extent) (kept []T) {
+	extentAt := func(i int) extent { return extentOf(elements[i]) }
+	for _, i := range w.earliestIndices(kind, len(elements), limit, extentAt) {
+		kept = append(kept, elements[i])
+	}
+	return kept
+}
+
+// earliestIndices chooses the first of n elements that w shows, up to a limit. If there are more, it ends w before the
+// first that is missing. Where that would leave next to nothing, it ends w once the chosen ones are over.
+func (w *cutter) earliestIndices(kind string, n, limit int, extentOf func(i int) extent) (kept []int) {
 	var entries []entry
+	latest := w.End // An element that starts after this cannot be among the first.
 	keepFirst := func() {
 		interrupt.Check()
 		slices.SortFunc(entries, compareEntries)
-		entries = entries[:min(len(entries), limit+1)]
+		if len(entries) > limit {
+			entries, latest = entries[:limit+1], entries[limit].from
+		}
 	}
-	for i, element := range elements {
-		if e := extentOf(element); w.shows(e) {
+	for i := range n {
+		if e := extentOf(i); w.shows(e) && e.from <= latest {
 			entries = append(entries, entry{e, i})
 		}
 		if len(entries) > 4*limit {
@@ -161,10 +184,9 @@ func earliest[T any](w *cutter, kind string, elements []T, limit int, extentOf f
 			w.thinned = append(w.thinned, kind)
 		}
 	}
-	var kept []T
 	for _, e := range entries {
 		if e.from <= w.End {
-			kept = append(kept, elements[e.index])
+			kept = append(kept, e.index)
 		}
 	}
 	return kept

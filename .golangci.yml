@@ -12,10 +12,18 @@ linters:
     - copyloopvar
     - durationcheck
     - gocheckcompilerdirectives
+    - gocyclo
+    - lll
     - misspell
     - nolintlint
     - unconvert
     - usestdlibvars
+  settings:
+    gocyclo:
+      min-complexity: 20
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
     # Leaves out unchecked errors of Close, Flush, Remove and printing.
     presets: [std-error-handling]

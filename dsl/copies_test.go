@@ -22,6 +22,7 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 		sorted = `func() []int { x := rand.New(rand.NewPCG(1, 2)).Perm(5000); COPY; return x }()`
 		serve  = `sim.Complete(5).Crash(1, 3).Until(500).Run(COPY(consensus.Cluster{Servers: 4, Requests: 2}))`
 	)
+	pasted := map[string]bool{}
 	for _, c := range []struct{ pkg, files, name, use string }{
 		{"election", "timeslice", "TimeSlice", ring},
 		{"election", "variablespeeds", "VariableSpeeds", ring},
@@ -62,7 +63,9 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 	} {
 		var source string
 		for i, file := range strings.Fields(c.files) {
-			data, err := os.ReadFile(filepath.Join("..", "stdlib", c.pkg, file+".go"))
+			path := filepath.Join("..", "stdlib", c.pkg, file+".go")
+			pasted[path] = true
+			data, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -82,5 +85,15 @@ func TestCopiesOfAlgorithms(t *testing.T) {
 				t.Errorf("the copy gives\n%s\nand the library\n%s", got, want)
 			}
 		})
+	}
+	// A new algorithm needs no row above. Its file is found by its comment, and must at least compile in a cell.
+	paths, _ := filepath.Glob(filepath.Join("..", "stdlib", "*", "*.go"))
+	for _, path := range paths {
+		if data, _ := os.ReadFile(path); !pasted[path] && strings.Contains(string(data), "\n// Model:") {
+			pkg := filepath.Base(filepath.Dir(path))
+			t.Run(path, func(t *testing.T) {
+				newDesk(t, `import . "github.com/gophernb/gophernb/stdlib/`+pkg+`"`, string(data))
+			})
+		}
 	}
 }

@@ -9,8 +9,10 @@
 // declarations that they affect. Package lower applies go/ssa and gives the functions of package ir, whose types are
 // real run-time types. Both tiers run that one form, on the same variables, with the support of package rt.
 //
-// Package host lists the libraries that are linked in, and package bundle has their types and source.
-// Package modules loads other packages from source. Package assist answers while the user types. Package magic finds
-// the lines that are not Go, for which child runs commands and standalone builds real programs.
-// Package layout holds all that depends on the Go runtime's insides. Package worker runs a session in a process of its own.
+// Package host lists the libraries that are linked in. Package bundle has their types and source, package effects says
+// what their functions do, and package replace has the few that cells get in another form. The libraries reach the
+// session only through [Session.Host].
+//
+// Package layout holds all that depends on the Go runtime's insides. Package worker runs a session in a process of its
+// own. The file docs/architecture.md describes the other packages.
 package dsl

@@ -31,10 +31,12 @@ func readRules(pages []page) (rules, error) {
 	for i, p := range pages {
 		for line := range strings.Lines(p.Source) {
 			comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "//")
-			if rule, ok := strings.CutPrefix(strings.TrimSpace(comment), "lab:"); ok && isComment && p.isCode() {
-				if err := r.add(strings.Fields(strings.ReplaceAll(rule, ",", " "))); err != nil {
-					return r, fmt.Errorf("cell %d: %s: %w", i+1, strings.TrimSpace(line), err)
-				}
+			rule, isRule := strings.CutPrefix(strings.TrimSpace(comment), "lab:")
+			if !isComment || !isRule || !p.isCode() {
+				continue
+			}
+			if err := r.add(strings.Fields(strings.ReplaceAll(rule, ",", " "))); err != nil {
+				return r, fmt.Errorf("cell %d: %s: %w", i+1, strings.TrimSpace(line), err)
 			}
 		}
 	}
@@ -50,22 +52,27 @@ func (r *rules) add(words []string) (err error) {
 	case slices.Equal(words, []string{"unconfined"}):
 		r.Open = true
 	case len(words) > 1 && lists[words[0]] != nil:
+		list := lists[words[0]]
 		for _, word := range words[1:] {
 			pattern, problem := namePattern(word)
-			*lists[words[0]], err = append(*lists[words[0]], pattern), errors.Join(err, problem)
+			*list = append(*list, pattern)
+			err = errors.Join(err, problem)
 		}
 	case len(words) == 2 && numbers[words[0]] != nil:
 		n, problem := strconv.ParseInt(words[1], 0, 32)
-		if *numbers[words[0]] = int(n); problem != nil || n < 1 {
-			err = fmt.Errorf("%s is not a whole number from 1 to 2,147,483,647", words[1])
+		if problem != nil || n < 1 {
+			return fmt.Errorf("%s is not a whole number from 1 to 2,147,483,647", words[1])
 		}
+		*numbers[words[0]] = int(n)
 	default:
-		err = errors.New("the rules are: allow NAME…, forbid NAME…, no globals, unconfined, steps N, memory MIB, seconds N")
+		return errors.New("the rules are: allow NAME…, forbid NAME…, no globals, unconfined, " +
+			"steps N, memory MIB, seconds N")
 	}
 	return err
 }
 
-// namePattern returns the pattern for a package or some of its names. A mistake in the package would forbid nothing, so it is an error.
+// namePattern returns the pattern for a package or some of its names.
+// A misspelt package would forbid nothing, so it is an error.
 func namePattern(word string) (string, error) {
 	pkg := word
 	if dot := strings.LastIndex(word, "."); dot > strings.LastIndex(word, "/") {
@@ -75,7 +82,8 @@ func namePattern(word string) (string, error) {
 	}
 	const ours = "github.com/gophernb/gophernb/"
 	if !host.Has(pkg) && !host.Has(ours+"stdlib/"+pkg) && pkg != "prelude" && pkg != "unsafe" {
-		return "", fmt.Errorf("there is no package %s; those of Go's own library go by their paths, as container/heap does", pkg)
+		const advice = "those of Go's own library go by their paths, as container/heap does"
+		return "", fmt.Errorf("there is no package %s; %s", pkg, advice)
 	}
 	_, err := path.Match(word, "")
 	return word, err

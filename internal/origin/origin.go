@@ -18,8 +18,6 @@ type Sources uint32
 const (
 	MathRand Sources = 1 << iota
 	CryptoRand
-	// Scheduler is the order in which real goroutines run.
-	Scheduler
 	Clock
 	// Machine stands for facts such as the number of cores.
 	Machine
@@ -33,7 +31,7 @@ const (
 )
 
 var sourceNames = []string{
-	"the unseeded functions of math/rand", "crypto/rand", "the order of goroutines",
+	"the unseeded functions of math/rand", "crypto/rand",
 	"the clock", "facts about the machine", "other programs", "a seed",
 }
 

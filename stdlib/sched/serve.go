@@ -4,7 +4,6 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/gophernb/gophernb/internal/origin"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
@@ -36,7 +35,6 @@ func Serve(size int, requesters [][]int, report func(Event)) error {
 	if err != nil {
 		return err
 	}
-	origin.Note(origin.Scheduler)
 	m := &monitor{
 		size:   size,
 		active: active,

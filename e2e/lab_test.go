@@ -135,7 +135,13 @@ func TestNbgraderAutogradesALab(t *testing.T) {
 		env := slices.Concat(os.Environ(), startSlurm(t))
 		c.run(env, binary, args...)
 		c.run(nil, "diff", "-r", "-x", ".parts", "ours", "cluster")
-		c.run(env, binary, append(args, "--sbatch=--no-such-option")...) // nothing is left to submit
+		c.run(env, binary, append(args, "--resume", "--sbatch=--no-such-option")...) // nothing is left to submit
+
+		// Without --resume no kept result is believed, such as one from a node that ran out of memory.
+		kept, _ := filepath.Glob(filepath.Join(c.dir, "cluster", ".parts", "*.out"))
+		writeFile(t, kept[0], "{}")
+		c.run(env, binary, args...)
+		c.run(nil, "diff", "-r", "-x", ".parts", "ours", "cluster")
 	})
 }
 

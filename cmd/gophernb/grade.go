@@ -14,6 +14,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/internal/exit"
+	"github.com/gophernb/gophernb/kernel/batch"
 	"github.com/gophernb/gophernb/kernel/lab"
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
@@ -23,7 +24,7 @@ type gradeOptions struct {
 	submissions        []string
 	output, gradescope string
 	jobs               int
-	slurm              bool
+	slurm, resume      bool
 	sbatch             []string
 }
 
@@ -33,7 +34,8 @@ func defineGrade(flags *pflag.FlagSet) action {
 	flags.StringVar(&o.gradescope, "gradescope", "",
 		"write one student's results.json to `FILE`, and the rest only if -o is given")
 	flags.IntVar(&o.jobs, "jobs", 0, "grade `N` at once; by default one for each core")
-	flags.BoolVar(&o.slurm, "slurm", false, "grade as a Slurm job array; what is finished is not graded again")
+	flags.BoolVar(&o.slurm, "slurm", false, "grade as a Slurm job array")
+	flags.BoolVar(&o.resume, "resume", false, "with --slurm, grade only the files that are new or have changed")
 	flags.StringArrayVar(&o.sbatch, "sbatch", nil, "pass an `OPTION` to sbatch; may be repeated")
 	return func(words []string) error {
 		o.submissions = words[1:]
@@ -44,6 +46,8 @@ func defineGrade(flags *pflag.FlagSet) action {
 			return exit.Usagef("--jobs must be at least 1")
 		case len(o.sbatch) > 0 && !o.slurm:
 			return exit.Usagef("--sbatch needs --slurm")
+		case o.resume && !o.slurm:
+			return exit.Usagef("--resume needs --slurm")
 		}
 		return withMaster(words[0], []string{o.output, o.gradescope}, o.grade)
 	}
@@ -75,7 +79,8 @@ func (o gradeOptions) grade(ctx context.Context, m *lab.Master) error {
 	var results []lab.Result
 	if o.slurm {
 		parts := filepath.Join(cmp.Or(o.output, "."), ".parts")
-		results, err = m.GradeOnSlurm(ctx, found.Submissions, parts, o.sbatch, os.Stderr)
+		job := batch.Job{Dir: parts, Sbatch: o.sbatch, Resume: o.resume, Log: os.Stderr}
+		results, err = m.GradeOnSlurm(ctx, found.Submissions, job)
 	} else {
 		results, err = m.GradeAll(ctx, found.Submissions, o.jobs, showProgress(len(found.Submissions)))
 	}

@@ -12,12 +12,31 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
-// PreviousFolder is where, in a job's folder, [Job.SetAside] puts the results of the run before.
+// PreviousFolder is where, in a job's folder, [Job.Begin] puts the results of the run before.
 const PreviousFolder = "previous"
 
-// Lock waits until no other process has locked the same parts in the same folder.
+// Begin comes before [Job.Run], and the caller calls end when it has read the results.
+// Unless the job resumes, Begin sets aside the results of earlier commands, since their environment may have differed.
+func (j Job) Begin(ctx context.Context) (end func(), err error) {
+	end, err = j.lock(ctx)
+	if err != nil || j.Resume {
+		return end, err
+	}
+	moved, err := j.setAside(ctx)
+	if err != nil {
+		end()
+		return nil, err
+	}
+	if moved > 0 && len(j.missing()) > moved { // The user may have meant to go on.
+		j.say("%d of %d parts had results, which are now in %s; without --resume, all run afresh",
+			moved, len(j.Parts), filepath.Join(j.Dir, PreviousFolder))
+	}
+	return end, nil
+}
+
+// lock waits until no other process has locked the same parts in the same folder.
 // Two commands would otherwise take each other's results, although their environments may differ.
-func (j Job) Lock(ctx context.Context) (unlock func(), err error) {
+func (j Job) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(j.Dir, 0o777); err != nil {
 		return nil, err
 	}
@@ -47,11 +66,11 @@ func (j Job) Lock(ctx context.Context) (unlock func(), err error) {
 	}
 }
 
-// SetAside moves the results of the parts into [PreviousFolder], so that Run makes all of them again.
+// setAside moves the results of the parts into [PreviousFolder], so that Run makes all of them again.
 // It returns how many it has moved.
 // It fails while an array of an earlier Run is in Slurm's queue, because that array's results would pass for new ones.
-func (j Job) SetAside(ctx context.Context) (moved int, err error) {
-	if j.Slurm {
+func (j Job) setAside(ctx context.Context) (moved int, err error) {
+	if j.Slurm && len(j.missing()) > 0 { // An array that has delivered all stays in the queue for a moment.
 		r, err := j.start()
 		if err != nil {
 			return moved, err

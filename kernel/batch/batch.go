@@ -68,8 +68,8 @@ type Job struct {
 	Sbatch []string
 	// Workers is how many parts run at once on this machine. Zero means one for each core.
 	Workers int
-	// Again tells the user how to take up a job that was cut short. Empty means "Give the same command again".
-	Again string
+	// Resume is the option --resume. With it, [Job.Begin] keeps the results of earlier commands.
+	Resume bool
 	// Log, if set, is told of the progress.
 	Log io.Writer
 }

@@ -68,14 +68,19 @@ func TestOnlyMissingPartsRun(t *testing.T) {
 	}
 }
 
-func TestSetAsideKeepsTheOldResults(t *testing.T) {
+func TestOnlyAResumedJobReusesResults(t *testing.T) {
 	job, runs := newJob(t, "a", "b")
 	outcomes(t, job)
-	if moved, err := job.SetAside(t.Context()); moved != 2 || err != nil {
-		t.Fatalf("moved %d: %v", moved, err)
-	}
-	if got := outcomes(t, job); got != "a|b" || runs() != 4 {
-		t.Errorf("got %q after %d runs", got, runs())
+	for _, wantRuns := range []int{2, 4} {
+		job.Resume = wantRuns == 2
+		end, err := job.Begin(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := outcomes(t, job); got != "a|b" || runs() != wantRuns {
+			t.Errorf("got %q after %d runs, want %d runs", got, runs(), wantRuns)
+		}
+		end()
 	}
 	if kept, _ := os.ReadDir(filepath.Join(job.Dir, PreviousFolder)); len(kept) != 2 {
 		t.Errorf("%d old results were kept", len(kept))
@@ -102,14 +107,14 @@ func (cancel cancelling) Write(text []byte) (int, error) {
 
 func TestEqualJobsTakeTurns(t *testing.T) {
 	job, _ := newJob(t, "a", "b")
-	unlock, err := job.Lock(t.Context())
+	unlock, err := job.Begin(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer unlock()
 	other := job
 	other.Parts = job.Parts[:1]
-	unlockOther, err := other.Lock(t.Context())
+	unlockOther, err := other.Begin(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,7 +122,7 @@ func TestEqualJobsTakeTurns(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	job.Log = cancelling(cancel) // The job says that it is waiting.
-	if _, err := job.Lock(ctx); !errors.Is(err, context.Canceled) {
+	if _, err := job.Begin(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("the second lock did not wait: %v", err)
 	}
 }

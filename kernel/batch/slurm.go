@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -130,8 +129,8 @@ func (r *run) queued(ctx context.Context) (string, error) {
 func (r *run) await(ctx context.Context, id string) (err error) {
 	defer func() {
 		if err != nil {
-			again := cmp.Or(r.Again, "Give the same command again")
-			r.say("Slurm job %s goes on. %s to collect its results, or end it with: scancel %[1]s", id, again)
+			r.say("Slurm job %s goes on. Give the same command with --resume to collect its results, "+
+				"or end it with: scancel %[1]s", id)
 		}
 	}()
 	start, asked := time.Now(), time.Now()

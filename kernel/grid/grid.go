@@ -70,15 +70,13 @@ func (g Grid) Run(path string, opts runner.Options) (err error) {
 	defer r.console.Close()
 	ctx, release := exit.OnSignal()
 	defer release()
-	unlock, err := r.job.Lock(ctx)
+	end, err := r.job.Begin(ctx)
 	if err != nil {
 		return err
 	}
-	defer unlock()
+	defer end()
 	if g.Resume {
 		r.resume()
-	} else if err := r.startAfresh(ctx); err != nil {
-		return err
 	}
 	results, err := r.runParts(ctx)
 	if err != nil {
@@ -117,7 +115,7 @@ func (r *run) plan(g Grid) {
 	name := strings.TrimSuffix(filepath.Base(nb.Path), filepath.Ext(nb.Path))
 	r.job = batch.Job{
 		Name: name, Dir: cmp.Or(g.Dir, name+"_parts"), Slurm: g.Slurm, Sbatch: g.Sbatch, Workers: g.Jobs,
-		Again: "Give the same command with --resume", Log: os.Stderr,
+		Resume: g.Resume, Log: os.Stderr,
 	}
 	version := fileVersion(nb)
 	dir, _ := os.Getwd() // Relative names mean other files elsewhere.
@@ -145,15 +143,6 @@ func (r *run) resume() {
 	if finished > 0 {
 		r.say("%d of %d parts are finished already, in %s", finished, len(r.points), r.job.Dir)
 	}
-}
-
-func (r *run) startAfresh(ctx context.Context) error {
-	moved, err := r.job.SetAside(ctx)
-	if moved > 0 && moved < len(r.points) { // The user may have meant to go on.
-		r.say("%d of %d parts had results, which are now in %s; without --resume, all run afresh",
-			moved, len(r.points), filepath.Join(r.job.Dir, batch.PreviousFolder))
-	}
-	return err
 }
 
 func (r *run) say(format string, args ...any) {

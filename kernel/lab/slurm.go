@@ -17,18 +17,16 @@ import (
 // PartAction is the word after "gophernb lab" that leads to [GradePart].
 const PartAction = "__part"
 
-// GradeOnSlurm is [Master.GradeAll] as a job array. It keeps copies of the files, and the results, in dir,
+// GradeOnSlurm is [Master.GradeAll] as a job array. It keeps copies of the files, and the results, in job.Dir,
 // which the cluster's nodes must see.
-// A file that has been graded there with the same master and program is not graded again.
-func (m *Master) GradeOnSlurm(
-	ctx context.Context, submissions []Submission, dir string, sbatch []string, log io.Writer,
-) ([]Result, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil { // it holds the master
+// With job.Resume, a file that has been graded there with the same master and program is not graded again.
+func (m *Master) GradeOnSlurm(ctx context.Context, submissions []Submission, job batch.Job) ([]Result, error) {
+	if err := os.MkdirAll(job.Dir, 0o700); err != nil { // it holds the master
 		return nil, err
 	}
 	// The array works on copies, so that the files may change while it waits in the queue.
 	keep := func(data []byte, ext string) (string, error) {
-		path, err := filepath.Abs(filepath.Join(dir, "input-"+batch.Key(data)+ext))
+		path, err := filepath.Abs(filepath.Join(job.Dir, "input-"+batch.Key(data)+ext))
 		if _, missing := os.Stat(path); err == nil && missing != nil {
 			err = notebook.WriteFile(path, data)
 		}
@@ -38,7 +36,7 @@ func (m *Master) GradeOnSlurm(
 	if err != nil {
 		return nil, err
 	}
-	job := batch.Job{Name: m.Name, Dir: dir, Slurm: true, Sbatch: sbatch, Log: log}
+	job.Name, job.Slurm = m.Name, true
 	results := make([]Result, len(submissions))
 	var sent []int
 	for i, s := range submissions {
@@ -55,6 +53,11 @@ func (m *Master) GradeOnSlurm(
 		job.Parts = append(job.Parts, batch.Part{Name: s.Name, Args: []string{"lab", PartAction, master, file, s.File},
 			Key: batch.Key(m.Data, data, []byte(s.File))})
 	}
+	end, err := job.Begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
 	parts, err := job.Run(ctx)
 	for j, part := range parts {
 		data, readErr := os.ReadFile(part.Path)

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/gophernb/gophernb/dsl/notice"
@@ -62,20 +61,24 @@ func (w *watcher) mark(o display.Output, deliver func(display.Output)) {
 	deliver(o)
 }
 
-// endCell warns if the cell had a seed but also drew unseeded random numbers. It does so once for each generator.
+// endCell warns if the cell had a seed that does not fix its result. It does so once for each source.
+// Unseeded random numbers count wherever they were drawn.
+// The clock counts only inside a simulation, because cells often time a whole run.
 func (w *watcher) endCell() {
-	used := origin.TakeSources()
+	used, inSimulation := origin.TakeSources()
 	w.mu.Lock()
 	w.sources |= used
-	unseeded := used & origin.Random &^ w.warned
-	warn := used&origin.Seed != 0 && unseeded != 0
-	if warn {
-		w.warned |= unseeded
+	unfixed := (w.sources&origin.Random | inSimulation) &^ w.warned
+	if used&origin.Seed == 0 {
+		unfixed = 0
 	}
+	w.warned |= unfixed
 	w.mu.Unlock()
-	if warn {
-		notice.Send(fmt.Sprintf("warning: the seed does not fix this run, because the cell also drew from %v",
-			unseeded))
+	if now := unfixed & used; now != 0 {
+		notice.Send("warning: the seed does not fix this run, because the cell also drew from " + now.String())
+	}
+	if earlier := unfixed &^ used; earlier != 0 {
+		notice.Send("warning: the seed may not fix this run, because an earlier cell drew from " + earlier.String())
 	}
 }
 

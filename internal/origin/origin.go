@@ -7,6 +7,9 @@
 package origin
 
 import (
+	"reflect"
+	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -50,14 +53,42 @@ func (s Sources) String() string {
 	return strings.Join(names[:last], ", ") + " and " + names[last]
 }
 
-var noted atomic.Uint32
+var (
+	noted, notedInSimulation atomic.Uint32
+	simulations              atomic.Int32 // How many calls of Simulate are under way.
+)
 
 // Note records that the sources have been used. It is cheap, also when many goroutines call it.
 func Note(s Sources) {
 	if Sources(noted.Load())&s != s {
 		noted.Or(uint32(s))
 	}
+	isNews := s != Seed && simulations.Load() > 0 && Sources(notedInSimulation.Load())&s != s
+	if isNews && isSimulating() {
+		notedInSimulation.Or(uint32(s))
+	}
 }
 
-// TakeSources returns the sources that have been used since its last call.
-func TakeSources() Sources { return Sources(noted.Swap(0)) }
+// Simulate calls a run that its seed is meant to fix. That lets [TakeSources] tell a handler which reads the clock
+// from a cell which times the whole run.
+//
+//go:noinline
+func Simulate(run func()) {
+	simulations.Add(1)
+	defer simulations.Add(-1)
+	run()
+}
+
+// isSimulating reports whether the calling goroutine is inside [Simulate].
+func isSimulating() bool {
+	entry := reflect.ValueOf(Simulate).Pointer()
+	var callers [256]uintptr
+	return slices.ContainsFunc(callers[:runtime.Callers(0, callers[:])], func(pc uintptr) bool {
+		return runtime.FuncForPC(pc).Entry() == entry
+	})
+}
+
+// TakeSources returns the sources that have been used since its last call, and those of them that simulations used.
+func TakeSources() (all, inSimulation Sources) {
+	return Sources(noted.Swap(0)), Sources(notedInSimulation.Swap(0))
+}

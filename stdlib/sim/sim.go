@@ -16,7 +16,11 @@
 // and the engine carries out those of nodes (outage.go) and of messages (unreliable.go).
 package sim
 
-import "context"
+import (
+	"context"
+
+	"github.com/gophernb/gophernb/internal/origin"
+)
 
 // Run runs the protocol until no message, timer or wake-up is pending, or as far as [Scenario.Until] says.
 // If the scenario is invalid or the run fails, it panics with an [*Error].
@@ -39,6 +43,6 @@ func (s Scenario) run(ctx context.Context, p Protocol) *Result {
 	e := newEngine(ctx, s, p)
 	e.trace.keep(s.traceSize, len(e.members))
 	e.attachObservers()
-	e.run()
+	origin.Simulate(e.run)
 	return e.result
 }

@@ -144,7 +144,7 @@ func (m *marks) textDifference(what, was, now string, open bool) string {
 		return ""
 	}
 	for i, line := range lines {
-		lines[i] = strings.ReplaceAll(line, wildcard, "[measured]")
+		lines[i] = strings.NewReplacer(oneWord, "", wildcard, "[measured]").Replace(line)
 	}
 	return "  " + what + " (- stored, + now):\n" + showDiff(old, lines)
 }

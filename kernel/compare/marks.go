@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/worker"
@@ -17,6 +18,12 @@ import (
 // wildcard stands in a fresh output for a measurement. It matches any text within a line.
 // It is a code point that Unicode reserves for a program's internal use.
 const wildcard = "\uFFFF"
+
+// oneWord comes before a wildcard that stands for a number, perhaps with a unit. Such a wildcard matches no space,
+// so that "took 3ms" does not pass for "took 5ms FAILED".
+const oneWord = "\uFFFE"
+
+var numberRE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[+-]?\d\S*$`) })
 
 // marks applies one cell's marks to its events: it puts wildcards in place of the measurements.
 type marks struct {
@@ -122,26 +129,24 @@ func (m *marks) mask(text string) string {
 	return text
 }
 
-// maskOne replaces a marked text where it first appears, as often as it was marked.
-// If one line has it more often than that, there is no telling which is the measurement, so the line is compared whole.
+// maskOne replaces a marked text. If it appears more often than it was marked,
+// there is no telling which is the measurement and which a result, so all are compared.
 func (m *marks) maskOne(text, marked string) string {
+	places := find(text, marked)
+	isAmbiguous := len(places) > m.texts[marked]
+	m.use(marked, len(places))
+	if isAmbiguous || len(places) == 0 {
+		return text
+	}
 	replacement := wildcard + strings.Repeat("\n"+wildcard, strings.Count(marked, "\n"))
+	if numberRE().MatchString(marked) {
+		replacement = oneWord + wildcard
+	}
 	var masked strings.Builder
 	done := 0
-	for places := find(text, marked); len(places) > 0 && m.texts[marked] > 0; {
-		line, _, _ := strings.Cut(text[places[0]:], "\n")
-		inLine, _ := slices.BinarySearch(places, places[0]+len(line))
-		if inLine <= m.texts[marked] {
-			for _, at := range places[:inLine] {
-				masked.WriteString(text[done:at] + replacement)
-				done = at + len(marked)
-			}
-		}
-		m.use(marked, inLine)
-		places = places[inLine:]
-	}
-	if done == 0 {
-		return text
+	for _, at := range places {
+		masked.WriteString(text[done:at] + replacement)
+		done = at + len(marked)
 	}
 	return masked.String() + text[done:]
 }
@@ -175,17 +180,7 @@ func find(text, marked string) (places []int) {
 
 // matches reports whether a stored line fits a fresh one that has wildcards.
 func matches(stored, fresh string) bool {
-	parts := strings.Split(fresh, wildcard)
-	rest, ok := strings.CutPrefix(stored, parts[0])
-	if !ok {
-		return false
-	}
-	last := len(parts) - 1
-	for _, part := range parts[1:last] {
-		_, rest, ok = strings.Cut(rest, part)
-		if !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(rest, parts[last])
+	pattern := strings.NewReplacer(oneWord+wildcard, `\S+`, wildcard, `.*`).Replace(regexp.QuoteMeta(fresh))
+	fits, _ := regexp.MatchString("^"+pattern+"$", stored) // A line that is too long for a pattern is reported.
+	return fits
 }

@@ -128,6 +128,7 @@ func assign(ctx context.Context, m *lab.Master, output string) error {
 	if err != nil {
 		return err
 	}
+	fmt.Fprint(os.Stderr, m.DoubtfulMarkers())
 	var data []byte
 	switch strings.ToLower(filepath.Ext(output)) {
 	case ".ipynb":
@@ -197,6 +198,7 @@ func addToCourse(_ context.Context, m *lab.Master, output string) error {
 	if err != nil {
 		return err
 	}
+	fmt.Fprint(os.Stderr, m.DoubtfulMarkers())
 	if missing != "" {
 		fmt.Printf("Add this to the course's nbgrader_config.py:\n\n%s\n", missing)
 	}

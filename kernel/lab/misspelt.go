@@ -13,12 +13,17 @@ import (
 
 // The words by which a comment is known to be meant as a marker.
 var (
-	openers = []string{"begin", "begins", "start", "starts"}
-	closers = []string{"end", "ends", "stop", "stops", "finish"}
+	openers = []string{"begin", "begins", "start", "starts", "open"}
+	closers = []string{"end", "ends", "stop", "stops", "finish", "close"}
 	secrets = []string{"solution", "answer", "hidden", "secret", "private", "scheme", "rubric", "sol", "soln"}
+	// withheld are secret words only as they are spelt here, since ordinary words are close to them.
+	withheld = []string{"instructor", "instructors", "teacher", "staff", "hide", "remove", "strip", "omit", "redact"}
 	// qualifiers may stand beside a secret word, as in "model answer" and "hidden tests".
-	qualifiers = []string{"test", "tests", "mark", "marking", "model", "reference", "sample", "code", "block", "key"}
+	qualifiers = []string{
+		"test", "tests", "mark", "marking", "model", "reference", "sample", "code", "block", "key", "only",
+	}
 
+	commentRE = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^#.*|//.*|/\*.*?(\*/|$)`) })
 	// joinedWords matches a marker that is written as one word, such as BeginAnswer.
 	joinedWords = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)\b(begin|start|end)(sol|answ|hid)`)
@@ -29,7 +34,8 @@ var (
 // since what it should hide would be in the hand-out.
 func checkMarkers(pages []page) error {
 	for i, p := range pages {
-		if r, found := unknownMarker(p); found {
+		if sure, _ := unknownMarkers(p); len(sure) > 0 {
+			r := sure[0]
 			return fmt.Errorf("cell %d: line %d: %q looks like a marker, but nothing would be left out for it. "+
 				"Write BEGIN and END with %s, %s or %s, or else reword the line as a sentence",
 				i+1, r.line, r.text, solution, hiddenTests, markScheme)
@@ -38,17 +44,32 @@ func checkMarkers(pages []page) error {
 	return nil
 }
 
-// A remark is a comment, or a line of Markdown, that is short enough to be a marker.
+// DoubtfulMarkers returns a warning for each pair of lines, such as "// begin step" and "// end step",
+// that could be prose or markers. The text between them is in the hand-out.
+func (m *Master) DoubtfulMarkers() (warnings string) {
+	for i, p := range m.pages {
+		_, doubtful := unknownMarkers(p)
+		for _, r := range doubtful {
+			warnings += fmt.Sprintf("%s: cell %d: line %d: warning: %q is no marker, so students get the lines "+
+				"that follow it. To leave them out, write BEGIN %s and END %[5]s.\n",
+				m.notebook.Path, i+1, r.line, r.text, solution)
+		}
+	}
+	return warnings
+}
+
+// A remark is a comment, or a line of Markdown.
 type remark struct {
 	line  int
 	text  string
 	verb  string   // the opener or closer as written, if the remark begins or ends with one
-	topic []string // its other words, in lower case
+	topic []string // its first other words, in lower case
 }
 
-// unknownMarker returns the first remark that is meant as a marker, among the lines that reach the hand-out.
-func unknownMarker(p page) (remark, bool) {
-	var opened []remark
+// unknownMarkers returns the remarks that are surely meant as markers, and those that may be,
+// among the lines that reach the hand-out.
+func unknownMarkers(p page) (sure, doubtful []remark) {
+	var opened, named []remark
 	offset, number := 0, 0
 	for line := range strings.Lines(p.Source) {
 		isHidden := slices.ContainsFunc(p.blocks, func(b block) bool { return b.start <= offset && offset < b.end })
@@ -58,35 +79,44 @@ func unknownMarker(p page) (remark, bool) {
 		switch {
 		case isHidden || !ok:
 		case r.isMarkerAlone(p.isCode()):
-			return r, true
-		case r.verb != "" && !r.closes():
-			opened = append(opened, r)
+			sure = append(sure, r)
 		case r.closes():
 			if i := slices.IndexFunc(opened, r.pairsWith); i >= 0 {
-				return opened[i], true
+				sure = append(sure, opened[i])
+			} else if i := slices.IndexFunc(opened, r.encloses); i >= 0 && strings.EqualFold(r.verb, "end") {
+				doubtful = append(doubtful, opened[i])
+				opened = slices.Delete(opened, i, i+1)
 			}
+		case r.verb != "":
+			opened = append(opened, r)
+		case p.isCode() && r.namesSecret():
+			if i := slices.IndexFunc(named, r.mirrors); i >= 0 {
+				sure = append(sure, named[i])
+			}
+			named = append(named, r)
 		}
 	}
-	return remark{}, false
+	return sure, doubtful
+}
+
+// mirrors reports whether two remarks differ only in their signs, as ">>> solution" and "<<< solution" do.
+func (r remark) mirrors(other remark) bool {
+	return slices.Equal(r.topic, other.topic) && !strings.EqualFold(r.text, other.text)
 }
 
 func remarkIn(line string, number int, isCode bool) (remark, bool) {
 	r := remark{line: number, text: strings.TrimSpace(line)}
 	if isCode {
-		start := max(strings.Index(r.text, "//"), strings.Index(r.text, "/*"))
-		if start < 0 && !strings.HasPrefix(r.text, "#") {
-			return r, false
-		}
-		r.text = r.text[max(start, 0):]
+		r.text = commentRE().FindString(r.text)
 	}
 	const maxWords = 7
 	spaced := joinedWords().ReplaceAllString(r.text, "$1 $2")
 	words := strings.FieldsFunc(spaced, func(c rune) bool { return !unicode.IsLetter(c) })
 	isPEM := strings.HasPrefix(r.text, "-----BEGIN ") || strings.HasPrefix(r.text, "-----END ")
-	if len(words) == 0 || len(words) > maxWords || isPEM {
+	if len(words) == 0 || isPEM {
 		return r, false
 	}
-	for i, word := range words {
+	for i, word := range words[:min(len(words), maxWords)] {
 		lower := strings.ToLower(word)
 		isMisspeltBegin := phrase.Closest(lower, []string{"begin"}) != ""
 		isVerb := slices.Contains(openers, lower) || slices.Contains(closers, lower) || isMisspeltBegin
@@ -103,15 +133,21 @@ func isUpper(text string) bool { return text == strings.ToUpper(text) }
 
 // isSecret reports whether word is a secret word, or a misspelling of a long one.
 func isSecret(word string) bool {
-	return slices.Contains(secrets, word) || len(phrase.Closest(word, secrets)) > len("soln")
+	return slices.Contains(secrets, word) || slices.Contains(withheld, word) ||
+		len(phrase.Closest(word, secrets)) > len("soln")
 }
 
 func (r remark) closes() bool { return slices.Contains(closers, strings.ToLower(r.verb)) }
 
+// namesSecret reports whether r is about a secret and nothing else, as "model answer" is.
+func (r remark) namesSecret() bool {
+	isOrdinary := func(word string) bool { return !isSecret(word) && !slices.Contains(qualifiers, word) }
+	return slices.ContainsFunc(r.topic, isSecret) && !slices.ContainsFunc(r.topic, isOrdinary)
+}
+
 // isMarkerAlone reports whether r is a marker, whatever other lines there are.
 func (r remark) isMarkerAlone(isCode bool) bool {
-	isOrdinary := func(word string) bool { return !isSecret(word) && !slices.Contains(qualifiers, word) }
-	namesSecret := slices.ContainsFunc(r.topic, isSecret) && !slices.ContainsFunc(r.topic, isOrdinary)
+	namesSecret := r.namesSecret()
 	isShouted := isUpper(r.text) && len(r.topic) <= 3
 	switch {
 	case namesSecret && r.verb != "": // "begin answer", "Solution start"
@@ -126,10 +162,15 @@ func (r remark) isMarkerAlone(isCode bool) bool {
 	return isCode && isShouted && hides && !slices.Contains(r.topic, "your")
 }
 
+// encloses reports whether r ends what opener has begun, as markers or as prose.
+func (r remark) encloses(opener remark) bool {
+	return len(r.topic) == 0 || len(opener.topic) > 0 && r.topic[0] == opener.topic[0]
+}
+
 // pairsWith reports whether r closes what opener has opened, and the two are more than prose
 // such as "begin critical section" and "end critical section".
 func (r remark) pairsWith(opener remark) bool {
-	if slices.ContainsFunc(r.topic, isSecret) && len(opener.topic) > 0 && r.topic[0] == opener.topic[0] {
+	if r.encloses(opener) && slices.ContainsFunc(opener.topic, isSecret) {
 		return true
 	}
 	isShared := func(word string) bool { return slices.Contains(opener.topic, word) }

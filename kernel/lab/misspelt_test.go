@@ -23,6 +23,11 @@ func TestUnknownMarkersAreRefused(t *testing.T) {
 		"### START CODE HERE ###|### END CODE HERE ###", "// BEGIN REMOVE|", "// BEGIN|// END", "y := 2 // SOLUTION|",
 		"// begin solution of part a|// end solution of part a", "// BEGIN helper|// END helper", "// </solution>|",
 		"// BEGIN_ANSWER|// END_ANSWER", "<!-- BEGIN ANSWER --> // BEGIN ANSWER|",
+		"// begin instructor only|// end instructor only", "// begin hide|// end hide",
+		"// >>> solution|// <<< solution", "// ANSWER|// /ANSWER", "// OPEN ANSWER|// CLOSE ANSWER",
+		"// begin answer here|// end", "/* BEGIN ANSWER */ // part 1|",
+		"// BEGIN MY ANSWER TO THE THIRD QUESTION OF THE LAB|// END MY ANSWER",
+		"// begin solution: use a loop over all of the nodes|// end solution: that was all that there is to it",
 	} {
 		if err := handoutWith(notebook.Code, pair); err == nil || !strings.Contains(err.Error(), "cell 1: line 2: ") {
 			t.Errorf("%s: got %v", pair, err)
@@ -42,6 +47,8 @@ func TestProseIsNoMarker(t *testing.T) {
 		"// Begin your answer here.|// YOUR SOLUTION HERE", "// and answer|// send answer", "// ANSWER:|",
 		"// BEGIN by sending your id to the next node.|// end", "begin, end := answer, solution|",
 		"// BEGIN SOLUTION\n// BEGIN FAST PATH|// END FAST PATH\n// END SOLUTION", "// state answer|// smart solution",
+		"// ANSWER:|// ANSWER:", "// start remote|// stop remote", "// open the file|// close the file",
+		"// Hidden tests start when the deadline for this part has passed|",
 	} {
 		if err := handoutWith(notebook.Code, pair); err != nil {
 			t.Errorf("%s: %v", pair, err)
@@ -52,6 +59,18 @@ func TestProseIsNoMarker(t *testing.T) {
 	} {
 		if err := handoutWith(notebook.Markdown, pair); err != nil {
 			t.Errorf("%s: %v", pair, err)
+		}
+	}
+}
+
+func TestProseThatCouldBeMarkersGetsAWarning(t *testing.T) {
+	for pair, warns := range map[string]bool{
+		"// begin impl|// end impl": true, "// begin lösung|// end lösung": true, "// begin|// end": true,
+		"// start timer|// stop timer": false, "// Begin the election.|// End of the round.": false,
+	} {
+		m := must(load(t, small(t, "\tsum := 0\n", strings.Replace(pair, "|", "\nsum := 0\n", 1)+"\n")))
+		if got := m.DoubtfulMarkers(); strings.Contains(got, "is no marker") != warns {
+			t.Errorf("%s: got %q", pair, got)
 		}
 	}
 }

@@ -6,21 +6,21 @@ const blockLines = 200;
 // overwrite applies carriage returns and backspaces, by the rules of the Go package kernel/terminal.
 const overwrite = (text) => /[\r\x08]/.test(text) ? text.split("\n").map(settle).join("\n") : text;
 
+// settle counts in code points, so that an emoji is overwritten or erased whole.
 function settle(printed) {
-  let line = "", cursor = 0;
+  const line = [];
+  let cursor = 0;
   for (const piece of printed.split(/([\r\x08]|\x1b\[2?K)/)) {
     if (piece === "\r") {
       cursor = 0;
     } else if (piece === "\b") {
-      line = line.slice(0, Math.max(0, cursor - 1)) + line.slice(cursor);
-      cursor = Math.max(0, cursor - 1);
+      if (cursor > 0) line.splice(--cursor, 1);
     } else {
-      const erases = piece === "\x1b[K" || piece === "\x1b[2K";
-      line = line.slice(0, cursor) + piece + (erases ? "" : line.slice(cursor + piece.length));
-      cursor += piece.length;
+      if (piece === "\x1b[K" || piece === "\x1b[2K") line.length = cursor;
+      for (const character of piece) line[cursor++] = character;
     }
   }
-  return line;
+  return line.join("");
 }
 
 // paint gives the nodes for text that starts in a style, and the style at its end.

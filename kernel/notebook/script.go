@@ -23,7 +23,7 @@ var (
 	// commentedMagicRE matches the lines from which jupytext takes one "//" when it reads them.
 	commentedMagicRE = lazyRegexp(`^(// ?)+(!\*?|%{1,3})[a-zA-Z]`)
 	// commandRE captures the program in a comment such as "// !ls -l", and matches "// %time" but not "// %d".
-	commandRE = lazyRegexp(`^// ?(?:!([a-zA-Z]\S*)|%%?[a-z]{3})`)
+	commandRE = lazyRegexp(`^// ?(?:!\*?([a-zA-Z]\S*)|%%?[a-z]{3})`)
 	// escapedMarkerRE matches how jupytext saves a line of code that would read as a marker.
 	escapedMarkerRE = lazyRegexp(`^([\s\pZ]*(?://[\s\pZ]*)*)//\s*gonb:%%`)
 	// literalRE matches what hides code: magics, comments and literals. go/scanner cannot find them among magics.

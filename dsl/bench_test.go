@@ -164,7 +164,8 @@ func BenchmarkFreshCell(b *testing.B) {
 			var fresh, again, goTotal, goWork []time.Duration
 			for range 7 {
 				s, source := newTestSession(b), strings.ReplaceAll(decls, "SALT", fmt.Sprint(time.Now().UnixNano()))
-				fresh, again = append(fresh, mustRun(b, s, source+"\nwork()")), append(again, mustRun(b, s, source+"\nwork()"))
+				fresh = append(fresh, mustRun(b, s, source+"\nwork()"))
+				again = append(again, mustRun(b, s, source+"\nwork()"))
 				cmd := goRun(writeProgram(b, `package main; import ("fmt"; "time"); `+source+
 					"\nfunc main() { start := time.Now(); n := work(); fmt.Println(int64(time.Since(start)), n) }"))
 				start := time.Now()
@@ -220,8 +221,9 @@ func BenchmarkOwnProtocol(b *testing.B) {
 	for _, delays := range []struct{ name, option string }{{"unit", ""}, {"random", ".Async(1, 64)"}} {
 		b.Run(delays.name, func(b *testing.B) {
 			var times []time.Duration
+			const cell = "if sim.DescendingRing(%d)%s.Run(mine).Messages != %d { panic(0) }"
 			for range 9 {
-				times = append(times, mustRun(b, s, fmt.Sprintf("if sim.DescendingRing(%d)%s.Run(mine).Messages != %d { panic(0) }", n, delays.option, messages)))
+				times = append(times, mustRun(b, s, fmt.Sprintf(cell, n, delays.option, messages)))
 			}
 			b.ReportMetric(messages/median(times)/1e6, "Mmsg/s")
 			b.ReportMetric(messages/times[0].Seconds()/1e6, "first-Mmsg/s")

@@ -1,14 +1,18 @@
 package dsl
 
 import (
+	"crypto/sha256"
 	"flag"
+	"fmt"
 	"go/parser"
 	"go/token"
-	"hash/fnv"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gophernb/gophernb/dsl/native"
@@ -16,8 +20,9 @@ import (
 )
 
 var (
-	everyMode = flag.Bool("every-mode", false, "run every conformance test in every mode, not a sample")
-	goFolders = flag.String("folders", ". ken chan typeparam", "the folders of GOROOT/test to take conformance tests from")
+	everyMode  = flag.Bool("every-mode", false, "run every conformance test in every mode, not a sample")
+	goFolders  = flag.String("folders", ". ken chan typeparam", "the folders of GOROOT/test to take tests from")
+	sampleFlag = flag.String("sample", "", "the seed of the sample of modes; by default the commit")
 )
 
 func needCompiler(t testing.TB) {
@@ -26,18 +31,59 @@ func needCompiler(t testing.TB) {
 	}
 }
 
-// inModes runs a test in the first mode and, with -every-mode or for a fixed sample of the tests, in each other.
-func inModes(t *testing.T, name string, first mode, test func(*testing.T, mode)) {
-	modes := []mode{automatic, interpreted, warm, compiled, midLoop, warm.collectingOften(), compiled.collectingOften(), midLoop.collectingOften()}
-	for _, m := range modes {
-		hash := fnv.New32a()
-		_, _ = hash.Write([]byte(m.name + name))
-		if m.name == first.name || *everyMode || hash.Sum32()%16 == 0 {
-			t.Run(name+"/"+m.name, func(t *testing.T) {
-				t.Parallel()
-				test(t, m)
-			})
+// sampleSeed chooses the sample. It differs from commit to commit, so that over time every test runs in every mode.
+// Outside a Git repository the test binary stands for the commit.
+var sampleSeed = sync.OnceValue(func() string {
+	if *sampleFlag != "" {
+		return *sampleFlag
+	}
+	if commit, err := exec.Command("git", "rev-parse", "--short=12", "HEAD").Output(); err == nil {
+		return strings.TrimSpace(string(commit))
+	}
+	self, _ := os.Executable()
+	binary, _ := os.ReadFile(self)
+	return fmt.Sprintf("%.6x", sha256.Sum256(binary))
+})
+
+// isInSample is true for one in 16 names.
+func isInSample(seed, name string) bool { return sha256.Sum256([]byte(seed + " " + name))[0]%16 == 0 }
+
+func TestSampleRotates(t *testing.T) {
+	const names, seeds = 100, 200
+	for name := range names {
+		chosen := 0
+		for seed := range seeds {
+			if isInSample(fmt.Sprint(seed), fmt.Sprint(name)) {
+				chosen++
+			}
 		}
+		if chosen == 0 || chosen > seeds/4 {
+			t.Errorf("name %d is in %d of %d samples", name, chosen, seeds)
+		}
+	}
+}
+
+// inModes runs a test in the first mode and, with -every-mode or for a sample of the tests, in each other.
+func inModes(t *testing.T, name string, first mode, test func(*testing.T, mode)) {
+	modes := []mode{
+		automatic, interpreted, warm, compiled, midLoop,
+		warm.collectingOften(), compiled.collectingOften(), midLoop.collectingOften(),
+	}
+	for _, m := range modes {
+		if m.name != first.name && !*everyMode && !isInSample(sampleSeed(), name+"/"+m.name) {
+			continue
+		}
+		t.Run(name+"/"+m.name, func(t *testing.T) {
+			t.Parallel()
+			t.Cleanup(func() {
+				if t.Failed() {
+					const repeat = "To repeat this at any commit: go test ./dsl -run '%s$' -folders '%s' -every-mode"
+					t.Logf(repeat, regexp.QuoteMeta(t.Name()), *goFolders)
+					t.Logf("To repeat the whole sample: go test ./dsl -sample %s", sampleSeed())
+				}
+			})
+			test(t, m)
+		})
 	}
 }
 
@@ -95,33 +141,41 @@ func TestGoToolchain(t *testing.T) {
 			total++
 			name := filepath.ToSlash(filepath.Join(folder, filepath.Base(file)))
 			inModes(t, name, automatic, func(t *testing.T, m mode) {
-				if reason := cannotPass[name]; reason != "" {
-					t.Skip(reason)
-				}
-				if name == "uintptrescapes3.go" && strings.HasPrefix(m.name, compiled.name) {
-					t.Skip("needs the directive go:uintptrescapes")
-				}
-				if name == "chan/select2.go" || name == "gc2.go" { // it measures the heap, which the ballast, a build in the background and a late text would change
-					if m.name == automatic.name || strings.HasPrefix(m.name, warm.name) {
-						m = interpreted
-					}
-					m.env = append([]string{"GOGC=100"}, m.env...)
-				}
-				if name == "copy.go" && m.name == warm.collectingOften().name {
-					t.Skip("takes minutes")
-				}
-				if reason := needsMachineCode[name]; reason != "" && m.name != automatic.name && !strings.HasPrefix(m.name, compiled.name) {
-					t.Skip(reason)
-				} else if reason != "" {
-					needCompiler(t)
-				}
-				expectOutput(t, m, file)
+				expectOutput(t, modeFor(t, name, m), file)
 			})
 		}
 	}
-	if t.Logf("%d tests", total); total == 0 {
+	t.Logf("%d tests", total)
+	if total == 0 {
 		t.Error("found no tests")
 	}
+}
+
+// modeFor returns the mode in which to run one of Go's own tests in place of m, or skips the test.
+func modeFor(t *testing.T, name string, m mode) mode {
+	if reason := cannotPass[name]; reason != "" {
+		t.Skip(reason)
+	}
+	isCompiled := strings.HasPrefix(m.name, compiled.name)
+	if reason := needsMachineCode[name]; reason != "" {
+		if m.name != automatic.name && !isCompiled {
+			t.Skip(reason)
+		}
+		needCompiler(t)
+	}
+	switch {
+	case name == "uintptrescapes3.go" && isCompiled:
+		t.Skip("needs the directive go:uintptrescapes")
+	case name == "copy.go" && m.name == warm.collectingOften().name:
+		t.Skip("takes minutes")
+	case name == "chan/select2.go" || name == "gc2.go":
+		// These measure the heap, which the ballast, a build in the background and a late text would change.
+		if m.name == automatic.name || strings.HasPrefix(m.name, warm.name) {
+			m = interpreted
+		}
+		m.env = append([]string{"GOGC=100"}, m.env...)
+	}
+	return m
 }
 
 func isRunTest(file string) bool {

@@ -56,7 +56,8 @@ func (g *generator) pick(choices ...string) string { return choices[g.IntN(len(c
 
 // fill replaces each placeholder of one of the templates with random code. The last few templates do not nest.
 func (g *generator) fill(leaves int, templates ...string) string {
-	if g.depth++; g.depth > 4 {
+	g.depth++
+	if g.depth > 4 {
 		templates = templates[len(templates)-leaves:]
 	}
 	defer func() { g.depth-- }()
@@ -87,15 +88,47 @@ func (g *generator) fill(leaves int, templates ...string) string {
 	return text.String()
 }
 
-// integer returns an expression without side effects, so that Go fixes its value. Its one way to panic is a statement's affair.
+// integer returns an expression without side effects, so that Go fixes its value. It cannot panic.
 func (g *generator) integer() string {
-	return g.fill(3, "(Ⅰ Ⅾ Ⅰ)", "int(Ⅿ(Ⅰ) Ⅾ Ⅿ(Ⅰ))", "int(Ⅿ(Ⅰ) / Ⅼ)", "int(Ⅿ(Ⅰ) % (Ⅿ(Ⅰ) | 1))", "int(Ⅿ(Ⅰ) << (Ⅰ & 70))", "int(Ⅿ(Ⅰ) >> uint8(Ⅰ))",
-		"int(-Ⅿ(Ⅰ))", "int(^Ⅿ(Ⅰ))", "min(Ⅰ, Ⅰ)", "int(max(Ⅿ(Ⅰ), Ⅿ(Ⅰ), Ⅼ))", "int(float32(int16(Ⅰ)) / 3)", "xs[uint(Ⅰ)%uint(len(xs))]", "m[Ⅰ&3]",
-		"p.Sum()", "Summer(q).Sum()", "(len(s) + Ⅴ)", "Ⅴ", "opaque(Ⅼ)")
+	return g.fill(3,
+		"(Ⅰ Ⅾ Ⅰ)",
+		"int(Ⅿ(Ⅰ) Ⅾ Ⅿ(Ⅰ))",
+		"int(Ⅿ(Ⅰ) / Ⅼ)",
+		"int(Ⅿ(Ⅰ) % (Ⅿ(Ⅰ) | 1))",
+		"int(Ⅿ(Ⅰ) << (Ⅰ & 70))",
+		"int(Ⅿ(Ⅰ) >> uint8(Ⅰ))",
+		"int(-Ⅿ(Ⅰ))",
+		"int(^Ⅿ(Ⅰ))",
+		"min(Ⅰ, Ⅰ)",
+		"int(max(Ⅿ(Ⅰ), Ⅿ(Ⅰ), Ⅼ))",
+		"int(float32(int16(Ⅰ)) / 3)",
+		"xs[uint(Ⅰ)%uint(len(xs))]",
+		"m[Ⅰ&3]",
+		"p.Sum()",
+		"Summer(q).Sum()",
+		"(len(s) + Ⅴ)",
+		"Ⅴ",
+		"opaque(Ⅼ)",
+	)
 }
 
 func (g *generator) condition() string {
-	return g.fill(2, "(Ⅽ && Ⅽ)", "(Ⅽ || Ⅽ)", "!Ⅽ", "(p == *q)", "(box == any(Ⅰ))", `(s < "m")`, "(f > float64(Ⅰ))", "(Ⅿ(Ⅰ) <= Ⅿ(Ⅰ))", "(Ⅰ&1 == 0)", "(Ⅴ < Ⅴ)")
+	return g.fill(2,
+		"(Ⅽ && Ⅽ)",
+		"(Ⅽ || Ⅽ)",
+		"!Ⅽ",
+		"(p == *q)",
+		"(box == any(Ⅰ))",
+		`(s < "m")`,
+		"(f > float64(Ⅰ))",
+		"(Ⅿ(Ⅰ) <= Ⅿ(Ⅰ))",
+		"(Ⅰ&1 == 0)",
+		"(Ⅴ < Ⅴ)",
+	)
+}
+
+var mayPanic = []string{
+	"x = xs[Ⅰ&7]", "y /= Ⅰ & 1", "z = box.(int)", "xs = xs[:2+Ⅰ&7:len(xs)]", "panic(Ⅰ)", "x <<= Ⅰ%2", "_ = s[Ⅰ&3:]",
 }
 
 func (g *generator) statement() string {
@@ -104,15 +137,32 @@ func (g *generator) statement() string {
 		call = fmt.Sprintf("if fuel--; fuel > 0 { r := f%d(Ⅰ, Ⅰ); Ⅴ += r }", g.IntN(g.funcs))
 	}
 	return g.fill(12,
-		"if Ⅽ {\nⅩ} else {\nⅩ}", "for i := range Ⅰ & 3 {\nx += i\nⅩif Ⅽ { continue }\nⅩ}", "for i := 0; i < 4; i++ {\nⅩif Ⅽ { break }\nfs = append(fs, func() int { i++; return i })\n}",
-		"for i, v := range p.arr {\np.arr[2-i] += v\nⅩ}", "for i := range upTo(3) {\nⅩif Ⅽ { return i }\n}", "for i, r := range s {\ny += i + int(r)\nif i > 3 { break }\n}",
-		"switch Ⅰ & 3 {\ncase 0:\nⅩfallthrough\ncase 1:\nⅩdefault:\nⅩ}", "switch v := box.(type) {\ncase int:\nz += v\ncase Summer:\nz -= v.Sum()\ncase nil:\nⅩ}",
+		"if Ⅽ {\nⅩ} else {\nⅩ}",
+		"for i := range Ⅰ & 3 {\nx += i\nⅩif Ⅽ { continue }\nⅩ}",
+		"for i := 0; i < 4; i++ {\nⅩif Ⅽ { break }\nfs = append(fs, func() int { i++; return i })\n}",
+		"for i, v := range p.arr {\np.arr[2-i] += v\nⅩ}",
+		"for i := range upTo(3) {\nⅩif Ⅽ { return i }\n}",
+		"for i, r := range s {\ny += i + int(r)\nif i > 3 { break }\n}",
+		"switch Ⅰ & 3 {\ncase 0:\nⅩfallthrough\ncase 1:\nⅩdefault:\nⅩ}",
+		"switch v := box.(type) {\ncase int:\nz += v\ncase Summer:\nz -= v.Sum()\ncase nil:\nⅩ}",
 		"func() int {\ndefer func() { if r := recover(); r != nil { fmt.Println(r) } }()\nⅩif Ⅽ { "+
-			g.pick("x = xs[Ⅰ&7]", "y /= Ⅰ & 1", "z = box.(int)", "xs = xs[:2+Ⅰ&7:len(xs)]", "panic(Ⅰ)", "x <<= Ⅰ%2", "_ = s[Ⅰ&3:]")+" }\nreturn 0\n}()",
-		"defer func(v int) { result += v + x }(Ⅰ)", "select {\ncase c <- Ⅰ:\ndefault:\ny += <-c\n}", call,
-		"Ⅴ = Ⅰ", "Ⅴ Ⅾ= Ⅰ", "x, y, z = y, z, Ⅰ", "xs[0], xs[1] = xs[1], xs[0]", "xs = append(xs[:2:2], Ⅰ, Ⅰ); copy(xs[1:], xs)", "m[Ⅰ&3]++; delete(m, Ⅰ&3)",
-		"p.b = int8(Ⅰ); *q = p", "q = &Pair{a: Ⅰ}; ptr = &"+g.pick("x", "p.a", "q.arr[1]"), "box = "+g.pick("Ⅰ", "p", "Ⅿ(Ⅰ)", "nil", "s"),
-		"s = string(rune(Ⅰ&0x7ff)) + s[:min(len(s), 5)]", "f = f/3 + float64(Ⅿ(Ⅰ))", "{ add := p.Add; add(Ⅰ) }")
+			g.pick(mayPanic...)+" }\nreturn 0\n}()",
+		"defer func(v int) { result += v + x }(Ⅰ)",
+		"select {\ncase c <- Ⅰ:\ndefault:\ny += <-c\n}",
+		call,
+		"Ⅴ = Ⅰ",
+		"Ⅴ Ⅾ= Ⅰ",
+		"x, y, z = y, z, Ⅰ",
+		"xs[0], xs[1] = xs[1], xs[0]",
+		"xs = append(xs[:2:2], Ⅰ, Ⅰ); copy(xs[1:], xs)",
+		"m[Ⅰ&3]++; delete(m, Ⅰ&3)",
+		"p.b = int8(Ⅰ); *q = p",
+		"q = &Pair{a: Ⅰ}; ptr = &"+g.pick("x", "p.a", "q.arr[1]"),
+		"box = "+g.pick("Ⅰ", "p", "Ⅿ(Ⅰ)", "nil", "s"),
+		"s = string(rune(Ⅰ&0x7ff)) + s[:min(len(s), 5)]",
+		"f = f/3 + float64(Ⅿ(Ⅰ))",
+		"{ add := p.Add; add(Ⅰ) }",
+	)
 }
 
 func generateProgram(seed uint64, funcs int) string {

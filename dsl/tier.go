@@ -15,6 +15,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/native"
+	"github.com/gophernb/gophernb/dsl/notice"
 )
 
 // The values of GOPHERNB_TIER. Without it, code is interpreted until it is hot.
@@ -27,9 +28,6 @@ const (
 
 // slowCell is how long a cell runs before it is worth saying why it is not compiled.
 const slowCell = 2 * time.Second
-
-// SlowNotice begins the line on standard error that tells a slow cell why it is not compiled.
-const SlowNotice = "This code is interpreted, and compiled "
 
 // tiers decides when code is compiled.
 type tiers struct {
@@ -49,7 +47,8 @@ var errSwitchedOff = errors.New("GOPHERNB_TIER is " + tierInterpreted + "; unset
 func newTiers() (*tiers, error) {
 	t := &tiers{mode: os.Getenv("GOPHERNB_TIER")}
 	if !slices.Contains([]string{"", tierInterpreted, tierWarm, tierCompiled, tierLoops}, t.mode) {
-		return nil, fmt.Errorf("GOPHERNB_TIER is %q, not %s, %s, %s or %s", t.mode, tierInterpreted, tierWarm, tierCompiled, tierLoops)
+		return nil, fmt.Errorf("GOPHERNB_TIER is %q, not %s, %s, %s or %s",
+			t.mode, tierInterpreted, tierWarm, tierCompiled, tierLoops)
 	}
 	t.engine = &interp.Engine{Warm: interp.Warm, LoopsOnly: t.mode == tierLoops}
 	if t.mode == tierWarm {
@@ -122,7 +121,8 @@ func (t *tiers) hot(fn *ir.Func, head int) {
 		t.compiler.Start(fn, head, cell)
 	} else if time.Since(started) > slowCell {
 		t.explain.Do(func() {
-			fmt.Fprintf(os.Stderr, "%sit would be about a hundred times faster. But %v.\n", SlowNotice, problem)
+			const format = "This code is interpreted, and compiled it would be about a hundred times faster. But %v."
+			notice.Send(fmt.Sprintf(format, problem))
 		})
 	}
 }

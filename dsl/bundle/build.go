@@ -22,6 +22,7 @@ import (
 
 	"github.com/gophernb/gophernb"
 	"github.com/gophernb/gophernb/dsl/host"
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/toolchain"
 )
 
@@ -111,6 +112,9 @@ type writer struct {
 func (w writer) Import(path string) (*types.Package, error) { return w.packages[path], nil }
 
 func (w writer) add(p listed) (err error) {
+	if err := layout.CheckSource(p.ImportPath, p.Dir, p.GoFiles); err != nil {
+		return err
+	}
 	var source txtar.Archive
 	if host.Has(p.ImportPath) || p.ImportPath == "unsafe" || p.Module.Main {
 		for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {

@@ -20,7 +20,8 @@ func run(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	group := guard.Process.Pid
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
-	if err = cmd.Start(); err == nil {
+	err = cmd.Start()
+	if err == nil {
 		stop := context.AfterFunc(ctx, func() { _ = syscall.Kill(-group, syscall.SIGKILL) })
 		err = cmd.Wait()
 		stop()
@@ -35,7 +36,8 @@ func run(ctx context.Context, cmd *exec.Cmd) error {
 	return err
 }
 
-// startGuard starts, in a process group or as the leader of a new one, a shell that kills the group when this process ends.
+// startGuard starts a shell that kills its process group when this process ends.
+// The shell joins the given group, or leads a new one if that is 0.
 func startGuard(group int) (*exec.Cmd, error) {
 	guard := Shell("read line; kill -s KILL 0")
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}

@@ -16,6 +16,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/isolation"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/turns"
 	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
@@ -55,7 +56,7 @@ type Session struct {
 	replacements map[string]any
 	random       seededSource
 	order        interp.Order
-	turns        rt.Turns
+	turns        turns.Turns
 	steps        atomic.Int64
 	sealed       bool // a trusted cell has come
 }

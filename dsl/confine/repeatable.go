@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"sync"
 	"time"
+
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // repeatable returns the replacements that give cells a clock that stands still, one core,
@@ -25,7 +27,7 @@ func (s *Session) repeatable() map[string]any {
 
 	source := &s.random
 	generator := rand.New(source)
-	all["math/rand/v2.globalRand"] = &generator
+	all[layout.GlobalRand] = &generator
 	for path, r := range map[string]any{"math/rand/v2": generator, "math/rand": oldrand.New(source)} {
 		for method, function := range reflect.ValueOf(r).Methods() {
 			all[path+"."+method.Name] = function.Interface()

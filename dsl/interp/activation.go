@@ -19,8 +19,8 @@ type activation struct {
 	cells   []cell
 	loops   map[*text]*instance
 	isWarm  bool
-	// stop says that a step has failed or has run a whole loop, or that a text has come to its end. exit is then the block to go on at, or -1.
-	// After a return, exit is the block that returned.
+	// stop says that a step has failed or has run a whole loop, or that a text has come to its end.
+	// exit is then the block to go on at, or -1. After a return, exit is the block that returned.
 	stop *bool
 	exit *int
 	work int
@@ -53,7 +53,8 @@ type op struct {
 func (a *activation) runOps(ops []op) {
 	for i := range ops {
 		a.Site = ops[i].site
-		if ops[i].run(a); *a.stop {
+		ops[i].run(a)
+		if *a.stop {
 			return
 		}
 	}
@@ -63,7 +64,14 @@ func (a *activation) runOps(ops []op) {
 func get[T any](a *activation, r ir.Reg) *T { return (*T)(a.at[r]) }
 
 func (p *program) newActivation(isWarm bool) *activation {
-	a := &activation{program: p, at: make([]unsafe.Pointer, len(p.regs)), cells: make([]cell, len(p.inCells)), isWarm: isWarm, stop: new(bool), exit: new(int)}
+	a := &activation{
+		program: p,
+		at:      make([]unsafe.Pointer, len(p.regs)),
+		cells:   make([]cell, len(p.inCells)),
+		isWarm:  isWarm,
+		stop:    new(bool),
+		exit:    new(int),
+	}
 	for r, reg := range p.regs {
 		a.at[r] = reg.Const
 	}
@@ -77,7 +85,8 @@ func (p *program) newActivation(isWarm bool) *activation {
 	for _, r := range p.apart {
 		a.at[r] = layout.New(layout.Word(p.regs[r].Type))
 	}
-	if a.Func, a.Run = p.fn, a.walk; isWarm && p.text() != nil {
+	a.Func, a.Run = p.fn, a.walk
+	if isWarm && p.text() != nil {
 		a.Run = a.newInstance(p.text()).takeRegisters()
 	}
 	return a
@@ -132,9 +141,13 @@ func (a *activation) run() *rt.Panic {
 
 func (a *activation) pollOnEntry() {
 	a.g.Poll()
-	urgency := min(1, layout.StackUsed()/(rt.StackLimit/2))
 	// A function that has hardly been called is no part of the recursion, and a build for it alone would not help.
-	if p := a.program; layout.StackUsed() > deepStack && a.isWarm && !a.g.Stopped() && p.engine.Deep != nil && !p.wasDeep[urgency].Swap(true) {
+	p, used := a.program, layout.StackUsed()
+	if used <= deepStack || !a.isWarm || a.g.Stopped() || p.engine.Deep == nil {
+		return
+	}
+	urgency := min(1, used/(rt.StackLimit/2))
+	if !p.wasDeep[urgency].Swap(true) {
 		p.engine.Deep(p.fn, urgency == 1)
 	}
 }
@@ -160,11 +173,20 @@ func (a *activation) addWork(head, n int) {
 		e.count.Add(1)
 		e.lately.LoadOrStore(a.Func, nil)
 	}
-	// The work of a long function's cold loops goes to the next that is warm, so that they are not compiled.
-	if a.work += n; a.work > 4096 && (head == 0 || a.isWarm || a.program.blocks[head].loop.turns.Load() >= a.program.engine.Warm) {
+	a.work += n
+	// The work of a long function's cold loops counts for the next loop that is warm, so that they are not compiled.
+	if a.work > workBatch && a.isWarmAt(head) {
 		a.program.addWork(head, a.work)
 		a.work = 0
 	}
+}
+
+// workBatch is how much work an activation gathers before it adds that to the counters that goroutines share.
+const workBatch = 4096
+
+// isWarmAt reports whether the loop with this head is warm. The head 0 stands for the call itself.
+func (a *activation) isWarmAt(head int) bool {
+	return head == 0 || a.isWarm || a.program.blocks[head].loop.turns.Load() >= a.program.engine.Warm
 }
 
 func (p *program) addWork(head, n int) {
@@ -176,7 +198,8 @@ func (p *program) addWork(head, n int) {
 	}
 }
 
-// nextTurn returns the op that ends a turn of a loop. It polls, counts work, and hands the loop to machine code once there is some.
+// nextTurn returns the op that ends a turn of a loop.
+// It polls, counts work, and hands the loop to machine code once there is some.
 func nextTurn(head, work int) func(*activation) {
 	return func(a *activation) {
 		if a.g.MustPoll() {

@@ -55,7 +55,8 @@ func (s *callSite) call(a *activation, fn pointer, c *ir.Closure) {
 		}
 	}
 	failure := a.g.Try(func() {
-		if s.host(a, fn); a.g.MustPoll() {
+		s.host(a, fn)
+		if a.g.MustPoll() {
 			a.g.Poll()
 		}
 	})

@@ -22,7 +22,8 @@ import (
 
 // An Engine interprets functions until they have machine code.
 type Engine struct {
-	// Hot is called now and then with a function that has done much work, and the head of the loop that it is in, or 0 at a call. It must not block.
+	// Hot is called now and then with a function that has done much work, and with the head of the loop that it is in,
+	// or 0 at a call. It must not block.
 	Hot func(fn *ir.Func, head int)
 	// Deep is called with a function whose recursion is deep. It may wait for machine code, which needs far less stack.
 	// Urgent says that the stack is nearly full.
@@ -62,7 +63,8 @@ func (e *Engine) isWarm(count *atomic.Int32) bool {
 	return count.Load() >= e.Warm || count.Add(1) > e.Warm
 }
 
-// Interpreted returns a count that grows with each interpreted call and turn of a loop, from the first time it is asked for.
+// Interpreted returns a count that grows with each interpreted call and turn of a loop.
+// The counting begins when it is first called.
 func (e *Engine) Interpreted() int64 {
 	e.watched.Store(true)
 	return e.count.Load()
@@ -105,10 +107,14 @@ func (e *Engine) define(c *ir.Closure, fn *ir.Func) {
 
 // code returns the machine code to call fn with, if there is any.
 func (e *Engine) code(fn *ir.Func) *ir.Code {
-	if code := fn.Compiled.Load(); code != nil && code.Flat != nil && !e.LoopsOnly && (fn.Served == nil || !fn.Served.Load()) {
-		return code
+	code := fn.Compiled.Load()
+	if code == nil || code.Flat == nil || e.LoopsOnly {
+		return nil
 	}
-	return nil
+	if fn.Served != nil && fn.Served.Load() {
+		return nil
+	}
+	return code
 }
 
 // promote sends later calls of c straight to the machine code.
@@ -133,7 +139,8 @@ func (e *Engine) Flat(fn *ir.Func) unsafe.Pointer { return e.program(fn).flat() 
 
 func (e *Engine) newFlat(fn *ir.Func) unsafe.Pointer {
 	in := slices.AppendSeq(slices.Repeat([]reflect.Type{pointerType}, fn.Captured), fn.Type.Ins())
-	return makeFunc(reflect.FuncOf(in, slices.Collect(fn.Type.Outs()), false), func(args []reflect.Value) []reflect.Value {
+	t := reflect.FuncOf(in, slices.Collect(fn.Type.Outs()), false)
+	return makeFunc(t, func(args []reflect.Value) []reflect.Value {
 		env := make([]unsafe.Pointer, fn.Captured)
 		for i := range env {
 			env[i] = args[i].UnsafePointer()

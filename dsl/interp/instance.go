@@ -36,7 +36,8 @@ func (in *instance) bind(stop *bool, exit *int, variables ...any) {
 	}
 }
 
-// takeRegisters moves registers to the instance's variables, from wherever they are, and returns the function that runs on these.
+// takeRegisters moves registers from wherever they are to the instance's variables.
+// It returns the function that runs the text on those variables.
 func (in *instance) takeRegisters() (run func()) {
 	a := in.a
 	for i, r := range in.regs {

@@ -30,9 +30,16 @@ type numberKind struct {
 }
 
 var numberKinds = map[reflect.Kind]numberKind{
-	reflect.Int8: kindOf[int8](), reflect.Int16: kindOf[int16](), reflect.Int32: kindOf[int32](), reflect.Int64: kindOf[int64](),
-	reflect.Uint8: kindOf[uint8](), reflect.Uint16: kindOf[uint16](), reflect.Uint32: kindOf[uint32](), reflect.Uint64: kindOf[uint64](),
-	reflect.Float32: kindOf[float32](), reflect.Float64: kindOf[float64](),
+	reflect.Int8:    kindOf[int8](),
+	reflect.Int16:   kindOf[int16](),
+	reflect.Int32:   kindOf[int32](),
+	reflect.Int64:   kindOf[int64](),
+	reflect.Uint8:   kindOf[uint8](),
+	reflect.Uint16:  kindOf[uint16](),
+	reflect.Uint32:  kindOf[uint32](),
+	reflect.Uint64:  kindOf[uint64](),
+	reflect.Float32: kindOf[float32](),
+	reflect.Float64: kindOf[float64](),
 }
 
 func kindOf[T number]() numberKind { return numberKind{convertFrom[T], pickAs[T]} }
@@ -41,9 +48,16 @@ func convertAs[From, To number](dst, src pointer) { *(*To)(dst) = To(*(*From)(sr
 
 func convertFrom[T number](to reflect.Kind) mover {
 	return map[reflect.Kind]mover{
-		reflect.Int8: convertAs[T, int8], reflect.Int16: convertAs[T, int16], reflect.Int32: convertAs[T, int32], reflect.Int64: convertAs[T, int64],
-		reflect.Uint8: convertAs[T, uint8], reflect.Uint16: convertAs[T, uint16], reflect.Uint32: convertAs[T, uint32], reflect.Uint64: convertAs[T, uint64],
-		reflect.Float32: convertAs[T, float32], reflect.Float64: convertAs[T, float64],
+		reflect.Int8:    convertAs[T, int8],
+		reflect.Int16:   convertAs[T, int16],
+		reflect.Int32:   convertAs[T, int32],
+		reflect.Int64:   convertAs[T, int64],
+		reflect.Uint8:   convertAs[T, uint8],
+		reflect.Uint16:  convertAs[T, uint16],
+		reflect.Uint32:  convertAs[T, uint32],
+		reflect.Uint64:  convertAs[T, uint64],
+		reflect.Float32: convertAs[T, float32],
+		reflect.Float64: convertAs[T, float64],
 	}[sized(to)]
 }
 

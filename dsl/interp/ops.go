@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/builtin"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/revision"
@@ -224,7 +225,8 @@ func (p *program) mapOp(in *ir.Instr) func(*activation) {
 	cursor := in.Args[1]
 	return func(a *activation) {
 		key, elem := layout.MapNext(word, *get[pointer](a, m), *get[*layout.MapCursor](a, cursor))
-		if *get[bool](a, out[0]) = key != nil; key != nil {
+		*get[bool](a, out[0]) = key != nil
+		if key != nil {
 			moveKey(a.at[out[1]], key)
 			moveElem(a.at[out[2]], elem)
 		}
@@ -261,7 +263,7 @@ func (p *program) interfaceOp(in *ir.Instr) func(*activation) {
 		case ok:
 			move(a.at[out], words.Data)
 		case len(in.Out) == 1:
-			rt.FailAssertion(words.Tab, from, word)
+			builtin.FailAssertion(words.Tab, from, word)
 		default:
 			layout.Clear(word, a.at[out])
 		}

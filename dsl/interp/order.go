@@ -162,7 +162,8 @@ func (o *Order) entriesOf(m reflect.Value) *entries {
 	for it := m.MapRange(); len(all) < keys.Len() && it.Next(); {
 		e := entry{key: keys.Index(len(all))}
 		e.key.SetIterKey(it)
-		if e.hash = o.hash(0, e.key); !e.key.Equal(e.key) {
+		e.hash = o.hash(0, e.key)
+		if !e.key.Equal(e.key) { // It has a NaN, so it cannot be looked up later.
 			e.elem = it.Value()
 		}
 		all = append(all, e)

@@ -16,10 +16,11 @@ type selectCase struct {
 }
 
 func (c *selectCase) of(a *activation) reflect.SelectCase {
+	channel := c.chanView.At(a.at[c.channel])
 	if c.sends {
-		return reflect.SelectCase{Dir: reflect.SelectSend, Chan: c.chanView.At(a.at[c.channel]), Send: c.elemView.At(a.at[c.value])}
+		return reflect.SelectCase{Dir: reflect.SelectSend, Chan: channel, Send: c.elemView.At(a.at[c.value])}
 	}
-	return reflect.SelectCase{Dir: reflect.SelectRecv, Chan: c.chanView.At(a.at[c.channel])}
+	return reflect.SelectCase{Dir: reflect.SelectRecv, Chan: channel}
 }
 
 // try carries out the case if it need not wait.
@@ -32,7 +33,8 @@ func (c *selectCase) try(a *activation) (done bool, received reflect.Value, ok b
 	return received.IsValid(), received, ok
 }
 
-// quickSelect returns a maker of ops for a lone send or receive, if there is a compiled one for elements with the layout of t.
+// quickSelect returns a maker of ops for a lone send or receive that needs no reflection.
+// It returns nil if there is none for elements with the layout of t.
 func quickSelect(t reflect.Type) func(c selectCase, ok ir.Reg, alarm bool, operation string) func(*activation) {
 	switch {
 	case t.Size() == 0:
@@ -111,9 +113,7 @@ func (p *program) selectOp(in *ir.Instr) func(*activation) {
 		if !in.Blocks {
 			return reflect.Select(append(all, reflect.SelectCase{Dir: reflect.SelectDefault}))
 		}
-		chosen, received, ok = reflect.Select(append(all, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(rt.BeginWait(alarm))}))
-		rt.EndWait(alarm, operation)
-		return chosen, received, ok
+		return rt.Select(all, alarm, operation)
 	}
 	return func(a *activation) {
 		chosen, received, ok := choose(a)

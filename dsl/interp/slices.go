@@ -17,7 +17,8 @@ func (p *program) sliceOp(in *ir.Instr) func(*activation) {
 		elem := layout.Word(p.typeOf(out).Elem())
 		return func(a *activation) {
 			length, capacity := *get[int](a, x), *get[int](a, y)
-			*get[layout.Slice](a, out) = layout.Slice{Data: layout.MakeSlice(elem, length, capacity), Len: length, Cap: capacity}
+			data := layout.MakeSlice(elem, length, capacity)
+			*get[layout.Slice](a, out) = layout.Slice{Data: data, Len: length, Cap: capacity}
 		}
 	case ir.Slice:
 		return p.resliceOp(in)
@@ -33,7 +34,8 @@ func (p *program) sliceOp(in *ir.Instr) func(*activation) {
 	grow := func(a *activation, n int) (added layout.Slice) {
 		s := *get[layout.Slice](a, x)
 		old := s.Len
-		if s.Len += n; uint(s.Len) > uint(s.Cap) {
+		s.Len += n
+		if uint(s.Len) > uint(s.Cap) {
 			s = layout.GrowSlice(s.Data, s.Len, s.Cap, n, elem)
 		}
 		*get[layout.Slice](a, out) = s
@@ -62,6 +64,16 @@ func (p *program) sliceOp(in *ir.Instr) func(*activation) {
 	return func(a *activation) { *get[int](a, out) = layout.CopySlice(elem, *get[layout.Slice](a, x), source(a)) }
 }
 
+// beyondArray returns the error for a bound beyond the end of an array. Go words it differently than for a slice.
+func beyondArray(bound, length int, isLimit bool) error {
+	colons := ":"
+	if isLimit {
+		colons = "::"
+	}
+	const format = "runtime error: slice bounds out of range [%s%d] with length %d"
+	return layout.Error(fmt.Sprintf(format, colons, bound, length))
+}
+
 func (p *program) resliceOp(in *ir.Instr) func(*activation) {
 	x, low, high, limit, out := in.Args[0], in.Args[1], in.Args[2], in.Args[3], in.Out[0]
 	bound := func(a *activation, r ir.Reg, absent int) int {
@@ -85,9 +97,8 @@ func (p *program) resliceOp(in *ir.Instr) func(*activation) {
 		var s layout.Slice
 		if arrayLen >= 0 {
 			s = layout.Slice{Data: deref(a, x), Len: arrayLen, Cap: arrayLen}
-			if last := bound(a, limit, bound(a, high, 0)); last > arrayLen { // Go words this error differently for an array
-				colons := map[bool]string{true: ":", false: "::"}[limit == ir.None]
-				panic(layout.Error(fmt.Sprintf("runtime error: slice bounds out of range [%s%d] with length %d", colons, last, arrayLen)))
+			if last := bound(a, limit, bound(a, high, 0)); last > arrayLen {
+				panic(beyondArray(last, arrayLen, limit != ir.None))
 			}
 		} else {
 			s = *get[layout.Slice](a, x)

@@ -53,7 +53,8 @@ func (p *program) newText(first int, blocks []int) *text {
 		}
 	}
 	isOperator := func(in ir.Instr) bool { return in.Op == ir.Binary || in.Op == ir.Unary }
-	if !slices.ContainsFunc(blocks, func(i int) bool { return slices.ContainsFunc(p.fn.Blocks[i].Instrs, isOperator) }) {
+	hasOperator := func(block int) bool { return slices.ContainsFunc(p.fn.Blocks[block].Instrs, isOperator) }
+	if !slices.ContainsFunc(blocks, hasOperator) {
 		return nil
 	}
 	w := &writer{p: p, within: blocks, mentioned: map[ir.Reg]bool{}}
@@ -158,7 +159,7 @@ func (w *writer) block(index, next int, inLoop bool) {
 				w.pending = append(w.pending, op{in.Site, guard})
 			}
 			x := fmt.Sprintf("%s %s %s", w.variable(in.Args[0]), in.Token, w.operand(in.Args[1]))
-			if then := b.Instrs[i+1]; then.Op == ir.If && then.Args[0] == in.Out[0] && w.p.uses()[in.Out[0]] == 1 && inLoop {
+			if inLoop && w.isOnlyTested(in.Out[0], &b.Instrs[i+1]) {
 				condition = x
 			} else {
 				w.line("%s = %s", w.variable(in.Out[0]), x)
@@ -188,6 +189,11 @@ func (w *writer) block(index, next int, inLoop bool) {
 			}
 		}
 	}
+}
+
+// isOnlyTested reports whether the instruction next is a branch on r, and the only one that reads r.
+func (w *writer) isOnlyTested(r ir.Reg, next *ir.Instr) bool {
+	return next.Op == ir.If && next.Args[0] == r && w.p.uses()[r] == 1
 }
 
 // jump follows an edge of a block: it sets the phis and goes to the edge's block, unless that is the next.

@@ -98,7 +98,8 @@ func (a *activation) walk() {
 // walkBlock returns the next block, or -1 if this one has returned or an op has set stop.
 func (a *activation) walkBlock(index int) (next int) {
 	b, source := &a.program.blocks[index], &a.Func.Blocks[index]
-	if a.runOps(b.ops); *a.stop {
+	a.runOps(b.ops)
+	if *a.stop {
 		return -1
 	}
 	way := 0
@@ -109,7 +110,8 @@ func (a *activation) walkBlock(index int) (next int) {
 	case last.Op == ir.If && !*get[bool](a, last.Args[0]):
 		way = 1
 	}
-	if a.runOps(b.edges[way].ops); *a.stop {
+	a.runOps(b.edges[way].ops)
+	if *a.stop {
 		return -1
 	}
 	return source.Edges[way].To

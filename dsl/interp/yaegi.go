@@ -36,7 +36,8 @@ var exports = yaegi.Exports{
 	"github.com/traefik/yaegi/yaegi": {"convert": reflect.ValueOf(convertHook)},
 }
 
-// evaluate returns the function with the given signature and body. It has an interpreter of its own, which is freed with it.
+// evaluate returns the function with the given signature and body.
+// It has an interpreter of its own, which is freed with it.
 func evaluate(function string) reflect.Value {
 	interpreter := yaegi.New(yaegi.Options{Stderr: io.Discard})
 	err := interpreter.Use(exports)
@@ -95,14 +96,20 @@ func (p *program) operatorOp(in *ir.Instr) func(*activation) {
 	}
 }
 
-// guard returns the op that raises the panic of an operator, with the runtime's text and a position. It is nil if there is none.
+// guard returns the op that raises the panic of an operator, with the runtime's text and a position.
+// It returns nil if the operator cannot panic.
 func (p *program) guard(in *ir.Instr) func(*activation) {
 	y := in.Args[len(in.Args)-1]
-	switch reg := p.regs[y]; {
-	case (in.Token == token.QUO || in.Token == token.REM) && ir.IsInteger(reg.Type) && (reg.Const == nil || reg.Value().IsZero()):
-		return checkDivisor(reg.Type, y)
-	case (in.Token == token.SHL || in.Token == token.SHR) && ir.IsSigned(reg.Type) && (reg.Const == nil || reg.Value().Int() < 0):
-		return checkShift(reg.Type, y)
+	reg := p.regs[y]
+	switch in.Token {
+	case token.QUO, token.REM:
+		if ir.IsInteger(reg.Type) && (reg.Const == nil || reg.Value().IsZero()) {
+			return checkDivisor(reg.Type, y)
+		}
+	case token.SHL, token.SHR:
+		if ir.IsSigned(reg.Type) && (reg.Const == nil || reg.Value().Int() < 0) {
+			return checkShift(reg.Type, y)
+		}
 	}
 	return nil
 }

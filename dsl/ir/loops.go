@@ -46,7 +46,8 @@ func (b *Body) Loops() map[int]Loop {
 	}
 	loops := map[int]Loop{}
 	for head := range b.Blocks {
-		if latches := slices.DeleteFunc(slices.Clone(preds[head]), func(from int) bool { return from < head }); len(latches) > 0 {
+		leadsForward := func(from int) bool { return from < head }
+		if latches := slices.DeleteFunc(slices.Clone(preds[head]), leadsForward); len(latches) > 0 {
 			loops[head] = b.loop(head, latches, preds)
 		}
 	}
@@ -58,9 +59,11 @@ func (b *Body) loop(head int, work []int, preds [][]int) Loop {
 	loop := Loop{Head: head, Blocks: []int{head}}
 	inside := map[int]bool{head: true}
 	for ; len(work) > 0; work = work[1:] {
-		if block := work[0]; block < head {
+		block := work[0]
+		if block < head { // A goto enters the loop in the middle.
 			return Loop{Head: head}
-		} else if !inside[block] {
+		}
+		if !inside[block] {
 			inside[block] = true
 			loop.Blocks = append(loop.Blocks, block)
 			work = append(work, preds[block]...)

@@ -1,27 +1,47 @@
 package layout
 
-import "unsafe"
+import (
+	"runtime/metrics"
+	"unsafe"
 
-// A G is the runtime's record of a goroutine, as far as its stack.
-type G struct{ low, high uintptr }
+	"github.com/petermattis/goid"
+)
+
+// GoroutineID returns the number that Go gives the calling goroutine. No other goroutine ever has it.
+// The library, which cannot import this package, calls goid.Get itself.
+func GoroutineID() int64 { return goid.Get() }
+
+const (
+	runningMetric  = "/sched/goroutines/running:goroutines"
+	runnableMetric = "/sched/goroutines/runnable:goroutines"
+)
+
+// IsAlone reports whether no goroutine but the caller is running or ready to run.
+func IsAlone() bool {
+	busy := []metrics.Sample{{Name: runningMetric}, {Name: runnableMetric}}
+	metrics.Read(busy)
+	return busy[0].Value.Uint64()+busy[1].Value.Uint64() <= 1
+}
+
+// bounds are the first words of the runtime's record of a goroutine: where its stack lies.
+type bounds struct{ low, high uintptr }
 
 func currentG() unsafe.Pointer
 
-// CurrentG identifies the calling goroutine for as long as it lives.
-func CurrentG() *G { return (*G)(currentG()) }
+func stackBounds() *bounds { return (*bounds)(currentG()) }
 
 // StackUsed returns how many bytes of stack the calling goroutine uses.
 func StackUsed() uintptr {
 	var here byte
-	high := CurrentG().high
+	high := stackBounds().high
 	return high - uintptr(unsafe.Pointer(&here))
 }
 
 // PointsToStack reports whether any word of the size bytes at p is an address in the caller's stack.
 func PointsToStack(p unsafe.Pointer, size uintptr) bool {
-	g := CurrentG()
+	stack := stackBounds()
 	for _, word := range unsafe.Slice((*uintptr)(p), size/8) {
-		if g.low <= word && word < g.high {
+		if stack.low <= word && word < stack.high {
 			return true
 		}
 	}
@@ -29,7 +49,7 @@ func PointsToStack(p unsafe.Pointer, size uintptr) bool {
 }
 
 // A Local must be the first field of a value that is attached to a goroutine.
-// It takes the place of the profiler's labels, which a new goroutine inherits, and reads as an empty set of them.
+// It takes the place of the profiler's labels, which a new goroutine inherits. The profiler sees no labels in it.
 type Local struct{ labels [][2]string }
 
 var localMark [1][2]string

@@ -1,5 +1,6 @@
-// Package layout holds everything that depends on how the Go runtime lays out its data:
-// type descriptors, interfaces, maps, func values and goroutines. [Check] tests each assumption.
+// Package layout holds everything that depends on the insides of Go's runtime and standard library: type descriptors,
+// interfaces, maps, func values, goroutines, the text of stack dumps, and private names.
+// [Check] and [CheckSource] probe these assumptions, and docs/go-release.md says what to do when one fails.
 package layout
 
 import (
@@ -51,7 +52,7 @@ func TypeAt(word unsafe.Pointer) reflect.Type {
 	return reflect.TypeOf(*(*any)(unsafe.Pointer(&Interface{Tab: word})))
 }
 
-// DataOf returns the one word that a pointer, map or func value is.
+// DataOf returns the one word that a pointer, map, channel or func value is.
 func DataOf(value any) unsafe.Pointer { return (*Interface)(unsafe.Pointer(&value)).Data }
 
 // IsDirect reports whether an interface holds a t in its data word, not behind it.

@@ -3,8 +3,12 @@ package layout
 import (
 	"context"
 	"iter"
+	"net/rpc"
+	"os"
 	"reflect"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -43,4 +47,32 @@ func PointerInAtomic(t reflect.Type) reflect.Type {
 		return t.Field(0).Type.Elem() // The first field is a [0]*T.
 	}
 	return nil
+}
+
+// Services returns the map in which an RPC server keeps its services by name. Package rpc has no way to remove one.
+func Services(server *rpc.Server) *sync.Map { return privateField[sync.Map](server, "serviceMap") }
+
+// IsBeingRead reports whether a goroutine is inside f.Read. No system call tells that a pipe has a waiting reader,
+// so this looks at the read lock that package os keeps for each file.
+func IsBeingRead(f *os.File) bool {
+	const readLocked = 1 << 1 // mutexRLock in internal/poll
+	return atomic.LoadUint64(fileLocks(f))&readLocked != 0
+}
+
+func fileLocks(f *os.File) *uint64 { return privateField[uint64](f, "pfd", "fdmu", "state") }
+
+// privateField returns the address of a field, by its path from the struct that p points to.
+// It returns nil if there is no such field with the size of a T.
+func privateField[T any](p any, path ...string) *T {
+	v := reflect.ValueOf(p).Elem()
+	for _, name := range path {
+		if v.Kind() != reflect.Struct {
+			return nil
+		}
+		v = v.FieldByName(name)
+	}
+	if !v.IsValid() || v.Type().Size() != reflect.TypeFor[T]().Size() {
+		return nil
+	}
+	return (*T)(v.Addr().UnsafePointer())
 }

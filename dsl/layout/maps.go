@@ -69,8 +69,8 @@ func MapOf(key, elem reflect.Type) reflect.Type {
 // madeAtRunTime reports whether d may be written to. The linker's names have positive offsets.
 func (d *descriptor) madeAtRunTime() bool { return d.name < 0 }
 
-// MapWithEqual returns a word that the runtime's map functions take in place of t's, and with which they compare keys by equal.
-// The caller must keep t alive.
+// MapWithEqual returns a word that the runtime's map functions take in place of t's, and with which they compare keys
+// by equal. The caller must keep t alive.
 //
 //go:nocheckptr
 func MapWithEqual(t reflect.Type, equal func(a, b unsafe.Pointer) bool) unsafe.Pointer {

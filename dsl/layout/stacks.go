@@ -81,7 +81,9 @@ func parseStack(text string) (s Stack) {
 		}
 	}
 	_, state, _ := strings.Cut(header, "[")
-	s.Wait = s.waitIn(state)
+	if len(s.Frames) > 0 {
+		s.Wait = s.waitIn(state)
+	}
 	return s
 }
 
@@ -90,7 +92,7 @@ func beforeLast(text, separator string) string {
 }
 
 func (s *Stack) waitIn(state string) Wait {
-	isInSync := len(s.Frames) > 0 && strings.HasPrefix(s.Frames[0].Function, "sync.")
+	isInSync := strings.HasPrefix(s.Frames[0].Function, "sync.")
 	switch {
 	case strings.HasPrefix(state, "select"), strings.HasPrefix(state, "chan "):
 		return OnChannel

@@ -53,7 +53,9 @@ func StructOf(fields []reflect.StructField) reflect.Type {
 	} else {
 		t = reflect.StructOf(fields)
 	}
-	if d := descriptorOf(t); d.madeAtRunTime() && d.equal != nil && d.flags&flagRegular == 0 && isPlainMemory(t) {
+	d := descriptorOf(t)
+	comparesByField := d.equal != nil && d.flags&flagRegular == 0
+	if d.madeAtRunTime() && comparesByField && isPlainMemory(t) {
 		size := d.size
 		d.flags |= flagRegular
 		d.equal = func(a, b unsafe.Pointer) bool {
@@ -140,6 +142,23 @@ func NamedOf(pkgPath, name string, underlying reflect.Type) reflect.Type {
 	return t
 }
 
+// SetUnderlying gives a type from [NamedOf] its real underlying type, which has the layout of the first one.
+func SetUnderlying(named, underlying reflect.Type) { reflectx.SetUnderlying(named, underlying) }
+
+// InterfaceOf returns a new interface type.
+func InterfaceOf(methods []reflect.Method) reflect.Type {
+	return reflectx.NewContext().InterfaceOf(nil, methods) // A shared context would confuse types of one spelling.
+}
+
+// LinkedTypes returns the types in the binary that are spelled like this. The linker lists only those without a name,
+// such as "*sync.Mutex".
+func LinkedTypes(spelling string) []reflect.Type { return reflectx.TypesByString(spelling) }
+
+// WithRoomForMethods returns a copy of t with room for the methods of its values, and for those of pointers to it.
+func WithRoomForMethods(t reflect.Type, onValue, onPointer int) reflect.Type {
+	return reflectx.NewMethodSet(t, onValue, onPointer)
+}
+
 type methodDescriptor struct{ name, typ, viaInterface, direct int32 }
 
 // methodHeader follows the descriptor of a type that has a name or methods.
@@ -196,7 +215,7 @@ type Method struct {
 	OnPointer, OnValue unsafe.Pointer
 }
 
-// SetMethods fills in the method sets of t and its pointer type, for which [reflectx.NewMethodSet] has made room.
+// SetMethods fills in the method sets of t and its pointer type, for which [WithRoomForMethods] has made room.
 func SetMethods(t reflect.Type, methods []Method) {
 	slices.SortFunc(methods, func(a, b Method) int { return strings.Compare(a.Name, b.Name) })
 	valueHeader, values := methodTable(t)
@@ -211,7 +230,8 @@ func SetMethods(t reflect.Type, methods []Method) {
 		pointerHeader.exported += exported
 		if m.OnValue != nil {
 			values[0] = pointers[i]
-			if values[0].direct = addReflectOff(m.OnValue); IsDirect(t) {
+			values[0].direct = addReflectOff(m.OnValue)
+			if IsDirect(t) {
 				values[0].viaInterface = values[0].direct
 			}
 			values = values[1:]
@@ -220,17 +240,18 @@ func SetMethods(t reflect.Type, methods []Method) {
 	}
 }
 
-// encodedName returns the offset of m's name. That of a private method is followed by the offset of its package's path.
+// encodedName returns the offset of m's name. A private method's name is followed by the offset of its package's path.
 func (m Method) encodedName() int32 {
 	name := encodeName(m.Name, "", m.PkgPath == "", false)
 	if m.PkgPath != "" {
 		name[0] |= 1 << 2
-		name = binary.NativeEndian.AppendUint32(name, uint32(addReflectOff(unsafe.Pointer(&encodeName(m.PkgPath, "", false, false)[0]))))
+		pkgPath := addReflectOff(unsafe.Pointer(&encodeName(m.PkgPath, "", false, false)[0]))
+		name = binary.NativeEndian.AppendUint32(name, uint32(pkgPath))
 	}
 	return addReflectOff(unsafe.Pointer(&name[0]))
 }
 
-// AssertionError returns the runtime's error for x.(want), where x has type iface and holds the type with the given word.
+// AssertionError returns the runtime's error for x.(want), where x has type iface and holds the type word.
 func AssertionError(iface, word, want unsafe.Pointer) error {
 	if word != nil && TypeAt(want).Kind() == reflect.Interface {
 		GetItab(want, word, false) // panics, and names the missing method

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/gophernb/gophernb/dsl/builtin"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
@@ -128,7 +129,7 @@ func (b *builder) thunk(c *ssa.CallCommon, name string) ir.Reg {
 		return b.operand(c.Value)
 	}
 	if c.IsInvoke() { // a nil interface panics here, not at the call
-		b.callHost(rt.CheckInterface, nil, b.operand(c.Value))
+		b.callHost(builtin.CheckInterface, nil, b.operand(c.Value))
 	}
 	t := b.newBuilder(name, thunkType, b.fn.Library)
 	t.at(b.pos)
@@ -233,26 +234,26 @@ func (b *builder) builtin(name string, operands []ssa.Value, out []ir.Reg) {
 		}
 		emit(ir.Move, best)
 	case "close":
-		b.callHost(rt.Close, nil, args...)
+		b.callHost(builtin.Close, nil, args...)
 	case "clear":
 		if t.Kind() == reflect.Slice && !layout.HasPointers(t.Elem()) {
-			b.callHost(rt.ClearBytes, nil, args[0], b.number(int(t.Elem().Size())))
+			b.callHost(builtin.ClearBytes, nil, args[0], b.number(int(t.Elem().Size())))
 		} else {
-			b.callHost(rt.Clear, nil, b.makeInterface(anyType, args[0]))
+			b.callHost(builtin.Clear, nil, b.makeInterface(anyType, args[0]))
 		}
 	case "panic":
-		b.callHost(rt.Throw, nil, args...)
+		b.callHost(builtin.Throw, nil, args...)
 	case "recover":
 		b.callHost(rt.Recover, slices.Concat(out, regs(b.reg(anyType)))[:1])
 	case "print", "println":
 		b.print(name == "println", args)
 	case "real", "imag":
 		part := b.reg(reflect.TypeFor[float64]())
-		b.callHost(map[string]any{"real": rt.Real, "imag": rt.Imag}[name], regs(part), b.widen(args[0], reflect.TypeFor[complex128]()))
+		b.callHost(map[string]any{"real": builtin.Real, "imag": builtin.Imag}[name], regs(part), b.widen(args[0], reflect.TypeFor[complex128]()))
 		emit(ir.Convert, part)
 	case "complex":
 		whole, wide := b.reg(reflect.TypeFor[complex128]()), reflect.TypeFor[float64]()
-		b.callHost(rt.Complex, regs(whole), b.widen(args[0], wide), b.widen(args[1], wide))
+		b.callHost(builtin.Complex, regs(whole), b.widen(args[0], wide), b.widen(args[1], wide))
 		emit(ir.Convert, whole)
 	case "ssa:wrapnilchk": // the load that follows checks for nil
 		emit(ir.Move, args[0])
@@ -282,15 +283,15 @@ func (b *builder) unsafeBuiltin(name string, operands []ssa.Value, out []ir.Reg)
 		}
 		size(offset)
 	case "Add":
-		b.callHost(rt.UnsafeAdd, out, x, b.integer(operands[1]))
+		b.callHost(builtin.UnsafeAdd, out, x, b.integer(operands[1]))
 	case "String":
-		b.callHost(rt.UnsafeString, out, x, b.integer(operands[1]))
+		b.callHost(builtin.UnsafeString, out, x, b.integer(operands[1]))
 	case "Slice":
-		b.callHost(rt.UnsafeSlice, out, x, b.integer(operands[1]), b.number(int(t.Elem().Size())))
+		b.callHost(builtin.UnsafeSlice, out, x, b.integer(operands[1]), b.number(int(t.Elem().Size())))
 	case "SliceData":
-		b.callHost(rt.SliceData, out, x)
+		b.callHost(builtin.SliceData, out, x)
 	case "StringData":
-		b.callHost(rt.StringData, out, x)
+		b.callHost(builtin.StringData, out, x)
 	default:
 		b.refuse("gophernb does not know the built-in function " + name)
 	}
@@ -325,6 +326,6 @@ func (b *builder) print(line bool, args []ir.Reg) {
 		}
 		list = b.value(b.typeOf(list), ir.Instr{Op: ir.Append, Args: regs(list, b.makeInterface(anyType, x))})
 	}
-	b.callHost(rt.Print, nil, b.flag(line), list, b.text(isInterface))
+	b.callHost(builtin.Print, nil, b.flag(line), list, b.text(isInterface))
 	b.instrs[len(b.instrs)-1].Name = "print"
 }

@@ -88,7 +88,8 @@ func (p *Plan) guardsOf(fn *ssa.Function) (list []*guard) {
 // absent is the meaning of a method that has not been declared.
 const absent = "absent"
 
-// rivals returns the methods that, once declared, would hide a member that is promoted to t from the given depth, or clash with it.
+// rivals returns the methods that, once declared, would hide a member that is promoted to t from the given depth,
+// or clash with it.
 func rivals(t types.Type, member string, depth int) (names []string) {
 	if pointer, ok := t.Underlying().(*types.Pointer); ok {
 		t = pointer.Elem()
@@ -193,7 +194,8 @@ func (g *guard) explain(name, cell string) string {
 		advice = "make the function value, or start the goroutine, again"
 	}
 	if g.meaning == absent {
-		return fmt.Sprintf("this %s uses a promoted member, and %s has since declared %s; %s", g.holder, cell, name, advice)
+		const format = "this %s uses a promoted member, and %s has since declared %s; %s"
+		return fmt.Sprintf(format, g.holder, cell, name, advice)
 	}
 	return fmt.Sprintf("this %s has %s as it was before %s changed it; %s", g.holder, name, cell, advice)
 }

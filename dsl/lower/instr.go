@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/gophernb/gophernb/dsl/builtin"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
@@ -64,7 +65,7 @@ func (b *builder) instr(instr ssa.Instruction) {
 	case *ssa.ChangeInterface:
 		b.change(b.out(in), b.operand(in.X))
 	case *ssa.SliceToArrayPointer:
-		b.callHost(rt.ArrayOf, b.outs(in), b.operand(in.X), b.number(b.rtype(in.Type()).Elem().Len()))
+		b.callHost(builtin.ArrayOf, b.outs(in), b.operand(in.X), b.number(b.rtype(in.Type()).Elem().Len()))
 	case *ssa.MakeInterface:
 		b.noteBoxed(in.Type())
 		b.noteBoxed(in.X.Type())
@@ -97,7 +98,7 @@ func (b *builder) instr(instr ssa.Instruction) {
 		if in.Reserve != nil {
 			hint = b.integer(in.Reserve)
 		}
-		b.callHost(rt.MakeMap, b.outs(in), b.typeWord(b.rtype(in.Type())), hint)
+		b.callHost(builtin.MakeMap, b.outs(in), b.typeWord(b.rtype(in.Type())), hint)
 	case *ssa.Lookup:
 		b.emit(ir.Instr{Op: ir.Lookup, Out: slices.Concat(b.outs(in), regs(b.reg(boolType)))[:2], Args: regs(b.operand(in.X), b.operand(in.Index))})
 	case *ssa.MapUpdate:
@@ -201,9 +202,9 @@ func (b *builder) change(out, x ir.Reg) {
 	case from.Kind() != reflect.Interface || from.NumMethod() == 0:
 		b.emit(ir.Instr{Op: ir.Move, Out: regs(out), Args: regs(x)})
 	case to.NumMethod() == 0:
-		b.callHost(rt.ToAny, regs(out), x)
+		b.callHost(builtin.ToAny, regs(out), x)
 	default:
-		b.callHost(rt.ChangeInterface, regs(out), x, b.typeWord(to))
+		b.callHost(builtin.ChangeInterface, regs(out), x, b.typeWord(to))
 	}
 }
 
@@ -241,7 +242,7 @@ func (b *builder) assert(in *ssa.TypeAssert) {
 	x, want := b.operand(in.X), b.rtype(in.AssertedType)
 	if types.IsInterface(in.AssertedType) {
 		out := slices.Concat(b.outs(in), regs(b.reg(boolType)))[:2]
-		b.callHost(rt.AssertInterface, out, x, b.typeWord(b.typeOf(x)), b.typeWord(want), b.flag(!in.CommaOk))
+		b.callHost(builtin.AssertInterface, out, x, b.typeWord(b.typeOf(x)), b.typeWord(want), b.flag(!in.CommaOk))
 		return
 	}
 	b.finishTypes()

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/check"
@@ -141,7 +142,8 @@ func (p *Plan) retireWrappers() {
 		old, kept := before[len(before)-1], p.types.methods[now[len(now)-1]]
 		for _, s := range p.types.methods[old] {
 			if body := s.Func.Load(); body != nil && body.Wrapper && !slices.Contains(kept, s) {
-				reason := fmt.Sprintf("this code calls a method that %s has lost since %s changed it", old, p.change.Cell)
+				name := strings.ReplaceAll(old.String(), typekey.SessionPath+".", "")
+				reason := fmt.Sprintf("this code calls a method that %s has taken from %s", p.change.Cell, name)
 				s.version = version{}
 				p.Define(s.Closure, p.refusal(body.Type, rt.Stale, reason))
 			}

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/goplus/reflectx"
-
 	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
@@ -146,7 +144,7 @@ func (p *Plan) buildType(t types.Type) reflect.Type {
 		for m := range t.Methods() {
 			methods = append(methods, reflect.Method{Name: m.Name(), PkgPath: privatePath(m), Type: p.buildType(m.Type())})
 		}
-		return reflectx.NewContext().InterfaceOf(nil, methods) // a shared context would cache by spelling
+		return layout.InterfaceOf(methods)
 	}
 	return p.rtype(t)
 }
@@ -190,7 +188,7 @@ func (p *Plan) linkedType(t *types.Named) reflect.Type {
 	if pointer := host.Lookup(pkg.Path(), name); pointer != nil {
 		return reflect.TypeOf(pointer).Elem()
 	}
-	for _, pointer := range reflectx.TypesByString("*" + pkg.Name() + "." + name) {
+	for _, pointer := range layout.LinkedTypes("*" + pkg.Name() + "." + name) {
 		// The linker drops unused methods of an instance that no one reflects on.
 		if pointer.Elem().PkgPath() == pkg.Path() && (t.TypeArgs().Len() == 0 || t.NumMethods() == 0) {
 			return pointer.Elem()
@@ -228,7 +226,7 @@ func (p *Plan) namedType(t *types.Named, key string) reflect.Type {
 	}
 	r := p.reserveMethods(t, layout.NamedOf(t.Obj().Pkg().Path(), name, p.shape(t)))
 	p.types.byKey[key], p.metKeys[key] = r, true
-	reflectx.SetUnderlying(r, p.buildType(t.Underlying()))
+	layout.SetUnderlying(r, p.buildType(t.Underlying()))
 	return r
 }
 
@@ -274,7 +272,7 @@ func (p *Plan) reserveMethods(t types.Type, r reflect.Type) reflect.Type {
 		return r
 	}
 	p.methodDue = append(p.methodDue, t)
-	return reflectx.NewMethodSet(r, p.ssa.MethodSets.MethodSet(t).Len(), all)
+	return layout.WithRoomForMethods(r, p.ssa.MethodSets.MethodSet(t).Len(), all)
 }
 
 // finishTypes fills in the method sets, as must be done before the runtime makes an itab.

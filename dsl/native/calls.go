@@ -2,7 +2,6 @@ package native
 
 import (
 	"fmt"
-	"go/token"
 	"path"
 	"reflect"
 	"regexp"
@@ -27,7 +26,8 @@ func (e *emitter) values(regs []ir.Reg) []string { return e.arguments(regs, e.tw
 func (e *emitter) call(in *ir.Instr) {
 	switch in.Op {
 	case ir.MakeClosure:
-		if e.closures[in.Out[0]] = in; !e.wasRead[in.Out[0]] && e.wasRead != nil { // it is only ever called directly
+		e.closures[in.Out[0]] = in
+		if e.wasRead != nil && !e.wasRead[in.Out[0]] { // It is only ever called directly.
 			for _, captured := range e.values(in.Args) {
 				e.line("_ = %s", captured)
 			}
@@ -49,7 +49,8 @@ func (e *emitter) call(in *ir.Instr) {
 	case ir.Invoke:
 		x, args := e.value(in.Args[0]), in.Args[1:]
 		method := fmt.Sprintf("ptr(&(*itab)(%s.tab).methods[%d])", x, in.Index)
-		e.indirect(in.Out, method, append([]string{x + ".data"}, e.values(args)...), append([]string{"ptr"}, e.twinsOf(args)...))
+		values := append([]string{x + ".data"}, e.values(args)...)
+		e.indirect(in.Out, method, values, append([]string{"ptr"}, e.twinsOf(args)...))
 	case ir.DeferList:
 		if e.hasList() {
 			e.set(in.Out, "list")
@@ -88,7 +89,8 @@ func (e *emitter) deferCall(in *ir.Instr) {
 	}
 	e.line("return }")
 	e.line("calm = false")
-	if thunk := e.closures[fn]; thunk != nil && thunk.Func.Wrapper && !has(thunk.Func, ir.Call) { // so that it is inlined
+	// A thunk is written out here, so that the compiler inlines it.
+	if thunk := e.closures[fn]; thunk != nil && thunk.Func.Wrapper && !has(thunk.Func, ir.Call) {
 		e.line("%s()", e.function(e.index[thunk.Func], "", e.captured(thunk), "", true))
 	} else {
 		e.callValue(nil, fn, nil, "")
@@ -128,15 +130,17 @@ func (e *emitter) callValue(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string)
 		e.direct(out, closure.Func, slices.Concat(closure.Args, args))
 	} else if !e.intrinsic(out, fn, args, name) {
 		e.indirect(out, e.value(fn), e.values(args), e.twinsOf(args))
-		if name != "" && name != ir.Support && !brief.MatchString(name) { // the host may have swallowed a signal, or been left behind by an interrupt
+		// The library may have swallowed a signal, or an interrupt may have come while it ran.
+		if name != "" && !isBriefCall(name) {
 			e.poll()
 		}
 	}
 }
 
+// isBriefCall reports whether the host's function with this name neither takes long nor calls back, or polls itself.
+func isBriefCall(name string) bool { return name == ir.Support || strings.HasPrefix(name, "(*sync.") }
+
 var (
-	// brief matches the host's functions that neither take long nor call back, or that poll for themselves.
-	brief = regexp.MustCompile(`^\(\*sync\.`)
 	// The plugin imports these packages itself, for the compiler has instructions for much of them, inlines more,
 	// and knows what they keep. They have no state.
 	pureFunc    = regexp.MustCompile(`^(math|math/bits|strconv|strings|unicode/utf8)\.(\w+)$`)
@@ -164,25 +168,33 @@ func (e *emitter) intrinsic(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string)
 		e.imports[importPath] = true
 		return path.Base(importPath)
 	}
-	if m := pureFunc.FindStringSubmatch(name); m != nil && e.arePlain(args, false) && e.arePlain(out, true) {
-		e.set(out, "%s.%s(%s)", pkg(m[1]), m[2], join(e.values(args)))
-	} else if m := atomicFunc.FindStringSubmatch(name); m != nil {
-		e.set(out, "%s.%s((*%s)(%s), %s)", pkg("sync/atomic"), m[1], e.of(e.typeOf(args[0]).Elem()), e.value(args[0]), join(e.values(args[1:])))
-	} else if m := plainMethod.FindStringSubmatch(name); m != nil && e.arePlain(out, true) {
-		e.set(out, "(*%s.%s)(%s).%s(%s)", pkg(m[1]), m[2], e.value(args[0]), m[3], join(e.values(args[1:])))
-	} else if name == "(*sync.Mutex).Lock" {
+	pure := pureFunc.FindStringSubmatch(name)
+	atomic := atomicFunc.FindStringSubmatch(name)
+	method := plainMethod.FindStringSubmatch(name)
+	switch {
+	case pure != nil && e.arePlain(args, false) && e.arePlain(out, true):
+		e.set(out, "%s.%s(%s)", pkg(pure[1]), pure[2], join(e.values(args)))
+	case atomic != nil:
+		address := fmt.Sprintf("(*%s)(%s)", e.of(e.typeOf(args[0]).Elem()), e.value(args[0]))
+		e.set(out, "%s.%s(%s, %s)", pkg("sync/atomic"), atomic[1], address, join(e.values(args[1:])))
+	case method != nil && e.arePlain(out, true):
+		receiver := fmt.Sprintf("(*%s.%s)(%s)", pkg(method[1]), method[2], e.value(args[0]))
+		e.set(out, "%s.%s(%s)", receiver, method[3], join(e.values(args[1:])))
+	case name == "(*sync.Mutex).Lock":
 		e.line("if !(*%s.Mutex)(%s).TryLock() {", pkg("sync"), e.value(args[0]))
 		e.callValue(nil, fn, args, "")
 		e.line("}")
-	} else if name == "(*sync.Mutex).Unlock" { // the host's differs only for a goroutine that is being stopped
+	case name == "(*sync.Mutex).Unlock": // The host's Unlock differs only for a goroutine that is being stopped.
+		mutex := e.value(args[0])
+		queued := e.address(unsafe.Pointer(&rt.Queued))
+		waiters := fmt.Sprintf("&(*[%d]int32)(%s)[uintptr(%s)/8%%%[1]d]", rt.QueueBuckets, queued, mutex)
 		e.line("if !(%s) {", e.attention())
-		e.line("(*%s.Mutex)(%s).Unlock()", pkg("sync"), e.value(args[0]))
-		e.line("if %s.LoadInt32(&(*[%d]int32)(%s)[uintptr(%s)/8%%%[2]d]) != 0 { %[5]s(%[4]s) }",
-			pkg("sync/atomic"), rt.QueueBuckets, e.address(unsafe.Pointer(&rt.Queued)), e.value(args[0]), e.hooks["serve"])
+		e.line("(*%s.Mutex)(%s).Unlock()", pkg("sync"), mutex)
+		e.line("if %s.LoadInt32(%s) != 0 { %s(%s) }", pkg("sync/atomic"), waiters, e.hooks["serve"], mutex)
 		e.line("} else {")
 		e.callValue(nil, fn, args, "")
 		e.line("}")
-	} else {
+	default:
 		return false
 	}
 	return true
@@ -195,11 +207,13 @@ func (e *emitter) choose(in *ir.Instr) {
 	for c := range in.Cases {
 		elem := e.of(e.typeOf(c.Channel).Elem())
 		channel := e.cast(e.value(c.Channel), "chan "+elem)
+		var operation string
 		if c.Sends {
-			cases = append(cases, fmt.Sprintf("case %s <- %s: %s = %d; ", channel, e.as(c.Value, elem), chosen, len(cases)))
+			operation = fmt.Sprintf("%s <- %s", channel, e.as(c.Value, elem))
 		} else {
-			cases = append(cases, fmt.Sprintf("case %s, %s = <-%s: %s = %d; ", e.declare(c.Value), ok, channel, chosen, len(cases)))
+			operation = fmt.Sprintf("%s, %s = <-%s", e.declare(c.Value), ok, channel)
 		}
+		cases = append(cases, fmt.Sprintf("case %s: %s = %d; ", operation, chosen, len(cases)))
 	}
 	all := strings.Join(cases, "")
 	if !in.Blocks {
@@ -213,43 +227,4 @@ func (e *emitter) choose(in *ir.Instr) {
 		wait = fmt.Sprintf("select { %sdefault: %s }", all, wait)
 	}
 	e.line("%s", wait)
-}
-
-// arithmetic returns the Len or Binary that sets r, or nil.
-func (e *emitter) arithmetic(r ir.Reg) *ir.Instr {
-	if e.setIn[r] >= 0 {
-		for i, in := range e.fn.Blocks[e.setIn[r]].Instrs {
-			if (in.Op == ir.Len || in.Op == ir.Binary) && in.Out[0] == r {
-				return &e.fn.Blocks[e.setIn[r]].Instrs[i]
-			}
-		}
-	}
-	return nil
-}
-
-// isBrief reports whether a loop need not poll: it calls nothing, and counts up to the length of something in memory.
-func (e *emitter) isBrief(loop ir.Loop) bool {
-	head := &e.fn.Blocks[loop.Head]
-	branch := head.Instrs[len(head.Instrs)-1]
-	if branch.Op != ir.If || len(loop.Blocks) != 2 || head.Edges[0].To != loop.Blocks[1] {
-		return false
-	}
-	body := &e.fn.Blocks[loop.Blocks[1]]
-	isSlow := func(in ir.Instr) bool { return in.Op >= ir.MakeSlice && in.Op != ir.Jump && in.Op != ir.If }
-	test := e.arithmetic(branch.Args[0])
-	if len(body.Edges) != 1 || test == nil || test.Token != token.LSS || slices.ContainsFunc(slices.Concat(head.Instrs, body.Instrs), isSlow) {
-		return false
-	}
-	length := e.arithmetic(test.Args[1])
-	if length == nil || length.Op != ir.Len || e.typeOf(length.Args[0]).Kind() != reflect.Slice || e.typeOf(length.Args[0]).Elem().Size() == 0 ||
-		slices.Contains(loop.Blocks, e.setIn[length.Args[0]]) {
-		return false
-	}
-	for i, phi := range head.Phis {
-		next := body.Edges[0].Sources[i]
-		if step := e.arithmetic(next); step != nil && step.Token == token.ADD && step.Args[0] == phi && (test.Args[0] == phi || test.Args[0] == next) {
-			return e.isConst(step.Args[1]) && e.fn.Regs[step.Args[1]].Value().Int() == 1
-		}
-	}
-	return false
 }

@@ -41,8 +41,17 @@ type emitter struct {
 }
 
 func (f *file) newEmitter(fn *ir.Func, fileName string) *emitter {
-	e := &emitter{file: f, fileName: fileName, fn: fn, uses: fn.Uses(), idom: fn.Dominators(), loops: fn.Loops(), children: make([][]int, len(fn.Blocks)),
-		region: make([]bool, len(fn.Blocks)), setIn: slices.Repeat([]int{-1}, len(fn.Regs))}
+	e := &emitter{
+		file:     f,
+		fileName: fileName,
+		fn:       fn,
+		uses:     fn.Uses(),
+		idom:     fn.Dominators(),
+		loops:    fn.Loops(),
+		children: make([][]int, len(fn.Blocks)),
+		region:   make([]bool, len(fn.Blocks)),
+		setIn:    slices.Repeat([]int{-1}, len(fn.Regs)),
+	}
 	for i, b := range fn.Blocks {
 		if i > 0 {
 			e.children[e.idom[i]] = append(e.children[e.idom[i]], i)
@@ -64,8 +73,11 @@ func (e *emitter) write(text func()) string {
 	for range 2 {
 		e.body.Reset()
 		e.wasRead, e.read = e.read, map[ir.Reg]bool{}
-		e.places, e.closures, e.entries, e.temps = map[ir.Reg]string{}, map[ir.Reg]*ir.Instr{}, map[*ir.Instr]string{}, 0
-		e.addresses, e.site = map[ir.Reg]ir.Reg{}, glue
+		e.places = map[ir.Reg]string{}
+		e.addresses = map[ir.Reg]ir.Reg{}
+		e.closures = map[ir.Reg]*ir.Instr{}
+		e.entries = map[*ir.Instr]string{}
+		e.temps, e.site = 0, glue
 		text()
 		e.line("}")
 	}
@@ -77,8 +89,8 @@ func (e *emitter) line(format string, args ...any) {
 	fmt.Fprintf(&e.body, "/*line %s:%d*/%s\n", e.fileName, e.site+1, fmt.Sprintf(format, args...))
 }
 
-// function returns a whole function: a declaration if it has a name, or else a literal with the captured variables in env.
-// A bare one does not test its flag.
+// function returns a whole function: a declaration if it has a name, or else a literal with the captured variables
+// in env. The statement keep comes first in it. A bare function does not test its flag.
 func (f *file) function(index int, name string, env []string, keep string, bare bool) string {
 	e := f.newEmitter(f.Funcs[index], fmt.Sprint("f", index))
 	e.bare = bare && f.isQuick(index)
@@ -93,8 +105,9 @@ func (f *file) function(index int, name string, env []string, keep string, bare 
 			e.line("%s := %s", join(params[:len(env)]), join(env))
 		}
 		if !bare {
-			e.line("if Flags[%d] != 0 { if %s := %s(%s); moved { return %s } }", index, join(append(slices.Clone(values), "moved")),
-				f.redirect(in, out), join(append([]string{fmt.Sprint(index)}, params...)), join(values))
+			args := join(append([]string{fmt.Sprint(index)}, params...))
+			call := fmt.Sprintf("%s := %s(%s)", join(append(slices.Clone(values), "moved")), f.redirect(in, out), args)
+			e.line("if Flags[%d] != 0 { if %s; moved { return %s } }", index, call, join(values))
 		}
 		if e.fn.Defers {
 			e.guard()
@@ -125,10 +138,15 @@ func (e *emitter) rethrow() string {
 func (e *emitter) hasLoneDefer() bool {
 	defers := 0
 	for in := range e.fn.Instrs {
-		if in.Op == ir.Defer {
+		switch in.Op {
+		case ir.Defer:
 			defers++
-		} else if in.Op == ir.Call || in.Op == ir.Invoke || in.Op == ir.DeferList || in.Op == ir.CallValue && in.Name != ir.Support && !brief.MatchString(in.Name) {
+		case ir.Call, ir.Invoke, ir.DeferList:
 			return false
+		case ir.CallValue:
+			if !isBriefCall(in.Name) {
+				return false
+			}
 		}
 	}
 	return defers == 1 && len(e.loops) == 0
@@ -191,7 +209,8 @@ func (e *emitter) block(index int) {
 	}
 	for i := range b.Instrs {
 		in := &b.Instrs[i]
-		switch e.site = in.Site; in.Op {
+		e.site = in.Site
+		switch in.Op {
 		case ir.Jump:
 			e.jump(index, b.Edges[0])
 		case ir.If:
@@ -216,10 +235,6 @@ func (e *emitter) block(index int) {
 	}
 	e.line("}")
 }
-
-func (e *emitter) attention() string { return fmt.Sprintf("Flags[%d] != 0", len(e.Funcs)) }
-
-func (e *emitter) poll() { e.line("if %s { %s() }", e.attention(), e.hooks["poll"]) }
 
 func (e *emitter) jump(from int, edge ir.Edge) {
 	phis := e.fn.Blocks[edge.To].Phis
@@ -271,7 +286,8 @@ func (e *emitter) declare(r ir.Reg) string {
 func (e *emitter) set(out []ir.Reg, format string, args ...any) {
 	names, assign := make([]string, len(out)), "="
 	for i, r := range out {
-		if names[i] = "_"; e.wasRead[r] {
+		names[i] = "_"
+		if e.wasRead[r] {
 			names[i], assign = fmt.Sprint("r", r), ":="
 		}
 	}

@@ -92,7 +92,8 @@ func (e *emitter) binary(in *ir.Instr) string {
 	x, y := e.value(in.Args[0]), e.value(in.Args[1])
 	if right := e.fn.Regs[in.Args[1]]; right.Const != nil {
 		x = e.variable(in.Args[0])
-		divides, shifts := in.Token == token.QUO || in.Token == token.REM, in.Token == token.SHL || in.Token == token.SHR
+		divides := in.Token == token.QUO || in.Token == token.REM
+		shifts := in.Token == token.SHL || in.Token == token.SHR
 		if v := right.Value(); divides && v.IsZero() || shifts && v.CanInt() && v.Int() < 0 {
 			y = e.temp(y)
 		}
@@ -108,13 +109,18 @@ func (e *emitter) equal(in *ir.Instr) string {
 	t, twin := e.typeOf(x), e.twin(x)
 	switch {
 	case t.Kind() == reflect.Interface:
-		if twin = "error"; t.NumMethod() == 0 {
+		twin = "error"
+		if t.NumMethod() == 0 {
 			twin = "any"
 		}
-		return fmt.Sprintf("(%s == %s || *(*uint32)(%s) != 0 && %s(words{%[5]s.tab, hide(%[5]s.data)}, words{%[6]s.tab, hide(%[6]s.data)}, %s)) %s true",
-			e.as(x, twin), e.as(y, twin), e.address(unsafe.Pointer(&revision.Any)), e.hooks["equalInterfaces"], e.value(x), e.value(y), e.word(t), in.Token)
+		hidden := func(r ir.Reg) string { return fmt.Sprintf("words{%s.tab, hide(%[1]s.data)}", e.value(r)) }
+		same := fmt.Sprintf("%s == %s", e.as(x, twin), e.as(y, twin))
+		anyRevision := fmt.Sprintf("*(*uint32)(%s) != 0", e.address(unsafe.Pointer(&revision.Any)))
+		sameRenewed := fmt.Sprintf("%s(%s, %s, %s)", e.hooks["equalInterfaces"], hidden(x), hidden(y), e.word(t))
+		return fmt.Sprintf("(%s || %s && %s) %s true", same, anyRevision, sameRenewed, in.Token)
 	case revision.HasInterface(t):
-		return fmt.Sprintf("%s(%s, hide(ptr(&%s)), hide(ptr(&%s))) %s true", e.hooks["equal"], e.word(t), e.temp(e.value(x)), e.temp(e.value(y)), in.Token)
+		address := func(r ir.Reg) string { return fmt.Sprintf("hide(ptr(&%s))", e.temp(e.value(r))) }
+		return fmt.Sprintf("%s(%s, %s, %s) %s true", e.hooks["equal"], e.word(t), address(x), address(y), in.Token)
 	}
 	return fmt.Sprintf("%s %s %s", e.as(x, twin), in.Token, e.as(y, twin))
 }
@@ -179,7 +185,9 @@ func (e *emitter) slice(in *ir.Instr) {
 		e.set(in.Out, "%s(%s[%s])", e.twin(in.Out[0]), e.sequence(x), strings.Join(bounds, ":"))
 	case ir.Append:
 		elem := e.of(e.typeOf(x).Elem())
-		e.set(in.Out, "append(%s, %s)", e.as(x, e.twin(in.Out[0])), join(e.arguments(in.Args[1:], slices.Repeat([]string{elem}, len(in.Args)))))
+		slice := e.as(x, e.twin(in.Out[0]))
+		elements := e.arguments(in.Args[1:], slices.Repeat([]string{elem}, len(in.Args)))
+		e.set(in.Out, "append(%s, %s)", slice, join(elements))
 	case ir.AppendSlice:
 		e.set(in.Out, "append(%s, %s...)", e.as(x, e.twin(in.Out[0])), e.value(y))
 	case ir.Copy:
@@ -188,24 +196,25 @@ func (e *emitter) slice(in *ir.Instr) {
 		s, i := e.variable(x), e.value(y)
 		ok, r, next := e.declare(in.Out[0]), e.declare(in.Out[1]), e.declare(in.Out[2])
 		e.line("if %s = uint(%s) < uint(len(%s)); %[1]s {", ok, i, s)
-		e.line("if c := %s[%s]; c < 0x80 { %s, %s = int32(c), %[2]s+1 } else { %[3]s, %[4]s = %[5]s(%[1]s[%[2]s:]); %[4]s += %[2]s }", s, i, r, next, e.hooks["decodeRune"])
+		e.line("if c := %s[%s]; c < 0x80 { %s, %s = int32(c), %[2]s+1 } else {", s, i, r, next)
+		e.line("%s, %s = %s(%s[%s:]); %[2]s += %[5]s }", r, next, e.hooks["decodeRune"], s, i)
 		e.line("}")
 	}
 }
 
 // mapCall returns a call of one of the runtime's map functions, in the variant that suits the key.
-func (e *emitter) mapCall(name string, m, key ir.Reg) string {
+func (e *emitter) mapCall(op layout.MapOp, m, key ir.Reg) string {
 	t, operand := e.typeOf(m), e.value(key)
-	if name == "mapassign" && layout.HasPointers(t.Key()) {
+	if op == layout.MapUpdate && layout.HasPointers(t.Key()) {
 		e.escape(operand)
 	}
-	switch k := t.Key(); {
-	case t.Elem().Size() <= 128 && k.Kind() == reflect.String:
-		name += "_faststr"
-	case t.Elem().Size() <= 128 && ir.IsInteger(k) && k.Size() >= 4:
-		name, operand = fmt.Sprint(name, "_fast", k.Bits()), fmt.Sprintf("uint%d(%s)", k.Bits(), e.variable(key))
-	default:
+	name, keyType := op.Func(t)
+	switch keyType {
+	case "string":
+	case "ptr":
 		operand = "ptr(&" + e.temp(operand) + ")"
+	default:
+		operand = fmt.Sprintf("%s(%s)", keyType, e.variable(key))
 	}
 	return fmt.Sprintf("%s(%s, %s, %s)", name, e.address(revision.MapWord(t)), e.value(m), operand)
 }
@@ -216,7 +225,8 @@ func (e *emitter) updateOf(lookup *ir.Instr, rest []ir.Instr) *ir.Instr {
 		return nil
 	}
 	change, update := &rest[0], &rest[1]
-	cannotPanic := change.Op == ir.Append || change.Op == ir.Binary && !slices.Contains([]token.Token{token.QUO, token.REM, token.SHL, token.SHR}, change.Token)
+	mayPanic := []token.Token{token.QUO, token.REM, token.SHL, token.SHR}
+	cannotPanic := change.Op == ir.Append || change.Op == ir.Binary && !slices.Contains(mayPanic, change.Token)
 	if cannotPanic && update.Op == ir.MapUpdate && slices.Equal(update.Args[:2], lookup.Args) {
 		return update
 	}
@@ -228,24 +238,26 @@ func (e *emitter) mapOp(in *ir.Instr, rest []ir.Instr) {
 	switch in.Op {
 	case ir.Lookup:
 		if update := e.updateOf(in, rest); update != nil {
-			e.entries[update] = e.temp(e.mapCall("mapassign", m, key))
+			e.entries[update] = e.temp(e.mapCall(layout.MapUpdate, m, key))
 			e.set(in.Out[:1], "*(*%s)(%s)", e.twin(in.Out[0]), e.entries[update])
 			return
 		}
-		call, elem, ok := e.mapCall("mapaccess2", m, key), e.declare(in.Out[0]), e.declare(in.Out[1])
+		call, elem, ok := e.mapCall(layout.MapLookup, m, key), e.declare(in.Out[0]), e.declare(in.Out[1])
 		e.line("if p, ok := %s; ok { %s, %s = *(*%s)(p), true }", call, elem, ok, e.twin(in.Out[0]))
 	case ir.MapUpdate:
 		entry := e.entries[in]
 		if entry == "" {
-			entry = e.mapCall("mapassign", m, key)
+			entry = e.mapCall(layout.MapUpdate, m, key)
 		}
 		e.line("*(*%s)(%s) = %s", e.twin(in.Args[2]), entry, e.value(in.Args[2]))
 	case ir.Delete:
-		e.line("%s", e.mapCall("mapdelete", m, key))
+		e.line("%s", e.mapCall(layout.MapRemove, m, key))
 	case ir.MapNext:
 		ok, key, elem := e.declare(in.Out[0]), e.declare(in.Out[1]), e.declare(in.Out[2])
-		e.line("if k, v := %s(%s, %s, hide(%s)); k != nil { %s, %s, %s = true, *(*%s)(k), *(*%s)(v) }",
-			e.hooks["mapNext"], e.word(e.typeOf(m)), e.value(m), e.value(in.Args[1]), ok, key, elem, e.twin(in.Out[1]), e.twin(in.Out[2]))
+		cursor := e.value(in.Args[1])
+		next := fmt.Sprintf("%s(%s, %s, hide(%s))", e.hooks["mapNext"], e.word(e.typeOf(m)), e.value(m), cursor)
+		e.line("if k, v := %s; k != nil { %s, %s, %s = true, *(*%s)(k), *(*%s)(v) }",
+			next, ok, key, elem, e.twin(in.Out[1]), e.twin(in.Out[2]))
 	}
 }
 
@@ -278,7 +290,8 @@ func (e *emitter) assert(in *ir.Instr) {
 	}
 	e.line("%s, %s = %s, true", out, ok, value)
 	if len(in.Out) == 1 {
-		e.line("} else { %s(%s.tab, %s, %s); panic(0)", e.hooks["failAssertion"], x, e.word(e.typeOf(in.Args[0])), e.word(t))
+		from := e.word(e.typeOf(in.Args[0]))
+		e.line("} else { %s(%s.tab, %s, %s); panic(0)", e.hooks["failAssertion"], x, from, e.word(t))
 	}
 	e.line("}")
 }

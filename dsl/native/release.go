@@ -17,7 +17,7 @@ import (
 
 // Release lets go of the retired variables that only dead machine code still uses. It is called before each cell.
 //
-// That takes garbage collections. So, for code that stays alive, it looks only 1, 2, 4, 8... cells after the retirement.
+// That takes garbage collections. So, while such code stays alive, it looks again only after 2, 4, 8... cells.
 func (c *Compiler) Release() {
 	c.mu.Lock()
 	suspects := map[*ir.Func]bool{}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/builtin"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/revision"
@@ -17,10 +18,6 @@ import (
 
 // support is the start of every plugin.
 const support = `
-type ptr = unsafe.Pointer
-type words struct{ tab, data ptr }
-type itab struct { _, _ ptr; _ uint32; methods [1 << 16]ptr }
-
 // tabs is ir.Tab.
 type tabs struct { current ptr; older *tabs }
 func (t *tabs) has(tab ptr) bool {
@@ -35,17 +32,6 @@ func hide(p ptr) ptr { x := uintptr(p); return *(*ptr)(ptr(&x)) }
 var never bool
 var sink any
 `
-
-// mapFuncs declares the runtime's map functions. Each takes the session's own map type, for a twin would hash differently.
-func mapFuncs() string {
-	var text strings.Builder
-	for _, variant := range [][2]string{{"", "ptr"}, {"_fast32", "uint32"}, {"_fast64", "uint64"}, {"_faststr", "string"}} {
-		for _, f := range [][2]string{{"mapaccess2", "(ptr, bool)"}, {"mapassign", "ptr"}, {"mapdelete", ""}} {
-			fmt.Fprintf(&text, "//go:linkname %s runtime.%[1]s\n//go:noescape\nfunc %[1]s(t, m ptr, key %s) %s\n", f[0]+variant[0], variant[1], f[1])
-		}
-	}
-	return text.String()
-}
 
 // A hook is a function of the host that the plugin calls, with the signature that it has there.
 type hook struct {
@@ -81,7 +67,7 @@ func (c *Compiler) hooks(u *unit) []hook {
 		{"endWait", "(bool, string)", rt.EndWait},
 		{"trip", "(ptr)", rt.Trip},
 		{"serve", "(ptr)", rt.Serve},
-		{"failAssertion", "(ptr, ptr, ptr)", rt.FailAssertion},
+		{"failAssertion", "(ptr, ptr, ptr)", builtin.FailAssertion},
 		{"mapNext", "(ptr, ptr, ptr) (ptr, ptr)", layout.MapNext},
 		{"equal", "(ptr, ptr, ptr) bool", revision.Equal},
 		{"equalInterfaces", "(words, words, ptr) bool", revision.EqualInterfaces},
@@ -107,8 +93,15 @@ const glue = 999_999
 
 // source returns the unit's text, and a profile to compile it with.
 func (u *unit) source(hooks []hook) (text, profile string) {
-	f := &file{unit: u, twins: twins{byType: map[reflect.Type]string{}, byText: map[string]string{}},
-		imports: map[string]bool{"unsafe": true}, constant: map[unsafe.Pointer]int{}, hooks: map[string]string{}, redirects: map[string]string{}, callLines: map[int32]bool{}}
+	f := &file{
+		unit:      u,
+		twins:     twins{byType: map[reflect.Type]string{}, byText: map[string]string{}},
+		imports:   map[string]bool{"unsafe": true},
+		constant:  map[unsafe.Pointer]int{},
+		hooks:     map[string]string{},
+		redirects: map[string]string{},
+		callLines: map[int32]bool{},
+	}
 	for _, h := range hooks {
 		f.hooks[h.name] = fmt.Sprintf("(*(*func%s)(ptr(&%s)))", h.signature, f.address(layout.DataOf(h.fn)))
 	}
@@ -136,8 +129,10 @@ func (u *unit) source(hooks []hook) (text, profile string) {
 	for _, path := range slices.Sorted(maps.Keys(f.imports)) {
 		fmt.Fprintf(&head, "import %q\n", path)
 	}
-	return fmt.Sprintf("package main\n%s%s%s%s\nvar K [%d]ptr\nvar Flags [%d]uint32\nvar Entries = []any{%s}\n%s",
-		&head, support, mapFuncs(), &f.decls, len(u.constants), len(u.Funcs)+1, join(u.entryNames()), &f.text), f.profile()
+	tables := fmt.Sprintf("var K [%d]ptr\nvar Flags [%d]uint32\nvar Entries = []any{%s}\n",
+		len(u.constants), len(u.Funcs)+1, join(u.entryNames()))
+	parts := []string{"package main", head.String(), layout.PluginSource(), support, f.decls.String(), tables}
+	return strings.Join(append(parts, f.text.String()), "\n"), f.profile()
 }
 
 // profile returns a made-up profile, in the compiler's own format, in which the calls of small functions are hot.
@@ -153,7 +148,8 @@ func (f *file) profile() string {
 	for _, callee := range small {
 		fmt.Fprintf(&text, "%%[1]s.none\n%%[1]s.f%d\n0 1\n%%[1]s.none\n%%[1]s.bare%[1]d\n0 1\n", callee)
 	}
-	// A call is known by its caller and its line, counted from the caller's first. Inlining brings in the lines of others.
+	// The compiler knows a call by its caller and by its line, which it counts from the caller's first line.
+	// Inlining moves calls into other functions, so every caller gets every line.
 	callers := append(f.entryNames(), numbered("f", len(f.Funcs))...)
 	for _, caller := range slices.Compact(slices.Sorted(slices.Values(callers))) {
 		for _, line := range slices.Sorted(maps.Keys(f.callLines)) {
@@ -171,7 +167,8 @@ func (u *unit) entryNames() (names []string) {
 			if u.hasBareForm(i) {
 				name = fmt.Sprint("bare", i)
 			}
-			if names = append(names, name); fn.Captured > 0 {
+			names = append(names, name)
+			if fn.Captured > 0 {
 				names = append(names, fmt.Sprint("b", i))
 			}
 		}

@@ -7,7 +7,6 @@ package replace
 import (
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"hash/maphash"
 	"maps"
@@ -19,10 +18,9 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"unsafe"
 	"weak"
 
-	"github.com/gophernb/gophernb/dsl/revision"
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
@@ -32,11 +30,13 @@ func Lookup(name string) any {
 	if replacement, ok := replacements()[name]; ok {
 		return replacement
 	}
+	if substitute := layout.Substitute(name); substitute != nil {
+		return substitute
+	}
 	return unseeded(name)
 }
 
 var replacements = sync.OnceValue(func() map[string]any {
-	ignore := func(unsafe.Pointer) {}
 	all := map[string]any{
 		// Servers that must give up their ports when their cell is stopped.
 		"net.Listen":                        listen,
@@ -45,10 +45,8 @@ var replacements = sync.OnceValue(func() map[string]any {
 			return listenAndServe(&http.Server{Addr: address, Handler: handler})
 		},
 
-		// Types that have been declared again, or have gained methods.
+		// Types that have been declared again.
 		"encoding/gob.Register": registerWithGob,
-		"reflect.DeepEqual":     renewedIfFalse(reflect.DeepEqual),
-		"errors.Is":             renewedIfFalse(errors.Is),
 
 		// Exits that must end the cell, not the process.
 		"os.Exit":      exit,
@@ -61,24 +59,17 @@ var replacements = sync.OnceValue(func() map[string]any {
 		"runtime/debug.Stack":      func() []byte { return []byte(stackText()) },
 		"runtime/debug.PrintStack": func() { fmt.Fprint(os.Stderr, stackText()) },
 
-		// Private names that generic functions use.
-		"iter.goexitPanicValue":   new(any(new(int))),
-		"internal/race.Acquire":   ignore,
-		"internal/race.Release":   ignore,
-		"internal/race.Read":      ignore,
-		"internal/race.Write":     ignore,
-		"maps.clone":              cloneMap,
-		"math/rand/v2.globalRand": new(rand.New(globalSource{})),
-		"unique.canonical":        new(sync.Map),
-		"weak.weaken":             weak.Make[byte],
-		"weak.strengthen":         weak.Pointer[byte].Value,
-		"hash/maphash.hashAny":    maphash.Comparable[any],
-		"hash/maphash.writeAny":   maphash.WriteComparable[any],
-		"runtime.addCleanup": func(p *byte, cleanup func()) runtime.Cleanup {
-			return runtime.AddCleanup(p, func(f func()) { f() }, cleanup)
-		},
+		layout.GlobalRand: new(rand.New(globalSource{})),
+
+		// The names that the overlays of package lower declare.
+		"unique.canonical":      new(sync.Map),
+		"weak.weaken":           weak.Make[byte],
+		"weak.strengthen":       weak.Pointer[byte].Value,
+		"hash/maphash.hashAny":  maphash.Comparable[any],
+		"hash/maphash.writeAny": maphash.WriteComparable[any],
 	}
 	maps.Copy(all, rt.Waits())
+	addCallbacks(all)
 	addLogging(all)
 	addPrinting(all)
 	addRegistries(all)
@@ -88,18 +79,6 @@ var replacements = sync.OnceValue(func() map[string]any {
 
 func exit(status int) {
 	rt.Fail(&rt.Signal{Kind: rt.Exit, Message: fmt.Sprint("exit status ", status), Status: status})
-}
-
-// renewedIfFalse returns a comparison that tries again with the current revisions of all types in its operands.
-func renewedIfFalse[T any](same func(x, y T) bool) func(x, y T) bool {
-	return func(x, y T) bool {
-		if isSame := same(x, y); isSame || !revision.Any.Load() {
-			return isSame
-		}
-		both := &[2]T{x, y}
-		revision.MigrateOne(both)
-		return same(both[0], both[1])
-	}
 }
 
 // registerWithGob gives a type that has been declared again a name of its own, for gob keeps the old one for ever.
@@ -140,13 +119,4 @@ func stackText() string {
 		fmt.Fprintf(&text, "%s(...)\n\t%s:%d\n", f.Func, f.Cell, f.Line)
 	}
 	return text.String()
-}
-
-func cloneMap(m any) any {
-	from := reflect.ValueOf(m)
-	to := reflect.MakeMapWithSize(from.Type(), from.Len())
-	for key, elem := range from.Seq2() {
-		to.SetMapIndex(key, elem)
-	}
-	return to.Interface()
 }

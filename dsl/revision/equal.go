@@ -48,8 +48,13 @@ func equal(t reflect.Type, a, b unsafe.Pointer) bool {
 
 // HasInterface reports whether == on a t compares an interface.
 func HasInterface(t reflect.Type) bool {
-	k := t.Kind()
-	return k == reflect.Interface || (k == reflect.Struct || k == reflect.Array) && layout.HasPointers(t) && partsOf(t) != nil
+	switch t.Kind() {
+	case reflect.Interface:
+		return true
+	case reflect.Struct, reflect.Array:
+		return layout.HasPointers(t) && partsOf(t) != nil
+	}
+	return false
 }
 
 // A part is a field or an element.
@@ -84,15 +89,17 @@ func partsOf(t reflect.Type) []part {
 	return list
 }
 
-// MapWord returns the word with which to look up, set and delete keys in a map of type t, so that they are compared by [Equal].
-// That is enough, since the hash of an interface leaves out its type.
+// MapWord returns the word with which to look up, set and delete keys in a map of type t, so that they are compared
+// by [Equal]. The hash needs no change, because the hash of an interface leaves out its type.
 func MapWord(t reflect.Type) unsafe.Pointer {
 	if !HasInterface(t.Key()) {
 		return layout.Word(t)
 	}
 	word, ok := mapWords.Load(t)
-	if key := layout.Word(t.Key()); !ok {
-		word, _ = mapWords.LoadOrStore(t, layout.MapWithEqual(t, func(a, b unsafe.Pointer) bool { return Equal(key, a, b) }))
+	if !ok {
+		key := layout.Word(t.Key())
+		sameKey := func(a, b unsafe.Pointer) bool { return Equal(key, a, b) }
+		word, _ = mapWords.LoadOrStore(t, layout.MapWithEqual(t, sameKey))
 	}
 	return word.(unsafe.Pointer)
 }

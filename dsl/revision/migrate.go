@@ -248,10 +248,3 @@ func (w *walk) visitInterface(t reflect.Type, x *layout.Interface) (changed bool
 
 // reflectType is the type of the values that a reflect.Type holds.
 var reflectType = reflect.TypeOf(anyType)
-
-// MigrateOne is [Migrate] for one variable, while goroutines run.
-func MigrateOne[T any](p *T) {
-	var w walk
-	w.reach(reflect.TypeFor[T](), unsafe.Pointer(p), 1)
-	w.finish()
-}

@@ -6,20 +6,21 @@ import (
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 )
 
-const tryName = "github.com/gophernb/gophernb/stdlib/interrupt.Try"
-
 // maxCarries is how many stacks a traceback joins.
 const maxCarries = 64
 
-// Carry serves interrupt.Try. It takes a value that the calling deferred function has recovered, and returns a function
-// that panics with it on any goroutine. The traceback has the calls inside Try, and then those of that goroutine.
+// Carry serves interrupt.Try. It takes a value that the calling deferred function has recovered, and returns a
+// function that panics with it on any goroutine. The traceback has the calls inside Try, and then that goroutine's.
 func Carry(value any) (raise func()) {
 	catcher := Current()
 	if _, stops := value.(interrupt.Signal); stops {
 		if catcher.Stopped() {
 			catcher.noteStop("")
 		}
-		return func() { Poll(); panic(value) }
+		return func() {
+			Poll()
+			panic(value)
+		}
 	}
 	p, group := catcher.Caught(value), catcher.group
 	group.carried.CompareAndSwap(nil, p)
@@ -34,12 +35,4 @@ func Carry(value any) (raise func()) {
 		}
 		g.Rethrow(&Panic{Value: value, Trace: &trace})
 	}
-}
-
-// deadlockSignal blames a deadlock on a panic that is still being carried, if there is one: it may have left a lock held.
-func (gr *Group) deadlockSignal() *Signal {
-	if p := gr.carried.Load(); p != nil {
-		return &Signal{Kind: Panicked, Message: "panic", Value: p.Value, Trace: p.Trace}
-	}
-	return &Signal{Kind: Deadlock, Message: "all goroutines are asleep - deadlock!"}
 }

@@ -1,68 +1,17 @@
 package rt
 
 import (
-	"context"
-	"math"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
+
+	"github.com/gophernb/gophernb/dsl/layout"
 )
-
-// What can wake a goroutine although no goroutine runs.
-var (
-	alarms atomic.Int64 // waits on timers and signals, and contexts with a deadline
-	timers sync.Map     // those of time.AfterFunc that are set, each with the time when it is due
-)
-
-func afterFunc(d time.Duration, f func()) *time.Timer {
-	start := inGroup(f)
-	t := time.AfterFunc(math.MaxInt64, func() { start(); anyTimerSet() })
-	resetTimer(t, d)
-	return t
-}
-
-func resetTimer(t *time.Timer, d time.Duration) bool {
-	if t.C == nil {
-		timers.Store(t, time.Now().Add(min(d, 1<<61)))
-	}
-	return t.Reset(d)
-}
-
-func stopTimer(t *time.Timer) bool {
-	wasSet := t.Stop()
-	if wasSet && t.C == nil {
-		timers.Delete(t)
-	}
-	return wasSet
-}
-
-// anyTimerSet also forgets timers that are well past their time, until it meets one that is not.
-func anyTimerSet() bool {
-	for t, due := range timers.Range {
-		if time.Since(due.(time.Time)) < time.Second {
-			return true
-		}
-		timers.CompareAndDelete(t, due)
-	}
-	return false
-}
-
-func expectEnd(ctx context.Context, cancel context.CancelFunc) (context.Context, context.CancelFunc) {
-	alarms.Add(1)
-	end := sync.OnceFunc(func() { alarms.Add(-1) })
-	forget := context.AfterFunc(Current().group.context, end) // what a stopped cell has left behind does not count
-	context.AfterFunc(ctx, func() { end(); forget() })
-	return ctx, cancel
-}
-
-func alarmPending() bool { return alarms.Load() > 0 || anyTimerSet() }
 
 // isDeadlocked reports whether it is certain that no goroutine of any cell will ever run again.
 func isDeadlocked() bool {
-	if !isAlone() || alarmPending() {
+	if !layout.IsAlone() || alarmPending() {
 		return false
 	}
 	// A timer may fire between a look at the alarms and a look at the goroutines, so look twice.
@@ -73,32 +22,63 @@ func isDeadlocked() bool {
 	return allAsleep() && !alarmPending()
 }
 
+// deadlockSignal blames a deadlock on a panic that a library is still carrying, if there is one.
+// That panic may have left a lock held.
+func (gr *Group) deadlockSignal() *Signal {
+	if p := gr.carried.Load(); p != nil {
+		return &Signal{Kind: Panicked, Message: "panic", Value: p.Value, Trace: p.Trace}
+	}
+	return &Signal{Kind: Deadlock, Message: "all goroutines are asleep - deadlock!"}
+}
+
+func allAsleep() bool {
+	return !slices.ContainsFunc(otherStacks(), func(s layout.Stack) bool { return !isAsleep(&s) })
+}
+
 // otherStacks returns the stacks of all goroutines but the caller's and gophernb's own.
-func otherStacks() []string {
-	dump := make([]byte, 1<<16+runtime.NumGoroutine()<<12)
-	n := runtime.Stack(dump, true)
-	for ; n == len(dump); n = runtime.Stack(dump, true) {
-		dump = make([]byte, 4*len(dump))
+func otherStacks() []layout.Stack {
+	stacks := layout.Stacks()[1:]
+	ours := map[int64]bool{}
+	for _, s := range stacks {
+		ours[s.ID] = isOurs(&s)
 	}
-	stacks := strings.Split(string(dump[:n]), "\n\n")[1:]
-	ours := map[string]bool{} // by the first two words of the stack, "goroutine N"
-	for _, stack := range stacks {
-		id, _, _ := strings.Cut(stack, " [")
-		ours[id] = isOurs(stack)
-	}
-	return slices.DeleteFunc(stacks, func(stack string) bool {
-		id, _, _ := strings.Cut(stack, " [")
-		_, creator, _ := strings.Cut(stack, "\ncreated by os/exec.") // it serves whoever runs the command
-		_, parent, _ := strings.Cut(creator, " in ")
-		parent, _, _ = strings.Cut(parent, "\n")
-		return ours[id] || ours[parent]
+	return slices.DeleteFunc(stacks, func(s layout.Stack) bool {
+		servesOurCommand := strings.HasPrefix(s.Creator, "os/exec.") && ours[s.Parent]
+		return ours[s.ID] || servesOurCommand
 	})
+}
+
+// isOurs reports whether a goroutine is part of gophernb itself, and so wakes no cell.
+func isOurs(s *layout.Stack) bool {
+	switch {
+	case s.Creator == startName:
+		return false
+	case strings.HasPrefix(s.Creator, "testing."): // A cell can call testing.Benchmark.
+		return !s.Calls(packagePrefix)
+	}
+	return s.Creator == "" || layout.HasAnyPrefix(s.Creator, dslPrefix, "os/signal.")
+}
+
+// isAsleep reports whether only another goroutine of a cell can wake a goroutine.
+func isAsleep(s *layout.Stack) bool {
+	switch s.Wait {
+	case layout.OnSync:
+		// The locks of this package, and those on the way of an output, may be held by goroutines of ours.
+		return !strings.HasPrefix(s.Waiter(), packagePrefix) && !s.Calls(stdlibPrefix+"display.")
+	case layout.OnChannel:
+		// A cell's own waits have told us of their timers. A channel that a library waits on may be a timer's.
+		// A sweep's timer is the exception, because it only reports progress.
+		cellsOwn := []string{packagePrefix, dslPrefix + "/interp.", CompiledPrefix, stdlibPrefix + "sweep."}
+		return layout.HasAnyPrefix(s.Frames[0].Function, cellsOwn...) || s.Waiter() == selectName || s.WaitsInPipe()
+	}
+	return s.Wait == layout.OnCoroutine // It waits for its other half, which is looked at too.
 }
 
 // ourGoroutines is how many goroutines gophernb had for itself when they were last looked at.
 var ourGoroutines atomic.Int64
 
-// CountGoroutines is runtime.NumGoroutine without gophernb's own. Among very many, it does not look again for which those are.
+// CountGoroutines is runtime.NumGoroutine without gophernb's own.
+// When there are very many, it assumes that gophernb has as many as the last time.
 func CountGoroutines() int {
 	if n, ours := runtime.NumGoroutine(), int(ourGoroutines.Load()); n > 1000 && ours > 0 {
 		return n - ours
@@ -108,41 +88,7 @@ func CountGoroutines() int {
 	return n
 }
 
-// isIdleWorker reports whether the goroutine with this stack belongs to par's pool and is in no task.
-func isIdleWorker(stack string) bool {
-	return strings.Contains(stack, "\ncreated by "+stdlibPrefix+"internal/pool.") && !strings.Contains(stack, tryName)
-}
-
-func allAsleep() bool {
-	return !slices.ContainsFunc(otherStacks(), func(stack string) bool { return !isAsleep(stack) })
-}
-
-const stdlibPrefix = "github.com/gophernb/gophernb/stdlib/"
-
-// isOurs reports whether the goroutine with this stack is part of gophernb itself, and so wakes no cell.
-func isOurs(stack string) bool {
-	_, creator, ok := strings.Cut(stack, "\ncreated by ")
-	if strings.HasPrefix(creator, packagePrefix+"(*Group).start") {
-		return false
-	}
-	return !ok || strings.HasPrefix(creator, dslPrefix) || strings.HasPrefix(creator, "os/signal.") ||
-		strings.HasPrefix(creator, "testing.") && !strings.Contains(stack, packagePrefix)
-}
-
-// isAsleep reports whether only another goroutine can wake the goroutine with this stack.
-func isAsleep(stack string) bool {
-	header, frames, _ := strings.Cut(stack, "\n")
-	_, state, _ := strings.Cut(header, "[")
-	if strings.HasPrefix(state, "sync.") || strings.HasPrefix(state, "semacquire") && strings.HasPrefix(frames, "sync.") {
-		// The locks of a sink, and those of this package, may be held by goroutines of ours.
-		return !strings.Contains(frames, stdlibPrefix+"display.") && !strings.Contains(frames, "/rt/locks.go")
-	}
-	if strings.HasPrefix(state, "coroutine") { // it waits for its other half, which is looked at too
-		return true
-	}
-	// A channel that the host waits on may be a timer's. That of a sweep only reports progress.
-	waitsIn := func(prefix string) bool { return strings.HasPrefix(frames, prefix) }
-	return (strings.HasPrefix(state, "select") || strings.HasPrefix(state, "chan ")) &&
-		(slices.ContainsFunc([]string{packagePrefix, dslPrefix + "/interp.", CompiledPrefix, "io.(*pipe)", stdlibPrefix + "sweep."}, waitsIn) ||
-			waitsIn("reflect.") && strings.Contains(frames, "/interp/select.go"))
+// isIdleWorker reports whether a goroutine belongs to the pool of package par, and is in no task.
+func isIdleWorker(s layout.Stack) bool {
+	return strings.HasPrefix(s.Creator, stdlibPrefix+"internal/pool.") && !s.Calls(tryName)
 }

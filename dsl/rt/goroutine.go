@@ -1,8 +1,9 @@
-// Package rt is the run-time support that interpreted and compiled code share:
-// goroutines that can be stopped, panics and deferred calls, tracebacks, and waits that can be woken.
+// Package rt runs the goroutines of cells, in either tier, so that they can be stopped.
 //
 // Each cell's goroutines form a [Group]. Code polls at loop heads and calls, and every wait also listens for its group.
-// When the group stops, each goroutine unwinds with a [Signal], a panic that recover does not see.
+// When the group stops, each goroutine unwinds with a [Signal], a panic that recover does not see. A group stops when
+// it is interrupted, when one of its goroutines panics, and when all goroutines are asleep. It then has a traceback
+// for each of them.
 package rt
 
 import (
@@ -22,12 +23,12 @@ const gracePolls = 10_000
 // A Goroutine is what we know about one goroutine. Only that goroutine touches it.
 type Goroutine struct {
 	layout.Local
-	id     *layout.G
+	id     int64
 	group  *Group
 	wake   <-chan struct{} // closed when the group stops
 	isMain bool
-	isOurs bool // the group started it
-	number int  // Go's, once [Turns] has needed it
+	// isGuarded says that a panic which reaches the bottom of the stack is caught there.
+	isGuarded bool
 
 	top      *Activation    // the innermost interpreted call
 	offer    *Panic         // what the running deferred call may recover
@@ -44,7 +45,7 @@ func Current() *Goroutine {
 	switch {
 	case parent == nil:
 		return orphans.adopt()
-	case parent.id != layout.CurrentG():
+	case parent.id != layout.GoroutineID():
 		return parent.group.adopt()
 	}
 	return parent
@@ -61,13 +62,15 @@ func (g *Goroutine) MustPoll() bool { return g.Stopped() || paused.Load() != nil
 
 // Poll unwinds the goroutine if it has to stop or has used up its stack.
 func (g *Goroutine) Poll() {
-	switch waitIfPaused(); {
+	waitIfPaused()
+	switch {
 	case g.grace > 0:
 		g.grace--
 	case g.Stopped():
 		g.unwind("")
 	case layout.StackUsed() > StackLimit:
-		Fail(&Signal{Kind: StackOverflow, Message: fmt.Sprintf("stack overflow: a goroutine's stack passed %d MB; is this recursion endless?", StackLimit>>20)})
+		const format = "stack overflow: a goroutine's stack passed %d MB; is this recursion endless?"
+		Fail(&Signal{Kind: StackOverflow, Message: fmt.Sprintf(format, StackLimit>>20)})
 	}
 }
 
@@ -94,19 +97,25 @@ func (g *Goroutine) noteStop(waiting string) {
 func Fail(s *Signal) {
 	g := Current()
 	if !g.Stopped() {
-		if s.Trace = g.trace(); s.Kind != Exit && (g.group.returned.Load() || g.group == orphans) {
-			g.leaveGroup() // the other goroutines of a cell that has ended go on
+		s.Trace = g.trace()
+		cellHasEnded := g.group.returned.Load() || g.group == orphans
+		if cellHasEnded && s.Kind != Exit {
+			g.leaveGroup() // The other goroutines of that cell go on.
 		}
 		g.group.Stop(s)
 	}
 	g.unwind("")
 }
 
+// Refuse stands for code that must not run.
+func Refuse(kind, reason string) { Fail(&Signal{Kind: kind, Message: reason}) }
+
+// Trip fails with the problem of a guard that has failed.
+func Trip(g *ir.Guard) { Refuse(Stale, g.Problem) }
+
 // leaveGroup moves g to a group of its own.
 func (g *Goroutine) leaveGroup() {
-	alone := NewGroup()
-	alone.Late = g.group.Late
-	alone.returned.Store(true)
+	alone := g.group.offshoot()
 	g.group, g.wake = alone, alone.wakes[0]
 }
 
@@ -137,7 +146,8 @@ func (g *Goroutine) Interpret(a *Activation) (p *Panic) {
 			g.Rethrow(p)
 		}
 	}()
-	if p = g.Try(a.Run); p == nil {
+	p = g.Try(a.Run)
+	if p == nil {
 		p = a.Failure
 	}
 	if a.Defers != nil {

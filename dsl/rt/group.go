@@ -90,7 +90,7 @@ func (gr *Group) Context() context.Context { return gr.context }
 
 // adopt makes the calling goroutine a member.
 func (gr *Group) adopt() *Goroutine {
-	g := &Goroutine{id: layout.CurrentG(), group: gr, wake: gr.wakes[gr.adopted.Add(1)%uint32(len(gr.wakes))]}
+	g := &Goroutine{id: layout.GoroutineID(), group: gr, wake: gr.wakes[gr.adopted.Add(1)%uint32(len(gr.wakes))]}
 	g.Attach()
 	return g
 }
@@ -102,6 +102,28 @@ func (gr *Group) Do(f func()) {
 		gr.adopt()
 	}
 	f()
+}
+
+// Guard is [Group.Do] for a goroutine that a library has started. A panic in f is reported like that of any other
+// goroutine of the group, and Guard returns. If the group has stopped, f runs in one of its own.
+func (gr *Group) Guard(f func()) {
+	if gr.signal.Load() != nil {
+		gr = gr.offshoot()
+	}
+	defer Current().Attach()
+	g := gr.adopt()
+	g.isGuarded = true
+	if p := g.Try(f); p != nil {
+		g.end(p)
+	}
+}
+
+// offshoot returns an empty group that reports its failures as gr does once its cell has ended.
+func (gr *Group) offshoot() *Group {
+	other := NewGroup()
+	other.Late, other.CellRun = gr.Late, gr.CellRun
+	other.returned.Store(true)
+	return other
 }
 
 // Done returns a channel that is closed when the group stops.
@@ -119,7 +141,7 @@ func (gr *Group) start(f func(), done chan struct{}) {
 		}
 		defer gr.live.Add(-1)
 		g := gr.adopt()
-		g.isMain, g.isOurs = done != nil, true
+		g.isMain, g.isGuarded = done != nil, true
 		defer func() {
 			if value := recover(); value != nil {
 				g.end(g.Caught(value))
@@ -154,7 +176,8 @@ func (gr *Group) Stop(s *Signal) {
 func (gr *Group) stop(s *Signal, onlyWhileRunning bool) bool {
 	gr.mu.Lock()
 	defer gr.mu.Unlock()
-	if onlyWhileRunning && (gr.returned.Load() || gr == orphans) || !gr.signal.CompareAndSwap(nil, s) {
+	cellHasEnded := gr.returned.Load() || gr == orphans
+	if onlyWhileRunning && cellHasEnded || !gr.signal.CompareAndSwap(nil, s) {
 		return false
 	}
 	raiseAttention()
@@ -205,12 +228,13 @@ func (gr *Group) Witnesses() []Witness {
 	return gr.witnesses[:len(gr.witnesses):len(gr.witnesses)]
 }
 
-// Run calls main in the group and returns the signal that stopped it, or nil. Goroutines that main starts may outlive it.
+// Run calls main in the group and returns the signal that stopped it, or nil.
+// Goroutines that main starts may outlive it.
 func (gr *Group) Run(main func()) *Signal {
 	done := make(chan struct{})
 	gr.start(main, done)
 	gr.watch(done)
-	// A goroutine that was only just started, or is panicking, has its say in this cell.
+	// If a goroutine has only just started or is panicking, wait a moment, so that its failure counts for this cell.
 	if gr.signal.Load() == nil && !await(5*time.Millisecond, gr.hasSettled) && gr.hasPanicked.Load() {
 		await(300*time.Millisecond, gr.hasSettled)
 	}
@@ -230,7 +254,7 @@ func (gr *Group) Run(main func()) *Signal {
 }
 
 // hasSettled reports whether each of the group's goroutines has ended or waits.
-func (gr *Group) hasSettled() bool { return gr.IsIdle() || isAlone() }
+func (gr *Group) hasSettled() bool { return gr.IsIdle() || layout.IsAlone() }
 
 // watch returns when done is closed or the group has stopped, and looks for a deadlock meanwhile.
 func (gr *Group) watch(done <-chan struct{}) {
@@ -248,7 +272,9 @@ func (gr *Group) watch(done <-chan struct{}) {
 			if isDeadlocked() && !isClosed(done) {
 				gr.Stop(gr.deadlockSignal())
 			}
-			took := time.Since(start) // one slow look, as at a deep stack or on a busy machine, must not put off the next for minutes
+			// Looking takes a small share of the time. But one slow look, as at a deep stack or on a busy machine,
+			// must not put off the next for minutes.
+			took := time.Since(start)
 			timer.Reset(max(interval, min(50*took, time.Second+5*took)))
 		}
 	}

@@ -64,8 +64,15 @@ func Serve(object unsafe.Pointer) {
 // serve lets waiters go for as long as they can take the object, or pass the test if there is one.
 func serve(object unsafe.Pointer, test func() bool) {
 	queue := queues.byObject[object]
-	for ; len(queue) > 0 && (test == nil && queue[0].take() || test != nil && test()); queue = queue[1:] {
+	mayGo := func(w *waiter) bool {
+		if test != nil {
+			return test()
+		}
+		return w.take()
+	}
+	for len(queue) > 0 && mayGo(queue[0]) {
 		close(queue[0].served)
+		queue = queue[1:]
 	}
 	setQueue(object, queue)
 }
@@ -79,7 +86,7 @@ func setQueue(object unsafe.Pointer, queue []*waiter) {
 	}
 }
 
-// sweep serves the objects that the host has released, for it does not know of the queues.
+// sweep serves the objects that a library has released, because libraries do not know of the queues.
 func sweep() {
 	for more := true; more; more = serveAll(true) {
 		time.Sleep(5 * time.Millisecond)
@@ -92,7 +99,8 @@ func serveAll(isSweep bool) (anyLeft bool) {
 	for object := range queues.byObject {
 		serve(object, nil)
 	}
-	if anyLeft = len(queues.byObject) > 0; isSweep {
+	anyLeft = len(queues.byObject) > 0
+	if isSweep {
 		queues.sweeping = anyLeft
 	}
 	return anyLeft
@@ -105,7 +113,8 @@ func (w *waiter) await(object unsafe.Pointer, operation string, giveBack func())
 	case <-w.served:
 	case <-g.wake:
 	}
-	if waitIfPaused(); !g.Stopped() {
+	waitIfPaused()
+	if !g.Stopped() {
 		return
 	}
 	queues.Lock()
@@ -130,7 +139,8 @@ func waitFor(object unsafe.Pointer, w *waiter, operation string, giveBack func()
 // spin reports whether it could take a lock within a moment. Most are held for less time than it takes to queue.
 func spin(take func() bool) bool {
 	for range 16 {
-		if runtime.Gosched(); take() {
+		runtime.Gosched()
+		if take() {
 			return true
 		}
 	}
@@ -145,8 +155,10 @@ func lock(m *sync.Mutex) {
 
 func unlock(m *sync.Mutex) {
 	if !wasReleased(unsafe.Pointer(m)) {
-		if !layout.IsLocked(m) && Current().group.returned.Load() { // Go would end the process, for what a later cell may have done
-			Fail(&Signal{Kind: Panicked, Value: "sync: unlock of unlocked mutex (has a later cell declared it again?)"})
+		// Go would end the process, although the cause may be that a later cell has reset the mutex.
+		if !layout.IsLocked(m) && Current().group.returned.Load() {
+			const problem = "sync: unlock of unlocked mutex (has a later cell declared it again?)"
+			Fail(&Signal{Kind: Panicked, Value: problem})
 		}
 		m.Unlock()
 		Serve(unsafe.Pointer(m))
@@ -155,7 +167,8 @@ func unlock(m *sync.Mutex) {
 
 func lockForWriting(m *sync.RWMutex) {
 	if !m.TryLock() && !spin(m.TryLock) {
-		waitFor(unsafe.Pointer(m), &waiter{take: m.TryLock, isWrite: true}, "sync.RWMutex.Lock", func() { unlockForWriting(m) })
+		w := &waiter{take: m.TryLock, isWrite: true}
+		waitFor(unsafe.Pointer(m), w, "sync.RWMutex.Lock", func() { unlockForWriting(m) })
 	}
 }
 
@@ -167,7 +180,8 @@ func unlockForWriting(m *sync.RWMutex) {
 }
 
 func lockForReading(m *sync.RWMutex) {
-	take := func() bool { return !hasWriter(unsafe.Pointer(m)) && m.TryRLock() } // a writer that waits holds up new readers
+	// A writer that waits holds up new readers.
+	take := func() bool { return !hasWriter(unsafe.Pointer(m)) && m.TryRLock() }
 	if !take() && !spin(take) {
 		waitFor(unsafe.Pointer(m), &waiter{take: m.TryRLock}, "sync.RWMutex.RLock", func() { unlockForReading(m) })
 	}
@@ -217,7 +231,7 @@ func unlockLocker(l sync.Locker) {
 	}
 }
 
-// anyReleased spares Unlock a look at its goroutine until a Cond.Wait has been stopped.
+// anyReleased is set once a Cond.Wait has been stopped. Until then, Unlock need not look up its goroutine.
 var anyReleased atomic.Bool
 
 // wasReleased reports whether the caller was stopped in a Cond.Wait, and so does not hold m.
@@ -254,12 +268,16 @@ func wakeCond(c *sync.Cond, n int) {
 	if queuedAt(unsafe.Pointer(c)).Load() != 0 {
 		queues.Lock()
 		defer queues.Unlock()
-		serve(unsafe.Pointer(c), func() bool { n--; return n >= 0 })
+		serve(unsafe.Pointer(c), func() bool {
+			n--
+			return n >= 0
+		})
 	}
 }
 
 func addToGroup(wg *sync.WaitGroup, delta int) {
-	if wg.Add(delta); delta < 0 && layout.Count(wg) == 0 {
+	wg.Add(delta)
+	if delta < 0 && layout.Count(wg) == 0 {
 		Serve(unsafe.Pointer(wg))
 	}
 }

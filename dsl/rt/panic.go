@@ -56,10 +56,11 @@ func (g *Goroutine) Rethrow(p *Panic) {
 	panic(p.Value)
 }
 
-// Escape is [Goroutine.Rethrow] for a panic that leaves interpreted code for the host's. In a goroutine that the host started,
-// such as one that serves a request, that would end the process. There it reports the panic and ends the goroutine.
+// Escape is [Goroutine.Rethrow] for a panic that leaves interpreted code for the host's. In a goroutine that a library
+// has started, such as one that serves a request, that would end the process. There it reports the panic and ends
+// the goroutine.
 func (g *Goroutine) Escape(p *Panic) {
-	if g.isOurs || g.top != nil || isOnStack(CompiledPrefix, stdlibPrefix, "testing.") {
+	if g.isGuarded || g.top != nil || isOnStack(CompiledPrefix, stdlibPrefix, "testing.") {
 		g.Rethrow(p)
 	}
 	if !isOnStack("net/http.") {
@@ -70,7 +71,7 @@ func (g *Goroutine) Escape(p *Panic) {
 	runtime.Goexit()
 }
 
-// Deferred makes a deferred call while p, which may be nil, is in progress, and returns what is in progress afterwards.
+// Deferred makes a deferred call while p, which may be nil, is in progress. It returns what is in progress afterwards.
 func (g *Goroutine) Deferred(p *Panic, call func()) *Panic {
 	switch p {
 	case nil:

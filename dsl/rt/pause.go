@@ -1,9 +1,10 @@
 package rt
 
 import (
-	"runtime/metrics"
 	"sync/atomic"
 	"time"
+
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // paused is set while goroutines must wait at their next poll, and closed when they may go on.
@@ -19,14 +20,7 @@ func Pause(f func(still bool)) {
 		paused.Store(nil)
 		close(resume)
 	}()
-	f(await(500*time.Millisecond, isAlone))
-}
-
-// isAlone reports whether no goroutine but the caller is running or ready to.
-func isAlone() bool {
-	busy := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-	metrics.Read(busy)
-	return busy[0].Value.Uint64()+busy[1].Value.Uint64() <= 1
+	f(await(500*time.Millisecond, layout.IsAlone))
 }
 
 func waitIfPaused() {

@@ -7,14 +7,7 @@ import (
 	"strings"
 
 	"github.com/gophernb/gophernb/dsl/ir"
-)
-
-const (
-	dslPrefix     = "github.com/gophernb/gophernb/dsl"
-	packagePrefix = dslPrefix + "/rt."
-	interpretName = packagePrefix + "(*Goroutine).Interpret"
-	offeredName   = packagePrefix + "(*Goroutine).tryOffered"
-	rethrowName   = packagePrefix + "(*Goroutine).Rethrow"
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // A Frame is one call in a traceback.
@@ -82,7 +75,8 @@ func (t *Trace) calls() iter.Seq2[call, string] {
 				}
 			case strings.HasPrefix(name, CompiledPrefix):
 				var isLoop bool
-				if c, isLoop = compiledCall(frame); isLoop { // it is part of the next activation
+				c, isLoop = compiledCall(frame)
+				if isLoop { // A compiled loop is part of the next activation.
 					loopSite = c.site
 				}
 				if isLoop || c.fn == nil {
@@ -99,9 +93,7 @@ func (t *Trace) calls() iter.Seq2[call, string] {
 }
 
 func isMachinery(name string) bool {
-	return slices.ContainsFunc([]string{dslPrefix, "runtime.", "reflect.", "github.com/traefik/yaegi/"}, func(prefix string) bool {
-		return strings.HasPrefix(name, prefix)
-	})
+	return layout.HasAnyPrefix(name, dslPrefix, "runtime.", "reflect.", "github.com/traefik/yaegi/")
 }
 
 // compiledCall decodes a frame of a [Unit]. The result has no function if the frame is of supporting code.
@@ -144,12 +136,12 @@ func isRethrown() bool {
 	return false
 }
 
-// isOnStack reports whether the name of some caller begins with one of the prefixes, or there are too many callers to tell.
+// isOnStack reports whether the name of some caller begins with one of the prefixes.
+// It also does so if there are too many callers to tell.
 func isOnStack(prefixes ...string) bool {
 	var pcs [256]uintptr
 	n := runtime.Callers(2, pcs[:])
 	return n == len(pcs) || slices.ContainsFunc(pcs[:n], func(pc uintptr) bool {
-		name := runtime.FuncForPC(pc - 1).Name()
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		return layout.HasAnyPrefix(runtime.FuncForPC(pc-1).Name(), prefixes...)
 	})
 }

@@ -144,8 +144,8 @@ func addAttention(delta int) {
 // polls counts the calls of [Poll].
 var polls atomic.Uint64
 
-// watchStacks makes compiled code poll while some stack may be nearing [StackLimit], so that it need not count its depth.
-// A stack doubles when it is full. From then on the code polls for as many calls as could fill it again.
+// watchStacks makes compiled code poll while some stack may be nearing [StackLimit], so that the code need not count
+// its depth. A stack doubles when it is full. From then on the code polls for as many calls as could fill it again.
 func watchStacks() {
 	debug.SetMaxStack(2e9) // room to go on growing until this loop has its turn
 	const callsToFill = StackLimit / 16

@@ -43,6 +43,15 @@ func EndWait(alarm bool, operation string) {
 	}
 }
 
+// Select is a blocking reflect.Select between [BeginWait] and [EndWait].
+// The deadlock detector tells it from one that a cell calls itself, which may be waiting for a timer.
+func Select(cases []reflect.SelectCase, alarm bool, operation string) (chosen int, received reflect.Value, ok bool) {
+	wake := reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(BeginWait(alarm))}
+	chosen, received, ok = reflect.Select(append(cases, wake))
+	EndWait(alarm, operation)
+	return chosen, received, ok
+}
+
 func sleep(d time.Duration) {
 	if d <= 0 {
 		return

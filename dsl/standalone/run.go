@@ -19,6 +19,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/bundle"
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/child"
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/toolchain"
 )
@@ -78,17 +79,6 @@ func (p *Program) Run(ctx context.Context, o Options) error {
 	return err
 }
 
-// deadlockSource has Go report deadlocks in a program that links C, as the race detector and package net do.
-// Such a program sets a thread aside for calls from C, and the runtime counts that one as running for ever.
-// A cell gets no such calls, so the runtime is told that the thread has been made already.
-const deadlockSource = `package main
-
-import _ "unsafe"
-
-//go:linkname hasExtraThread_ runtime.cgoHasExtraM
-var hasExtraThread_ = true
-`
-
 func (p *Program) build(ctx context.Context, dir, binary string, o Options) error {
 	args, suffix := []string{"build"}, ".go"
 	if p.isTest {
@@ -116,7 +106,7 @@ func (p *Program) build(ctx context.Context, dir, binary string, o Options) erro
 		files[fmt.Sprintf("cell%05d%s", i, suffix)] = []byte(f.String())
 	}
 	if runtime.GOOS != "windows" {
-		files["deadlocks.go"] = []byte(deadlockSource)
+		files["deadlocks.go"] = []byte(layout.DeadlockSource)
 	}
 	for name, data := range files {
 		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {

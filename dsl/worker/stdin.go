@@ -2,10 +2,11 @@ package worker
 
 import (
 	"os"
-	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // stdin turns a cell's reads of os.Stdin into questions to the user.
@@ -46,7 +47,7 @@ func (s *stdin) poll() (cell int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
-	case s.w == nil || s.asked || s.writing.Load() > 0 || !beingRead(s.file) || hasData(s.r):
+	case s.w == nil || s.asked || s.writing.Load() > 0 || !layout.IsBeingRead(s.file) || hasData(s.r):
 		s.waiting = time.Time{}
 	case s.waiting.IsZero():
 		s.waiting = time.Now()
@@ -83,7 +84,7 @@ func (s *stdin) hangUp() {
 	defer s.mu.Unlock()
 	s.renew()
 	s.closePipe()
-	if beingRead(s.file) {
+	if layout.IsBeingRead(s.file) {
 		restartReads() // it may be a read of base, which cannot be closed
 	}
 }
@@ -114,18 +115,4 @@ func (s *stdin) closePipe() {
 		closeAll(s.w, s.r)
 		s.r, s.w = nil, nil
 	}
-}
-
-// beingRead reports whether a goroutine is inside f.Read. No system call tells that a pipe has a waiting reader,
-// so this looks at the read lock that package os keeps for each file.
-func beingRead(f *os.File) bool {
-	const readLocked = 1 << 1 // mutexRLock in internal/poll
-	v := reflect.ValueOf(f).Elem()
-	for _, name := range []string{"pfd", "fdmu", "state"} {
-		v = v.FieldByName(name)
-		if !v.IsValid() {
-			return false
-		}
-	}
-	return atomic.LoadUint64((*uint64)(v.Addr().UnsafePointer()))&readLocked != 0
 }

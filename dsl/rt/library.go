@@ -17,6 +17,10 @@ import (
 // Waits returns the functions and methods of the standard library that this package supplies, by their full names.
 // They are those that wait, end a wait or start a goroutine. A method's receiver comes first.
 var Waits = sync.OnceValue(func() map[string]any {
+	type (
+		ctx    = context.Context
+		cancel = context.CancelFunc
+	)
 	return map[string]any{
 		// Waits that an interrupt must end, and what ends them otherwise.
 		"time.Sleep":              sleep,
@@ -37,42 +41,48 @@ var Waits = sync.OnceValue(func() map[string]any {
 		// Goroutines that must join the cell's group.
 		"(*sync.WaitGroup).Go": goInGroup,
 		"time.AfterFunc":       afterFunc,
-		"context.AfterFunc":    func(ctx context.Context, f func()) func() bool { return context.AfterFunc(ctx, inGroup(f)) },
+		"context.AfterFunc": func(ctx context.Context, f func()) func() bool {
+			return context.AfterFunc(ctx, inGroup(f))
+		},
 
 		// Alarms that the search for a deadlock must know of.
 		"(*time.Timer).Reset": resetTimer,
 		"(*time.Timer).Stop":  stopTimer,
-		"context.WithTimeout": func(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-			return expectEnd(context.WithTimeout(ctx, d))
+		"context.WithTimeout": func(parent ctx, d time.Duration) (ctx, cancel) {
+			return expectEnd(context.WithTimeout(parent, d))
 		},
-		"context.WithTimeoutCause": func(ctx context.Context, d time.Duration, cause error) (context.Context, context.CancelFunc) {
-			return expectEnd(context.WithTimeoutCause(ctx, d, cause))
+		"context.WithTimeoutCause": func(parent ctx, d time.Duration, cause error) (ctx, cancel) {
+			return expectEnd(context.WithTimeoutCause(parent, d, cause))
 		},
-		"context.WithDeadline": func(ctx context.Context, t time.Time) (context.Context, context.CancelFunc) {
-			return expectEnd(context.WithDeadline(ctx, t))
+		"context.WithDeadline": func(parent ctx, t time.Time) (ctx, cancel) {
+			return expectEnd(context.WithDeadline(parent, t))
 		},
-		"context.WithDeadlineCause": func(ctx context.Context, t time.Time, cause error) (context.Context, context.CancelFunc) {
-			return expectEnd(context.WithDeadlineCause(ctx, t, cause))
+		"context.WithDeadlineCause": func(parent ctx, t time.Time, cause error) (ctx, cancel) {
+			return expectEnd(context.WithDeadlineCause(parent, t, cause))
 		},
-		"os/signal.NotifyContext": func(ctx context.Context, signals ...os.Signal) (context.Context, context.CancelFunc) {
-			return expectEnd(signal.NotifyContext(ctx, signals...))
+		"os/signal.NotifyContext": func(parent ctx, signals ...os.Signal) (ctx, cancel) {
+			return expectEnd(signal.NotifyContext(parent, signals...))
 		},
 
 		// The private functions behind iter.Pull.
-		"iter.newcoro":    newCoroutine,
-		"iter.coroswitch": coroutine.swap,
+		layout.NewCoroutine:    newCoroutine,
+		layout.SwitchCoroutine: coroutine.swap,
 	}
 })
 
-// replacedMethods has the words of the replacements for the methods of package sync's types that take and return nothing.
-var replacedMethods = sync.OnceValue(func() map[string]map[unsafe.Pointer]unsafe.Pointer {
-	byName := map[string]map[unsafe.Pointer]unsafe.Pointer{}
+type byType = map[unsafe.Pointer]unsafe.Pointer
+
+// replacedMethods has the replacements for those methods of package sync's types that take and return nothing.
+// It maps a method's name, and then the word of a type, to the word of a func value.
+var replacedMethods = sync.OnceValue(func() map[string]byType {
+	byName := map[string]byType{}
 	for _, value := range []any{new(sync.Mutex), new(sync.RWMutex), new(sync.WaitGroup), new(sync.Cond)} {
 		t := reflect.TypeOf(value)
 		for m := range t.Methods() {
-			if fn := Waits()[fmt.Sprintf("(%s).%s", t, m.Name)]; fn != nil && m.Type.NumIn() == 1 && m.Type.NumOut() == 0 {
+			fn := Waits()[fmt.Sprintf("(%s).%s", t, m.Name)]
+			if fn != nil && m.Type.NumIn() == 1 && m.Type.NumOut() == 0 {
 				if byName[m.Name] == nil {
-					byName[m.Name] = map[unsafe.Pointer]unsafe.Pointer{}
+					byName[m.Name] = byType{}
 				}
 				byName[m.Name][layout.Word(t)] = layout.DataOf(fn)
 			}
@@ -81,14 +91,15 @@ var replacedMethods = sync.OnceValue(func() map[string]map[unsafe.Pointer]unsafe
 	return byName
 })
 
-// MethodFinder returns nil unless a func() method with this name, called through an interface, may be one that is replaced.
-// Otherwise it returns what to give to [FindMethod].
+// MethodFinder returns what to give to [FindMethod], if a func() method with this name may be one that is replaced.
+// Otherwise it returns nil, and a call through an interface needs no search.
 func MethodFinder(name string) unsafe.Pointer { return layout.DataOf(replacedMethods()[name]) }
 
 // FindMethod returns the func value for the method with the given index, and the receiver to call it with.
-func FindMethod(x layout.Interface, index int, finder map[unsafe.Pointer]unsafe.Pointer) (method, receiver unsafe.Pointer) {
+func FindMethod(x layout.Interface, index int, finder byType) (method, receiver unsafe.Pointer) {
 	itab := (*layout.Itab)(x.Tab)
-	if method = finder[itab.Type]; method == nil {
+	method = finder[itab.Type]
+	if method == nil {
 		method = unsafe.Pointer(&itab.Methods[index])
 	}
 	return method, x.Data

@@ -1,4 +1,6 @@
-package rt
+// Package builtin has the operations of the language that are calls of the host in both tiers,
+// such as print and the assertion to an interface type. A word is that of a type: see [layout.Word].
+package builtin
 
 import (
 	"fmt"
@@ -6,12 +8,10 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/revision"
+	"github.com/gophernb/gophernb/dsl/rt"
 )
-
-// The operations that are calls of the host in both tiers. A word is that of a type; see [layout.Word].
 
 // MakeMap is make for maps.
 func MakeMap(word unsafe.Pointer, hint int) unsafe.Pointer { return layout.MakeMap(word, hint, nil) }
@@ -28,7 +28,8 @@ func ClearBytes(s layout.Slice, size int) { clear(unsafe.Slice((*byte)(s.Data), 
 // ArrayOf converts a slice to a pointer to an array of length n.
 func ArrayOf(s layout.Slice, n int) unsafe.Pointer {
 	if s.Len < n {
-		panic(layout.Error(fmt.Sprintf("runtime error: cannot convert slice with length %d to array or pointer to array with length %d", s.Len, n)))
+		const format = "runtime error: cannot convert slice with length %d to array or pointer to array with length %d"
+		panic(layout.Error(fmt.Sprintf(format, s.Len, n)))
 	}
 	return s.Data
 }
@@ -74,12 +75,6 @@ func FailAssertion(tab, from, want unsafe.Pointer) {
 	panic(err)
 }
 
-// Refuse stands for code that must not run.
-func Refuse(kind, reason string) { Fail(&Signal{Kind: kind, Message: reason}) }
-
-// Trip fails with the problem of a guard that has failed.
-func Trip(g *ir.Guard) { Refuse(Stale, g.Problem) }
-
 // Real is the built-in function.
 func Real(c complex128) float64 { return real(c) }
 
@@ -117,7 +112,7 @@ func Print(line bool, operands []any, isInterface string) {
 	if os.Stderr == nil { // a confined session prints nothing
 		return
 	}
-	defer Current().group.CellRun.Claim(stderr)()
+	defer rt.Current().Group().CellRun.Claim(stderr)()
 	for i, x := range operands {
 		if i > 0 && line {
 			print(" ")

@@ -20,7 +20,12 @@ import (
 
 // callHost calls a function of ours whose parameters and results have the layouts of the registers.
 func (b *builder) callHost(fn any, out []ir.Reg, args ...ir.Reg) {
-	b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: append(regs(b.word(thunkType, layout.DataOf(fn))), args...), Name: ir.Support})
+	b.callWord(ir.Support, layout.DataOf(fn), out, args)
+}
+
+// callWord calls the host's function whose func value is word.
+func (b *builder) callWord(name string, word unsafe.Pointer, out, args []ir.Reg) {
+	b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: append(regs(b.word(thunkType, word)), args...), Name: name})
 }
 
 func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
@@ -43,7 +48,7 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 				b.emit(ir.Instr{Op: ir.Call, Out: out, Args: args, Callee: closure})
 			} else {
 				b.renew(callee, c.Args, args)
-				b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: append(regs(b.word(thunkType, word)), args...), Name: callee.String()})
+				b.callWord(callee.String(), word, out, args)
 			}
 			return
 		}
@@ -125,7 +130,8 @@ func (b *builder) mayBeOld(v ssa.Value, reader *revision.Reader) bool {
 // thunk returns a func() that makes the call with the operands as they are now. A traceback shows it if it has a name.
 func (b *builder) thunk(c *ssa.CallCommon, name string) ir.Reg {
 	_, isBuiltin := c.Value.(*ssa.Builtin)
-	if name == "" && !isBuiltin && !c.IsInvoke() && c.Signature().Recv() == nil && len(c.Args)+c.Signature().Results().Len() == 0 {
+	isFuncValue := !isBuiltin && !c.IsInvoke() && c.Signature().Recv() == nil
+	if name == "" && isFuncValue && len(c.Args)+c.Signature().Results().Len() == 0 {
 		return b.operand(c.Value)
 	}
 	if c.IsInvoke() { // a nil interface panics here, not at the call
@@ -205,10 +211,6 @@ func (b *builder) builtin(name string, operands []ssa.Value, out []ir.Reg) {
 		}
 	}
 	args := b.operands(operands)
-	var t reflect.Type
-	if len(args) > 0 {
-		t = b.typeOf(args[0])
-	}
 	switch name {
 	case "append":
 		emit(ir.AppendSlice, args...)
@@ -217,30 +219,17 @@ func (b *builder) builtin(name string, operands []ssa.Value, out []ir.Reg) {
 	case "delete":
 		emit(ir.Delete, args...)
 	case "len", "cap":
-		switch {
-		case t.Kind() == reflect.Pointer:
-			emit(ir.Move, b.number(t.Elem().Len()))
-		case t.Kind() == reflect.Array:
-			emit(ir.Move, b.number(t.Len()))
-		case name == "len":
-			emit(ir.Len, args...)
-		default:
-			emit(ir.Cap, args...)
-		}
+		b.length(name, args[0], out)
 	case "min", "max":
 		op, best := map[string]ir.Op{"min": ir.Min, "max": ir.Max}[name], args[0]
 		for _, x := range args[1:] {
-			best = b.value(t, ir.Instr{Op: op, Args: regs(best, x)})
+			best = b.value(b.typeOf(best), ir.Instr{Op: op, Args: regs(best, x)})
 		}
 		emit(ir.Move, best)
 	case "close":
 		b.callHost(builtin.Close, nil, args...)
 	case "clear":
-		if t.Kind() == reflect.Slice && !layout.HasPointers(t.Elem()) {
-			b.callHost(builtin.ClearBytes, nil, args[0], b.number(int(t.Elem().Size())))
-		} else {
-			b.callHost(builtin.Clear, nil, b.makeInterface(anyType, args[0]))
-		}
+		b.clear(args[0])
 	case "panic":
 		b.callHost(builtin.Throw, nil, args...)
 	case "recover":
@@ -249,7 +238,8 @@ func (b *builder) builtin(name string, operands []ssa.Value, out []ir.Reg) {
 		b.print(name == "println", args)
 	case "real", "imag":
 		part := b.reg(reflect.TypeFor[float64]())
-		b.callHost(map[string]any{"real": builtin.Real, "imag": builtin.Imag}[name], regs(part), b.widen(args[0], reflect.TypeFor[complex128]()))
+		take := map[string]any{"real": builtin.Real, "imag": builtin.Imag}[name]
+		b.callHost(take, regs(part), b.widen(args[0], reflect.TypeFor[complex128]()))
 		emit(ir.Convert, part)
 	case "complex":
 		whole, wide := b.reg(reflect.TypeFor[complex128]()), reflect.TypeFor[float64]()
@@ -262,6 +252,28 @@ func (b *builder) builtin(name string, operands []ssa.Value, out []ir.Reg) {
 	default:
 		b.unsafeBuiltin(name, operands, out)
 	}
+}
+
+func (b *builder) clear(x ir.Reg) {
+	if t := b.typeOf(x); t.Kind() == reflect.Slice && !layout.HasPointers(t.Elem()) {
+		b.callHost(builtin.ClearBytes, nil, x, b.number(int(t.Elem().Size())))
+	} else {
+		b.callHost(builtin.Clear, nil, b.makeInterface(anyType, x))
+	}
+}
+
+// length lowers len or cap. For an array, or a pointer to one, both are a constant.
+func (b *builder) length(name string, x ir.Reg, out []ir.Reg) {
+	in := ir.Instr{Op: ir.Cap, Out: out, Args: regs(x)}
+	switch t := b.typeOf(x); {
+	case t.Kind() == reflect.Pointer:
+		in.Op, in.Args = ir.Move, regs(b.number(t.Elem().Len()))
+	case t.Kind() == reflect.Array:
+		in.Op, in.Args = ir.Move, regs(b.number(t.Len()))
+	case name == "len":
+		in.Op = ir.Len
+	}
+	b.emit(in)
 }
 
 func (b *builder) widen(x ir.Reg, t reflect.Type) ir.Reg {
@@ -279,7 +291,8 @@ func (b *builder) unsafeBuiltin(name string, operands []ssa.Value, out []ir.Reg)
 	case "Offsetof":
 		offset, ok := b.offsetOf(operands[0])
 		if !ok {
-			b.refuse("in generic code, gophernb can work out unsafe.Offsetof only for a field that is not inside an embedded one")
+			b.refuse("in generic code, gophernb can work out unsafe.Offsetof " +
+				"only for a field that is not inside an embedded one")
 		}
 		size(offset)
 	case "Add":
@@ -297,7 +310,8 @@ func (b *builder) unsafeBuiltin(name string, operands []ssa.Value, out []ir.Reg)
 	}
 }
 
-// offsetOf returns the offset of the field that v reads, and false if the SSA form does not tell what it is relative to.
+// offsetOf returns the offset of the field that v reads.
+// It returns false if the SSA form does not tell which struct the offset is relative to.
 func (b *builder) offsetOf(v ssa.Value) (uintptr, bool) {
 	field := func(v ssa.Value) (outer ssa.Value, f reflect.StructField) {
 		switch v := v.(type) {

@@ -53,7 +53,8 @@ func flatSignature(fn *ssa.Function) *types.Signature {
 	for v := range fn.Signature.Params().Variables() {
 		params = append(params, v)
 	}
-	return types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), fn.Signature.Results(), fn.Signature.Variadic())
+	results, variadic := fn.Signature.Results(), fn.Signature.Variadic()
+	return types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), results, variadic)
 }
 
 // methodKey names the entry for a method in the method set of a type that is made from the session's types.
@@ -154,10 +155,11 @@ func (p *Plan) symbolOf(fn *ssa.Function) *symbol {
 // stubOf returns the code address of a method.
 func (p *Plan) stubOf(s *symbol) unsafe.Pointer {
 	if s.Method.Stub == nil {
-		var err error
-		if s.Method.Stub, err = layout.NewStub(&s.Forward); err != nil {
+		stub, err := layout.NewStub(&s.Forward)
+		if err != nil {
 			panic(err)
 		}
+		s.Method.Stub = stub
 	}
 	return s.Method.Stub
 }

@@ -81,10 +81,13 @@ func (p *Plan) findType(t types.Type) reflect.Type {
 	var r reflect.Type
 	if named, ok := t.(*types.Named); ok {
 		r = p.namedType(named, key)
-	} else if r = p.buildType(t); p.types.byKey[key] != nil { // it is known, or a cycle has led back to it
-		r = p.types.byKey[key]
-	} else if _, ok := t.(*types.Struct); ok {
-		r = p.reserveMethods(t, r)
+	} else {
+		r = p.buildType(t)
+		if known := p.types.byKey[key]; known != nil { // An earlier cell has made it, or a cycle has led back to it.
+			r = known
+		} else if _, ok := t.(*types.Struct); ok {
+			r = p.reserveMethods(t, r)
+		}
 	}
 	p.types.byKey[key], p.metKeys[key] = r, true
 	if inSession {
@@ -107,6 +110,12 @@ func privatePath(obj types.Object) string {
 	return obj.Pkg().Path()
 }
 
+var directions = [...]reflect.ChanDir{
+	types.SendRecv: reflect.BothDir,
+	types.SendOnly: reflect.SendDir,
+	types.RecvOnly: reflect.RecvDir,
+}
+
 // buildType makes a type that has no name.
 func (p *Plan) buildType(t types.Type) reflect.Type {
 	switch t := t.(type) {
@@ -119,12 +128,11 @@ func (p *Plan) buildType(t types.Type) reflect.Type {
 	case *types.Map:
 		return layout.MapOf(p.rtype(t.Key()), p.rtype(t.Elem()))
 	case *types.Chan:
-		dirs := [...]reflect.ChanDir{types.SendRecv: reflect.BothDir, types.SendOnly: reflect.SendDir, types.RecvOnly: reflect.RecvDir}
 		elem := p.rtype(t.Elem())
 		if elem.Size() > maxChanElement {
 			exceed("channel element type too large (>64kB)")
 		}
-		return layout.ChanOf(dirs[t.Dir()], elem)
+		return layout.ChanOf(directions[t.Dir()], elem)
 	case *types.Signature:
 		return funcOf(p.rtypes(t.Params()), p.rtypes(t.Results()), t.Variadic())
 	case *types.Struct:
@@ -132,7 +140,11 @@ func (p *Plan) buildType(t types.Type) reflect.Type {
 		for i := range t.NumFields() {
 			f := t.Field(i)
 			fields = append(fields, reflect.StructField{
-				Name: f.Name(), PkgPath: privatePath(f), Type: p.rtype(f.Type()), Tag: reflect.StructTag(t.Tag(i)), Anonymous: f.Embedded(),
+				Name:      f.Name(),
+				PkgPath:   privatePath(f),
+				Type:      p.rtype(f.Type()),
+				Tag:       reflect.StructTag(t.Tag(i)),
+				Anonymous: f.Embedded(),
 			})
 		}
 		return layout.StructOf(fields)
@@ -142,7 +154,8 @@ func (p *Plan) buildType(t types.Type) reflect.Type {
 		}
 		var methods []reflect.Method
 		for m := range t.Methods() {
-			methods = append(methods, reflect.Method{Name: m.Name(), PkgPath: privatePath(m), Type: p.buildType(m.Type())})
+			signature := p.buildType(m.Type())
+			methods = append(methods, reflect.Method{Name: m.Name(), PkgPath: privatePath(m), Type: signature})
 		}
 		return layout.InterfaceOf(methods)
 	}
@@ -171,7 +184,8 @@ func (p *Plan) argumentNames(args []types.Type) string {
 	names := make([]string, len(args))
 	for i, arg := range args {
 		r := p.rtype(arg)
-		if names[i] = r.String(); r.PkgPath() != "" {
+		names[i] = r.String()
+		if r.PkgPath() != "" {
 			names[i] = r.PkgPath() + "." + r.Name()
 		}
 	}
@@ -289,7 +303,8 @@ func (p *Plan) finishTypes() {
 		var methods []layout.Method
 		for selection := range p.ssa.MethodSets.MethodSet(types.NewPointer(t)).Methods() {
 			obj := selection.Obj()
-			m := layout.Method{Name: obj.Name(), PkgPath: privatePath(obj), Type: p.buildType(selection.Type()), OnPointer: stub(selection)}
+			m := layout.Method{Name: obj.Name(), PkgPath: privatePath(obj), Type: p.buildType(selection.Type())}
+			m.OnPointer = stub(selection)
 			if selection := onValue.Lookup(obj.Pkg(), obj.Name()); selection != nil {
 				m.OnValue = stub(selection)
 			}

@@ -3,7 +3,6 @@ package commands
 import (
 	"fmt"
 	"go/types"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/standalone"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/param"
@@ -49,7 +49,7 @@ func (r *script) param(c call) (display.Bundle, *cellerr.Error) {
 			return r.RunGo(c.as(source))
 		}
 	case slices.ContainsFunc(param.InUse(), func(s param.Setting) bool { return s.Name == name }):
-		fmt.Fprintf(os.Stderr, "Param has read %s already: its cell must run again to get the new value.\n", name)
+		notice.Send("Param has read " + name + " already: its cell must run again to get the new value.")
 	}
 	if err != nil {
 		return nil, c.fail(cellerr.Parameter, "%v", err)

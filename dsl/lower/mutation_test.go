@@ -159,7 +159,8 @@ func mutate(random *rand.Rand, text string) string {
 		}
 	}
 	alike := slices.DeleteFunc(spans, func(s span) bool {
-		return s.token != at.token && !(s.token.IsOperator() && at.token.IsOperator())
+		areOperators := s.token.IsOperator() && at.token.IsOperator()
+		return s.token != at.token && !areOperators
 	})
 	other := alike[random.IntN(len(alike))]
 	return replace(text[other.start:other.end])

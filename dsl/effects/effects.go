@@ -14,7 +14,7 @@ import (
 )
 
 // A Set holds effects and traits. The empty set describes a function that touches nothing but its arguments.
-type Set uint16
+type Set uint32
 
 // The effects say what a function may touch besides its arguments. A function that returns a value
 // has the effects of that value's methods too.
@@ -55,6 +55,8 @@ const (
 	LinkedSort
 	// Varies means that the function's results differ from run to run, so a run that calls it is not fixed by its seeds.
 	Varies
+	// Observable means that observed code runs the function from its source.
+	Observable
 )
 
 // Any holds every effect and no trait. It is what a name that is not in the table may do.
@@ -83,6 +85,30 @@ func Of(fullName string) Set {
 		}
 	}
 	return Any
+}
+
+// OfAny is [Of] for a name that may be private, such as a method that is reached through an interface.
+// Such a name may have any effect of its package, unless it only describes an error.
+func OfAny(fullName string) Set {
+	if set := Of(fullName); set != Any {
+		return set
+	}
+	path, name := Split(fullName)
+	if strings.HasSuffix(name, ".Error") || strings.HasSuffix(name, ".Unwrap") {
+		return 0
+	}
+	var union Set
+	isListed := false
+	for _, r := range standard {
+		if r.path == path {
+			union |= r.set
+			isListed = true
+		}
+	}
+	if !isListed {
+		return Any
+	}
+	return union & (Any | Observable)
 }
 
 // OfObject is [Of] for a method, or for a name at the top level of a package.

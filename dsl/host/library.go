@@ -15,6 +15,7 @@ import (
 	stdlib_detector "github.com/gophernb/gophernb/stdlib/detector"
 	stdlib_display "github.com/gophernb/gophernb/stdlib/display"
 	stdlib_election "github.com/gophernb/gophernb/stdlib/election"
+	stdlib_goroutines "github.com/gophernb/gophernb/stdlib/goroutines"
 	stdlib_gpu "github.com/gophernb/gophernb/stdlib/gpu"
 	stdlib_interrupt "github.com/gophernb/gophernb/stdlib/interrupt"
 	stdlib_linalg "github.com/gophernb/gophernb/stdlib/linalg"
@@ -372,10 +373,12 @@ var library = map[string]func() symbols{
 			"Bench":    dsl_prelude.Bench,
 			"Doubling": dsl_prelude.Doubling,
 			"Expect":   dsl_prelude.Expect,
+			"Explore":  dsl_prelude.Explore,
 			"Score":    dsl_prelude.Score,
 			"Show":     dsl_prelude.Show,
 			"Sweep":    dsl_prelude.Sweep,
 			"Test":     dsl_prelude.Test,
+			"Trace":    dsl_prelude.Trace,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/bench": func() symbols {
@@ -663,6 +666,17 @@ var library = map[string]func() symbols{
 			"VariableSpeedsEagerRelays": stdlib_election.VariableSpeedsEagerRelays,
 			"VariableSpeedsNode":        (*stdlib_election.VariableSpeedsNode)(nil),
 			"Worst":                     stdlib_election.Worst,
+		}
+	},
+	"github.com/gophernb/gophernb/stdlib/goroutines": func() symbols {
+		return symbols{
+			"AllowLeaks":   stdlib_goroutines.AllowLeaks,
+			"AllowRaces":   stdlib_goroutines.AllowRaces,
+			"Explore":      stdlib_goroutines.Explore,
+			"Option":       (*stdlib_goroutines.Option)(nil),
+			"Report":       (*stdlib_goroutines.Report)(nil),
+			"TimeWhenIdle": stdlib_goroutines.TimeWhenIdle,
+			"Trace":        stdlib_goroutines.Trace,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/gpu": func() symbols {

@@ -9,6 +9,7 @@
 package interp
 
 import (
+	"iter"
 	"reflect"
 	"slices"
 	"sync"
@@ -43,6 +44,8 @@ type Engine struct {
 	lately  sync.Map // *ir.Func → nil
 
 	work atomic.Int64 // of all functions, since one was hot or the cell began
+
+	observing atomic.Bool // see [Engine.Observe]
 
 	mu sync.Mutex // orders changes to closures' targets
 }
@@ -98,11 +101,33 @@ func (e *Engine) define(c *ir.Closure, fn *ir.Func) {
 		c.Method.SetEntries(c.Method.Stub)
 	}
 	c.SetTarget(makeFunc(fn.Type, func(args []reflect.Value) []reflect.Value {
+		if e.observing.Load() && fn.Original == nil && c.Method != nil {
+			return e.callMethod(rt.Current().Redirect(fn), args)
+		}
 		if code := e.code(fn); code != nil {
 			return callWord(fn.Type, e.promote(c, fn, code), args)
 		}
 		return e.enter(fn, c.Env, args)
 	}))
+}
+
+// Observe sends the host's calls of the methods through [rt.Goroutine.Redirect], until end is called.
+// That is how a method such as String comes to be observed when package fmt calls it.
+func (e *Engine) Observe(methods iter.Seq[*ir.Closure]) (end func()) {
+	e.observing.Store(true)
+	for c := range methods {
+		if fn := c.Func.Load(); fn.Compiled.Load() != nil {
+			e.Define(c, fn)
+		}
+	}
+	return func() { e.observing.Store(false) }
+}
+
+func (e *Engine) callMethod(fn *ir.Func, args []reflect.Value) []reflect.Value {
+	if code := e.code(fn); code != nil {
+		return callWord(fn.Type, code.Flat, args)
+	}
+	return e.enter(fn, nil, args)
 }
 
 // code returns the machine code to call fn with, if there is any.

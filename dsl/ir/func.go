@@ -32,6 +32,9 @@ type Func struct {
 	// Variables are those at the top level that the function and its literals use.
 	Variables map[*Variable]bool
 
+	// Observed is the version that package observe has made, if any. Original leads from such a version back.
+	Observed, Original *Func
+
 	sites atomic.Pointer[[]Position]
 	// Interpreted belongs to the interpreter.
 	Interpreted atomic.Value
@@ -125,7 +128,7 @@ func sameInstr(a, b Instr) bool {
 
 func sameRegister(a, b Register) bool {
 	switch {
-	case a.Type != b.Type:
+	case a.Type != b.Type || a.Name != b.Name:
 		return false
 	case a.Const == nil || b.Const == nil:
 		return a.Const == b.Const
@@ -152,6 +155,8 @@ type Closure struct {
 	Env  []unsafe.Pointer
 	// Method is set for a function with a name, which method tables may lead to.
 	Method *Method
+	// Observed and Original link the closure of a named function with the one for its observed version.
+	Observed, Original *Closure
 }
 
 // A Method is the way from method tables to a closure.

@@ -23,6 +23,8 @@ type Register struct {
 	Type reflect.Type
 	// Const is the address of the register's value, if that never changes.
 	Const unsafe.Pointer
+	// Name is that of the variable whose value or address the register holds, if it has one.
+	Name string
 }
 
 // An Op says what an instruction does.

@@ -33,6 +33,7 @@ var Check = sync.OnceValue(func() error {
 		{"goroutines", probeGoroutines},
 		{"stack dumps", probeStacks},
 		{"channels and locks", probeSync},
+		{"the state of channels", probeObserved},
 		{"methods", probeMethods},
 	} {
 		if !probe.holds() {

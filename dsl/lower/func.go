@@ -126,6 +126,9 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 	}
 	b.enter(fn)
 	b.blocks(fn)
+	if !b.fn.Library {
+		b.nameRegisters()
+	}
 	checkOnEntry(b.fn, p.guardsOf(fn))
 	return b.complete()
 }
@@ -344,7 +347,9 @@ func (b *builder) operand(v ssa.Value) ir.Reg {
 		if address == nil {
 			b.refuse(v.String() + " is not linked into gophernb")
 		}
-		return b.word(b.rtype(v.Type()), address)
+		r := b.word(b.rtype(v.Type()), address)
+		b.fn.Regs[r].Name = v.Name()
+		return r
 	case *ssa.Function:
 		return b.function(v)
 	}
@@ -387,7 +392,7 @@ func (b *builder) function(fn *ssa.Function) ir.Reg {
 // callee returns the word of the func value for a function with a name, and its closure unless it is the host's.
 func (b *builder) callee(fn *ssa.Function) (unsafe.Pointer, *ir.Closure) {
 	if word := b.hostFunc(fn); word != nil {
-		if inexact[fn.String()] && !b.fn.Library {
+		if !b.fn.Library && isInexact(fn) {
 			b.refuse(fn.String() + " cannot see the functions of cells; runtime.Caller and debug.Stack can")
 		}
 		return word, nil

@@ -46,8 +46,9 @@ type Lowerer struct {
 	owned     map[string][]*symbol // by the name of their declaration
 	variables map[string]*variable // by name for the session's, by full name for those of imported modules
 	hostFuncs map[string]unsafe.Pointer
-	guards    map[string][]*guard // by name
-	servesRPC atomic.Bool         // some code registers an object with net/rpc
+	privates  map[string]map[string]unsafe.Pointer // by package and name; see [Lowerer.Source]
+	guards    map[string][]*guard                  // by name
+	servesRPC atomic.Bool                          // some code registers an object with net/rpc
 }
 
 // A variable is the memory of a variable at the top level.
@@ -60,7 +61,8 @@ type variable struct {
 // New returns a lowerer that has seen no cell.
 func New(config Config) *Lowerer {
 	return &Lowerer{Config: config, types: newTypeTable(), symbols: map[string]*symbol{}, owned: map[string][]*symbol{},
-		variables: map[string]*variable{}, hostFuncs: map[string]unsafe.Pointer{}, guards: map[string][]*guard{},
+		variables: map[string]*variable{}, hostFuncs: map[string]unsafe.Pointer{},
+		privates: map[string]map[string]unsafe.Pointer{}, guards: map[string][]*guard{},
 		program: program{shadows: map[string]*check.Unit{}, modules: map[string]*check.Unit{}}}
 }
 
@@ -83,11 +85,12 @@ type Plan struct {
 	// wrappersDue are the revised types whose wrappers have not been queued yet.
 	wrappersDue []types.Type
 	// revised has, by layout, the earlier revisions of the types that have changed their methods.
-	revised  map[string][]reflect.Type
-	reshaped []string // the names of the types that have other fields now
-	metBoxed map[types.Type]bool
-	instance *ssa.Function // the instance of a generic function that is being lowered
-	reached  token.Pos     // the last position in a cell that has been worked on
+	revised      map[string][]reflect.Type
+	reshaped     []string // the names of the types that have other fields now
+	metBoxed     map[types.Type]bool
+	instance     *ssa.Function // the instance of a generic function that is being lowered
+	initializing bool          // the initializer of a linked package is being lowered
+	reached      token.Pos     // the last position in a cell that has been worked on
 }
 
 // A definition gives a symbol a body.

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"fmt"
 	"go/types"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/effects"
 	"github.com/gophernb/gophernb/dsl/host"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
@@ -208,8 +210,11 @@ func linkedInstance(fn *ssa.Function) unsafe.Pointer {
 	return nil
 }
 
-// inexact has the functions that would describe gophernb's own code in place of a cell's.
-var inexact = map[string]bool{"runtime.Callers": true, "runtime.FuncForPC": true}
+// isInexact reports whether fn would describe gophernb's own code in place of a cell's.
+func isInexact(fn *ssa.Function) bool {
+	isLinked := fn.Pkg != nil && host.Has(fn.Pkg.Pkg.Path())
+	return isLinked && effects.Of(fn.String()).Has(effects.Inexact)
+}
 
 // whyNot returns the reason for which fn, which the host does not have, cannot run, or "".
 func (p *Plan) whyNot(fn *ssa.Function) string {
@@ -250,5 +255,5 @@ func (b *builder) global(g *ssa.Global) unsafe.Pointer {
 	if address := p.Replace(g.String()); address != nil {
 		return layout.DataOf(address)
 	}
-	return layout.DataOf(host.Lookup(path, g.Name()))
+	return cmp.Or(p.privateVariable(g), layout.DataOf(host.Lookup(path, g.Name())))
 }

@@ -1,7 +1,6 @@
 package prelude
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -34,34 +33,9 @@ func Test(name string, points float64, body func()) {
 //	Expect(run.Messages <= 4*n, "%d messages on a ring of %d", run.Messages, n)
 //	Expect(mutex.Check(run))
 func Expect(condition any, message ...any) {
-	var failure error
-	switch c := condition.(type) {
-	case nil:
-		return
-	case error:
-		failure = c
-	case bool:
-		if c {
-			return
-		}
-	default:
-		score.Fail(fmt.Errorf("the condition of Expect must be a bool or an error, and is a %T", condition))
+	if err := score.Judge(condition, message...); err != nil {
+		score.Fail(err)
 	}
-	text := fmt.Sprint(message...)
-	if len(message) > 1 {
-		if format, ok := message[0].(string); ok {
-			text = fmt.Sprintf(format, message[1:]...)
-		}
-	}
-	switch {
-	case failure == nil && text == "":
-		failure = errors.New("a condition that the test expects is false")
-	case failure == nil:
-		failure = errors.New(text)
-	case text != "":
-		failure = fmt.Errorf("%s: %w", text, failure)
-	}
-	score.Fail(failure)
 }
 
 // Score returns the score card: the latest outcome of each [Test] that has run.

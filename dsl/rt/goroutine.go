@@ -29,6 +29,7 @@ type Goroutine struct {
 	isMain bool
 	// isGuarded says that a panic which reaches the bottom of the stack is caught there.
 	isGuarded bool
+	redirect  func(*ir.Func) *ir.Func // see [Goroutine.Control]
 
 	top      *Activation    // the innermost interpreted call
 	offer    *Panic         // what the running deferred call may recover

@@ -1,6 +1,7 @@
 package rt
 
 import (
+	"cmp"
 	"net/http"
 	"runtime"
 	"sync/atomic"
@@ -32,6 +33,9 @@ func (g *Goroutine) Caught(value any) *Panic {
 	if _, ok := value.(*Signal); ok && g.Stopped() {
 		g.noteStop("")
 		return g.stopping
+	}
+	if u, ok := value.(*Unwind); ok {
+		return &u.panic
 	}
 	if p := g.flying; p != nil && isRethrown() { // the host may have wrapped the value on the way
 		g.flying = nil
@@ -78,6 +82,12 @@ func (g *Goroutine) Deferred(p *Panic, call func()) *Panic {
 		return g.Try(call)
 	case g.stopping:
 		g.cleanUp(call)
+		return p
+	}
+	if u, ok := p.Value.(*Unwind); ok {
+		if u.RunsDeferred {
+			return cmp.Or(g.Try(call), p)
+		}
 		return p
 	}
 	defer func(outer *Panic) { g.offer = outer }(g.offer)

@@ -72,11 +72,10 @@ func compiledFunc(name, file string) (fn *ir.Func, isLoop bool) {
 	return nil, false
 }
 
-// Captured iterates over the variables that a func value has captured, if it is a function literal from a cell.
-// A literal that machine code has made also captures its [ir.Func], first of all, if it uses variables of the session.
-func Captured(closure unsafe.Pointer) iter.Seq2[reflect.Type, unsafe.Pointer] {
-	var fn *ir.Func
-	var env []unsafe.Pointer
+// Literal returns the function that a func value stands for, and the addresses of the variables that it has captured.
+// It returns nil for a function of the host. A literal that machine code has made also captures its [ir.Func],
+// first of all, if it uses variables of the session.
+func Literal(closure unsafe.Pointer) (fn *ir.Func, env []unsafe.Pointer) {
 	if c := ir.ClosureAt(closure); c != nil {
 		fn, env = c.Func.Load(), c.Env
 	} else if code := runtime.FuncForPC(layout.CodeOf(closure)); code != nil {
@@ -87,6 +86,12 @@ func Captured(closure unsafe.Pointer) iter.Seq2[reflect.Type, unsafe.Pointer] {
 			env = layout.Captures(closure, first+fn.Captured)[first:]
 		}
 	}
+	return fn, env
+}
+
+// Captured iterates over the variables that a func value has captured, if it is a function literal from a cell.
+func Captured(closure unsafe.Pointer) iter.Seq2[reflect.Type, unsafe.Pointer] {
+	fn, env := Literal(closure)
 	return func(yield func(reflect.Type, unsafe.Pointer) bool) {
 		for i, address := range env {
 			if !yield(fn.Regs[i].Type.Elem(), address) {

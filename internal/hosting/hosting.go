@@ -10,6 +10,8 @@ package hosting
 import (
 	"context"
 	"sync/atomic"
+
+	"github.com/gophernb/gophernb/internal/story"
 )
 
 // A Host runs the user's code, and knows things about that code that a library cannot find out for itself.
@@ -38,6 +40,9 @@ type Host interface {
 	// SourcePlace hashes the source positions of the calls under way, which stay the same when a function is compiled.
 	// A host whose code never moves returns stack, which is the caller's own hash of the return addresses.
 	SourcePlace(stack uint64) uint64
+
+	// Explore searches the schedules of a function from a cell. The error says that the request is invalid.
+	Explore(f func(), request story.Request) (story.Findings, error)
 
 	// IsIsolated reports whether it is certain that the runs of a protocol share nothing that can change.
 	IsIsolated(protocol any) bool

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"github.com/goplus/reflectx"
+
+	"github.com/gophernb/gophernb/internal/story"
 )
 
 // Plain is the host of an ordinary Go program. It never interrupts, prints outputs as text,
@@ -43,6 +45,10 @@ func (Plain) Show(o Output) {
 	if !o.Progress && o.Mark == 0 {
 		fmt.Println(o.Bundle["text/plain"])
 	}
+}
+
+func (Plain) Explore(func(), story.Request) (story.Findings, error) {
+	return story.Findings{Reason: "the function was compiled by Go, and gophernb can observe only cells and scripts"}, nil
 }
 
 func (Plain) Try(f func()) (value any, where Traceback) {

@@ -29,6 +29,7 @@ var words = map[string]effects.Set{
 	"MakesConstant":  effects.MakesConstant,
 	"ForSubmissions": effects.ForSubmissions,
 	"Inexact":        effects.Inexact,
+	"Observable":     effects.Observable,
 	"LinkedSort":     effects.LinkedSort,
 	"Varies":         effects.Varies,
 }

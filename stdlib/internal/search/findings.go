@@ -71,6 +71,8 @@ const (
 	Panic
 	Misuse
 	BrokenProperty
+	GoroutineLeak
+	EndlessLoop
 )
 
 var problemNames = [...]string{
@@ -82,6 +84,8 @@ var problemNames = [...]string{
 	Panic:           "panic",
 	Misuse:          "misuse",
 	BrokenProperty:  "broken property",
+	GoroutineLeak:   "goroutine leak",
+	EndlessLoop:     "endless loop",
 }
 
 func (p Problem) String() string {

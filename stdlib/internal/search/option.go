@@ -50,7 +50,7 @@ func Rule[R any](name string, set func(*R)) Option {
 // Random schedules follow from the seed. To replay a schedule it calls follow, since only a checker can read one.
 func (s *Settings) Run(m Model, seed int, follow func() Result) Result {
 	began := time.Now()
-	progress, done := showProgress()
+	progress, done := ShowProgress()
 	defer done()
 	s.Progress = progress
 

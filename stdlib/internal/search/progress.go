@@ -17,9 +17,9 @@ func (s Stats) String() string {
 	return fmt.Sprintf("%s, %s, depth %s", phrase.Count(s.States, "state"), steps, phrase.Commas(s.Depth))
 }
 
-// showProgress returns a value for [Limits.Progress] that keeps one line of output up to date,
+// ShowProgress returns a value for [Limits.Progress] that keeps one line of output up to date,
 // and a function that empties the line. A short search shows nothing.
-func showProgress() (progress func(Stats), done func()) {
+func ShowProgress() (progress func(Stats), done func()) {
 	var id string
 	send := func(text string) {
 		shown := id != ""

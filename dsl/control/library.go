@@ -1,0 +1,264 @@
+package control
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/typekey"
+)
+
+// A library function that has no effects, such as json.Marshal or (*strings.Builder).WriteString, runs as it is.
+// It can touch only what its arguments lead to. The runtime counts all of that as read, saves it for the undo log,
+// and afterwards counts as written what has changed.
+
+// A Call describes a call of such a function.
+type Call struct {
+	Name string
+	// Formats says that the function reads its arguments as package fmt does. OnlyReads says that it changes nothing.
+	Formats, OnlyReads bool
+}
+
+// A region is memory that a running library function can reach, with its contents when it was last looked at.
+type region struct {
+	site     *Site
+	address  unsafe.Pointer
+	contents []byte
+	entries  savedMap // if it is a map
+}
+
+// BeginCall precedes [Reach] for each argument, and returns the argument for [EndCall].
+func BeginCall() int { return len(active.current.regions) }
+
+// Reach notes what the argument at p leads to. The site has its type.
+func Reach(p unsafe.Pointer, site *Site, call *Call) {
+	w := walk{goroutine: active.current, call: call, name: site.Name}
+	w.value(p, site.Type, 0, 0)
+}
+
+// EndCall follows the call.
+func EndCall(mark int) {
+	g := active.current
+	if mark < len(g.regions) {
+		g.settleRegions()
+		g.regions = g.regions[:mark]
+	}
+}
+
+// settleRegions counts as written what has changed in the regions. It is also called when a callback synchronises.
+func (g *goroutine) settleRegions() {
+	for i := range g.regions {
+		r := &g.regions[i]
+		if r.entries.m.IsValid() {
+			if r.entries.hasChanged() {
+				WriteMap(r.address, r.site)
+			}
+			continue
+		}
+		now := bytesAt(r.address, uintptr(len(r.contents)))
+		if bytes.Equal(now, r.contents) {
+			continue
+		}
+		for j := range now {
+			if now[j] != r.contents[j] {
+				g.check(unsafe.Add(r.address, j), 1, r.site, writing)
+			}
+		}
+		g.change()
+	}
+	g.refreshRegions()
+}
+
+func (g *goroutine) refreshRegions() {
+	for i := range g.regions {
+		r := &g.regions[i]
+		if r.entries.m.IsValid() {
+			r.entries = saveMap(r.entries.m)
+		} else {
+			copy(r.contents, bytesAt(r.address, uintptr(len(r.contents))))
+		}
+	}
+}
+
+func (s savedMap) hasChanged() bool {
+	for i, key := range s.keys {
+		now := s.m.MapIndex(key)
+		if !now.IsValid() || !bytes.Equal(rawBytes(now), rawBytes(s.values[i])) {
+			return true
+		}
+	}
+	return s.m.Len() != len(s.keys)
+}
+
+func rawBytes(v reflect.Value) []byte { return bytesAt(addressOfCopy(v), v.Type().Size()) }
+
+func addressOfCopy(v reflect.Value) unsafe.Pointer {
+	p := reflect.New(v.Type())
+	p.Elem().Set(v)
+	return p.UnsafePointer()
+}
+
+// A walk follows the references in one argument.
+type walk struct {
+	*goroutine
+	call *Call
+	name string
+	seen map[place]bool
+}
+
+type place struct {
+	address unsafe.Pointer
+	t       reflect.Type
+	n       int
+}
+
+// constants are the types whose values look to their users as if they never changed.
+var constants = map[reflect.Type]bool{
+	reflect.TypeFor[*time.Location]():    true,
+	reflect.TypeFor[*regexp.Regexp]():    true,
+	reflect.TypeFor[*strings.Replacer](): true,
+	reflect.TypeOf(reflect.TypeOf(0)):    true,
+}
+
+// value follows the references in the value at p. Depth counts the references that have led to it.
+func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
+	if !layout.HasPointers(t) || constants[t] || w.call.Formats && formatsItself(t) {
+		return
+	}
+	v := reflect.NewAt(t, p).Elem()
+	switch t.Kind() {
+	case reflect.Struct:
+		w.fields(p, t, depth, k)
+	case reflect.Array:
+		w.elements(p, t.Elem(), t.Len(), depth, k)
+	case reflect.Interface:
+		if !v.IsNil() {
+			w.value(addressOfCopy(v.Elem()), v.Elem().Type(), depth, k)
+		}
+	case reflect.Pointer:
+		if !v.IsNil() && (!w.call.Formats || printsTarget(t, depth)) {
+			w.variables(v.UnsafePointer(), t.Elem(), 1, 1, depth, k)
+		}
+	case reflect.Slice:
+		w.variables(v.UnsafePointer(), t.Elem(), v.Len(), v.Cap(), depth, k)
+	case reflect.Map:
+		w.entries(v, depth, k)
+	case reflect.Func:
+		if !v.IsNil() && !w.call.OnlyReads && k == 0 && isUnobserved(*(*unsafe.Pointer)(p)) {
+			w.unseen("gives %s a value that holds a function from before the run", w.call.Name)
+		}
+	}
+}
+
+// isUnobserved reports whether a func value leads to code of a cell that would run without being observed.
+func isUnobserved(fn unsafe.Pointer) bool {
+	literal, _ := rt.Literal(fn)
+	return literal != nil && literal.Original == nil
+}
+
+func (w *walk) fields(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
+	isOwn := isUsers(t)
+	for i := range t.NumField() {
+		field := t.Field(i)
+		if !w.call.Formats && !isOwn && synchronises(field.Type) {
+			w.unseen("gives %s a %s, which synchronises or reaches outside the program", w.call.Name, t)
+		}
+		fieldKind := k
+		if isOwn && !w.call.Formats { // The library may or may not follow a reference in the user's own type.
+			fieldKind = presumably
+		}
+		w.value(unsafe.Add(p, field.Offset), field.Type, depth, fieldKind)
+	}
+}
+
+func (w *walk) elements(p unsafe.Pointer, t reflect.Type, n, depth int, k kind) {
+	if depth > 0 && t.Kind() == reflect.Pointer && !w.call.Formats {
+		k = presumably
+	}
+	for i := 0; i < n && layout.HasPointers(t); i++ {
+		w.value(unsafe.Add(p, uintptr(i)*t.Size()), t, depth, k)
+	}
+}
+
+// variables notes that the function reads n values at p, and may write as many as room.
+func (w *walk) variables(p unsafe.Pointer, t reflect.Type, n, room, depth int, k kind) {
+	if room == 0 || t.Size() == 0 || !w.isNew(place{p, t, n}) {
+		return
+	}
+	site := NewSite(w.name, t)
+	w.check(p, uintptr(n)*t.Size(), site, k)
+	if !w.call.OnlyReads {
+		w.memory.save(p, site, room)
+		contents := bytes.Clone(bytesAt(p, uintptr(room)*t.Size()))
+		w.regions = append(w.regions, region{site: site, address: p, contents: contents})
+	}
+	// The operands of a variadic function are its arguments too.
+	if depth > 0 || t.Kind() != reflect.Interface {
+		depth++
+	}
+	w.elements(p, t, n, depth, k)
+}
+
+func (w *walk) entries(m reflect.Value, depth int, k kind) {
+	if m.IsNil() || !w.isNew(place{m.UnsafePointer(), m.Type(), 0}) {
+		return
+	}
+	site := NewSite(w.name, m.Type())
+	w.check(m.UnsafePointer(), 1, site, k|strictly)
+	saved := saveMap(mapAt(m.UnsafePointer(), m.Type()))
+	if !w.call.OnlyReads {
+		w.memory.maps = append(w.memory.maps, saved)
+		w.regions = append(w.regions, region{site: site, address: m.UnsafePointer(), entries: saved})
+	}
+	for _, value := range saved.values {
+		w.value(addressOfCopy(value), value.Type(), depth+1, k)
+	}
+}
+
+func (w *walk) isNew(p place) bool {
+	if w.seen[p] {
+		return false
+	}
+	if w.seen == nil {
+		w.seen = map[place]bool{}
+	}
+	w.seen[p] = true
+	return true
+}
+
+// isUsers reports whether t is, or points to, a type from a cell or one that has no name.
+func isUsers(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return t.PkgPath() == "" || t.PkgPath() == typekey.SessionPath
+}
+
+func synchronises(field reflect.Type) bool {
+	path := field.PkgPath()
+	return field.Kind() == reflect.Chan || path == "sync" || path == "sync/atomic" || path == "internal/poll"
+}
+
+func hasText(t reflect.Type) bool {
+	return t.Implements(reflect.TypeFor[error]()) || t.Implements(reflect.TypeFor[fmt.Stringer]())
+}
+
+// formatsItself reports whether package fmt would call a method from a cell, which is observed.
+func formatsItself(t reflect.Type) bool {
+	return t.Kind() != reflect.Interface && isUsers(t) && hasText(t)
+}
+
+// printsTarget reports whether package fmt would print what a pointer points to, and not its address.
+func printsTarget(t reflect.Type, depth int) bool {
+	switch t.Elem().Kind() {
+	case reflect.Struct, reflect.Array, reflect.Slice, reflect.Map:
+		return depth == 0 || hasText(t)
+	}
+	return false
+}

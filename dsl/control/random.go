@@ -1,0 +1,93 @@
+package control
+
+import (
+	"fmt"
+	"math"
+	oldrand "math/rand"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+)
+
+// fewValues is the most values that a random number may have for all of them to be offered to the chooser.
+const fewValues = 16
+
+// Below returns a random number below n, as a choice. Of many values it offers the least, the greatest and some between.
+func Below(n uint64) uint64 {
+	g := active.current
+	var value uint64
+	if n <= fewValues {
+		value = uint64(g.choose(int(n)))
+	} else {
+		g.result.Sampled = fmt.Sprintf("a random number with more than %d values", fewValues)
+		i := uint64(g.choose(fewValues))
+		g.draws++
+		value = rand.NewPCG(i, uint64(g.draws)).Uint64() % n
+		if i == 1 {
+			value = 0
+		} else if i == fewValues-1 {
+			value = n - 1
+		}
+	}
+	if g.Narrate && n < math.MaxUint32 {
+		g.narrate(fmt.Sprint("draws the random number ", value))
+	}
+	return value
+}
+
+// chosenBits is a source for both packages rand.
+type chosenBits struct{}
+
+func (chosenBits) Seed(int64)     {}
+func (chosenBits) Uint64() uint64 { return Below(math.MaxUint64) }
+func (chosenBits) Int63() int64   { return int64(Below(math.MaxInt64)) }
+
+func shuffle(n int, swap func(i, j int)) {
+	for i := n - 1; i > 0; i-- {
+		swap(i, i-int(Below(uint64(i+1))))
+	}
+}
+
+func permutation(n int) []int {
+	order := make([]int, n)
+	for i := range order {
+		order[i] = i
+	}
+	shuffle(n, func(i, j int) { order[i], order[j] = order[j], order[i] })
+	return order
+}
+
+// RandomBelow returns a function of the type of rand.IntN, for any integer type, that calls [Below].
+func RandomBelow(t reflect.Type) any {
+	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
+		n := args[0]
+		if n.IsZero() || n.CanInt() && n.Int() < 0 {
+			panic("invalid argument to a random number's bound")
+		}
+		value := Below(n.Convert(reflect.TypeFor[uint64]()).Uint())
+		return []reflect.Value{reflect.ValueOf(value).Convert(n.Type())}
+	}).Interface()
+}
+
+func randomModels() map[string]any {
+	all := map[string]any{}
+	generators := map[string]any{"math/rand": oldrand.New(chosenBits{}), "math/rand/v2": rand.New(chosenBits{})}
+	for path, generator := range generators {
+		for method, function := range reflect.ValueOf(generator).Methods() {
+			all[path+"."+method.Name] = function.Interface()
+			if strings.HasSuffix(strings.ToLower(method.Name), "n") {
+				all[path+"."+method.Name] = RandomBelow(function.Type())
+			}
+		}
+		all[path+".Perm"] = permutation
+		all[path+".Shuffle"] = shuffle
+	}
+	bytesSite := siteFor[byte]("the random bytes")
+	read := func(data []byte) (int, error) {
+		active.current.access(reflect.ValueOf(data).UnsafePointer(), bytesSite, len(data), writing)
+		return oldrand.New(oldrand.NewSource(chosenBits{}.Int63())).Read(data)
+	}
+	all["math/rand.Read"] = read
+	all["crypto/rand.Read"] = read
+	return all
+}

@@ -1,0 +1,233 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/internal/phrase"
+)
+
+// active is the runtime that observed code calls.
+var (
+	active *Runtime
+	isOpen atomic.Bool
+)
+
+// A Runtime runs one function many times.
+type Runtime struct {
+	observer Observer
+	// facts are the things that runs have shown the program to do. Until then, events are taken to commute
+	// that would not if it did them.
+	facts map[any]bool
+
+	all     []*goroutine // with their coroutines, for all runs. The first stands for the clock
+	events  []Event
+	uses    []Use    // room for those of the events
+	causes  []int32  // likewise
+	clocks  []uint32 // room for copies of vector clocks
+	objects []*object
+	memory  memory
+	timing  timing
+
+	// All that follows belongs to one run.
+	Settings
+	run
+}
+
+type run struct {
+	chooser    Chooser
+	result     Result
+	goroutines []*goroutine // by ID
+	current    *goroutine
+	ready      []*goroutine // they run up to their next event
+	candidates []ID         // they have reached it
+	objectsMet int
+	progress   int // counts what has changed the program's state
+	hasEnded   bool
+	hasExited  bool // a goroutine has called os.Exit(0)
+	// isBetweenEvents is set while timers fire because nothing else could happen.
+	isBetweenEvents bool
+	signal          *rt.Panic // the cell has been stopped
+}
+
+// Open returns a runtime, or false if one is open already.
+func Open(observer Observer) (*Runtime, bool) {
+	if !isOpen.CompareAndSwap(false, true) {
+		return nil, false
+	}
+	active = &Runtime{observer: observer, facts: map[any]bool{}}
+	return active, true
+}
+
+// Close ends the runtime's coroutines.
+func (r *Runtime) Close() {
+	for _, g := range r.all {
+		g.retire()
+	}
+	active = nil
+	isOpen.Store(false)
+}
+
+// Facts counts what the runs so far have shown about the program. When it grows, earlier runs have taken
+// some events to commute that do not, and a search that has relied on that must begin again.
+func (r *Runtime) Facts() int { return len(r.facts) }
+
+// Events returns the events of the run so far.
+func (r *Runtime) Events() []Event { return r.events }
+
+// Run calls main, which must be observed code, and waits until no goroutine can go on. Then it undoes the run's writes.
+func (r *Runtime) Run(main func(), chooser Chooser, settings Settings) *Result {
+	r.Settings = settings
+	r.run = run{chooser: chooser, goroutines: r.goroutines[:0], ready: r.ready[:0], candidates: r.candidates[:0]}
+	r.events, r.uses, r.causes, r.clocks = r.events[:0], r.uses[:0], r.causes[:0], r.clocks[:0]
+	r.timing.reset(r)
+	r.memory.reset()
+	defer r.memory.undo()
+	if r.Narrate {
+		r.result.Story = newStory()
+	}
+	r.newGoroutine(nil, "clock").state = ended
+	r.start(main, "main")
+	for r.current = r.next(); r.current != nil; {
+		r.current.resume()
+	}
+	r.hasEnded = true
+	for _, g := range r.goroutines {
+		if g.hasBegun {
+			r.current = g
+			g.resume()
+		}
+	}
+	if r.signal != nil {
+		rt.Poll()
+		panic(r.signal.Value)
+	}
+	if r.Finish != nil {
+		r.Finish()
+	}
+	return &r.result
+}
+
+// next returns the goroutine to run, or nil at the end of the run.
+func (r *Runtime) next() *goroutine {
+	for !r.hasEnded {
+		if len(r.ready) > 0 {
+			g := r.ready[0]
+			r.ready = slices.Delete(r.ready, 0, 1)
+			return g
+		}
+		r.offer(Clock, r.Time == AnyMoment && len(r.timing.timers) > 0)
+		switch {
+		case len(r.events) >= r.MaxEvents:
+			r.end(TooLong, "a run did not end within "+phrase.Count(r.MaxEvents, "step"))
+		case len(r.candidates) == 0:
+			r.whenQuiet()
+		default:
+			g := r.goroutines[r.chooser.Pick(r.candidates)]
+			r.offer(g.id, false)
+			r.beginEvent(g)
+			if g.id != Clock {
+				return g
+			}
+			r.fireTimers()
+		}
+	}
+	return nil
+}
+
+// offer adds a goroutine to the candidates, or takes it out.
+func (r *Runtime) offer(id ID, isCandidate bool) {
+	i := 0
+	for i < len(r.candidates) && r.candidates[i] < id {
+		i++
+	}
+	wasCandidate := i < len(r.candidates) && r.candidates[i] == id
+	if isCandidate && !wasCandidate {
+		r.candidates = append(r.candidates, 0)
+		copy(r.candidates[i+1:], r.candidates[i:])
+		r.candidates[i] = id
+	} else if wasCandidate && !isCandidate {
+		r.candidates = append(r.candidates[:i], r.candidates[i+1:]...)
+	}
+}
+
+func (r *Runtime) beginEvent(g *goroutine) {
+	first := len(r.causes)
+	r.causes = append(r.causes, g.after...)
+	r.events = append(r.events, Event{Goroutine: g.id, Causes: r.causes[first:]})
+	g.event = int32(len(r.events) - 1)
+	g.after = append(g.after[:0], g.event)
+}
+
+// use notes that the running event uses an object.
+func (r *Runtime) use(object int32, mode Mode) {
+	e := &r.events[len(r.events)-1]
+	r.uses = append(r.uses, Use{object, mode})
+	e.Uses = r.uses[len(r.uses)-len(e.Uses)-1:]
+}
+
+// whenQuiet is called when no goroutine can go on. It wakes a loop that spins, lets time pass, or ends the run.
+func (r *Runtime) whenQuiet() {
+	main := r.goroutines[Main]
+	switch {
+	case r.probeSpinner():
+	case len(r.timing.timers) > 0:
+		r.chooser.Quiet(false)
+		r.fireTimers()
+	case main.state != ended && !r.hasExited:
+		r.endStuck(Deadlock)
+	case !r.AllowLeaks && slices.ContainsFunc(r.goroutines, func(g *goroutine) bool { return g.state != ended }):
+		r.endStuck(Leak)
+	default:
+		r.hasEnded = true
+	}
+}
+
+// end ends the run, unless it has ended already.
+func (r *Runtime) end(problem Problem, reason string) {
+	if !r.hasEnded {
+		r.hasEnded = true
+		r.result.Problem, r.result.Reason = problem, reason
+	}
+}
+
+// stop is end for the running goroutine, which it abandons.
+func (r *Runtime) stop(problem Problem, reason string) {
+	if r.Narrate && !r.hasEnded {
+		r.current.narrateFault(reason)
+		reason = r.current.title() + " " + reason + r.current.at()
+	}
+	r.end(problem, reason)
+	panic(abandon)
+}
+
+// unseen ends the run because the program has done something that the runtime cannot follow.
+func (r *Runtime) unseen(format string, args ...any) { r.stop(Unseen, fmt.Sprintf(format, args...)) }
+
+// work counts n units of work.
+func (r *Runtime) work(n int) {
+	r.result.Work += n
+	if r.result.Work > r.MaxWork {
+		r.stop(TooLong, "was still running after "+phrase.Commas(r.MaxWork)+" turns of loops and uses of memory")
+	}
+}
+
+// choose returns a number below n.
+func (r *Runtime) choose(n int) int {
+	if n < 2 {
+		return 0
+	}
+	if r.hasEnded {
+		panic(abandon)
+	}
+	r.current.choices++
+	if r.current.luck != nil {
+		return r.current.luck.IntN(n)
+	}
+	return r.chooser.Choose(n)
+}
+
+// Refuse ends the run at code that cannot be observed. The reason follows the goroutine's name in the report.
+func Refuse(reason string) { active.stop(Unseen, reason) }

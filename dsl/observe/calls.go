@@ -1,0 +1,214 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/builtin"
+	"github.com/gophernb/gophernb/dsl/control"
+	"github.com/gophernb/gophernb/dsl/effects"
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/rt"
+)
+
+// The functions that observed code calls to find its callees.
+
+func findFunc(fn unsafe.Pointer, site *control.Site) unsafe.Pointer {
+	return active.Func(fn, site.Type)
+}
+
+func findMethod(x layout.Interface, index int) (method, receiver unsafe.Pointer) {
+	return active.Method(x.Tab, index), x.Data
+}
+
+// resolve returns a register with the observed version of the func value in fn.
+func (w *rewriter) resolve(fn ir.Reg) ir.Reg {
+	if in := w.setBy[fn]; in != nil && (in.Op == ir.MakeClosure || w.isSupport(in, rt.FindMethod)) {
+		return fn
+	}
+	return w.ask(w.typeOf(fn), findFunc, fn, w.newSite(fn, w.typeOf(fn)))
+}
+
+// resolveAll resolves the func values among the arguments for a function of the host.
+func (w *rewriter) resolveAll(args []ir.Reg) []ir.Reg {
+	args = slices.Clone(args)
+	for i, r := range args {
+		if w.typeOf(r).Kind() == reflect.Func {
+			args[i] = w.resolve(r)
+		}
+	}
+	return args
+}
+
+func (w *rewriter) call(in ir.Instr) {
+	switch {
+	case in.Op == ir.Call:
+		w.callSymbol(in)
+	case in.Op == ir.Invoke:
+		method, receiver := w.reg(thunkType), w.reg(reflect.TypeFor[*byte]())
+		w.hook(findMethod, []ir.Reg{method, receiver}, in.Args[0], constant(w, in.Index))
+		w.emit(ir.Instr{Op: ir.CallValue, Out: in.Out, Args: append([]ir.Reg{method, receiver}, in.Args[1:]...)})
+	case in.Name == "":
+		in.Args = append([]ir.Reg{w.resolve(in.Args[0])}, in.Args[1:]...)
+		w.emit(in)
+	case in.Name == ir.Support || w.isSupport(&in, builtin.Print):
+		w.callSupport(in)
+	default:
+		w.callLibrary(in)
+	}
+}
+
+func (w *rewriter) callSymbol(in ir.Instr) {
+	callee := in.Callee.Func.Load()
+	if callee.Library && strings.HasPrefix(callee.Name, "math/rand/v2.N[") {
+		w.hook(control.RandomBelow(callee.Type), in.Out, in.Args...)
+		return
+	}
+	if callee.Library && strings.HasPrefix(callee.Name, "(*sync/atomic.") {
+		w.hint(in.Args[0])
+	}
+	in.Callee = w.symbol(in.Callee)
+	w.emit(in)
+}
+
+// hint gives the name of x to the lock or the like that the next operation uses.
+func (w *rewriter) hint(x ir.Reg) {
+	if w.nameOf(x) == "" {
+		return
+	}
+	t := w.typeOf(x)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	w.hook(control.Hint, nil, w.newSite(x, t))
+}
+
+// isSupport reports whether the instruction calls the given function of the host.
+func (w *rewriter) isSupport(in *ir.Instr, fn any) bool {
+	return in.Op == ir.CallValue && in.Name != "" && *(*unsafe.Pointer)(w.from.Regs[in.Args[0]].Const) == layout.DataOf(fn)
+}
+
+// callSupport observes a call that stands for an operation of the language.
+func (w *rewriter) callSupport(in ir.Instr) {
+	args := in.Args[1:]
+	switch {
+	case w.isSupport(&in, rt.Go):
+		w.hook(control.Go, nil, w.resolve(args[0]))
+	case w.isSupport(&in, builtin.Close):
+		w.hook(control.Close, nil, args[0], w.elementSite(args[0]))
+	case w.isSupport(&in, builtin.Print):
+		w.hook(control.Print, nil, args...)
+	case w.isSupport(&in, rt.FindMethod):
+		w.hint(args[0])
+		w.hook(findMethod, in.Out, args[:2]...)
+	case w.isSupport(&in, rt.Refuse):
+		w.hook(refuse, nil, args...)
+	case w.isSupport(&in, layout.MakeChan):
+		w.emit(in)
+		w.hook(control.MakeChannel, nil, in.Out[0], w.elementSite(in.Out[0]))
+	case w.isSupport(&in, builtin.Clear):
+		w.hook(control.Clear, nil, args[0], w.newSite(args[0], nil))
+		w.emit(in)
+	case w.isSupport(&in, builtin.ClearBytes):
+		w.hook(control.WriteAll, nil, args[0], w.elementSite(args[0]))
+		w.emit(in)
+	default:
+		w.emit(in)
+	}
+}
+
+// refuse stands for code that must not run. What gophernb cannot run is no fault of the program.
+func refuse(kind, reason string) {
+	if kind == rt.Unsupported {
+		control.Refuse("reaches code that cannot be observed (" + reason + ")")
+	}
+	rt.Refuse(kind, reason)
+}
+
+func (w *rewriter) callLibrary(in ir.Instr) {
+	args := in.Args[1:]
+	path, name := effects.Split(in.Name)
+	set := effects.OfAny(in.Name)
+	switch {
+	case control.Model(in.Name) != nil:
+		args = w.resolveAll(args)
+		if strings.HasPrefix(in.Name, "(*sync.") {
+			w.hint(args[0])
+		}
+		w.hook(control.Model(in.Name), in.Out, args...)
+	case path == "sync/atomic":
+		w.callAtomic(in, name[strings.Index(name, ".")+1:])
+	case set.Has(effects.Observable):
+		w.callSource(in)
+	case set.Has(effects.Any):
+		w.unseen(in, fmt.Sprintf("calls %s, whose effects cannot be observed,", in.Name))
+	default:
+		formats := path == "fmt" && (strings.HasPrefix(name, "Sprint") || name == "Errorf")
+		w.callAsItIs(in, &control.Call{Name: in.Name, Formats: formats, OnlyReads: formats || set.Has(effects.OnlyReads)})
+	}
+}
+
+// unseen ends the run. The call stays, although it is never reached, because it sets registers.
+func (w *rewriter) unseen(in ir.Instr, reason string) {
+	w.hook(control.Refuse, nil, constant(w, reason))
+	w.emit(in)
+}
+
+func (w *rewriter) callAtomic(in ir.Instr, operation string) {
+	kind := control.AtomicUpdate
+	switch {
+	case strings.HasPrefix(operation, "Load"):
+		kind = control.AtomicLoad
+	case strings.HasPrefix(operation, "Store"):
+		kind = control.AtomicStore
+	case strings.HasPrefix(operation, "Add") && w.uses[in.Out[0]] == 0:
+		kind = control.AtomicCount
+	}
+	w.hook(control.BeginAtomic, nil, in.Args[1], constant(w, kind), w.elementSite(in.Args[1]))
+	w.emit(in)
+	w.hook(control.EndAtomic, nil)
+}
+
+func (w *rewriter) callSource(in ir.Instr) {
+	source, err := w.session.Source(in.Name)
+	if err != nil {
+		w.unseen(in, fmt.Sprintf("calls %s, which cannot be observed (%v),", in.Name, err))
+		return
+	}
+	w.emit(ir.Instr{Op: ir.Call, Out: in.Out, Args: in.Args[1:], Callee: w.symbol(source)})
+	if strings.HasPrefix(in.Name, "context.With") {
+		w.hook(makeDoneChannel, nil, in.Out[0])
+	}
+}
+
+// makeDoneChannel has a new context make its channel at once. Otherwise the goroutines that wait for it would compete
+// to make it, in many orders that are all alike.
+func makeDoneChannel(ctx layout.Interface) {
+	done, _ := reflect.TypeFor[context.Context]().MethodByName("Done")
+	method := active.Method(ctx.Tab, done.Index)
+	(*(*func(unsafe.Pointer) <-chan struct{})(unsafe.Pointer(&method)))(ctx.Data)
+}
+
+// callAsItIs calls a function that can touch only what its arguments lead to.
+func (w *rewriter) callAsItIs(in ir.Instr, call *control.Call) {
+	in.Args = append([]ir.Reg{in.Args[0]}, w.resolveAll(in.Args[1:])...)
+	references := slices.DeleteFunc(slices.Clone(in.Args[1:]), func(r ir.Reg) bool {
+		t := w.typeOf(r)
+		return ir.IsBasic(t) || !layout.HasPointers(t) || t.Kind() == reflect.Func
+	})
+	if len(references) == 0 {
+		w.emit(in)
+		return
+	}
+	mark := w.ask(intType, control.BeginCall)
+	for _, r := range references {
+		w.hook(control.Reach, nil, w.box(r), w.newSite(r, w.typeOf(r)), constant(w, call))
+	}
+	w.emit(in)
+	w.hook(control.EndCall, nil, mark)
+}

@@ -46,7 +46,7 @@ func verdict(name, want string, f func(), options ...check.Option) {
 
 func checkVerdicts(t *testing.T, archive *txtar.Archive, m mode) {
 	var script strings.Builder
-	fmt.Fprintf(&script, "%s\n// %%%%\n%s", archive.Comment, verdictPrinter)
+	script.WriteString(verdictPrinter)
 	for _, file := range archive.Files {
 		name, want, _ := strings.Cut(file.Name, ": ")
 		options := ""
@@ -56,11 +56,29 @@ func checkVerdicts(t *testing.T, archive *txtar.Archive, m mode) {
 		fmt.Fprintf(&script, "verdict(%q, %q, func() {\n%s}, %s)\n", name, want, file.Data, options)
 	}
 	script.WriteString(`fmt.Print("done")`)
+	if out := runCells(t, m, string(archive.Comment), script.String()); out != "done" {
+		t.Error(out)
+	}
+}
+
+// runCells runs the cells in a process of their own, and returns all that they print.
+func runCells(t testing.TB, m mode, cells ...string) string {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "cases.go"), []byte(script.String()), 0o644); err != nil {
+	text := strings.Join(cells, "\n// %%\n")
+	if err := os.WriteFile(filepath.Join(dir, "cells.go"), []byte(text), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	if out, err := runInProcess(t, m, dir, "cases.go"); err != nil || out != "done" {
-		t.Errorf("%v\n%s", err, out)
+	out, err := runInProcess(t, m, dir, "cells.go")
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
 	}
+	return out
+}
+
+func readFile(t testing.TB, path string) string {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
 }

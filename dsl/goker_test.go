@@ -40,10 +40,13 @@ type gokerResult struct {
 
 func TestGoKer(t *testing.T) {
 	t.Parallel()
-	results := huntGoKer(t)
-	missed := slices.DeleteFunc(results, func(r gokerResult) bool { return r.isBlocking })
-	for _, r := range missed {
-		t.Error("no blocking bug was found:", r.line)
+	for _, r := range huntGoKer(t) {
+		// The toolchain's version of one program cannot block. Its bug needs LogWatcher.Close to be called during
+		// followLogs, and both run only under the logger's lock.
+		canBlock := !strings.HasPrefix(r.line, "moby27782.go")
+		if r.isBlocking != canBlock {
+			t.Error(r.line)
+		}
 	}
 }
 
@@ -114,7 +117,7 @@ func withoutHarness(t testing.TB, path string) string {
 		case isFunc && strings.Contains(text(f), "pprof.Lookup"):
 			for _, statement := range f.Body.List {
 				if !strings.Contains(text(statement), "prof.") {
-					scenario += repetition.ReplaceAllString(text(statement), "") + "\n"
+					scenario += repetition.ReplaceAllString(text(statement), "for i := 1; i < 2; i++ ") + "\n"
 				}
 			}
 		case !isFunc || f.Name.Name != "init" || f.Recv != nil:

@@ -225,6 +225,7 @@ func (g *goroutine) release() stamp {
 	first := len(g.clocks)
 	g.clocks = append(g.clocks, g.clock...)
 	g.clock[g.id]++
+	g.result.Work += len(g.clock) / 8 // That bounds the memory for the copies.
 	return stamp{g.clocks[first:], g.event, int32(g.step)}
 }
 

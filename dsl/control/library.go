@@ -57,7 +57,8 @@ func (g *goroutine) settleRegions() {
 		r := &g.regions[i]
 		if r.entries.m.IsValid() {
 			if r.entries.hasChanged() {
-				WriteMap(r.address, r.site)
+				g.check(r.address, 1, r.site, writing|strictly)
+				g.change()
 			}
 			continue
 		}
@@ -67,7 +68,7 @@ func (g *goroutine) settleRegions() {
 		}
 		for j := range now {
 			if now[j] != r.contents[j] {
-				g.check(unsafe.Add(r.address, j), 1, r.site, writing)
+				g.check(unsafe.Add(r.address, j), 1, r.site, writing|strictly)
 			}
 		}
 		g.change()
@@ -192,7 +193,7 @@ func (w *walk) variables(p unsafe.Pointer, t reflect.Type, n, room, depth int, k
 		return
 	}
 	site := NewSite(w.name, t)
-	w.check(p, uintptr(n)*t.Size(), site, k)
+	w.check(p, uintptr(n)*t.Size(), site, k|strictly)
 	if !w.call.OnlyReads {
 		w.memory.save(p, site, room)
 		contents := bytes.Clone(bytesAt(p, uintptr(room)*t.Size()))

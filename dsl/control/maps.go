@@ -34,10 +34,17 @@ func (s savedMap) restore() {
 	}
 }
 
+func (g *goroutine) accessMap(m unsafe.Pointer, site *Site, k kind) (mustSave bool) {
+	if g.IsRacy != nil && g.isRacy(site) {
+		g.takeTurnOn(m, 1, site, k)
+	}
+	return g.check(m, 1, site, k)
+}
+
 // ReadMap precedes a look at a map.
 func ReadMap(m unsafe.Pointer, site *Site) {
 	if m != nil {
-		active.current.check(m, 1, site, strictly)
+		active.current.accessMap(m, site, 0)
 	}
 }
 
@@ -47,7 +54,7 @@ func WriteMap(m unsafe.Pointer, site *Site) {
 		return
 	}
 	g := active.current
-	if g.check(m, 1, site, strictly|writing) {
+	if g.accessMap(m, site, writing) {
 		g.memory.maps = append(g.memory.maps, saveMap(mapAt(m, site.Type)))
 		g.work(mapAt(m, site.Type).Len())
 	}

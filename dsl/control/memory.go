@@ -50,7 +50,7 @@ const (
 	writing    kind = 1 << iota
 	atomically      // such accesses never race with each other
 	presumably      // a library could reach the memory, and may not have read it
-	strictly        // the access is to a map, where a race is never allowed
+	strictly        // a library makes the access, which cannot become an event, so a race is never allowed
 )
 
 // An access is one use of some bytes of a word.

@@ -80,6 +80,7 @@ var models = sync.OnceValue(func() map[string]any {
 	maps.Copy(all, syncMapModels())
 	maps.Copy(all, randomModels())
 	maps.Copy(all, printModels())
+	maps.Copy(all, networkModels())
 	return all
 })
 

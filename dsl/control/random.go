@@ -12,7 +12,8 @@ import (
 // fewValues is the most values that a random number may have for all of them to be offered to the chooser.
 const fewValues = 16
 
-// Below returns a random number below n, as a choice. Of many values it offers the least, the greatest and some between.
+// Below returns a random number below n, as a choice.
+// Of many values it offers the least, the greatest and some between.
 func Below(n uint64) uint64 {
 	g := active.current
 	var value uint64

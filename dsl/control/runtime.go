@@ -46,7 +46,8 @@ type run struct {
 	objectsMet int
 	progress   int // counts what has changed the program's state
 	hasEnded   bool
-	hasExited  bool // a goroutine has called os.Exit(0)
+	hasExited  bool   // a goroutine has called os.Exit(0)
+	refusal    string // says that an attempt to connect has failed
 	// isBetweenEvents is set while timers fire because nothing else could happen.
 	isBetweenEvents bool
 	signal          *rt.Panic // the cell has been stopped
@@ -104,7 +105,8 @@ func (r *Runtime) Run(main func(), chooser Chooser, settings Settings) *Result {
 		rt.Poll()
 		panic(r.signal.Value)
 	}
-	if r.Finish != nil {
+	r.doubtAfterRefusal()
+	if r.Finish != nil && r.result.Problem == None {
 		r.Finish()
 	}
 	return &r.result
@@ -122,6 +124,8 @@ func (r *Runtime) next() *goroutine {
 		switch {
 		case len(r.events) >= r.MaxEvents:
 			r.end(TooLong, "a run did not end within "+phrase.Count(r.MaxEvents, "step"))
+		case r.result.Work > r.MaxWork:
+			r.end(TooLong, "a run with "+phrase.Count(len(r.goroutines)-1, "goroutine")+" did not end in time")
 		case len(r.candidates) == 0:
 			r.whenQuiet()
 		default:

@@ -76,6 +76,8 @@ func updateEntry(real *sync.Map, key any, update func(*entry) bool) (value any, 
 	return value, present
 }
 
+func (e *entry) holds(value any) bool { return e.present && e.value == value }
+
 func (e *entry) store(value any) bool {
 	e.value, e.present = value, true
 	return true
@@ -123,17 +125,18 @@ func syncMapModels() map[string]any {
 			})
 		},
 		"(*sync.Map).LoadOrStore": func(m *sync.Map, key, value any) (any, bool) {
-			if old, present := updateEntry(m, key, func(e *entry) bool { return !e.present && e.store(value) }); present {
+			old, present := updateEntry(m, key, func(e *entry) bool { return !e.present && e.store(value) })
+			if present {
 				return old, true
 			}
 			return value, false
 		},
 		"(*sync.Map).CompareAndSwap": func(m *sync.Map, key, old, value any) bool {
-			was, present := updateEntry(m, key, func(e *entry) bool { return e.present && e.value == old && e.store(value) })
+			was, present := updateEntry(m, key, func(e *entry) bool { return e.holds(old) && e.store(value) })
 			return present && was == old
 		},
 		"(*sync.Map).CompareAndDelete": func(m *sync.Map, key, old any) bool {
-			was, present := updateEntry(m, key, func(e *entry) bool { return e.present && e.value == old && e.remove() })
+			was, present := updateEntry(m, key, func(e *entry) bool { return e.holds(old) && e.remove() })
 			return present && was == old
 		},
 		"(*sync.Pool).Put": putInPool,

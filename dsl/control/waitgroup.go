@@ -63,7 +63,8 @@ func addToGroup(wg *sync.WaitGroup, delta int) {
 	}
 }
 
-// isUsualAdd reports whether an Add follows every earlier Wait, or a Done follows an Add that no other Done has claimed.
+// isUsualAdd reports whether an Add follows every earlier Wait,
+// or a Done follows an Add that no other Done has claimed.
 func (g *goroutine) isUsualAdd(o *object, delta int) bool {
 	if delta > 0 {
 		o.tokens = append(o.tokens, token{g.id, g.clock[g.id], delta})

@@ -53,7 +53,8 @@ const (
 	Inexact
 	// LinkedSort means that the generic sort is linked for common elements, because it calls none of their methods.
 	LinkedSort
-	// Varies means that the function's results differ from run to run, so a run that calls it is not fixed by its seeds.
+	// Varies means that the function's results differ from run to run,
+	// so a run that calls it is not fixed by its seeds.
 	Varies
 	// Observable means that observed code runs the function from its source.
 	Observable

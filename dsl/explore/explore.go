@@ -23,12 +23,14 @@ import (
 const (
 	defaultSteps = 5_000_000
 	defaultDepth = 10_000
+	// If runs are longer than defaultDepth, so many are made that may be as long as longDepth.
+	longRuns, longDepth = 8, 1_000_000
 	// workPerStep is how many turns of loops and words of memory count as a step.
 	workPerStep = 8
 	// The first systematic search and each random one stop after this many runs, or this share of the budget.
 	quickRuns, quickShare = 400, 16
 	// mostDoubtfulRuns is how many runs may be cut short before a search stops. Its verdict is unknown already.
-	mostDoubtfulRuns = 100
+	mostDoubtfulRuns = 30
 )
 
 // A search is one call of [Search].
@@ -36,6 +38,8 @@ type search struct {
 	story.Request
 	runtime *control.Runtime
 	main    func()
+	// longDepth is MaxDepth for the runs of a ranked chooser.
+	longDepth int
 
 	began, reported time.Time
 	found           story.Findings
@@ -61,8 +65,8 @@ type run struct {
 // Search runs main, which is observed code, on the schedules that the request asks for.
 func Search(runtime *control.Runtime, main func(), request story.Request) (story.Findings, error) {
 	request.MaxSteps = cmp.Or(request.MaxSteps, defaultSteps)
-	request.MaxDepth = cmp.Or(request.MaxDepth, defaultDepth)
 	s := &search{Request: request, runtime: runtime, main: main, racy: map[*control.Site]bool{}}
+	s.MaxDepth, s.longDepth = cmp.Or(request.MaxDepth, defaultDepth), cmp.Or(request.MaxDepth, longDepth)
 	s.began = time.Now()
 	s.reported = s.began
 	switch {
@@ -78,6 +82,7 @@ func Search(runtime *control.Runtime, main func(), request story.Request) (story
 	default:
 		s.exhaust()
 	}
+	s.tryLongRuns()
 	s.conclude()
 	return s.found, nil
 }
@@ -93,47 +98,70 @@ func (s *search) sampleAll() {
 	s.gaveUp = cmp.Or(s.gaveUp, "only "+phrase.Count(s.Random, "random schedule")+" were asked for")
 }
 
+// tryLongRuns follows a few runs to their ends, if the search has had to cut its runs short.
+func (s *search) tryLongRuns() {
+	if s.doubt == nil || s.doubt.problem != control.TooLong || s.found.Depth < s.MaxDepth {
+		return
+	}
+	s.doubtfulRuns = 0
+	for seed := 1; seed <= longRuns && s.longDepth > s.MaxDepth && s.doubtfulRuns == 0 && s.mayGoOn(); seed++ {
+		s.try(newRanked(seed), control.WhenIdle)
+	}
+}
+
 func (s *search) needsEarlyTimers() bool { return s.usedTimers && !s.TimeWhenIdle }
 
 func (s *search) exhaust() {
 	systematic := &reduction{runtime: s.runtime}
-	if !s.reduce(systematic, control.WhenIdle, quickRuns, s.MaxSteps/quickShare) {
+	if !s.reduceQuickly(systematic, control.WhenIdle) {
 		s.sample(control.WhenIdle, quickRuns, s.MaxSteps/quickShare)
 		if !s.needsEarlyTimers() {
-			s.reduce(systematic, control.WhenIdle, s.MaxSteps, s.MaxSteps)
+			s.reduceFully(systematic, control.WhenIdle)
 		}
 	}
 	if s.needsEarlyTimers() {
 		s.doubtfulRuns = 0
 		systematic = &reduction{runtime: s.runtime}
-		if !s.reduce(systematic, control.Sleepless, quickRuns, s.MaxSteps/quickShare) {
+		if !s.reduceQuickly(systematic, control.Sleepless) {
 			s.sample(control.AnyMoment, 2*quickRuns, s.MaxSteps/quickShare)
-			s.reduce(systematic, control.Sleepless, s.MaxSteps, s.MaxSteps)
+			s.reduceFully(systematic, control.Sleepless)
 		}
 	}
 	s.found.IsComplete = systematic.isDone && s.failure == nil && s.doubt == nil && s.sampled == ""
 }
 
-// reduce goes on with a systematic search for at most so many runs and steps, and reports whether it is done.
-// Sleepless stands for AnyMoment if the program can tell the time.
-func (s *search) reduce(r *reduction, mode control.TimeMode, runs, steps int) bool {
-	for end := s.found.Steps + steps; !r.isDone && runs > 0 && s.found.Steps < end && s.mayGoOn(); runs-- {
-		if mode == control.Sleepless && s.toldTime {
-			mode = control.AnyMoment
-		}
-		assumed := s.assumptions()
-		if assumed != r.assumed {
-			r.restart(assumed)
-		}
-		s.try(r, mode)
-		switch {
-		case r.hasDiverged:
-			s.gaveUp = "the program did not do the same when it was run again on the same schedule"
-		case s.assumptions() == assumed:
-			r.advance()
-		}
+// reduceQuickly begins a systematic search, and reports whether it is done. It stops early at a run that is cut short,
+// because the runs that follow such a run in depth-first order are long and much alike.
+func (s *search) reduceQuickly(r *reduction, mode control.TimeMode) bool {
+	lastRun, lastStep := s.found.Schedules+quickRuns, s.found.Steps+s.MaxSteps/quickShare
+	for !r.isDone && s.found.Schedules < lastRun && s.found.Steps < lastStep && s.doubtfulRuns == 0 && s.mayGoOn() {
+		s.reduce(r, mode)
 	}
 	return r.isDone
+}
+
+func (s *search) reduceFully(r *reduction, mode control.TimeMode) {
+	for !r.isDone && s.mayGoOn() {
+		s.reduce(r, mode)
+	}
+}
+
+// reduce makes the next run of a systematic search. Sleepless stands for AnyMoment if the program can tell the time.
+func (s *search) reduce(r *reduction, mode control.TimeMode) {
+	if mode == control.Sleepless && s.toldTime {
+		mode = control.AnyMoment
+	}
+	assumed := s.assumptions()
+	if assumed != r.assumed {
+		r.restart(assumed)
+	}
+	s.try(r, mode)
+	switch {
+	case r.hasDiverged:
+		s.gaveUp = "the program did not do the same when it was run again on the same schedule"
+	case s.assumptions() == assumed:
+		r.advance()
+	}
 }
 
 // assumptions counts what the runs have taught the search. When it grows, a systematic search begins again.
@@ -216,6 +244,9 @@ func (s *search) maxWork() int { return min(s.MaxSteps, defaultSteps) / 2 * work
 
 func (s *search) run(chooser control.Chooser, settings control.Settings) *control.Result {
 	s.recorder.begin(chooser, settings)
+	if s.recorder.ranks > 0 {
+		settings.MaxEvents = s.longDepth
+	}
 	return s.runtime.Run(s.main, &s.recorder, settings)
 }
 
@@ -243,6 +274,9 @@ func (s *search) follow(given schedule, story *run) (*control.Result, *follower)
 		settings.Narrate, settings.Race = true, story.race
 	}
 	f := &follower{schedule: given}
+	if given.ranks > 0 {
+		return s.run(newRanked(given.ranks), settings), f
+	}
 	return s.run(f, settings), f
 }
 
@@ -256,7 +290,7 @@ func (s *search) replay(given schedule) {
 	}
 	s.found.Reason = "only one schedule was run"
 	if f.hasStrayed || len(f.picks) > 0 {
-		s.found.Reason = "the schedule does not fit this program, so a similar one was run, and nothing went wrong in it"
+		s.found.Reason = "the schedule does not fit this program, and nothing went wrong in the most similar one"
 	}
 }
 

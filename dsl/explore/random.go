@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -69,4 +70,25 @@ func (r *random) highest(candidates []control.ID) control.ID {
 	}
 	r.steps++
 	return best
+}
+
+// ranked is the chooser for very long runs. It always picks the candidate of the highest rank, and ranks never change.
+// Stored schedules name such runs by their seeds, so a seed must keep its meaning.
+type ranked struct {
+	seed   int
+	source *rand.PCG
+	ranks  []uint64 // by goroutine
+}
+
+func newRanked(seed int) *ranked { return &ranked{seed: seed, source: rand.NewPCG(uint64(seed), 0)} }
+
+func (r *ranked) Choose(n int) int { return int(r.source.Uint64() % uint64(n)) }
+
+func (r *ranked) Quiet(bool) {}
+
+func (r *ranked) Pick(candidates []control.ID) control.ID {
+	for len(r.ranks) <= int(candidates[len(candidates)-1]) {
+		r.ranks = append(r.ranks, r.source.Uint64())
+	}
+	return slices.MaxFunc(candidates, func(a, b control.ID) int { return cmp.Compare(r.ranks[a], r.ranks[b]) })
 }

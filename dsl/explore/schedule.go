@@ -16,10 +16,14 @@ import (
 // The first word says when time passes. Then come the goroutines that take the events, where g1 is the main one,
 // and the outcomes of selects, map orders and random numbers. The last word, if races are allowed, numbers the
 // accesses that are events.
+//
+// The steps of a very long run are not listed. In their place, a word such as ranks=3 gives the seed for a fixed
+// priority of each goroutine, and for the choices.
 type schedule struct {
 	mode        control.TimeMode
 	picks       []control.ID
 	choices     []int
+	ranks       int // zero for none
 	allowsRaces bool
 	racy        []int
 }
@@ -58,6 +62,9 @@ func (s schedule) String() string {
 	if len(s.choices) > 0 {
 		words = append(words, "choose="+joinNumbers(s.choices))
 	}
+	if s.ranks > 0 {
+		words = append(words, fmt.Sprint("ranks=", s.ranks))
+	}
 	if s.allowsRaces {
 		words = append(words, "racy="+joinNumbers(s.racy))
 	}
@@ -75,12 +82,15 @@ func parseSchedule(text string, maxPicks int) (s schedule, err error) {
 	}
 	s.mode = control.TimeMode(slices.Index(modeNames, words[0]))
 	for _, word := range words[1:] {
-		if list, ok := strings.CutPrefix(word, "choose="); ok {
+		switch key, list, _ := strings.Cut(word, "="); key {
+		case "choose":
 			s.choices, err = parseNumbers(list)
-		} else if list, ok := strings.CutPrefix(word, "racy="); ok {
+		case "racy":
 			s.allowsRaces = true
 			s.racy, err = parseNumbers(list)
-		} else {
+		case "ranks":
+			s.ranks, err = parseNumber(list)
+		default:
 			err = s.parsePicks(word, maxPicks)
 		}
 		if err != nil {
@@ -108,13 +118,21 @@ func (s *schedule) parsePicks(word string, maxPicks int) error {
 
 func parseNumbers(list string) (numbers []int, err error) {
 	for text := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {
-		n, err := strconv.ParseUint(text, 10, 31)
+		n, err := parseNumber(text)
 		if err != nil {
-			return nil, fmt.Errorf("%.20q is not a whole number", text)
+			return nil, err
 		}
-		numbers = append(numbers, int(n))
+		numbers = append(numbers, n)
 	}
 	return numbers, nil
+}
+
+func parseNumber(text string) (int, error) {
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return 0, fmt.Errorf("%.20q is not a whole number", text)
+	}
+	return int(n), nil
 }
 
 // A recorder writes down what another chooser decides.
@@ -125,20 +143,27 @@ type recorder struct {
 
 func (r *recorder) begin(chooser control.Chooser, settings control.Settings) {
 	r.Chooser = chooser
-	r.schedule = schedule{settings.Time, r.picks[:0], r.choices[:0], settings.IsRacy != nil, r.racy[:0]}
+	r.schedule = schedule{settings.Time, r.picks[:0], r.choices[:0], 0, settings.IsRacy != nil, r.racy[:0]}
+	if chooser, ok := chooser.(*ranked); ok {
+		r.ranks = chooser.seed
+	}
 }
 
 func (r *recorder) String() string { return r.schedule.String() }
 
 func (r *recorder) Pick(candidates []control.ID) control.ID {
 	id := r.Chooser.Pick(candidates)
-	r.picks = append(r.picks, id)
+	if r.ranks == 0 {
+		r.picks = append(r.picks, id)
+	}
 	return id
 }
 
 func (r *recorder) Choose(n int) int {
 	choice := r.Chooser.Choose(n)
-	r.choices = append(r.choices, choice)
+	if r.ranks == 0 {
+		r.choices = append(r.choices, choice)
+	}
 	return choice
 }
 

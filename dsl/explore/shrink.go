@@ -13,7 +13,7 @@ const shrinkRuns, shrinkSteps = 150, 30_000
 // shrink returns a run with the same problem that is easier to follow.
 func (s *search) shrink(best *run) *run {
 	runs, steps := 0, 0
-	for improved := true; improved; {
+	for improved := best.ranks == 0; improved; {
 		improved = false
 		for candidate := range simplifications(best.schedule) {
 			if runs >= shrinkRuns || steps >= shrinkSteps {
@@ -64,7 +64,8 @@ func simplifications(s schedule) iter.Seq[schedule] {
 		}
 		// A goroutine's next stretch moves up to join its last.
 		for i, stretch := range stretches {
-			j := i + 1 + slices.IndexFunc(stretches[i+1:], func(later []control.ID) bool { return later[0] == stretch[0] })
+			isSameGoroutine := func(later []control.ID) bool { return later[0] == stretch[0] }
+			j := i + 1 + slices.IndexFunc(stretches[i+1:], isSameGoroutine)
 			if j > i && !with(stretches[:i+1], stretches[j:j+1], stretches[i+1:j], stretches[j+1:]) {
 				return
 			}

@@ -90,7 +90,8 @@ func (w *rewriter) hint(x ir.Reg) {
 
 // isSupport reports whether the instruction calls the given function of the host.
 func (w *rewriter) isSupport(in *ir.Instr, fn any) bool {
-	return in.Op == ir.CallValue && in.Name != "" && *(*unsafe.Pointer)(w.from.Regs[in.Args[0]].Const) == layout.DataOf(fn)
+	callsHost := in.Op == ir.CallValue && in.Name != ""
+	return callsHost && *(*unsafe.Pointer)(w.from.Regs[in.Args[0]].Const) == layout.DataOf(fn)
 }
 
 // callSupport observes a call that stands for an operation of the language.
@@ -149,7 +150,8 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 		w.unseen(in, fmt.Sprintf("calls %s, whose effects cannot be observed,", in.Name))
 	default:
 		formats := path == "fmt" && (strings.HasPrefix(name, "Sprint") || name == "Errorf")
-		w.callAsItIs(in, &control.Call{Name: in.Name, Formats: formats, OnlyReads: formats || set.Has(effects.OnlyReads)})
+		onlyReads := formats || set.Has(effects.OnlyReads)
+		w.callAsItIs(in, &control.Call{Name: in.Name, Formats: formats, OnlyReads: onlyReads})
 	}
 }
 

@@ -38,7 +38,8 @@ func (w *rewriter) loopHead(loop ir.Loop) {
 			if edge.To == loop.Head && from >= loop.Head {
 				block.Edges[i].Sources = slices.Concat(edge.Sources, []ir.Reg{mark}, phis)
 			} else if edge.To == loop.Head {
-				block.Edges[i].Sources = slices.Concat(edge.Sources, []ir.Reg{constant(w, control.Mark{})}, edge.Sources)
+				noMark := constant(w, control.Mark{})
+				block.Edges[i].Sources = slices.Concat(edge.Sources, []ir.Reg{noMark}, edge.Sources)
 			}
 		}
 	}

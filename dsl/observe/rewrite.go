@@ -153,7 +153,8 @@ func (w *rewriter) selectCases(in ir.Instr) {
 	w.hook(control.Select, in.Out[:2], constant(w, in.Blocks))
 	for i, c := range cases {
 		if !c.Sends {
-			address := w.ask(reflect.PointerTo(w.typeOf(c.Value)), control.Received, constant(w, i), w.elementSite(c.Channel))
+			pointer := reflect.PointerTo(w.typeOf(c.Value))
+			address := w.ask(pointer, control.Received, constant(w, i), w.elementSite(c.Channel))
 			w.emit(ir.Instr{Op: ir.Load, Out: []ir.Reg{c.Value}, Args: []ir.Reg{address}})
 		}
 	}

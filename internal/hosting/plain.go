@@ -48,7 +48,8 @@ func (Plain) Show(o Output) {
 }
 
 func (Plain) Explore(func(), story.Request) (story.Findings, error) {
-	return story.Findings{Reason: "the function was compiled by Go, and gophernb can observe only cells and scripts"}, nil
+	const reason = "the function was compiled by Go, and gophernb can observe only cells and scripts"
+	return story.Findings{Reason: reason}, nil
 }
 
 func (Plain) Try(f func()) (value any, where Traceback) {

@@ -63,7 +63,7 @@ func (c command) run(args []string) error {
 	if c.arrange != nil {
 		args = c.arrange(flags, args)
 	}
-	switch err := flags.Parse(args); {
+	switch err := flags.Parse(withTwoDashes(flags, args)); {
 	case errors.Is(err, pflag.ErrHelp):
 		return err
 	case err != nil:
@@ -74,6 +74,22 @@ func (c command) run(args []string) error {
 		return exit.Usagef("an argument is missing: %s takes %s", c.name, c.args)
 	}
 	return do(flags.Args())
+}
+
+// withTwoDashes lets a flag's name follow one dash, as in Go's own tools.
+// The parser would otherwise take -output for -o with the value "utput".
+func withTwoDashes(flags *pflag.FlagSet, args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg == "--" {
+			break
+		}
+		name, _, _ := strings.Cut(arg, "=")
+		if long, isFlag := strings.CutPrefix(name, "-"); isFlag && flags.Lookup(long) != nil {
+			args[i] = "-" + arg
+		}
+	}
+	return args
 }
 
 func (c command) synopsis() string { return strings.TrimSpace("gophernb " + c.name + " " + c.args) }

@@ -7,6 +7,7 @@ package edits
 
 import (
 	"go/ast"
+	"go/token"
 	"maps"
 	"slices"
 	"strconv"
@@ -114,23 +115,50 @@ func (l *Log) read() {
 			// The variables in a cell with tests are those tests' inputs, and no part of a solution.
 			isInput := hasTests && it.Kind == cell.Variable
 			if it.Kind != cell.Import && !isInput {
-				l.declare(it, hasTests)
+				l.declare(it)
+			}
+			isCode := it.Kind == cell.Statement || it.Kind == cell.Expression
+			if isCode && !hasTests && it.Syntax != nil {
+				l.noteAssignments(it)
 			}
 		}
 	}
 	l.unread = nil
 }
 
-func (l *Log) declare(it cell.Item, hasTests bool) {
-	names := it.Declares
-	if assignment, ok := it.Syntax.(*ast.AssignStmt); ok && it.Kind == cell.Statement && !hasTests {
-		for _, target := range assignment.Lhs {
-			if id, ok := target.(*ast.Ident); ok {
-				names = append(names, id.Name)
+// noteAssignments makes a statement such as "limit = 4" or "table[1]++" part of the text of each variable that it sets.
+func (l *Log) noteAssignments(it cell.Item) {
+	for node := range ast.Preorder(it.Syntax) {
+		var targets []ast.Expr
+		switch s := node.(type) {
+		case *ast.IncDecStmt:
+			targets = []ast.Expr{s.X}
+		case *ast.AssignStmt:
+			if s.Tok != token.DEFINE {
+				targets = s.Lhs
+			}
+		}
+		for _, target := range targets {
+			name := variableIn(target)
+			if d, isDeclared := l.names[name]; isDeclared && slices.Contains(it.Mentions, name) {
+				l.names[name] = declaration{d.text + "\n" + it.Text, slices.Concat(d.mentions, it.Mentions)}
 			}
 		}
 	}
-	for _, name := range names {
+}
+
+// variableIn returns the first name in an assignment's target, such as "table" in "table[i].count".
+func variableIn(target ast.Expr) string {
+	for node := range ast.Preorder(target) {
+		if id, ok := node.(*ast.Ident); ok {
+			return id.Name
+		}
+	}
+	return ""
+}
+
+func (l *Log) declare(it cell.Item) {
+	for _, name := range it.Declares {
 		text := it.Text
 		if it.Kind == cell.Type {
 			text += l.methodsBeside(name) // Removing a method from the type's cell deletes the method.

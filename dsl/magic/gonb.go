@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// gonbEscape may precede gonb's "%%", to make the line a comment for other tools.
+// gonbEscape may precede gonb's "%%" or another magic, to make the line a comment for other tools.
 const gonbEscape = "//gonb:"
 
 var (
@@ -17,7 +17,7 @@ var (
 // fromGonb puts spaces in place of two things that only gonb needs: the escape in "//gonb:%%",
 // and the package clause of a cell in which "%%" stands for func main.
 func fromGonb(text string) string {
-	text = blankStatements(text, gonbEscape+"%%", len(gonbEscape))
+	text = blankStatements(text, gonbEscape+"%", len(gonbEscape))
 	const clause = "package main"
 	if strings.Contains(text, clause) && gonbMain().MatchString(text) && !funcMain().MatchString(text) {
 		text = blankStatements(text, clause, len(clause))

@@ -30,3 +30,19 @@ func TestPicturesAreComparedByTheirPixels(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONIsComparedByItsValue(t *testing.T) {
+	for _, c := range []struct {
+		stored, fresh string
+		same          bool
+	}{
+		{`{"a":[1,2.5],"b":"\u003c"}`, `{"b": "<", "a": [1.0, 2.50]}`, true},
+		{`"not JSON"`, `not JSON`, true},
+		{`{"a":1}`, `{"a": 2}`, false},
+		{`9007199254740993`, `9007199254740992`, false},
+	} {
+		if sameForm("application/json", c.stored, c.fresh) != c.same {
+			t.Errorf("%s and %s: want same = %v", c.stored, c.fresh, c.same)
+		}
+	}
+}

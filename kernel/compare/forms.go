@@ -11,6 +11,9 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/gophernb/gophernb/kernel"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot/echarts"
 )
@@ -19,12 +22,25 @@ import (
 // The bytes of a PNG depend on the release of Go that compressed it, so its pixels are compared.
 func sameForm(mime, was, now string) bool {
 	plain := func(form string) string {
+		if kernel.IsJSON(mime) {
+			return canonicalJSON(form)
+		}
 		if mime == display.PNG {
 			form = "data:" + mime + ";base64," + form
 		}
 		return byPixels(echarts.WithoutCDN(form))
 	}
 	return was == now || plain(was) == plain(now)
+}
+
+// canonicalJSON returns a text that does not depend on the spacing, the order of keys or the spelling of fractions,
+// all of which change when a notebook is saved. Text that is not JSON is saved as a string.
+func canonicalJSON(text string) string {
+	value := jsontext.Value(text)
+	if value.Canonicalize(jsontext.CanonicalizeRawInts(false)) != nil { // A large integer must keep all its digits.
+		value, _ = jsontext.AppendQuote(nil, text) // Invalid UTF-8 is replaced, as in the file.
+	}
+	return string(value)
 }
 
 var pictureRE = sync.OnceValue(func() *regexp.Regexp {

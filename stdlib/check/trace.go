@@ -102,7 +102,8 @@ func (m *model) follow(graph search.Model) search.Result {
 	}
 	result, err := search.Follow(graph, choices)
 	if err != nil {
-		fail("Replay: step %d, %q, is not possible in this protocol with these options; the choice there is %q",
+		fail("Replay: step %d, %q, is not possible in this protocol with these options; the choice there is %q. "+
+			"If either has changed since the schedule was found, explore again without Replay",
 			len(choices), words[len(choices)-1], possible)
 	}
 	// If the schedule ends in a loop, a search from there tells whether that has a way out.

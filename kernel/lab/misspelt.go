@@ -116,6 +116,11 @@ func remarkIn(line string, number int, isCode bool) (remark, bool) {
 	if len(words) == 0 || isPEM {
 		return r, false
 	}
+	// "Solution starts here" is read as "Solution starts". "Your solution starts here" is meant for the student.
+	last := len(words) - 1
+	if last > 1 && strings.EqualFold(words[last], "here") && isSecret(strings.ToLower(words[0])) {
+		words = words[:last]
+	}
 	for i, word := range words[:min(len(words), maxWords)] {
 		lower := strings.ToLower(word)
 		isMisspeltBegin := phrase.Closest(lower, []string{"begin"}) != ""

@@ -26,6 +26,7 @@ func TestUnknownMarkersAreRefused(t *testing.T) {
 		"// begin instructor only|// end instructor only", "// begin hide|// end hide",
 		"// >>> solution|// <<< solution", "// ANSWER|// /ANSWER", "// OPEN ANSWER|// CLOSE ANSWER",
 		"// begin answer here|// end", "/* BEGIN ANSWER */ // part 1|",
+		"// Solution begins here|// Solution ends here", "// hidden tests start here|",
 		"// BEGIN MY ANSWER TO THE THIRD QUESTION OF THE LAB|// END MY ANSWER",
 		"// begin solution: use a loop over all of the nodes|// end solution: that was all that there is to it",
 	} {
@@ -49,6 +50,7 @@ func TestProseIsNoMarker(t *testing.T) {
 		"// BEGIN SOLUTION\n// BEGIN FAST PATH|// END FAST PATH\n// END SOLUTION", "// state answer|// smart solution",
 		"// ANSWER:|// ANSWER:", "// start remote|// stop remote", "// open the file|// close the file",
 		"// Hidden tests start when the deadline for this part has passed|",
+		"// Your solution starts here|// Your solution ends here", "// answer goes here|",
 	} {
 		if err := handoutWith(notebook.Code, pair); err != nil {
 			t.Errorf("%s: %v", pair, err)

@@ -83,9 +83,20 @@ func CountGoroutines() int {
 	if n, ours := runtime.NumGoroutine(), int(ourGoroutines.Load()); n > 1000 && ours > 0 {
 		return n - ours
 	}
-	n := len(slices.DeleteFunc(otherStacks(), isIdleWorker)) + 1
+	isHidden := func(s layout.Stack) bool { return isIdleWorker(s) || isOurTimer(s) }
+	n := len(slices.DeleteFunc(otherStacks(), isHidden)) + 1
 	ourGoroutines.Store(int64(runtime.NumGoroutine() - n))
 	return n
+}
+
+// isOurTimer reports whether a goroutine runs a function that gophernb has passed to time.AfterFunc for its own use.
+// The functions of cells start in this package.
+func isOurTimer(s layout.Stack) bool {
+	if s.Creator != "time.goFunc" || len(s.Frames) == 0 {
+		return false
+	}
+	first := s.Frames[len(s.Frames)-1].Function
+	return strings.HasPrefix(first, dslPrefix) && !strings.HasPrefix(first, packagePrefix)
 }
 
 // isIdleWorker reports whether a goroutine belongs to the pool of package par, and is in no task.

@@ -33,7 +33,7 @@ const (
 type Chooser interface {
 	// Pick returns the goroutine whose event is next. The candidates are in ascending order.
 	Pick(candidates []ID) ID
-	// Choose returns a number below n, which is at least 2: a case of a select, a key of a map, or a random number.
+	// Choose returns a number below n: a case of a select, a key of a map, or a random number.
 	Choose(n int) int
 	// Quiet says that nothing could go on until the runtime let time pass or woke a spinning loop.
 	// Repeats says that the rest of the run shows nothing that another order of the earlier events would not.
@@ -85,6 +85,8 @@ const (
 // Settings say how to run.
 type Settings struct {
 	Time TimeMode
+	// IsSystematic says that the chooser will try every alternative that it is offered.
+	IsSystematic bool
 	// AllowLeaks lets goroutines stay blocked after the function has returned.
 	AllowLeaks bool
 	// IsRacy, if set, allows data races. It is asked once about each access in the source, with a number that counts

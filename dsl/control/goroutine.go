@@ -53,6 +53,8 @@ type life struct {
 	cases       []selectCase
 	waitsOnCond bool
 	atomic      atomicAccess
+	// These say that the next range over a map, or the next random number, cannot matter.
+	rangesToSort, drawsForSleep bool
 
 	changes, choices, clockReads, turns, draws int // it has made so many
 	spin                                       spin

@@ -122,45 +122,6 @@ func (m *memory) compareKeys(a, b reflect.Value) int {
 	return cmp.Or(slices.CompareFunc(partsOf(a), partsOf(b), m.compareKeys), cmp.Compare(valueText(a), valueText(b)))
 }
 
-// A Cursor is the state of a range over a map.
-type Cursor struct {
-	hasBegun bool
-	all      []reflect.Value // the keys that the loop has had or will have, in order
-	left     []reflect.Value
-}
-
-// Next is one turn of a range over a map. The order is a choice, and so is whether a key that the loop has added comes.
-func Next(address unsafe.Pointer, c *Cursor, site *Site) (ok bool, key, value unsafe.Pointer) {
-	g := active.current
-	ReadMap(address, site)
-	m := mapAt(address, site.Type)
-	c.left = slices.DeleteFunc(c.left, func(key reflect.Value) bool { return !m.MapIndex(key).IsValid() })
-	g.work(m.Len())
-	for _, key := range slices.SortedFunc(m.Seq(), g.memory.compareKeys) {
-		if i, isKnown := slices.BinarySearchFunc(c.all, key, g.memory.compareKeys); !isKnown {
-			c.all = slices.Insert(c.all, i, key)
-			if !c.hasBegun || g.choose(2) == 1 {
-				c.left = append(c.left, key)
-			}
-		}
-	}
-	c.hasBegun = true
-	keyCopy, valueCopy := reflect.New(site.Type.Key()), reflect.New(site.Type.Elem())
-	if len(c.left) > 0 {
-		ok = true
-		i := g.choose(len(c.left))
-		keyCopy.Elem().Set(c.left[i])
-		if value := m.MapIndex(c.left[i]); value.IsValid() { // It is not for a key that is NaN.
-			valueCopy.Elem().Set(value)
-		}
-		if text := valueText(c.left[i]); g.Narrate && text != "" && len(c.left) > 1 {
-			g.narrate("gets the key " + text + " next from " + site.Name)
-		}
-		c.left = slices.Delete(c.left, i, i+1)
-	}
-	return ok, keyCopy.UnsafePointer(), valueCopy.UnsafePointer()
-}
-
 // Clear precedes the built-in function, for the map or the slice in x.
 func Clear(x any, site *Site) {
 	v := reflect.ValueOf(x)
@@ -169,4 +130,14 @@ func Clear(x any, site *Site) {
 	} else {
 		active.current.access(v.UnsafePointer(), NewSite(site.Name, v.Type().Elem()), v.Len(), writing)
 	}
+}
+
+func cloneMap(m any) any {
+	from := reflect.ValueOf(m)
+	ReadMap(from.UnsafePointer(), NewSite("a map that is cloned", from.Type()))
+	to := reflect.MakeMapWithSize(from.Type(), from.Len())
+	for key, value := range from.Seq2() {
+		to.SetMapIndex(key, value)
+	}
+	return to.Interface()
 }

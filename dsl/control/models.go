@@ -2,8 +2,6 @@ package control
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"maps"
 	"math"
 	"os"
@@ -11,7 +9,6 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 )
 
@@ -68,6 +65,9 @@ var models = sync.OnceValue(func() map[string]any {
 		"runtime.GC":         func() {},
 		"runtime.NumCPU":     func() int { return cores },
 		"runtime.GOMAXPROCS": func(int) int { return cores },
+		"maps.clone":         cloneMap,
+		"os.Getenv":          os.Getenv, // Observed code cannot change the environment.
+		"os.LookupEnv":       os.LookupEnv,
 		"os.Exit":            exit,
 		"iter.newcoro":       newCoroutine,
 		"iter.coroswitch":    (*coroutine).swap,
@@ -134,67 +134,4 @@ func (c *coroutine) swap() {
 	c.handOver()
 	active.current.waiting = "waits for a call of next or stop"
 	active.current.block()
-}
-
-// Output prints nothing, but a story shows the text.
-func Output(text string) {
-	if g := active.current; g.Narrate {
-		g.narrateOutput(text)
-	}
-}
-
-// Print is the built-in function.
-func Print(_ bool, operands []any, _ string) { Output(fmt.Sprintln(operands...)) }
-
-var formatting = &Call{Name: "package fmt", Formats: true, OnlyReads: true}
-var operandsSite = siteFor[[]any]("an operand of package fmt")
-
-// formatted returns the text that format makes of the operands.
-func formatted(operands []any, format func(...any) string) string {
-	Reach(pointer(&operands), operandsSite, formatting)
-	return format(operands...)
-}
-
-func printModels() map[string]any {
-	all := map[string]any{
-		"(*os.File).Write":       func(f *os.File, data []byte) (int, error) { return writeFile(f, string(data)) },
-		"(*os.File).WriteString": writeFile,
-	}
-	// Each of these is given the text of the operands.
-	printers := map[string]func(text string){
-		"log.Print": Output,
-		"log.Panic": func(text string) { panic(text) },
-		"log.Fatal": func(text string) { active.stop(Panic, "calls log.Fatal: "+text) },
-	}
-	for suffix, format := range map[string]func(...any) string{"": fmt.Sprint, "ln": fmt.Sprintln} {
-		all["fmt.Print"+suffix] = func(v ...any) (int, error) { return writeFile(os.Stdout, formatted(v, format)) }
-		all["fmt.Fprint"+suffix] = func(w io.Writer, v ...any) (int, error) { return write(w, formatted(v, format)) }
-		for name, use := range printers {
-			all[name+suffix] = func(v ...any) { use(formatted(v, format)) }
-		}
-	}
-	sprintf := func(format string, v []any) string {
-		return formatted(v, func(v ...any) string { return fmt.Sprintf(format, v...) })
-	}
-	all["fmt.Printf"] = func(format string, v ...any) (int, error) { return writeFile(os.Stdout, sprintf(format, v)) }
-	all["fmt.Fprintf"] = func(w io.Writer, format string, v ...any) (int, error) { return write(w, sprintf(format, v)) }
-	for name, use := range printers {
-		all[name+"f"] = func(format string, v ...any) { use(sprintf(format, v)) }
-	}
-	return all
-}
-
-func writeFile(f *os.File, text string) (int, error) {
-	if f != os.Stdout && f != os.Stderr {
-		active.unseen("writes to a file")
-	}
-	Output(text)
-	return len(text), nil
-}
-
-// write calls the observed version of w.Write.
-func write(w io.Writer, text string) (int, error) {
-	words := (*layout.Interface)(pointer(&w))
-	method := active.observer.Method(words.Tab, 0)
-	return (*(*func(pointer, []byte) (int, error))(pointer(&method)))(words.Data, []byte(text))
 }

@@ -16,6 +16,10 @@ const fewValues = 16
 // Of many values it offers the least, the greatest and some between.
 func Below(n uint64) uint64 {
 	g := active.current
+	if g.drawsForSleep {
+		g.drawsForSleep = false
+		return n / 2
+	}
 	var value uint64
 	if n <= fewValues {
 		value = uint64(g.choose(int(n)))
@@ -35,6 +39,10 @@ func Below(n uint64) uint64 {
 	}
 	return value
 }
+
+// DrawForSleep says that the next random number serves only to work out how long to sleep.
+// That does not matter in a run whose sleeps end at once.
+func DrawForSleep() { active.current.drawsForSleep = active.Time == Sleepless }
 
 // chosenBits is a source for both packages rand.
 type chosenBits struct{}

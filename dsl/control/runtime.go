@@ -44,7 +44,8 @@ type run struct {
 	ready      []*goroutine // they run up to their next event
 	candidates []ID         // they have reached it
 	objectsMet int
-	progress   int // counts what has changed the program's state
+	openRanges []*Cursor // unfinished loops over maps, whose order is taken not to matter
+	progress   int       // counts what has changed the program's state
 	hasEnded   bool
 	hasExited  bool   // a goroutine has called os.Exit(0)
 	refusal    string // says that an attempt to connect has failed
@@ -104,6 +105,9 @@ func (r *Runtime) Run(main func(), chooser Chooser, settings Settings) *Result {
 	if r.signal != nil {
 		rt.Poll()
 		panic(r.signal.Value)
+	}
+	for _, c := range r.openRanges {
+		r.learnOrderMatters(c)
 	}
 	r.doubtAfterRefusal()
 	if r.Finish != nil && r.result.Problem == None {
@@ -219,7 +223,10 @@ func (r *Runtime) work(n int) {
 }
 
 // choose returns a number below n.
-func (r *Runtime) choose(n int) int {
+func (r *Runtime) choose(n int) int { return r.chooseAmong(n, true) }
+
+// chooseAmong is choose for alternatives that may all be alike. A systematic search is then offered only the first.
+func (r *Runtime) chooseAmong(n int, differ bool) int {
 	if n < 2 {
 		return 0
 	}
@@ -229,6 +236,9 @@ func (r *Runtime) choose(n int) int {
 	r.current.choices++
 	if r.current.luck != nil {
 		return r.current.luck.IntN(n)
+	}
+	if r.IsSystematic && !differ {
+		n = 1
 	}
 	return r.chooser.Choose(n)
 }

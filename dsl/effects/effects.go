@@ -98,6 +98,7 @@ func OfAny(fullName string) Set {
 	if strings.HasSuffix(name, ".Error") || strings.HasSuffix(name, ".Unwrap") {
 		return 0
 	}
+	path = strings.Replace(path, "crypto/internal/fips140/", "crypto/", 1) // where the hashes' types really are
 	var union Set
 	isListed := false
 	for _, r := range standard {

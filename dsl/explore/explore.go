@@ -120,7 +120,7 @@ func (s *search) exhaust() {
 		}
 	}
 	if s.needsEarlyTimers() {
-		s.doubtfulRuns = 0
+		s.doubtfulRuns, s.sampled = 0, ""
 		systematic = &reduction{runtime: s.runtime}
 		if !s.reduceQuickly(systematic, control.Sleepless) {
 			s.sample(control.AnyMoment, 2*quickRuns, s.MaxSteps/quickShare)
@@ -155,7 +155,8 @@ func (s *search) reduce(r *reduction, mode control.TimeMode) {
 	if assumed != r.assumed {
 		r.restart(assumed)
 	}
-	s.try(r, mode)
+	result := s.try(r, mode)
+	s.sampled = cmp.Or(s.sampled, result.Sampled)
 	switch {
 	case r.hasDiverged:
 		s.gaveUp = "the program did not do the same when it was run again on the same schedule"
@@ -201,8 +202,9 @@ func (s *search) mayGoOn() bool {
 }
 
 // try makes one run of the search, and notes what it shows.
-func (s *search) try(chooser control.Chooser, mode control.TimeMode) {
+func (s *search) try(chooser control.Chooser, mode control.TimeMode) *control.Result {
 	settings := s.settings(mode)
+	_, settings.IsSystematic = chooser.(*reduction)
 	if s.AllowRaces {
 		settings.IsRacy = func(site *control.Site, number int) bool {
 			if s.racy[site] {
@@ -220,7 +222,6 @@ func (s *search) try(chooser control.Chooser, mode control.TimeMode) {
 	s.found.Depth = max(s.found.Depth, len(s.runtime.Events()))
 	s.usedTimers = s.usedTimers || result.UsedTimers
 	s.toldTime = s.toldTime || result.ToldTime
-	s.sampled = cmp.Or(s.sampled, result.Sampled)
 	for _, site := range result.Racy {
 		s.racy[site] = true
 	}
@@ -233,6 +234,7 @@ func (s *search) try(chooser control.Chooser, mode control.TimeMode) {
 			s.doubt = s.lastRun(result)
 		}
 	}
+	return result
 }
 
 func (s *search) settings(mode control.TimeMode) control.Settings {

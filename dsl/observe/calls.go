@@ -46,6 +46,7 @@ func (w *rewriter) resolveAll(args []ir.Reg) []ir.Reg {
 }
 
 func (w *rewriter) call(in ir.Instr) {
+	w.noteHarmlessCall(&in)
 	switch {
 	case in.Op == ir.Call:
 		w.callSymbol(in)

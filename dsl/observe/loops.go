@@ -13,7 +13,8 @@ import (
 // the state of the last turn, so that [control.Turn] can tell whether the loop only spins.
 func (w *rewriter) loopHead(loop ir.Loop) {
 	phis := w.from.Blocks[loop.Head].Phis
-	if loop.Blocks == nil || w.changesLocals(loop) || slices.ContainsFunc(phis, w.cannotCompare) || w.counts(loop) {
+	hidesState := w.changesLocals(loop, nil) || slices.ContainsFunc(phis, w.cannotCompare)
+	if loop.Blocks == nil || hidesState || w.counts(loop) {
 		w.hook(control.Count, nil)
 		return
 	}
@@ -51,7 +52,8 @@ func (w *rewriter) cannotCompare(phi ir.Reg) bool {
 }
 
 // changesLocals reports whether a turn may change something that outlasts it, and that the runtime is not told of.
-func (w *rewriter) changesLocals(loop ir.Loop) bool {
+// It leaves out the cursor of the given MapNext, which may be nil.
+func (w *rewriter) changesLocals(loop ir.Loop, except *ir.Instr) bool {
 	madeInside := map[ir.Reg]bool{}
 	for _, block := range loop.Blocks {
 		for _, in := range w.from.Blocks[block].Instrs {
@@ -63,7 +65,7 @@ func (w *rewriter) changesLocals(loop ir.Loop) bool {
 					return true
 				}
 			case ir.MapNext:
-				if !madeInside[in.Args[1]] {
+				if !madeInside[in.Args[1]] && (except == nil || except.Args[1] != in.Args[1]) {
 					return true
 				}
 			case ir.Defer:

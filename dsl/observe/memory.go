@@ -114,7 +114,8 @@ func (w *rewriter) observeMap(in ir.Instr) {
 func (w *rewriter) mapNext(in ir.Instr) {
 	m, t := in.Args[0], w.typeOf(in.Args[0])
 	key, value := w.reg(reflect.PointerTo(t.Key())), w.reg(reflect.PointerTo(t.Elem()))
-	w.hook(control.Next, []ir.Reg{in.Out[0], key, value}, m, in.Args[1], w.newSite(m, t))
+	order := constant(w, w.orderOf(in))
+	w.hook(control.Next, []ir.Reg{in.Out[0], key, value}, m, in.Args[1], w.newSite(m, t), order)
 	w.emit(ir.Instr{Op: ir.Load, Out: in.Out[1:2], Args: []ir.Reg{key}})
 	w.emit(ir.Instr{Op: ir.Load, Out: in.Out[2:3], Args: []ir.Reg{value}})
 }

@@ -1,0 +1,94 @@
+package control
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"os"
+
+	"github.com/gophernb/gophernb/dsl/layout"
+)
+
+// Output prints nothing, but a story shows the text.
+func Output(text string) {
+	if g := active.current; g.Narrate {
+		g.narrateOutput(text)
+	}
+}
+
+// Print is the built-in function.
+func Print(_ bool, operands []any, _ string) { Output(fmt.Sprintln(operands...)) }
+
+var formatting = &Call{Name: "package fmt", Formats: true, OnlyReads: true}
+var operandsSite = siteFor[[]any]("an operand of package fmt")
+
+// formatted returns the text that format makes of the operands.
+func formatted(operands []any, format func(...any) string) string {
+	Reach(pointer(&operands), operandsSite, formatting)
+	return format(operands...)
+}
+
+func printModels() map[string]any {
+	all := map[string]any{
+		"(*os.File).Write":       func(f *os.File, data []byte) (int, error) { return writeFile(f, string(data)) },
+		"(*os.File).WriteString": writeFile,
+		"log.New":                log.New,
+		"log.Default":            log.Default,
+		"log.SetFlags":           func(int) {},
+		"log.SetPrefix":          func(string) {},
+	}
+	for _, level := range []string{"Debug", "Info", "Warn", "Error"} {
+		all["log/slog."+level] = func(message string, v ...any) { Output(message + " " + formatted(v, fmt.Sprintln)) }
+	}
+	for suffix, format := range map[string]func(...any) string{"": fmt.Sprint, "ln": fmt.Sprintln} {
+		all["fmt.Print"+suffix] = func(v ...any) (int, error) { return writeFile(os.Stdout, formatted(v, format)) }
+		all["fmt.Fprint"+suffix] = func(w io.Writer, v ...any) (int, error) { return write(w, formatted(v, format)) }
+		for name, use := range logFunctions {
+			all["log."+name+suffix] = func(v ...any) { use(formatted(v, format)) }
+			all["(*log.Logger)."+name+suffix] = func(l *log.Logger, v ...any) { use(logged(l, formatted(v, format))) }
+		}
+	}
+	all["fmt.Printf"] = func(format string, v ...any) (int, error) { return writeFile(os.Stdout, sprintf(format, v)) }
+	all["fmt.Fprintf"] = func(w io.Writer, format string, v ...any) (int, error) { return write(w, sprintf(format, v)) }
+	for name, use := range logFunctions {
+		all["log."+name+"f"] = func(format string, v ...any) { use(sprintf(format, v)) }
+		all["(*log.Logger)."+name+"f"] = func(l *log.Logger, format string, v ...any) {
+			use(logged(l, sprintf(format, v)))
+		}
+	}
+	return all
+}
+
+// logFunctions are given the text of their operands.
+var logFunctions = map[string]func(text string){
+	"Print": Output,
+	"Panic": func(text string) { panic(text) },
+	"Fatal": func(text string) { active.stop(Panic, "calls log.Fatal: "+text) },
+}
+
+func sprintf(format string, operands []any) string {
+	return formatted(operands, func(v ...any) string { return fmt.Sprintf(format, v...) })
+}
+
+// logged returns the text that a logger prints.
+func logged(l *log.Logger, text string) string {
+	if w := l.Writer(); w != os.Stdout && w != os.Stderr && w != io.Discard && l != log.Default() {
+		active.unseen("uses a log.Logger that does not write to the standard output or error")
+	}
+	return l.Prefix() + text
+}
+
+func writeFile(f *os.File, text string) (int, error) {
+	if f != os.Stdout && f != os.Stderr {
+		active.unseen("writes to a file")
+	}
+	Output(text)
+	return len(text), nil
+}
+
+// write calls the observed version of w.Write.
+func write(w io.Writer, text string) (int, error) {
+	words := (*layout.Interface)(pointer(&w))
+	method := active.observer.Method(words.Tab, 0)
+	return (*(*func(pointer, []byte) (int, error))(pointer(&method)))(words.Data, []byte(text))
+}

@@ -2,12 +2,25 @@
 import { el } from "./dom.js";
 
 const blockLines = 200;
+// A block is closed only when this many lines follow it.
+const spareLines = 40;
+// Text of more lines scrolls in a box.
+const longLines = 26;
 
-// overwrite applies carriage returns and backspaces, by the rules of the Go package kernel/terminal.
+/** @typedef {{bold: boolean, colour: string}} Style */
+
+/**
+ * Applies carriage returns and backspaces, by the rules of the Go package kernel/terminal.
+ * @param {string} text
+ */
 const overwrite = (text) => /[\r\x08]/.test(text) ? text.split("\n").map(settle).join("\n") : text;
 
-// settle counts in code points, so that an emoji is overwritten or erased whole.
+/**
+ * Gives what is left of one line. It counts in code points, so that an emoji is overwritten or erased whole.
+ * @param {string} printed
+ */
 function settle(printed) {
+  /** @type {string[]} */
   const line = [];
   let cursor = 0;
   for (const piece of printed.split(/([\r\x08]|\x1b\[2?K)/)) {
@@ -23,34 +36,61 @@ function settle(printed) {
   return line.join("");
 }
 
-// paint gives the nodes for text that starts in a style, and the style at its end.
-function paint(text, { bold, colour }) {
-  const nodes = new DocumentFragment(), parts = overwrite(text).split(/\x1b\[([0-?]*)[ -/]*([@-~])/);
-  for (let i = 0; i < parts.length; i += 3) {
-    if (parts[i]) nodes.append(bold || colour ? el("span", { className: `${bold} ${colour}` }, parts[i]) : parts[i]);
-    for (const code of parts[i + 2] === "m" ? parts[i + 1].split(";").map(Number) : []) {
-      if (code === 38 || code === 48) break; // The numbers that follow are one colour of a larger palette.
-      if (code === 0 || code === 1 || code === 22) bold = code === 1 ? "ansi-bold" : "";
-      if (code === 0 || code === 39) colour = "";
-      else if ([3, 9].includes(Math.floor(code / 10))) colour = `ansi-${code % 10}`;
-    }
+/**
+ * Gives the style after an escape sequence such as "1;31".
+ * @param {Style} style
+ * @param {string} codes
+ */
+function restyle({ bold, colour }, codes) {
+  for (const code of codes.split(";").map(Number)) {
+    // The numbers that follow these two are one colour of a larger palette.
+    if (code === 38 || code === 48) break;
+    if (code === 0 || code === 1 || code === 22) bold = code === 1;
+    if (code === 0 || code === 39) colour = "";
+    else if ([3, 9].includes(Math.floor(code / 10))) colour = `ansi-${code % 10}`;
   }
-  return [nodes, { bold, colour }];
+  return { bold, colour };
 }
 
-// A Terminal holds its text in blocks, of which the browser lays out only those in view, and only the last changes.
+/**
+ * Fills a block with text that starts in a style, and gives the style at its end.
+ * @param {HTMLElement} block
+ * @param {string} text
+ * @param {Style} style
+ */
+function paint(block, text, style) {
+  const nodes = new DocumentFragment();
+  const parts = overwrite(text).split(/\x1b\[([0-?]*)[ -/]*([@-~])/);
+  for (let i = 0; i < parts.length; i += 3) {
+    const [plain, codes, command] = parts.slice(i, i + 3);
+    const className = style.bold ? `ansi-bold ${style.colour}` : style.colour;
+    if (plain) nodes.append(className ? el("span", { className }, plain) : plain);
+    if (command === "m") style = restyle(style, codes);
+  }
+  block.replaceChildren(nodes);
+  return style;
+}
+
+/** A Terminal holds its text in blocks. The browser lays out only those in view, and only the last one changes. */
 export class Terminal {
-  #blocks = el("div", {}, el("div"));
+  #last = el("div");
+  /** The text of the last block. */
   #tail;
-  #style = { bold: "", colour: "" };
+  /** @type {Style} at the start of the last block */
+  #style = { bold: false, colour: "" };
   #due = false;
 
+  /**
+   * @param {string} kind a class for the element, such as "stdout"
+   * @param {string} text
+   */
   constructor(kind, text) {
-    this.node = el(`pre.printed.${kind}`, {}, this.#blocks);
+    this.node = el(`pre.printed.${kind}`, {}, el("div", {}, this.#last));
     this.#tail = text;
     this.#draw();
   }
 
+  /** @param {string} text */
   write(text) {
     this.#tail += text;
     if (this.#due) return;
@@ -63,17 +103,15 @@ export class Terminal {
   }
 
   #draw() {
-    const lines = this.#tail.split("\n"), last = this.#blocks.lastChild;
-    if (lines.length > 26) this.node.classList.add("long");
+    const lines = this.#tail.split("\n");
+    if (lines.length > longLines) this.node.classList.add("long");
     let done = 0;
-    for (; lines.length - done > blockLines + 40; done += blockLines) {
+    for (; lines.length - done > blockLines + spareLines; done += blockLines) {
       const block = el("div.full");
-      last.before(block);
-      const [nodes, style] = paint(`${lines.slice(done, done + blockLines).join("\n")}\n`, this.#style);
-      block.append(nodes);
-      this.#style = style;
+      this.#style = paint(block, `${lines.slice(done, done + blockLines).join("\n")}\n`, this.#style);
+      this.#last.before(block);
     }
     this.#tail = lines.slice(done).join("\n");
-    last.replaceChildren(paint(this.#tail, this.#style)[0]);
+    paint(this.#last, this.#tail, this.#style);
   }
 }

@@ -271,11 +271,13 @@ func (g *goroutine) awaitCases() {
 	}
 	now := g.release()
 	for i, c := range g.cases {
-		switch {
-		case c.channel == nil:
-		case c.value != nil:
-			c.messages = append(c.messages, message{c.value, now, party{g, i, now}})
-		default:
+		if c.channel == nil || slices.ContainsFunc(g.cases[:i], c.isLike) {
+			continue
+		}
+		i = g.chooseAlike(i)
+		if value := g.cases[i].value; value != nil {
+			c.messages = append(c.messages, message{value, now, party{g, i, now}})
+		} else {
 			c.receivers = append(c.receivers, party{g, i, now})
 		}
 	}
@@ -283,6 +285,23 @@ func (g *goroutine) awaitCases() {
 	if c := g.cases[g.outcome.index]; g.Narrate && c.value != nil && !g.outcome.isClosed {
 		g.narrate("has sent " + c.describe(c.value) + "on " + c.label())
 	}
+}
+
+// isLike reports whether two cases use the same side of the same channel.
+func (c selectCase) isLike(other selectCase) bool {
+	return c.channel == other.channel && (c.value == nil) == (other.value == nil)
+}
+
+// chooseAlike chooses among a case and the later ones that are like it, since a partner could meet any of them.
+func (g *goroutine) chooseAlike(first int) int {
+	var room [4]int
+	alike := room[:0]
+	for i := first; i < len(g.cases); i++ {
+		if g.cases[i].isLike(g.cases[first]) {
+			alike = append(alike, i)
+		}
+	}
+	return alike[g.choose(len(alike))]
 }
 
 // finish ends the select in which g waits, and takes g out of the queues of its other cases.

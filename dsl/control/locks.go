@@ -81,13 +81,16 @@ func tryLock(p unsafe.Pointer, isWriter bool) bool {
 	g := active.current
 	o := g.lockAt(p)
 	isFree := len(o.waiters) == 0 && o.isFreeFor(isWriter)
-	mode, verb := Reads, "fails to lock "
+	verb := "fails to lock "
 	if isFree {
-		mode, verb = Writes, "locks "
+		verb = "locks "
 		g.takeLock(o, isWriter)
+		g.use(o.id+lockQueue, Writes)
+		g.use(o.id+lockState, Writes)
+	} else { // A failure conflicts with every Lock, RLock and Unlock, but not with another failure.
+		g.use(o.id+lockQueue, Commutes)
+		g.use(o.id+lockState, Reads)
 	}
-	g.use(o.id+lockQueue, mode)
-	g.use(o.id+lockState, mode)
 	if g.Narrate {
 		g.narrate(verb + o.label() + manner(isWriter))
 	}

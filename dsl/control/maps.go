@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"unsafe"
+
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // A whole map counts as one variable, as it does for Go's race detector.
@@ -135,9 +137,5 @@ func Clear(x any, site *Site) {
 func cloneMap(m any) any {
 	from := reflect.ValueOf(m)
 	ReadMap(from.UnsafePointer(), NewSite("a map that is cloned", from.Type()))
-	to := reflect.MakeMapWithSize(from.Type(), from.Len())
-	for key, value := range from.Seq2() {
-		to.SetMapIndex(key, value)
-	}
-	return to.Interface()
+	return layout.CloneMap(m)
 }

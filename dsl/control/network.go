@@ -11,7 +11,8 @@ import (
 
 func networkModels() map[string]any {
 	all := map[string]any{
-		"net.Dial": net.Dial, "net.DialTimeout": net.DialTimeout, "net.DialTCP": net.DialTCP, "net.DialUDP": net.DialUDP,
+		"net.Dial": net.Dial, "net.DialTimeout": net.DialTimeout,
+		"net.DialTCP": net.DialTCP, "net.DialUDP": net.DialUDP,
 	}
 	for name, dial := range all {
 		t := reflect.TypeOf(dial)

@@ -28,9 +28,10 @@ func Below(n uint64) uint64 {
 		i := uint64(g.choose(fewValues))
 		g.draws++
 		value = rand.NewPCG(i, uint64(g.draws)).Uint64() % n
-		if i == 1 {
+		switch i {
+		case 1:
 			value = 0
-		} else if i == fewValues-1 {
+		case fewValues - 1:
 			value = n - 1
 		}
 	}

@@ -32,7 +32,7 @@ var privateNames = map[string]struct {
 	SwitchCoroutine:         {"func coroswitch(*coro)\n", nil},
 	GlobalRand:              {"var globalRand = &Rand{", nil},
 	"iter.goexitPanicValue": {"var goexitPanicValue any ", new(any(new(int)))},
-	"maps.clone":            {"func clone(m any) any\n", cloneMap},
+	"maps.clone":            {"func clone(m any) any\n", CloneMap},
 	"internal/race.Acquire": {"func Acquire(addr unsafe.Pointer)", ignore},
 	"internal/race.Release": {"func Release(addr unsafe.Pointer)", ignore},
 	"internal/race.Read":    {"func Read(addr unsafe.Pointer)", ignore},
@@ -44,7 +44,8 @@ func Substitute(name string) any { return privateNames[name].substitute }
 
 func ignore(unsafe.Pointer) {}
 
-func cloneMap(m any) any {
+// CloneMap stands for the runtime's function behind [maps.Clone].
+func CloneMap(m any) any {
 	from := reflect.ValueOf(m)
 	to := reflect.MakeMapWithSize(from.Type(), from.Len())
 	for key, elem := range from.Seq2() {

@@ -42,7 +42,7 @@ func selector(x, name string) string {
 
 func (w *rewriter) indexText(index ir.Reg) string {
 	if reg := w.from.Regs[index]; reg.Const != nil && ir.IsInteger(reg.Type) {
-		return fmt.Sprintf("%d", reg.Value())
+		return fmt.Sprintf("%d", reg.Value().Interface())
 	}
 	return cmp.Or(w.nameOf(index), "…")
 }

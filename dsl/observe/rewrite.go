@@ -11,10 +11,9 @@ import (
 )
 
 var (
-	thunkType   = reflect.TypeFor[func()]()
-	pointerType = reflect.TypeFor[unsafe.Pointer]()
-	boolType    = reflect.TypeFor[bool]()
-	intType     = reflect.TypeFor[int]()
+	thunkType = reflect.TypeFor[func()]()
+	boolType  = reflect.TypeFor[bool]()
+	intType   = reflect.TypeFor[int]()
 )
 
 // A rewriter makes one observed version. The registers of the original keep their numbers.

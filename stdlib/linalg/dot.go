@@ -12,7 +12,7 @@ func DotScalar(x, y []float64) float64 { return dot(x, y, dotScalar) }
 // DotUnrolled keeps four scalar sums, which a superscalar core works on at once.
 func DotUnrolled(x, y []float64) float64 { return dot(x, y, simd.DotUnrolled) }
 
-// Dot keeps eight sums of four lanes each, in 256-bit registers. Where [SIMD] is "portable" it is [DotUnrolled].
+// Dot keeps eight sums of four lanes each, in 256-bit registers. Without AVX2 it is [DotUnrolled].
 func Dot(x, y []float64) float64 { return dot(x, y, simd.Dot) }
 
 // DotScalar32 is [DotScalar] for float32.

@@ -7,17 +7,9 @@ import (
 	"github.com/gophernb/gophernb/stdlib/linalg/internal/simd"
 )
 
-// onEachPath runs a test with the assembly, if this machine can, and with the portable code.
+// onEachPath runs a test with each kind of assembly that this processor has, and then with the portable code.
 func onEachPath(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
-	defer func(was bool) { simd.AVX2 = was }(simd.AVX2)
-	paths := []bool{false}
-	if simd.AVX2 {
-		paths = []bool{true, false}
-	}
-	for _, assembly := range paths {
-		simd.AVX2 = assembly
-		t.Run(SIMD(), func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
-	}
+	simd.EachPath(func() { t.Run(SIMD(), func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) }) })
 }
 
 func TestDot(t *testing.T) {

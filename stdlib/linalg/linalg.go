@@ -32,15 +32,11 @@ func shapeError(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrShape, fmt.Sprintf(format, args...))
 }
 
-// SIMD names the instructions that the vectorised functions use on this machine:
-// "AVX2+FMA", or "portable" for scalar Go.
+// SIMD names the instructions that [Mul] and [Solve] use on this machine:
+// "AVX-512", "AVX2+FMA", "NEON", or "portable" for scalar Go.
 func SIMD() string {
 	origin.Note(origin.Machine)
-	name := "portable"
-	if simd.AVX2 {
-		name = "AVX2+FMA"
-	}
-	return display.Measurement(name).String()
+	return display.Measurement(simd.Name()).String()
 }
 
 func must(err error) {

@@ -95,11 +95,11 @@ func multiply[T simd.Float](c simd.Block[T], left, b operand[T]) {
 
 // multiplyOn cuts c into tiles for the workers, which need nothing from each other.
 func multiplyOn[T simd.Float](workers int, c, a simd.Block[T], b operand[T]) {
-	width := simd.Width[T]()
+	width, widest := simd.TileCols[T](), blockPanels*simd.Width[T]()
 	// Each tile packs its own columns of b, so tall tiles pack least.
 	// The number of tiles should be a multiple of the number of workers.
-	panels, strips := (c.Cols+width-1)/width, (c.Rows+simd.TileRows-1)/simd.TileRows
-	across, down := (panels+blockPanels-1)/blockPanels, 1
+	units, strips := (c.Cols+width-1)/width, (c.Rows+simd.TileRows-1)/simd.TileRows
+	across, down := (c.Cols+widest-1)/widest, 1
 	if across >= workers {
 		across = roundUp(across, workers)
 	} else {
@@ -118,7 +118,7 @@ func multiplyOn[T simd.Float](workers int, c, a simd.Block[T], b operand[T]) {
 			t = early + late/cuts
 			i, k = share(strips, down*cuts, t%down*cuts+late%cuts, simd.TileRows, c.Rows)
 		}
-		j, l := share(panels, across, t/down, width, c.Cols)
+		j, l := share(units, across, t/down, width, c.Cols)
 		multiplyHere(simd.Set, c.Slice(i, k, j, l), a.Slice(i, k, 0, a.Cols), b.part(0, a.Cols, j, l))
 	}, par.Dynamic(1))
 }
@@ -172,7 +172,7 @@ func borrowRoom[T simd.Float]() *[]T {
 	if room, ok := rooms[simd.Size[T]()/8].Get().(*[]T); ok {
 		return room
 	}
-	room := simd.Blank[T](blockDepth * blockPanels * simd.Width[T]())
+	room := simd.Blank[T]((blockDepth | 1) * blockPanels * simd.Width[T]())
 	return &room
 }
 

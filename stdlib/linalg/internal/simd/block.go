@@ -1,7 +1,5 @@
 package simd
 
-import "unsafe"
-
 // A Block is a matrix, or a part of one, stored by rows: element (i, j) is Data[i*Stride+j].
 type Block[T Float] struct {
 	Rows, Cols, Stride int
@@ -70,28 +68,21 @@ func InPlace[T Float](b Block[T]) Panels[T] {
 // packed returns empty panels that lie one after the other in room.
 func packed[T Float](room []T, rows, cols int) Panels[T] {
 	w := Width[T]()
-	return Panels[T]{rows, cols, w, rows * w, room[:(cols+w-1)/w*rows*w]}
+	step := (rows | 1) * w // an odd number of cache lines, so that the panels do not compete for the same sets of a cache
+	return Panels[T]{rows, cols, w, step, room[:(cols+w-1)/w*step]}
 }
 
 // Pack copies b into room, in the order in which [Product] reads it.
 func Pack[T Float](room []T, b Block[T]) Panels[T] {
-	const together = 8 // rows, which make as many streams from memory
 	p, w := packed(room, b.Rows, b.Cols), Width[T]()
-	whole := b.Cols / w
-	for k0 := 0; k0 < b.Rows; k0 += together {
-		rows := b.Slice(k0, min(k0+together, b.Rows), 0, b.Cols)
-		for j := range whole {
-			to, from := unsafe.Pointer(&p.data[j*p.step+k0*w]), unsafe.Pointer(&rows.Data[j*w])
-			for k := range rows.Rows {
-				t, f := (*[4][16]byte)(unsafe.Add(to, k*Line)), (*[4][16]byte)(unsafe.Add(from, k*b.Stride*Size[T]()))
-				t[0] = f[0]
-				t[1] = f[1]
-				t[2] = f[2]
-				t[3] = f[3]
-			}
-		}
-		for k := 0; k < rows.Rows && whole*w < b.Cols; k++ {
-			copy(p.data[whole*p.step+(k0+k)*w:], rows.Row(k)[whole*w:])
+	done := 0 // columns
+	if AVX2 {
+		done = b.Cols / w * w
+		pack(address(p.data), p.step*Size[T](), address(b.Data), b.Stride*Size[T](), b.Rows, b.Cols/w)
+	}
+	for k := range b.Rows {
+		for j := done; j < b.Cols; j += w {
+			copy(p.data[j/w*p.step+k*w:][:w], b.Row(k)[j:])
 		}
 	}
 	return p

@@ -4,9 +4,16 @@ import "runtime"
 
 // Spin does arithmetic as fast as a core can, on float64s in registers. It returns the number of operations.
 func Spin(rounds int) int {
-	if AVX2 {
-		spin(rounds)
+	switch {
+	case AVX512:
+		spinAVX512(rounds)
+		return rounds * 12 * 8 * 2
+	case AVX2:
+		spinAVX2(rounds)
 		return rounds * 12 * 4 * 2
+	case NEON:
+		spinNEON(rounds)
+		return rounds * 24 * 2 * 2
 	}
 	runtime.KeepAlive(portableSpin(rounds, 0.5, 1))
 	return rounds * 12 * 2

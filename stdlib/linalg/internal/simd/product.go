@@ -12,6 +12,14 @@ const (
 // TileRows is how many rows of c [Product] works on at once. Other numbers of rows are slower.
 const TileRows = 6
 
+// TileCols returns how many columns of c [Product] works on at once, at most. Other numbers of columns are slower.
+func TileCols[T Float]() int {
+	if AVX512 {
+		return 4 * Width[T]()
+	}
+	return Width[T]()
+}
+
 // Product sets c to a·b, or adds or subtracts that. An element's value does not depend on where in c it lies.
 func Product[T Float](mode Mode, c, a Block[T], b Panels[T]) {
 	m, n, k := c.Rows, c.Cols, a.Cols
@@ -22,19 +30,14 @@ func Product[T Float](mode Mode, c, a Block[T], b Panels[T]) {
 		return
 	}
 	_, _ = c.Data[(m-1)*c.Stride+n-1], a.Data[(m-1)*a.Stride+k-1]
-	sign, size, edge := T(1), Size[T](), mask[T](n%Width[T]())
+	sign := T(1)
 	if mode == Subtract {
 		sign = -1
 	}
-	switch {
-	case !AVX2:
+	if AVX2 || NEON {
+		vectorProduct(mode, sign, c, a, b)
+	} else {
 		portableProduct(mode, sign, c, a, b)
-	case size == 8:
-		product64(m, n, k, address(a.Data), a.Stride*size, address(b.data), b.stride*size, b.step*size,
-			address(c.Data), c.Stride*size, float64(sign), int(mode), edge)
-	default:
-		product32(m, n, k, address(a.Data), a.Stride*size, address(b.data), b.stride*size, b.step*size,
-			address(c.Data), c.Stride*size, float32(sign), int(mode), edge)
 	}
 }
 

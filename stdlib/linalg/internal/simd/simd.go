@@ -1,8 +1,8 @@
-// Package simd has the inner loops of linalg. Each runs on one core, and comes twice:
-// in AVX2 and FMA assembly, which the command in gen writes, and in Go for all other processors.
+// Package simd has the inner loops of linalg. Each runs on one core, and comes in Go for any processor and in
+// AVX2 assembly, which the command in gen writes. The matrix product also comes in AVX-512 and in NEON.
 package simd
 
-//go:generate go run ./gen -out avx2_amd64.s -stubs avx2_amd64.go -pkg simd
+//go:generate go run ./gen -out kernels_amd64.s -stubs kernels_amd64.go -pkg simd
 
 import (
 	"math"
@@ -12,8 +12,37 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// AVX2 says whether the assembly is in use. Tests clear it to try the portable code.
-var AVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && runtime.GOARCH == "amd64"
+// These say which assembly is in use.
+var (
+	AVX2   = cpu.X86.HasAVX2 && cpu.X86.HasFMA && runtime.GOARCH == "amd64"
+	AVX512 = AVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ
+	NEON   = runtime.GOARCH == "arm64"
+)
+
+// EachPath calls f with each kind of assembly that this processor has in use, and then with none. It is for tests.
+func EachPath(f func()) {
+	for _, inUse := range []*bool{&AVX512, &AVX2, &NEON} {
+		if *inUse {
+			f()
+			*inUse = false
+			defer func() { *inUse = true }()
+		}
+	}
+	f()
+}
+
+// Name names the instructions that [Product] uses.
+func Name() string {
+	switch {
+	case AVX512:
+		return "AVX-512"
+	case AVX2:
+		return "AVX2+FMA"
+	case NEON:
+		return "NEON"
+	}
+	return "portable"
+}
 
 // A Float is an element of a vector or a matrix.
 type Float interface{ float32 | float64 }

@@ -9,15 +9,10 @@ func dot64(x, y *byte, n int, mask *byte) float64                          { pan
 func dot32(x, y *byte, n int, mask *byte) float32                          { panic(absent) }
 func dot4(y, a *float64, lda int, x *float64, n int, mask *byte)           { panic(absent) }
 func sparse(y *float64, rows int, starts, cols *int32, values, x *float64) { panic(absent) }
+func pack(to *byte, step int, from *byte, stride, rows, lines int)         { panic(absent) }
 func swap(x, y, next *float64, lines int)                                  { panic(absent) }
 func transpose(to *byte, toStride int, from *byte, fromStride, cols int)   { panic(absent) }
 func magnitudes(x *float64, lines int) (sum, largest float64)              { panic(absent) }
-func spin(rounds int)                                                      { panic(absent) }
+func spinAVX2(rounds int)                                                  { panic(absent) }
+func spinAVX512(rounds int)                                                { panic(absent) }
 func read(x *float64, streams, lines int)                                  { panic(absent) }
-
-func product64(int, int, int, *byte, int, *byte, int, int, *byte, int, float64, int, *byte) {
-	panic(absent)
-}
-func product32(int, int, int, *byte, int, *byte, int, int, *byte, int, float32, int, *byte) {
-	panic(absent)
-}

@@ -1,4 +1,4 @@
-// Command gen writes the AVX2 and FMA kernels of package simd, with avo.
+// Command gen writes the AVX2 and AVX-512 kernels of package simd, with avo.
 //
 // The kernels take bare addresses, and strides in bytes. Their callers check the bounds.
 // They name no global data, which would cost a register when the package is linked dynamically.
@@ -11,8 +11,22 @@ import (
 )
 
 const (
-	vector = 32 // bytes in a register
+	vector = 32 // bytes in an AVX2 register
 	line   = 64 // bytes in a cache line
+)
+
+// A family is a set of vector instructions. The kernels that arithmetic limits come in each family.
+// Those that memory limits use AVX2 alone.
+type family struct {
+	name     string
+	bytes    int // in a register
+	register func() reg.VecVirtual
+	widths   []int // of the product's tiles, in cache lines, from the widest down to one
+}
+
+var (
+	avx2   = family{"AVX2", vector, asm.YMM, []int{1}}
+	avx512 = family{"AVX512", line, asm.ZMM, []int{4, 1}}
 )
 
 // A precision is a floating-point type with its instructions.
@@ -39,16 +53,19 @@ func (p precision) lanes() int { return vector / p.size }
 
 func main() {
 	asm.ConstraintExpr("amd64")
-	for _, p := range []precision{double, single} {
-		dot(p)
-		product(p)
+	for _, f := range []family{avx2, avx512} {
+		product(f, double)
+		product(f, single)
+		spin(f)
 	}
+	dot(double)
+	dot(single)
 	dot4()
 	sparse()
 	swap()
+	pack()
 	transpose()
 	magnitudes()
-	spin()
 	read()
 	asm.Generate()
 }
@@ -83,10 +100,10 @@ func indexed(base, index reg.Register, scale, offset int) operand.Mem {
 
 func imm(n int) operand.Op { return operand.U32(n) }
 
-func zeros(n int) []reg.VecVirtual {
+func (f family) zeros(n int) []reg.VecVirtual {
 	rs := make([]reg.VecVirtual, n)
 	for i := range rs {
-		rs[i] = asm.YMM()
+		rs[i] = f.register()
 		asm.VXORPS(rs[i], rs[i], rs[i])
 	}
 	return rs

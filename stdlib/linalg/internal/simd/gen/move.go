@@ -26,6 +26,33 @@ func swap() {
 	done()
 }
 
+// pack prefetches the rows that come next, because a row of a block is too short for the processor to notice a stream.
+func pack() {
+	function("pack", "func(to *byte, step int, from *byte, stride, rows, lines int)",
+		"copies the cache lines of some rows into panels, each of which starts step bytes after the last.")
+	const rowsAhead = 4
+	to, step, from, stride := param("to"), param("step"), param("from"), param("stride")
+	ahead := times(stride, rowsAhead)
+	repeat("row", param("rows"), 1, func() {
+		panel, column := asm.GP64(), asm.GP64()
+		asm.MOVQ(to, panel)
+		asm.MOVQ(from, column)
+		repeat("line", param("lines"), 1, func() {
+			asm.PREFETCHT0(indexed(column, ahead, 1, line-1))
+			for offset := 0; offset < line; offset += vector {
+				v := asm.YMM()
+				asm.VMOVUPS(at(column, offset), v)
+				asm.VMOVUPS(v, at(panel, offset))
+			}
+			asm.ADDQ(imm(line), column)
+			asm.ADDQ(step, panel)
+		})
+		asm.ADDQ(imm(line), to)
+		asm.ADDQ(stride, from)
+	})
+	done()
+}
+
 // transpose works in squares of four by four, two at a time, and so writes whole cache lines.
 func transpose() {
 	function("transpose", "func(to *byte, toStride int, from *byte, fromStride, cols int)",
@@ -58,7 +85,7 @@ func transpose() {
 func magnitudes() {
 	function("magnitudes", "func(x *float64, lines int) (sum, largest float64)",
 		"returns the sum and the largest of the magnitudes in some cache lines.")
-	x, magnitude, rs := param("x"), asm.YMM(), zeros(4)
+	x, magnitude, rs := param("x"), asm.YMM(), avx2.zeros(4)
 	asm.VPCMPEQD(magnitude, magnitude, magnitude)
 	asm.VPSRLQ(operand.U8(1), magnitude, magnitude)
 	repeat("line", param("lines"), 1, func() {

@@ -11,7 +11,7 @@ func dot(p precision) {
 	function("dot"+p.bits, "func(x, y *byte, n int, mask *byte) float"+p.bits,
 		"returns the dot product. The mask selects the lanes of the last, partial vector.")
 	x, y, n := param("x"), param("y"), param("n")
-	sums := zeros(8)
+	sums := avx2.zeros(8)
 	step := func(vectors int) func() {
 		return func() {
 			for i, sum := range sums[:vectors] {
@@ -47,7 +47,7 @@ func dot4() {
 	a2 := asm.GP64()
 	asm.LEAQ(indexed(a, lda, 2, 0), a2)
 	rows := []operand.Mem{at(a, 0), indexed(a, lda, 1, 0), at(a2, 0), indexed(a2, lda, 1, 0)}
-	sums := zeros(8)
+	sums := avx2.zeros(8)
 	step := func(vectors int) func() {
 		return func() {
 			for j := range vectors {
@@ -132,9 +132,10 @@ func sparse() {
 	done()
 }
 
-func spin() {
-	function("spin", "func(rounds int)", "does twelve independent multiply-adds in each round, and touches no memory.")
-	rs := zeros(14)
+func spin(f family) {
+	function("spin"+f.name, "func(rounds int)",
+		"does twelve independent multiply-adds in each round, and touches no memory.")
+	rs := f.zeros(14)
 	repeat("round", param("rounds"), 1, func() {
 		for _, sum := range rs[2:] {
 			double.fma(rs[0], rs[1], sum)

@@ -3,7 +3,7 @@
 //	SerialQuick  SerialMerge   the textbook's algorithms                     ladder.go
 //	TaskQuick    TaskMerge     the same, with a task for each half           ladder.go
 //	Quick        Merge         the partition or the merge is parallel too    quick.go, merge.go
-//	Sort                       vector partitions, then radix sort in cache   sort.go
+//	Sort                       vector partitions, then networks or radix     sort.go
 //
 // All sort in ascending order, as [slices.Sort] does: NaNs come first, and -0 equals 0.
 // [QuickFunc] and [MergeFunc] take a comparator, which they call from several goroutines at once.

@@ -120,17 +120,43 @@ func TestSortLarge(t *testing.T) {
 	agree(t, "narrow but for the last", outlier, rungs[int32]()[:1])
 }
 
-func TestSortWithoutVectors(t *testing.T) {
-	defer func(old bool) { vector.Enabled = old }(vector.Enabled)
-	vector.Enabled = false
-	sortEveryShape(t, []int{13, 23, 41, 1021, radixLimit + 4099}, asInteger[int64])
+// onEachPath runs a test with each kind of assembly that this processor has, and then with the portable code.
+func onEachPath(t *testing.T, test func(t *testing.T)) {
+	for i, inUse := range []*bool{&vector.AVX512, &vector.AVX2} {
+		if *inUse {
+			t.Run([]string{"AVX-512", "AVX2"}[i], test)
+			*inUse = false
+			defer func() { *inUse = true }()
+		}
+	}
+	t.Run("portable", test)
+}
+
+func TestSortOnEachPath(t *testing.T) {
+	onEachPath(t, func(t *testing.T) {
+		sizes := []int{1021, 5003}
+		for n := range 270 { // every length that a sorting network takes
+			sizes = append(sizes, n)
+		}
+		sortEveryShape(t, append(sizes, radixLimit+4099), asInteger[int64])
+		sortEveryShape(t, sizes, asInteger[uint64])
+		sortEveryShape(t, sizes, asInteger[int32])
+		sortEveryShape(t, sizes, asInteger[uint32])
+	})
+}
+
+func TestSortByNetworksOutOfDepth(t *testing.T) {
+	input := generate(rand.New(rand.NewPCG(3, 4)), shapes[0], 5003, asInteger[int64])
+	agree(t, "random", input, []sorter[int64]{{"sortByNetworks", func(x []int64) { sortByNetworks(x, 2) }}})
 }
 
 func TestPartition(t *testing.T) {
-	checkPartition[int64](t)
-	checkPartition[uint64](t)
-	checkPartition[int32](t)
-	checkPartition[uint32](t)
+	onEachPath(t, func(t *testing.T) {
+		checkPartition[int64](t)
+		checkPartition[uint64](t)
+		checkPartition[int32](t)
+		checkPartition[uint32](t)
+	})
 }
 
 func checkPartition[K vector.Integer](t *testing.T) {

@@ -93,23 +93,31 @@ func runOnWorkers[E any](x []E, steps quickSteps[E]) {
 
 // sortIntegers is quicksort until the parts fit in a core's cache, and then radix sort.
 // Quicksort needs no second array and copes with skewed keys, and the keys of a small part are mostly spread evenly.
+// With AVX-512, [sortByNetworks] takes the place of radix sort.
 func sortIntegers[K vector.Integer](x []K) {
-	if steps := (integerSteps[K]{}); !countingSort(x) && !steps.finish(x) {
+	steps := integerSteps[K]{}
+	if !countingSort(x) && !steps.finish(x) {
+		steps.serial = min(len(x)/(16*pool.Current().Workers()), 1<<18)
 		runOnWorkers(x, steps)
 	}
 }
 
-type integerSteps[K vector.Integer] struct{}
+type integerSteps[K vector.Integer] struct {
+	serial int // A part of this length is too small a share of the work to need more tasks.
+}
 
 //nolint:unused // called through quickSteps
 func (integerSteps[K]) compare(a, b K) int { return bit(a > b) - bit(a < b) }
 
-func (integerSteps[K]) finish(x []K) bool {
+func (s integerSteps[K]) finish(x []K) bool {
 	switch {
 	case ascending(x) == len(x):
 	case len(x) > 8 && vector.Sort(x):
 	case len(x) <= fewKeys:
 		exchangeSort(x)
+	case vector.AVX512 && unsafe.Sizeof(x[0]) >= 4 && len(x) <= max(radixLimit, s.serial):
+		step(4 * len(x))
+		sortByNetworks(x, 2*bits.Len(uint(len(x))))
 	default:
 		return len(x) <= radixLimit && !looksCrowded(x) && radixSort(x)
 	}
@@ -123,8 +131,10 @@ func (integerSteps[K]) partition(x []K, pivot K, orEqual bool) int {
 		}
 		pivot++
 	}
-	k, done := vector.Partition(x, pivot)
-	return lomuto(x, pivot, k, done)
+	if k, ok := vector.Partition(x, pivot); ok {
+		return k
+	}
+	return lomuto(x, pivot)
 }
 
 // sortFloats sorts the bits of floats as integers, and then corrects two things. The negative numbers come out first

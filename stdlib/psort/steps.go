@@ -65,7 +65,7 @@ func (ordered[E]) finish(x []E) bool {
 
 func (ordered[E]) partition(x []E, pivot E, orEqual bool) int {
 	if !orEqual {
-		return lomuto(x, pivot, 0, 0)
+		return lomuto(x, pivot)
 	}
 	k := 0
 	for i, v := range x {
@@ -79,10 +79,10 @@ func (ordered[E]) partition(x []E, pivot E, orEqual bool) int {
 	return k
 }
 
-// lomuto completes a partition in which x[:k] is below the pivot and x[k:done] is not.
-func lomuto[E cmp.Ordered](x []E, pivot E, k, done int) int {
-	for i := done; i < len(x); i++ {
-		v := x[i]
+// lomuto moves the elements that are below the pivot to the front, and returns their number.
+func lomuto[E cmp.Ordered](x []E, pivot E) int {
+	k := 0
+	for i, v := range x {
 		x[i], x[k] = x[k], v
 		small := 0
 		if v < pivot {

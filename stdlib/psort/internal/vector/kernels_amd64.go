@@ -4,17 +4,39 @@
 
 package vector
 
-// partition32 moves to the front the keys for which key^flip < pivot, as signed numbers,
+// partition32AVX2 moves to the front the keys for which key^flip < pivot, as signed numbers,
 // and returns their size in bytes.
 //
 //go:noescape
-func partition32(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+func partition32AVX2(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
 
-// partition64 moves to the front the keys for which key^flip < pivot, as signed numbers,
+// partition32AVX512 moves to the front the keys for which key^flip < pivot, as signed numbers,
 // and returns their size in bytes.
 //
 //go:noescape
-func partition64(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+func partition32AVX512(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+
+// network32AVX512 sorts up to 256 keys by key^flip, as signed numbers.
+//
+//go:noescape
+func network32AVX512(keys *byte, n int, flip uint64)
+
+// partition64AVX2 moves to the front the keys for which key^flip < pivot, as signed numbers,
+// and returns their size in bytes.
+//
+//go:noescape
+func partition64AVX2(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+
+// partition64AVX512 moves to the front the keys for which key^flip < pivot, as signed numbers,
+// and returns their size in bytes.
+//
+//go:noescape
+func partition64AVX512(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+
+// network64AVX512 sorts up to 128 keys by key^flip, as signed numbers.
+//
+//go:noescape
+func network64AVX512(keys *byte, n int, flip uint64)
 
 // rank16 counts, for each of the sixteen numbers at group, the keys that are below it.
 // There must be some keys.

@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func partition32(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
-// Requires: AVX, AVX2, CMOV, MMX+, POPCNT
-TEXT ·partition32(SB), NOSPLIT, $512-48
+// func partition32AVX2(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
+TEXT ·partition32AVX2(SB), NOSPLIT, $0-48
 	MOVQ         pivot+16(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
@@ -17,350 +17,218 @@ TEXT ·partition32(SB), NOSPLIT, $512-48
 	MOVQ         keys+0(FP), CX
 	MOVQ         size+8(FP), DX
 	ADDQ         CX, DX
+	LEAQ         128(CX), BX
+	LEAQ         -256(DX), SI
 	VMOVDQU      (CX), Y2
-	VMOVDQU      Y2, (SP)
-	VMOVDQU      -256(DX), Y2
-	VMOVDQU      Y2, 256(SP)
-	VMOVDQU      32(CX), Y2
-	VMOVDQU      Y2, 32(SP)
-	VMOVDQU      -224(DX), Y2
-	VMOVDQU      Y2, 288(SP)
-	VMOVDQU      64(CX), Y2
-	VMOVDQU      Y2, 64(SP)
-	VMOVDQU      -192(DX), Y2
-	VMOVDQU      Y2, 320(SP)
-	VMOVDQU      96(CX), Y2
-	VMOVDQU      Y2, 96(SP)
-	VMOVDQU      -160(DX), Y2
-	VMOVDQU      Y2, 352(SP)
-	VMOVDQU      128(CX), Y2
-	VMOVDQU      Y2, 128(SP)
-	VMOVDQU      -128(DX), Y2
-	VMOVDQU      Y2, 384(SP)
-	VMOVDQU      160(CX), Y2
-	VMOVDQU      Y2, 160(SP)
-	VMOVDQU      -96(DX), Y2
-	VMOVDQU      Y2, 416(SP)
-	VMOVDQU      192(CX), Y2
-	VMOVDQU      Y2, 192(SP)
-	VMOVDQU      -64(DX), Y2
-	VMOVDQU      Y2, 448(SP)
-	VMOVDQU      224(CX), Y2
-	VMOVDQU      Y2, 224(SP)
-	VMOVDQU      -32(DX), Y2
-	VMOVDQU      Y2, 480(SP)
-	LEAQ         256(CX), BX
-	LEAQ         -512(DX), SI
+	VMOVDQU      32(CX), Y3
+	VMOVDQU      64(CX), Y4
+	VMOVDQU      96(CX), Y5
+	VMOVDQU      -128(DX), Y6
+	VMOVDQU      -96(DX), Y7
+	VMOVDQU      -64(DX), Y8
+	VMOVDQU      -32(DX), Y9
+	MOVQ         size+8(FP), DI
+	ANDQ         $0x0000001f, DI
+	ADDQ         DI, BX
+	MOVQ         DI, R8
+	SHRQ         $0x02, R8
+	MOVQ         $0x000000ff, R9
+	SHRXQ        R8, R9, R9
+	XORQ         $0x000000ff, R9
+	VMOVDQU      -32(BX), Y10
+	VPXOR        Y1, Y10, Y11
+	VPCMPGTD     Y11, Y0, Y11
+	VMOVMSKPS    Y11, R8
+	ANDQ         R9, R8
+	SHLL         $0x05, R8
+	VMOVDQU      (AX)(R8*1), Y11
+	VPERMD       Y10, Y11, Y11
+	POPCNTL      R8, R8
+	VMOVDQU      Y11, (CX)
+	VMOVDQU      Y11, -32(DX)
+	LEAQ         (CX)(R8*4), CX
+	LEAQ         -32(DX)(R8*4), DX
+	ADDQ         $0x00000020, DX
+	SUBQ         DI, DX
+	MOVQ         size+8(FP), DI
+	ANDQ         $0x00000060, DI
+	JZ           block
 
-next:
+vector:
+	VMOVDQU   (BX), Y10
+	VPXOR     Y1, Y10, Y11
+	VPCMPGTD  Y11, Y0, Y11
+	VMOVMSKPS Y11, R8
+	SHLL      $0x05, R8
+	VMOVDQU   (AX)(R8*1), Y11
+	VPERMD    Y10, Y11, Y11
+	POPCNTL   R8, R8
+	VMOVDQU   Y11, (CX)
+	VMOVDQU   Y11, -32(DX)
+	LEAQ      (CX)(R8*4), CX
+	LEAQ      -32(DX)(R8*4), DX
+	ADDQ      $0x00000020, BX
+	SUBQ      $0x00000020, DI
+	JNZ       vector
+
+block:
 	CMPQ       BX, SI
 	JHI        done
 	MOVQ       BX, DI
 	SUBQ       CX, DI
 	MOVQ       SI, R8
-	LEAQ       256(BX), R9
-	LEAQ       -256(SI), R10
-	CMPQ       DI, $0x00000100
+	LEAQ       128(BX), R9
+	LEAQ       -128(SI), R10
+	MOVQ       $0x00001000, R11
+	MOVQ       $-4096, R12
+	CMPQ       DI, $0x00000080
+	CMOVQGT    R12, R11
 	CMOVQLE    BX, R8
 	CMOVQLE    R9, BX
 	CMOVQGT    R10, SI
-	VMOVDQU    (R8), Y2
-	VMOVDQU    32(R8), Y3
-	VMOVDQU    64(R8), Y4
-	VMOVDQU    96(R8), Y5
-	VMOVDQU    128(R8), Y6
-	VMOVDQU    160(R8), Y7
-	VMOVDQU    192(R8), Y8
-	VMOVDQU    224(R8), Y9
-	PREFETCHT0 1024(BX)
-	PREFETCHT0 -1024(SI)
-	PREFETCHT0 1088(BX)
-	PREFETCHT0 -960(SI)
-	PREFETCHT0 1152(BX)
-	PREFETCHT0 -896(SI)
-	PREFETCHT0 1216(BX)
-	PREFETCHT0 -832(SI)
-	VPXOR      Y1, Y2, Y10
+	VMOVDQU    (R8), Y10
+	VMOVDQU    32(R8), Y11
+	VMOVDQU    64(R8), Y12
+	VMOVDQU    96(R8), Y13
+	PREFETCHT0 (R8)(R11*1)
+	VPXOR      Y1, Y6, Y14
+	VPCMPGTD   Y14, Y0, Y14
+	VMOVMSKPS  Y14, DI
+	SHLL       $0x05, DI
+	VMOVDQU    (AX)(DI*1), Y14
+	VPERMD     Y6, Y14, Y14
+	POPCNTL    DI, DI
+	VMOVDQU    Y14, (CX)
+	VMOVDQU    Y14, -32(DX)
+	LEAQ       (CX)(DI*4), CX
+	LEAQ       -32(DX)(DI*4), DX
+	VMOVDQU    Y10, Y6
+	VPXOR      Y1, Y7, Y10
 	VPCMPGTD   Y10, Y0, Y10
 	VMOVMSKPS  Y10, DI
 	SHLL       $0x05, DI
 	VMOVDQU    (AX)(DI*1), Y10
-	VPERMD     Y2, Y10, Y2
+	VPERMD     Y7, Y10, Y10
 	POPCNTL    DI, DI
-	VMOVDQU    Y2, (CX)
-	VMOVDQU    Y2, -32(DX)
+	VMOVDQU    Y10, (CX)
+	VMOVDQU    Y10, -32(DX)
 	LEAQ       (CX)(DI*4), CX
 	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y3, Y2
-	VPCMPGTD   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
+	VMOVDQU    Y11, Y7
+	PREFETCHT0 64(R8)(R11*1)
+	VPXOR      Y1, Y8, Y10
+	VPCMPGTD   Y10, Y0, Y10
+	VMOVMSKPS  Y10, DI
 	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y3, Y2, Y3
+	VMOVDQU    (AX)(DI*1), Y10
+	VPERMD     Y8, Y10, Y10
 	POPCNTL    DI, DI
-	VMOVDQU    Y3, (CX)
-	VMOVDQU    Y3, -32(DX)
+	VMOVDQU    Y10, (CX)
+	VMOVDQU    Y10, -32(DX)
 	LEAQ       (CX)(DI*4), CX
 	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y4, Y2
-	VPCMPGTD   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
+	VMOVDQU    Y12, Y8
+	VPXOR      Y1, Y9, Y10
+	VPCMPGTD   Y10, Y0, Y10
+	VMOVMSKPS  Y10, DI
 	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y4, Y2, Y4
+	VMOVDQU    (AX)(DI*1), Y10
+	VPERMD     Y9, Y10, Y10
 	POPCNTL    DI, DI
-	VMOVDQU    Y4, (CX)
-	VMOVDQU    Y4, -32(DX)
+	VMOVDQU    Y10, (CX)
+	VMOVDQU    Y10, -32(DX)
 	LEAQ       (CX)(DI*4), CX
 	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y5, Y2
-	VPCMPGTD   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y5, Y2, Y5
-	POPCNTL    DI, DI
-	VMOVDQU    Y5, (CX)
-	VMOVDQU    Y5, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y6, Y2
-	VPCMPGTD   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y6, Y2, Y6
-	POPCNTL    DI, DI
-	VMOVDQU    Y6, (CX)
-	VMOVDQU    Y6, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y7, Y2
-	VPCMPGTD   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y7, Y2, Y7
-	POPCNTL    DI, DI
-	VMOVDQU    Y7, (CX)
-	VMOVDQU    Y7, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y8, Y2
-	VPCMPGTD   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y8, Y2, Y8
-	POPCNTL    DI, DI
-	VMOVDQU    Y8, (CX)
-	VMOVDQU    Y8, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y9, Y2
-	VPCMPGTD   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y9, Y2, Y9
-	POPCNTL    DI, DI
-	VMOVDQU    Y9, (CX)
-	VMOVDQU    Y9, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	JMP        next
+	VMOVDQU    Y13, Y9
+	JMP        block
 
 done:
-	VMOVDQU   (SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y2, Y10
+	VPCMPGTD  Y10, Y0, Y10
+	VMOVMSKPS Y10, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y10
+	VPERMD    Y2, Y10, Y10
+	POPCNTL   BX, BX
+	VMOVDQU   Y10, (CX)
+	VMOVDQU   Y10, -32(DX)
+	LEAQ      (CX)(BX*4), CX
+	LEAQ      -32(DX)(BX*4), DX
+	VPXOR     Y1, Y3, Y2
+	VPCMPGTD  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
+	SHLL      $0x05, BX
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y3, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   32(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y4, Y2
+	VPCMPGTD  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y4, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   64(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y5, Y2
+	VPCMPGTD  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y5, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   96(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y6, Y2
+	VPCMPGTD  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y6, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   128(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y7, Y2
+	VPCMPGTD  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y7, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   160(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y8, Y2
+	VPCMPGTD  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y8, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   192(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   224(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   256(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   288(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   320(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   352(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   384(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   416(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   448(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTD  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   480(SP), Y2
-	VPXOR     Y1, Y2, Y1
+	VPXOR     Y1, Y9, Y1
 	VPCMPGTD  Y1, Y0, Y1
 	VMOVMSKPS Y1, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y1
-	VPERMD    Y2, Y1, Y2
+	VMOVDQU   (AX)(BX*1), Y0
+	VPERMD    Y9, Y0, Y0
 	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
+	VMOVDQU   Y0, (CX)
+	VMOVDQU   Y0, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
 	MOVQ      keys+0(FP), AX
@@ -369,9 +237,2435 @@ done:
 	VZEROUPPER
 	RET
 
-// func partition64(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
-// Requires: AVX, AVX2, CMOV, MMX+, POPCNT
-TEXT ·partition64(SB), NOSPLIT, $512-48
+// func partition32AVX512(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+, POPCNT
+TEXT ·partition32AVX512(SB), NOSPLIT, $0-48
+	MOVQ          pivot+16(FP), AX
+	VMOVQ         AX, X0
+	VPBROADCASTD  X0, Z0
+	MOVQ          flip+24(FP), AX
+	VMOVQ         AX, X1
+	VPBROADCASTD  X1, Z1
+	MOVQ          orders+32(FP), AX
+	MOVQ          keys+0(FP), AX
+	MOVQ          size+8(FP), CX
+	VPMOVZXBD     lanes0<>+0(SB), Z2
+	ADDQ          AX, CX
+	LEAQ          512(AX), DX
+	LEAQ          -1024(CX), BX
+	VMOVDQU64     (AX), Z3
+	VMOVDQU64     64(AX), Z4
+	VMOVDQU64     128(AX), Z5
+	VMOVDQU64     192(AX), Z6
+	VMOVDQU64     256(AX), Z7
+	VMOVDQU64     320(AX), Z8
+	VMOVDQU64     384(AX), Z9
+	VMOVDQU64     448(AX), Z10
+	VMOVDQU64     -512(CX), Z11
+	VMOVDQU64     -448(CX), Z12
+	VMOVDQU64     -384(CX), Z13
+	VMOVDQU64     -320(CX), Z14
+	VMOVDQU64     -256(CX), Z15
+	VMOVDQU64     -192(CX), Z16
+	VMOVDQU64     -128(CX), Z17
+	VMOVDQU64     -64(CX), Z18
+	MOVQ          size+8(FP), SI
+	ANDQ          $0x0000003f, SI
+	ADDQ          SI, DX
+	MOVQ          SI, DI
+	SHRQ          $0x02, DI
+	MOVQ          $0x0000ffff, R8
+	SHRXQ         DI, R8, R8
+	XORQ          $0x0000ffff, R8
+	VMOVDQU64     -64(DX), Z19
+	VPXORQ        Z1, Z19, Z20
+	VPCMPGTD      Z20, Z0, K1
+	KMOVW         K1, DI
+	ANDQ          R8, DI
+	KNOTW         K1, K2
+	KMOVW         R8, K3
+	KANDW         K3, K1, K1
+	KANDW         K3, K2, K2
+	VPCOMPRESSD.Z Z19, K2, Z20
+	VPERMD        Z20, Z2, Z20
+	VPCOMPRESSD   Z19, K1, Z20
+	POPCNTL       DI, DI
+	VMOVDQU64     Z20, (AX)
+	VMOVDQU64     Z20, -64(CX)
+	LEAQ          (AX)(DI*4), AX
+	LEAQ          -64(CX)(DI*4), CX
+	ADDQ          $0x00000040, CX
+	SUBQ          SI, CX
+	MOVQ          size+8(FP), SI
+	ANDQ          $0x000001c0, SI
+	JZ            block
+
+vector:
+	VMOVDQU64     (DX), Z19
+	VPXORQ        Z1, Z19, Z20
+	VPCMPGTD      Z20, Z0, K1
+	KMOVW         K1, DI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z19, K2, Z20
+	VPERMD        Z20, Z2, Z20
+	VPCOMPRESSD   Z19, K1, Z20
+	POPCNTL       DI, DI
+	VMOVDQU64     Z20, (AX)
+	VMOVDQU64     Z20, -64(CX)
+	LEAQ          (AX)(DI*4), AX
+	LEAQ          -64(CX)(DI*4), CX
+	ADDQ          $0x00000040, DX
+	SUBQ          $0x00000040, SI
+	JNZ           vector
+
+block:
+	CMPQ          DX, BX
+	JHI           done
+	MOVQ          DX, SI
+	SUBQ          AX, SI
+	MOVQ          BX, DI
+	LEAQ          512(DX), R8
+	LEAQ          -512(BX), R9
+	MOVQ          $0x00001000, R10
+	MOVQ          $-4096, R11
+	CMPQ          SI, $0x00000200
+	CMOVQGT       R11, R10
+	CMOVQLE       DX, DI
+	CMOVQLE       R8, DX
+	CMOVQGT       R9, BX
+	VMOVDQU64     (DI), Z19
+	VMOVDQU64     64(DI), Z20
+	VMOVDQU64     128(DI), Z21
+	VMOVDQU64     192(DI), Z22
+	VMOVDQU64     256(DI), Z23
+	VMOVDQU64     320(DI), Z24
+	VMOVDQU64     384(DI), Z25
+	VMOVDQU64     448(DI), Z26
+	PREFETCHT0    (DI)(R10*1)
+	VPXORQ        Z1, Z11, Z27
+	VPCMPGTD      Z27, Z0, K1
+	KMOVW         K1, SI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z11, K2, Z27
+	VPERMD        Z27, Z2, Z27
+	VPCOMPRESSD   Z11, K1, Z27
+	POPCNTL       SI, SI
+	VMOVDQU64     Z27, (AX)
+	VMOVDQU64     Z27, -64(CX)
+	LEAQ          (AX)(SI*4), AX
+	LEAQ          -64(CX)(SI*4), CX
+	VMOVDQU64     Z19, Z11
+	PREFETCHT0    64(DI)(R10*1)
+	VPXORQ        Z1, Z12, Z19
+	VPCMPGTD      Z19, Z0, K1
+	KMOVW         K1, SI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z12, K2, Z19
+	VPERMD        Z19, Z2, Z19
+	VPCOMPRESSD   Z12, K1, Z19
+	POPCNTL       SI, SI
+	VMOVDQU64     Z19, (AX)
+	VMOVDQU64     Z19, -64(CX)
+	LEAQ          (AX)(SI*4), AX
+	LEAQ          -64(CX)(SI*4), CX
+	VMOVDQU64     Z20, Z12
+	PREFETCHT0    128(DI)(R10*1)
+	VPXORQ        Z1, Z13, Z19
+	VPCMPGTD      Z19, Z0, K1
+	KMOVW         K1, SI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z13, K2, Z19
+	VPERMD        Z19, Z2, Z19
+	VPCOMPRESSD   Z13, K1, Z19
+	POPCNTL       SI, SI
+	VMOVDQU64     Z19, (AX)
+	VMOVDQU64     Z19, -64(CX)
+	LEAQ          (AX)(SI*4), AX
+	LEAQ          -64(CX)(SI*4), CX
+	VMOVDQU64     Z21, Z13
+	PREFETCHT0    192(DI)(R10*1)
+	VPXORQ        Z1, Z14, Z19
+	VPCMPGTD      Z19, Z0, K1
+	KMOVW         K1, SI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z14, K2, Z19
+	VPERMD        Z19, Z2, Z19
+	VPCOMPRESSD   Z14, K1, Z19
+	POPCNTL       SI, SI
+	VMOVDQU64     Z19, (AX)
+	VMOVDQU64     Z19, -64(CX)
+	LEAQ          (AX)(SI*4), AX
+	LEAQ          -64(CX)(SI*4), CX
+	VMOVDQU64     Z22, Z14
+	PREFETCHT0    256(DI)(R10*1)
+	VPXORQ        Z1, Z15, Z19
+	VPCMPGTD      Z19, Z0, K1
+	KMOVW         K1, SI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z15, K2, Z19
+	VPERMD        Z19, Z2, Z19
+	VPCOMPRESSD   Z15, K1, Z19
+	POPCNTL       SI, SI
+	VMOVDQU64     Z19, (AX)
+	VMOVDQU64     Z19, -64(CX)
+	LEAQ          (AX)(SI*4), AX
+	LEAQ          -64(CX)(SI*4), CX
+	VMOVDQU64     Z23, Z15
+	PREFETCHT0    320(DI)(R10*1)
+	VPXORQ        Z1, Z16, Z19
+	VPCMPGTD      Z19, Z0, K1
+	KMOVW         K1, SI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z16, K2, Z19
+	VPERMD        Z19, Z2, Z19
+	VPCOMPRESSD   Z16, K1, Z19
+	POPCNTL       SI, SI
+	VMOVDQU64     Z19, (AX)
+	VMOVDQU64     Z19, -64(CX)
+	LEAQ          (AX)(SI*4), AX
+	LEAQ          -64(CX)(SI*4), CX
+	VMOVDQU64     Z24, Z16
+	PREFETCHT0    384(DI)(R10*1)
+	VPXORQ        Z1, Z17, Z19
+	VPCMPGTD      Z19, Z0, K1
+	KMOVW         K1, SI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z17, K2, Z19
+	VPERMD        Z19, Z2, Z19
+	VPCOMPRESSD   Z17, K1, Z19
+	POPCNTL       SI, SI
+	VMOVDQU64     Z19, (AX)
+	VMOVDQU64     Z19, -64(CX)
+	LEAQ          (AX)(SI*4), AX
+	LEAQ          -64(CX)(SI*4), CX
+	VMOVDQU64     Z25, Z17
+	PREFETCHT0    448(DI)(R10*1)
+	VPXORQ        Z1, Z18, Z19
+	VPCMPGTD      Z19, Z0, K1
+	KMOVW         K1, SI
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z18, K2, Z19
+	VPERMD        Z19, Z2, Z19
+	VPCOMPRESSD   Z18, K1, Z19
+	POPCNTL       SI, SI
+	VMOVDQU64     Z19, (AX)
+	VMOVDQU64     Z19, -64(CX)
+	LEAQ          (AX)(SI*4), AX
+	LEAQ          -64(CX)(SI*4), CX
+	VMOVDQU64     Z26, Z18
+	JMP           block
+
+done:
+	VPXORQ        Z1, Z3, Z19
+	VPCMPGTD      Z19, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z3, K2, Z19
+	VPERMD        Z19, Z2, Z19
+	VPCOMPRESSD   Z3, K1, Z19
+	POPCNTL       DX, DX
+	VMOVDQU64     Z19, (AX)
+	VMOVDQU64     Z19, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z4, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z4, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z4, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z5, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z5, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z5, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z6, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z6, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z6, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z7, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z7, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z7, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z8, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z8, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z8, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z9, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z9, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z9, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z10, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z10, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z10, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z11, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z11, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z11, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z12, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z12, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z12, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z13, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z13, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z13, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z14, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z14, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z14, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z15, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z15, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z15, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z16, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z16, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z16, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z17, Z3
+	VPCMPGTD      Z3, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z17, K2, Z3
+	VPERMD        Z3, Z2, Z3
+	VPCOMPRESSD   Z17, K1, Z3
+	POPCNTL       DX, DX
+	VMOVDQU64     Z3, (AX)
+	VMOVDQU64     Z3, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	VPXORQ        Z1, Z18, Z1
+	VPCMPGTD      Z1, Z0, K1
+	KMOVW         K1, DX
+	KNOTW         K1, K2
+	VPCOMPRESSD.Z Z18, K2, Z0
+	VPERMD        Z0, Z2, Z0
+	VPCOMPRESSD   Z18, K1, Z0
+	POPCNTL       DX, DX
+	VMOVDQU64     Z0, (AX)
+	VMOVDQU64     Z0, -64(CX)
+	LEAQ          (AX)(DX*4), AX
+	LEAQ          -64(CX)(DX*4), CX
+	MOVQ          keys+0(FP), CX
+	SUBQ          CX, AX
+	MOVQ          AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+DATA lanes0<>+0(SB)/16, $"\x0f\x0e\r\f\v\n\t\b\a\x06\x05\x04\x03\x02\x01\x00"
+GLOBL lanes0<>(SB), RODATA|NOPTR, $16
+
+// func network32AVX512(keys *byte, n int, flip uint64)
+// Requires: AVX, AVX512F
+TEXT ·network32AVX512(SB), NOSPLIT, $0-24
+	MOVQ         keys+0(FP), AX
+	MOVQ         n+8(FP), CX
+	MOVQ         flip+16(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Z0
+	VMOVQ        CX, X1
+	VPBROADCASTD X1, Z1
+	CMPQ         CX, $0x00000020
+	JG           over2
+	MOVQ         $0x000000007fffffff, CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Z2
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes1<>+0(SB), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VMOVDQU32    (AX), K1, Z3
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    Z2, Z2
+	VPMOVZXBD    lanes2<>+0(SB), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VMOVDQU32    64(AX), K1, Z2
+	VPXORQ       Z0, Z2, Z2
+	VPMINSD      Z3, Z2, Z4
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes3<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z3
+	VPMOVZXBD    lanes4<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z4
+	VPMINSD      Z3, Z4, Z2
+	VPMAXSD      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes3<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z3
+	VPMOVZXBD    lanes5<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z2
+	VPMINSD      Z3, Z2, Z4
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes6<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z3
+	VPMOVZXBD    lanes7<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z4
+	VPMINSD      Z3, Z4, Z2
+	VPMAXSD      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes8<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z3
+	VPMOVZXBD    lanes9<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z2
+	VPMINSD      Z3, Z2, Z4
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes3<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z3
+	VPMOVZXBD    lanes5<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z4
+	VPMINSD      Z3, Z4, Z2
+	VPMAXSD      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes10<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z3
+	VPMOVZXBD    lanes11<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z2
+	VPMINSD      Z3, Z2, Z4
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes12<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z3
+	VPMOVZXBD    lanes13<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z4
+	VPMINSD      Z3, Z4, Z2
+	VPMAXSD      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes8<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z3
+	VPMOVZXBD    lanes9<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z2
+	VPMINSD      Z3, Z2, Z4
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes3<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z3
+	VPMOVZXBD    lanes5<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z4
+	VPMINSD      Z3, Z4, Z2
+	VPMAXSD      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes14<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z3
+	VPMOVZXBD    lanes15<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z2
+	VPMINSD      Z3, Z2, Z4
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes16<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z3
+	VPMOVZXBD    lanes17<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z4
+	VPMINSD      Z3, Z4, Z2
+	VPMAXSD      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes12<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z3
+	VPMOVZXBD    lanes13<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z2
+	VPMINSD      Z3, Z2, Z4
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes8<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z3
+	VPMOVZXBD    lanes9<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z4
+	VPMINSD      Z3, Z4, Z2
+	VPMAXSD      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes3<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z3
+	VPMOVZXBD    lanes5<>+0(SB), Z5
+	VPERMT2D     Z4, Z5, Z2
+	VPMINSD      Z3, Z2, Z4
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes14<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z3
+	VPMOVZXBD    lanes18<>+0(SB), Z5
+	VPERMT2D     Z2, Z5, Z4
+	VPXORQ       Z0, Z3, Z3
+	VPMOVZXBD    lanes1<>+0(SB), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU32    Z3, K1, (AX)
+	VPXORQ       Z0, Z4, Z4
+	VPMOVZXBD    lanes2<>+0(SB), Z0
+	VPCMPGTD     Z0, Z1, K1
+	VMOVDQU32    Z4, K1, 64(AX)
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ         CX, $0x00000040
+	JG           over4
+	MOVQ         $0x000000007fffffff, CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Z2
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    (AX), Z3
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    64(AX), Z4
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    Z2, Z5
+	VPMOVZXBD    lanes19<>+0(SB), Z6
+	VPCMPGTD     Z6, Z1, K1
+	VMOVDQU32    128(AX), K1, Z5
+	VPXORQ       Z0, Z5, Z5
+	VMOVDQU64    Z2, Z2
+	VPMOVZXBD    lanes20<>+0(SB), Z6
+	VPCMPGTD     Z6, Z1, K1
+	VMOVDQU32    192(AX), K1, Z2
+	VPXORQ       Z0, Z2, Z2
+	VPMINSD      Z3, Z4, Z6
+	VPMAXSD      Z3, Z4, Z4
+	VPMINSD      Z5, Z2, Z3
+	VPMAXSD      Z5, Z2, Z2
+	VPMINSD      Z6, Z3, Z5
+	VPMAXSD      Z6, Z3, Z3
+	VPMINSD      Z4, Z2, Z6
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z6, Z3, Z4
+	VPMAXSD      Z6, Z3, Z3
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBD    lanes3<>+0(SB), Z7
+	VPERMT2D     Z4, Z7, Z6
+	VPMOVZXBD    lanes4<>+0(SB), Z8
+	VPERMT2D     Z4, Z8, Z5
+	VMOVDQU64    Z3, Z4
+	VPERMT2D     Z2, Z7, Z4
+	VPERMT2D     Z2, Z8, Z3
+	VPMINSD      Z6, Z3, Z2
+	VPMAXSD      Z6, Z3, Z3
+	VPMINSD      Z4, Z5, Z6
+	VPMAXSD      Z4, Z5, Z5
+	VPMINSD      Z2, Z6, Z4
+	VPMAXSD      Z2, Z6, Z6
+	VPMINSD      Z3, Z5, Z2
+	VPMAXSD      Z3, Z5, Z5
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes3<>+0(SB), Z7
+	VPERMT2D     Z6, Z7, Z3
+	VPMOVZXBD    lanes5<>+0(SB), Z8
+	VPERMT2D     Z6, Z8, Z4
+	VMOVDQU64    Z2, Z6
+	VPERMT2D     Z5, Z7, Z6
+	VPERMT2D     Z5, Z8, Z2
+	VPMINSD      Z3, Z4, Z5
+	VPMAXSD      Z3, Z4, Z4
+	VPMINSD      Z6, Z2, Z3
+	VPMAXSD      Z6, Z2, Z2
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBD    lanes6<>+0(SB), Z7
+	VPERMT2D     Z4, Z7, Z6
+	VPMOVZXBD    lanes7<>+0(SB), Z8
+	VPERMT2D     Z4, Z8, Z5
+	VMOVDQU64    Z3, Z4
+	VPERMT2D     Z2, Z7, Z4
+	VPERMT2D     Z2, Z8, Z3
+	VPMINSD      Z6, Z3, Z2
+	VPMAXSD      Z6, Z3, Z3
+	VPMINSD      Z4, Z5, Z6
+	VPMAXSD      Z4, Z5, Z5
+	VPMINSD      Z2, Z6, Z4
+	VPMAXSD      Z2, Z6, Z6
+	VPMINSD      Z3, Z5, Z2
+	VPMAXSD      Z3, Z5, Z5
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBD    lanes8<>+0(SB), Z7
+	VPERMT2D     Z6, Z7, Z3
+	VPMOVZXBD    lanes9<>+0(SB), Z8
+	VPERMT2D     Z6, Z8, Z4
+	VMOVDQU64    Z2, Z6
+	VPERMT2D     Z5, Z7, Z6
+	VPERMT2D     Z5, Z8, Z2
+	VPMINSD      Z3, Z4, Z5
+	VPMAXSD      Z3, Z4, Z4
+	VPMINSD      Z6, Z2, Z3
+	VPMAXSD      Z6, Z2, Z2
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBD    lanes3<>+0(SB), Z7
+	VPERMT2D     Z4, Z7, Z6
+	VPMOVZXBD    lanes5<>+0(SB), Z8
+	VPERMT2D     Z4, Z8, Z5
+	VMOVDQU64    Z3, Z4
+	VPERMT2D     Z2, Z7, Z4
+	VPERMT2D     Z2, Z8, Z3
+	VPMINSD      Z6, Z5, Z2
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z4, Z3, Z6
+	VPMAXSD      Z4, Z3, Z3
+	VMOVDQU64    Z2, Z4
+	VPMOVZXBD    lanes10<>+0(SB), Z7
+	VPERMT2D     Z5, Z7, Z4
+	VPMOVZXBD    lanes11<>+0(SB), Z8
+	VPERMT2D     Z5, Z8, Z2
+	VMOVDQU64    Z6, Z5
+	VPERMT2D     Z3, Z7, Z5
+	VPERMT2D     Z3, Z8, Z6
+	VPMINSD      Z4, Z6, Z3
+	VPMAXSD      Z4, Z6, Z6
+	VPMINSD      Z5, Z2, Z4
+	VPMAXSD      Z5, Z2, Z2
+	VPMINSD      Z3, Z4, Z5
+	VPMAXSD      Z3, Z4, Z4
+	VPMINSD      Z6, Z2, Z3
+	VPMAXSD      Z6, Z2, Z2
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBD    lanes12<>+0(SB), Z7
+	VPERMT2D     Z4, Z7, Z6
+	VPMOVZXBD    lanes13<>+0(SB), Z8
+	VPERMT2D     Z4, Z8, Z5
+	VMOVDQU64    Z3, Z4
+	VPERMT2D     Z2, Z7, Z4
+	VPERMT2D     Z2, Z8, Z3
+	VPMINSD      Z6, Z5, Z2
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z4, Z3, Z6
+	VPMAXSD      Z4, Z3, Z3
+	VMOVDQU64    Z2, Z4
+	VPMOVZXBD    lanes8<>+0(SB), Z7
+	VPERMT2D     Z5, Z7, Z4
+	VPMOVZXBD    lanes9<>+0(SB), Z8
+	VPERMT2D     Z5, Z8, Z2
+	VMOVDQU64    Z6, Z5
+	VPERMT2D     Z3, Z7, Z5
+	VPERMT2D     Z3, Z8, Z6
+	VPMINSD      Z4, Z2, Z3
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z5, Z6, Z4
+	VPMAXSD      Z5, Z6, Z6
+	VMOVDQU64    Z3, Z5
+	VPMOVZXBD    lanes3<>+0(SB), Z7
+	VPERMT2D     Z2, Z7, Z5
+	VPMOVZXBD    lanes5<>+0(SB), Z8
+	VPERMT2D     Z2, Z8, Z3
+	VMOVDQU64    Z4, Z2
+	VPERMT2D     Z6, Z7, Z2
+	VPERMT2D     Z6, Z8, Z4
+	VPMINSD      Z5, Z3, Z6
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z2, Z4, Z5
+	VPMAXSD      Z2, Z4, Z4
+	VMOVDQU64    Z6, Z2
+	VPMOVZXBD    lanes14<>+0(SB), Z7
+	VPERMT2D     Z3, Z7, Z2
+	VPMOVZXBD    lanes15<>+0(SB), Z8
+	VPERMT2D     Z3, Z8, Z6
+	VMOVDQU64    Z5, Z3
+	VPERMT2D     Z4, Z7, Z3
+	VPERMT2D     Z4, Z8, Z5
+	VPMINSD      Z2, Z5, Z4
+	VPMAXSD      Z2, Z5, Z5
+	VPMINSD      Z3, Z6, Z2
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z4, Z2, Z3
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z5, Z6, Z4
+	VPMAXSD      Z5, Z6, Z6
+	VMOVDQU64    Z3, Z5
+	VPMOVZXBD    lanes16<>+0(SB), Z7
+	VPERMT2D     Z4, Z7, Z5
+	VPMOVZXBD    lanes17<>+0(SB), Z8
+	VPERMT2D     Z4, Z8, Z3
+	VMOVDQU64    Z2, Z4
+	VPERMT2D     Z6, Z7, Z4
+	VPERMT2D     Z6, Z8, Z2
+	VPMINSD      Z5, Z3, Z6
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z4, Z2, Z5
+	VPMAXSD      Z4, Z2, Z2
+	VMOVDQU64    Z6, Z4
+	VPMOVZXBD    lanes12<>+0(SB), Z7
+	VPERMT2D     Z3, Z7, Z4
+	VPMOVZXBD    lanes13<>+0(SB), Z8
+	VPERMT2D     Z3, Z8, Z6
+	VMOVDQU64    Z5, Z3
+	VPERMT2D     Z2, Z7, Z3
+	VPERMT2D     Z2, Z8, Z5
+	VPMINSD      Z4, Z6, Z2
+	VPMAXSD      Z4, Z6, Z6
+	VPMINSD      Z3, Z5, Z4
+	VPMAXSD      Z3, Z5, Z5
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBD    lanes8<>+0(SB), Z7
+	VPERMT2D     Z6, Z7, Z3
+	VPMOVZXBD    lanes9<>+0(SB), Z8
+	VPERMT2D     Z6, Z8, Z2
+	VMOVDQU64    Z4, Z6
+	VPERMT2D     Z5, Z7, Z6
+	VPERMT2D     Z5, Z8, Z4
+	VPMINSD      Z3, Z2, Z5
+	VPMAXSD      Z3, Z2, Z2
+	VPMINSD      Z6, Z4, Z3
+	VPMAXSD      Z6, Z4, Z4
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBD    lanes3<>+0(SB), Z7
+	VPERMT2D     Z2, Z7, Z6
+	VPMOVZXBD    lanes5<>+0(SB), Z8
+	VPERMT2D     Z2, Z8, Z5
+	VMOVDQU64    Z3, Z2
+	VPERMT2D     Z4, Z7, Z2
+	VPERMT2D     Z4, Z8, Z3
+	VPMINSD      Z6, Z5, Z4
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z2, Z3, Z6
+	VPMAXSD      Z2, Z3, Z3
+	VMOVDQU64    Z4, Z2
+	VPMOVZXBD    lanes14<>+0(SB), Z7
+	VPERMT2D     Z5, Z7, Z2
+	VPMOVZXBD    lanes18<>+0(SB), Z8
+	VPERMT2D     Z5, Z8, Z4
+	VMOVDQU64    Z6, Z5
+	VPERMT2D     Z3, Z7, Z5
+	VPERMT2D     Z3, Z8, Z6
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    Z2, (AX)
+	VPXORQ       Z0, Z5, Z5
+	VMOVDQU64    Z5, 64(AX)
+	VPXORQ       Z0, Z4, Z4
+	VPMOVZXBD    lanes19<>+0(SB), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU32    Z4, K1, 128(AX)
+	VPXORQ       Z0, Z6, Z6
+	VPMOVZXBD    lanes20<>+0(SB), Z0
+	VPCMPGTD     Z0, Z1, K1
+	VMOVDQU32    Z6, K1, 192(AX)
+	VZEROUPPER
+	RET
+
+over4:
+	CMPQ         CX, $0x00000080
+	JG           over8
+	MOVQ         $0x000000007fffffff, CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Z2
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    (AX), Z3
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    64(AX), Z4
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    128(AX), Z5
+	VPXORQ       Z0, Z5, Z5
+	VMOVDQU64    192(AX), Z6
+	VPXORQ       Z0, Z6, Z6
+	VMOVDQU64    Z2, Z7
+	VPMOVZXBD    lanes21<>+0(SB), Z8
+	VPCMPGTD     Z8, Z1, K1
+	VMOVDQU32    256(AX), K1, Z7
+	VPXORQ       Z0, Z7, Z7
+	VMOVDQU64    Z2, Z8
+	VPMOVZXBD    lanes22<>+0(SB), Z9
+	VPCMPGTD     Z9, Z1, K1
+	VMOVDQU32    320(AX), K1, Z8
+	VPXORQ       Z0, Z8, Z8
+	VMOVDQU64    Z2, Z9
+	VPMOVZXBD    lanes23<>+0(SB), Z10
+	VPCMPGTD     Z10, Z1, K1
+	VMOVDQU32    384(AX), K1, Z9
+	VPXORQ       Z0, Z9, Z9
+	VMOVDQU64    Z2, Z2
+	VPMOVZXBD    lanes24<>+0(SB), Z10
+	VPCMPGTD     Z10, Z1, K1
+	VMOVDQU32    448(AX), K1, Z2
+	VPXORQ       Z0, Z2, Z2
+	VPMINSD      Z3, Z4, Z10
+	VPMAXSD      Z3, Z4, Z4
+	VPMINSD      Z5, Z6, Z3
+	VPMAXSD      Z5, Z6, Z6
+	VPMINSD      Z10, Z3, Z5
+	VPMAXSD      Z10, Z3, Z3
+	VPMINSD      Z4, Z6, Z10
+	VPMAXSD      Z4, Z6, Z6
+	VPMINSD      Z10, Z3, Z4
+	VPMAXSD      Z10, Z3, Z3
+	VPMINSD      Z7, Z8, Z10
+	VPMAXSD      Z7, Z8, Z8
+	VPMINSD      Z9, Z2, Z7
+	VPMAXSD      Z9, Z2, Z2
+	VPMINSD      Z10, Z7, Z9
+	VPMAXSD      Z10, Z7, Z7
+	VPMINSD      Z8, Z2, Z10
+	VPMAXSD      Z8, Z2, Z2
+	VPMINSD      Z10, Z7, Z8
+	VPMAXSD      Z10, Z7, Z7
+	VPMINSD      Z5, Z9, Z10
+	VPMAXSD      Z5, Z9, Z9
+	VPMINSD      Z3, Z7, Z5
+	VPMAXSD      Z3, Z7, Z7
+	VPMINSD      Z5, Z9, Z3
+	VPMAXSD      Z5, Z9, Z9
+	VPMINSD      Z4, Z8, Z5
+	VPMAXSD      Z4, Z8, Z8
+	VPMINSD      Z6, Z2, Z4
+	VPMAXSD      Z6, Z2, Z2
+	VPMINSD      Z4, Z8, Z6
+	VPMAXSD      Z4, Z8, Z8
+	VPMINSD      Z5, Z3, Z4
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z6, Z9, Z5
+	VPMAXSD      Z6, Z9, Z9
+	VPMINSD      Z8, Z7, Z6
+	VPMAXSD      Z8, Z7, Z7
+	VMOVDQU64    Z10, Z8
+	VPMOVZXBD    lanes3<>+0(SB), Z11
+	VPERMT2D     Z4, Z11, Z8
+	VPMOVZXBD    lanes4<>+0(SB), Z12
+	VPERMT2D     Z4, Z12, Z10
+	VMOVDQU64    Z3, Z4
+	VPERMT2D     Z5, Z11, Z4
+	VPERMT2D     Z5, Z12, Z3
+	VMOVDQU64    Z9, Z5
+	VPERMT2D     Z6, Z11, Z5
+	VPERMT2D     Z6, Z12, Z9
+	VMOVDQU64    Z7, Z6
+	VPERMT2D     Z2, Z11, Z6
+	VPERMT2D     Z2, Z12, Z7
+	VPMINSD      Z8, Z7, Z2
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z4, Z9, Z8
+	VPMAXSD      Z4, Z9, Z9
+	VPMINSD      Z5, Z3, Z4
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z6, Z10, Z5
+	VPMAXSD      Z6, Z10, Z10
+	VPMINSD      Z2, Z4, Z6
+	VPMAXSD      Z2, Z4, Z4
+	VPMINSD      Z8, Z5, Z2
+	VPMAXSD      Z8, Z5, Z5
+	VPMINSD      Z9, Z10, Z8
+	VPMAXSD      Z9, Z10, Z10
+	VPMINSD      Z7, Z3, Z9
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z6, Z2, Z7
+	VPMAXSD      Z6, Z2, Z2
+	VPMINSD      Z3, Z10, Z6
+	VPMAXSD      Z3, Z10, Z10
+	VPMINSD      Z4, Z5, Z3
+	VPMAXSD      Z4, Z5, Z5
+	VPMINSD      Z9, Z8, Z4
+	VPMAXSD      Z9, Z8, Z8
+	VMOVDQU64    Z7, Z9
+	VPMOVZXBD    lanes3<>+0(SB), Z11
+	VPERMT2D     Z2, Z11, Z9
+	VPMOVZXBD    lanes5<>+0(SB), Z12
+	VPERMT2D     Z2, Z12, Z7
+	VMOVDQU64    Z6, Z2
+	VPERMT2D     Z10, Z11, Z2
+	VPERMT2D     Z10, Z12, Z6
+	VMOVDQU64    Z3, Z10
+	VPERMT2D     Z5, Z11, Z10
+	VPERMT2D     Z5, Z12, Z3
+	VMOVDQU64    Z4, Z5
+	VPERMT2D     Z8, Z11, Z5
+	VPERMT2D     Z8, Z12, Z4
+	VPMINSD      Z9, Z7, Z8
+	VPMAXSD      Z9, Z7, Z7
+	VPMINSD      Z2, Z6, Z9
+	VPMAXSD      Z2, Z6, Z6
+	VPMINSD      Z10, Z3, Z2
+	VPMAXSD      Z10, Z3, Z3
+	VPMINSD      Z5, Z4, Z10
+	VPMAXSD      Z5, Z4, Z4
+	VMOVDQU64    Z8, Z5
+	VPMOVZXBD    lanes6<>+0(SB), Z11
+	VPERMT2D     Z7, Z11, Z5
+	VPMOVZXBD    lanes7<>+0(SB), Z12
+	VPERMT2D     Z7, Z12, Z8
+	VMOVDQU64    Z9, Z7
+	VPERMT2D     Z6, Z11, Z7
+	VPERMT2D     Z6, Z12, Z9
+	VMOVDQU64    Z2, Z6
+	VPERMT2D     Z3, Z11, Z6
+	VPERMT2D     Z3, Z12, Z2
+	VMOVDQU64    Z10, Z3
+	VPERMT2D     Z4, Z11, Z3
+	VPERMT2D     Z4, Z12, Z10
+	VPMINSD      Z5, Z9, Z4
+	VPMAXSD      Z5, Z9, Z9
+	VPMINSD      Z7, Z8, Z5
+	VPMAXSD      Z7, Z8, Z8
+	VPMINSD      Z6, Z10, Z7
+	VPMAXSD      Z6, Z10, Z10
+	VPMINSD      Z3, Z2, Z6
+	VPMAXSD      Z3, Z2, Z2
+	VPMINSD      Z4, Z6, Z3
+	VPMAXSD      Z4, Z6, Z6
+	VPMINSD      Z9, Z2, Z4
+	VPMAXSD      Z9, Z2, Z2
+	VPMINSD      Z7, Z5, Z9
+	VPMAXSD      Z7, Z5, Z5
+	VPMINSD      Z10, Z8, Z7
+	VPMAXSD      Z10, Z8, Z8
+	VPMINSD      Z3, Z9, Z10
+	VPMAXSD      Z3, Z9, Z9
+	VPMINSD      Z4, Z7, Z3
+	VPMAXSD      Z4, Z7, Z7
+	VPMINSD      Z2, Z8, Z4
+	VPMAXSD      Z2, Z8, Z8
+	VPMINSD      Z6, Z5, Z2
+	VPMAXSD      Z6, Z5, Z5
+	VMOVDQU64    Z10, Z6
+	VPMOVZXBD    lanes8<>+0(SB), Z11
+	VPERMT2D     Z9, Z11, Z6
+	VPMOVZXBD    lanes9<>+0(SB), Z12
+	VPERMT2D     Z9, Z12, Z10
+	VMOVDQU64    Z3, Z9
+	VPERMT2D     Z7, Z11, Z9
+	VPERMT2D     Z7, Z12, Z3
+	VMOVDQU64    Z4, Z7
+	VPERMT2D     Z8, Z11, Z7
+	VPERMT2D     Z8, Z12, Z4
+	VMOVDQU64    Z2, Z8
+	VPERMT2D     Z5, Z11, Z8
+	VPERMT2D     Z5, Z12, Z2
+	VPMINSD      Z6, Z10, Z5
+	VPMAXSD      Z6, Z10, Z10
+	VPMINSD      Z9, Z3, Z6
+	VPMAXSD      Z9, Z3, Z3
+	VPMINSD      Z7, Z4, Z9
+	VPMAXSD      Z7, Z4, Z4
+	VPMINSD      Z8, Z2, Z7
+	VPMAXSD      Z8, Z2, Z2
+	VMOVDQU64    Z5, Z8
+	VPMOVZXBD    lanes3<>+0(SB), Z11
+	VPERMT2D     Z10, Z11, Z8
+	VPMOVZXBD    lanes5<>+0(SB), Z12
+	VPERMT2D     Z10, Z12, Z5
+	VMOVDQU64    Z6, Z10
+	VPERMT2D     Z3, Z11, Z10
+	VPERMT2D     Z3, Z12, Z6
+	VMOVDQU64    Z9, Z3
+	VPERMT2D     Z4, Z11, Z3
+	VPERMT2D     Z4, Z12, Z9
+	VMOVDQU64    Z7, Z4
+	VPERMT2D     Z2, Z11, Z4
+	VPERMT2D     Z2, Z12, Z7
+	VPMINSD      Z8, Z5, Z2
+	VPMAXSD      Z8, Z5, Z5
+	VPMINSD      Z10, Z6, Z8
+	VPMAXSD      Z10, Z6, Z6
+	VPMINSD      Z3, Z9, Z10
+	VPMAXSD      Z3, Z9, Z9
+	VPMINSD      Z4, Z7, Z3
+	VPMAXSD      Z4, Z7, Z7
+	VMOVDQU64    Z2, Z4
+	VPMOVZXBD    lanes10<>+0(SB), Z11
+	VPERMT2D     Z5, Z11, Z4
+	VPMOVZXBD    lanes11<>+0(SB), Z12
+	VPERMT2D     Z5, Z12, Z2
+	VMOVDQU64    Z8, Z5
+	VPERMT2D     Z6, Z11, Z5
+	VPERMT2D     Z6, Z12, Z8
+	VMOVDQU64    Z10, Z6
+	VPERMT2D     Z9, Z11, Z6
+	VPERMT2D     Z9, Z12, Z10
+	VMOVDQU64    Z3, Z9
+	VPERMT2D     Z7, Z11, Z9
+	VPERMT2D     Z7, Z12, Z3
+	VPMINSD      Z4, Z10, Z7
+	VPMAXSD      Z4, Z10, Z10
+	VPMINSD      Z5, Z3, Z4
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z6, Z2, Z5
+	VPMAXSD      Z6, Z2, Z2
+	VPMINSD      Z9, Z8, Z6
+	VPMAXSD      Z9, Z8, Z8
+	VPMINSD      Z7, Z4, Z9
+	VPMAXSD      Z7, Z4, Z4
+	VPMINSD      Z10, Z3, Z7
+	VPMAXSD      Z10, Z3, Z3
+	VPMINSD      Z8, Z2, Z10
+	VPMAXSD      Z8, Z2, Z2
+	VPMINSD      Z6, Z5, Z8
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z9, Z8, Z6
+	VPMAXSD      Z9, Z8, Z8
+	VPMINSD      Z4, Z5, Z9
+	VPMAXSD      Z4, Z5, Z5
+	VPMINSD      Z7, Z10, Z4
+	VPMAXSD      Z7, Z10, Z10
+	VPMINSD      Z3, Z2, Z7
+	VPMAXSD      Z3, Z2, Z2
+	VMOVDQU64    Z6, Z3
+	VPMOVZXBD    lanes12<>+0(SB), Z11
+	VPERMT2D     Z8, Z11, Z3
+	VPMOVZXBD    lanes13<>+0(SB), Z12
+	VPERMT2D     Z8, Z12, Z6
+	VMOVDQU64    Z9, Z8
+	VPERMT2D     Z5, Z11, Z8
+	VPERMT2D     Z5, Z12, Z9
+	VMOVDQU64    Z4, Z5
+	VPERMT2D     Z10, Z11, Z5
+	VPERMT2D     Z10, Z12, Z4
+	VMOVDQU64    Z7, Z10
+	VPERMT2D     Z2, Z11, Z10
+	VPERMT2D     Z2, Z12, Z7
+	VPMINSD      Z3, Z6, Z2
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z8, Z9, Z3
+	VPMAXSD      Z8, Z9, Z9
+	VPMINSD      Z5, Z4, Z8
+	VPMAXSD      Z5, Z4, Z4
+	VPMINSD      Z10, Z7, Z5
+	VPMAXSD      Z10, Z7, Z7
+	VMOVDQU64    Z2, Z10
+	VPMOVZXBD    lanes8<>+0(SB), Z11
+	VPERMT2D     Z6, Z11, Z10
+	VPMOVZXBD    lanes9<>+0(SB), Z12
+	VPERMT2D     Z6, Z12, Z2
+	VMOVDQU64    Z3, Z6
+	VPERMT2D     Z9, Z11, Z6
+	VPERMT2D     Z9, Z12, Z3
+	VMOVDQU64    Z8, Z9
+	VPERMT2D     Z4, Z11, Z9
+	VPERMT2D     Z4, Z12, Z8
+	VMOVDQU64    Z5, Z4
+	VPERMT2D     Z7, Z11, Z4
+	VPERMT2D     Z7, Z12, Z5
+	VPMINSD      Z10, Z2, Z7
+	VPMAXSD      Z10, Z2, Z2
+	VPMINSD      Z6, Z3, Z10
+	VPMAXSD      Z6, Z3, Z3
+	VPMINSD      Z9, Z8, Z6
+	VPMAXSD      Z9, Z8, Z8
+	VPMINSD      Z4, Z5, Z9
+	VPMAXSD      Z4, Z5, Z5
+	VMOVDQU64    Z7, Z4
+	VPMOVZXBD    lanes3<>+0(SB), Z11
+	VPERMT2D     Z2, Z11, Z4
+	VPMOVZXBD    lanes5<>+0(SB), Z12
+	VPERMT2D     Z2, Z12, Z7
+	VMOVDQU64    Z10, Z2
+	VPERMT2D     Z3, Z11, Z2
+	VPERMT2D     Z3, Z12, Z10
+	VMOVDQU64    Z6, Z3
+	VPERMT2D     Z8, Z11, Z3
+	VPERMT2D     Z8, Z12, Z6
+	VMOVDQU64    Z9, Z8
+	VPERMT2D     Z5, Z11, Z8
+	VPERMT2D     Z5, Z12, Z9
+	VPMINSD      Z4, Z7, Z5
+	VPMAXSD      Z4, Z7, Z7
+	VPMINSD      Z2, Z10, Z4
+	VPMAXSD      Z2, Z10, Z10
+	VPMINSD      Z3, Z6, Z2
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z8, Z9, Z3
+	VPMAXSD      Z8, Z9, Z9
+	VMOVDQU64    Z5, Z8
+	VPMOVZXBD    lanes14<>+0(SB), Z11
+	VPERMT2D     Z7, Z11, Z8
+	VPMOVZXBD    lanes15<>+0(SB), Z12
+	VPERMT2D     Z7, Z12, Z5
+	VMOVDQU64    Z4, Z7
+	VPERMT2D     Z10, Z11, Z7
+	VPERMT2D     Z10, Z12, Z4
+	VMOVDQU64    Z2, Z10
+	VPERMT2D     Z6, Z11, Z10
+	VPERMT2D     Z6, Z12, Z2
+	VMOVDQU64    Z3, Z6
+	VPERMT2D     Z9, Z11, Z6
+	VPERMT2D     Z9, Z12, Z3
+	VPMINSD      Z8, Z3, Z9
+	VPMAXSD      Z8, Z3, Z3
+	VPMINSD      Z7, Z2, Z8
+	VPMAXSD      Z7, Z2, Z2
+	VPMINSD      Z10, Z4, Z7
+	VPMAXSD      Z10, Z4, Z4
+	VPMINSD      Z6, Z5, Z10
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z9, Z7, Z6
+	VPMAXSD      Z9, Z7, Z7
+	VPMINSD      Z8, Z10, Z9
+	VPMAXSD      Z8, Z10, Z10
+	VPMINSD      Z3, Z4, Z8
+	VPMAXSD      Z3, Z4, Z4
+	VPMINSD      Z2, Z5, Z3
+	VPMAXSD      Z2, Z5, Z5
+	VPMINSD      Z6, Z9, Z2
+	VPMAXSD      Z6, Z9, Z9
+	VPMINSD      Z7, Z10, Z6
+	VPMAXSD      Z7, Z10, Z10
+	VPMINSD      Z8, Z3, Z7
+	VPMAXSD      Z8, Z3, Z3
+	VPMINSD      Z4, Z5, Z8
+	VPMAXSD      Z4, Z5, Z5
+	VMOVDQU64    Z2, Z4
+	VPMOVZXBD    lanes16<>+0(SB), Z11
+	VPERMT2D     Z7, Z11, Z4
+	VPMOVZXBD    lanes17<>+0(SB), Z12
+	VPERMT2D     Z7, Z12, Z2
+	VMOVDQU64    Z9, Z7
+	VPERMT2D     Z3, Z11, Z7
+	VPERMT2D     Z3, Z12, Z9
+	VMOVDQU64    Z6, Z3
+	VPERMT2D     Z8, Z11, Z3
+	VPERMT2D     Z8, Z12, Z6
+	VMOVDQU64    Z10, Z8
+	VPERMT2D     Z5, Z11, Z8
+	VPERMT2D     Z5, Z12, Z10
+	VPMINSD      Z4, Z2, Z5
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z7, Z9, Z4
+	VPMAXSD      Z7, Z9, Z9
+	VPMINSD      Z3, Z6, Z7
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z8, Z10, Z3
+	VPMAXSD      Z8, Z10, Z10
+	VMOVDQU64    Z5, Z8
+	VPMOVZXBD    lanes12<>+0(SB), Z11
+	VPERMT2D     Z2, Z11, Z8
+	VPMOVZXBD    lanes13<>+0(SB), Z12
+	VPERMT2D     Z2, Z12, Z5
+	VMOVDQU64    Z4, Z2
+	VPERMT2D     Z9, Z11, Z2
+	VPERMT2D     Z9, Z12, Z4
+	VMOVDQU64    Z7, Z9
+	VPERMT2D     Z6, Z11, Z9
+	VPERMT2D     Z6, Z12, Z7
+	VMOVDQU64    Z3, Z6
+	VPERMT2D     Z10, Z11, Z6
+	VPERMT2D     Z10, Z12, Z3
+	VPMINSD      Z8, Z5, Z10
+	VPMAXSD      Z8, Z5, Z5
+	VPMINSD      Z2, Z4, Z8
+	VPMAXSD      Z2, Z4, Z4
+	VPMINSD      Z9, Z7, Z2
+	VPMAXSD      Z9, Z7, Z7
+	VPMINSD      Z6, Z3, Z9
+	VPMAXSD      Z6, Z3, Z3
+	VMOVDQU64    Z10, Z6
+	VPMOVZXBD    lanes8<>+0(SB), Z11
+	VPERMT2D     Z5, Z11, Z6
+	VPMOVZXBD    lanes9<>+0(SB), Z12
+	VPERMT2D     Z5, Z12, Z10
+	VMOVDQU64    Z8, Z5
+	VPERMT2D     Z4, Z11, Z5
+	VPERMT2D     Z4, Z12, Z8
+	VMOVDQU64    Z2, Z4
+	VPERMT2D     Z7, Z11, Z4
+	VPERMT2D     Z7, Z12, Z2
+	VMOVDQU64    Z9, Z7
+	VPERMT2D     Z3, Z11, Z7
+	VPERMT2D     Z3, Z12, Z9
+	VPMINSD      Z6, Z10, Z3
+	VPMAXSD      Z6, Z10, Z10
+	VPMINSD      Z5, Z8, Z6
+	VPMAXSD      Z5, Z8, Z8
+	VPMINSD      Z4, Z2, Z5
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z7, Z9, Z4
+	VPMAXSD      Z7, Z9, Z9
+	VMOVDQU64    Z3, Z7
+	VPMOVZXBD    lanes3<>+0(SB), Z11
+	VPERMT2D     Z10, Z11, Z7
+	VPMOVZXBD    lanes5<>+0(SB), Z12
+	VPERMT2D     Z10, Z12, Z3
+	VMOVDQU64    Z6, Z10
+	VPERMT2D     Z8, Z11, Z10
+	VPERMT2D     Z8, Z12, Z6
+	VMOVDQU64    Z5, Z8
+	VPERMT2D     Z2, Z11, Z8
+	VPERMT2D     Z2, Z12, Z5
+	VMOVDQU64    Z4, Z2
+	VPERMT2D     Z9, Z11, Z2
+	VPERMT2D     Z9, Z12, Z4
+	VPMINSD      Z7, Z3, Z9
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z10, Z6, Z7
+	VPMAXSD      Z10, Z6, Z6
+	VPMINSD      Z8, Z5, Z10
+	VPMAXSD      Z8, Z5, Z5
+	VPMINSD      Z2, Z4, Z8
+	VPMAXSD      Z2, Z4, Z4
+	VMOVDQU64    Z9, Z2
+	VPMOVZXBD    lanes14<>+0(SB), Z11
+	VPERMT2D     Z3, Z11, Z2
+	VPMOVZXBD    lanes18<>+0(SB), Z12
+	VPERMT2D     Z3, Z12, Z9
+	VMOVDQU64    Z7, Z3
+	VPERMT2D     Z6, Z11, Z3
+	VPERMT2D     Z6, Z12, Z7
+	VMOVDQU64    Z10, Z6
+	VPERMT2D     Z5, Z11, Z6
+	VPERMT2D     Z5, Z12, Z10
+	VMOVDQU64    Z8, Z5
+	VPERMT2D     Z4, Z11, Z5
+	VPERMT2D     Z4, Z12, Z8
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    Z2, (AX)
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    Z3, 64(AX)
+	VPXORQ       Z0, Z6, Z6
+	VMOVDQU64    Z6, 128(AX)
+	VPXORQ       Z0, Z5, Z5
+	VMOVDQU64    Z5, 192(AX)
+	VPXORQ       Z0, Z9, Z9
+	VPMOVZXBD    lanes21<>+0(SB), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU32    Z9, K1, 256(AX)
+	VPXORQ       Z0, Z7, Z7
+	VPMOVZXBD    lanes22<>+0(SB), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU32    Z7, K1, 320(AX)
+	VPXORQ       Z0, Z10, Z10
+	VPMOVZXBD    lanes23<>+0(SB), Z2
+	VPCMPGTD     Z2, Z1, K1
+	VMOVDQU32    Z10, K1, 384(AX)
+	VPXORQ       Z0, Z8, Z8
+	VPMOVZXBD    lanes24<>+0(SB), Z0
+	VPCMPGTD     Z0, Z1, K1
+	VMOVDQU32    Z8, K1, 448(AX)
+	VZEROUPPER
+	RET
+
+over8:
+	MOVQ         $0x000000007fffffff, CX
+	VMOVQ        CX, X2
+	VPBROADCASTD X2, Z2
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    (AX), Z3
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    64(AX), Z4
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    128(AX), Z5
+	VPXORQ       Z0, Z5, Z5
+	VMOVDQU64    192(AX), Z6
+	VPXORQ       Z0, Z6, Z6
+	VMOVDQU64    256(AX), Z7
+	VPXORQ       Z0, Z7, Z7
+	VMOVDQU64    320(AX), Z8
+	VPXORQ       Z0, Z8, Z8
+	VMOVDQU64    384(AX), Z9
+	VPXORQ       Z0, Z9, Z9
+	VMOVDQU64    448(AX), Z10
+	VPXORQ       Z0, Z10, Z10
+	VMOVDQU64    Z2, Z11
+	VPMOVZXBD    lanes25<>+0(SB), Z12
+	VPCMPGTD     Z12, Z1, K1
+	VMOVDQU32    512(AX), K1, Z11
+	VPXORQ       Z0, Z11, Z11
+	VMOVDQU64    Z2, Z12
+	VPMOVZXBD    lanes26<>+0(SB), Z13
+	VPCMPGTD     Z13, Z1, K1
+	VMOVDQU32    576(AX), K1, Z12
+	VPXORQ       Z0, Z12, Z12
+	VMOVDQU64    Z2, Z13
+	VPMOVZXBD    lanes27<>+0(SB), Z14
+	VPCMPGTD     Z14, Z1, K1
+	VMOVDQU32    640(AX), K1, Z13
+	VPXORQ       Z0, Z13, Z13
+	VMOVDQU64    Z2, Z14
+	VPMOVZXBD    lanes28<>+0(SB), Z15
+	VPCMPGTD     Z15, Z1, K1
+	VMOVDQU32    704(AX), K1, Z14
+	VPXORQ       Z0, Z14, Z14
+	VMOVDQU64    Z2, Z15
+	VPMOVZXBD    lanes29<>+0(SB), Z16
+	VPCMPGTD     Z16, Z1, K1
+	VMOVDQU32    768(AX), K1, Z15
+	VPXORQ       Z0, Z15, Z15
+	VMOVDQU64    Z2, Z16
+	VPMOVZXBD    lanes30<>+0(SB), Z17
+	VPCMPGTD     Z17, Z1, K1
+	VMOVDQU32    832(AX), K1, Z16
+	VPXORQ       Z0, Z16, Z16
+	VMOVDQU64    Z2, Z17
+	VPMOVZXBD    lanes31<>+0(SB), Z18
+	VPCMPGTD     Z18, Z1, K1
+	VMOVDQU32    896(AX), K1, Z17
+	VPXORQ       Z0, Z17, Z17
+	VMOVDQU64    Z2, Z2
+	VPMOVZXBD    lanes32<>+0(SB), Z18
+	VPCMPGTD     Z18, Z1, K1
+	VMOVDQU32    960(AX), K1, Z2
+	VPXORQ       Z0, Z2, Z2
+	VPMINSD      Z3, Z4, Z18
+	VPMAXSD      Z3, Z4, Z4
+	VPMINSD      Z5, Z6, Z3
+	VPMAXSD      Z5, Z6, Z6
+	VPMINSD      Z18, Z3, Z5
+	VPMAXSD      Z18, Z3, Z3
+	VPMINSD      Z4, Z6, Z18
+	VPMAXSD      Z4, Z6, Z6
+	VPMINSD      Z18, Z3, Z4
+	VPMAXSD      Z18, Z3, Z3
+	VPMINSD      Z7, Z8, Z18
+	VPMAXSD      Z7, Z8, Z8
+	VPMINSD      Z9, Z10, Z7
+	VPMAXSD      Z9, Z10, Z10
+	VPMINSD      Z18, Z7, Z9
+	VPMAXSD      Z18, Z7, Z7
+	VPMINSD      Z8, Z10, Z18
+	VPMAXSD      Z8, Z10, Z10
+	VPMINSD      Z18, Z7, Z8
+	VPMAXSD      Z18, Z7, Z7
+	VPMINSD      Z5, Z9, Z18
+	VPMAXSD      Z5, Z9, Z9
+	VPMINSD      Z3, Z7, Z5
+	VPMAXSD      Z3, Z7, Z7
+	VPMINSD      Z5, Z9, Z3
+	VPMAXSD      Z5, Z9, Z9
+	VPMINSD      Z4, Z8, Z5
+	VPMAXSD      Z4, Z8, Z8
+	VPMINSD      Z6, Z10, Z4
+	VPMAXSD      Z6, Z10, Z10
+	VPMINSD      Z4, Z8, Z6
+	VPMAXSD      Z4, Z8, Z8
+	VPMINSD      Z5, Z3, Z4
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z6, Z9, Z5
+	VPMAXSD      Z6, Z9, Z9
+	VPMINSD      Z8, Z7, Z6
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z11, Z12, Z8
+	VPMAXSD      Z11, Z12, Z12
+	VPMINSD      Z13, Z14, Z11
+	VPMAXSD      Z13, Z14, Z14
+	VPMINSD      Z8, Z11, Z13
+	VPMAXSD      Z8, Z11, Z11
+	VPMINSD      Z12, Z14, Z8
+	VPMAXSD      Z12, Z14, Z14
+	VPMINSD      Z8, Z11, Z12
+	VPMAXSD      Z8, Z11, Z11
+	VPMINSD      Z15, Z16, Z8
+	VPMAXSD      Z15, Z16, Z16
+	VPMINSD      Z17, Z2, Z15
+	VPMAXSD      Z17, Z2, Z2
+	VPMINSD      Z8, Z15, Z17
+	VPMAXSD      Z8, Z15, Z15
+	VPMINSD      Z16, Z2, Z8
+	VPMAXSD      Z16, Z2, Z2
+	VPMINSD      Z8, Z15, Z16
+	VPMAXSD      Z8, Z15, Z15
+	VPMINSD      Z13, Z17, Z8
+	VPMAXSD      Z13, Z17, Z17
+	VPMINSD      Z11, Z15, Z13
+	VPMAXSD      Z11, Z15, Z15
+	VPMINSD      Z13, Z17, Z11
+	VPMAXSD      Z13, Z17, Z17
+	VPMINSD      Z12, Z16, Z13
+	VPMAXSD      Z12, Z16, Z16
+	VPMINSD      Z14, Z2, Z12
+	VPMAXSD      Z14, Z2, Z2
+	VPMINSD      Z12, Z16, Z14
+	VPMAXSD      Z12, Z16, Z16
+	VPMINSD      Z13, Z11, Z12
+	VPMAXSD      Z13, Z11, Z11
+	VPMINSD      Z14, Z17, Z13
+	VPMAXSD      Z14, Z17, Z17
+	VPMINSD      Z16, Z15, Z14
+	VPMAXSD      Z16, Z15, Z15
+	VPMINSD      Z18, Z8, Z16
+	VPMAXSD      Z18, Z8, Z8
+	VPMINSD      Z9, Z17, Z18
+	VPMAXSD      Z9, Z17, Z17
+	VPMINSD      Z18, Z8, Z9
+	VPMAXSD      Z18, Z8, Z8
+	VPMINSD      Z3, Z11, Z18
+	VPMAXSD      Z3, Z11, Z11
+	VPMINSD      Z7, Z15, Z3
+	VPMAXSD      Z7, Z15, Z15
+	VPMINSD      Z3, Z11, Z7
+	VPMAXSD      Z3, Z11, Z11
+	VPMINSD      Z18, Z9, Z3
+	VPMAXSD      Z18, Z9, Z9
+	VPMINSD      Z7, Z8, Z18
+	VPMAXSD      Z7, Z8, Z8
+	VPMINSD      Z11, Z17, Z7
+	VPMAXSD      Z11, Z17, Z17
+	VPMINSD      Z4, Z12, Z11
+	VPMAXSD      Z4, Z12, Z12
+	VPMINSD      Z6, Z14, Z4
+	VPMAXSD      Z6, Z14, Z14
+	VPMINSD      Z4, Z12, Z6
+	VPMAXSD      Z4, Z12, Z12
+	VPMINSD      Z5, Z13, Z4
+	VPMAXSD      Z5, Z13, Z13
+	VPMINSD      Z10, Z2, Z5
+	VPMAXSD      Z10, Z2, Z2
+	VPMINSD      Z5, Z13, Z10
+	VPMAXSD      Z5, Z13, Z13
+	VPMINSD      Z4, Z6, Z5
+	VPMAXSD      Z4, Z6, Z6
+	VPMINSD      Z10, Z12, Z4
+	VPMAXSD      Z10, Z12, Z12
+	VPMINSD      Z13, Z14, Z10
+	VPMAXSD      Z13, Z14, Z14
+	VPMINSD      Z11, Z3, Z13
+	VPMAXSD      Z11, Z3, Z3
+	VPMINSD      Z5, Z9, Z11
+	VPMAXSD      Z5, Z9, Z9
+	VPMINSD      Z6, Z18, Z5
+	VPMAXSD      Z6, Z18, Z18
+	VPMINSD      Z4, Z8, Z6
+	VPMAXSD      Z4, Z8, Z8
+	VPMINSD      Z12, Z7, Z4
+	VPMAXSD      Z12, Z7, Z7
+	VPMINSD      Z10, Z17, Z12
+	VPMAXSD      Z10, Z17, Z17
+	VPMINSD      Z14, Z15, Z10
+	VPMAXSD      Z14, Z15, Z15
+	VMOVDQU64    Z16, Z14
+	VPMOVZXBD    lanes3<>+0(SB), Z19
+	VPERMT2D     Z13, Z19, Z14
+	VPMOVZXBD    lanes4<>+0(SB), Z20
+	VPERMT2D     Z13, Z20, Z16
+	VMOVDQU64    Z3, Z13
+	VPERMT2D     Z11, Z19, Z13
+	VPERMT2D     Z11, Z20, Z3
+	VMOVDQU64    Z9, Z11
+	VPERMT2D     Z5, Z19, Z11
+	VPERMT2D     Z5, Z20, Z9
+	VMOVDQU64    Z18, Z5
+	VPERMT2D     Z6, Z19, Z5
+	VPERMT2D     Z6, Z20, Z18
+	VMOVDQU64    Z8, Z6
+	VPERMT2D     Z4, Z19, Z6
+	VPERMT2D     Z4, Z20, Z8
+	VMOVDQU64    Z7, Z4
+	VPERMT2D     Z12, Z19, Z4
+	VPERMT2D     Z12, Z20, Z7
+	VMOVDQU64    Z17, Z12
+	VPERMT2D     Z10, Z19, Z12
+	VPERMT2D     Z10, Z20, Z17
+	VMOVDQU64    Z15, Z10
+	VPERMT2D     Z2, Z19, Z10
+	VPERMT2D     Z2, Z20, Z15
+	VPMINSD      Z14, Z15, Z2
+	VPMAXSD      Z14, Z15, Z15
+	VPMINSD      Z13, Z17, Z14
+	VPMAXSD      Z13, Z17, Z17
+	VPMINSD      Z11, Z7, Z13
+	VPMAXSD      Z11, Z7, Z7
+	VPMINSD      Z5, Z8, Z11
+	VPMAXSD      Z5, Z8, Z8
+	VPMINSD      Z6, Z18, Z5
+	VPMAXSD      Z6, Z18, Z18
+	VPMINSD      Z4, Z9, Z6
+	VPMAXSD      Z4, Z9, Z9
+	VPMINSD      Z12, Z3, Z4
+	VPMAXSD      Z12, Z3, Z3
+	VPMINSD      Z10, Z16, Z12
+	VPMAXSD      Z10, Z16, Z16
+	VPMINSD      Z2, Z5, Z10
+	VPMAXSD      Z2, Z5, Z5
+	VPMINSD      Z14, Z6, Z2
+	VPMAXSD      Z14, Z6, Z6
+	VPMINSD      Z13, Z4, Z14
+	VPMAXSD      Z13, Z4, Z4
+	VPMINSD      Z11, Z12, Z13
+	VPMAXSD      Z11, Z12, Z12
+	VPMINSD      Z8, Z16, Z11
+	VPMAXSD      Z8, Z16, Z16
+	VPMINSD      Z7, Z3, Z8
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z17, Z9, Z7
+	VPMAXSD      Z17, Z9, Z9
+	VPMINSD      Z15, Z18, Z17
+	VPMAXSD      Z15, Z18, Z18
+	VPMINSD      Z10, Z14, Z15
+	VPMAXSD      Z10, Z14, Z14
+	VPMINSD      Z2, Z13, Z10
+	VPMAXSD      Z2, Z13, Z13
+	VPMINSD      Z9, Z16, Z2
+	VPMAXSD      Z9, Z16, Z16
+	VPMINSD      Z18, Z3, Z9
+	VPMAXSD      Z18, Z3, Z3
+	VPMINSD      Z5, Z4, Z18
+	VPMAXSD      Z5, Z4, Z4
+	VPMINSD      Z6, Z12, Z5
+	VPMAXSD      Z6, Z12, Z12
+	VPMINSD      Z7, Z11, Z6
+	VPMAXSD      Z7, Z11, Z11
+	VPMINSD      Z17, Z8, Z7
+	VPMAXSD      Z17, Z8, Z8
+	VPMINSD      Z15, Z10, Z17
+	VPMAXSD      Z15, Z10, Z10
+	VPMINSD      Z3, Z16, Z15
+	VPMAXSD      Z3, Z16, Z16
+	VPMINSD      Z14, Z13, Z3
+	VPMAXSD      Z14, Z13, Z13
+	VPMINSD      Z9, Z2, Z14
+	VPMAXSD      Z9, Z2, Z2
+	VPMINSD      Z18, Z5, Z9
+	VPMAXSD      Z18, Z5, Z5
+	VPMINSD      Z8, Z11, Z18
+	VPMAXSD      Z8, Z11, Z11
+	VPMINSD      Z4, Z12, Z8
+	VPMAXSD      Z4, Z12, Z12
+	VPMINSD      Z7, Z6, Z4
+	VPMAXSD      Z7, Z6, Z6
+	VMOVDQU64    Z17, Z7
+	VPMOVZXBD    lanes3<>+0(SB), Z19
+	VPERMT2D     Z10, Z19, Z7
+	VPMOVZXBD    lanes5<>+0(SB), Z20
+	VPERMT2D     Z10, Z20, Z17
+	VMOVDQU64    Z15, Z10
+	VPERMT2D     Z16, Z19, Z10
+	VPERMT2D     Z16, Z20, Z15
+	VMOVDQU64    Z3, Z16
+	VPERMT2D     Z13, Z19, Z16
+	VPERMT2D     Z13, Z20, Z3
+	VMOVDQU64    Z14, Z13
+	VPERMT2D     Z2, Z19, Z13
+	VPERMT2D     Z2, Z20, Z14
+	VMOVDQU64    Z9, Z2
+	VPERMT2D     Z5, Z19, Z2
+	VPERMT2D     Z5, Z20, Z9
+	VMOVDQU64    Z18, Z5
+	VPERMT2D     Z11, Z19, Z5
+	VPERMT2D     Z11, Z20, Z18
+	VMOVDQU64    Z8, Z11
+	VPERMT2D     Z12, Z19, Z11
+	VPERMT2D     Z12, Z20, Z8
+	VMOVDQU64    Z4, Z12
+	VPERMT2D     Z6, Z19, Z12
+	VPERMT2D     Z6, Z20, Z4
+	VPMINSD      Z7, Z17, Z6
+	VPMAXSD      Z7, Z17, Z17
+	VPMINSD      Z10, Z15, Z7
+	VPMAXSD      Z10, Z15, Z15
+	VPMINSD      Z16, Z3, Z10
+	VPMAXSD      Z16, Z3, Z3
+	VPMINSD      Z13, Z14, Z16
+	VPMAXSD      Z13, Z14, Z14
+	VPMINSD      Z2, Z9, Z13
+	VPMAXSD      Z2, Z9, Z9
+	VPMINSD      Z5, Z18, Z2
+	VPMAXSD      Z5, Z18, Z18
+	VPMINSD      Z11, Z8, Z5
+	VPMAXSD      Z11, Z8, Z8
+	VPMINSD      Z12, Z4, Z11
+	VPMAXSD      Z12, Z4, Z4
+	VMOVDQU64    Z6, Z12
+	VPMOVZXBD    lanes6<>+0(SB), Z19
+	VPERMT2D     Z17, Z19, Z12
+	VPMOVZXBD    lanes7<>+0(SB), Z20
+	VPERMT2D     Z17, Z20, Z6
+	VMOVDQU64    Z7, Z17
+	VPERMT2D     Z15, Z19, Z17
+	VPERMT2D     Z15, Z20, Z7
+	VMOVDQU64    Z10, Z15
+	VPERMT2D     Z3, Z19, Z15
+	VPERMT2D     Z3, Z20, Z10
+	VMOVDQU64    Z16, Z3
+	VPERMT2D     Z14, Z19, Z3
+	VPERMT2D     Z14, Z20, Z16
+	VMOVDQU64    Z13, Z14
+	VPERMT2D     Z9, Z19, Z14
+	VPERMT2D     Z9, Z20, Z13
+	VMOVDQU64    Z2, Z9
+	VPERMT2D     Z18, Z19, Z9
+	VPERMT2D     Z18, Z20, Z2
+	VMOVDQU64    Z5, Z18
+	VPERMT2D     Z8, Z19, Z18
+	VPERMT2D     Z8, Z20, Z5
+	VMOVDQU64    Z11, Z8
+	VPERMT2D     Z4, Z19, Z8
+	VPERMT2D     Z4, Z20, Z11
+	VPMINSD      Z12, Z7, Z4
+	VPMAXSD      Z12, Z7, Z7
+	VPMINSD      Z17, Z6, Z12
+	VPMAXSD      Z17, Z6, Z6
+	VPMINSD      Z15, Z16, Z17
+	VPMAXSD      Z15, Z16, Z16
+	VPMINSD      Z3, Z10, Z15
+	VPMAXSD      Z3, Z10, Z10
+	VPMINSD      Z14, Z2, Z3
+	VPMAXSD      Z14, Z2, Z2
+	VPMINSD      Z9, Z13, Z14
+	VPMAXSD      Z9, Z13, Z13
+	VPMINSD      Z18, Z11, Z9
+	VPMAXSD      Z18, Z11, Z11
+	VPMINSD      Z8, Z5, Z18
+	VPMAXSD      Z8, Z5, Z5
+	VPMINSD      Z4, Z18, Z8
+	VPMAXSD      Z4, Z18, Z18
+	VPMINSD      Z7, Z5, Z4
+	VPMAXSD      Z7, Z5, Z5
+	VPMINSD      Z17, Z14, Z7
+	VPMAXSD      Z17, Z14, Z14
+	VPMINSD      Z16, Z13, Z17
+	VPMAXSD      Z16, Z13, Z13
+	VPMINSD      Z3, Z15, Z16
+	VPMAXSD      Z3, Z15, Z15
+	VPMINSD      Z2, Z10, Z3
+	VPMAXSD      Z2, Z10, Z10
+	VPMINSD      Z9, Z12, Z2
+	VPMAXSD      Z9, Z12, Z12
+	VPMINSD      Z11, Z6, Z9
+	VPMAXSD      Z11, Z6, Z6
+	VPMINSD      Z8, Z16, Z11
+	VPMAXSD      Z8, Z16, Z16
+	VPMINSD      Z4, Z3, Z8
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z7, Z2, Z4
+	VPMAXSD      Z7, Z2, Z2
+	VPMINSD      Z17, Z9, Z7
+	VPMAXSD      Z17, Z9, Z9
+	VPMINSD      Z13, Z6, Z17
+	VPMAXSD      Z13, Z6, Z6
+	VPMINSD      Z14, Z12, Z13
+	VPMAXSD      Z14, Z12, Z12
+	VPMINSD      Z5, Z10, Z14
+	VPMAXSD      Z5, Z10, Z10
+	VPMINSD      Z18, Z15, Z5
+	VPMAXSD      Z18, Z15, Z15
+	VPMINSD      Z11, Z4, Z18
+	VPMAXSD      Z11, Z4, Z4
+	VPMINSD      Z8, Z7, Z11
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z10, Z6, Z8
+	VPMAXSD      Z10, Z6, Z6
+	VPMINSD      Z15, Z12, Z10
+	VPMAXSD      Z15, Z12, Z12
+	VPMINSD      Z16, Z2, Z15
+	VPMAXSD      Z16, Z2, Z2
+	VPMINSD      Z3, Z9, Z16
+	VPMAXSD      Z3, Z9, Z9
+	VPMINSD      Z14, Z17, Z3
+	VPMAXSD      Z14, Z17, Z17
+	VPMINSD      Z5, Z13, Z14
+	VPMAXSD      Z5, Z13, Z13
+	VMOVDQU64    Z18, Z5
+	VPMOVZXBD    lanes8<>+0(SB), Z19
+	VPERMT2D     Z4, Z19, Z5
+	VPMOVZXBD    lanes9<>+0(SB), Z20
+	VPERMT2D     Z4, Z20, Z18
+	VMOVDQU64    Z11, Z4
+	VPERMT2D     Z7, Z19, Z4
+	VPERMT2D     Z7, Z20, Z11
+	VMOVDQU64    Z8, Z7
+	VPERMT2D     Z6, Z19, Z7
+	VPERMT2D     Z6, Z20, Z8
+	VMOVDQU64    Z10, Z6
+	VPERMT2D     Z12, Z19, Z6
+	VPERMT2D     Z12, Z20, Z10
+	VMOVDQU64    Z15, Z12
+	VPERMT2D     Z2, Z19, Z12
+	VPERMT2D     Z2, Z20, Z15
+	VMOVDQU64    Z16, Z2
+	VPERMT2D     Z9, Z19, Z2
+	VPERMT2D     Z9, Z20, Z16
+	VMOVDQU64    Z3, Z9
+	VPERMT2D     Z17, Z19, Z9
+	VPERMT2D     Z17, Z20, Z3
+	VMOVDQU64    Z14, Z17
+	VPERMT2D     Z13, Z19, Z17
+	VPERMT2D     Z13, Z20, Z14
+	VPMINSD      Z5, Z18, Z13
+	VPMAXSD      Z5, Z18, Z18
+	VPMINSD      Z4, Z11, Z5
+	VPMAXSD      Z4, Z11, Z11
+	VPMINSD      Z7, Z8, Z4
+	VPMAXSD      Z7, Z8, Z8
+	VPMINSD      Z6, Z10, Z7
+	VPMAXSD      Z6, Z10, Z10
+	VPMINSD      Z12, Z15, Z6
+	VPMAXSD      Z12, Z15, Z15
+	VPMINSD      Z2, Z16, Z12
+	VPMAXSD      Z2, Z16, Z16
+	VPMINSD      Z9, Z3, Z2
+	VPMAXSD      Z9, Z3, Z3
+	VPMINSD      Z17, Z14, Z9
+	VPMAXSD      Z17, Z14, Z14
+	VMOVDQU64    Z13, Z17
+	VPMOVZXBD    lanes3<>+0(SB), Z19
+	VPERMT2D     Z18, Z19, Z17
+	VPMOVZXBD    lanes5<>+0(SB), Z20
+	VPERMT2D     Z18, Z20, Z13
+	VMOVDQU64    Z5, Z18
+	VPERMT2D     Z11, Z19, Z18
+	VPERMT2D     Z11, Z20, Z5
+	VMOVDQU64    Z4, Z11
+	VPERMT2D     Z8, Z19, Z11
+	VPERMT2D     Z8, Z20, Z4
+	VMOVDQU64    Z7, Z8
+	VPERMT2D     Z10, Z19, Z8
+	VPERMT2D     Z10, Z20, Z7
+	VMOVDQU64    Z6, Z10
+	VPERMT2D     Z15, Z19, Z10
+	VPERMT2D     Z15, Z20, Z6
+	VMOVDQU64    Z12, Z15
+	VPERMT2D     Z16, Z19, Z15
+	VPERMT2D     Z16, Z20, Z12
+	VMOVDQU64    Z2, Z16
+	VPERMT2D     Z3, Z19, Z16
+	VPERMT2D     Z3, Z20, Z2
+	VMOVDQU64    Z9, Z3
+	VPERMT2D     Z14, Z19, Z3
+	VPERMT2D     Z14, Z20, Z9
+	VPMINSD      Z17, Z13, Z14
+	VPMAXSD      Z17, Z13, Z13
+	VPMINSD      Z18, Z5, Z17
+	VPMAXSD      Z18, Z5, Z5
+	VPMINSD      Z11, Z4, Z18
+	VPMAXSD      Z11, Z4, Z4
+	VPMINSD      Z8, Z7, Z11
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z10, Z6, Z8
+	VPMAXSD      Z10, Z6, Z6
+	VPMINSD      Z15, Z12, Z10
+	VPMAXSD      Z15, Z12, Z12
+	VPMINSD      Z16, Z2, Z15
+	VPMAXSD      Z16, Z2, Z2
+	VPMINSD      Z3, Z9, Z16
+	VPMAXSD      Z3, Z9, Z9
+	VMOVDQU64    Z14, Z3
+	VPMOVZXBD    lanes10<>+0(SB), Z19
+	VPERMT2D     Z13, Z19, Z3
+	VPMOVZXBD    lanes11<>+0(SB), Z20
+	VPERMT2D     Z13, Z20, Z14
+	VMOVDQU64    Z17, Z13
+	VPERMT2D     Z5, Z19, Z13
+	VPERMT2D     Z5, Z20, Z17
+	VMOVDQU64    Z18, Z5
+	VPERMT2D     Z4, Z19, Z5
+	VPERMT2D     Z4, Z20, Z18
+	VMOVDQU64    Z11, Z4
+	VPERMT2D     Z7, Z19, Z4
+	VPERMT2D     Z7, Z20, Z11
+	VMOVDQU64    Z8, Z7
+	VPERMT2D     Z6, Z19, Z7
+	VPERMT2D     Z6, Z20, Z8
+	VMOVDQU64    Z10, Z6
+	VPERMT2D     Z12, Z19, Z6
+	VPERMT2D     Z12, Z20, Z10
+	VMOVDQU64    Z15, Z12
+	VPERMT2D     Z2, Z19, Z12
+	VPERMT2D     Z2, Z20, Z15
+	VMOVDQU64    Z16, Z2
+	VPERMT2D     Z9, Z19, Z2
+	VPERMT2D     Z9, Z20, Z16
+	VPMINSD      Z3, Z18, Z9
+	VPMAXSD      Z3, Z18, Z18
+	VPMINSD      Z13, Z11, Z3
+	VPMAXSD      Z13, Z11, Z11
+	VPMINSD      Z5, Z14, Z13
+	VPMAXSD      Z5, Z14, Z14
+	VPMINSD      Z4, Z17, Z5
+	VPMAXSD      Z4, Z17, Z17
+	VPMINSD      Z7, Z15, Z4
+	VPMAXSD      Z7, Z15, Z15
+	VPMINSD      Z6, Z16, Z7
+	VPMAXSD      Z6, Z16, Z16
+	VPMINSD      Z12, Z8, Z6
+	VPMAXSD      Z12, Z8, Z8
+	VPMINSD      Z2, Z10, Z12
+	VPMAXSD      Z2, Z10, Z10
+	VPMINSD      Z9, Z3, Z2
+	VPMAXSD      Z9, Z3, Z3
+	VPMINSD      Z18, Z11, Z9
+	VPMAXSD      Z18, Z11, Z11
+	VPMINSD      Z17, Z14, Z18
+	VPMAXSD      Z17, Z14, Z14
+	VPMINSD      Z5, Z13, Z17
+	VPMAXSD      Z5, Z13, Z13
+	VPMINSD      Z4, Z7, Z5
+	VPMAXSD      Z4, Z7, Z7
+	VPMINSD      Z15, Z16, Z4
+	VPMAXSD      Z15, Z16, Z16
+	VPMINSD      Z10, Z8, Z15
+	VPMAXSD      Z10, Z8, Z8
+	VPMINSD      Z12, Z6, Z10
+	VPMAXSD      Z12, Z6, Z6
+	VPMINSD      Z2, Z10, Z12
+	VPMAXSD      Z2, Z10, Z10
+	VPMINSD      Z3, Z6, Z2
+	VPMAXSD      Z3, Z6, Z6
+	VPMINSD      Z9, Z15, Z3
+	VPMAXSD      Z9, Z15, Z15
+	VPMINSD      Z11, Z8, Z9
+	VPMAXSD      Z11, Z8, Z8
+	VPMINSD      Z5, Z17, Z11
+	VPMAXSD      Z5, Z17, Z17
+	VPMINSD      Z7, Z13, Z5
+	VPMAXSD      Z7, Z13, Z13
+	VPMINSD      Z4, Z18, Z7
+	VPMAXSD      Z4, Z18, Z18
+	VPMINSD      Z16, Z14, Z4
+	VPMAXSD      Z16, Z14, Z14
+	VPMINSD      Z12, Z11, Z16
+	VPMAXSD      Z12, Z11, Z11
+	VPMINSD      Z2, Z5, Z12
+	VPMAXSD      Z2, Z5, Z5
+	VPMINSD      Z3, Z7, Z2
+	VPMAXSD      Z3, Z7, Z7
+	VPMINSD      Z9, Z4, Z3
+	VPMAXSD      Z9, Z4, Z4
+	VPMINSD      Z8, Z14, Z9
+	VPMAXSD      Z8, Z14, Z14
+	VPMINSD      Z15, Z18, Z8
+	VPMAXSD      Z15, Z18, Z18
+	VPMINSD      Z6, Z13, Z15
+	VPMAXSD      Z6, Z13, Z13
+	VPMINSD      Z10, Z17, Z6
+	VPMAXSD      Z10, Z17, Z17
+	VMOVDQU64    Z16, Z10
+	VPMOVZXBD    lanes12<>+0(SB), Z19
+	VPERMT2D     Z11, Z19, Z10
+	VPMOVZXBD    lanes13<>+0(SB), Z20
+	VPERMT2D     Z11, Z20, Z16
+	VMOVDQU64    Z12, Z11
+	VPERMT2D     Z5, Z19, Z11
+	VPERMT2D     Z5, Z20, Z12
+	VMOVDQU64    Z2, Z5
+	VPERMT2D     Z7, Z19, Z5
+	VPERMT2D     Z7, Z20, Z2
+	VMOVDQU64    Z3, Z7
+	VPERMT2D     Z4, Z19, Z7
+	VPERMT2D     Z4, Z20, Z3
+	VMOVDQU64    Z9, Z4
+	VPERMT2D     Z14, Z19, Z4
+	VPERMT2D     Z14, Z20, Z9
+	VMOVDQU64    Z8, Z14
+	VPERMT2D     Z18, Z19, Z14
+	VPERMT2D     Z18, Z20, Z8
+	VMOVDQU64    Z15, Z18
+	VPERMT2D     Z13, Z19, Z18
+	VPERMT2D     Z13, Z20, Z15
+	VMOVDQU64    Z6, Z13
+	VPERMT2D     Z17, Z19, Z13
+	VPERMT2D     Z17, Z20, Z6
+	VPMINSD      Z10, Z16, Z17
+	VPMAXSD      Z10, Z16, Z16
+	VPMINSD      Z11, Z12, Z10
+	VPMAXSD      Z11, Z12, Z12
+	VPMINSD      Z5, Z2, Z11
+	VPMAXSD      Z5, Z2, Z2
+	VPMINSD      Z7, Z3, Z5
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z4, Z9, Z7
+	VPMAXSD      Z4, Z9, Z9
+	VPMINSD      Z14, Z8, Z4
+	VPMAXSD      Z14, Z8, Z8
+	VPMINSD      Z18, Z15, Z14
+	VPMAXSD      Z18, Z15, Z15
+	VPMINSD      Z13, Z6, Z18
+	VPMAXSD      Z13, Z6, Z6
+	VMOVDQU64    Z17, Z13
+	VPMOVZXBD    lanes8<>+0(SB), Z19
+	VPERMT2D     Z16, Z19, Z13
+	VPMOVZXBD    lanes9<>+0(SB), Z20
+	VPERMT2D     Z16, Z20, Z17
+	VMOVDQU64    Z10, Z16
+	VPERMT2D     Z12, Z19, Z16
+	VPERMT2D     Z12, Z20, Z10
+	VMOVDQU64    Z11, Z12
+	VPERMT2D     Z2, Z19, Z12
+	VPERMT2D     Z2, Z20, Z11
+	VMOVDQU64    Z5, Z2
+	VPERMT2D     Z3, Z19, Z2
+	VPERMT2D     Z3, Z20, Z5
+	VMOVDQU64    Z7, Z3
+	VPERMT2D     Z9, Z19, Z3
+	VPERMT2D     Z9, Z20, Z7
+	VMOVDQU64    Z4, Z9
+	VPERMT2D     Z8, Z19, Z9
+	VPERMT2D     Z8, Z20, Z4
+	VMOVDQU64    Z14, Z8
+	VPERMT2D     Z15, Z19, Z8
+	VPERMT2D     Z15, Z20, Z14
+	VMOVDQU64    Z18, Z15
+	VPERMT2D     Z6, Z19, Z15
+	VPERMT2D     Z6, Z20, Z18
+	VPMINSD      Z13, Z17, Z6
+	VPMAXSD      Z13, Z17, Z17
+	VPMINSD      Z16, Z10, Z13
+	VPMAXSD      Z16, Z10, Z10
+	VPMINSD      Z12, Z11, Z16
+	VPMAXSD      Z12, Z11, Z11
+	VPMINSD      Z2, Z5, Z12
+	VPMAXSD      Z2, Z5, Z5
+	VPMINSD      Z3, Z7, Z2
+	VPMAXSD      Z3, Z7, Z7
+	VPMINSD      Z9, Z4, Z3
+	VPMAXSD      Z9, Z4, Z4
+	VPMINSD      Z8, Z14, Z9
+	VPMAXSD      Z8, Z14, Z14
+	VPMINSD      Z15, Z18, Z8
+	VPMAXSD      Z15, Z18, Z18
+	VMOVDQU64    Z6, Z15
+	VPMOVZXBD    lanes3<>+0(SB), Z19
+	VPERMT2D     Z17, Z19, Z15
+	VPMOVZXBD    lanes5<>+0(SB), Z20
+	VPERMT2D     Z17, Z20, Z6
+	VMOVDQU64    Z13, Z17
+	VPERMT2D     Z10, Z19, Z17
+	VPERMT2D     Z10, Z20, Z13
+	VMOVDQU64    Z16, Z10
+	VPERMT2D     Z11, Z19, Z10
+	VPERMT2D     Z11, Z20, Z16
+	VMOVDQU64    Z12, Z11
+	VPERMT2D     Z5, Z19, Z11
+	VPERMT2D     Z5, Z20, Z12
+	VMOVDQU64    Z2, Z5
+	VPERMT2D     Z7, Z19, Z5
+	VPERMT2D     Z7, Z20, Z2
+	VMOVDQU64    Z3, Z7
+	VPERMT2D     Z4, Z19, Z7
+	VPERMT2D     Z4, Z20, Z3
+	VMOVDQU64    Z9, Z4
+	VPERMT2D     Z14, Z19, Z4
+	VPERMT2D     Z14, Z20, Z9
+	VMOVDQU64    Z8, Z14
+	VPERMT2D     Z18, Z19, Z14
+	VPERMT2D     Z18, Z20, Z8
+	VPMINSD      Z15, Z6, Z18
+	VPMAXSD      Z15, Z6, Z6
+	VPMINSD      Z17, Z13, Z15
+	VPMAXSD      Z17, Z13, Z13
+	VPMINSD      Z10, Z16, Z17
+	VPMAXSD      Z10, Z16, Z16
+	VPMINSD      Z11, Z12, Z10
+	VPMAXSD      Z11, Z12, Z12
+	VPMINSD      Z5, Z2, Z11
+	VPMAXSD      Z5, Z2, Z2
+	VPMINSD      Z7, Z3, Z5
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z4, Z9, Z7
+	VPMAXSD      Z4, Z9, Z9
+	VPMINSD      Z14, Z8, Z4
+	VPMAXSD      Z14, Z8, Z8
+	VMOVDQU64    Z18, Z14
+	VPMOVZXBD    lanes14<>+0(SB), Z19
+	VPERMT2D     Z6, Z19, Z14
+	VPMOVZXBD    lanes15<>+0(SB), Z20
+	VPERMT2D     Z6, Z20, Z18
+	VMOVDQU64    Z15, Z6
+	VPERMT2D     Z13, Z19, Z6
+	VPERMT2D     Z13, Z20, Z15
+	VMOVDQU64    Z17, Z13
+	VPERMT2D     Z16, Z19, Z13
+	VPERMT2D     Z16, Z20, Z17
+	VMOVDQU64    Z10, Z16
+	VPERMT2D     Z12, Z19, Z16
+	VPERMT2D     Z12, Z20, Z10
+	VMOVDQU64    Z11, Z12
+	VPERMT2D     Z2, Z19, Z12
+	VPERMT2D     Z2, Z20, Z11
+	VMOVDQU64    Z5, Z2
+	VPERMT2D     Z3, Z19, Z2
+	VPERMT2D     Z3, Z20, Z5
+	VMOVDQU64    Z7, Z3
+	VPERMT2D     Z9, Z19, Z3
+	VPERMT2D     Z9, Z20, Z7
+	VMOVDQU64    Z4, Z9
+	VPERMT2D     Z8, Z19, Z9
+	VPERMT2D     Z8, Z20, Z4
+	VPMINSD      Z14, Z11, Z8
+	VPMAXSD      Z14, Z11, Z11
+	VPMINSD      Z6, Z5, Z14
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z13, Z7, Z6
+	VPMAXSD      Z13, Z7, Z7
+	VPMINSD      Z16, Z4, Z13
+	VPMAXSD      Z16, Z4, Z4
+	VPMINSD      Z12, Z18, Z16
+	VPMAXSD      Z12, Z18, Z18
+	VPMINSD      Z2, Z15, Z12
+	VPMAXSD      Z2, Z15, Z15
+	VPMINSD      Z3, Z17, Z2
+	VPMAXSD      Z3, Z17, Z17
+	VPMINSD      Z9, Z10, Z3
+	VPMAXSD      Z9, Z10, Z10
+	VPMINSD      Z8, Z6, Z9
+	VPMAXSD      Z8, Z6, Z6
+	VPMINSD      Z14, Z13, Z8
+	VPMAXSD      Z14, Z13, Z13
+	VPMINSD      Z11, Z7, Z14
+	VPMAXSD      Z11, Z7, Z7
+	VPMINSD      Z5, Z4, Z11
+	VPMAXSD      Z5, Z4, Z4
+	VPMINSD      Z17, Z18, Z5
+	VPMAXSD      Z17, Z18, Z18
+	VPMINSD      Z10, Z15, Z17
+	VPMAXSD      Z10, Z15, Z15
+	VPMINSD      Z2, Z16, Z10
+	VPMAXSD      Z2, Z16, Z16
+	VPMINSD      Z3, Z12, Z2
+	VPMAXSD      Z3, Z12, Z12
+	VPMINSD      Z9, Z8, Z3
+	VPMAXSD      Z9, Z8, Z8
+	VPMINSD      Z6, Z13, Z9
+	VPMAXSD      Z6, Z13, Z13
+	VPMINSD      Z14, Z11, Z6
+	VPMAXSD      Z14, Z11, Z11
+	VPMINSD      Z7, Z4, Z14
+	VPMAXSD      Z7, Z4, Z4
+	VPMINSD      Z15, Z18, Z7
+	VPMAXSD      Z15, Z18, Z18
+	VPMINSD      Z17, Z5, Z15
+	VPMAXSD      Z17, Z5, Z5
+	VPMINSD      Z12, Z16, Z17
+	VPMAXSD      Z12, Z16, Z16
+	VPMINSD      Z2, Z10, Z12
+	VPMAXSD      Z2, Z10, Z10
+	VPMINSD      Z3, Z12, Z2
+	VPMAXSD      Z3, Z12, Z12
+	VPMINSD      Z8, Z10, Z3
+	VPMAXSD      Z8, Z10, Z10
+	VPMINSD      Z9, Z17, Z8
+	VPMAXSD      Z9, Z17, Z17
+	VPMINSD      Z13, Z16, Z9
+	VPMAXSD      Z13, Z16, Z16
+	VPMINSD      Z6, Z15, Z13
+	VPMAXSD      Z6, Z15, Z15
+	VPMINSD      Z11, Z5, Z6
+	VPMAXSD      Z11, Z5, Z5
+	VPMINSD      Z14, Z7, Z11
+	VPMAXSD      Z14, Z7, Z7
+	VPMINSD      Z4, Z18, Z14
+	VPMAXSD      Z4, Z18, Z18
+	VMOVDQU64    Z2, Z4
+	VPMOVZXBD    lanes16<>+0(SB), Z19
+	VPERMT2D     Z13, Z19, Z4
+	VPMOVZXBD    lanes17<>+0(SB), Z20
+	VPERMT2D     Z13, Z20, Z2
+	VMOVDQU64    Z3, Z13
+	VPERMT2D     Z6, Z19, Z13
+	VPERMT2D     Z6, Z20, Z3
+	VMOVDQU64    Z8, Z6
+	VPERMT2D     Z11, Z19, Z6
+	VPERMT2D     Z11, Z20, Z8
+	VMOVDQU64    Z9, Z11
+	VPERMT2D     Z14, Z19, Z11
+	VPERMT2D     Z14, Z20, Z9
+	VMOVDQU64    Z16, Z14
+	VPERMT2D     Z18, Z19, Z14
+	VPERMT2D     Z18, Z20, Z16
+	VMOVDQU64    Z17, Z18
+	VPERMT2D     Z7, Z19, Z18
+	VPERMT2D     Z7, Z20, Z17
+	VMOVDQU64    Z10, Z7
+	VPERMT2D     Z5, Z19, Z7
+	VPERMT2D     Z5, Z20, Z10
+	VMOVDQU64    Z12, Z5
+	VPERMT2D     Z15, Z19, Z5
+	VPERMT2D     Z15, Z20, Z12
+	VPMINSD      Z4, Z2, Z15
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z13, Z3, Z4
+	VPMAXSD      Z13, Z3, Z3
+	VPMINSD      Z6, Z8, Z13
+	VPMAXSD      Z6, Z8, Z8
+	VPMINSD      Z11, Z9, Z6
+	VPMAXSD      Z11, Z9, Z9
+	VPMINSD      Z14, Z16, Z11
+	VPMAXSD      Z14, Z16, Z16
+	VPMINSD      Z18, Z17, Z14
+	VPMAXSD      Z18, Z17, Z17
+	VPMINSD      Z7, Z10, Z18
+	VPMAXSD      Z7, Z10, Z10
+	VPMINSD      Z5, Z12, Z7
+	VPMAXSD      Z5, Z12, Z12
+	VMOVDQU64    Z15, Z5
+	VPMOVZXBD    lanes12<>+0(SB), Z19
+	VPERMT2D     Z2, Z19, Z5
+	VPMOVZXBD    lanes13<>+0(SB), Z20
+	VPERMT2D     Z2, Z20, Z15
+	VMOVDQU64    Z4, Z2
+	VPERMT2D     Z3, Z19, Z2
+	VPERMT2D     Z3, Z20, Z4
+	VMOVDQU64    Z13, Z3
+	VPERMT2D     Z8, Z19, Z3
+	VPERMT2D     Z8, Z20, Z13
+	VMOVDQU64    Z6, Z8
+	VPERMT2D     Z9, Z19, Z8
+	VPERMT2D     Z9, Z20, Z6
+	VMOVDQU64    Z11, Z9
+	VPERMT2D     Z16, Z19, Z9
+	VPERMT2D     Z16, Z20, Z11
+	VMOVDQU64    Z14, Z16
+	VPERMT2D     Z17, Z19, Z16
+	VPERMT2D     Z17, Z20, Z14
+	VMOVDQU64    Z18, Z17
+	VPERMT2D     Z10, Z19, Z17
+	VPERMT2D     Z10, Z20, Z18
+	VMOVDQU64    Z7, Z10
+	VPERMT2D     Z12, Z19, Z10
+	VPERMT2D     Z12, Z20, Z7
+	VPMINSD      Z5, Z15, Z12
+	VPMAXSD      Z5, Z15, Z15
+	VPMINSD      Z2, Z4, Z5
+	VPMAXSD      Z2, Z4, Z4
+	VPMINSD      Z3, Z13, Z2
+	VPMAXSD      Z3, Z13, Z13
+	VPMINSD      Z8, Z6, Z3
+	VPMAXSD      Z8, Z6, Z6
+	VPMINSD      Z9, Z11, Z8
+	VPMAXSD      Z9, Z11, Z11
+	VPMINSD      Z16, Z14, Z9
+	VPMAXSD      Z16, Z14, Z14
+	VPMINSD      Z17, Z18, Z16
+	VPMAXSD      Z17, Z18, Z18
+	VPMINSD      Z10, Z7, Z17
+	VPMAXSD      Z10, Z7, Z7
+	VMOVDQU64    Z12, Z10
+	VPMOVZXBD    lanes8<>+0(SB), Z19
+	VPERMT2D     Z15, Z19, Z10
+	VPMOVZXBD    lanes9<>+0(SB), Z20
+	VPERMT2D     Z15, Z20, Z12
+	VMOVDQU64    Z5, Z15
+	VPERMT2D     Z4, Z19, Z15
+	VPERMT2D     Z4, Z20, Z5
+	VMOVDQU64    Z2, Z4
+	VPERMT2D     Z13, Z19, Z4
+	VPERMT2D     Z13, Z20, Z2
+	VMOVDQU64    Z3, Z13
+	VPERMT2D     Z6, Z19, Z13
+	VPERMT2D     Z6, Z20, Z3
+	VMOVDQU64    Z8, Z6
+	VPERMT2D     Z11, Z19, Z6
+	VPERMT2D     Z11, Z20, Z8
+	VMOVDQU64    Z9, Z11
+	VPERMT2D     Z14, Z19, Z11
+	VPERMT2D     Z14, Z20, Z9
+	VMOVDQU64    Z16, Z14
+	VPERMT2D     Z18, Z19, Z14
+	VPERMT2D     Z18, Z20, Z16
+	VMOVDQU64    Z17, Z18
+	VPERMT2D     Z7, Z19, Z18
+	VPERMT2D     Z7, Z20, Z17
+	VPMINSD      Z10, Z12, Z7
+	VPMAXSD      Z10, Z12, Z12
+	VPMINSD      Z15, Z5, Z10
+	VPMAXSD      Z15, Z5, Z5
+	VPMINSD      Z4, Z2, Z15
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z13, Z3, Z4
+	VPMAXSD      Z13, Z3, Z3
+	VPMINSD      Z6, Z8, Z13
+	VPMAXSD      Z6, Z8, Z8
+	VPMINSD      Z11, Z9, Z6
+	VPMAXSD      Z11, Z9, Z9
+	VPMINSD      Z14, Z16, Z11
+	VPMAXSD      Z14, Z16, Z16
+	VPMINSD      Z18, Z17, Z14
+	VPMAXSD      Z18, Z17, Z17
+	VMOVDQU64    Z7, Z18
+	VPMOVZXBD    lanes3<>+0(SB), Z19
+	VPERMT2D     Z12, Z19, Z18
+	VPMOVZXBD    lanes5<>+0(SB), Z20
+	VPERMT2D     Z12, Z20, Z7
+	VMOVDQU64    Z10, Z12
+	VPERMT2D     Z5, Z19, Z12
+	VPERMT2D     Z5, Z20, Z10
+	VMOVDQU64    Z15, Z5
+	VPERMT2D     Z2, Z19, Z5
+	VPERMT2D     Z2, Z20, Z15
+	VMOVDQU64    Z4, Z2
+	VPERMT2D     Z3, Z19, Z2
+	VPERMT2D     Z3, Z20, Z4
+	VMOVDQU64    Z13, Z3
+	VPERMT2D     Z8, Z19, Z3
+	VPERMT2D     Z8, Z20, Z13
+	VMOVDQU64    Z6, Z8
+	VPERMT2D     Z9, Z19, Z8
+	VPERMT2D     Z9, Z20, Z6
+	VMOVDQU64    Z11, Z9
+	VPERMT2D     Z16, Z19, Z9
+	VPERMT2D     Z16, Z20, Z11
+	VMOVDQU64    Z14, Z16
+	VPERMT2D     Z17, Z19, Z16
+	VPERMT2D     Z17, Z20, Z14
+	VPMINSD      Z18, Z7, Z17
+	VPMAXSD      Z18, Z7, Z7
+	VPMINSD      Z12, Z10, Z18
+	VPMAXSD      Z12, Z10, Z10
+	VPMINSD      Z5, Z15, Z12
+	VPMAXSD      Z5, Z15, Z15
+	VPMINSD      Z2, Z4, Z5
+	VPMAXSD      Z2, Z4, Z4
+	VPMINSD      Z3, Z13, Z2
+	VPMAXSD      Z3, Z13, Z13
+	VPMINSD      Z8, Z6, Z3
+	VPMAXSD      Z8, Z6, Z6
+	VPMINSD      Z9, Z11, Z8
+	VPMAXSD      Z9, Z11, Z11
+	VPMINSD      Z16, Z14, Z9
+	VPMAXSD      Z16, Z14, Z14
+	VMOVDQU64    Z17, Z16
+	VPMOVZXBD    lanes14<>+0(SB), Z19
+	VPERMT2D     Z7, Z19, Z16
+	VPMOVZXBD    lanes18<>+0(SB), Z20
+	VPERMT2D     Z7, Z20, Z17
+	VMOVDQU64    Z18, Z7
+	VPERMT2D     Z10, Z19, Z7
+	VPERMT2D     Z10, Z20, Z18
+	VMOVDQU64    Z12, Z10
+	VPERMT2D     Z15, Z19, Z10
+	VPERMT2D     Z15, Z20, Z12
+	VMOVDQU64    Z5, Z15
+	VPERMT2D     Z4, Z19, Z15
+	VPERMT2D     Z4, Z20, Z5
+	VMOVDQU64    Z2, Z4
+	VPERMT2D     Z13, Z19, Z4
+	VPERMT2D     Z13, Z20, Z2
+	VMOVDQU64    Z3, Z13
+	VPERMT2D     Z6, Z19, Z13
+	VPERMT2D     Z6, Z20, Z3
+	VMOVDQU64    Z8, Z6
+	VPERMT2D     Z11, Z19, Z6
+	VPERMT2D     Z11, Z20, Z8
+	VMOVDQU64    Z9, Z11
+	VPERMT2D     Z14, Z19, Z11
+	VPERMT2D     Z14, Z20, Z9
+	VPXORQ       Z0, Z16, Z16
+	VMOVDQU64    Z16, (AX)
+	VPXORQ       Z0, Z11, Z11
+	VMOVDQU64    Z11, 64(AX)
+	VPXORQ       Z0, Z7, Z7
+	VMOVDQU64    Z7, 128(AX)
+	VPXORQ       Z0, Z6, Z6
+	VMOVDQU64    Z6, 192(AX)
+	VPXORQ       Z0, Z10, Z10
+	VMOVDQU64    Z10, 256(AX)
+	VPXORQ       Z0, Z13, Z13
+	VMOVDQU64    Z13, 320(AX)
+	VPXORQ       Z0, Z15, Z15
+	VMOVDQU64    Z15, 384(AX)
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    Z4, 448(AX)
+	VPXORQ       Z0, Z17, Z17
+	VPMOVZXBD    lanes25<>+0(SB), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VMOVDQU32    Z17, K1, 512(AX)
+	VPXORQ       Z0, Z9, Z9
+	VPMOVZXBD    lanes26<>+0(SB), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VMOVDQU32    Z9, K1, 576(AX)
+	VPXORQ       Z0, Z18, Z18
+	VPMOVZXBD    lanes27<>+0(SB), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VMOVDQU32    Z18, K1, 640(AX)
+	VPXORQ       Z0, Z8, Z8
+	VPMOVZXBD    lanes28<>+0(SB), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VMOVDQU32    Z8, K1, 704(AX)
+	VPXORQ       Z0, Z12, Z12
+	VPMOVZXBD    lanes29<>+0(SB), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VMOVDQU32    Z12, K1, 768(AX)
+	VPXORQ       Z0, Z3, Z3
+	VPMOVZXBD    lanes30<>+0(SB), Z4
+	VPCMPGTD     Z4, Z1, K1
+	VMOVDQU32    Z3, K1, 832(AX)
+	VPXORQ       Z0, Z5, Z5
+	VPMOVZXBD    lanes31<>+0(SB), Z3
+	VPCMPGTD     Z3, Z1, K1
+	VMOVDQU32    Z5, K1, 896(AX)
+	VPXORQ       Z0, Z2, Z2
+	VPMOVZXBD    lanes32<>+0(SB), Z0
+	VPCMPGTD     Z0, Z1, K1
+	VMOVDQU32    Z2, K1, 960(AX)
+	VZEROUPPER
+	RET
+
+DATA lanes1<>+0(SB)/16, $"\x00\x01\x02\x03\x04\x05\x06\a\b\t\n\v\f\r\x0e\x0f"
+GLOBL lanes1<>(SB), RODATA|NOPTR, $16
+
+DATA lanes2<>+0(SB)/16, $"\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f"
+GLOBL lanes2<>(SB), RODATA|NOPTR, $16
+
+DATA lanes3<>+0(SB)/16, $"\x00\x10\x02\x12\x04\x14\x06\x16\b\x18\n\x1a\f\x1c\x0e\x1e"
+GLOBL lanes3<>(SB), RODATA|NOPTR, $16
+
+DATA lanes4<>+0(SB)/16, $"\x11\x01\x13\x03\x15\x05\x17\a\x19\t\x1b\v\x1d\r\x1f\x0f"
+GLOBL lanes4<>(SB), RODATA|NOPTR, $16
+
+DATA lanes5<>+0(SB)/16, $"\x01\x11\x03\x13\x05\x15\a\x17\t\x19\v\x1b\r\x1d\x0f\x1f"
+GLOBL lanes5<>(SB), RODATA|NOPTR, $16
+
+DATA lanes6<>+0(SB)/16, $"\x00\x10\x01\x11\x04\x14\x05\x15\b\x18\t\x19\f\x1c\r\x1d"
+GLOBL lanes6<>(SB), RODATA|NOPTR, $16
+
+DATA lanes7<>+0(SB)/16, $"\x13\x03\x12\x02\x17\a\x16\x06\x1b\v\x1a\n\x1f\x0f\x1e\x0e"
+GLOBL lanes7<>(SB), RODATA|NOPTR, $16
+
+DATA lanes8<>+0(SB)/16, $"\x00\x01\x10\x11\x04\x05\x14\x15\b\t\x18\x19\f\r\x1c\x1d"
+GLOBL lanes8<>(SB), RODATA|NOPTR, $16
+
+DATA lanes9<>+0(SB)/16, $"\x02\x03\x12\x13\x06\a\x16\x17\n\v\x1a\x1b\x0e\x0f\x1e\x1f"
+GLOBL lanes9<>(SB), RODATA|NOPTR, $16
+
+DATA lanes10<>+0(SB)/16, $"\x00\x10\x01\x11\x02\x12\x03\x13\b\x18\t\x19\n\x1a\v\x1b"
+GLOBL lanes10<>(SB), RODATA|NOPTR, $16
+
+DATA lanes11<>+0(SB)/16, $"\x17\a\x16\x06\x15\x05\x14\x04\x1f\x0f\x1e\x0e\x1d\r\x1c\f"
+GLOBL lanes11<>(SB), RODATA|NOPTR, $16
+
+DATA lanes12<>+0(SB)/16, $"\x00\x01\x02\x03\x10\x11\x12\x13\b\t\n\v\x18\x19\x1a\x1b"
+GLOBL lanes12<>(SB), RODATA|NOPTR, $16
+
+DATA lanes13<>+0(SB)/16, $"\x04\x05\x06\a\x14\x15\x16\x17\f\r\x0e\x0f\x1c\x1d\x1e\x1f"
+GLOBL lanes13<>(SB), RODATA|NOPTR, $16
+
+DATA lanes14<>+0(SB)/16, $"\x00\x10\x01\x11\x02\x12\x03\x13\x04\x14\x05\x15\x06\x16\a\x17"
+GLOBL lanes14<>(SB), RODATA|NOPTR, $16
+
+DATA lanes15<>+0(SB)/16, $"\x1f\x0f\x1e\x0e\x1d\r\x1c\f\x1b\v\x1a\n\x19\t\x18\b"
+GLOBL lanes15<>(SB), RODATA|NOPTR, $16
+
+DATA lanes16<>+0(SB)/16, $"\x00\x01\x02\x03\x04\x05\x06\a\x10\x11\x12\x13\x14\x15\x16\x17"
+GLOBL lanes16<>(SB), RODATA|NOPTR, $16
+
+DATA lanes17<>+0(SB)/16, $"\b\t\n\v\f\r\x0e\x0f\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f"
+GLOBL lanes17<>(SB), RODATA|NOPTR, $16
+
+DATA lanes18<>+0(SB)/16, $"\b\x18\t\x19\n\x1a\v\x1b\f\x1c\r\x1d\x0e\x1e\x0f\x1f"
+GLOBL lanes18<>(SB), RODATA|NOPTR, $16
+
+DATA lanes19<>+0(SB)/16, $" !\"#$%&'()*+,-./"
+GLOBL lanes19<>(SB), RODATA|NOPTR, $16
+
+DATA lanes20<>+0(SB)/16, $"0123456789:;<=>?"
+GLOBL lanes20<>(SB), RODATA|NOPTR, $16
+
+DATA lanes21<>+0(SB)/16, $"@ABCDEFGHIJKLMNO"
+GLOBL lanes21<>(SB), RODATA|NOPTR, $16
+
+DATA lanes22<>+0(SB)/16, $"PQRSTUVWXYZ[\\]^_"
+GLOBL lanes22<>(SB), RODATA|NOPTR, $16
+
+DATA lanes23<>+0(SB)/16, $"`abcdefghijklmno"
+GLOBL lanes23<>(SB), RODATA|NOPTR, $16
+
+DATA lanes24<>+0(SB)/16, $"pqrstuvwxyz{|}~\x7f"
+GLOBL lanes24<>(SB), RODATA|NOPTR, $16
+
+DATA lanes25<>+0(SB)/16, $"\x80\x81\x82\x83\x84\x85\x86\x87\x88\x89\x8a\x8b\x8c\x8d\x8e\x8f"
+GLOBL lanes25<>(SB), RODATA|NOPTR, $16
+
+DATA lanes26<>+0(SB)/16, $"\x90\x91\x92\x93\x94\x95\x96\x97\x98\x99\x9a\x9b\x9c\x9d\x9e\x9f"
+GLOBL lanes26<>(SB), RODATA|NOPTR, $16
+
+DATA lanes27<>+0(SB)/16, $"\xa0\xa1\xa2\xa3\xa4\xa5\xa6\xa7\xa8\xa9\xaa\xab\xac\xad\xae\xaf"
+GLOBL lanes27<>(SB), RODATA|NOPTR, $16
+
+DATA lanes28<>+0(SB)/16, $"\xb0\xb1\xb2\xb3\xb4\xb5\xb6\xb7\xb8\xb9\xba\xbb\xbc\xbd\xbe\xbf"
+GLOBL lanes28<>(SB), RODATA|NOPTR, $16
+
+DATA lanes29<>+0(SB)/16, $"\xc0\xc1\xc2\xc3\xc4\xc5\xc6\xc7\xc8\xc9\xca\xcb\xcc\xcd\xce\xcf"
+GLOBL lanes29<>(SB), RODATA|NOPTR, $16
+
+DATA lanes30<>+0(SB)/16, $"\xd0\xd1\xd2\xd3\xd4\xd5\xd6\xd7\xd8\xd9\xda\xdb\xdc\xdd\xde\xdf"
+GLOBL lanes30<>(SB), RODATA|NOPTR, $16
+
+DATA lanes31<>+0(SB)/16, $"\xe0\xe1\xe2\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xea\xeb\xec\xed\xee\xef"
+GLOBL lanes31<>(SB), RODATA|NOPTR, $16
+
+DATA lanes32<>+0(SB)/16, $"\xf0\xf1\xf2\xf3\xf4\xf5\xf6\xf7\xf8\xf9\xfa\xfb\xfc\xfd\xfe\xff"
+GLOBL lanes32<>(SB), RODATA|NOPTR, $16
+
+// func partition64AVX2(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
+TEXT ·partition64AVX2(SB), NOSPLIT, $0-48
 	MOVQ         pivot+16(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -382,350 +2676,218 @@ TEXT ·partition64(SB), NOSPLIT, $512-48
 	MOVQ         keys+0(FP), CX
 	MOVQ         size+8(FP), DX
 	ADDQ         CX, DX
+	LEAQ         128(CX), BX
+	LEAQ         -256(DX), SI
 	VMOVDQU      (CX), Y2
-	VMOVDQU      Y2, (SP)
-	VMOVDQU      -256(DX), Y2
-	VMOVDQU      Y2, 256(SP)
-	VMOVDQU      32(CX), Y2
-	VMOVDQU      Y2, 32(SP)
-	VMOVDQU      -224(DX), Y2
-	VMOVDQU      Y2, 288(SP)
-	VMOVDQU      64(CX), Y2
-	VMOVDQU      Y2, 64(SP)
-	VMOVDQU      -192(DX), Y2
-	VMOVDQU      Y2, 320(SP)
-	VMOVDQU      96(CX), Y2
-	VMOVDQU      Y2, 96(SP)
-	VMOVDQU      -160(DX), Y2
-	VMOVDQU      Y2, 352(SP)
-	VMOVDQU      128(CX), Y2
-	VMOVDQU      Y2, 128(SP)
-	VMOVDQU      -128(DX), Y2
-	VMOVDQU      Y2, 384(SP)
-	VMOVDQU      160(CX), Y2
-	VMOVDQU      Y2, 160(SP)
-	VMOVDQU      -96(DX), Y2
-	VMOVDQU      Y2, 416(SP)
-	VMOVDQU      192(CX), Y2
-	VMOVDQU      Y2, 192(SP)
-	VMOVDQU      -64(DX), Y2
-	VMOVDQU      Y2, 448(SP)
-	VMOVDQU      224(CX), Y2
-	VMOVDQU      Y2, 224(SP)
-	VMOVDQU      -32(DX), Y2
-	VMOVDQU      Y2, 480(SP)
-	LEAQ         256(CX), BX
-	LEAQ         -512(DX), SI
+	VMOVDQU      32(CX), Y3
+	VMOVDQU      64(CX), Y4
+	VMOVDQU      96(CX), Y5
+	VMOVDQU      -128(DX), Y6
+	VMOVDQU      -96(DX), Y7
+	VMOVDQU      -64(DX), Y8
+	VMOVDQU      -32(DX), Y9
+	MOVQ         size+8(FP), DI
+	ANDQ         $0x0000001f, DI
+	ADDQ         DI, BX
+	MOVQ         DI, R8
+	SHRQ         $0x02, R8
+	MOVQ         $0x000000ff, R9
+	SHRXQ        R8, R9, R9
+	XORQ         $0x000000ff, R9
+	VMOVDQU      -32(BX), Y10
+	VPXOR        Y1, Y10, Y11
+	VPCMPGTQ     Y11, Y0, Y11
+	VMOVMSKPS    Y11, R8
+	ANDQ         R9, R8
+	SHLL         $0x05, R8
+	VMOVDQU      (AX)(R8*1), Y11
+	VPERMD       Y10, Y11, Y11
+	POPCNTL      R8, R8
+	VMOVDQU      Y11, (CX)
+	VMOVDQU      Y11, -32(DX)
+	LEAQ         (CX)(R8*4), CX
+	LEAQ         -32(DX)(R8*4), DX
+	ADDQ         $0x00000020, DX
+	SUBQ         DI, DX
+	MOVQ         size+8(FP), DI
+	ANDQ         $0x00000060, DI
+	JZ           block
 
-next:
+vector:
+	VMOVDQU   (BX), Y10
+	VPXOR     Y1, Y10, Y11
+	VPCMPGTQ  Y11, Y0, Y11
+	VMOVMSKPS Y11, R8
+	SHLL      $0x05, R8
+	VMOVDQU   (AX)(R8*1), Y11
+	VPERMD    Y10, Y11, Y11
+	POPCNTL   R8, R8
+	VMOVDQU   Y11, (CX)
+	VMOVDQU   Y11, -32(DX)
+	LEAQ      (CX)(R8*4), CX
+	LEAQ      -32(DX)(R8*4), DX
+	ADDQ      $0x00000020, BX
+	SUBQ      $0x00000020, DI
+	JNZ       vector
+
+block:
 	CMPQ       BX, SI
 	JHI        done
 	MOVQ       BX, DI
 	SUBQ       CX, DI
 	MOVQ       SI, R8
-	LEAQ       256(BX), R9
-	LEAQ       -256(SI), R10
-	CMPQ       DI, $0x00000100
+	LEAQ       128(BX), R9
+	LEAQ       -128(SI), R10
+	MOVQ       $0x00001000, R11
+	MOVQ       $-4096, R12
+	CMPQ       DI, $0x00000080
+	CMOVQGT    R12, R11
 	CMOVQLE    BX, R8
 	CMOVQLE    R9, BX
 	CMOVQGT    R10, SI
-	VMOVDQU    (R8), Y2
-	VMOVDQU    32(R8), Y3
-	VMOVDQU    64(R8), Y4
-	VMOVDQU    96(R8), Y5
-	VMOVDQU    128(R8), Y6
-	VMOVDQU    160(R8), Y7
-	VMOVDQU    192(R8), Y8
-	VMOVDQU    224(R8), Y9
-	PREFETCHT0 1024(BX)
-	PREFETCHT0 -1024(SI)
-	PREFETCHT0 1088(BX)
-	PREFETCHT0 -960(SI)
-	PREFETCHT0 1152(BX)
-	PREFETCHT0 -896(SI)
-	PREFETCHT0 1216(BX)
-	PREFETCHT0 -832(SI)
-	VPXOR      Y1, Y2, Y10
+	VMOVDQU    (R8), Y10
+	VMOVDQU    32(R8), Y11
+	VMOVDQU    64(R8), Y12
+	VMOVDQU    96(R8), Y13
+	PREFETCHT0 (R8)(R11*1)
+	VPXOR      Y1, Y6, Y14
+	VPCMPGTQ   Y14, Y0, Y14
+	VMOVMSKPS  Y14, DI
+	SHLL       $0x05, DI
+	VMOVDQU    (AX)(DI*1), Y14
+	VPERMD     Y6, Y14, Y14
+	POPCNTL    DI, DI
+	VMOVDQU    Y14, (CX)
+	VMOVDQU    Y14, -32(DX)
+	LEAQ       (CX)(DI*4), CX
+	LEAQ       -32(DX)(DI*4), DX
+	VMOVDQU    Y10, Y6
+	VPXOR      Y1, Y7, Y10
 	VPCMPGTQ   Y10, Y0, Y10
 	VMOVMSKPS  Y10, DI
 	SHLL       $0x05, DI
 	VMOVDQU    (AX)(DI*1), Y10
-	VPERMD     Y2, Y10, Y2
+	VPERMD     Y7, Y10, Y10
 	POPCNTL    DI, DI
-	VMOVDQU    Y2, (CX)
-	VMOVDQU    Y2, -32(DX)
+	VMOVDQU    Y10, (CX)
+	VMOVDQU    Y10, -32(DX)
 	LEAQ       (CX)(DI*4), CX
 	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y3, Y2
-	VPCMPGTQ   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
+	VMOVDQU    Y11, Y7
+	PREFETCHT0 64(R8)(R11*1)
+	VPXOR      Y1, Y8, Y10
+	VPCMPGTQ   Y10, Y0, Y10
+	VMOVMSKPS  Y10, DI
 	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y3, Y2, Y3
+	VMOVDQU    (AX)(DI*1), Y10
+	VPERMD     Y8, Y10, Y10
 	POPCNTL    DI, DI
-	VMOVDQU    Y3, (CX)
-	VMOVDQU    Y3, -32(DX)
+	VMOVDQU    Y10, (CX)
+	VMOVDQU    Y10, -32(DX)
 	LEAQ       (CX)(DI*4), CX
 	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y4, Y2
-	VPCMPGTQ   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
+	VMOVDQU    Y12, Y8
+	VPXOR      Y1, Y9, Y10
+	VPCMPGTQ   Y10, Y0, Y10
+	VMOVMSKPS  Y10, DI
 	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y4, Y2, Y4
+	VMOVDQU    (AX)(DI*1), Y10
+	VPERMD     Y9, Y10, Y10
 	POPCNTL    DI, DI
-	VMOVDQU    Y4, (CX)
-	VMOVDQU    Y4, -32(DX)
+	VMOVDQU    Y10, (CX)
+	VMOVDQU    Y10, -32(DX)
 	LEAQ       (CX)(DI*4), CX
 	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y5, Y2
-	VPCMPGTQ   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y5, Y2, Y5
-	POPCNTL    DI, DI
-	VMOVDQU    Y5, (CX)
-	VMOVDQU    Y5, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y6, Y2
-	VPCMPGTQ   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y6, Y2, Y6
-	POPCNTL    DI, DI
-	VMOVDQU    Y6, (CX)
-	VMOVDQU    Y6, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y7, Y2
-	VPCMPGTQ   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y7, Y2, Y7
-	POPCNTL    DI, DI
-	VMOVDQU    Y7, (CX)
-	VMOVDQU    Y7, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y8, Y2
-	VPCMPGTQ   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y8, Y2, Y8
-	POPCNTL    DI, DI
-	VMOVDQU    Y8, (CX)
-	VMOVDQU    Y8, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	VPXOR      Y1, Y9, Y2
-	VPCMPGTQ   Y2, Y0, Y2
-	VMOVMSKPS  Y2, DI
-	SHLL       $0x05, DI
-	VMOVDQU    (AX)(DI*1), Y2
-	VPERMD     Y9, Y2, Y9
-	POPCNTL    DI, DI
-	VMOVDQU    Y9, (CX)
-	VMOVDQU    Y9, -32(DX)
-	LEAQ       (CX)(DI*4), CX
-	LEAQ       -32(DX)(DI*4), DX
-	JMP        next
+	VMOVDQU    Y13, Y9
+	JMP        block
 
 done:
-	VMOVDQU   (SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y2, Y10
+	VPCMPGTQ  Y10, Y0, Y10
+	VMOVMSKPS Y10, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y10
+	VPERMD    Y2, Y10, Y10
+	POPCNTL   BX, BX
+	VMOVDQU   Y10, (CX)
+	VMOVDQU   Y10, -32(DX)
+	LEAQ      (CX)(BX*4), CX
+	LEAQ      -32(DX)(BX*4), DX
+	VPXOR     Y1, Y3, Y2
+	VPCMPGTQ  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
+	SHLL      $0x05, BX
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y3, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   32(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y4, Y2
+	VPCMPGTQ  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y4, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   64(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y5, Y2
+	VPCMPGTQ  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y5, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   96(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y6, Y2
+	VPCMPGTQ  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y6, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   128(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y7, Y2
+	VPCMPGTQ  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y7, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   160(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
+	VPXOR     Y1, Y8, Y2
+	VPCMPGTQ  Y2, Y0, Y2
+	VMOVMSKPS Y2, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
+	VMOVDQU   (AX)(BX*1), Y2
+	VPERMD    Y8, Y2, Y2
 	POPCNTL   BX, BX
 	VMOVDQU   Y2, (CX)
 	VMOVDQU   Y2, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   192(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   224(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   256(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   288(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   320(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   352(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   384(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   416(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   448(SP), Y2
-	VPXOR     Y1, Y2, Y3
-	VPCMPGTQ  Y3, Y0, Y3
-	VMOVMSKPS Y3, BX
-	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y3
-	VPERMD    Y2, Y3, Y2
-	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
-	LEAQ      (CX)(BX*4), CX
-	LEAQ      -32(DX)(BX*4), DX
-	VMOVDQU   480(SP), Y2
-	VPXOR     Y1, Y2, Y1
+	VPXOR     Y1, Y9, Y1
 	VPCMPGTQ  Y1, Y0, Y1
 	VMOVMSKPS Y1, BX
 	SHLL      $0x05, BX
-	VMOVDQU   (AX)(BX*1), Y1
-	VPERMD    Y2, Y1, Y2
+	VMOVDQU   (AX)(BX*1), Y0
+	VPERMD    Y9, Y0, Y0
 	POPCNTL   BX, BX
-	VMOVDQU   Y2, (CX)
-	VMOVDQU   Y2, -32(DX)
+	VMOVDQU   Y0, (CX)
+	VMOVDQU   Y0, -32(DX)
 	LEAQ      (CX)(BX*4), CX
 	LEAQ      -32(DX)(BX*4), DX
 	MOVQ      keys+0(FP), AX
@@ -733,6 +2895,1904 @@ done:
 	MOVQ      CX, ret+40(FP)
 	VZEROUPPER
 	RET
+
+// func partition64AVX512(keys *byte, size int, pivot uint64, flip uint64, orders *[256][8]uint32) int
+// Requires: AVX, AVX512F, BMI2, CMOV, MMX+, POPCNT
+TEXT ·partition64AVX512(SB), NOSPLIT, $0-48
+	MOVQ         pivot+16(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         flip+24(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         orders+32(FP), AX
+	MOVQ         keys+0(FP), CX
+	MOVQ         size+8(FP), DX
+	ADDQ         CX, DX
+	LEAQ         512(CX), BX
+	LEAQ         -1024(DX), SI
+	VMOVDQU64    (CX), Z2
+	VMOVDQU64    64(CX), Z3
+	VMOVDQU64    128(CX), Z4
+	VMOVDQU64    192(CX), Z5
+	VMOVDQU64    256(CX), Z6
+	VMOVDQU64    320(CX), Z7
+	VMOVDQU64    384(CX), Z8
+	VMOVDQU64    448(CX), Z9
+	VMOVDQU64    -512(DX), Z10
+	VMOVDQU64    -448(DX), Z11
+	VMOVDQU64    -384(DX), Z12
+	VMOVDQU64    -320(DX), Z13
+	VMOVDQU64    -256(DX), Z14
+	VMOVDQU64    -192(DX), Z15
+	VMOVDQU64    -128(DX), Z16
+	VMOVDQU64    -64(DX), Z17
+	MOVQ         size+8(FP), DI
+	ANDQ         $0x0000003f, DI
+	ADDQ         DI, BX
+	MOVQ         DI, R8
+	SHRQ         $0x03, R8
+	MOVQ         $0x000000ff, R9
+	SHRXQ        R8, R9, R9
+	XORQ         $0x000000ff, R9
+	VMOVDQU64    -64(BX), Z18
+	VPXORQ       Z1, Z18, Z19
+	VPCMPGTQ     Z19, Z0, K1
+	KMOVW        K1, R8
+	ANDQ         R9, R8
+	SHLL         $0x05, R8
+	VPMOVZXDQ    (AX)(R8*1), Z19
+	VPERMQ       Z18, Z19, Z19
+	POPCNTL      R8, R8
+	VMOVDQU64    Z19, (CX)
+	VMOVDQU64    Z19, -64(DX)
+	LEAQ         (CX)(R8*8), CX
+	LEAQ         -64(DX)(R8*8), DX
+	ADDQ         $0x00000040, DX
+	SUBQ         DI, DX
+	MOVQ         size+8(FP), DI
+	ANDQ         $0x000001c0, DI
+	JZ           block
+
+vector:
+	VMOVDQU64 (BX), Z18
+	VPXORQ    Z1, Z18, Z19
+	VPCMPGTQ  Z19, Z0, K1
+	KMOVW     K1, R8
+	SHLL      $0x05, R8
+	VPMOVZXDQ (AX)(R8*1), Z19
+	VPERMQ    Z18, Z19, Z19
+	POPCNTL   R8, R8
+	VMOVDQU64 Z19, (CX)
+	VMOVDQU64 Z19, -64(DX)
+	LEAQ      (CX)(R8*8), CX
+	LEAQ      -64(DX)(R8*8), DX
+	ADDQ      $0x00000040, BX
+	SUBQ      $0x00000040, DI
+	JNZ       vector
+
+block:
+	CMPQ       BX, SI
+	JHI        done
+	MOVQ       BX, DI
+	SUBQ       CX, DI
+	MOVQ       SI, R8
+	LEAQ       512(BX), R9
+	LEAQ       -512(SI), R10
+	MOVQ       $0x00001000, R11
+	MOVQ       $-4096, R12
+	CMPQ       DI, $0x00000200
+	CMOVQGT    R12, R11
+	CMOVQLE    BX, R8
+	CMOVQLE    R9, BX
+	CMOVQGT    R10, SI
+	VMOVDQU64  (R8), Z18
+	VMOVDQU64  64(R8), Z19
+	VMOVDQU64  128(R8), Z20
+	VMOVDQU64  192(R8), Z21
+	VMOVDQU64  256(R8), Z22
+	VMOVDQU64  320(R8), Z23
+	VMOVDQU64  384(R8), Z24
+	VMOVDQU64  448(R8), Z25
+	PREFETCHT0 (R8)(R11*1)
+	VPXORQ     Z1, Z10, Z26
+	VPCMPGTQ   Z26, Z0, K1
+	KMOVW      K1, DI
+	SHLL       $0x05, DI
+	VPMOVZXDQ  (AX)(DI*1), Z26
+	VPERMQ     Z10, Z26, Z26
+	POPCNTL    DI, DI
+	VMOVDQU64  Z26, (CX)
+	VMOVDQU64  Z26, -64(DX)
+	LEAQ       (CX)(DI*8), CX
+	LEAQ       -64(DX)(DI*8), DX
+	VMOVDQU64  Z18, Z10
+	PREFETCHT0 64(R8)(R11*1)
+	VPXORQ     Z1, Z11, Z18
+	VPCMPGTQ   Z18, Z0, K1
+	KMOVW      K1, DI
+	SHLL       $0x05, DI
+	VPMOVZXDQ  (AX)(DI*1), Z18
+	VPERMQ     Z11, Z18, Z18
+	POPCNTL    DI, DI
+	VMOVDQU64  Z18, (CX)
+	VMOVDQU64  Z18, -64(DX)
+	LEAQ       (CX)(DI*8), CX
+	LEAQ       -64(DX)(DI*8), DX
+	VMOVDQU64  Z19, Z11
+	PREFETCHT0 128(R8)(R11*1)
+	VPXORQ     Z1, Z12, Z18
+	VPCMPGTQ   Z18, Z0, K1
+	KMOVW      K1, DI
+	SHLL       $0x05, DI
+	VPMOVZXDQ  (AX)(DI*1), Z18
+	VPERMQ     Z12, Z18, Z18
+	POPCNTL    DI, DI
+	VMOVDQU64  Z18, (CX)
+	VMOVDQU64  Z18, -64(DX)
+	LEAQ       (CX)(DI*8), CX
+	LEAQ       -64(DX)(DI*8), DX
+	VMOVDQU64  Z20, Z12
+	PREFETCHT0 192(R8)(R11*1)
+	VPXORQ     Z1, Z13, Z18
+	VPCMPGTQ   Z18, Z0, K1
+	KMOVW      K1, DI
+	SHLL       $0x05, DI
+	VPMOVZXDQ  (AX)(DI*1), Z18
+	VPERMQ     Z13, Z18, Z18
+	POPCNTL    DI, DI
+	VMOVDQU64  Z18, (CX)
+	VMOVDQU64  Z18, -64(DX)
+	LEAQ       (CX)(DI*8), CX
+	LEAQ       -64(DX)(DI*8), DX
+	VMOVDQU64  Z21, Z13
+	PREFETCHT0 256(R8)(R11*1)
+	VPXORQ     Z1, Z14, Z18
+	VPCMPGTQ   Z18, Z0, K1
+	KMOVW      K1, DI
+	SHLL       $0x05, DI
+	VPMOVZXDQ  (AX)(DI*1), Z18
+	VPERMQ     Z14, Z18, Z18
+	POPCNTL    DI, DI
+	VMOVDQU64  Z18, (CX)
+	VMOVDQU64  Z18, -64(DX)
+	LEAQ       (CX)(DI*8), CX
+	LEAQ       -64(DX)(DI*8), DX
+	VMOVDQU64  Z22, Z14
+	PREFETCHT0 320(R8)(R11*1)
+	VPXORQ     Z1, Z15, Z18
+	VPCMPGTQ   Z18, Z0, K1
+	KMOVW      K1, DI
+	SHLL       $0x05, DI
+	VPMOVZXDQ  (AX)(DI*1), Z18
+	VPERMQ     Z15, Z18, Z18
+	POPCNTL    DI, DI
+	VMOVDQU64  Z18, (CX)
+	VMOVDQU64  Z18, -64(DX)
+	LEAQ       (CX)(DI*8), CX
+	LEAQ       -64(DX)(DI*8), DX
+	VMOVDQU64  Z23, Z15
+	PREFETCHT0 384(R8)(R11*1)
+	VPXORQ     Z1, Z16, Z18
+	VPCMPGTQ   Z18, Z0, K1
+	KMOVW      K1, DI
+	SHLL       $0x05, DI
+	VPMOVZXDQ  (AX)(DI*1), Z18
+	VPERMQ     Z16, Z18, Z18
+	POPCNTL    DI, DI
+	VMOVDQU64  Z18, (CX)
+	VMOVDQU64  Z18, -64(DX)
+	LEAQ       (CX)(DI*8), CX
+	LEAQ       -64(DX)(DI*8), DX
+	VMOVDQU64  Z24, Z16
+	PREFETCHT0 448(R8)(R11*1)
+	VPXORQ     Z1, Z17, Z18
+	VPCMPGTQ   Z18, Z0, K1
+	KMOVW      K1, DI
+	SHLL       $0x05, DI
+	VPMOVZXDQ  (AX)(DI*1), Z18
+	VPERMQ     Z17, Z18, Z18
+	POPCNTL    DI, DI
+	VMOVDQU64  Z18, (CX)
+	VMOVDQU64  Z18, -64(DX)
+	LEAQ       (CX)(DI*8), CX
+	LEAQ       -64(DX)(DI*8), DX
+	VMOVDQU64  Z25, Z17
+	JMP        block
+
+done:
+	VPXORQ    Z1, Z2, Z18
+	VPCMPGTQ  Z18, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z18
+	VPERMQ    Z2, Z18, Z18
+	POPCNTL   BX, BX
+	VMOVDQU64 Z18, (CX)
+	VMOVDQU64 Z18, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z3, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z3, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z4, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z4, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z5, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z5, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z6, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z6, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z7, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z7, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z8, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z8, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z9, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z9, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z10, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z10, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z11, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z11, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z12, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z12, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z13, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z13, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z14, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z14, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z15, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z15, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z16, Z2
+	VPCMPGTQ  Z2, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z2
+	VPERMQ    Z16, Z2, Z2
+	POPCNTL   BX, BX
+	VMOVDQU64 Z2, (CX)
+	VMOVDQU64 Z2, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	VPXORQ    Z1, Z17, Z1
+	VPCMPGTQ  Z1, Z0, K1
+	KMOVW     K1, BX
+	SHLL      $0x05, BX
+	VPMOVZXDQ (AX)(BX*1), Z0
+	VPERMQ    Z17, Z0, Z0
+	POPCNTL   BX, BX
+	VMOVDQU64 Z0, (CX)
+	VMOVDQU64 Z0, -64(DX)
+	LEAQ      (CX)(BX*8), CX
+	LEAQ      -64(DX)(BX*8), DX
+	MOVQ      keys+0(FP), AX
+	SUBQ      AX, CX
+	MOVQ      CX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func network64AVX512(keys *byte, n int, flip uint64)
+// Requires: AVX, AVX512F
+TEXT ·network64AVX512(SB), NOSPLIT, $0-24
+	MOVQ         keys+0(FP), AX
+	MOVQ         n+8(FP), CX
+	MOVQ         flip+16(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	VMOVQ        CX, X1
+	VPBROADCASTQ X1, Z1
+	CMPQ         CX, $0x00000010
+	JG           over2
+	MOVQ         $0x7fffffffffffffff, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Z2
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBQ    lanes33<>+0(SB), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VMOVDQU64    (AX), K1, Z3
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    Z2, Z2
+	VPMOVZXBQ    lanes34<>+0(SB), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VMOVDQU64    64(AX), K1, Z2
+	VPXORQ       Z0, Z2, Z2
+	VPMINSQ      Z3, Z2, Z4
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBQ    lanes35<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z3
+	VPMOVZXBQ    lanes36<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z4
+	VPMINSQ      Z3, Z4, Z2
+	VPMAXSQ      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBQ    lanes35<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z3
+	VPMOVZXBQ    lanes37<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z2
+	VPMINSQ      Z3, Z2, Z4
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBQ    lanes38<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z3
+	VPMOVZXBQ    lanes39<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z4
+	VPMINSQ      Z3, Z4, Z2
+	VPMAXSQ      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBQ    lanes40<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z3
+	VPMOVZXBQ    lanes41<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z2
+	VPMINSQ      Z3, Z2, Z4
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBQ    lanes35<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z3
+	VPMOVZXBQ    lanes37<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z4
+	VPMINSQ      Z3, Z4, Z2
+	VPMAXSQ      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBQ    lanes42<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z3
+	VPMOVZXBQ    lanes43<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z2
+	VPMINSQ      Z3, Z2, Z4
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBQ    lanes44<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z3
+	VPMOVZXBQ    lanes45<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z4
+	VPMINSQ      Z3, Z4, Z2
+	VPMAXSQ      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBQ    lanes40<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z3
+	VPMOVZXBQ    lanes41<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z2
+	VPMINSQ      Z3, Z2, Z4
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBQ    lanes35<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z3
+	VPMOVZXBQ    lanes37<>+0(SB), Z5
+	VPERMT2Q     Z2, Z5, Z4
+	VPMINSQ      Z3, Z4, Z2
+	VPMAXSQ      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBQ    lanes42<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z3
+	VPMOVZXBQ    lanes46<>+0(SB), Z5
+	VPERMT2Q     Z4, Z5, Z2
+	VPXORQ       Z0, Z3, Z3
+	VPMOVZXBQ    lanes33<>+0(SB), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VMOVDQU64    Z3, K1, (AX)
+	VPXORQ       Z0, Z2, Z2
+	VPMOVZXBQ    lanes34<>+0(SB), Z0
+	VPCMPGTQ     Z0, Z1, K1
+	VMOVDQU64    Z2, K1, 64(AX)
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ         CX, $0x00000020
+	JG           over4
+	MOVQ         $0x7fffffffffffffff, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Z2
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    (AX), Z3
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    64(AX), Z4
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    Z2, Z5
+	VPMOVZXBQ    lanes47<>+0(SB), Z6
+	VPCMPGTQ     Z6, Z1, K1
+	VMOVDQU64    128(AX), K1, Z5
+	VPXORQ       Z0, Z5, Z5
+	VMOVDQU64    Z2, Z2
+	VPMOVZXBQ    lanes48<>+0(SB), Z6
+	VPCMPGTQ     Z6, Z1, K1
+	VMOVDQU64    192(AX), K1, Z2
+	VPXORQ       Z0, Z2, Z2
+	VPMINSQ      Z3, Z4, Z6
+	VPMAXSQ      Z3, Z4, Z4
+	VPMINSQ      Z5, Z2, Z3
+	VPMAXSQ      Z5, Z2, Z2
+	VPMINSQ      Z6, Z3, Z5
+	VPMAXSQ      Z6, Z3, Z3
+	VPMINSQ      Z4, Z2, Z6
+	VPMAXSQ      Z4, Z2, Z2
+	VPMINSQ      Z6, Z3, Z4
+	VPMAXSQ      Z6, Z3, Z3
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBQ    lanes35<>+0(SB), Z7
+	VPERMT2Q     Z4, Z7, Z6
+	VPMOVZXBQ    lanes36<>+0(SB), Z8
+	VPERMT2Q     Z4, Z8, Z5
+	VMOVDQU64    Z3, Z4
+	VPERMT2Q     Z2, Z7, Z4
+	VPERMT2Q     Z2, Z8, Z3
+	VPMINSQ      Z6, Z3, Z2
+	VPMAXSQ      Z6, Z3, Z3
+	VPMINSQ      Z4, Z5, Z6
+	VPMAXSQ      Z4, Z5, Z5
+	VPMINSQ      Z2, Z6, Z4
+	VPMAXSQ      Z2, Z6, Z6
+	VPMINSQ      Z3, Z5, Z2
+	VPMAXSQ      Z3, Z5, Z5
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBQ    lanes35<>+0(SB), Z7
+	VPERMT2Q     Z6, Z7, Z3
+	VPMOVZXBQ    lanes37<>+0(SB), Z8
+	VPERMT2Q     Z6, Z8, Z4
+	VMOVDQU64    Z2, Z6
+	VPERMT2Q     Z5, Z7, Z6
+	VPERMT2Q     Z5, Z8, Z2
+	VPMINSQ      Z3, Z4, Z5
+	VPMAXSQ      Z3, Z4, Z4
+	VPMINSQ      Z6, Z2, Z3
+	VPMAXSQ      Z6, Z2, Z2
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBQ    lanes38<>+0(SB), Z7
+	VPERMT2Q     Z4, Z7, Z6
+	VPMOVZXBQ    lanes39<>+0(SB), Z8
+	VPERMT2Q     Z4, Z8, Z5
+	VMOVDQU64    Z3, Z4
+	VPERMT2Q     Z2, Z7, Z4
+	VPERMT2Q     Z2, Z8, Z3
+	VPMINSQ      Z6, Z3, Z2
+	VPMAXSQ      Z6, Z3, Z3
+	VPMINSQ      Z4, Z5, Z6
+	VPMAXSQ      Z4, Z5, Z5
+	VPMINSQ      Z2, Z6, Z4
+	VPMAXSQ      Z2, Z6, Z6
+	VPMINSQ      Z3, Z5, Z2
+	VPMAXSQ      Z3, Z5, Z5
+	VMOVDQU64    Z4, Z3
+	VPMOVZXBQ    lanes40<>+0(SB), Z7
+	VPERMT2Q     Z6, Z7, Z3
+	VPMOVZXBQ    lanes41<>+0(SB), Z8
+	VPERMT2Q     Z6, Z8, Z4
+	VMOVDQU64    Z2, Z6
+	VPERMT2Q     Z5, Z7, Z6
+	VPERMT2Q     Z5, Z8, Z2
+	VPMINSQ      Z3, Z4, Z5
+	VPMAXSQ      Z3, Z4, Z4
+	VPMINSQ      Z6, Z2, Z3
+	VPMAXSQ      Z6, Z2, Z2
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBQ    lanes35<>+0(SB), Z7
+	VPERMT2Q     Z4, Z7, Z6
+	VPMOVZXBQ    lanes37<>+0(SB), Z8
+	VPERMT2Q     Z4, Z8, Z5
+	VMOVDQU64    Z3, Z4
+	VPERMT2Q     Z2, Z7, Z4
+	VPERMT2Q     Z2, Z8, Z3
+	VPMINSQ      Z6, Z5, Z2
+	VPMAXSQ      Z6, Z5, Z5
+	VPMINSQ      Z4, Z3, Z6
+	VPMAXSQ      Z4, Z3, Z3
+	VMOVDQU64    Z2, Z4
+	VPMOVZXBQ    lanes42<>+0(SB), Z7
+	VPERMT2Q     Z5, Z7, Z4
+	VPMOVZXBQ    lanes43<>+0(SB), Z8
+	VPERMT2Q     Z5, Z8, Z2
+	VMOVDQU64    Z6, Z5
+	VPERMT2Q     Z3, Z7, Z5
+	VPERMT2Q     Z3, Z8, Z6
+	VPMINSQ      Z4, Z6, Z3
+	VPMAXSQ      Z4, Z6, Z6
+	VPMINSQ      Z5, Z2, Z4
+	VPMAXSQ      Z5, Z2, Z2
+	VPMINSQ      Z3, Z4, Z5
+	VPMAXSQ      Z3, Z4, Z4
+	VPMINSQ      Z6, Z2, Z3
+	VPMAXSQ      Z6, Z2, Z2
+	VMOVDQU64    Z5, Z6
+	VPMOVZXBQ    lanes44<>+0(SB), Z7
+	VPERMT2Q     Z3, Z7, Z6
+	VPMOVZXBQ    lanes45<>+0(SB), Z8
+	VPERMT2Q     Z3, Z8, Z5
+	VMOVDQU64    Z4, Z3
+	VPERMT2Q     Z2, Z7, Z3
+	VPERMT2Q     Z2, Z8, Z4
+	VPMINSQ      Z6, Z5, Z2
+	VPMAXSQ      Z6, Z5, Z5
+	VPMINSQ      Z3, Z4, Z6
+	VPMAXSQ      Z3, Z4, Z4
+	VMOVDQU64    Z2, Z3
+	VPMOVZXBQ    lanes40<>+0(SB), Z7
+	VPERMT2Q     Z5, Z7, Z3
+	VPMOVZXBQ    lanes41<>+0(SB), Z8
+	VPERMT2Q     Z5, Z8, Z2
+	VMOVDQU64    Z6, Z5
+	VPERMT2Q     Z4, Z7, Z5
+	VPERMT2Q     Z4, Z8, Z6
+	VPMINSQ      Z3, Z2, Z4
+	VPMAXSQ      Z3, Z2, Z2
+	VPMINSQ      Z5, Z6, Z3
+	VPMAXSQ      Z5, Z6, Z6
+	VMOVDQU64    Z4, Z5
+	VPMOVZXBQ    lanes35<>+0(SB), Z7
+	VPERMT2Q     Z2, Z7, Z5
+	VPMOVZXBQ    lanes37<>+0(SB), Z8
+	VPERMT2Q     Z2, Z8, Z4
+	VMOVDQU64    Z3, Z2
+	VPERMT2Q     Z6, Z7, Z2
+	VPERMT2Q     Z6, Z8, Z3
+	VPMINSQ      Z5, Z4, Z6
+	VPMAXSQ      Z5, Z4, Z4
+	VPMINSQ      Z2, Z3, Z5
+	VPMAXSQ      Z2, Z3, Z3
+	VMOVDQU64    Z6, Z2
+	VPMOVZXBQ    lanes42<>+0(SB), Z7
+	VPERMT2Q     Z4, Z7, Z2
+	VPMOVZXBQ    lanes46<>+0(SB), Z8
+	VPERMT2Q     Z4, Z8, Z6
+	VMOVDQU64    Z5, Z4
+	VPERMT2Q     Z3, Z7, Z4
+	VPERMT2Q     Z3, Z8, Z5
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    Z2, (AX)
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    Z4, 64(AX)
+	VPXORQ       Z0, Z6, Z6
+	VPMOVZXBQ    lanes47<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z6, K1, 128(AX)
+	VPXORQ       Z0, Z5, Z5
+	VPMOVZXBQ    lanes48<>+0(SB), Z0
+	VPCMPGTQ     Z0, Z1, K1
+	VMOVDQU64    Z5, K1, 192(AX)
+	VZEROUPPER
+	RET
+
+over4:
+	CMPQ         CX, $0x00000040
+	JG           over8
+	MOVQ         $0x7fffffffffffffff, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Z2
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    (AX), Z3
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    64(AX), Z4
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    128(AX), Z5
+	VPXORQ       Z0, Z5, Z5
+	VMOVDQU64    192(AX), Z6
+	VPXORQ       Z0, Z6, Z6
+	VMOVDQU64    Z2, Z7
+	VPMOVZXBQ    lanes49<>+0(SB), Z8
+	VPCMPGTQ     Z8, Z1, K1
+	VMOVDQU64    256(AX), K1, Z7
+	VPXORQ       Z0, Z7, Z7
+	VMOVDQU64    Z2, Z8
+	VPMOVZXBQ    lanes50<>+0(SB), Z9
+	VPCMPGTQ     Z9, Z1, K1
+	VMOVDQU64    320(AX), K1, Z8
+	VPXORQ       Z0, Z8, Z8
+	VMOVDQU64    Z2, Z9
+	VPMOVZXBQ    lanes51<>+0(SB), Z10
+	VPCMPGTQ     Z10, Z1, K1
+	VMOVDQU64    384(AX), K1, Z9
+	VPXORQ       Z0, Z9, Z9
+	VMOVDQU64    Z2, Z2
+	VPMOVZXBQ    lanes52<>+0(SB), Z10
+	VPCMPGTQ     Z10, Z1, K1
+	VMOVDQU64    448(AX), K1, Z2
+	VPXORQ       Z0, Z2, Z2
+	VPMINSQ      Z3, Z4, Z10
+	VPMAXSQ      Z3, Z4, Z4
+	VPMINSQ      Z5, Z6, Z3
+	VPMAXSQ      Z5, Z6, Z6
+	VPMINSQ      Z10, Z3, Z5
+	VPMAXSQ      Z10, Z3, Z3
+	VPMINSQ      Z4, Z6, Z10
+	VPMAXSQ      Z4, Z6, Z6
+	VPMINSQ      Z10, Z3, Z4
+	VPMAXSQ      Z10, Z3, Z3
+	VPMINSQ      Z7, Z8, Z10
+	VPMAXSQ      Z7, Z8, Z8
+	VPMINSQ      Z9, Z2, Z7
+	VPMAXSQ      Z9, Z2, Z2
+	VPMINSQ      Z10, Z7, Z9
+	VPMAXSQ      Z10, Z7, Z7
+	VPMINSQ      Z8, Z2, Z10
+	VPMAXSQ      Z8, Z2, Z2
+	VPMINSQ      Z10, Z7, Z8
+	VPMAXSQ      Z10, Z7, Z7
+	VPMINSQ      Z5, Z9, Z10
+	VPMAXSQ      Z5, Z9, Z9
+	VPMINSQ      Z3, Z7, Z5
+	VPMAXSQ      Z3, Z7, Z7
+	VPMINSQ      Z5, Z9, Z3
+	VPMAXSQ      Z5, Z9, Z9
+	VPMINSQ      Z4, Z8, Z5
+	VPMAXSQ      Z4, Z8, Z8
+	VPMINSQ      Z6, Z2, Z4
+	VPMAXSQ      Z6, Z2, Z2
+	VPMINSQ      Z4, Z8, Z6
+	VPMAXSQ      Z4, Z8, Z8
+	VPMINSQ      Z5, Z3, Z4
+	VPMAXSQ      Z5, Z3, Z3
+	VPMINSQ      Z6, Z9, Z5
+	VPMAXSQ      Z6, Z9, Z9
+	VPMINSQ      Z8, Z7, Z6
+	VPMAXSQ      Z8, Z7, Z7
+	VMOVDQU64    Z10, Z8
+	VPMOVZXBQ    lanes35<>+0(SB), Z11
+	VPERMT2Q     Z4, Z11, Z8
+	VPMOVZXBQ    lanes36<>+0(SB), Z12
+	VPERMT2Q     Z4, Z12, Z10
+	VMOVDQU64    Z3, Z4
+	VPERMT2Q     Z5, Z11, Z4
+	VPERMT2Q     Z5, Z12, Z3
+	VMOVDQU64    Z9, Z5
+	VPERMT2Q     Z6, Z11, Z5
+	VPERMT2Q     Z6, Z12, Z9
+	VMOVDQU64    Z7, Z6
+	VPERMT2Q     Z2, Z11, Z6
+	VPERMT2Q     Z2, Z12, Z7
+	VPMINSQ      Z8, Z7, Z2
+	VPMAXSQ      Z8, Z7, Z7
+	VPMINSQ      Z4, Z9, Z8
+	VPMAXSQ      Z4, Z9, Z9
+	VPMINSQ      Z5, Z3, Z4
+	VPMAXSQ      Z5, Z3, Z3
+	VPMINSQ      Z6, Z10, Z5
+	VPMAXSQ      Z6, Z10, Z10
+	VPMINSQ      Z2, Z4, Z6
+	VPMAXSQ      Z2, Z4, Z4
+	VPMINSQ      Z8, Z5, Z2
+	VPMAXSQ      Z8, Z5, Z5
+	VPMINSQ      Z9, Z10, Z8
+	VPMAXSQ      Z9, Z10, Z10
+	VPMINSQ      Z7, Z3, Z9
+	VPMAXSQ      Z7, Z3, Z3
+	VPMINSQ      Z6, Z2, Z7
+	VPMAXSQ      Z6, Z2, Z2
+	VPMINSQ      Z3, Z10, Z6
+	VPMAXSQ      Z3, Z10, Z10
+	VPMINSQ      Z4, Z5, Z3
+	VPMAXSQ      Z4, Z5, Z5
+	VPMINSQ      Z9, Z8, Z4
+	VPMAXSQ      Z9, Z8, Z8
+	VMOVDQU64    Z7, Z9
+	VPMOVZXBQ    lanes35<>+0(SB), Z11
+	VPERMT2Q     Z2, Z11, Z9
+	VPMOVZXBQ    lanes37<>+0(SB), Z12
+	VPERMT2Q     Z2, Z12, Z7
+	VMOVDQU64    Z6, Z2
+	VPERMT2Q     Z10, Z11, Z2
+	VPERMT2Q     Z10, Z12, Z6
+	VMOVDQU64    Z3, Z10
+	VPERMT2Q     Z5, Z11, Z10
+	VPERMT2Q     Z5, Z12, Z3
+	VMOVDQU64    Z4, Z5
+	VPERMT2Q     Z8, Z11, Z5
+	VPERMT2Q     Z8, Z12, Z4
+	VPMINSQ      Z9, Z7, Z8
+	VPMAXSQ      Z9, Z7, Z7
+	VPMINSQ      Z2, Z6, Z9
+	VPMAXSQ      Z2, Z6, Z6
+	VPMINSQ      Z10, Z3, Z2
+	VPMAXSQ      Z10, Z3, Z3
+	VPMINSQ      Z5, Z4, Z10
+	VPMAXSQ      Z5, Z4, Z4
+	VMOVDQU64    Z8, Z5
+	VPMOVZXBQ    lanes38<>+0(SB), Z11
+	VPERMT2Q     Z7, Z11, Z5
+	VPMOVZXBQ    lanes39<>+0(SB), Z12
+	VPERMT2Q     Z7, Z12, Z8
+	VMOVDQU64    Z9, Z7
+	VPERMT2Q     Z6, Z11, Z7
+	VPERMT2Q     Z6, Z12, Z9
+	VMOVDQU64    Z2, Z6
+	VPERMT2Q     Z3, Z11, Z6
+	VPERMT2Q     Z3, Z12, Z2
+	VMOVDQU64    Z10, Z3
+	VPERMT2Q     Z4, Z11, Z3
+	VPERMT2Q     Z4, Z12, Z10
+	VPMINSQ      Z5, Z9, Z4
+	VPMAXSQ      Z5, Z9, Z9
+	VPMINSQ      Z7, Z8, Z5
+	VPMAXSQ      Z7, Z8, Z8
+	VPMINSQ      Z6, Z10, Z7
+	VPMAXSQ      Z6, Z10, Z10
+	VPMINSQ      Z3, Z2, Z6
+	VPMAXSQ      Z3, Z2, Z2
+	VPMINSQ      Z4, Z6, Z3
+	VPMAXSQ      Z4, Z6, Z6
+	VPMINSQ      Z9, Z2, Z4
+	VPMAXSQ      Z9, Z2, Z2
+	VPMINSQ      Z7, Z5, Z9
+	VPMAXSQ      Z7, Z5, Z5
+	VPMINSQ      Z10, Z8, Z7
+	VPMAXSQ      Z10, Z8, Z8
+	VPMINSQ      Z3, Z9, Z10
+	VPMAXSQ      Z3, Z9, Z9
+	VPMINSQ      Z4, Z7, Z3
+	VPMAXSQ      Z4, Z7, Z7
+	VPMINSQ      Z2, Z8, Z4
+	VPMAXSQ      Z2, Z8, Z8
+	VPMINSQ      Z6, Z5, Z2
+	VPMAXSQ      Z6, Z5, Z5
+	VMOVDQU64    Z10, Z6
+	VPMOVZXBQ    lanes40<>+0(SB), Z11
+	VPERMT2Q     Z9, Z11, Z6
+	VPMOVZXBQ    lanes41<>+0(SB), Z12
+	VPERMT2Q     Z9, Z12, Z10
+	VMOVDQU64    Z3, Z9
+	VPERMT2Q     Z7, Z11, Z9
+	VPERMT2Q     Z7, Z12, Z3
+	VMOVDQU64    Z4, Z7
+	VPERMT2Q     Z8, Z11, Z7
+	VPERMT2Q     Z8, Z12, Z4
+	VMOVDQU64    Z2, Z8
+	VPERMT2Q     Z5, Z11, Z8
+	VPERMT2Q     Z5, Z12, Z2
+	VPMINSQ      Z6, Z10, Z5
+	VPMAXSQ      Z6, Z10, Z10
+	VPMINSQ      Z9, Z3, Z6
+	VPMAXSQ      Z9, Z3, Z3
+	VPMINSQ      Z7, Z4, Z9
+	VPMAXSQ      Z7, Z4, Z4
+	VPMINSQ      Z8, Z2, Z7
+	VPMAXSQ      Z8, Z2, Z2
+	VMOVDQU64    Z5, Z8
+	VPMOVZXBQ    lanes35<>+0(SB), Z11
+	VPERMT2Q     Z10, Z11, Z8
+	VPMOVZXBQ    lanes37<>+0(SB), Z12
+	VPERMT2Q     Z10, Z12, Z5
+	VMOVDQU64    Z6, Z10
+	VPERMT2Q     Z3, Z11, Z10
+	VPERMT2Q     Z3, Z12, Z6
+	VMOVDQU64    Z9, Z3
+	VPERMT2Q     Z4, Z11, Z3
+	VPERMT2Q     Z4, Z12, Z9
+	VMOVDQU64    Z7, Z4
+	VPERMT2Q     Z2, Z11, Z4
+	VPERMT2Q     Z2, Z12, Z7
+	VPMINSQ      Z8, Z5, Z2
+	VPMAXSQ      Z8, Z5, Z5
+	VPMINSQ      Z10, Z6, Z8
+	VPMAXSQ      Z10, Z6, Z6
+	VPMINSQ      Z3, Z9, Z10
+	VPMAXSQ      Z3, Z9, Z9
+	VPMINSQ      Z4, Z7, Z3
+	VPMAXSQ      Z4, Z7, Z7
+	VMOVDQU64    Z2, Z4
+	VPMOVZXBQ    lanes42<>+0(SB), Z11
+	VPERMT2Q     Z5, Z11, Z4
+	VPMOVZXBQ    lanes43<>+0(SB), Z12
+	VPERMT2Q     Z5, Z12, Z2
+	VMOVDQU64    Z8, Z5
+	VPERMT2Q     Z6, Z11, Z5
+	VPERMT2Q     Z6, Z12, Z8
+	VMOVDQU64    Z10, Z6
+	VPERMT2Q     Z9, Z11, Z6
+	VPERMT2Q     Z9, Z12, Z10
+	VMOVDQU64    Z3, Z9
+	VPERMT2Q     Z7, Z11, Z9
+	VPERMT2Q     Z7, Z12, Z3
+	VPMINSQ      Z4, Z10, Z7
+	VPMAXSQ      Z4, Z10, Z10
+	VPMINSQ      Z5, Z3, Z4
+	VPMAXSQ      Z5, Z3, Z3
+	VPMINSQ      Z6, Z2, Z5
+	VPMAXSQ      Z6, Z2, Z2
+	VPMINSQ      Z9, Z8, Z6
+	VPMAXSQ      Z9, Z8, Z8
+	VPMINSQ      Z7, Z4, Z9
+	VPMAXSQ      Z7, Z4, Z4
+	VPMINSQ      Z10, Z3, Z7
+	VPMAXSQ      Z10, Z3, Z3
+	VPMINSQ      Z8, Z2, Z10
+	VPMAXSQ      Z8, Z2, Z2
+	VPMINSQ      Z6, Z5, Z8
+	VPMAXSQ      Z6, Z5, Z5
+	VPMINSQ      Z9, Z8, Z6
+	VPMAXSQ      Z9, Z8, Z8
+	VPMINSQ      Z4, Z5, Z9
+	VPMAXSQ      Z4, Z5, Z5
+	VPMINSQ      Z7, Z10, Z4
+	VPMAXSQ      Z7, Z10, Z10
+	VPMINSQ      Z3, Z2, Z7
+	VPMAXSQ      Z3, Z2, Z2
+	VMOVDQU64    Z6, Z3
+	VPMOVZXBQ    lanes44<>+0(SB), Z11
+	VPERMT2Q     Z4, Z11, Z3
+	VPMOVZXBQ    lanes45<>+0(SB), Z12
+	VPERMT2Q     Z4, Z12, Z6
+	VMOVDQU64    Z9, Z4
+	VPERMT2Q     Z7, Z11, Z4
+	VPERMT2Q     Z7, Z12, Z9
+	VMOVDQU64    Z5, Z7
+	VPERMT2Q     Z2, Z11, Z7
+	VPERMT2Q     Z2, Z12, Z5
+	VMOVDQU64    Z8, Z2
+	VPERMT2Q     Z10, Z11, Z2
+	VPERMT2Q     Z10, Z12, Z8
+	VPMINSQ      Z3, Z6, Z10
+	VPMAXSQ      Z3, Z6, Z6
+	VPMINSQ      Z4, Z9, Z3
+	VPMAXSQ      Z4, Z9, Z9
+	VPMINSQ      Z7, Z5, Z4
+	VPMAXSQ      Z7, Z5, Z5
+	VPMINSQ      Z2, Z8, Z7
+	VPMAXSQ      Z2, Z8, Z8
+	VMOVDQU64    Z10, Z2
+	VPMOVZXBQ    lanes40<>+0(SB), Z11
+	VPERMT2Q     Z6, Z11, Z2
+	VPMOVZXBQ    lanes41<>+0(SB), Z12
+	VPERMT2Q     Z6, Z12, Z10
+	VMOVDQU64    Z3, Z6
+	VPERMT2Q     Z9, Z11, Z6
+	VPERMT2Q     Z9, Z12, Z3
+	VMOVDQU64    Z4, Z9
+	VPERMT2Q     Z5, Z11, Z9
+	VPERMT2Q     Z5, Z12, Z4
+	VMOVDQU64    Z7, Z5
+	VPERMT2Q     Z8, Z11, Z5
+	VPERMT2Q     Z8, Z12, Z7
+	VPMINSQ      Z2, Z10, Z8
+	VPMAXSQ      Z2, Z10, Z10
+	VPMINSQ      Z6, Z3, Z2
+	VPMAXSQ      Z6, Z3, Z3
+	VPMINSQ      Z9, Z4, Z6
+	VPMAXSQ      Z9, Z4, Z4
+	VPMINSQ      Z5, Z7, Z9
+	VPMAXSQ      Z5, Z7, Z7
+	VMOVDQU64    Z8, Z5
+	VPMOVZXBQ    lanes35<>+0(SB), Z11
+	VPERMT2Q     Z10, Z11, Z5
+	VPMOVZXBQ    lanes37<>+0(SB), Z12
+	VPERMT2Q     Z10, Z12, Z8
+	VMOVDQU64    Z2, Z10
+	VPERMT2Q     Z3, Z11, Z10
+	VPERMT2Q     Z3, Z12, Z2
+	VMOVDQU64    Z6, Z3
+	VPERMT2Q     Z4, Z11, Z3
+	VPERMT2Q     Z4, Z12, Z6
+	VMOVDQU64    Z9, Z4
+	VPERMT2Q     Z7, Z11, Z4
+	VPERMT2Q     Z7, Z12, Z9
+	VPMINSQ      Z5, Z8, Z7
+	VPMAXSQ      Z5, Z8, Z8
+	VPMINSQ      Z10, Z2, Z5
+	VPMAXSQ      Z10, Z2, Z2
+	VPMINSQ      Z3, Z6, Z10
+	VPMAXSQ      Z3, Z6, Z6
+	VPMINSQ      Z4, Z9, Z3
+	VPMAXSQ      Z4, Z9, Z9
+	VMOVDQU64    Z7, Z4
+	VPMOVZXBQ    lanes42<>+0(SB), Z11
+	VPERMT2Q     Z8, Z11, Z4
+	VPMOVZXBQ    lanes46<>+0(SB), Z12
+	VPERMT2Q     Z8, Z12, Z7
+	VMOVDQU64    Z5, Z8
+	VPERMT2Q     Z2, Z11, Z8
+	VPERMT2Q     Z2, Z12, Z5
+	VMOVDQU64    Z10, Z2
+	VPERMT2Q     Z6, Z11, Z2
+	VPERMT2Q     Z6, Z12, Z10
+	VMOVDQU64    Z3, Z6
+	VPERMT2Q     Z9, Z11, Z6
+	VPERMT2Q     Z9, Z12, Z3
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    Z4, (AX)
+	VPXORQ       Z0, Z6, Z6
+	VMOVDQU64    Z6, 64(AX)
+	VPXORQ       Z0, Z8, Z8
+	VMOVDQU64    Z8, 128(AX)
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    Z2, 192(AX)
+	VPXORQ       Z0, Z7, Z7
+	VPMOVZXBQ    lanes49<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z7, K1, 256(AX)
+	VPXORQ       Z0, Z3, Z3
+	VPMOVZXBQ    lanes50<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z3, K1, 320(AX)
+	VPXORQ       Z0, Z5, Z5
+	VPMOVZXBQ    lanes51<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z5, K1, 384(AX)
+	VPXORQ       Z0, Z10, Z10
+	VPMOVZXBQ    lanes52<>+0(SB), Z0
+	VPCMPGTQ     Z0, Z1, K1
+	VMOVDQU64    Z10, K1, 448(AX)
+	VZEROUPPER
+	RET
+
+over8:
+	MOVQ         $0x7fffffffffffffff, CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Z2
+	VPXORQ       Z0, Z2, Z2
+	VMOVDQU64    (AX), Z3
+	VPXORQ       Z0, Z3, Z3
+	VMOVDQU64    64(AX), Z4
+	VPXORQ       Z0, Z4, Z4
+	VMOVDQU64    128(AX), Z5
+	VPXORQ       Z0, Z5, Z5
+	VMOVDQU64    192(AX), Z6
+	VPXORQ       Z0, Z6, Z6
+	VMOVDQU64    256(AX), Z7
+	VPXORQ       Z0, Z7, Z7
+	VMOVDQU64    320(AX), Z8
+	VPXORQ       Z0, Z8, Z8
+	VMOVDQU64    384(AX), Z9
+	VPXORQ       Z0, Z9, Z9
+	VMOVDQU64    448(AX), Z10
+	VPXORQ       Z0, Z10, Z10
+	VMOVDQU64    Z2, Z11
+	VPMOVZXBQ    lanes53<>+0(SB), Z12
+	VPCMPGTQ     Z12, Z1, K1
+	VMOVDQU64    512(AX), K1, Z11
+	VPXORQ       Z0, Z11, Z11
+	VMOVDQU64    Z2, Z12
+	VPMOVZXBQ    lanes54<>+0(SB), Z13
+	VPCMPGTQ     Z13, Z1, K1
+	VMOVDQU64    576(AX), K1, Z12
+	VPXORQ       Z0, Z12, Z12
+	VMOVDQU64    Z2, Z13
+	VPMOVZXBQ    lanes55<>+0(SB), Z14
+	VPCMPGTQ     Z14, Z1, K1
+	VMOVDQU64    640(AX), K1, Z13
+	VPXORQ       Z0, Z13, Z13
+	VMOVDQU64    Z2, Z14
+	VPMOVZXBQ    lanes56<>+0(SB), Z15
+	VPCMPGTQ     Z15, Z1, K1
+	VMOVDQU64    704(AX), K1, Z14
+	VPXORQ       Z0, Z14, Z14
+	VMOVDQU64    Z2, Z15
+	VPMOVZXBQ    lanes57<>+0(SB), Z16
+	VPCMPGTQ     Z16, Z1, K1
+	VMOVDQU64    768(AX), K1, Z15
+	VPXORQ       Z0, Z15, Z15
+	VMOVDQU64    Z2, Z16
+	VPMOVZXBQ    lanes58<>+0(SB), Z17
+	VPCMPGTQ     Z17, Z1, K1
+	VMOVDQU64    832(AX), K1, Z16
+	VPXORQ       Z0, Z16, Z16
+	VMOVDQU64    Z2, Z17
+	VPMOVZXBQ    lanes59<>+0(SB), Z18
+	VPCMPGTQ     Z18, Z1, K1
+	VMOVDQU64    896(AX), K1, Z17
+	VPXORQ       Z0, Z17, Z17
+	VMOVDQU64    Z2, Z2
+	VPMOVZXBQ    lanes60<>+0(SB), Z18
+	VPCMPGTQ     Z18, Z1, K1
+	VMOVDQU64    960(AX), K1, Z2
+	VPXORQ       Z0, Z2, Z2
+	VPMINSQ      Z3, Z4, Z18
+	VPMAXSQ      Z3, Z4, Z4
+	VPMINSQ      Z5, Z6, Z3
+	VPMAXSQ      Z5, Z6, Z6
+	VPMINSQ      Z18, Z3, Z5
+	VPMAXSQ      Z18, Z3, Z3
+	VPMINSQ      Z4, Z6, Z18
+	VPMAXSQ      Z4, Z6, Z6
+	VPMINSQ      Z18, Z3, Z4
+	VPMAXSQ      Z18, Z3, Z3
+	VPMINSQ      Z7, Z8, Z18
+	VPMAXSQ      Z7, Z8, Z8
+	VPMINSQ      Z9, Z10, Z7
+	VPMAXSQ      Z9, Z10, Z10
+	VPMINSQ      Z18, Z7, Z9
+	VPMAXSQ      Z18, Z7, Z7
+	VPMINSQ      Z8, Z10, Z18
+	VPMAXSQ      Z8, Z10, Z10
+	VPMINSQ      Z18, Z7, Z8
+	VPMAXSQ      Z18, Z7, Z7
+	VPMINSQ      Z5, Z9, Z18
+	VPMAXSQ      Z5, Z9, Z9
+	VPMINSQ      Z3, Z7, Z5
+	VPMAXSQ      Z3, Z7, Z7
+	VPMINSQ      Z5, Z9, Z3
+	VPMAXSQ      Z5, Z9, Z9
+	VPMINSQ      Z4, Z8, Z5
+	VPMAXSQ      Z4, Z8, Z8
+	VPMINSQ      Z6, Z10, Z4
+	VPMAXSQ      Z6, Z10, Z10
+	VPMINSQ      Z4, Z8, Z6
+	VPMAXSQ      Z4, Z8, Z8
+	VPMINSQ      Z5, Z3, Z4
+	VPMAXSQ      Z5, Z3, Z3
+	VPMINSQ      Z6, Z9, Z5
+	VPMAXSQ      Z6, Z9, Z9
+	VPMINSQ      Z8, Z7, Z6
+	VPMAXSQ      Z8, Z7, Z7
+	VPMINSQ      Z11, Z12, Z8
+	VPMAXSQ      Z11, Z12, Z12
+	VPMINSQ      Z13, Z14, Z11
+	VPMAXSQ      Z13, Z14, Z14
+	VPMINSQ      Z8, Z11, Z13
+	VPMAXSQ      Z8, Z11, Z11
+	VPMINSQ      Z12, Z14, Z8
+	VPMAXSQ      Z12, Z14, Z14
+	VPMINSQ      Z8, Z11, Z12
+	VPMAXSQ      Z8, Z11, Z11
+	VPMINSQ      Z15, Z16, Z8
+	VPMAXSQ      Z15, Z16, Z16
+	VPMINSQ      Z17, Z2, Z15
+	VPMAXSQ      Z17, Z2, Z2
+	VPMINSQ      Z8, Z15, Z17
+	VPMAXSQ      Z8, Z15, Z15
+	VPMINSQ      Z16, Z2, Z8
+	VPMAXSQ      Z16, Z2, Z2
+	VPMINSQ      Z8, Z15, Z16
+	VPMAXSQ      Z8, Z15, Z15
+	VPMINSQ      Z13, Z17, Z8
+	VPMAXSQ      Z13, Z17, Z17
+	VPMINSQ      Z11, Z15, Z13
+	VPMAXSQ      Z11, Z15, Z15
+	VPMINSQ      Z13, Z17, Z11
+	VPMAXSQ      Z13, Z17, Z17
+	VPMINSQ      Z12, Z16, Z13
+	VPMAXSQ      Z12, Z16, Z16
+	VPMINSQ      Z14, Z2, Z12
+	VPMAXSQ      Z14, Z2, Z2
+	VPMINSQ      Z12, Z16, Z14
+	VPMAXSQ      Z12, Z16, Z16
+	VPMINSQ      Z13, Z11, Z12
+	VPMAXSQ      Z13, Z11, Z11
+	VPMINSQ      Z14, Z17, Z13
+	VPMAXSQ      Z14, Z17, Z17
+	VPMINSQ      Z16, Z15, Z14
+	VPMAXSQ      Z16, Z15, Z15
+	VPMINSQ      Z18, Z8, Z16
+	VPMAXSQ      Z18, Z8, Z8
+	VPMINSQ      Z9, Z17, Z18
+	VPMAXSQ      Z9, Z17, Z17
+	VPMINSQ      Z18, Z8, Z9
+	VPMAXSQ      Z18, Z8, Z8
+	VPMINSQ      Z3, Z11, Z18
+	VPMAXSQ      Z3, Z11, Z11
+	VPMINSQ      Z7, Z15, Z3
+	VPMAXSQ      Z7, Z15, Z15
+	VPMINSQ      Z3, Z11, Z7
+	VPMAXSQ      Z3, Z11, Z11
+	VPMINSQ      Z18, Z9, Z3
+	VPMAXSQ      Z18, Z9, Z9
+	VPMINSQ      Z7, Z8, Z18
+	VPMAXSQ      Z7, Z8, Z8
+	VPMINSQ      Z11, Z17, Z7
+	VPMAXSQ      Z11, Z17, Z17
+	VPMINSQ      Z4, Z12, Z11
+	VPMAXSQ      Z4, Z12, Z12
+	VPMINSQ      Z6, Z14, Z4
+	VPMAXSQ      Z6, Z14, Z14
+	VPMINSQ      Z4, Z12, Z6
+	VPMAXSQ      Z4, Z12, Z12
+	VPMINSQ      Z5, Z13, Z4
+	VPMAXSQ      Z5, Z13, Z13
+	VPMINSQ      Z10, Z2, Z5
+	VPMAXSQ      Z10, Z2, Z2
+	VPMINSQ      Z5, Z13, Z10
+	VPMAXSQ      Z5, Z13, Z13
+	VPMINSQ      Z4, Z6, Z5
+	VPMAXSQ      Z4, Z6, Z6
+	VPMINSQ      Z10, Z12, Z4
+	VPMAXSQ      Z10, Z12, Z12
+	VPMINSQ      Z13, Z14, Z10
+	VPMAXSQ      Z13, Z14, Z14
+	VPMINSQ      Z11, Z3, Z13
+	VPMAXSQ      Z11, Z3, Z3
+	VPMINSQ      Z5, Z9, Z11
+	VPMAXSQ      Z5, Z9, Z9
+	VPMINSQ      Z6, Z18, Z5
+	VPMAXSQ      Z6, Z18, Z18
+	VPMINSQ      Z4, Z8, Z6
+	VPMAXSQ      Z4, Z8, Z8
+	VPMINSQ      Z12, Z7, Z4
+	VPMAXSQ      Z12, Z7, Z7
+	VPMINSQ      Z10, Z17, Z12
+	VPMAXSQ      Z10, Z17, Z17
+	VPMINSQ      Z14, Z15, Z10
+	VPMAXSQ      Z14, Z15, Z15
+	VMOVDQU64    Z16, Z14
+	VPMOVZXBQ    lanes35<>+0(SB), Z19
+	VPERMT2Q     Z13, Z19, Z14
+	VPMOVZXBQ    lanes36<>+0(SB), Z20
+	VPERMT2Q     Z13, Z20, Z16
+	VMOVDQU64    Z3, Z13
+	VPERMT2Q     Z11, Z19, Z13
+	VPERMT2Q     Z11, Z20, Z3
+	VMOVDQU64    Z9, Z11
+	VPERMT2Q     Z5, Z19, Z11
+	VPERMT2Q     Z5, Z20, Z9
+	VMOVDQU64    Z18, Z5
+	VPERMT2Q     Z6, Z19, Z5
+	VPERMT2Q     Z6, Z20, Z18
+	VMOVDQU64    Z8, Z6
+	VPERMT2Q     Z4, Z19, Z6
+	VPERMT2Q     Z4, Z20, Z8
+	VMOVDQU64    Z7, Z4
+	VPERMT2Q     Z12, Z19, Z4
+	VPERMT2Q     Z12, Z20, Z7
+	VMOVDQU64    Z17, Z12
+	VPERMT2Q     Z10, Z19, Z12
+	VPERMT2Q     Z10, Z20, Z17
+	VMOVDQU64    Z15, Z10
+	VPERMT2Q     Z2, Z19, Z10
+	VPERMT2Q     Z2, Z20, Z15
+	VPMINSQ      Z14, Z15, Z2
+	VPMAXSQ      Z14, Z15, Z15
+	VPMINSQ      Z13, Z17, Z14
+	VPMAXSQ      Z13, Z17, Z17
+	VPMINSQ      Z11, Z7, Z13
+	VPMAXSQ      Z11, Z7, Z7
+	VPMINSQ      Z5, Z8, Z11
+	VPMAXSQ      Z5, Z8, Z8
+	VPMINSQ      Z6, Z18, Z5
+	VPMAXSQ      Z6, Z18, Z18
+	VPMINSQ      Z4, Z9, Z6
+	VPMAXSQ      Z4, Z9, Z9
+	VPMINSQ      Z12, Z3, Z4
+	VPMAXSQ      Z12, Z3, Z3
+	VPMINSQ      Z10, Z16, Z12
+	VPMAXSQ      Z10, Z16, Z16
+	VPMINSQ      Z2, Z5, Z10
+	VPMAXSQ      Z2, Z5, Z5
+	VPMINSQ      Z14, Z6, Z2
+	VPMAXSQ      Z14, Z6, Z6
+	VPMINSQ      Z13, Z4, Z14
+	VPMAXSQ      Z13, Z4, Z4
+	VPMINSQ      Z11, Z12, Z13
+	VPMAXSQ      Z11, Z12, Z12
+	VPMINSQ      Z8, Z16, Z11
+	VPMAXSQ      Z8, Z16, Z16
+	VPMINSQ      Z7, Z3, Z8
+	VPMAXSQ      Z7, Z3, Z3
+	VPMINSQ      Z17, Z9, Z7
+	VPMAXSQ      Z17, Z9, Z9
+	VPMINSQ      Z15, Z18, Z17
+	VPMAXSQ      Z15, Z18, Z18
+	VPMINSQ      Z10, Z14, Z15
+	VPMAXSQ      Z10, Z14, Z14
+	VPMINSQ      Z2, Z13, Z10
+	VPMAXSQ      Z2, Z13, Z13
+	VPMINSQ      Z9, Z16, Z2
+	VPMAXSQ      Z9, Z16, Z16
+	VPMINSQ      Z18, Z3, Z9
+	VPMAXSQ      Z18, Z3, Z3
+	VPMINSQ      Z5, Z4, Z18
+	VPMAXSQ      Z5, Z4, Z4
+	VPMINSQ      Z6, Z12, Z5
+	VPMAXSQ      Z6, Z12, Z12
+	VPMINSQ      Z7, Z11, Z6
+	VPMAXSQ      Z7, Z11, Z11
+	VPMINSQ      Z17, Z8, Z7
+	VPMAXSQ      Z17, Z8, Z8
+	VPMINSQ      Z15, Z10, Z17
+	VPMAXSQ      Z15, Z10, Z10
+	VPMINSQ      Z3, Z16, Z15
+	VPMAXSQ      Z3, Z16, Z16
+	VPMINSQ      Z14, Z13, Z3
+	VPMAXSQ      Z14, Z13, Z13
+	VPMINSQ      Z9, Z2, Z14
+	VPMAXSQ      Z9, Z2, Z2
+	VPMINSQ      Z18, Z5, Z9
+	VPMAXSQ      Z18, Z5, Z5
+	VPMINSQ      Z8, Z11, Z18
+	VPMAXSQ      Z8, Z11, Z11
+	VPMINSQ      Z4, Z12, Z8
+	VPMAXSQ      Z4, Z12, Z12
+	VPMINSQ      Z7, Z6, Z4
+	VPMAXSQ      Z7, Z6, Z6
+	VMOVDQU64    Z17, Z7
+	VPMOVZXBQ    lanes35<>+0(SB), Z19
+	VPERMT2Q     Z10, Z19, Z7
+	VPMOVZXBQ    lanes37<>+0(SB), Z20
+	VPERMT2Q     Z10, Z20, Z17
+	VMOVDQU64    Z15, Z10
+	VPERMT2Q     Z16, Z19, Z10
+	VPERMT2Q     Z16, Z20, Z15
+	VMOVDQU64    Z3, Z16
+	VPERMT2Q     Z13, Z19, Z16
+	VPERMT2Q     Z13, Z20, Z3
+	VMOVDQU64    Z14, Z13
+	VPERMT2Q     Z2, Z19, Z13
+	VPERMT2Q     Z2, Z20, Z14
+	VMOVDQU64    Z9, Z2
+	VPERMT2Q     Z5, Z19, Z2
+	VPERMT2Q     Z5, Z20, Z9
+	VMOVDQU64    Z18, Z5
+	VPERMT2Q     Z11, Z19, Z5
+	VPERMT2Q     Z11, Z20, Z18
+	VMOVDQU64    Z8, Z11
+	VPERMT2Q     Z12, Z19, Z11
+	VPERMT2Q     Z12, Z20, Z8
+	VMOVDQU64    Z4, Z12
+	VPERMT2Q     Z6, Z19, Z12
+	VPERMT2Q     Z6, Z20, Z4
+	VPMINSQ      Z7, Z17, Z6
+	VPMAXSQ      Z7, Z17, Z17
+	VPMINSQ      Z10, Z15, Z7
+	VPMAXSQ      Z10, Z15, Z15
+	VPMINSQ      Z16, Z3, Z10
+	VPMAXSQ      Z16, Z3, Z3
+	VPMINSQ      Z13, Z14, Z16
+	VPMAXSQ      Z13, Z14, Z14
+	VPMINSQ      Z2, Z9, Z13
+	VPMAXSQ      Z2, Z9, Z9
+	VPMINSQ      Z5, Z18, Z2
+	VPMAXSQ      Z5, Z18, Z18
+	VPMINSQ      Z11, Z8, Z5
+	VPMAXSQ      Z11, Z8, Z8
+	VPMINSQ      Z12, Z4, Z11
+	VPMAXSQ      Z12, Z4, Z4
+	VMOVDQU64    Z6, Z12
+	VPMOVZXBQ    lanes38<>+0(SB), Z19
+	VPERMT2Q     Z17, Z19, Z12
+	VPMOVZXBQ    lanes39<>+0(SB), Z20
+	VPERMT2Q     Z17, Z20, Z6
+	VMOVDQU64    Z7, Z17
+	VPERMT2Q     Z15, Z19, Z17
+	VPERMT2Q     Z15, Z20, Z7
+	VMOVDQU64    Z10, Z15
+	VPERMT2Q     Z3, Z19, Z15
+	VPERMT2Q     Z3, Z20, Z10
+	VMOVDQU64    Z16, Z3
+	VPERMT2Q     Z14, Z19, Z3
+	VPERMT2Q     Z14, Z20, Z16
+	VMOVDQU64    Z13, Z14
+	VPERMT2Q     Z9, Z19, Z14
+	VPERMT2Q     Z9, Z20, Z13
+	VMOVDQU64    Z2, Z9
+	VPERMT2Q     Z18, Z19, Z9
+	VPERMT2Q     Z18, Z20, Z2
+	VMOVDQU64    Z5, Z18
+	VPERMT2Q     Z8, Z19, Z18
+	VPERMT2Q     Z8, Z20, Z5
+	VMOVDQU64    Z11, Z8
+	VPERMT2Q     Z4, Z19, Z8
+	VPERMT2Q     Z4, Z20, Z11
+	VPMINSQ      Z12, Z7, Z4
+	VPMAXSQ      Z12, Z7, Z7
+	VPMINSQ      Z17, Z6, Z12
+	VPMAXSQ      Z17, Z6, Z6
+	VPMINSQ      Z15, Z16, Z17
+	VPMAXSQ      Z15, Z16, Z16
+	VPMINSQ      Z3, Z10, Z15
+	VPMAXSQ      Z3, Z10, Z10
+	VPMINSQ      Z14, Z2, Z3
+	VPMAXSQ      Z14, Z2, Z2
+	VPMINSQ      Z9, Z13, Z14
+	VPMAXSQ      Z9, Z13, Z13
+	VPMINSQ      Z18, Z11, Z9
+	VPMAXSQ      Z18, Z11, Z11
+	VPMINSQ      Z8, Z5, Z18
+	VPMAXSQ      Z8, Z5, Z5
+	VPMINSQ      Z4, Z18, Z8
+	VPMAXSQ      Z4, Z18, Z18
+	VPMINSQ      Z7, Z5, Z4
+	VPMAXSQ      Z7, Z5, Z5
+	VPMINSQ      Z17, Z14, Z7
+	VPMAXSQ      Z17, Z14, Z14
+	VPMINSQ      Z16, Z13, Z17
+	VPMAXSQ      Z16, Z13, Z13
+	VPMINSQ      Z3, Z15, Z16
+	VPMAXSQ      Z3, Z15, Z15
+	VPMINSQ      Z2, Z10, Z3
+	VPMAXSQ      Z2, Z10, Z10
+	VPMINSQ      Z9, Z12, Z2
+	VPMAXSQ      Z9, Z12, Z12
+	VPMINSQ      Z11, Z6, Z9
+	VPMAXSQ      Z11, Z6, Z6
+	VPMINSQ      Z8, Z16, Z11
+	VPMAXSQ      Z8, Z16, Z16
+	VPMINSQ      Z4, Z3, Z8
+	VPMAXSQ      Z4, Z3, Z3
+	VPMINSQ      Z7, Z2, Z4
+	VPMAXSQ      Z7, Z2, Z2
+	VPMINSQ      Z17, Z9, Z7
+	VPMAXSQ      Z17, Z9, Z9
+	VPMINSQ      Z13, Z6, Z17
+	VPMAXSQ      Z13, Z6, Z6
+	VPMINSQ      Z14, Z12, Z13
+	VPMAXSQ      Z14, Z12, Z12
+	VPMINSQ      Z5, Z10, Z14
+	VPMAXSQ      Z5, Z10, Z10
+	VPMINSQ      Z18, Z15, Z5
+	VPMAXSQ      Z18, Z15, Z15
+	VPMINSQ      Z11, Z4, Z18
+	VPMAXSQ      Z11, Z4, Z4
+	VPMINSQ      Z8, Z7, Z11
+	VPMAXSQ      Z8, Z7, Z7
+	VPMINSQ      Z10, Z6, Z8
+	VPMAXSQ      Z10, Z6, Z6
+	VPMINSQ      Z15, Z12, Z10
+	VPMAXSQ      Z15, Z12, Z12
+	VPMINSQ      Z16, Z2, Z15
+	VPMAXSQ      Z16, Z2, Z2
+	VPMINSQ      Z3, Z9, Z16
+	VPMAXSQ      Z3, Z9, Z9
+	VPMINSQ      Z14, Z17, Z3
+	VPMAXSQ      Z14, Z17, Z17
+	VPMINSQ      Z5, Z13, Z14
+	VPMAXSQ      Z5, Z13, Z13
+	VMOVDQU64    Z18, Z5
+	VPMOVZXBQ    lanes40<>+0(SB), Z19
+	VPERMT2Q     Z4, Z19, Z5
+	VPMOVZXBQ    lanes41<>+0(SB), Z20
+	VPERMT2Q     Z4, Z20, Z18
+	VMOVDQU64    Z11, Z4
+	VPERMT2Q     Z7, Z19, Z4
+	VPERMT2Q     Z7, Z20, Z11
+	VMOVDQU64    Z8, Z7
+	VPERMT2Q     Z6, Z19, Z7
+	VPERMT2Q     Z6, Z20, Z8
+	VMOVDQU64    Z10, Z6
+	VPERMT2Q     Z12, Z19, Z6
+	VPERMT2Q     Z12, Z20, Z10
+	VMOVDQU64    Z15, Z12
+	VPERMT2Q     Z2, Z19, Z12
+	VPERMT2Q     Z2, Z20, Z15
+	VMOVDQU64    Z16, Z2
+	VPERMT2Q     Z9, Z19, Z2
+	VPERMT2Q     Z9, Z20, Z16
+	VMOVDQU64    Z3, Z9
+	VPERMT2Q     Z17, Z19, Z9
+	VPERMT2Q     Z17, Z20, Z3
+	VMOVDQU64    Z14, Z17
+	VPERMT2Q     Z13, Z19, Z17
+	VPERMT2Q     Z13, Z20, Z14
+	VPMINSQ      Z5, Z18, Z13
+	VPMAXSQ      Z5, Z18, Z18
+	VPMINSQ      Z4, Z11, Z5
+	VPMAXSQ      Z4, Z11, Z11
+	VPMINSQ      Z7, Z8, Z4
+	VPMAXSQ      Z7, Z8, Z8
+	VPMINSQ      Z6, Z10, Z7
+	VPMAXSQ      Z6, Z10, Z10
+	VPMINSQ      Z12, Z15, Z6
+	VPMAXSQ      Z12, Z15, Z15
+	VPMINSQ      Z2, Z16, Z12
+	VPMAXSQ      Z2, Z16, Z16
+	VPMINSQ      Z9, Z3, Z2
+	VPMAXSQ      Z9, Z3, Z3
+	VPMINSQ      Z17, Z14, Z9
+	VPMAXSQ      Z17, Z14, Z14
+	VMOVDQU64    Z13, Z17
+	VPMOVZXBQ    lanes35<>+0(SB), Z19
+	VPERMT2Q     Z18, Z19, Z17
+	VPMOVZXBQ    lanes37<>+0(SB), Z20
+	VPERMT2Q     Z18, Z20, Z13
+	VMOVDQU64    Z5, Z18
+	VPERMT2Q     Z11, Z19, Z18
+	VPERMT2Q     Z11, Z20, Z5
+	VMOVDQU64    Z4, Z11
+	VPERMT2Q     Z8, Z19, Z11
+	VPERMT2Q     Z8, Z20, Z4
+	VMOVDQU64    Z7, Z8
+	VPERMT2Q     Z10, Z19, Z8
+	VPERMT2Q     Z10, Z20, Z7
+	VMOVDQU64    Z6, Z10
+	VPERMT2Q     Z15, Z19, Z10
+	VPERMT2Q     Z15, Z20, Z6
+	VMOVDQU64    Z12, Z15
+	VPERMT2Q     Z16, Z19, Z15
+	VPERMT2Q     Z16, Z20, Z12
+	VMOVDQU64    Z2, Z16
+	VPERMT2Q     Z3, Z19, Z16
+	VPERMT2Q     Z3, Z20, Z2
+	VMOVDQU64    Z9, Z3
+	VPERMT2Q     Z14, Z19, Z3
+	VPERMT2Q     Z14, Z20, Z9
+	VPMINSQ      Z17, Z13, Z14
+	VPMAXSQ      Z17, Z13, Z13
+	VPMINSQ      Z18, Z5, Z17
+	VPMAXSQ      Z18, Z5, Z5
+	VPMINSQ      Z11, Z4, Z18
+	VPMAXSQ      Z11, Z4, Z4
+	VPMINSQ      Z8, Z7, Z11
+	VPMAXSQ      Z8, Z7, Z7
+	VPMINSQ      Z10, Z6, Z8
+	VPMAXSQ      Z10, Z6, Z6
+	VPMINSQ      Z15, Z12, Z10
+	VPMAXSQ      Z15, Z12, Z12
+	VPMINSQ      Z16, Z2, Z15
+	VPMAXSQ      Z16, Z2, Z2
+	VPMINSQ      Z3, Z9, Z16
+	VPMAXSQ      Z3, Z9, Z9
+	VMOVDQU64    Z14, Z3
+	VPMOVZXBQ    lanes42<>+0(SB), Z19
+	VPERMT2Q     Z13, Z19, Z3
+	VPMOVZXBQ    lanes43<>+0(SB), Z20
+	VPERMT2Q     Z13, Z20, Z14
+	VMOVDQU64    Z17, Z13
+	VPERMT2Q     Z5, Z19, Z13
+	VPERMT2Q     Z5, Z20, Z17
+	VMOVDQU64    Z18, Z5
+	VPERMT2Q     Z4, Z19, Z5
+	VPERMT2Q     Z4, Z20, Z18
+	VMOVDQU64    Z11, Z4
+	VPERMT2Q     Z7, Z19, Z4
+	VPERMT2Q     Z7, Z20, Z11
+	VMOVDQU64    Z8, Z7
+	VPERMT2Q     Z6, Z19, Z7
+	VPERMT2Q     Z6, Z20, Z8
+	VMOVDQU64    Z10, Z6
+	VPERMT2Q     Z12, Z19, Z6
+	VPERMT2Q     Z12, Z20, Z10
+	VMOVDQU64    Z15, Z12
+	VPERMT2Q     Z2, Z19, Z12
+	VPERMT2Q     Z2, Z20, Z15
+	VMOVDQU64    Z16, Z2
+	VPERMT2Q     Z9, Z19, Z2
+	VPERMT2Q     Z9, Z20, Z16
+	VPMINSQ      Z3, Z18, Z9
+	VPMAXSQ      Z3, Z18, Z18
+	VPMINSQ      Z13, Z11, Z3
+	VPMAXSQ      Z13, Z11, Z11
+	VPMINSQ      Z5, Z14, Z13
+	VPMAXSQ      Z5, Z14, Z14
+	VPMINSQ      Z4, Z17, Z5
+	VPMAXSQ      Z4, Z17, Z17
+	VPMINSQ      Z7, Z15, Z4
+	VPMAXSQ      Z7, Z15, Z15
+	VPMINSQ      Z6, Z16, Z7
+	VPMAXSQ      Z6, Z16, Z16
+	VPMINSQ      Z12, Z8, Z6
+	VPMAXSQ      Z12, Z8, Z8
+	VPMINSQ      Z2, Z10, Z12
+	VPMAXSQ      Z2, Z10, Z10
+	VPMINSQ      Z9, Z3, Z2
+	VPMAXSQ      Z9, Z3, Z3
+	VPMINSQ      Z18, Z11, Z9
+	VPMAXSQ      Z18, Z11, Z11
+	VPMINSQ      Z17, Z14, Z18
+	VPMAXSQ      Z17, Z14, Z14
+	VPMINSQ      Z5, Z13, Z17
+	VPMAXSQ      Z5, Z13, Z13
+	VPMINSQ      Z4, Z7, Z5
+	VPMAXSQ      Z4, Z7, Z7
+	VPMINSQ      Z15, Z16, Z4
+	VPMAXSQ      Z15, Z16, Z16
+	VPMINSQ      Z10, Z8, Z15
+	VPMAXSQ      Z10, Z8, Z8
+	VPMINSQ      Z12, Z6, Z10
+	VPMAXSQ      Z12, Z6, Z6
+	VPMINSQ      Z2, Z10, Z12
+	VPMAXSQ      Z2, Z10, Z10
+	VPMINSQ      Z3, Z6, Z2
+	VPMAXSQ      Z3, Z6, Z6
+	VPMINSQ      Z9, Z15, Z3
+	VPMAXSQ      Z9, Z15, Z15
+	VPMINSQ      Z11, Z8, Z9
+	VPMAXSQ      Z11, Z8, Z8
+	VPMINSQ      Z5, Z17, Z11
+	VPMAXSQ      Z5, Z17, Z17
+	VPMINSQ      Z7, Z13, Z5
+	VPMAXSQ      Z7, Z13, Z13
+	VPMINSQ      Z4, Z18, Z7
+	VPMAXSQ      Z4, Z18, Z18
+	VPMINSQ      Z16, Z14, Z4
+	VPMAXSQ      Z16, Z14, Z14
+	VPMINSQ      Z12, Z11, Z16
+	VPMAXSQ      Z12, Z11, Z11
+	VPMINSQ      Z2, Z5, Z12
+	VPMAXSQ      Z2, Z5, Z5
+	VPMINSQ      Z3, Z7, Z2
+	VPMAXSQ      Z3, Z7, Z7
+	VPMINSQ      Z9, Z4, Z3
+	VPMAXSQ      Z9, Z4, Z4
+	VPMINSQ      Z8, Z14, Z9
+	VPMAXSQ      Z8, Z14, Z14
+	VPMINSQ      Z15, Z18, Z8
+	VPMAXSQ      Z15, Z18, Z18
+	VPMINSQ      Z6, Z13, Z15
+	VPMAXSQ      Z6, Z13, Z13
+	VPMINSQ      Z10, Z17, Z6
+	VPMAXSQ      Z10, Z17, Z17
+	VMOVDQU64    Z16, Z10
+	VPMOVZXBQ    lanes44<>+0(SB), Z19
+	VPERMT2Q     Z2, Z19, Z10
+	VPMOVZXBQ    lanes45<>+0(SB), Z20
+	VPERMT2Q     Z2, Z20, Z16
+	VMOVDQU64    Z12, Z2
+	VPERMT2Q     Z3, Z19, Z2
+	VPERMT2Q     Z3, Z20, Z12
+	VMOVDQU64    Z13, Z3
+	VPERMT2Q     Z14, Z19, Z3
+	VPERMT2Q     Z14, Z20, Z13
+	VMOVDQU64    Z17, Z14
+	VPERMT2Q     Z18, Z19, Z14
+	VPERMT2Q     Z18, Z20, Z17
+	VMOVDQU64    Z11, Z18
+	VPERMT2Q     Z7, Z19, Z18
+	VPERMT2Q     Z7, Z20, Z11
+	VMOVDQU64    Z5, Z7
+	VPERMT2Q     Z4, Z19, Z7
+	VPERMT2Q     Z4, Z20, Z5
+	VMOVDQU64    Z15, Z4
+	VPERMT2Q     Z9, Z19, Z4
+	VPERMT2Q     Z9, Z20, Z15
+	VMOVDQU64    Z6, Z9
+	VPERMT2Q     Z8, Z19, Z9
+	VPERMT2Q     Z8, Z20, Z6
+	VPMINSQ      Z10, Z16, Z8
+	VPMAXSQ      Z10, Z16, Z16
+	VPMINSQ      Z2, Z12, Z10
+	VPMAXSQ      Z2, Z12, Z12
+	VPMINSQ      Z3, Z13, Z2
+	VPMAXSQ      Z3, Z13, Z13
+	VPMINSQ      Z14, Z17, Z3
+	VPMAXSQ      Z14, Z17, Z17
+	VPMINSQ      Z18, Z11, Z14
+	VPMAXSQ      Z18, Z11, Z11
+	VPMINSQ      Z7, Z5, Z18
+	VPMAXSQ      Z7, Z5, Z5
+	VPMINSQ      Z4, Z15, Z7
+	VPMAXSQ      Z4, Z15, Z15
+	VPMINSQ      Z9, Z6, Z4
+	VPMAXSQ      Z9, Z6, Z6
+	VMOVDQU64    Z8, Z9
+	VPMOVZXBQ    lanes40<>+0(SB), Z19
+	VPERMT2Q     Z16, Z19, Z9
+	VPMOVZXBQ    lanes41<>+0(SB), Z20
+	VPERMT2Q     Z16, Z20, Z8
+	VMOVDQU64    Z10, Z16
+	VPERMT2Q     Z12, Z19, Z16
+	VPERMT2Q     Z12, Z20, Z10
+	VMOVDQU64    Z2, Z12
+	VPERMT2Q     Z13, Z19, Z12
+	VPERMT2Q     Z13, Z20, Z2
+	VMOVDQU64    Z3, Z13
+	VPERMT2Q     Z17, Z19, Z13
+	VPERMT2Q     Z17, Z20, Z3
+	VMOVDQU64    Z14, Z17
+	VPERMT2Q     Z11, Z19, Z17
+	VPERMT2Q     Z11, Z20, Z14
+	VMOVDQU64    Z18, Z11
+	VPERMT2Q     Z5, Z19, Z11
+	VPERMT2Q     Z5, Z20, Z18
+	VMOVDQU64    Z7, Z5
+	VPERMT2Q     Z15, Z19, Z5
+	VPERMT2Q     Z15, Z20, Z7
+	VMOVDQU64    Z4, Z15
+	VPERMT2Q     Z6, Z19, Z15
+	VPERMT2Q     Z6, Z20, Z4
+	VPMINSQ      Z9, Z8, Z6
+	VPMAXSQ      Z9, Z8, Z8
+	VPMINSQ      Z16, Z10, Z9
+	VPMAXSQ      Z16, Z10, Z10
+	VPMINSQ      Z12, Z2, Z16
+	VPMAXSQ      Z12, Z2, Z2
+	VPMINSQ      Z13, Z3, Z12
+	VPMAXSQ      Z13, Z3, Z3
+	VPMINSQ      Z17, Z14, Z13
+	VPMAXSQ      Z17, Z14, Z14
+	VPMINSQ      Z11, Z18, Z17
+	VPMAXSQ      Z11, Z18, Z18
+	VPMINSQ      Z5, Z7, Z11
+	VPMAXSQ      Z5, Z7, Z7
+	VPMINSQ      Z15, Z4, Z5
+	VPMAXSQ      Z15, Z4, Z4
+	VMOVDQU64    Z6, Z15
+	VPMOVZXBQ    lanes35<>+0(SB), Z19
+	VPERMT2Q     Z8, Z19, Z15
+	VPMOVZXBQ    lanes37<>+0(SB), Z20
+	VPERMT2Q     Z8, Z20, Z6
+	VMOVDQU64    Z9, Z8
+	VPERMT2Q     Z10, Z19, Z8
+	VPERMT2Q     Z10, Z20, Z9
+	VMOVDQU64    Z16, Z10
+	VPERMT2Q     Z2, Z19, Z10
+	VPERMT2Q     Z2, Z20, Z16
+	VMOVDQU64    Z12, Z2
+	VPERMT2Q     Z3, Z19, Z2
+	VPERMT2Q     Z3, Z20, Z12
+	VMOVDQU64    Z13, Z3
+	VPERMT2Q     Z14, Z19, Z3
+	VPERMT2Q     Z14, Z20, Z13
+	VMOVDQU64    Z17, Z14
+	VPERMT2Q     Z18, Z19, Z14
+	VPERMT2Q     Z18, Z20, Z17
+	VMOVDQU64    Z11, Z18
+	VPERMT2Q     Z7, Z19, Z18
+	VPERMT2Q     Z7, Z20, Z11
+	VMOVDQU64    Z5, Z7
+	VPERMT2Q     Z4, Z19, Z7
+	VPERMT2Q     Z4, Z20, Z5
+	VPMINSQ      Z15, Z6, Z4
+	VPMAXSQ      Z15, Z6, Z6
+	VPMINSQ      Z8, Z9, Z15
+	VPMAXSQ      Z8, Z9, Z9
+	VPMINSQ      Z10, Z16, Z8
+	VPMAXSQ      Z10, Z16, Z16
+	VPMINSQ      Z2, Z12, Z10
+	VPMAXSQ      Z2, Z12, Z12
+	VPMINSQ      Z3, Z13, Z2
+	VPMAXSQ      Z3, Z13, Z13
+	VPMINSQ      Z14, Z17, Z3
+	VPMAXSQ      Z14, Z17, Z17
+	VPMINSQ      Z18, Z11, Z14
+	VPMAXSQ      Z18, Z11, Z11
+	VPMINSQ      Z7, Z5, Z18
+	VPMAXSQ      Z7, Z5, Z5
+	VMOVDQU64    Z4, Z7
+	VPMOVZXBQ    lanes42<>+0(SB), Z19
+	VPERMT2Q     Z6, Z19, Z7
+	VPMOVZXBQ    lanes46<>+0(SB), Z20
+	VPERMT2Q     Z6, Z20, Z4
+	VMOVDQU64    Z15, Z6
+	VPERMT2Q     Z9, Z19, Z6
+	VPERMT2Q     Z9, Z20, Z15
+	VMOVDQU64    Z8, Z9
+	VPERMT2Q     Z16, Z19, Z9
+	VPERMT2Q     Z16, Z20, Z8
+	VMOVDQU64    Z10, Z16
+	VPERMT2Q     Z12, Z19, Z16
+	VPERMT2Q     Z12, Z20, Z10
+	VMOVDQU64    Z2, Z12
+	VPERMT2Q     Z13, Z19, Z12
+	VPERMT2Q     Z13, Z20, Z2
+	VMOVDQU64    Z3, Z13
+	VPERMT2Q     Z17, Z19, Z13
+	VPERMT2Q     Z17, Z20, Z3
+	VMOVDQU64    Z14, Z17
+	VPERMT2Q     Z11, Z19, Z17
+	VPERMT2Q     Z11, Z20, Z14
+	VMOVDQU64    Z18, Z11
+	VPERMT2Q     Z5, Z19, Z11
+	VPERMT2Q     Z5, Z20, Z18
+	VPXORQ       Z0, Z7, Z7
+	VMOVDQU64    Z7, (AX)
+	VPXORQ       Z0, Z12, Z12
+	VMOVDQU64    Z12, 64(AX)
+	VPXORQ       Z0, Z11, Z11
+	VMOVDQU64    Z11, 128(AX)
+	VPXORQ       Z0, Z16, Z16
+	VMOVDQU64    Z16, 192(AX)
+	VPXORQ       Z0, Z6, Z6
+	VMOVDQU64    Z6, 256(AX)
+	VPXORQ       Z0, Z13, Z13
+	VMOVDQU64    Z13, 320(AX)
+	VPXORQ       Z0, Z17, Z17
+	VMOVDQU64    Z17, 384(AX)
+	VPXORQ       Z0, Z9, Z9
+	VMOVDQU64    Z9, 448(AX)
+	VPXORQ       Z0, Z4, Z4
+	VPMOVZXBQ    lanes53<>+0(SB), Z5
+	VPCMPGTQ     Z5, Z1, K1
+	VMOVDQU64    Z4, K1, 512(AX)
+	VPXORQ       Z0, Z2, Z2
+	VPMOVZXBQ    lanes54<>+0(SB), Z4
+	VPCMPGTQ     Z4, Z1, K1
+	VMOVDQU64    Z2, K1, 576(AX)
+	VPXORQ       Z0, Z18, Z18
+	VPMOVZXBQ    lanes55<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z18, K1, 640(AX)
+	VPXORQ       Z0, Z10, Z10
+	VPMOVZXBQ    lanes56<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z10, K1, 704(AX)
+	VPXORQ       Z0, Z15, Z15
+	VPMOVZXBQ    lanes57<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z15, K1, 768(AX)
+	VPXORQ       Z0, Z3, Z3
+	VPMOVZXBQ    lanes58<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z3, K1, 832(AX)
+	VPXORQ       Z0, Z14, Z14
+	VPMOVZXBQ    lanes59<>+0(SB), Z2
+	VPCMPGTQ     Z2, Z1, K1
+	VMOVDQU64    Z14, K1, 896(AX)
+	VPXORQ       Z0, Z8, Z8
+	VPMOVZXBQ    lanes60<>+0(SB), Z0
+	VPCMPGTQ     Z0, Z1, K1
+	VMOVDQU64    Z8, K1, 960(AX)
+	VZEROUPPER
+	RET
+
+DATA lanes33<>+0(SB)/8, $"\x00\x01\x02\x03\x04\x05\x06\a"
+GLOBL lanes33<>(SB), RODATA|NOPTR, $8
+
+DATA lanes34<>+0(SB)/8, $"\b\t\n\v\f\r\x0e\x0f"
+GLOBL lanes34<>(SB), RODATA|NOPTR, $8
+
+DATA lanes35<>+0(SB)/8, $"\x00\b\x02\n\x04\f\x06\x0e"
+GLOBL lanes35<>(SB), RODATA|NOPTR, $8
+
+DATA lanes36<>+0(SB)/8, $"\t\x01\v\x03\r\x05\x0f\a"
+GLOBL lanes36<>(SB), RODATA|NOPTR, $8
+
+DATA lanes37<>+0(SB)/8, $"\x01\t\x03\v\x05\r\a\x0f"
+GLOBL lanes37<>(SB), RODATA|NOPTR, $8
+
+DATA lanes38<>+0(SB)/8, $"\x00\b\x01\t\x04\f\x05\r"
+GLOBL lanes38<>(SB), RODATA|NOPTR, $8
+
+DATA lanes39<>+0(SB)/8, $"\v\x03\n\x02\x0f\a\x0e\x06"
+GLOBL lanes39<>(SB), RODATA|NOPTR, $8
+
+DATA lanes40<>+0(SB)/8, $"\x00\x01\b\t\x04\x05\f\r"
+GLOBL lanes40<>(SB), RODATA|NOPTR, $8
+
+DATA lanes41<>+0(SB)/8, $"\x02\x03\n\v\x06\a\x0e\x0f"
+GLOBL lanes41<>(SB), RODATA|NOPTR, $8
+
+DATA lanes42<>+0(SB)/8, $"\x00\b\x01\t\x02\n\x03\v"
+GLOBL lanes42<>(SB), RODATA|NOPTR, $8
+
+DATA lanes43<>+0(SB)/8, $"\x0f\a\x0e\x06\r\x05\f\x04"
+GLOBL lanes43<>(SB), RODATA|NOPTR, $8
+
+DATA lanes44<>+0(SB)/8, $"\x00\x01\x02\x03\b\t\n\v"
+GLOBL lanes44<>(SB), RODATA|NOPTR, $8
+
+DATA lanes45<>+0(SB)/8, $"\x04\x05\x06\a\f\r\x0e\x0f"
+GLOBL lanes45<>(SB), RODATA|NOPTR, $8
+
+DATA lanes46<>+0(SB)/8, $"\x04\f\x05\r\x06\x0e\a\x0f"
+GLOBL lanes46<>(SB), RODATA|NOPTR, $8
+
+DATA lanes47<>+0(SB)/8, $"\x10\x11\x12\x13\x14\x15\x16\x17"
+GLOBL lanes47<>(SB), RODATA|NOPTR, $8
+
+DATA lanes48<>+0(SB)/8, $"\x18\x19\x1a\x1b\x1c\x1d\x1e\x1f"
+GLOBL lanes48<>(SB), RODATA|NOPTR, $8
+
+DATA lanes49<>+0(SB)/8, $" !\"#$%&'"
+GLOBL lanes49<>(SB), RODATA|NOPTR, $8
+
+DATA lanes50<>+0(SB)/8, $"()*+,-./"
+GLOBL lanes50<>(SB), RODATA|NOPTR, $8
+
+DATA lanes51<>+0(SB)/8, $"01234567"
+GLOBL lanes51<>(SB), RODATA|NOPTR, $8
+
+DATA lanes52<>+0(SB)/8, $"89:;<=>?"
+GLOBL lanes52<>(SB), RODATA|NOPTR, $8
+
+DATA lanes53<>+0(SB)/8, $"@ABCDEFG"
+GLOBL lanes53<>(SB), RODATA|NOPTR, $8
+
+DATA lanes54<>+0(SB)/8, $"HIJKLMNO"
+GLOBL lanes54<>(SB), RODATA|NOPTR, $8
+
+DATA lanes55<>+0(SB)/8, $"PQRSTUVW"
+GLOBL lanes55<>(SB), RODATA|NOPTR, $8
+
+DATA lanes56<>+0(SB)/8, $"XYZ[\\]^_"
+GLOBL lanes56<>(SB), RODATA|NOPTR, $8
+
+DATA lanes57<>+0(SB)/8, $"`abcdefg"
+GLOBL lanes57<>(SB), RODATA|NOPTR, $8
+
+DATA lanes58<>+0(SB)/8, $"hijklmno"
+GLOBL lanes58<>(SB), RODATA|NOPTR, $8
+
+DATA lanes59<>+0(SB)/8, $"pqrstuvw"
+GLOBL lanes59<>(SB), RODATA|NOPTR, $8
+
+DATA lanes60<>+0(SB)/8, $"xyz{|}~\x7f"
+GLOBL lanes60<>(SB), RODATA|NOPTR, $8
 
 // func rank16(group *int64, ranks *int64, keys []int64)
 // Requires: AVX, AVX2

@@ -10,12 +10,19 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-// block is how many bytes the kernels read at a time.
-const block = 256
+// These limits follow from the kernels' use of registers.
+const (
+	leastAVX2   = 8 * 32  // bytes that a partition needs
+	leastAVX512 = 16 * 64 // the same, and the most that a sorting network takes
+	mostRanks   = 64      // keys that sortByRank takes
+)
 
-var supported = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT
+func supported() (avx2, avx512 bool) {
+	avx2 = cpu.X86.HasAVX2 && cpu.X86.HasPOPCNT && cpu.X86.HasBMI2
+	return avx2, avx2 && cpu.X86.HasAVX512F
+}
 
-// orders has, for each mask of eight 32-bit lanes, the lanes that are in it and then the others.
+// orders has, for each mask of eight lanes, the lanes that are in it and then the others.
 var orders = sync.OnceValue(func() *[256][8]uint32 {
 	table := new([256][8]uint32)
 	for mask := range table {
@@ -31,36 +38,60 @@ var orders = sync.OnceValue(func() *[256][8]uint32 {
 	return table
 })
 
-// Partition reorders the first done keys, so that the first k are below the pivot and the others are not.
-// It leaves the rest, which may be all of them, to the caller.
-func Partition[K Integer](x []K, pivot K) (k, done int) {
-	width := int(unsafe.Sizeof(pivot))
-	size := len(x) * width / block * block
-	if !Enabled || width < 4 || size < 2*block {
-		return 0, 0
+// signBit returns what to flip in a key, so that it compares as a signed number: the top bit if K is unsigned.
+func signBit[K Integer]() uint64 {
+	if greatest := ^K(0); greatest > 0 {
+		return uint64(greatest - greatest>>1)
 	}
-	var flip uint64 // AVX2 compares only signed numbers
-	if ^K(0) > 0 {
-		flip = 1 << (8*width - 1)
-	}
-	kernel := partition64
-	if width == 4 {
-		kernel = partition32
-	}
-	return kernel((*byte)(unsafe.Pointer(&x[0])), size, uint64(pivot)^flip, flip, orders()) / width, size / width
+	return 0
 }
 
-// Sort sorts up to [Few] keys, with no branch that depends on them: a key's place is the number of those below it.
-// It reports whether it did.
+// Partition moves the keys that are below the pivot to the front, and returns their number.
+// It reports whether it did. It takes only keys of 32 and 64 bits, and not very few.
+func Partition[K Integer](x []K, pivot K) (k int, ok bool) {
+	width := int(unsafe.Sizeof(pivot))
+	keys, size, flip := (*byte)(unsafe.Pointer(unsafe.SliceData(x))), len(x)*width, signBit[K]()
+	switch {
+	case AVX512 && size >= leastAVX512 && width == 8:
+		size = partition64AVX512(keys, size, uint64(pivot)^flip, flip, orders())
+	case AVX512 && size >= leastAVX512 && width == 4:
+		size = partition32AVX512(keys, size, uint64(pivot)^flip, flip, nil)
+	case AVX2 && size >= leastAVX2 && width == 8:
+		size = partition64AVX2(keys, size, uint64(pivot)^flip, flip, orders())
+	case AVX2 && size >= leastAVX2 && width == 4:
+		size = partition32AVX2(keys, size, uint64(pivot)^flip, flip, orders())
+	default:
+		return 0, false
+	}
+	return size / width, true
+}
+
+// Sort sorts a few keys with no branch that depends on them, and reports whether it did.
+// With AVX-512 it takes up to 128 keys of 64 bits, or 256 of 32 bits.
 func Sort[K Integer](x []K) bool {
-	if !Enabled || len(x) > Few {
+	width := int(unsafe.Sizeof(K(0)))
+	keys, fits := (*byte)(unsafe.Pointer(unsafe.SliceData(x))), len(x)*width <= leastAVX512
+	switch {
+	case len(x) < 2:
+	case AVX512 && fits && width == 8:
+		network64AVX512(keys, len(x), signBit[K]())
+	case AVX512 && fits && width == 4:
+		network32AVX512(keys, len(x), signBit[K]())
+	case AVX2 && len(x) <= mostRanks:
+		sortByRank(x)
+	default:
 		return false
 	}
+	return true
+}
+
+// sortByRank puts each key in its place, which is the number of keys below it.
+func sortByRank[K Integer](x []K) {
 	var flip int64
 	if ^K(0) > 0 {
 		flip = math.MinInt64
 	}
-	var keys, ranks [Few]int64
+	var keys, ranks [mostRanks]int64
 	for i, key := range x {
 		keys[i] = int64(key) ^ flip
 	}
@@ -83,5 +114,4 @@ func Sort[K Integer](x []K) bool {
 		least = max(least, key)
 		x[i] = least
 	}
-	return true
 }

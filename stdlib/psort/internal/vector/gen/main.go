@@ -1,113 +1,108 @@
-// Command gen writes the AVX2 kernels of package vector.
+// Command gen writes the AVX2 and AVX-512 kernels of package vector.
+//
+// The kernels compare signed numbers. They take a word to flip each key with, which is the sign bit for unsigned keys.
 package main
 
 import (
+	"fmt"
+
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const (
-	vector = 32              // bytes
-	unroll = 8               // vectors in a block
-	block  = unroll * vector // as in vector.go
+// A family is a set of vector instructions.
+type family struct {
+	name     string
+	bytes    int // in a register
+	unroll   int // vectors in a block of a partition, which needs registers for three blocks
+	register func() reg.VecVirtual
+	move     instruction
+	xor      instruction
+}
+
+var (
+	avx2 = family{
+		name: "AVX2", bytes: 32, unroll: 4, register: asm.YMM,
+		move: func(o ...operand.Op) { asm.VMOVDQU(o[0], o[1]) },
+		xor:  func(o ...operand.Op) { asm.VPXOR(o[0], o[1], o[2]) },
+	}
+	avx512 = family{name: "AVX512", bytes: 64, unroll: 8, register: asm.ZMM, move: asm.VMOVDQU64, xor: asm.VPXORQ}
 )
 
 type instruction func(operands ...operand.Op)
 
+// A key is a width of integer, with its instructions.
+type key struct {
+	bits                         string
+	size                         int
+	broadcast, greater, min, max instruction
+	maskedMove, widen, permute   instruction // widen makes a lane of each byte, and permute picks from two registers
+}
+
+var (
+	key32 = key{
+		bits: "32", size: 4, broadcast: asm.VPBROADCASTD, greater: asm.VPCMPGTD, min: asm.VPMINSD, max: asm.VPMAXSD,
+		maskedMove: asm.VMOVDQU32, widen: asm.VPMOVZXBD, permute: asm.VPERMT2D,
+	}
+	key64 = key{
+		bits: "64", size: 8, broadcast: asm.VPBROADCASTQ, greater: asm.VPCMPGTQ, min: asm.VPMINSQ, max: asm.VPMAXSQ,
+		maskedMove: asm.VMOVDQU64, widen: asm.VPMOVZXBQ, permute: asm.VPERMT2Q,
+	}
+)
+
+// A kernel is written for one family and one width of key.
+type kernel struct {
+	family
+	key
+}
+
 func main() {
 	asm.ConstraintExpr("amd64,!purego")
-	partition("partition32", asm.VPBROADCASTD, asm.VPCMPGTD)
-	partition("partition64", asm.VPBROADCASTQ, asm.VPCMPGTQ)
+	for _, k := range []key{key32, key64} {
+		partition(kernel{avx2, k})
+		partition(kernel{avx512, k})
+		network(kernel{avx512, k})
+	}
 	rank()
 	asm.Generate()
 }
 
+func (k kernel) lanes() int { return k.bytes / k.size }
+
+func (k kernel) load(from operand.Op) reg.VecVirtual {
+	v := k.register()
+	k.move(from, v)
+	return v
+}
+
+// everyLane returns a vector of copies of a number.
+func (k kernel) everyLane(number reg.Register) reg.VecVirtual {
+	v := k.register()
+	asm.VMOVQ(number, v.AsX())
+	k.broadcast(v.AsX(), v)
+	return v
+}
+
+var constants = map[string]operand.Mem{}
+
+// constant returns a vector with a small number in each lane.
+func (k kernel) constant(lanes []byte) reg.VecVirtual {
+	data, ok := constants[string(lanes)]
+	if !ok {
+		data = asm.ConstData(fmt.Sprint("lanes", len(constants)), operand.String(lanes))
+		constants[string(lanes)] = data
+	}
+	v := k.register()
+	k.widen(data, v)
+	return v
+}
+
+func param(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
+
 func at(base reg.Register, offset int) operand.Mem { return operand.Mem{Base: base, Disp: offset} }
 
-// partition writes a kernel. It sets aside the first and the last block, which leaves room at both ends.
-// Then it reads block after block from the end with less room, so that nothing unread is ever overwritten.
-func partition(name string, broadcast, greater instruction) {
-	asm.TEXT(name, asm.NOSPLIT, "func(keys *byte, size int, pivot, flip uint64, orders *[256][8]uint32) int")
-	asm.Pragma("noescape")
-	asm.Doc(name+" moves to the front the keys for which key^flip < pivot, as signed numbers,",
-		"and returns their size in bytes.")
-	param := func(name string) reg.Register { return asm.Load(asm.Param(name), asm.GP64()) }
-	everyLane := func(name string) reg.VecVirtual {
-		v := asm.YMM()
-		asm.VMOVQ(param(name), v.AsX())
-		broadcast(v.AsX(), v)
-		return v
-	}
-	pivot, flip, orders := everyLane("pivot"), everyLane("flip"), param("orders")
-	left, right := param("keys"), param("size") // the room begins at left and ends at right
-	asm.ADDQ(left, right)
-
-	// place orders a vector with its small keys first, and stores it at both ends. Each end keeps only its own keys.
-	place := func(v reg.VecVirtual) {
-		work, mask := asm.YMM(), asm.GP64()
-		asm.VPXOR(flip, v, work)
-		greater(work, pivot, work)
-		asm.VMOVMSKPS(work, mask.As32())
-		asm.SHLL(operand.U8(5), mask.As32())
-		asm.VMOVDQU(operand.Mem{Base: orders, Index: mask, Scale: 1}, work)
-		asm.VPERMD(v, work, v)
-		asm.POPCNTL(mask.As32(), mask.As32())
-		asm.VMOVDQU(v, at(left, 0))
-		asm.VMOVDQU(v, at(right, -vector))
-		asm.LEAQ(operand.Mem{Base: left, Index: mask, Scale: 4}, left)
-		asm.LEAQ(operand.Mem{Base: right, Index: mask, Scale: 4, Disp: -vector}, right)
-	}
-	load := func(from operand.Mem) reg.VecVirtual {
-		v := asm.YMM()
-		asm.VMOVDQU(from, v)
-		return v
-	}
-
-	aside := asm.AllocLocal(2 * block)
-	for i := 0; i < block; i += vector {
-		asm.VMOVDQU(load(at(left, i)), aside.Offset(i))
-		asm.VMOVDQU(load(at(right, i-block)), aside.Offset(block+i))
-	}
-	first, last := asm.GP64(), asm.GP64() // the unread blocks at the ends
-	asm.LEAQ(at(left, block), first)
-	asm.LEAQ(at(right, -2*block), last)
-
-	asm.Label("next")
-	asm.CMPQ(first, last)
-	asm.JHI(operand.LabelRef("done"))
-	room, from, nextFirst, nextLast := asm.GP64(), asm.GP64(), asm.GP64(), asm.GP64()
-	asm.MOVQ(first, room)
-	asm.SUBQ(left, room)
-	asm.MOVQ(last, from)
-	asm.LEAQ(at(first, block), nextFirst)
-	asm.LEAQ(at(last, -block), nextLast)
-	asm.CMPQ(room, operand.U32(block))
-	asm.CMOVQLE(first, from) // a branch here could not be predicted
-	asm.CMOVQLE(nextFirst, first)
-	asm.CMOVQGT(nextLast, last)
-	var vectors []reg.VecVirtual
-	for i := 0; i < block; i += vector {
-		vectors = append(vectors, load(at(from, i)))
-	}
-	for i := 0; i < block; i += 64 {
-		asm.PREFETCHT0(at(first, 4*block+i))
-		asm.PREFETCHT0(at(last, -4*block+i))
-	}
-	for _, v := range vectors {
-		place(v)
-	}
-	asm.JMP(operand.LabelRef("next"))
-
-	asm.Label("done")
-	for i := 0; i < 2*block; i += vector {
-		place(load(aside.Offset(i)))
-	}
-	asm.SUBQ(param("keys"), left)
-	asm.Store(left, asm.ReturnIndex(0))
-	asm.VZEROUPPER()
-	asm.RET()
-}
+func imm(n int) operand.Op { return operand.U32(n) }
 
 // rank writes a kernel that holds sixteen keys in registers, and compares each other key with all of them at once.
 func rank() {
@@ -120,7 +115,7 @@ func rank() {
 	var held, counts [4]reg.VecVirtual
 	for i := range held {
 		held[i], counts[i] = asm.YMM(), asm.YMM()
-		asm.VMOVDQU(at(group, i*vector), held[i])
+		asm.VMOVDQU(at(group, i*avx2.bytes), held[i])
 		asm.VPXOR(counts[i], counts[i], counts[i])
 	}
 	asm.Label("next")
@@ -135,7 +130,7 @@ func rank() {
 	asm.DECQ(n)
 	asm.JNZ(operand.LabelRef("next"))
 	for i := range counts {
-		asm.VMOVDQU(counts[i], at(ranks, i*vector))
+		asm.VMOVDQU(counts[i], at(ranks, i*avx2.bytes))
 	}
 	asm.VZEROUPPER()
 	asm.RET()

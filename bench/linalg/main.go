@@ -16,6 +16,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -155,6 +156,10 @@ func matvec(n int) {
 func main() {
 	python := exec.Command("python3", "bench/linalg/peer.py")
 	python.Stderr = os.Stderr
+	// These two variables would keep OpenBLAS from choosing its best kernel. The peer's first line names its choice.
+	python.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "OPENBLAS_CORETYPE=") || strings.HasPrefix(setting, "OPENBLAS_L2_SIZE=")
+	})
 	in, err := python.StdinPipe()
 	check(err)
 	out, err := python.StdoutPipe()

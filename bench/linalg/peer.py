@@ -65,7 +65,7 @@ def prepared(work, n):
     return works[work](n)
 
 
-print("OpenBLAS", blas["version"], blas["architecture"], blas["num_threads"], "threads", flush=True)
+print("OpenBLAS {version} with its {architecture} kernel, on {num_threads} threads".format(**blas), flush=True)
 for line in sys.stdin:
     work, n, seconds = line.split()
     print(best(float(seconds), *prepared(work, int(n))), flush=True)

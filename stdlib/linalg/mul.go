@@ -14,7 +14,8 @@ import (
 // Mul returns a·b. It is the top rung: parallel, tiled and vectorised. It panics if the shapes do not match.
 //
 // It tiles for each level of memory, after Goto and van de Geijn. A block of b is packed, and stays in the L2 cache.
-// Six rows of a stay in L1 while they meet all of that block. Six rows of c, a cache line wide, stay in registers.
+// Six rows of a stay in the cache while they meet all of that block. A tile of c stays in registers:
+// it has six rows, and is a cache line wide, or four with AVX-512.
 func Mul(a, b mat.Matrix) *mat.Dense {
 	m, _, n := productShape(a, b)
 	c := blankBlock[float64](m, n)

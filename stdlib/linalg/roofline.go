@@ -65,7 +65,6 @@ func rate(tasks int, task func(i int) int) float64 {
 func (m Machine) Ridge() float64 { return m.Peak / m.Bandwidth }
 
 // Limit returns the most operations a second that code can reach with the given operations for each byte.
-// Limit returns the most operations a second that code can reach with so many operations for each byte.
 func (m Machine) Limit(intensity float64) float64 { return min(m.Peak, intensity*m.Bandwidth) }
 
 func (m Machine) String() string {

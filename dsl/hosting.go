@@ -19,6 +19,7 @@ type sessionHost struct {
 
 func (sessionHost) Poll()                             { rt.Poll() }
 func (sessionHost) Owner() hosting.Owner              { return rt.Current().Group() }
+func (sessionHost) Scheduler() hosting.Scheduler      { return rt.Current().Scheduler }
 func (sessionHost) Carry(value any) func()            { return rt.Carry(value) }
 func (sessionHost) Show(o hosting.Output)             { hosting.Plain{}.Show(o) }
 func (sessionHost) InterpretedCalls() uint64          { return rt.InterpreterState() }

@@ -32,6 +32,14 @@ func TestRace(t *testing.T) {
 		"all goroutines are asleep - deadlock", "\tIn[10]:3"))
 }
 
+// One worker could run all of such a short construct before another woke up.
+func TestRaceInShortParallelWork(t *testing.T) {
+	needRaceDetector(t)
+	d := newDesk(t)
+	d.fails("%%race\nsum, n := 0, 0\npar.For(1000, func(i int) { sum += i })\n"+
+		"par.Do(func() { n++ },\nfunc() { n++ })", "DataRace", "sum += i", "n++")
+}
+
 func TestTestMagic(t *testing.T) {
 	d := newDesk(t, "const (\n\tzero = iota\n\tone\n)\nfunc inc(n int) int { unused := 0; return n + one }")
 	d.fails("%%test", "MagicError", "there are no tests")

@@ -129,7 +129,7 @@ type Result struct {
 	Race [2]int
 	// Racy has the accesses that have raced although races are allowed, and are not events yet.
 	Racy []*Site
-	// Sampled, if set, names a choice that had too many alternatives for the chooser to be offered all.
+	// Sampled, if set, follows "the program" to say why the chooser was not offered all the alternatives of a choice.
 	Sampled string
 	// UsedTimers says that the run has slept or set a timer. ToldTime says that it has done more than sleep.
 	UsedTimers, ToldTime bool

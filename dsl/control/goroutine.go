@@ -60,9 +60,12 @@ type life struct {
 	spin                                       spin
 	luck                                       *rand.Rand // takes its choices while it is probed
 
-	step    int     // its last in the story, or -1
-	waiting string  // what it waits for, in a story
-	awaited *object // the lock, if it is one
+	task task // of package par
+
+	laneNumber int     // in the story, or -1
+	step       int     // its last in the story, or -1
+	waiting    string  // what it waits for, in a story
+	awaited    *object // the lock, if it is one
 }
 
 func (r *Runtime) newGoroutine(body func(), name string) *goroutine {
@@ -73,14 +76,14 @@ func (r *Runtime) newGoroutine(body func(), name string) *goroutine {
 		r.all = append(r.all, g)
 	}
 	g := r.all[id]
-	g.life = life{body: body, name: name, event: -1, step: -1,
+	g.life = life{body: body, name: name, event: -1, step: -1, laneNumber: -1,
 		clock: g.clock[:0], after: g.after[:0], held: g.held[:0], cases: g.cases[:0]}
 	for range id {
 		g.clock = append(g.clock, 0)
 	}
 	g.clock = append(g.clock, 1)
 	r.goroutines = append(r.goroutines, g)
-	if r.Narrate {
+	if r.Narrate && name != unnamedTask {
 		r.result.Story.addLane(g)
 	}
 	return g
@@ -121,6 +124,7 @@ func (g *goroutine) serve(yield func(struct{}) bool) {
 	g.yield = yield
 	host := rt.Current()
 	host.Control(g.observer.Redirect)
+	host.Scheduler = scheduler{g.Runtime}
 	live := g.live
 	for more := true; more; more = yield(struct{}{}) {
 		g.hasBegun = true
@@ -134,11 +138,11 @@ func (g *goroutine) serve(yield func(struct{}) bool) {
 }
 
 func (g *goroutine) live() {
-	if g.Narrate && g.id != Main {
+	if g.Narrate && g.id != Main && g.laneNumber >= 0 {
 		g.narrateAt("begins", g.result.Story.startOf(g))
 	}
 	g.body()
-	if g.Narrate {
+	if g.Narrate && g.laneNumber >= 0 {
 		g.narrateAt("returns", Place{})
 	}
 }
@@ -192,6 +196,7 @@ func (g *goroutine) wake() {
 }
 
 func (g *goroutine) pause() {
+	g.task.hasPaused = true
 	if len(g.regions) > 0 {
 		g.settleRegions()
 		defer g.refreshRegions()

@@ -250,7 +250,7 @@ func (g *goroutine) check(p unsafe.Pointer, size uintptr, site *Site, k kind) (m
 
 // record adds an access to a word, and drops the earlier ones that it stands for.
 func (g *goroutine) record(w *word, a access) {
-	kept := w.accesses[:0]
+	kept, isNew := w.accesses[:0], true
 	for _, old := range w.accesses {
 		isOrdered := g.hasSeen(old.goroutine, old.time)
 		conflicts := old.bytes&a.bytes != 0 && (old.kind|a.kind)&writing != 0 && old.kind&a.kind&atomically == 0
@@ -260,8 +260,14 @@ func (g *goroutine) record(w *word, a access) {
 		if !isOrdered || !a.covers(old) {
 			kept = append(kept, old)
 		}
+		if old.goroutine == a.goroutine && !isOrdered && old.covers(a) { // An earlier task stands for it; see tasks.go.
+			isNew = false
+		}
 	}
-	w.accesses = append(kept, a)
+	if isNew {
+		kept = append(kept, a)
+	}
+	w.accesses = kept
 }
 
 // covers reports whether whatever would race with an earlier access would also race with a.

@@ -24,7 +24,7 @@ func Below(n uint64) uint64 {
 	if n <= fewValues {
 		value = uint64(g.choose(int(n)))
 	} else {
-		g.result.Sampled = fmt.Sprintf("a random number with more than %d values", fewValues)
+		g.result.Sampled = fmt.Sprintf("draws a random number with more than %d values, and only some were tried", fewValues)
 		i := uint64(g.choose(fewValues))
 		g.draws++
 		value = rand.NewPCG(i, uint64(g.draws)).Uint64() % n

@@ -44,6 +44,7 @@ type run struct {
 	ready      []*goroutine // they run up to their next event
 	candidates []ID         // they have reached it
 	objectsMet int
+	tasks      taskState
 	openRanges []*Cursor // unfinished loops over maps, whose order is taken not to matter
 	progress   int       // counts what has changed the program's state
 	hasEnded   bool

@@ -59,6 +59,7 @@ func (s *Story) addLane(g *goroutine) {
 		}
 	}
 	lane.Name = s.unique(lane.Name)
+	g.laneNumber = len(s.Lanes)
 	s.Lanes = append(s.Lanes, lane)
 }
 
@@ -85,7 +86,10 @@ func (s *Story) unique(name string) string {
 	return name
 }
 
-func (g *goroutine) title() string { return g.result.Story.Lanes[g.id].Name }
+func (g *goroutine) title() string {
+	lane := g.lane()
+	return g.result.Story.Lanes[lane].Name
+}
 
 // link notes that g's next step follows from an earlier one.
 func (s *Story) link(step int, g *goroutine) {
@@ -112,7 +116,7 @@ func (g *goroutine) narrate(text string) {
 
 func (g *goroutine) narrateAt(text string, place Place) *story.Step {
 	s := g.result.Story
-	step := story.Step{Lane: int(g.id), Text: text, Place: place, Time: g.timing.now}
+	step := story.Step{Lane: g.lane(), Text: text, Place: place, Time: g.timing.now}
 	for _, from := range s.links[g.id] {
 		if from < len(s.Steps) && s.Steps[from].Lane != step.Lane && !slices.Contains(step.Follows, from) {
 			step.Follows = append(step.Follows, from)

@@ -58,6 +58,9 @@ const (
 	Varies
 	// Observable means that observed code runs the function from its source.
 	Observable
+	// Scheduled means that observed code calls the function as it is, because the function gives its tasks to the
+	// host's scheduler and touches none of the caller's memory.
+	Scheduled
 )
 
 // Any holds every effect and no trait. It is what a name that is not in the table may do.

@@ -306,7 +306,7 @@ func (s *search) conclude() {
 	case s.gaveUp != "":
 		s.found.Reason = s.gaveUp
 	default:
-		s.found.Reason = "the program draws " + s.sampled + ", and only some of those were tried"
+		s.found.Reason = "the program " + s.sampled
 	}
 }
 

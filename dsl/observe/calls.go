@@ -22,6 +22,14 @@ func findFunc(fn unsafe.Pointer, site *control.Site) unsafe.Pointer {
 	return active.Func(fn, site.Type)
 }
 
+func findFuncs(all []unsafe.Pointer) []unsafe.Pointer {
+	all = slices.Clone(all)
+	for i, fn := range all {
+		all[i] = active.Func(fn, thunkType)
+	}
+	return all
+}
+
 func findMethod(x layout.Interface, index int) (method, receiver unsafe.Pointer) {
 	return active.Method(x.Tab, index), x.Data
 }
@@ -38,8 +46,11 @@ func (w *rewriter) resolve(fn ir.Reg) ir.Reg {
 func (w *rewriter) resolveAll(args []ir.Reg) []ir.Reg {
 	args = slices.Clone(args)
 	for i, r := range args {
-		if w.typeOf(r).Kind() == reflect.Func {
+		if t := w.typeOf(r); t.Kind() == reflect.Func {
 			args[i] = w.resolve(r)
+		} else if t == reflect.SliceOf(thunkType) {
+			w.readElements(r)
+			args[i] = w.ask(t, findFuncs, r)
 		}
 	}
 	return args
@@ -147,6 +158,9 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 		w.callAtomic(in, name[strings.Index(name, ".")+1:])
 	case set.Has(effects.Observable):
 		w.callSource(in)
+	case set.Has(effects.Scheduled):
+		in.Args = append([]ir.Reg{in.Args[0]}, w.resolveAll(args)...)
+		w.emit(in)
 	case set.Has(effects.Any):
 		w.unseen(in, fmt.Sprintf("calls %s, whose effects cannot be observed,", in.Name))
 	default:

@@ -28,3 +28,8 @@ func NewUnwind(runsDeferred bool) *Unwind {
 	u.panic.Value = u
 	return u
 }
+
+func (*Unwind) Error() string { return "the goroutine has been ended" }
+
+// Interrupt makes an Unwind a signal that libraries let through.
+func (*Unwind) Interrupt() {}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/internal/hosting"
 )
 
 // StackLimit is how many bytes of stack a goroutine may use.
@@ -30,6 +31,9 @@ type Goroutine struct {
 	// isGuarded says that a panic which reaches the bottom of the stack is caught there.
 	isGuarded bool
 	redirect  func(*ir.Func) *ir.Func // see [Goroutine.Control]
+
+	// Scheduler is set in a goroutine of the controlled runtime.
+	Scheduler hosting.Scheduler
 
 	top      *Activation    // the innermost interpreted call
 	offer    *Panic         // what the running deferred call may recover

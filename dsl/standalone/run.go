@@ -66,6 +66,9 @@ func (p *Program) Run(ctx context.Context, o Options) error {
 	// Goroutines that the cell has not waited for get a moment to race in.
 	settings := fmt.Sprintf(`atexit_sleep_ms=100 %s log_path="%s"`, os.Getenv("GORACE"), filepath.Join(dir, "races"))
 	cmd.Env = append(cmd.Environ(), "GORACE="+settings)
+	if o.Race && runtime.GOMAXPROCS(0) == 1 { // Package par would have one worker, which cannot race.
+		cmd.Env = append(cmd.Env, "GOMAXPROCS=2")
+	}
 	err = child.Run(ctx, cmd)
 	if cmd.Process == nil {
 		return err

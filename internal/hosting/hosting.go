@@ -43,6 +43,8 @@ type Host interface {
 
 	// Explore searches the schedules of a function from a cell. The error says that the request is invalid.
 	Explore(f func(), request story.Request) (story.Findings, error)
+	// Scheduler returns the search that the calling goroutine is part of, or nil.
+	Scheduler() Scheduler
 
 	// IsIsolated reports whether it is certain that the runs of a protocol share nothing that can change.
 	IsIsolated(protocol any) bool

@@ -18,6 +18,7 @@ type Plain struct{}
 
 func (Plain) Poll()                           {}
 func (Plain) Owner() Owner                    { return nobody{} }
+func (Plain) Scheduler() Scheduler            { return nil }
 func (Plain) Compile(...any) error            { return nil }
 func (Plain) Interpreted() int64              { return 0 }
 func (Plain) InterpretedCalls() uint64        { return 0 }

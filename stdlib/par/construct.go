@@ -1,6 +1,11 @@
 package par
 
-import "github.com/gophernb/gophernb/stdlib/internal/pool"
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/gophernb/gophernb/stdlib/internal/pool"
+)
 
 // A construct is a call that is about to run a scope.
 type construct struct {
@@ -44,4 +49,25 @@ func (c *construct) run(s step, body func(*pool.Worker)) {
 		defer c.record.resume()
 	}
 	pool.Run(c.local, c.config, body)
+}
+
+// lineUp returns nil, unless the program has Go's race detector and the construct is an outermost one.
+// It then returns a function in which the first n tasks wait for each other. Otherwise one worker would often run
+// all of a short loop, and the detector would have nothing to see.
+func (c *construct) lineUp(n int) func() {
+	n = min(n, c.threads)
+	if !isRaceBuild || n < 2 || !c.isOutermost() || c.record != nil || pool.Scheduler() != nil {
+		return nil
+	}
+	var arrived atomic.Int64
+	all := make(chan struct{})
+	return func() {
+		if arrived.Add(1) == int64(n) {
+			close(all)
+		}
+		select {
+		case <-all:
+		case <-time.After(time.Second): // The construct has stopped, so some tasks will never begin.
+		}
+	}
 }

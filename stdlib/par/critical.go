@@ -2,6 +2,7 @@ package par
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,13 @@ import (
 // Critical calls body while no other goroutine of the program is in a Critical of that name.
 // Sections with other names may overlap it.
 func Critical(name string, body func()) {
+	if search := pool.Scheduler(); search != nil {
+		unlock := func() {}
+		defer func() { unlock() }()
+		enter := func() { unlock = search.Lock(name, fmt.Sprintf("Critical(%q)", name)) }
+		recordOf(pool.Current()).guard(step{op: opCritical, name: name}, enter, body)
+		return
+	}
 	found, ok := sections.Load(name)
 	if !ok {
 		found, _ = sections.LoadOrStore(name, newSection())

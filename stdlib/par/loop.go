@@ -26,6 +26,8 @@ func (b loopBody) defaultSchedule() schedule {
 type loop struct {
 	dealer
 	tape    *loopTape    // if it is being recorded
+	grain   int          // is set if a search gives each chunk a thread, and counts the iterations of a step
+	lineUp  func()       // if set, precedes each thread's first chunk
 	helpers atomic.Int32 // the number of threads that have begun
 	turn    atomic.Int64 // the iteration whose ordered part is next
 }
@@ -57,8 +59,13 @@ func (s *settings) loop(n, grain int, body loopBody) {
 	chosen := s.schedule.or(body.defaultSchedule())
 	threads := min(c.threads, steps)
 	alone := c.record != nil && !c.record.tape.timed
-	// A thread here is a task, which may begin late, so an ordered part must never wait for its chunk.
-	l.init(plan{chosen.inSteps(grain), steps, threads}, alone || body.ordered != nil)
+	if threads > 1 && s.threads == 0 && c.record == nil && pool.Scheduler() != nil {
+		l.init(widest(chosen.inSteps(grain), steps), false)
+		l.grain, threads = grain, l.threads
+	} else {
+		// A thread here is a task, which may begin late, so an ordered part must never wait for its chunk.
+		l.init(plan{chosen.inSteps(grain), steps, threads}, alone || body.ordered != nil)
+	}
 	if alone {
 		threads = 1
 	}
@@ -67,6 +74,9 @@ func (s *settings) loop(n, grain int, body loopBody) {
 			tape: c.record.tape, name: s.name, schedule: chosen,
 			n: n, grain: grain, limit: s.threads, threads: c.threads,
 		}
+	}
+	if isRaceBuild {
+		l.lineUp = c.lineUp(l.busyThreads())
 	}
 	thread := func() { l.work(pool.Current(), int(l.helpers.Add(1))-1, body) }
 	first := func() { l.work(pool.Current(), 0, body) }
@@ -93,7 +103,12 @@ func (s schedule) inSteps(grain int) schedule {
 func (l *loop) work(local *pool.Local, thread int, given loopBody) {
 	w := local.Worker
 	body, costliest := l.tape.watchCosts(local, given)
+	lineUp := l.lineUp
 	run := func(lo, hi int) {
+		if isRaceBuild && lineUp != nil {
+			lineUp()
+			lineUp = nil
+		}
 		w.Poll()
 		switch {
 		case body.chunk != nil:
@@ -106,10 +121,14 @@ func (l *loop) work(local *pool.Local, thread int, given loopBody) {
 			iterate(w, lo, hi, body.each)
 		}
 	}
-	if l.tape == nil {
-		l.deal(thread, run)
+	record := run
+	if l.tape != nil {
+		record = func(lo, hi int) { l.tape.recordChunk(local, lo, hi, body.chunk == nil, costliest, run) }
+	}
+	if search := w.Search(); search != nil {
+		l.explore(search, thread, record)
 	} else {
-		l.deal(thread, func(lo, hi int) { l.tape.recordChunk(local, lo, hi, body.chunk == nil, costliest, run) })
+		l.deal(thread, record)
 	}
 }
 
@@ -132,8 +151,13 @@ func iterate(w *pool.Worker, lo, hi int, body func(int)) {
 // takeTurn runs the ordered part of iteration i.
 func (l *loop) takeTurn(local *pool.Local, i int, part func()) {
 	recordOf(local).guard(step{op: opOrdered}, func() {
-		local.Worker.Await(false, func() bool { return l.turn.Load() == int64(i) })
+		local.Worker.Await(false, "waits for its ordered part", func() bool { return l.turn.Load() == int64(i) })
 	}, func() {
+		if search := pool.Scheduler(); search != nil {
+			search.Acquire(l)
+			defer search.Release(l)
+			part = search.Observe(part)
+		}
 		if part != nil {
 			part()
 		}

@@ -172,6 +172,9 @@ func (s *settings) read(call string, allowed optionKind, options []Option) {
 			s.threads = o.number
 		case optContext:
 			s.context = o.value.(context.Context)
+			if search := pool.Scheduler(); search != nil {
+				s.context = search.Context(s.context)
+			}
 		case optName:
 			s.name = o.value.(string)
 		case optNoWait:

@@ -56,6 +56,9 @@ func Do(sections ...func()) {
 	if len(sections) == 0 {
 		return
 	}
+	if isRaceBuild {
+		sections = linedUp(sections)
+	}
 	local := pool.Current()
 	if recordOf(local) == nil {
 		pool.Run(local, pool.Config{}, func(w *pool.Worker) {
@@ -70,6 +73,22 @@ func Do(sections ...func()) {
 	})
 }
 
+func linedUp(sections []func()) []func() {
+	c := begin(settings{})
+	lineUp := c.lineUp(len(sections))
+	if lineUp == nil {
+		return sections
+	}
+	lined := make([]func(), len(sections))
+	for i, section := range sections {
+		lined[i] = func() {
+			lineUp()
+			section()
+		}
+	}
+	return lined
+}
+
 // Workers returns how many workers a construct would have if it began here.
 // That is GOMAXPROCS, unless an enclosing construct has another number.
 func Workers() int {
@@ -82,6 +101,10 @@ func Workers() int {
 func noteMachine(local *pool.Local) {
 	if local == nil || local.Virtual == 0 {
 		origin.Note(origin.Machine)
+		if search := pool.Scheduler(); search != nil {
+			search.Doubt("depends on the machine, through par.Workers, par.Worker or par.Team(0, …), " +
+				"and only two machines were tried")
+		}
 	}
 }
 
@@ -89,7 +112,7 @@ func noteMachine(local *pool.Local) {
 func Worker() int {
 	if local := pool.Current(); local != nil && local.Worker != nil {
 		noteMachine(local)
-		return local.Worker.Index()
+		return local.Worker.Number()
 	}
 	return 0
 }

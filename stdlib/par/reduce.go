@@ -73,7 +73,7 @@ func Add[T Word](p *T, delta T) T { return Update(p, func(old T) T { return old 
 // If another thread changes *p in between, Update calls change again.
 func Update[T Word](p *T, change func(old T) T) T {
 	// Compare-and-swap works on integers, so a float is treated as its bits.
-	if unsafe.Sizeof(*p) == 4 {
+	if unsafe.Sizeof(T(0)) == 4 {
 		word := (*uint32)(unsafe.Pointer(p))
 		for {
 			old := atomic.LoadUint32(word)

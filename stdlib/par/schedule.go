@@ -66,6 +66,15 @@ func (p plan) end(lo int) int {
 	return lo + min(size, p.n-lo)
 }
 
+// busyThreads returns how many of the threads can have a chunk at once.
+func (p plan) busyThreads() int {
+	busy := 0
+	for lo := 0; lo < p.n && busy < p.threads; lo = p.end(lo) {
+		busy++
+	}
+	return busy
+}
+
 // A dealer hands out the chunks of a plan.
 type dealer struct {
 	plan

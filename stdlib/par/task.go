@@ -44,6 +44,13 @@ func Go(task func(), options ...Option) {
 	for _, o := range options {
 		uses = append(uses, o.uses...)
 	}
+	if search, body := w.Search(), task; search != nil && s.name != "" {
+		name := s.name
+		task = func() {
+			search.Name(name, -1)
+			body()
+		}
+	}
 	terms := pool.Terms{Priority: s.priority}
 	var child *record
 	if parent != nil {

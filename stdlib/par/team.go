@@ -116,6 +116,10 @@ func (t *Thread) Barrier() {
 	w.WaitDescendants()
 	w.Poll()
 	phase := m.phase.Load()
+	if search := w.Search(); search != nil {
+		search.Release(barrier{m, phase})
+		defer search.Acquire(barrier{m, phase})
+	}
 	if int(m.arrived.Add(1)) == m.size {
 		m.arrived.Store(0)
 		m.next = t.next
@@ -123,7 +127,7 @@ func (t *Thread) Barrier() {
 		w.Notify()
 		return
 	}
-	w.Await(true, func() bool { return m.phase.Load() != phase || m.returned.Load() })
+	w.Await(true, "waits at a barrier", func() bool { return m.phase.Load() != phase || m.returned.Load() })
 	if m.phase.Load() == phase {
 		fail("a barrier can never fill: a thread of the team has returned without reaching it")
 	}

@@ -30,6 +30,7 @@ var words = map[string]effects.Set{
 	"ForSubmissions": effects.ForSubmissions,
 	"Inexact":        effects.Inexact,
 	"Observable":     effects.Observable,
+	"Scheduled":      effects.Scheduled,
 	"LinkedSort":     effects.LinkedSort,
 	"Varies":         effects.Varies,
 }

@@ -67,7 +67,11 @@ const window = 4096
 // If the task has a tag, note is first told the tags of the tasks that it follows, and the turns that it takes.
 func (w *Worker) SpawnOn(terms Terms, uses []Use, f func(), note func(after []any, turns []*Turn)) {
 	if parent := w.task; parent.state.Load()&children >= window {
-		w.help(parent, func() bool { return parent.state.Load()&children <= window/2 })
+		w.help(parent, forTasks, func() bool { return parent.state.Load()&children <= window/2 })
+	}
+	if w.crew.search != nil {
+		w.spawnOnExplored(terms, uses, f, note)
+		return
 	}
 	both := &struct {
 		task  Task
@@ -80,10 +84,7 @@ func (w *Worker) SpawnOn(terms Terms, uses []Use, f func(), note func(after []an
 		w.push(t)
 		return
 	}
-	if w.task.table == nil {
-		w.task.table = &table{variables: map[unsafe.Pointer]*variable{}}
-	}
-	tab := w.task.table
+	tab := w.task.ownTable()
 	tab.mu.Lock()
 	defer tab.mu.Unlock()
 	t.order.table, t.order.successors = tab, t.order.room[:0]
@@ -105,6 +106,13 @@ func (w *Worker) SpawnOn(terms Terms, uses []Use, f func(), note func(after []an
 	if t.order.waiting == 0 {
 		w.admit(t)
 	}
+}
+
+func (t *Task) ownTable() *table {
+	if t.table == nil {
+		t.table = &table{variables: map[unsafe.Pointer]*variable{}}
+	}
+	return t.table
 }
 
 // merged returns one access for each variable. Two different ones make a write.

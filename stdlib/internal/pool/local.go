@@ -52,6 +52,9 @@ func (l *Local) Workers() int {
 	case l != nil && l.Worker != nil:
 		return l.Worker.Size()
 	}
+	if scheduler := Scheduler(); scheduler != nil {
+		return scheduler.Cores()
+	}
 	return runtime.GOMAXPROCS(0)
 }
 

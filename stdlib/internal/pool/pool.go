@@ -25,6 +25,9 @@ type crew struct {
 	workers []*Worker
 	outer   *Worker // on whose goroutine worker 0 runs, if the crew was hired inside another's work
 	shared  sharedQueue
+	// isExplored says that it works for a search of schedules. It has a search if it has several workers.
+	isExplored bool
+	search     *search
 
 	spins     atomic.Bool // there is a core for each worker
 	dismissed atomic.Bool
@@ -49,6 +52,12 @@ var idle struct {
 
 // hire returns a crew of the given size, or of GOMAXPROCS if that is zero.
 func hire(size int, outer *Worker) *crew {
+	if scheduler := Scheduler(); scheduler != nil {
+		if size == 0 {
+			size = scheduler.Cores()
+		}
+		return exploredCrew(size, outer, scheduler)
+	}
 	cores := runtime.GOMAXPROCS(0)
 	if size == 0 {
 		size = cores
@@ -80,6 +89,9 @@ func takeIdle(size int) *crew {
 }
 
 func (c *crew) release() {
+	if c.isExplored {
+		return
+	}
 	if len(c.workers) > max(keptWorkers, runtime.NumCPU()) {
 		c.dismiss()
 		return
@@ -114,6 +126,10 @@ func (c *crew) announce(t *Task) {
 // wakeAll wakes the workers that have been started.
 func (c *crew) wakeAll() {
 	if c.sleepers.Load() == 0 {
+		return
+	}
+	if c.search != nil {
+		c.search.wakeAll()
 		return
 	}
 	for _, w := range c.workers {

@@ -137,7 +137,7 @@ func TestAssignedTasksRunAtOnce(t *testing.T) {
 			seen[here().Index()].Add(1)
 			arrived.Add(1)
 			here().Notify()
-			here().Await(false, func() bool { return arrived.Load() == size })
+			here().Await(false, "", func() bool { return arrived.Load() == size })
 		})
 	})
 	for i := range seen {

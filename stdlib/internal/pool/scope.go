@@ -103,6 +103,9 @@ func (s *Scope) skipOfChild() *Scope {
 }
 
 func (w *Worker) runScope(s *Scope, body func(*Worker)) {
+	if w.crew.search != nil {
+		defer w.exploreScope(s)()
+	}
 	outer, mark := w.task, w.mark
 	w.task, w.mark, s.worker = &s.Task, w.deque.bottom.Load(), w
 	exited := true

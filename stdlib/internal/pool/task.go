@@ -64,6 +64,10 @@ func (w *Worker) expect(n int) { w.task.state.Add(int64(n) * (oneChild + oneSubt
 
 // Spawn starts f as a child of the running task. If w has plenty queued, it calls f at once.
 func (w *Worker) Spawn(f func()) {
+	if w.crew.search != nil {
+		w.spawnExplored(f)
+		return
+	}
 	if !w.deque.hasPlenty() {
 		w.expect(1)
 		w.push(w.adopt(new(Task), f))
@@ -82,6 +86,10 @@ func (w *Worker) Spawn(f func()) {
 
 // Fork starts n children, at least one, and runs the first itself. A worker that gets no help runs them in order.
 func (w *Worker) Fork(n int, child func(i int) func()) {
+	if w.crew.search != nil {
+		w.forkExplored(n, child)
+		return
+	}
 	tasks := make([]Task, n)
 	w.expect(n - 1)
 	for i := n - 1; i > 0; i-- {
@@ -92,6 +100,10 @@ func (w *Worker) Fork(n int, child func(i int) func()) {
 
 // Assign starts f as a child on each of the first n workers, so that all run at once. The crew must be newly hired.
 func (w *Worker) Assign(n int, f func()) {
+	if w.crew.search != nil {
+		w.assignExplored(n, f)
+		return
+	}
 	tasks := make([]Task, n)
 	w.expect(n - 1)
 	for i, other := range w.crew.workers[1:n] {
@@ -162,31 +174,40 @@ func (t *Task) subtract(ended int64) (left int64) {
 	return left
 }
 
+const forTasks = "waits for its tasks"
+
 // WaitChildren returns when the running task's children have returned.
 func (w *Worker) WaitChildren() {
 	t := w.task
 	w.waits++
 	defer func() { w.waits-- }()
 	checkNesting(w.waits)
-	w.help(t, func() bool { return t.state.Load()&children == 0 })
+	w.help(t, forTasks, func() bool { return t.state.Load()&children == 0 })
+	if w.crew.search != nil {
+		w.crew.search.Acquire(childrenOf{t})
+	}
 	w.Poll()
 }
 
 // WaitDescendants returns when all the running task's descendants have returned.
 func (w *Worker) WaitDescendants() {
 	t := w.task
-	w.help(t, func() bool { return t.state.Load() == 0 })
+	w.help(t, forTasks, func() bool { return t.state.Load() == 0 })
+	if w.crew.search != nil {
+		w.crew.search.Acquire(descendantsOf{t})
+	}
 }
 
 // Await returns when done returns true, and unwinds if the work stops first. Whoever makes done true must call
 // [Worker.Notify]. If help is set, w runs the tasks of its scope meanwhile.
-func (w *Worker) Await(help bool, done func() bool) {
+func (w *Worker) Await(help bool, reason string, done func() bool) {
 	s, wanted := w.task.scope, nothing
 	if help {
 		wanted = &s.Task
 	}
 	owner := s.root.owner.Context()
-	w.help(wanted, func() bool { return done() || s.stopped() || owner.Err() != nil })
+	// In a search, other tasks can run while a context is looked at, so done comes last.
+	w.help(wanted, reason, func() bool { return s.stopped() || owner.Err() != nil || done() })
 	if !done() {
 		unwind()
 	}

@@ -34,6 +34,11 @@ type Worker struct {
 	_        pad
 
 	deque deque
+
+	// These are for a search of schedules.
+	unpark func()
+	seats  *seats
+	seat   seat
 }
 
 const (
@@ -113,7 +118,12 @@ func (w *Worker) serve() {
 }
 
 // help runs descendants of wanted until done returns true. Whoever makes that true must wake w.
-func (w *Worker) help(wanted *Task, done func() bool) {
+// The reason says what w waits for, in a picture of a schedule.
+func (w *Worker) help(wanted *Task, reason string, done func() bool) {
+	if w.crew.search != nil {
+		w.park(reason, done)
+		return
+	}
 	for t := w.next(wanted, done); t != nil; t = w.next(wanted, done) {
 		w.execute(t, true)
 	}
@@ -241,6 +251,10 @@ func (w *Worker) wake() bool {
 		return false
 	}
 	w.crew.sleepers.Add(-1)
+	if w.crew.search != nil {
+		w.unpark()
+		return true
+	}
 	if !w.started.Swap(true) {
 		go w.serve()
 		return true

@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/gofrs/flock"
 )
 
 // PreviousFolder is where, in a job's folder, [Job.Begin] puts the results of the run before.
@@ -44,26 +45,15 @@ func (j Job) lock(ctx context.Context) (unlock func(), err error) {
 	for _, p := range j.Parts {
 		keys = append(keys, []byte(p.Key))
 	}
-	locked := make(chan func(), 1)
-	go func() {
-		unlock, err := lockedfile.MutexAt(filepath.Join(j.Dir, Key(keys...)+".lock")).Lock()
-		if err != nil { // The file systems of some clusters have no locks.
-			unlock = func() {}
-		}
-		locked <- unlock
-	}()
-	slow := time.After(time.Second)
-	for {
-		select {
-		case unlock := <-locked:
-			return unlock, nil
-		case <-slow:
-			j.say("waiting for another command that runs the same parts in %s", j.Dir)
-		case <-ctx.Done():
-			go func() { (<-locked)() }()
-			return nil, context.Cause(ctx)
+	lock := flock.New(filepath.Join(j.Dir, Key(keys...)+".lock"), flock.SetPermissions(0o666))
+	// After an error the job goes on without the lock, because the file systems of some clusters have none.
+	if locked, err := lock.TryLock(); !locked && err == nil {
+		j.say("waiting for another command that runs the same parts in %s", j.Dir)
+		if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+			return nil, cmp.Or(context.Cause(ctx), err)
 		}
 	}
+	return func() { _ = lock.Unlock() }, nil
 }
 
 // setAside moves the results of the parts into [PreviousFolder], so that Run makes all of them again.

@@ -175,7 +175,7 @@ func probeStacks() bool {
 	r, w := io.Pipe()
 	defer w.Close()
 	go func() { <-channel }()
-	go func() { mu.Lock() }() //nolint:staticcheck // It only has to wait.
+	go func() { mu.Lock() }()
 	go func() { _, _ = r.Read(make([]byte, 1)) }()
 	areSeen := func() bool {
 		stacks := Stacks()

@@ -66,8 +66,6 @@ func unseeded(fullName string) any {
 
 // noting returns a function that notes the source and then calls f.
 // The signatures that loops call have cases of their own, because a call through reflect takes much longer.
-//
-//nolint:gocyclo // A flat dispatch on the signature.
 func noting(source origin.Sources, f any) any {
 	switch f := f.(type) {
 	case func() int:

@@ -97,9 +97,17 @@ func TestWaitThatTimeEndsIsNoDeadlock(t *testing.T) {
 	timers.Clear()
 }
 
+// mustRun runs main in a group, and fails the test if anything stops it.
+func mustRun(t *testing.T, gr *Group, main func()) {
+	t.Helper()
+	if s := gr.Run(main); s != nil {
+		t.Fatalf("the group was stopped: %+v", s)
+	}
+}
+
 func TestInterruptRunsDeferredCallsAndSparesOtherGroups(t *testing.T) {
 	other, release := NewGroup(), make(chan bool)
-	other.Run(func() { Go(func() { receive(release) }) })
+	mustRun(t, other, func() { Go(func() { receive(release) }) })
 
 	gr, cleaned := NewGroup(), false
 	s := gr.Run(func() {
@@ -149,7 +157,7 @@ func TestPanicStopsTheGroupOnlyWhileItsCellRuns(t *testing.T) {
 
 func TestGoroutineOfALibraryInheritsTheGroup(t *testing.T) {
 	gr := NewGroup()
-	gr.Run(func() {
+	mustRun(t, gr, func() {
 		parent, result := Current(), make(chan *Goroutine)
 		go func() { result <- Current() }()
 		if child := <-result; child == parent || child.Group() != gr || parent.id != layout.GoroutineID() {
@@ -183,7 +191,7 @@ func TestLockExcludes(t *testing.T) {
 func TestPauseHoldsGoroutinesAtTheirPolls(t *testing.T) {
 	gr, release := NewGroup(), make(chan bool)
 	passed := make(chan bool, 1)
-	gr.Run(func() {
+	mustRun(t, gr, func() {
 		Go(func() {
 			receive(release)
 			passed <- true

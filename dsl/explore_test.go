@@ -82,3 +82,19 @@ func readFile(t testing.TB, path string) string {
 	}
 	return string(data)
 }
+
+// The programs that students write are correct, so Explore must raise no alarm.
+func TestExploreRaisesNoFalseAlarm(t *testing.T) {
+	files, _ := filepath.Glob("testdata/programs/*.go")
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			t.Parallel()
+			program := strings.Replace(readFile(t, file), "func main()", "func program()", 1)
+			out := runCells(t, interpreted, program, "fmt.Print(Explore(program, check.MaxStates(50_000)))")
+			t.Logf("%.300s", out)
+			if !strings.HasPrefix(out, "holds") && !strings.HasPrefix(out, "unknown") {
+				t.Fail()
+			}
+		})
+	}
+}

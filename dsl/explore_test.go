@@ -98,3 +98,25 @@ func TestExploreRaisesNoFalseAlarm(t *testing.T) {
 		})
 	}
 }
+
+func TestInterruptedSearchLeavesNoTrace(t *testing.T) {
+	t.Parallel()
+	const crowd = `var mu sync.Mutex
+count, before := 0, runtime.NumGoroutine()
+func crowd() {
+	for range 50 {
+		go func() {
+			mu.Lock()
+			defer mu.Unlock()
+			defer func() { count-- }()
+			count += 2
+		}()
+	}
+}`
+	out := runCells(t, automatic, crowd,
+		"os.Setenv(\"READY\", \"1\") // interrupt\nExplore(crowd, check.MaxStates(1<<40))",
+		"fmt.Print(count, mu.TryLock(), runtime.NumGoroutine() < before+10, Explore(func() {}).Verdict)")
+	if !strings.HasPrefix(out, "Interrupted") || !strings.HasSuffix(out, "0 true true holds") {
+		t.Error(out)
+	}
+}

@@ -30,6 +30,9 @@ func saveMap(m reflect.Value) savedMap {
 }
 
 func (s savedMap) restore() {
+	if !s.hasChanged() {
+		return
+	}
 	s.m.Clear()
 	for i, key := range s.keys {
 		s.m.SetMapIndex(key, s.values[i])

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"bytes"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -157,15 +158,23 @@ func (m *memory) save(p unsafe.Pointer, site *Site, n int) {
 
 func bytesAt(p unsafe.Pointer, size uintptr) []byte { return unsafe.Slice((*byte)(p), size) }
 
+// restore writes nothing to memory that has not changed, since what a library was given may be read-only.
+func (s *saving) restore() {
+	now := bytesAt(s.address, s.size)
+	switch {
+	case !s.large.IsValid():
+		if !bytes.Equal(now, s.small[:s.size]) {
+			copy(now, s.small[:])
+		}
+	case !bytes.Equal(now, bytesAt(s.large.UnsafePointer(), s.size)):
+		reflect.Copy(reflect.SliceAt(s.large.Type().Elem(), s.address, s.large.Len()), s.large)
+	}
+}
+
 // undo puts back all that the run has written.
 func (m *memory) undo() {
 	for i := len(m.log) - 1; i >= 0; i-- {
-		s := &m.log[i]
-		if s.large.IsValid() {
-			reflect.Copy(reflect.SliceAt(s.large.Type().Elem(), s.address, s.large.Len()), s.large)
-		} else {
-			copy(bytesAt(s.address, s.size), s.small[:])
-		}
+		m.log[i].restore()
 	}
 	for _, saved := range slices.Backward(m.maps) {
 		saved.restore()
@@ -238,7 +247,7 @@ func (g *goroutine) check(p unsafe.Pointer, size uintptr, site *Site, k kind) (m
 		n := min(8-offset, size-done)
 		a.bytes = uint8((1<<n - 1) << offset)
 		w := g.memory.wordAt(at)
-		g.record(w, a)
+		g.record(w, &a)
 		if k&writing != 0 {
 			mustSave = mustSave || a.bytes&^w.saved != 0
 			w.saved |= a.bytes
@@ -249,29 +258,34 @@ func (g *goroutine) check(p unsafe.Pointer, size uintptr, site *Site, k kind) (m
 }
 
 // record adds an access to a word, and drops the earlier ones that it stands for.
-func (g *goroutine) record(w *word, a access) {
-	kept, isNew := w.accesses[:0], true
-	for _, old := range w.accesses {
+func (g *goroutine) record(w *word, a *access) {
+	kept, isNew := 0, true
+	for i := range w.accesses {
+		old := &w.accesses[i]
 		isOrdered := g.hasSeen(old.goroutine, old.time)
 		conflicts := old.bytes&a.bytes != 0 && (old.kind|a.kind)&writing != 0 && old.kind&a.kind&atomically == 0
 		if conflicts && !isOrdered && !g.hasEnded {
-			g.raced(old, a)
+			g.raced(*old, *a)
 		}
-		if !isOrdered || !a.covers(old) {
-			kept = append(kept, old)
+		if isOrdered && a.covers(old) {
+			continue
 		}
-		if old.goroutine == a.goroutine && !isOrdered && old.covers(a) { // An earlier task stands for it; see tasks.go.
-			isNew = false
+		if old.goroutine == a.goroutine && !isOrdered && old.covers(a) {
+			isNew = false // An earlier task stands for it; see tasks.go.
 		}
+		if kept < i {
+			w.accesses[kept] = *old
+		}
+		kept++
 	}
+	w.accesses = w.accesses[:kept]
 	if isNew {
-		kept = append(kept, a)
+		w.accesses = append(w.accesses, *a)
 	}
-	w.accesses = kept
 }
 
 // covers reports whether whatever would race with an earlier access would also race with a.
-func (a access) covers(old access) bool {
+func (a *access) covers(old *access) bool {
 	const weaker = atomically | presumably
 	return old.bytes&^a.bytes == 0 && old.kind&writing <= a.kind&writing && a.kind&weaker&^old.kind == 0
 }

@@ -63,9 +63,7 @@ func Next(address unsafe.Pointer, c *Cursor, site *Site, order Order) (ok bool, 
 		ok = true
 		i := g.chooseAmong(len(c.left), c.order == OrderMatters)
 		keyCopy.Elem().Set(c.left[i])
-		if value := m.MapIndex(c.left[i]); value.IsValid() { // It is not for a key that is NaN.
-			valueCopy.Elem().Set(value)
-		}
+		valueCopy.Elem().Set(m.MapIndex(c.left[i]))
 		if g.Narrate && len(c.left) > 1 && valueText(c.left[i]) != "" {
 			g.narrate("gets the key " + valueText(c.left[i]) + " next from " + site.Name)
 		}
@@ -102,6 +100,9 @@ func (g *goroutine) updateKeys(c *Cursor, m reflect.Value) {
 	c.left = slices.DeleteFunc(c.left, func(key reflect.Value) bool { return !m.MapIndex(key).IsValid() })
 	g.work(m.Len())
 	for _, key := range slices.SortedFunc(m.Seq(), g.memory.compareKeys) {
+		if !key.Equal(key) {
+			g.unseen("ranges over a map that has NaN as a key")
+		}
 		if i, isKnown := slices.BinarySearchFunc(c.all, key, g.memory.compareKeys); !isKnown {
 			c.all = slices.Insert(c.all, i, key)
 			if !c.hasBegun || g.choose(2) == 1 {

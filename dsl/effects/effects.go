@@ -94,12 +94,12 @@ func Of(fullName string) Set {
 // OfAny is [Of] for a name that may be private, such as a method that is reached through an interface.
 // Such a name may have any effect of its package, unless it only describes an error.
 func OfAny(fullName string) Set {
-	if set := Of(fullName); set != Any {
-		return set
-	}
 	path, name := Split(fullName)
 	if strings.HasSuffix(name, ".Error") || strings.HasSuffix(name, ".Unwrap") {
 		return 0
+	}
+	if set := Of(fullName); set != Any {
+		return set
 	}
 	path = strings.Replace(path, "crypto/internal/fips140/", "crypto/", 1) // where the hashes' types really are
 	var union Set

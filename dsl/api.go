@@ -2,6 +2,7 @@ package dsl
 
 import (
 	"github.com/gophernb/gophernb/dsl/assist"
+	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/cellerr"
 )
 
@@ -16,6 +17,10 @@ type Cell struct {
 	Script bool
 	// Trusted marks a cell that tests the others, in a session that grades.
 	Trusted bool
+	// Explore, if set, is carried out in place of Source.
+	Explore *Exploration
+
+	others []cell.Source // the other files of its package
 }
 
 // An Error says why a cell failed.

@@ -4,6 +4,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/commands"
 	"github.com/gophernb/gophernb/dsl/modules"
+	"github.com/gophernb/gophernb/dsl/prelude/explorer"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/standalone"
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -43,6 +44,10 @@ func (m *magicSession) Begin() *rt.Group {
 
 func (m *magicSession) RunGo(source cell.Source) (display.Bundle, *Error) {
 	return m.session.runGo(m.current, m.part(source))
+}
+
+func (m *magicSession) Explore(source cell.Source, flags explorer.Flags) (display.Bundle, *Error) {
+	return m.session.exploreCell(m.current, m.part(source), flags)
 }
 
 func (m *magicSession) Look(f func(standalone.Session)) {

@@ -16,7 +16,10 @@ import (
 // Explore implements [hosting.Host].
 func (h sessionHost) Explore(f func(), request story.Request) (found story.Findings, err error) {
 	err = h.session.observe(func(runtime *control.Runtime, observer *observe.Observer) error {
-		main := observer.Func(layout.DataOf(f), reflect.TypeOf(f))
+		main := layout.DataOf(f)
+		if !control.IsProgram(f) {
+			main = observer.Func(main, reflect.TypeOf(f))
+		}
 		found, err = explore.Search(runtime, *(*func())(unsafe.Pointer(&main)), request)
 		return err
 	})

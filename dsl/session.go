@@ -131,7 +131,9 @@ func (s *Session) Run(c Cell) (display.Bundle, *Error) {
 	defer s.running.Store(nil)
 	var result display.Bundle
 	var err *Error
-	if s.fatal.Load() == nil {
+	if c.Explore != nil {
+		err = s.runExploration(x, c.Explore)
+	} else if s.fatal.Load() == nil {
 		result, err = s.runMagics(x, c)
 	}
 	if signal := s.fatal.Load(); signal != nil {
@@ -213,7 +215,7 @@ func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.
 			err = cellerr.New(cellerr.Unsupported, fmt.Sprintf("gophernb cannot run this cell: %v", failure))
 		}
 	}()
-	parsed, errs := s.files.Parse(cell.Source{Name: c.Name, Text: c.Source, Line: c.Line})
+	parsed, errs := s.files.ParseAll(cell.Source{Name: c.Name, Text: c.Source, Line: c.Line}, c.others)
 	if len(errs) == 0 {
 		x.change, errs = s.scope.Check(parsed)
 	}

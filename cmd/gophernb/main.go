@@ -25,6 +25,7 @@ var commands = []command{
 	serveCommand,
 	newCommand,
 	runCommand,
+	exploreCommand,
 	convertCommand,
 	labCommand,
 	{

@@ -93,6 +93,17 @@ func (fs *Files) Parse(source Source) (*Cell, []Error) {
 	return c, errs
 }
 
+// ParseAll parses the files of a package as one cell, in which they share their imports.
+func (fs *Files) ParseAll(first Source, others []Source) (*Cell, []Error) {
+	c, errs := fs.Parse(first)
+	for _, source := range others {
+		other, more := fs.Parse(source)
+		c.Imports, c.Decls = append(c.Imports, other.Imports...), append(c.Decls, other.Decls...)
+		c.files, errs = append(c.files, other.files...), append(errs, more...)
+	}
+	return c, errs
+}
+
 func (fs *Files) parse(c *Cell, text string) (*ast.File, []Error) {
 	file, err := parser.ParseFile(fs.Fset, c.Name, text, parser.SkipObjectResolution|parser.ParseComments)
 	tokens := fs.Fset.File(file.FileStart)

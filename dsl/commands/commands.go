@@ -32,6 +32,7 @@ func table() []command {
 		{magic.Spec{Name: "%load", Args: "FILE", Help: loadHelp}, (*script).load},
 		{magic.Spec{Name: "%%writefile", Args: "[-a] FILE", Help: writeFileHelp}, (*script).writeFile},
 		{magic.Spec{Name: "%require", Args: "MODULE@VERSION", Help: requireHelp}, (*script).require},
+		{magic.Spec{Name: "%%explore", Args: "[FLAGS]", TakesGo: true, Help: exploreHelp()}, (*script).explore},
 		{magic.Spec{Name: "%%race", TakesGo: true, Help: raceHelp}, (*script).race},
 		{magic.Spec{Name: "%%test", Args: "[FLAGS]", TakesGo: true, Help: testHelp}, (*script).test},
 		{magic.Spec{Name: magic.Shell, Args: "COMMAND", Help: shellHelp}, (*script).shell},

@@ -16,6 +16,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/magic"
 	"github.com/gophernb/gophernb/dsl/modules"
+	"github.com/gophernb/gophernb/dsl/prelude/explorer"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/standalone"
 	"github.com/gophernb/gophernb/dsl/traceback"
@@ -28,6 +29,8 @@ type Session interface {
 	Begin() *rt.Group
 	// RunGo evaluates Go as the current part.
 	RunGo(cell.Source) (display.Bundle, *cellerr.Error)
+	// Explore searches the schedules of Go as the current part, and returns the report.
+	Explore(cell.Source, explorer.Flags) (display.Bundle, *cellerr.Error)
 	// Look calls f with the declarations and variables. Nothing else uses them until f returns.
 	Look(f func(standalone.Session))
 	// Modules returns the loader of the packages that are not linked in.

@@ -65,7 +65,7 @@ func MakeChannel(c unsafe.Pointer, site *Site) {
 	o := g.objectAt(c)
 	o.model = &channel{object: o, origin: site, element: site, room: capacity(c)}
 	if g.Narrate {
-		o.name = g.result.Story.nameChannel()
+		o.name = g.result.Story.nameChannel(site)
 	}
 }
 
@@ -125,7 +125,7 @@ func Select(blocks bool) (chosen int, ok bool) {
 	case blocks:
 		g.awaitCases()
 	case g.Narrate:
-		g.narrate("takes the default case")
+		g.narrateDefault()
 	}
 	return g.finishSelect()
 }

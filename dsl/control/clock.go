@@ -94,7 +94,7 @@ func (t *timer) fire(clock *goroutine) {
 		t.sleeper.acquire(firing)
 		t.sleeper.wake()
 	case t.body != nil:
-		clock.start(t.body, "time.AfterFunc").acquire(firing)
+		clock.start(t.body, timerName).acquire(firing)
 	default:
 		c := t.channel
 		// A tick that the last idle turn of a loop has consumed would only give that loop another.

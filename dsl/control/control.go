@@ -92,11 +92,17 @@ type Settings struct {
 	// IsRacy, if set, allows data races. It is asked once about each access in the source, with a number that counts
 	// those accesses in the order of the run. An access for which it returns true is an event.
 	IsRacy func(site *Site, number int) bool
+	// KeepsOutput makes each print an event, and puts its text in the result.
+	KeepsOutput bool
 	// MaxEvents and MaxWork end a run that is too long. Work counts turns of loops and words of memory.
 	MaxEvents, MaxWork int
 	// Narrate records the steps of the run, which is slow. Race names the two accesses to record among them.
 	Narrate bool
 	Race    [2]int
+	// Raced has the accesses that race in this run without being events. The story tells them too.
+	Raced []*Site
+	// Events has the goroutine of each event that the run will have. It lets a story leave out the middle of a long run.
+	Events []ID
 	// Finish, if set, is called when the run has ended and before its writes are undone.
 	Finish func()
 }
@@ -131,6 +137,8 @@ type Result struct {
 	Racy []*Site
 	// Sampled, if set, follows "the program" to say why the chooser was not offered all the alternatives of a choice.
 	Sampled string
+	// Output is what the run has printed, if that is kept.
+	Output string
 	// UsedTimers says that the run has slept or set a timer. ToldTime says that it has done more than sleep.
 	UsedTimers, ToldTime bool
 	Work                 int

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/internal/phrase"
+	"github.com/gophernb/gophernb/internal/story"
 )
 
 // maxGoroutines bounds a run, because each goroutine has a vector clock with an entry for every other.
@@ -139,11 +140,11 @@ func (g *goroutine) serve(yield func(struct{}) bool) {
 
 func (g *goroutine) live() {
 	if g.Narrate && g.id != Main && g.laneNumber >= 0 {
-		g.narrateAt("begins", g.result.Story.startOf(g))
+		g.narrateAt("begins", Place{}).Kind = story.Begins
 	}
 	g.body()
 	if g.Narrate && g.laneNumber >= 0 {
-		g.narrateAt("returns", Place{})
+		g.narrateAt("returns", Place{}).Kind = story.Returns
 	}
 }
 
@@ -266,7 +267,7 @@ func exit(status int) {
 	if status != 0 {
 		g.stop(Panic, fmt.Sprint("exits with status ", status))
 	}
-	g.AllowLeaks = true
+	g.AllowLeaks = g.AllowLeaks || !g.isTesting
 	g.hasExited = true
 	panic(abandon)
 }

@@ -222,6 +222,8 @@ func (g *goroutine) access(p unsafe.Pointer, site *Site, n int, k kind) {
 	}
 	if g.IsRacy != nil && g.isRacy(site) {
 		g.takeTurnOn(p, size, site, k)
+	} else if g.Narrate && slices.Contains(g.Raced, site) {
+		g.narrateRacy(p, size, site, k)
 	}
 	if g.check(p, size, site, k) {
 		g.memory.save(p, site, n)
@@ -325,14 +327,14 @@ func (g *goroutine) takeTurnOn(p unsafe.Pointer, size uintptr, site *Site, k kin
 		objects = append(objects, g.objectAt(unsafe.Add(p, done)))
 	}
 	g.turn()
-	mode, verb := Reads, "reads "
+	mode := Reads
 	if k&writing != 0 {
-		mode, verb = Writes, "writes "
+		mode = Writes
 	}
 	for _, o := range objects {
 		g.use(o.id, mode)
 	}
 	if g.Narrate {
-		g.narrate(verb + g.result.Story.nameAt(p, site))
+		g.narrateRacy(p, size, site, k)
 	}
 }

@@ -73,6 +73,10 @@ var models = sync.OnceValue(func() map[string]any {
 		"iter.coroswitch":    (*coroutine).swap,
 
 		"github.com/gophernb/gophernb/dsl/prelude.Expect": expect,
+
+		// The checker adds these calls to a cell's statements.
+		"hooks.·show":    func(...any) {},
+		"hooks.·reached": func() {},
 	}
 	for _, name := range []string{"Acquire", "Release", "Read", "Write"} {
 		all["internal/race."+name] = func(pointer) {}
@@ -80,6 +84,7 @@ var models = sync.OnceValue(func() map[string]any {
 	maps.Copy(all, syncMapModels())
 	maps.Copy(all, randomModels())
 	maps.Copy(all, printModels())
+	maps.Copy(all, testingModels())
 	maps.Copy(all, networkModels())
 	return all
 })

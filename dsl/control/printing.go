@@ -9,10 +9,38 @@ import (
 	"github.com/gophernb/gophernb/dsl/layout"
 )
 
-// Output prints nothing, but a story shows the text.
+// console stands for standard output among the objects that events use.
+var console int64
+
+// Output prints nothing, but a story shows the text, and a result may keep it.
 func Output(text string) {
-	if g := active.current; g.Narrate {
+	g := active.current
+	if g.KeepsOutput {
+		g.useConsole()
+		g.change()
+		if g.hasExited {
+			return
+		}
+		g.result.Output += text
+	}
+	if g.Narrate {
 		g.narrateOutput(text)
+	}
+}
+
+// useConsole is an event whose order among the prints matters.
+func (g *goroutine) useConsole() {
+	o := g.objectAt(pointer(&console))
+	g.turn()
+	g.use(o.id, Writes)
+}
+
+// endProgram follows the return of main.main. The other goroutines go on, since the process may be slow to end,
+// but what they print is lost.
+func endProgram() {
+	if g := active.current; g.KeepsOutput {
+		g.useConsole()
+		g.hasExited = true
 	}
 }
 

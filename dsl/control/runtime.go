@@ -49,6 +49,7 @@ type run struct {
 	progress   int       // counts what has changed the program's state
 	hasEnded   bool
 	hasExited  bool   // a goroutine has called os.Exit(0)
+	isTesting  bool   // TestMain is running, whose os.Exit does not excuse a leak
 	refusal    string // says that an attempt to connect has failed
 	// isBetweenEvents is set while timers fire because nothing else could happen.
 	isBetweenEvents bool
@@ -89,7 +90,7 @@ func (r *Runtime) Run(main func(), chooser Chooser, settings Settings) *Result {
 	r.memory.reset()
 	defer r.memory.undo()
 	if r.Narrate {
-		r.result.Story = newStory()
+		r.result.Story = newStory(settings.Events)
 	}
 	r.newGoroutine(nil, "clock").state = ended
 	r.start(main, "main")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/internal/story"
 )
@@ -17,10 +18,16 @@ import (
 type Story struct {
 	story.Story
 	links     map[ID][]int // the steps that a goroutine's next step follows from
-	starts    map[ID]story.Place
 	variables []variable
 	names     map[string]int // how many objects have each
 	racing    []int          // the steps of the two accesses
+	// finishWrite puts the value into the last step, if that is a write. It is known only after the step is told.
+	finishWrite func()
+	output      strings.Builder
+
+	events     int // in the whole run
+	lastEvents map[ID]int32
+	leftOut    int // steps since the last that was told
 }
 
 // A Place is a line of a cell.
@@ -29,11 +36,26 @@ type Place = story.Place
 // A variable is memory that has a name in the source.
 type variable struct {
 	address unsafe.Pointer
-	site    *Site
+	name    string
+	t       reflect.Type
 }
 
-func newStory() *Story {
-	return &Story{links: map[ID][]int{}, starts: map[ID]Place{}, names: map[string]int{}}
+func newStory(events []ID) *Story {
+	s := &Story{links: map[ID][]int{}, names: map[string]int{}, events: len(events), lastEvents: map[ID]int32{}}
+	for i, id := range events {
+		s.lastEvents[id] = int32(i)
+	}
+	return s
+}
+
+// isTold reports whether g's next step belongs in the story. Telling is slow, so of a long run the story has the start,
+// the end, the faults, and what each goroutine does last, which may be to wait for ever.
+func (g *goroutine) isTold() bool {
+	const first, last = 500, 1500
+	s, now := g.result.Story, len(g.events)
+	lastEvent, hasEvents := s.lastEvents[g.id]
+	isAtItsEnd := g.id != Clock && (!hasEvents || g.event == lastEvent)
+	return now < first || now > s.events-last || isAtItsEnd
 }
 
 // placeIn returns the innermost line of a cell among the frames.
@@ -51,31 +73,32 @@ func (g *goroutine) at() string { return g.result.Story.Steps[g.step].Place.Suff
 
 func (s *Story) addLane(g *goroutine) {
 	lane := story.Lane{Name: g.name}
-	if g.id > Main {
+	if g.id > Main && g.name != timerName {
 		lane.Start = here()
-		s.starts[g.id] = lane.Start
-		if lane.Name == "" {
-			lane.Name = nameGoroutine(lane.Start)
-		}
+	}
+	if lane.Name == "" {
+		lane.Name = nameGoroutine(lane.Start)
 	}
 	lane.Name = s.unique(lane.Name)
 	g.laneNumber = len(s.Lanes)
 	s.Lanes = append(s.Lanes, lane)
 }
 
-// startedFunction matches a line that starts a function which has a name.
-var startedFunction = regexp.MustCompile(`(?:\bgo\s+|\.Go\()([\pL_][\pL\pN_.]*)`)
+// timerName is the name of a goroutine that a timer starts.
+const timerName = "timer"
+
+// startedFunction matches a line that starts a function which has a name, or a literal that only calls one.
+var startedFunction = regexp.MustCompile(
+	`(?:\bgo\s+|\.Go\()(?:func\(\)(?: error)? \{ (?:return )?([\pL_][\pL\pN_.]*)\([^;{}]*\) \}|([\pL_][\pL\pN_.]*))`)
 
 // nameGoroutine names a goroutine after its go statement.
 func nameGoroutine(start Place) string {
 	all := startedFunction.FindAllStringSubmatch(start.Text, -1)
-	if len(all) == 1 && all[0][1] != "func" {
-		return all[0][1]
+	if len(all) == 1 && all[0][2] != "func" {
+		return all[0][1] + all[0][2]
 	}
 	return fmt.Sprint("func at line ", start.Line)
 }
-
-func (s *Story) startOf(g *goroutine) Place { return s.starts[g.id] }
 
 // unique adds a number to a name that has been given before.
 func (s *Story) unique(name string) string {
@@ -100,23 +123,58 @@ func (s *Story) link(step int, g *goroutine) {
 
 // nextStep returns the number that the next step will have.
 func (g *goroutine) nextStep() int32 {
-	if !g.Narrate {
+	if !g.Narrate || !g.isTold() {
 		return -1
 	}
 	return int32(len(g.result.Story.Steps))
 }
 
-// narrate adds a step, unless it is only about the insides of a library.
-func (g *goroutine) narrate(text string) {
-	if strings.Contains(text, unnamed) && !strings.HasPrefix(text, "closes") {
-		return
+// narrate adds a step at the running line. The caller may complete it.
+func (g *goroutine) narrate(text string) *story.Step {
+	if !g.isTold() {
+		return g.leaveOut()
 	}
-	g.narrateAt(text, here())
+	return g.addStep(text, here())
 }
 
 func (g *goroutine) narrateAt(text string, place Place) *story.Step {
+	if !g.isTold() {
+		return g.leaveOut()
+	}
+	return g.addStep(text, place)
+}
+
+func (g *goroutine) leaveOut() *story.Step {
 	s := g.result.Story
-	step := story.Step{Lane: g.lane(), Text: text, Place: place, Time: g.timing.now}
+	s.settle()
+	s.leftOut++
+	g.step = -1
+	delete(s.links, g.id)
+	return new(story.Step)
+}
+
+func (s *Story) settle() {
+	if s.finishWrite != nil {
+		s.finishWrite()
+		s.finishWrite = nil
+	}
+}
+
+func (g *goroutine) addStep(text string, place Place) *story.Step {
+	s := g.result.Story
+	s.settle()
+	lane := g.lane()
+	step := story.Step{Lane: lane, Text: text, Place: place, LeftOut: s.leftOut}
+	s.leftOut = 0
+	if place.Line == 0 && g.id != Clock {
+		step.Place = s.Lanes[lane].Start
+	}
+	if strings.Contains(text, unnamed) || step.Place.Line == 0 && g.id > Main {
+		step.Kind = story.Internal
+	}
+	if strings.Contains(text, unnamed) {
+		step.Text = ""
+	}
 	for _, from := range s.links[g.id] {
 		if from < len(s.Steps) && s.Steps[from].Lane != step.Lane && !slices.Contains(step.Follows, from) {
 			step.Follows = append(step.Follows, from)
@@ -124,7 +182,9 @@ func (g *goroutine) narrateAt(text string, place Place) *story.Step {
 	}
 	delete(s.links, g.id)
 	for _, lock := range g.held {
-		step.Held = append(step.Held, lock.label())
+		if lock.name != "" {
+			step.Held = append(step.Held, lock.name)
+		}
 	}
 	if g.hasEnded { // A goroutine that is being abandoned does nothing more that matters.
 		return &step
@@ -135,14 +195,41 @@ func (g *goroutine) narrateAt(text string, place Place) *story.Step {
 }
 
 func (g *goroutine) narrateWait(text string) {
-	g.narrateAt(text, here()).Waits = true
+	if strings.Contains(text, unnamed) {
+		text = "waits inside a call"
+		if g.isTold() && isSelect(here()) {
+			text = "waits in a select"
+		}
+	}
+	g.narrate(text).Waits = true
 	g.waiting = text
 }
 
-func (g *goroutine) narrateFault(text string) { g.narrateAt(text, here()).IsFault = true }
+// isSelect reports whether a line begins a select. If it does not, a select there is a library's.
+func isSelect(p Place) bool { return strings.Contains(p.Text, "select") }
+
+func (g *goroutine) narrateDefault() {
+	if step := g.narrate("takes the default case"); !isSelect(step.Place) {
+		step.Kind = story.Internal
+	}
+}
+
+// hideLastStep marks what g has just done as a detail of a library's call.
+func (g *goroutine) hideLastStep() {
+	if g.Narrate && g.step >= 0 {
+		g.result.Story.Steps[g.step].Kind = story.Internal
+	}
+}
+
+func (g *goroutine) narrateFault(text string) {
+	step := g.addStep(text, here())
+	step.Text, step.IsFault = strings.TrimSuffix(text, ","), true
+}
 
 func (g *goroutine) narrateOutput(text string) {
-	g.result.Story.Output += text
+	s := g.result.Story
+	s.output.WriteString(text)
+	s.Output = s.output.String()
 	g.narrate("prints " + strconv.Quote(strings.TrimSuffix(text, "\n")))
 }
 
@@ -164,11 +251,33 @@ func (g *goroutine) narrateAccess(p unsafe.Pointer, a access) {
 	s.racing = append(s.racing, g.step)
 }
 
+// narrateRacy tells of an access that races where that is allowed, with its value if that is short and plain.
+func (g *goroutine) narrateRacy(p unsafe.Pointer, size uintptr, site *Site, k kind) {
+	s := g.result.Story
+	name := s.nameAt(p, site)
+	describe := func(verb, preposition string) string {
+		if value := valueText(reflect.NewAt(site.Type, p).Elem()); value != "" && size == site.size {
+			return verb + value + preposition + name
+		}
+		return verb + name
+	}
+	if k&writing == 0 {
+		g.narrate(describe("reads ", " from "))
+		return
+	}
+	step := g.narrate("writes " + name)
+	s.finishWrite = func() { step.Text = describe("writes ", " to ") }
+}
+
 func (g *goroutine) narrateReceive(c *channel) {
-	if g.outcome.isClosed {
-		g.narrate("finds that " + c.label() + " is closed")
-	} else {
-		g.narrate("receives " + c.describe(g.outcome.value) + "from " + c.label())
+	s := g.result.Story
+	s.links[g.id] = s.links[g.id][max(0, len(s.links[g.id])-1):] // Earlier links are those of the goroutine's last send.
+	text := "finds that " + c.label() + " is closed"
+	if !g.outcome.isClosed {
+		text = "receives " + c.describe(g.outcome.value) + "from " + c.label()
+	}
+	if step := g.narrate(text); step.Kind == story.Plain {
+		step.Kind = story.Receives
 	}
 }
 
@@ -236,15 +345,22 @@ func valueText(v reflect.Value) (text string) {
 // Declare follows the making of a variable that has a name.
 func Declare(p unsafe.Pointer, site *Site) {
 	if s := active.result.Story; s != nil {
-		s.variables = append(s.variables, variable{p, site})
+		s.variables = append(s.variables, variable{p, site.Name, site.Type})
+	}
+}
+
+// DeclareElements follows the making of a slice that has a name.
+func DeclareElements(slice layout.Slice, site *Site) {
+	if s := active.result.Story; s != nil {
+		s.variables = append(s.variables, variable{slice.Data, site.Name, reflect.ArrayOf(slice.Cap, site.Type)})
 	}
 }
 
 // nameAt names the memory at p by the variable that holds it, or else as the operation's source does.
 func (s *Story) nameAt(p unsafe.Pointer, site *Site) string {
 	for _, v := range slices.Backward(s.variables) {
-		if offset := uintptr(p) - uintptr(v.address); offset < v.site.size {
-			return v.site.Name + pathTo(v.site.Type, offset, site.Type)
+		if offset := uintptr(p) - uintptr(v.address); offset < v.t.Size() {
+			return v.name + pathTo(v.t, offset, site.Type)
 		}
 	}
 	if site.Name == "" {
@@ -273,13 +389,16 @@ func pathTo(t reflect.Type, offset uintptr, wanted reflect.Type) string {
 // nameObject names a lock or the like when it is first used.
 func (s *Story) nameObject(p unsafe.Pointer, hint *Site) string { return s.unique(s.nameAt(p, hint)) }
 
-// madeChannel matches a line that gives a new channel a name.
-var madeChannel = regexp.MustCompile(`^[^,]*?([\pL_][\pL\pN_.]*)\s*(?::=|=|:)\s*make\(\s*chan\b[^,()]*(,[^,()]*)?\)[^(]*$`)
+// madeContext matches a line that gives a new context a name.
+var madeContext = regexp.MustCompile(`([\pL_][\pL\pN_.]*), *[\pL\pN_.]+ *:?= *context\.With`)
 
-// nameChannel names a channel by the line that makes it. If that fails, its first use names it.
-func (s *Story) nameChannel() string {
-	if match := madeChannel.FindStringSubmatch(here().Text); match != nil {
-		return s.unique(match[1])
+// nameChannel names a channel where it is made. If that fails, its first use names it.
+func (s *Story) nameChannel(site *Site) string {
+	if site.Name != "" {
+		return s.unique(site.Name)
+	}
+	if match := madeContext.FindStringSubmatch(here().Text); match != nil {
+		return s.unique(match[1] + ".Done()")
 	}
 	return ""
 }

@@ -242,7 +242,7 @@ func (g *goroutine) lane() int {
 		}
 		g.laneNumber = len(s.Lanes)
 		s.Lanes = append(s.Lanes, story.Lane{Name: s.unique(name), Start: g.task.start})
-		g.narrateAt("begins", g.task.start)
+		g.narrateAt("begins", g.task.start).Kind = story.Begins
 	}
 	return g.laneNumber
 }

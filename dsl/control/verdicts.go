@@ -45,7 +45,7 @@ func (r *Runtime) endStuck(problem Problem) {
 		r.end(problem, "goroutines are stuck")
 		return
 	}
-	const mostNamed = 4
+	const mostNamed = 8
 	var sentences []string
 	for i, g := range stuck {
 		sentence := g.title() + " " + g.waiting

@@ -46,7 +46,7 @@ func addToGroup(wg *sync.WaitGroup, delta int) {
 		if delta == -1 {
 			call = "Done()"
 		}
-		g.narrate(fmt.Sprintf("calls %s.%s, which makes the count %d", o.label(), call, layout.Count(wg)))
+		g.narrate(fmt.Sprintf("calls %s.%s: count %d", o.label(), call, layout.Count(wg)))
 	}
 	if !g.isUsualAdd(o, delta) {
 		g.facts[unusualWaitGroup{}] = true
@@ -108,6 +108,7 @@ func goInGroup(wg *sync.WaitGroup, f func()) {
 	g := active.current
 	hint := g.hint
 	addToGroup(wg, 1)
+	g.hideLastStep()
 	g.spawn(func() {
 		defer func() {
 			if value := recover(); value != nil && value != any(goexit) {

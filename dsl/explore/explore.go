@@ -47,6 +47,7 @@ type search struct {
 	usedTimers      bool
 	toldTime        bool
 	recorder        recorder
+	outcomes        map[story.Outcome]bool // without their schedules
 
 	failure      *run // the first that has a violation
 	doubt        *run // the first that was cut short
@@ -60,6 +61,8 @@ type run struct {
 	schedule
 	problem control.Problem
 	race    [2]int
+	raced   []*control.Site
+	events  []control.ID // the goroutine of each
 }
 
 // Search runs main, which is observed code, on the schedules that the request asks for.
@@ -84,6 +87,7 @@ func Search(runtime *control.Runtime, main func(), request story.Request) (story
 	}
 	s.tryLongRuns()
 	s.conclude()
+	s.concludeOutcomes()
 	return s.found, nil
 }
 
@@ -189,6 +193,7 @@ func (s *search) mayGoOn() bool {
 		now := time.Now()
 		if s.MaxTime > 0 && now.Sub(s.began) > s.MaxTime {
 			s.gaveUp = fmt.Sprint("the search reached its limit of ", s.MaxTime)
+			s.found.RanOut = true
 		}
 		if s.Progress != nil && now.Sub(s.reported) > time.Second/2 {
 			s.reported = now
@@ -197,6 +202,7 @@ func (s *search) mayGoOn() bool {
 	}
 	if s.found.Steps >= s.MaxSteps {
 		s.gaveUp = "the search reached its limit of " + phrase.Count(s.MaxSteps, "step")
+		s.found.RanOut = true
 	}
 	return s.failure == nil && s.gaveUp == "" && s.doubtfulRuns < mostDoubtfulRuns
 }
@@ -205,6 +211,7 @@ func (s *search) mayGoOn() bool {
 func (s *search) try(chooser control.Chooser, mode control.TimeMode) *control.Result {
 	settings := s.settings(mode)
 	_, settings.IsSystematic = chooser.(*reduction)
+	settings.KeepsOutput = s.ListsOutcomes
 	if s.AllowRaces {
 		settings.IsRacy = func(site *control.Site, number int) bool {
 			if s.racy[site] {
@@ -226,6 +233,8 @@ func (s *search) try(chooser control.Chooser, mode control.TimeMode) *control.Re
 		s.racy[site] = true
 	}
 	switch {
+	case s.ListsOutcomes && (result.Problem == control.None || result.Problem.IsViolation()):
+		s.noteOutcome(result)
 	case result.Problem.IsViolation():
 		s.failure = s.lastRun(result)
 	case result.Problem != control.None && (mode != control.Sleepless || !result.ToldTime):
@@ -257,12 +266,17 @@ func (s *search) cost(result *control.Result) int {
 }
 
 func (s *search) lastRun(result *control.Result) *run {
-	return &run{s.recorder.clone(), result.Problem, result.Race}
+	r := &run{schedule: s.recorder.clone(), problem: result.Problem, race: result.Race, raced: result.Racy}
+	for _, event := range s.runtime.Events() {
+		r.events = append(r.events, event.Goroutine)
+	}
+	return r
 }
 
 // follow runs a schedule. If that does not fit, it keeps as close to it as it can.
 func (s *search) follow(given schedule, story *run) (*control.Result, *follower) {
 	settings := s.settings(given.mode)
+	settings.KeepsOutput = given.keepsOutput
 	if given.allowsRaces {
 		settings.IsRacy = func(_ *control.Site, number int) bool {
 			isRacy := slices.Contains(given.racy, number)
@@ -274,6 +288,7 @@ func (s *search) follow(given schedule, story *run) (*control.Result, *follower)
 	}
 	if story != nil {
 		settings.Narrate, settings.Race = true, story.race
+		settings.Events, settings.Raced = story.events, story.raced
 	}
 	f := &follower{schedule: given}
 	if given.ranks > 0 {
@@ -290,13 +305,15 @@ func (s *search) replay(given schedule) {
 	if result.Problem != control.None {
 		return
 	}
-	s.found.Reason = "only one schedule was run"
+	s.found.Reason = story.OnlyOneRun
 	if f.hasStrayed || len(f.picks) > 0 {
 		s.found.Reason = "the schedule does not fit this program, and nothing went wrong in the most similar one"
 	}
 }
 
 func (s *search) conclude() {
+	s.found.UsedTimers = s.usedTimers
+	s.found.WasCutShort = s.doubt != nil && s.doubt.problem == control.TooLong
 	switch {
 	case s.failure != nil:
 		s.tell(s.shrink(s.failure))
@@ -318,6 +335,6 @@ func (s *search) tell(r *run) {
 	if result.Problem != r.problem {
 		s.found.Reason = "the program did not do the same when it was run again on the same schedule"
 	} else if r.problem.IsViolation() {
-		s.found.Problem = story.DataRace + story.Problem(r.problem-control.DataRace)
+		s.found.Problem = toldAs(r.problem)
 	}
 }

@@ -15,7 +15,7 @@ import (
 //
 // The first word says when time passes. Then come the goroutines that take the events, where g1 is the main one,
 // and the outcomes of selects, map orders and random numbers. The last word, if races are allowed, numbers the
-// accesses that are events.
+// accesses that are events. The word "prints" says that each print is an event too.
 //
 // The steps of a very long run are not listed. In their place, a word such as ranks=3 gives the seed for a fixed
 // priority of each goroutine, and for the choices.
@@ -26,6 +26,7 @@ type schedule struct {
 	ranks       int // zero for none
 	allowsRaces bool
 	racy        []int
+	keepsOutput bool
 }
 
 var modeNames = []string{control.WhenIdle: "idle", control.AnyMoment: "early", control.Sleepless: "sleepless"}
@@ -49,6 +50,9 @@ func (s schedule) stretches() (all [][]control.ID) {
 
 func (s schedule) String() string {
 	words := []string{modeNames[s.mode]}
+	if s.keepsOutput {
+		words = append(words, "prints")
+	}
 	for _, stretch := range s.stretches() {
 		word := fmt.Sprint("g", stretch[0])
 		if stretch[0] == control.Clock {
@@ -88,6 +92,8 @@ func parseSchedule(text string, maxPicks int) (s schedule, err error) {
 		case "racy":
 			s.allowsRaces = true
 			s.racy, err = parseNumbers(list)
+		case "prints":
+			s.keepsOutput = true
 		case "ranks":
 			s.ranks, err = parseNumber(list)
 		default:
@@ -143,7 +149,8 @@ type recorder struct {
 
 func (r *recorder) begin(chooser control.Chooser, settings control.Settings) {
 	r.Chooser = chooser
-	r.schedule = schedule{settings.Time, r.picks[:0], r.choices[:0], 0, settings.IsRacy != nil, r.racy[:0]}
+	r.schedule = schedule{settings.Time, r.picks[:0], r.choices[:0], 0, settings.IsRacy != nil, r.racy[:0], false}
+	r.keepsOutput = settings.KeepsOutput
 	if chooser, ok := chooser.(*ranked); ok {
 		r.ranks = chooser.seed
 	}

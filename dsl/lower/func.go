@@ -127,7 +127,7 @@ func (p *Plan) lowerFunc(fn *ssa.Function, library bool) *ir.Func {
 	b.enter(fn)
 	b.blocks(fn)
 	if !b.fn.Library {
-		b.nameRegisters()
+		b.nameRegisters(fn)
 	}
 	checkOnEntry(b.fn, p.guardsOf(fn))
 	return b.complete()

@@ -322,6 +322,9 @@ func (p *Plan) retire(name, reason string, instancesToo bool) {
 	}
 }
 
+// Func returns the func value of one of the session's functions, which must not be generic.
+func (l *Lowerer) Func(name string) *ir.Closure { return l.owned[name][0].Closure }
+
 // Value returns the value of one of the session's variables, which is invalid if there is none.
 func (l *Lowerer) Value(name string) reflect.Value {
 	if v := l.variables[name]; v != nil {

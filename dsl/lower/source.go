@@ -91,26 +91,3 @@ func (l *Lowerer) Methods(yield func(*ir.Closure) bool) {
 		}
 	}
 }
-
-// nameRegisters gives the registers that stand for variables their names, for the stories of observed runs.
-func (b *builder) nameRegisters() {
-	for value, regs := range b.values {
-		name := ""
-		switch value := value.(type) {
-		case *ssa.Parameter, *ssa.FreeVar:
-			name = value.Name()
-		case *ssa.Phi:
-			name = value.Comment
-		case *ssa.Alloc:
-			if !madeUpNames[value.Comment] {
-				name = value.Comment
-			}
-		}
-		if token.IsIdentifier(name) {
-			b.fn.Regs[regs[0]].Name = name
-		}
-	}
-}
-
-// madeUpNames are what package ssa calls the variables that have no name.
-var madeUpNames = map[string]bool{"complit": true, "new": true, "slicelit": true, "makeslice": true, "varargs": true}

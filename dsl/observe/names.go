@@ -3,7 +3,9 @@ package observe
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 
+	"github.com/gophernb/gophernb/dsl/control"
 	"github.com/gophernb/gophernb/dsl/ir"
 )
 
@@ -14,8 +16,14 @@ func (w *rewriter) nameOf(r ir.Reg) string {
 		return ""
 	}
 	reg, in := w.from.Regs[r], w.setBy[r]
-	if reg.Name != "" || in == nil || len(in.Args) == 0 {
+	if reg.Name != "" || in == nil {
 		return reg.Name
+	}
+	if in.Op == ir.Call {
+		return in.Callee.Func.Load().Name + "()"
+	}
+	if len(in.Args) == 0 {
+		return ""
 	}
 	x := in.Args[0]
 	switch in.Op {
@@ -31,6 +39,20 @@ func (w *rewriter) nameOf(r ir.Reg) string {
 		return selector(w.nameOf(x), w.typeOf(x).Method(in.Index).Name+"()")
 	}
 	return ""
+}
+
+// declare follows an instruction that makes something, and gives that its name in stories.
+func (w *rewriter) declare(in ir.Instr) {
+	for _, r := range in.Out {
+		t := w.typeOf(r)
+		switch {
+		case w.from.Regs[r].Name == "":
+		case in.Op == ir.MakeSlice:
+			w.hook(control.DeclareElements, nil, r, w.elementSite(r))
+		case in.Op == ir.Call && t.Kind() == reflect.Pointer && t.Elem().Kind() == reflect.Struct:
+			w.hook(control.Declare, nil, r, w.elementSite(r))
+		}
+	}
 }
 
 func selector(x, name string) string {

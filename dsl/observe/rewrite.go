@@ -34,6 +34,9 @@ func (o *Observer) rewrite(to *ir.Func) {
 	to.Regs, to.Blocks = slices.Clone(from.Regs), slices.Clone(from.Blocks)
 	to.Name, to.Library, to.Variables = from.Name, from.Library, from.Variables
 	to.SetSites(from.Sites())
+	if from.Wrapper && from.Sites()[0].Line > 0 { // A story shows a deferred call at its defer statement.
+		to.Library = false
+	}
 	w := &rewriter{Observer: o, from: from, to: to, uses: from.Uses(), setBy: map[ir.Reg]*ir.Instr{}}
 	for in := range from.Instrs {
 		for _, r := range in.Out {
@@ -54,6 +57,7 @@ func (o *Observer) rewrite(to *ir.Func) {
 			w.site = in.Site
 			w.noteEscapes(&in)
 			w.instr(in)
+			w.declare(in)
 		}
 		to.Blocks[i].Instrs = w.instrs
 	}

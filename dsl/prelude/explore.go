@@ -11,7 +11,7 @@ import (
 //	Explore(func() {
 //		done := make(chan bool)
 //		go func() { done <- true }()
-//	}) // violated: goroutine leak
+//	}) // violated by a goroutine leak
 func Explore(f func(), options ...check.Option) *goroutines.Report {
 	return goroutines.Explore(f, options...)
 }

@@ -14,6 +14,8 @@ type Request struct {
 	Schedule string
 
 	AllowLeaks, AllowRaces bool
+	// ListsOutcomes goes on after a problem, and takes the order of prints to matter.
+	ListsOutcomes bool
 	// TimeWhenIdle lets time pass only when all goroutines wait.
 	TimeWhenIdle bool
 
@@ -37,6 +39,9 @@ const (
 	EndlessLoop
 )
 
+// OnlyOneRun is the reason after a replay in which nothing went wrong.
+const OnlyOneRun = "only one schedule was run"
+
 // Findings are the answer to a [Request].
 type Findings struct {
 	Problem Problem
@@ -49,6 +54,18 @@ type Findings struct {
 	Story    *Story
 	// NeedsSlowGoroutine says that in that run time passes while some goroutine could go on.
 	NeedsSlowGoroutine bool
+	// RanOut says that the search reached its limit of steps or time, and WasCutShort that one run did.
+	RanOut, WasCutShort bool
+	UsedTimers          bool
+	// Outcomes are in the order in which they were found, if the request lists them.
+	Outcomes []Outcome
 
 	Schedules, Steps, Depth int
+}
+
+// An Outcome is one way in which a function can end.
+type Outcome struct {
+	Output   string
+	Problem  Problem
+	Schedule string
 }

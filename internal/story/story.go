@@ -2,10 +2,7 @@
 // and the library prints and draws it.
 package story
 
-import (
-	"fmt"
-	"time"
-)
+import "fmt"
 
 // A Story is the steps of a run, in their order.
 type Story struct {
@@ -24,10 +21,12 @@ type Lane struct {
 
 // A Step is one thing that a goroutine has done.
 type Step struct {
+	Kind  Kind
 	Lane  int
 	Text  string // follows the lane's name, as in "locks mu" or "waits to receive from done"
 	Place Place
-	Time  time.Duration // on the virtual clock
+	// LeftOut counts the steps just before this one that the story lacks, because the run is very long.
+	LeftOut int
 	// Follows has the steps of other lanes that this one had to wait for: a send, an unlock, a go statement.
 	Follows []int
 	// Held names the locks that the goroutine holds after the step.
@@ -37,6 +36,20 @@ type Step struct {
 	// IsFault marks the steps that the verdict is about.
 	IsFault bool
 }
+
+// A Kind sets apart the steps that a picture treats in a way of their own.
+type Kind int
+
+// The kinds of step.
+const (
+	Plain Kind = iota
+	Begins
+	Returns
+	Receives
+	// Internal steps happen inside a library. They are shown only if they wake a goroutine or end its wait.
+	// Their Text is empty if it would name what the user cannot see.
+	Internal
+)
 
 // A Place is a line of a cell or a file. The zero Place is no line.
 type Place struct {

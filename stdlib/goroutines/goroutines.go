@@ -57,7 +57,9 @@ func Trace(f func(), options ...Option) *Report {
 	if !request.Replays {
 		request.Replays, request.Schedule = true, "idle"
 	}
-	return explore(f, request)
+	r := explore(f, request)
+	r.isTrace = true
+	return r
 }
 
 func requestFor(options []Option) story.Request {

@@ -67,9 +67,11 @@ func TestSolveAgainstGonum(t *testing.T) {
 
 func TestSolveInWidePanels(t *testing.T) {
 	a, b := Random(907, 907, 1), vector(907, 2)
-	if x, err := Solve(a.T(), b); err != nil || !(Residual(a.T(), x, b) < 1e-10) {
-		t.Errorf("wrong, or %v", err)
-	}
+	onEachPath(t, func(t *testing.T, _ *rand.Rand) {
+		if x, err := Solve(a.T(), b); err != nil || !(Residual(a.T(), x, b) < 1e-10) {
+			t.Errorf("wrong, or %v", err)
+		}
+	})
 }
 
 func TestPivotingIsNeeded(t *testing.T) {

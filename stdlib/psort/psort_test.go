@@ -136,7 +136,9 @@ func TestSortOnEachPath(t *testing.T) {
 	onEachPath(t, func(t *testing.T) {
 		sizes := []int{1021, 5003}
 		for n := range 270 { // every length that a sorting network takes
-			sizes = append(sizes, n)
+			if n%16 == 1 || !testing.Short() {
+				sizes = append(sizes, n)
+			}
 		}
 		sortEveryShape(t, append(sizes, radixLimit+4099), asInteger[int64])
 		sortEveryShape(t, sizes, asInteger[uint64])

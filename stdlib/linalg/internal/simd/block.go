@@ -66,9 +66,10 @@ func InPlace[T Float](b Block[T]) Panels[T] {
 }
 
 // packed returns empty panels that lie one after the other in room.
+// Each takes an odd number of cache lines, so that they do not compete for the same sets of a cache.
 func packed[T Float](room []T, rows, cols int) Panels[T] {
 	w := Width[T]()
-	step := (rows | 1) * w // an odd number of cache lines, so that the panels do not compete for the same sets of a cache
+	step := (rows | 1) * w
 	return Panels[T]{rows, cols, w, step, room[:(cols+w-1)/w*step]}
 }
 

@@ -202,7 +202,8 @@ func (s *sorter) separate(bit, other int, reverse bool) {
 		sources := [2]reg.VecVirtual{s.load(pair[0].keys), pair[0].keys}
 		second := pair[1].keys
 		for side, r := range pair {
-			r.wires = slices.DeleteFunc(slices.Sorted(slices.Values(wires)), func(w int) bool { return w&bit != side*bit })
+			onOtherSide := func(wire int) bool { return wire&bit != side*bit }
+			r.wires = slices.DeleteFunc(slices.Sorted(slices.Values(wires)), onOtherSide)
 			if orders[side] == nil {
 				orders[side] = s.constant(places(r.wires, wires))
 			}

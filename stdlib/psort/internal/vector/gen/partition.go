@@ -14,7 +14,7 @@ const ahead = 4096
 
 // A partitioner writes a partition in place. The kernel sets aside the first and the last block, which leaves room at
 // both ends. Then it reads block after block from the end with less room, so that nothing unread is overwritten.
-// It reads each block before it places the one before, so that the choice of an end need not wait for those comparisons.
+// It places each block only after it has read the next, so that the choice of an end need not wait for comparisons.
 type partitioner struct {
 	kernel
 	pivot, flip reg.VecVirtual

@@ -154,6 +154,8 @@ func TestAGoroutinePrintsUnderItsOwnCell(t *testing.T) {
 			w := bufio.NewWriter(os.Stdout)
 			w.WriteString("A8")
 			w.Flush()
+			func(w io.Writer) { w.Write([]byte("A through an interface")) }(os.Stdout)
+			bytes.NewBufferString("A from a buffer").WriteTo(os.Stdout)
 			json.NewEncoder(os.Stdout).Encode("A9")
 			close(done)
 		}()`})
@@ -164,7 +166,7 @@ func TestAGoroutinePrintsUnderItsOwnCell(t *testing.T) {
 		t.Errorf("the second cell got\n%s", second)
 	}
 	c.want(c.until(first, "A9"), "idle", `"stdout","text":"A1\n"`, `"stderr","text":"A2"`, "display_data", "A3",
-		`"text":"A4"`, "A5", "A6", "A7", "A8", "A9")
+		`"text":"A4"`, "A5", "A6", "A7", "A8", "A through an interface", "A from a buffer", "A9")
 }
 
 func TestStopOnError(t *testing.T) {

@@ -3,6 +3,7 @@ package lower
 import (
 	"go/token"
 	"go/types"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/replace"
 	"github.com/gophernb/gophernb/dsl/revision"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
@@ -48,6 +50,7 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 				b.emit(ir.Instr{Op: ir.Call, Out: out, Args: args, Callee: closure})
 			} else {
 				b.renew(callee, c.Args, args)
+				b.routeWriters(args)
 				b.callWord(callee.String(), word, out, args)
 			}
 			return
@@ -58,6 +61,7 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 		b.emit(ir.Instr{Op: ir.CallValue, Out: out, Args: args})
 		return
 	}
+	b.routeWriters(args[:1])
 	methods := slices.Collect(b.typeOf(args[0]).Methods())
 	index := slices.IndexFunc(methods, func(m reflect.Method) bool { return m.Name == c.Method.Name() })
 	if c.Method.FullName() == "(context.Context).Value" {
@@ -72,6 +76,16 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 		b.emit(ir.Instr{Op: ir.CallValue, Args: found})
 	} else {
 		b.emit(ir.Instr{Op: ir.Invoke, Out: out, Args: args, Index: index})
+	}
+}
+
+// routeWriters sends what is written to standard output through an io.Writer to the cell of the goroutine that writes.
+func (b *builder) routeWriters(args []ir.Reg) {
+	for i, arg := range args {
+		if t := b.typeOf(arg); t == reflect.TypeFor[io.Writer]() {
+			args[i] = b.reg(t)
+			b.callHost(replace.Routed, regs(args[i]), arg)
+		}
 	}
 }
 

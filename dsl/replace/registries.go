@@ -1,6 +1,8 @@
 package replace
 
 import (
+	"database/sql"
+	"database/sql/driver"
 	"encoding/gob"
 	"flag"
 	"fmt"
@@ -9,6 +11,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -17,12 +20,15 @@ import (
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
-// Packages flag, http and rpc refuse a name that is registered twice, so a cell that registers one could not
+// Packages flag, http, rpc and sql refuse a name that is registered twice, so a cell that registers one could not
 // run again. With the functions in this file, a name from an earlier run of any cell is replaced,
 // as a function is. A name that one run registers twice is still refused.
 func addRegistries(all map[string]any) {
 	addFlagDefiners(all)
 	all["encoding/gob.RegisterName"] = registerNameWithGob
+	all["database/sql.Register"] = registerDriver
+	all["database/sql.Open"] = openDatabase
+	all["database/sql.Drivers"] = driverNames
 
 	all["(*net/http.ServeMux).Handle"] = handle
 	all["(*net/http.ServeMux).HandleFunc"] = handleFunc
@@ -103,6 +109,32 @@ func registerNameWithGob(name string, value any) {
 		}()
 	}
 	gob.RegisterName(name, value)
+}
+
+// Package sql cannot forget a driver, so one that replaces another is registered under an alias.
+// An alias is the name, aliasMark and a number. driverAliases has the latest alias of each name.
+var driverAliases sync.Map
+
+const aliasMark = "\x00"
+
+func registerDriver(name string, d driver.Driver) {
+	alias := name
+	if replaces("sql", name) {
+		alias = fmt.Sprint(name, aliasMark, len(sql.Drivers()))
+	}
+	sql.Register(alias, d)
+	driverAliases.Store(name, alias)
+}
+
+func openDatabase(name, source string) (*sql.DB, error) {
+	if alias, ok := driverAliases.Load(name); ok {
+		name = alias.(string)
+	}
+	return sql.Open(name, source)
+}
+
+func driverNames() []string {
+	return slices.DeleteFunc(sql.Drivers(), func(name string) bool { return strings.Contains(name, aliasMark) })
 }
 
 // A route is a handler that can be replaced while its mux serves. A mux cannot forget a pattern.

@@ -18,36 +18,48 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// pixelsOf returns where a chart draws each point of each series. For a bar, that is its top left corner.
+// pixelsOf returns where a chart with linear axes draws each point of each series, before it is zoomed.
+// For a bar, that is its top left corner.
 func pixelsOf(t *testing.T, c plot.Chart) (places [][][2]float64) {
 	page := c.Display()[display.HTML]
 	var settings struct {
 		Data struct {
-			Option struct{ Series []struct{ Data [][]any } }
+			Area   struct{ X, Y, Width, Height float64 }
+			X, Y   struct{ Lo, Hi float64 }
+			Series []struct{ Rows [][]any }
 		}
 	}
 	if err := json.NewDecoder(strings.NewReader(page[strings.Index(page, `{"data":`):])).Decode(&settings); err != nil {
 		t.Fatal(err)
 	}
-	for _, series := range settings.Data.Option.Series {
+	area, x, y := settings.Data.Area, settings.Data.X, settings.Data.Y
+	for _, series := range settings.Data.Series {
 		var points [][2]float64
-		for _, row := range series.Data {
-			points = append(points, [2]float64{row[0].(float64), row[1].(float64)})
+		for _, row := range series.Rows {
+			across, down := (row[0].(float64)-x.Lo)/(x.Hi-x.Lo), (y.Hi-row[1].(float64))/(y.Hi-y.Lo)
+			points = append(points, [2]float64{area.X + across*area.Width, area.Y + down*area.Height})
 		}
 		places = append(places, points)
 	}
 	return places
 }
 
-// wantTipAt moves the mouse to a place in the drawing of a figure, and checks all the lines of the tooltip.
-func (b *browser) wantTipAt(figure int, place [2]float64, want ...string) {
+// onScreen scrolls to a figure, and returns where a place in its drawing is.
+func (b *browser) onScreen(figure int, place [2]float64) (x, y float64) {
 	b.t.Helper()
 	p := evaluate[[2]float64](b, fmt.Sprintf(`((figure) => {
 		figure.scrollIntoView({block: "center"});
 		const p = new DOMPoint(%v, %v).matrixTransform(figure.querySelector(".drawing").getScreenCTM());
 		return [p.x, p.y];
 	})(%s)`, place[0], place[1], figureAt(figure)))
-	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, p[0], p[1]))
+	return p[0], p[1]
+}
+
+// wantTipAt moves the mouse to a place in the drawing of a figure, and checks all the lines of the tooltip.
+func (b *browser) wantTipAt(figure int, place [2]float64, want ...string) {
+	b.t.Helper()
+	x, y := b.onScreen(figure, place)
+	b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, y))
 	got := evaluate[[]string](b, fmt.Sprintf(`new Promise(requestAnimationFrame).then(() =>
 		[...%s.querySelectorAll(".tip > *")].map((line) => line.lastChild.textContent))`, figureAt(figure)))
 	if !slices.Equal(got, want) {

@@ -18,6 +18,7 @@ import (
 	"github.com/go-echarts/go-echarts/v2/event"
 	"github.com/go-echarts/go-echarts/v2/opts"
 
+	"github.com/gophernb/gophernb/stdlib/clock"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/election"
 	"github.com/gophernb/gophernb/stdlib/plot"
@@ -254,5 +255,21 @@ func TestEChartsIsCheckedByItsHash(t *testing.T) {
 		if want := [3]bool{c.live, !c.live, false}; got != want {
 			t.Errorf("interactive, picture, other script ran: got %v, want %v", got, want)
 		}
+	}
+}
+
+func TestNoLabelsOverlapInTheStepsOfNTP(t *testing.T) {
+	ntp := sim.Tree(7, 2).RandomClocks(20, 0).Clock(1, 0, 0).Run(clock.NTP(clock.Options{Rounds: 2, Period: 4}))
+	b := showFigures(t, ntp.Graph())
+	for step := range 6 {
+		overlaps := evaluate[[]string](b, `((texts) => texts.flatMap((e, i) => texts.slice(0, i).filter((other) => {
+			const a = e.getBoundingClientRect(), b = other.getBoundingClientRect();
+			return a.width > 0 && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+		}).map((other) => e.textContent + " and " + other.textContent)))([...document.querySelectorAll("text")])`)
+		if len(overlaps) > 0 {
+			t.Errorf("step %d: %q", step, overlaps)
+		}
+		b.screenshot(fmt.Sprint("ntp-", step))
+		b.pressButton(0, "Back")
 	}
 }

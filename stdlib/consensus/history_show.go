@@ -22,6 +22,7 @@ func (h History) Timeline() plot.Timeline {
 	t := plot.Timeline{
 		Title: fmt.Sprintf("What the clients saw: %d of %d requests answered", h.Answered(), len(h)),
 		Note:  "The history is linearizable.",
+		Kinds: []string{Put.String(), Get.String(), Add.String()},
 	}
 	culprit, err := h.check()
 	if err != nil {

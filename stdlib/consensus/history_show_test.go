@@ -1,6 +1,7 @@
 package consensus_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -65,5 +66,21 @@ func TestLongHistoryShowsItsImpossibleAnswer(t *testing.T) {
 		if !isDrawn || !strings.Contains(b[display.Text], "get returns 99; impossible") {
 			t.Errorf("with %d clients: %s", clients, b[display.Text])
 		}
+	}
+}
+
+func TestAnOperationHasOneColourInAllHistories(t *testing.T) {
+	barOfAdd := regexp.MustCompile(`data-e="2 2" fill="[^"]*"`)
+	colours := map[string]bool{}
+	const get, put, add = consensus.Get, consensus.Put, consensus.Add
+	for _, ops := range [][]consensus.Op{{put, get, add}, {add, add, add}, {get, get, add}} {
+		var h consensus.History
+		for i, op := range ops {
+			h = append(h, operation(1, op, 0, 0, 10*i+1, 10*i+5))
+		}
+		colours[barOfAdd.FindString(h.Display()[display.SVG])] = true
+	}
+	if len(colours) != 1 || colours[""] {
+		t.Errorf("add has the colours %v", colours)
 	}
 }

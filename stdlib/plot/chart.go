@@ -20,6 +20,8 @@ type Chart struct {
 	Note string
 	// Measured marks the chart as a measurement, as [display.Measurement] does.
 	Measured bool
+
+	like []Chart // whose data the axes cover too
 }
 
 // An Axis is one side of a [Chart].
@@ -178,6 +180,13 @@ func (c Chart) With(others ...Chart) Chart {
 	return c
 }
 
+// ScaledLike returns c with axes that also cover the data of the others, which are not drawn.
+// So after.ScaledLike(before) has the scale of before, unless its own data need more room.
+func (c Chart) ScaledLike(others ...Chart) Chart {
+	c.like = slices.Concat(c.like, others)
+	return c
+}
+
 // Bound returns c with f as a dashed curve over the x values that c has so far.
 func (c Chart) Bound(name string, f func(x float64) float64) Chart {
 	curve := Series{Name: name, Kind: Dashed, X: c.internal().Samples()}
@@ -197,8 +206,10 @@ func (c Chart) Display() display.Bundle {
 func (c Chart) String() string { return c.Display()[display.Text] }
 
 func (c Chart) internal() chart.Chart {
-	series := converted(c.Series, Series.internal)
-	return chart.Chart{Title: c.Title, Note: c.Note, X: chart.Axis(c.X), Y: chart.Axis(c.Y), Series: series}
+	return chart.Chart{
+		Title: c.Title, Note: c.Note, X: chart.Axis(c.X), Y: chart.Axis(c.Y),
+		Series: converted(c.Series, Series.internal), Like: converted(c.like, Chart.internal),
+	}
 }
 
 func (s Series) internal() chart.Series {

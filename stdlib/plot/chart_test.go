@@ -166,3 +166,23 @@ func TestASpreadThatIsLeftOutIsNamed(t *testing.T) {
 	c := NewChart(Series{Kind: Points, Y: ys, Low: make([]float64, len(ys)), High: ys})
 	wantTexts(t, c, "The spread of 20,000 points is left out.")
 }
+
+func TestScaledLikeGivesTheSameAxes(t *testing.T) {
+	before, after := Line([]int{0, 8000}, []int{-85, 124}), Line([]int{0, 900}, []float64{3.5, 9})
+	first, second := Bar([]string{"a"}, []int{70}), Bar([]string{"a"}, []int{2000})
+	long := Lanes{Names: []string{"a"}, Spans: []Span{{From: 1, To: 70}}}
+	short := Lanes{Names: []string{"a"}, Spans: []Span{{From: 3, To: 9}}}
+	for name, pair := range map[string][2]display.Displayer{
+		"lines": {before, after.ScaledLike(before)},
+		"both":  {before.ScaledLike(Sequence([]int{500})), Sequence([]int{500}).ScaledLike(before)},
+		"lanes": {long, short.ScaledLike(long)},
+	} {
+		if a, b := texts(t, pair[0].Display()), texts(t, pair[1].Display()); !slices.Equal(a, b) {
+			t.Errorf("%s: one figure has the labels %q, and the other %q", name, a, b)
+		}
+	}
+	wantTexts(t, first.ScaledLike(second), "70", "1,500")
+	wantTexts(t, second.ScaledLike(first).LogY(), "2,000", "100") // No data are cut off.
+	long.TimeLabel, short.TimeLabel = "ms", "µs"
+	wantPanic(t, `whose axis is "µs" cannot be scaled like`, func() { short.ScaledLike(long) })
+}

@@ -17,7 +17,7 @@ type Graph struct {
 	Directed bool
 	// Run, if not nil, is what happens on the graph. Its lanes are the nodes, in the same order;
 	// it may lack those that are not drawn.
-	// The first [MaxFrames] steps are drawn.
+	// The first [MaxFrames] steps are drawn, or the last if the run ends in a [Failure].
 	Run *Timeline
 
 	at *int64 // the time of the picture

@@ -111,6 +111,36 @@ func (l Lanes) check() {
 	}
 }
 
+// ScaledLike returns l with a time axis that also covers the others, as [Chart.ScaledLike] does.
+// It panics if their axes have different names, since their times may then be in different units.
+func (l Lanes) ScaledLike(others ...Lanes) Lanes {
+	times := l.times()
+	for _, other := range others {
+		if other.TimeLabel != l.TimeLabel {
+			frame.Fail("lanes whose axis is %q cannot be scaled like lanes whose axis is %q",
+				l.TimeLabel, other.TimeLabel)
+		}
+		times.Cover(other.times())
+	}
+	if !times.Empty() {
+		l.Start, l.End = times.Lo, times.Hi
+	}
+	return l
+}
+
+// times returns what the axis covers.
+func (l Lanes) times() scale.Range {
+	if l.Start != 0 || l.End != 0 {
+		return scale.Range{Lo: l.Start, Hi: l.End}
+	}
+	times := scale.EmptyRange()
+	for _, s := range l.Spans {
+		times.Add(s.From)
+		times.Add(s.To)
+	}
+	return times
+}
+
 // Display draws the lanes.
 func (l Lanes) Display() display.Bundle {
 	l.check()

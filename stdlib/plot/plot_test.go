@@ -102,7 +102,8 @@ func TestTextStaysText(t *testing.T) {
 			t.Errorf("%s: the text is not in %q", name, got)
 		}
 		tags := regexp.MustCompile(`</?[\w!]+`).FindAllString(b[display.HTML], -1)
-		if want := []string{"<div", "<img", "<script", "</script", "</div"}; !slices.Equal(tags, want) {
+		want := []string{"<div", "<div", "<img", "<script", "</script", "</div", "</div"}
+		if !slices.Equal(tags, want) {
 			t.Errorf("%s: the HTML has the tags %q", name, tags)
 		}
 		if strings.Contains(b[display.Text], "\x1b") {

@@ -30,6 +30,8 @@ type Timeline struct {
 	// Types, if given, hands out colours to message types in this order, so that all windows of one run agree.
 	// Otherwise the order is that of first appearance.
 	Types []string
+	// Kinds does the same for states and kinds of operation.
+	Kinds []string
 	// Note is printed under the figure. Whoever hands over only part of a run says so here.
 	Note string
 
@@ -210,8 +212,8 @@ func (t Timeline) run() *run.Run {
 		}
 	}
 	return &run.Run{
-		Title: t.Title, Note: t.Note, TimeLabel: t.TimeLabel, Lanes: t.Lanes, Remarks: t.Remarks, Types: t.Types,
-		Start: t.Start, End: t.End, AllCauses: t.AllCauses,
+		Title: t.Title, Note: t.Note, TimeLabel: t.TimeLabel, Lanes: t.Lanes, Remarks: t.Remarks,
+		Types: t.Types, Kinds: t.Kinds, Start: t.Start, End: t.End, AllCauses: t.AllCauses,
 		Source: run.Source{Len: len(t.Messages), Ends: ends, Message: message},
 		States: converted(t.States, func(s State) run.State {
 			return run.State{Moment: at(s.Lane, s.Time, s.Step), Label: s.Label}

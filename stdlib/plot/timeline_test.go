@@ -237,3 +237,11 @@ func TestGraphGrowsForItsDecisions(t *testing.T) {
 	}
 	wantTexts(t, g, want...)
 }
+
+func TestKindsFixTheColours(t *testing.T) {
+	window := Timeline{Lanes: numbered(1), Kinds: []string{"put", "get"}, Operations: []Operation{{To: 1, Kind: "get"}}}
+	picture := window.Display()[display.SVG]
+	if !strings.Contains(picture, string(canvas.GreyTint)) || strings.Contains(picture, string(canvas.SkyTint)) {
+		t.Errorf("get should have the second colour:\n%s", picture)
+	}
+}

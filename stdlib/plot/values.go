@@ -57,7 +57,7 @@ func Gonum(p *gonum.Plot) display.Bundle {
 	var out bytes.Buffer
 	_, _ = surface.WriteTo(&out) // Writing to a Buffer cannot fail.
 	svg, text := words.OneLine(out.String()), words.Sentences("plot", words.OneLine(p.Title.Text))
-	page := frame.ImgElement(svg, chart.Width, chart.Height, text)
+	page := frame.Scrolling(frame.ImgElement(svg, chart.Width, chart.Height, text))
 	return display.Bundle{display.SVG: svg, display.HTML: page, display.Text: text}
 }
 

@@ -36,8 +36,15 @@ func (r *Result) Window(from, to int, ids ...int) plot.Timeline {
 }
 
 // Graph returns the network with a slider that steps through the run.
+// Of a long run it has the beginning, or else the steps that led to the run's failure.
 func (r *Result) Graph() plot.Graph {
-	t := r.newSketch(View{IDs: r.first(plot.MaxGraphNodes), To: r.keptEnd()}, plot.MaxGraphMessages).draw()
+	ids := r.first(plot.MaxGraphNodes)
+	t := r.newSketch(View{IDs: ids, To: r.keptEnd()}, plot.MaxGraphMessages).draw()
+	if e := r.failure; e != nil && t.End < int64(r.end) && e.whyOutOfReach() == "" {
+		end := View{IDs: ids, To: r.end, Focus: e.moments()[:1]}
+		// A replay that differs from the run leaves the beginning, whose note says which times it has.
+		_ = catch(func() { t = r.newSketch(end, plot.MaxGraphMessages).draw() })
+	}
 	g := r.net.figure()
 	g.Title, g.Run = t.Title, &t
 	return g

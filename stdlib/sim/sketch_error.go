@@ -29,6 +29,19 @@ func (e *Error) Display() display.Bundle {
 // longestEndlessReplay is the most events of a run without an end that are replayed just to draw its last moment.
 const longestEndlessReplay = 5_000_000
 
+func (e *Error) endless() bool { return e == e.Run.failure && errors.Is(e, ErrLimit) }
+
+// whyOutOfReach says why no replay is made to draw the error's moment, or returns "" if one may be.
+func (e *Error) whyOutOfReach() string {
+	switch {
+	case e.stopped() && e.Run.allBefore != Never:
+		return "a replay would take as long as the run that was stopped"
+	case e.endless() && e.Run.steps > longestEndlessReplay:
+		return "a replay would take too long; with a lower Limit it is drawn"
+	}
+	return ""
+}
+
 // timeline draws the error's moments and marks them. If they cannot be reached, it draws the beginning and says why.
 func (e *Error) timeline() plot.Timeline {
 	r := e.Run
@@ -37,19 +50,15 @@ func (e *Error) timeline() plot.Timeline {
 		t.Note += fmt.Sprintf(" The time of the failure cannot be drawn: %v.", why)
 		return t
 	}
-	endless := e == r.failure && errors.Is(e, ErrLimit)
-	switch {
-	case e.stopped() && r.allBefore != Never:
-		return beginning("a replay would take as long as the run that was stopped")
-	case endless && r.steps > longestEndlessReplay:
-		return beginning("a replay would take too long; with a lower Limit it is drawn")
+	if why := e.whyOutOfReach(); why != "" {
+		return beginning(why)
 	}
 
 	moments := e.moments()
 	var t plot.Timeline
 	err := catch(func() {
 		focus := slices.Clone(moments)
-		if endless { // The beginning shows how the loop started.
+		if e.endless() { // The beginning shows how the loop started.
 			focus = append(focus, Moment{NoNode, 0})
 		} else if e != r.failure {
 			focus = append(focus, r.lastChanges(moments)...)

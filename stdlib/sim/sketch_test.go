@@ -242,3 +242,21 @@ func TestVerdictOnTheEndShowsTheLastChange(t *testing.T) {
 		t.Error(drawn.Note)
 	}
 }
+
+func TestGraphOfAFailedRunEndsAtTheFailure(t *testing.T) {
+	for _, time := range []int{10, 220, 6000} { // The graph has room for all, too many steps, or too many messages.
+		for _, nodes := range []int{2, 8} {
+			_, err := AscendingRing(nodes).Wake(1).Try(laps(Never, func(c *Ctx) {
+				if c.Now() == time {
+					panic("late")
+				}
+			}))
+			picture := err.(*Error).Run.Graph().Display()[display.SVG]
+			// What the picture does not show has the attribute display, right after that of its frames.
+			shown := regexp.MustCompile(`data-f="[\d ]+">(<[^g][^>]*>|[^<]*)*?failed<`)
+			if !shown.MatchString(picture) {
+				t.Errorf("the picture of %d nodes lacks the failure %v", nodes, err)
+			}
+		}
+	}
+}

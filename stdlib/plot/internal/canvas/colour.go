@@ -36,10 +36,24 @@ const (
 // Indigo and grey stand in for its yellow and black, which vanish on one of the two papers.
 var Palette = [...]Colour{Blue, Vermilion, Green, Pink, Sky, Orange, Indigo, Grey}
 
+// Tints are pale colours to write on. Each has a dark form of its own, because a colour of the palette
+// would turn grey if it were thinned on dark paper.
+const (
+	SkyTint       Colour = "#cce8f8"
+	GreyTint      Colour = "#dcdde0"
+	GreenTint     Colour = "#b3e2d5"
+	PinkTint      Colour = "#f0d7e5"
+	IndigoTint    Colour = "#c9c4e2"
+	VermilionTint Colour = "#f2cfb3"
+	GoldTint      Colour = "#f2cd7a"
+)
+
 // Dark maps the colours of the light theme to those of the dark theme, where the two differ.
 var Dark = map[Colour]Colour{
 	Paper: "#111111", Ink: "#e6e9ec", Muted: "#a3abb4", Rule: "#5a626b", Faint: "#2a2e33", Alarm: "#ff6b7d",
 	Blue: "#3b97dd", Vermilion: "#e2661a", Pink: "#f5bcdc", Sky: "#a5dbfa", Orange: "#f7cb45", Indigo: "#8f7cf0",
+	SkyTint: "#14507f", GreyTint: "#3d3d3d", GreenTint: "#11573a", PinkTint: "#742c56", IndigoTint: "#4a3596",
+	VermilionTint: "#7a3210", GoldTint: "#75620f",
 }
 
 // ColourOf writes c in hexadecimal.

@@ -1,6 +1,10 @@
 package canvas
 
-import "github.com/gophernb/gophernb/stdlib/plot/internal/geom"
+import (
+	"fmt"
+
+	"github.com/gophernb/gophernb/stdlib/plot/internal/geom"
+)
 
 // A Style says how an item looks. A field that is zero has no effect.
 type Style struct {
@@ -85,6 +89,9 @@ func Class(name string) Option         { return func(s *Style) { s.Class = name 
 func Outlined(colour Colour, width float64) Option {
 	return func(s *Style) { s.Stroke, s.Width = colour, geom.Tenth(width) }
 }
+
+// Pinned says that an item keeps its size when the figure is zoomed, and follows the place x.
+func Pinned(x float64) Option { return Data("x", fmt.Sprint(geom.Tenth(x))) }
 
 // Data attaches a value for the figure's script, which finds it in the element's dataset.
 func Data(name, value string) Option {

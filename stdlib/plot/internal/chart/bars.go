@@ -48,6 +48,10 @@ func (c *Chart) widthForValues() float64 {
 	return needed(withWhisker)
 }
 
+func haveRoomForValues(layers []layer) bool {
+	return !slices.ContainsFunc(layers, layer.lacksRoomForValues)
+}
+
 func (l layer) lacksRoomForValues() bool {
 	return slices.ContainsFunc(l.bars, func(b Bar) bool {
 		return l.Kind == Bins || l.valueWidth(b.index) >= b.W+2*overhang
@@ -61,8 +65,16 @@ func (l *layer) drawBars(out *canvas.Canvas, opacity float64) {
 	}
 }
 
+// whiskerShift returns how far a bar's whisker moves from the middle, to leave room for the value beside it.
+func (l *layer) whiskerShift(b Bar) float64 {
+	if !l.hasWhisker(b.index) {
+		return 0
+	}
+	return min(0, b.W/2+overhang-l.valueWidth(b.index)+whiskerCap)
+}
+
 // annotate draws a bar's whisker and its value. The value stands just beyond the end of the bar, at the height
-// that it names. So it stands beside a whisker, which moves left of the middle if the bar is narrow.
+// that it names. So it stands beside a whisker.
 func (l *layer) annotate(out *canvas.Canvas, p *plane, b Bar, withValue bool) {
 	whisker := b.Centre().X
 	if withValue {
@@ -73,7 +85,7 @@ func (l *layer) annotate(out *canvas.Canvas, p *plane, b Bar, withValue bool) {
 		}
 		anchor := canvas.Centred
 		if l.hasWhisker(b.index) {
-			whisker = min(whisker, b.Right()+overhang-l.valueWidth(b.index)+whiskerCap)
+			whisker += l.whiskerShift(b)
 			at.X, anchor = whisker+whiskerSpace, nil
 		}
 		out.Text(at, frame.SmallSize, scale.Roughly(value), anchor)
@@ -85,5 +97,5 @@ func (l *layer) annotate(out *canvas.Canvas, p *plane, b Bar, withValue bool) {
 func DrawCells(f *frame.Figure, cells []Bar, area geom.Box) {
 	l := layer{Series: Series{Kind: Bars}, colour: canvas.Ink, bars: cells}
 	f.Group(canvas.With(canvas.Class("marks"), canvas.Crisp), func() { l.drawBars(&f.Canvas, 1) })
-	animate(f, []layer{l}, Axis{}, geom.Pt(f.Width, f.Height), area)
+	liveCells(l, area).addTo(f, geom.Pt(f.Width, f.Height))
 }

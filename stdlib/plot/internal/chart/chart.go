@@ -15,6 +15,7 @@ type Chart struct {
 	Title, Note string
 	X, Y        Axis
 	Series      []Series
+	Like        []Chart // whose ranges the axes cover too
 }
 
 type Axis struct {

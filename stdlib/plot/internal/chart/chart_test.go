@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/gophernb/gophernb/stdlib/plot/internal/canvas"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/canvas/canvastest"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/geom"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/scale"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/words"
@@ -50,18 +51,6 @@ func TestSteepBoundLeavesRoomForTheData(t *testing.T) {
 	}
 }
 
-// shapes returns all shapes of one type in a display list.
-func shapes[S canvas.Shape](items []canvas.Item) (found []S) {
-	for _, item := range items {
-		if group, ok := item.Shape.(canvas.Group); ok {
-			found = append(found, shapes[S](group)...)
-		} else if shape, ok := item.Shape.(S); ok {
-			found = append(found, shape)
-		}
-	}
-	return found
-}
-
 func TestAValueStandsAtTheEndOfItsBar(t *testing.T) {
 	for _, n := range []int{2, 16} { // The second chart has narrow bars.
 		c := Chart{Series: []Series{{Kind: Bars}}}
@@ -73,8 +62,8 @@ func TestAValueStandsAtTheEndOfItsBar(t *testing.T) {
 		}
 		items := c.Figure().Items
 		overlays := items[len(items)-1:]
-		bars := shapes[canvas.Rect](items)
-		values, whiskers := shapes[canvas.Text](overlays), shapes[canvas.Path](overlays)
+		bars := canvastest.Shapes[canvas.Rect](items)
+		values, whiskers := canvastest.Shapes[canvas.Text](overlays), canvastest.Shapes[canvas.Path](overlays)
 		if len(bars) != n || len(values) != n || len(whiskers) != n {
 			t.Fatalf("%d bars have %d values and %d whiskers, want %d", len(bars), len(values), len(whiskers), n)
 		}

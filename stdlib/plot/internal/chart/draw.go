@@ -24,11 +24,7 @@ const (
 
 // Figure draws the chart.
 func (c Chart) Figure() *frame.Figure {
-	c.Check()
-	c.Series = slices.Clone(c.Series)
-	for i, s := range c.Series {
-		c.Series[i].X = s.Xs()
-	}
+	c = c.checked()
 	xs, ys, note := c.ranges()
 	f := &frame.Figure{Title: c.Title, Note: words.Sentences(c.Note, note)}
 	f.Summary, f.Details = c.describe()
@@ -47,8 +43,7 @@ func (c Chart) Figure() *frame.Figure {
 		l := &layers[i]
 		if l.Low != nil && len(l.spots) > maxVectorSpots {
 			f.Remark("The spread of %s is left out.", phrase.Count(len(l.Y), "point"))
-		} else if l.Low != nil {
-			f.Group(ofSeries(i), func() { l.drawSpread(&f.Canvas, p) })
+			l.Low, l.High = nil, nil
 		}
 		if l.Kind == Points {
 			points += len(l.spots)
@@ -57,12 +52,24 @@ func (c Chart) Figure() *frame.Figure {
 		marks += len(l.spots) + len(l.bars)
 	}
 	dense := points > maxVectorPoints || spots > maxVectorSpots
-	f.Group(canvas.Class("marks"), func() { drawMarks(&f.Canvas, layers, p.area, dense) })
-	drawOverlays(&f.Canvas, layers, p)
+	f.Group(canvas.Class("marks"), func() { // The script draws all these anew.
+		drawMarks(&f.Canvas, layers, p, dense)
+		drawOverlays(&f.Canvas, layers, p)
+	})
 	if !dense && marks <= maxLiveMarks {
-		animate(f, layers, c.X, size, p.area)
+		c.live(layers, p, xs.Whole, ys.Whole).addTo(f, size)
 	}
 	return f
+}
+
+// checked returns c with the x values of all its series. It panics if c cannot be drawn.
+func (c Chart) checked() Chart {
+	c.Check()
+	c.Series = slices.Clone(c.Series)
+	for i, s := range c.Series {
+		c.Series[i].X = s.Xs()
+	}
+	return c
 }
 
 // drawAxes also gives the figure its size, which grows so that the names and values of bars have room.
@@ -84,16 +91,17 @@ func (c *Chart) drawAxes(f *frame.Figure, xs, ys scale.Range) *plane {
 	return p
 }
 
-// ofSeries lets the script hide an item together with series i.
-func ofSeries(i int) canvas.Option { return canvas.Data("series", strconv.Itoa(i)) }
-
-// drawMarks draws the part of the picture that ECharts takes over.
-func drawMarks(out *canvas.Canvas, layers []layer, area geom.Box, dense bool) {
+func drawMarks(out *canvas.Canvas, layers []layer, p *plane, dense bool) {
+	for _, l := range layers {
+		if l.Low != nil {
+			l.drawSpread(out, p)
+		}
+	}
 	for _, l := range layers {
 		l.drawBars(out, l.opacity(len(layers)))
 	}
 	if dense {
-		rasterise(out, layers, area)
+		rasterise(out, layers, p.area)
 		return
 	}
 	for _, l := range layers {
@@ -105,16 +113,13 @@ func drawMarks(out *canvas.Canvas, layers []layer, area geom.Box, dense bool) {
 
 // drawOverlays draws reference curves and the whiskers of bars, and the values of bars if all have room.
 func drawOverlays(out *canvas.Canvas, layers []layer, p *plane) {
-	withValues := !slices.ContainsFunc(layers, layer.lacksRoomForValues)
-	for i, l := range layers {
+	withValues := haveRoomForValues(layers)
+	for _, l := range layers {
 		if l.Kind == Dashed {
-			out.Group(canvas.With(ofSeries(i), canvas.Clipped(p.area)), func() { l.drawSpots(out) })
-		} else if len(l.bars) > 0 {
-			out.Group(ofSeries(i), func() {
-				for _, b := range l.bars {
-					l.annotate(out, p, b, withValues)
-				}
-			})
+			out.Group(canvas.Clipped(p.area), func() { l.drawSpots(out) })
+		}
+		for _, b := range l.bars {
+			l.annotate(out, p, b, withValues)
 		}
 	}
 }
@@ -135,7 +140,7 @@ func (l *layer) drawSpots(out *canvas.Canvas) {
 			line = append(line, geom.Polyline(points...)...)
 		}
 	}
-	out.Stroke(line, l.colour, l.lineWidth(), l.dashes)
+	out.Stroke(line, l.colour, l.lineWidth(), canvas.Dashed(l.dashes...))
 	out.Fill(dots, l.colour, canvas.Opacity(l.opacity(1)))
 }
 
@@ -150,12 +155,7 @@ func (l *layer) drawSpread(out *canvas.Canvas, p *plane) {
 		}
 		outline := make([]geom.Point, 2*len(run))
 		for i, spot := range run {
-			// The band at a spot also covers the points up to the next spot, which thinning has removed.
-			end := spot.index + 1
-			if i+1 < len(run) {
-				end = run[i+1].index
-			}
-			lo, hi := l.spread(spot.index, end)
+			lo, hi := l.spread(run, i)
 			outline[i] = geom.Pt(spot.X, p.height(hi))
 			outline[len(outline)-1-i] = geom.Pt(spot.X, p.height(lo))
 		}
@@ -163,8 +163,13 @@ func (l *layer) drawSpread(out *canvas.Canvas, p *plane) {
 	}
 }
 
-// spread returns the lowest Low and the highest High of the points from start up to end. It passes over NaN.
-func (l *layer) spread(start, end int) (lo, hi float64) {
+// spread returns the lowest Low and the highest High that spot i of a run stands for. It passes over NaN.
+// A spot also stands for the points up to the next spot, which thinning has removed.
+func (l *layer) spread(run []spot, i int) (lo, hi float64) {
+	start, end := run[i].index, run[i].index+1
+	if i+1 < len(run) {
+		end = run[i+1].index
+	}
 	lo, hi = l.Y[start], l.Y[start]
 	for i := start; i < end; i++ {
 		if l.Low[i] < lo {
@@ -222,7 +227,7 @@ func (l *layer) drawSample(out *canvas.Canvas, p geom.Point) {
 		return
 	}
 	if l.Kind != Points {
-		out.Stroke(frame.SampleLine(p).Path(), l.colour, l.lineWidth(), l.dashes)
+		out.Stroke(frame.SampleLine(p).Path(), l.colour, l.lineWidth(), canvas.Dashed(l.dashes...))
 	}
 	if l.radius() > 0 {
 		out.Fill(l.symbol.Path(p, 3.8), l.colour)

@@ -10,11 +10,11 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot/internal/scale"
 )
 
-// A layer is one series in pixels. The picture and ECharts are both drawn from layers.
+// A layer is one series in pixels. The picture and the script both get their marks from layers.
 type layer struct {
 	Series
 	colour canvas.Colour
-	dashes canvas.Option
+	dashes []float64
 	symbol geom.Symbol
 	spots  []spot
 	bars   []Bar
@@ -34,6 +34,7 @@ type Bar struct {
 	Caption             string
 	Colour, CaptionFill canvas.Colour
 	index               int
+	left, right         float64 // on the x axis
 }
 
 // A plane maps a chart's values to pixels.
@@ -66,7 +67,7 @@ func (c *Chart) styled() []layer {
 	for i, s := range c.Series {
 		layers[i] = layer{Series: s, colour: canvas.Muted}
 		if s.Kind == Dashed {
-			layers[i].dashes = canvas.Dashed(patterns[curves%len(patterns)]...)
+			layers[i].dashes = patterns[curves%len(patterns)]
 			curves++
 		} else {
 			layers[i].colour = canvas.Palette[coloured%len(canvas.Palette)]
@@ -83,6 +84,10 @@ const barShare, maxBarWidth = 0.76, 90
 // place gives the layers their marks.
 func (c *Chart) place(layers []layer, p *plane) {
 	var barLayers []*layer
+	points := 0
+	for _, l := range layers {
+		points += len(l.Y)
+	}
 	for i := range layers {
 		switch l := &layers[i]; l.Kind {
 		case Bars:
@@ -90,7 +95,7 @@ func (c *Chart) place(layers []layer, p *plane) {
 		case Bins:
 			c.placeBars(l, p, 0, 0)
 		default:
-			c.placeSpots(l, p)
+			c.placeSpots(l, p, points > maxLiveMarks)
 		}
 	}
 	for i, l := range barLayers {
@@ -109,14 +114,15 @@ func (c *Chart) placeBars(l *layer, p *plane, offset, width float64) {
 		if l.Kind == Bins {
 			right = l.X[i+1]
 		}
+		bar := Bar{index: i, left: left, right: right, Heading: l.heading(i, c.X), Value: l.value(i)}
 		left, right = p.at(left, y).X, p.at(right, y).X
 		gap := min(1, (right-left)/6)
 		end, base := p.height(y), p.height(0)
-		box := geom.Rect(left+gap/2, min(end, base), right-left-gap, math.Abs(end-base))
+		bar.Box = geom.Rect(left+gap/2, min(end, base), right-left-gap, math.Abs(end-base))
 		if y != 0 {
-			box.H = max(box.H, 1)
+			bar.H = max(bar.H, 1)
 		}
-		l.bars = append(l.bars, Bar{Box: box, index: i, Heading: l.heading(i, c.X), Value: l.value(i)})
+		l.bars = append(l.bars, bar)
 	}
 }
 
@@ -139,8 +145,8 @@ func (c *column) flush(spots []spot) []spot {
 	return append(spots, slices.Compact(c.spots[:])...)
 }
 
-// placeSpots keeps every point of a scatter, and at most four in each [column] of a line.
-func (c *Chart) placeSpots(l *layer, p *plane) {
+// placeSpots keeps every point of a scatter. If it may thin a line, it keeps at most four in each [column].
+func (c *Chart) placeSpots(l *layer, p *plane, mayThin bool) {
 	const leftmost, highest, lowest, rightmost = 0, 1, 2, 3
 	var col column
 	first := true
@@ -158,7 +164,7 @@ func (c *Chart) placeSpots(l *layer, p *plane) {
 		s := spot{p.at(l.X[i], y), i, first}
 		first = false
 		switch {
-		case l.Kind == Points:
+		case l.Kind == Points || !mayThin:
 			l.spots = append(l.spots, s)
 		case !col.used || math.Floor(s.X) != math.Floor(col.spots[leftmost].X):
 			l.spots = col.flush(l.spots)

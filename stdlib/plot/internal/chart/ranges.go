@@ -77,6 +77,15 @@ func (c *Chart) ranges() (x, y scale.Range, note string) {
 		x = curve.x
 	}
 	y = c.withBaseline(c.Y.admit(data.y, curves))
+	for _, other := range c.Like {
+		other.X.Log, other.Y.Log = c.X.Log && len(other.X.Names) == 0, c.Y.Log
+		other = other.checked()
+		otherX, otherY, _ := other.ranges()
+		if len(other.X.Names) == 0 {
+			x.Cover(otherX)
+		}
+		y.Cover(otherY)
+	}
 	y.PowersOfTwo = y.PowersOfTwo && y.Lo < y.Hi
 	note = words.Sentences(
 		LeftOut(data.notFinite, "point", NotFinite),

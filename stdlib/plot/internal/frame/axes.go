@@ -52,7 +52,10 @@ func (f *Figure) Axes(b *geom.Box, least geom.Point, x, y scale.Scale) geom.Box 
 		b.H += geom.WholePixels(max(0, least.Y-area.H))
 	}
 	p, c := f.layOutAxes(*b, x, y)
-	p.Draw(c)
+	lines := axisCanvas{out: &f.Canvas}
+	c.Canvas = &lines
+	f.Group(canvas.Class("axes"), func() { p.Draw(c) }) // A script may draw these anew.
+	f.Append(lines.names)
 	return dataArea(p, c)
 }
 
@@ -81,7 +84,7 @@ func (f *Figure) layOutAxes(b geom.Box, x, y scale.Scale) (*gonum.Plot, draw.Can
 	p.Add(&lines)
 
 	// Gonum's y points up. So it draws at negative y, and the axisCanvas changes the sign.
-	return p, draw.Canvas{Canvas: &axisCanvas{out: &f.Canvas}, Rectangle: vg.Rectangle{
+	return p, draw.Canvas{Rectangle: vg.Rectangle{
 		Min: vg.Point{X: vg.Length(b.X), Y: vg.Length(-b.Bottom())},
 		Max: vg.Point{X: vg.Length(b.Right()), Y: vg.Length(-b.Y)},
 	}}
@@ -93,8 +96,10 @@ func dataArea(p *gonum.Plot, c draw.Canvas) geom.Box {
 	return geom.Rect(float64(area.Min.X), float64(-area.Max.Y), float64(size.X), float64(size.Y)).Rounded()
 }
 
+// nameSize is the size of the name of an axis.
+const nameSize = 14
+
 func styleAxis(a *gonum.Axis, s scale.Scale, length float64) {
-	const nameSize = 14
 	a.Min, a.Max, a.Padding, a.LineStyle = 0, 1, 0, thinLine(canvas.Rule)
 	a.Label.Text, a.Label.Padding = words.Lines(words.Wrap(s.Label, nameSize, length-60, MaxLines)...), 8
 	a.Label.TextStyle.Font, a.Label.TextStyle.Color = font.From(words.Sans, nameSize), canvas.Ink
@@ -109,6 +114,7 @@ func thinLine(colour canvas.Colour) draw.LineStyle { return draw.LineStyle{Color
 type axisCanvas struct {
 	recorder.Canvas
 	out    *canvas.Canvas
+	names  canvas.Canvas // of the axes
 	colour canvas.Colour
 	angle  float64
 }
@@ -128,5 +134,9 @@ func (c *axisCanvas) Stroke(path vg.Path) {
 func (c *axisCanvas) FillString(face font.Face, baseline vg.Point, text string) {
 	size := float64(face.Font.Size)
 	middle := geom.Pt(float64(baseline.X), float64(-baseline.Y)-0.35*size)
-	c.out.Text(middle, size, text, canvas.Filled(c.colour), canvas.Turned(-c.angle*180/math.Pi))
+	out := c.out
+	if size == nameSize {
+		out = &c.names
+	}
+	out.Text(middle, size, text, canvas.Filled(c.colour), canvas.Turned(-c.angle*180/math.Pi))
 }

@@ -33,6 +33,29 @@ function element(tag, style, text = "") {
 }
 
 /**
+ * @param {string} text
+ * @param {() => void} action
+ */
+function button(text, action) {
+  const b = element("button", "font:13px Helvetica,Arial,sans-serif;min-width:52px;padding:3px 8px;flex:none;" +
+    "border:1px solid #8888;border-radius:5px;background:none;color:inherit;cursor:pointer", text);
+  b.type = "button";
+  b.onclick = action;
+  return b;
+}
+
+/**
+ * addControls adds a row of controls under the figure.
+ * @param {Figure} figure
+ * @param {HTMLElement[]} controls
+ */
+function addControls(figure, ...controls) {
+  const row = element("div", "display:flex;align-items:center;gap:6px;padding:4px 16px");
+  row.append(...controls);
+  return figure.root.appendChild(row);
+}
+
+/**
  * tipContent makes a heading with a line for each row. A row is a text, or a text and a colour.
  * @param {string} heading
  * @param {string[][]} rows

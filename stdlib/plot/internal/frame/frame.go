@@ -21,10 +21,10 @@ type Figure struct {
 	// Summary says in one line what the figure is. In the plain-text form, Details follow it.
 	Summary, Details string
 	// Script is JavaScript with a function upgrade(figure, data), which makes the figure interactive.
-	// It can call the functions of figure.js and, if ECharts is set, those of echarts.js.
-	Script  string
-	Data    any
-	ECharts bool
+	// It can call the functions of figure.js and, if Zoom or ECharts is set, those of zoom.js or echarts.js.
+	Script        string
+	Data          any
+	Zoom, ECharts bool
 }
 
 // Sizes in pixels.
@@ -72,11 +72,8 @@ func (f *Figure) Bundle() display.Bundle {
 	}
 	img := ImgElement(svg, picture.Width, picture.Height, headline)
 	page := fmt.Sprintf(`<div class="gophernb-figure %s"%s>%s%s</div>`, words.NoMath, marker, img, f.scriptElement())
-	if picture.Width > scrollWidth {
-		page = `<div style="overflow-x:auto">` + page + "</div>"
-	}
 	text := words.Lines(headline, f.Details, words.OneLine(f.Note))
-	return display.Bundle{display.SVG: svg, display.HTML: page, display.Text: text}
+	return display.Bundle{display.SVG: svg, display.HTML: Scrolling(page), display.Text: text}
 }
 
 // Picture returns the drawing between its title and its note. It has its own paper, so it is readable on any page.
@@ -99,16 +96,16 @@ func (f *Figure) Picture() *canvas.Picture {
 	return p
 }
 
-// A picture that is wider than scrollWidth would be unreadable if it shrank to fit a page, so it scrolls instead.
-const scrollWidth = 1.3 * PageWidth
+// leastSize is the share of its size to which a picture shrinks to fit a page. Its labels are then 9 pixels high.
+const leastSize = 0.75
+
+// Scrolling lets HTML that holds a picture scroll sideways, on a page that is too narrow for it.
+func Scrolling(html string) string { return `<div style="overflow-x:auto">` + html + "</div>" }
 
 // ImgElement holds an SVG document in an img element, which is the one form that Jupyter keeps in the HTML
 // of a notebook that is not trusted.
 func ImgElement(svg string, width, height float64, alt string) string {
-	style := "max-width:100%;height:auto"
-	if width > scrollWidth {
-		style += fmt.Sprintf(";min-width:%vpx", geom.WholePixels(0.75*width))
-	}
+	style := fmt.Sprintf("max-width:100%%;height:auto;min-width:%vpx", geom.WholePixels(leastSize*width))
 	return fmt.Sprintf(`<img src="%s" width="%v" height="%v" alt="%s" style="%s">`,
 		render.DataURI(display.SVG, []byte(svg)), width, height, words.HTML(alt), style)
 }

@@ -1,7 +1,6 @@
 package frame
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -20,15 +19,6 @@ func TestCaptureFindsTheFigureThatABundleShows(t *testing.T) {
 	}
 	if _, picture := Capture(bundle.Display); picture != nil {
 		t.Error("a picture has outlived its capture")
-	}
-}
-
-func TestOnlyAWideFigureScrolls(t *testing.T) {
-	for width, want := range map[float64]bool{PageWidth: false, 2 * PageWidth: true} {
-		page := (&Figure{Width: width}).Bundle()[display.HTML]
-		if strings.Contains(page, "overflow-x:auto") != want || strings.Contains(page, "min-width") != want {
-			t.Errorf("for a width of %v, scrolling is not %v", width, want)
-		}
 	}
 }
 

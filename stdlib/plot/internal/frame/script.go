@@ -12,6 +12,8 @@ import (
 var (
 	//go:embed figure.js
 	figureScript string
+	//go:embed zoom.js
+	zoomScript string
 	//go:embed echarts.js
 	echartsScript string
 )
@@ -24,6 +26,9 @@ func (f *Figure) scriptElement() string {
 	}
 	code := figureScript + f.Script
 	settings := map[string]any{"data": f.Data}
+	if f.Zoom {
+		code += zoomScript
+	}
 	if f.ECharts {
 		code += echartsScript
 		settings["library"] = map[string]string{

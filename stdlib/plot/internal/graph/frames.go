@@ -31,19 +31,30 @@ func (n *network) chooseFrames(at *int64, most int) {
 	}
 	slices.Sort(n.frames)
 	n.frames = slices.Compact(n.frames)
-	end := n.run.End
+	start, end := n.run.Start, n.run.End
 	if len(n.frames) > most {
-		n.frames = n.frames[:most]
-		end = n.frames[most-1]
-		n.f.Remark("The steps end at %s %s.", n.run.Clock(), run.Instant(end))
+		if n.endsInFailure() && (at == nil || *at > n.frames[most-1]) {
+			n.frames = n.frames[len(n.frames)-most:]
+			start = n.frames[0]
+			n.f.Remark("The steps start at %s %s.", n.run.Clock(), run.Instant(start))
+		} else {
+			n.frames = n.frames[:most]
+			end = n.frames[most-1]
+			n.f.Remark("The steps end at %s %s.", n.run.Clock(), run.Instant(end))
+		}
 	}
 	n.shown = len(n.frames) - 1
 	if at != nil {
-		if *at < n.run.Start || *at > end {
-			frame.Fail("the graph shows %s %d to %d, not %d", n.run.Clock(), n.run.Start, end, *at)
+		if *at < start || *at > end {
+			frame.Fail("the graph shows %s %d to %d, not %d", n.run.Clock(), start, end, *at)
 		}
 		n.shown = n.after(*at) - 1
 	}
+}
+
+func (n *network) endsInFailure() bool {
+	isLastFailure := func(m run.Mark) bool { return m.Kind == run.Failure && m.Time == n.run.End }
+	return slices.ContainsFunc(n.run.Marks, isLastFailure)
 }
 
 // from returns the first frame at or after a time.
@@ -73,10 +84,15 @@ func (n *network) during(first, end int, draw func()) {
 // which in a synchronous run are those of round t, and the nodes as they are after t.
 func (n *network) drawRun() {
 	n.drawStates()
-	underWay := n.drawMessages()
+	// The nodes' remarks get their room first, and lie above the messages.
+	below := len(n.f.Items)
 	for node := range n.places {
 		n.drawStatus(node)
 	}
+	remarks := slices.Clone(n.f.Items[below:])
+	n.f.Items = n.f.Items[:below]
+	underWay := n.drawMessages()
+	n.f.Items = append(n.f.Items, remarks...)
 	captions := make([]string, len(n.frames))
 	for i, time := range n.frames {
 		captions[i] = n.run.Clock() + " " + run.Instant(time)
@@ -105,8 +121,8 @@ func (n *network) drawStates() {
 		if at, ends := n.run.StateEnd(i); ends {
 			end = n.from(at.Time)
 		}
-		colour, opacity := n.style.Tint(s.Label)
-		n.during(n.from(s.Time), end, func() { n.f.Circle(n.places[s.Lane], n.radius, colour, opacity) })
+		fill, _ := n.style.Tint(s.Label)
+		n.during(n.from(s.Time), end, func() { n.f.Circle(n.places[s.Lane], n.radius, fill) })
 	}
 }
 
@@ -153,15 +169,14 @@ func (n *network) drawMessage(m run.Message, track, first, end int) {
 			offset = n.radius + 6
 		}
 	}
-	text = words.Clip(text, frame.LabelSize, 120)
+	text = words.Clip(text, frame.LabelSize, messageWidth)
 	a := n.link(m.From.Lane, m.To.Lane, offset+float64(track)*max(n.radius, 19))
 	share := 0.5
 	crossesMiddle := n.round && len(n.places) > 3 && a.At(0.5).Minus(n.centre).Length() < n.radius*3
 	if crossesMiddle { // So do other arrows, whose labels would collide there.
 		share = 0.25
 	}
-	side := a.To.Minus(a.From).Unit().Left()
-	centre := beside(a.At(share), side, 3, words.Width(text, frame.LabelSize), frame.LabelSize)
+	centre := n.placeLabel(text, a, share, first, end)
 	n.during(first, end, func() {
 		n.style.DrawMessage(&n.f.Canvas, m, a, min(2.4, max(1.5, n.radius/7)))
 		n.f.Text(centre, frame.LabelSize, text, canvas.Centred, canvas.Halo)
@@ -169,6 +184,28 @@ func (n *network) drawMessage(m run.Message, track, first, end int) {
 	if m.Fate == run.Dropped && n.run.HasTime(m.To.Time) {
 		n.during(end-1, end, func() { run.DrawMark(&n.f.Canvas, run.Drop, a.At(0.72)) })
 	}
+}
+
+// A label is the room that a text takes in the frames from first up to end.
+type label struct {
+	geom.Box
+	first, end int
+}
+
+// placeLabel returns the centre for a text beside an arrow. It is at a share of the arrow's length,
+// unless another label is there in one of the same frames and a different share is free.
+func (n *network) placeLabel(text string, a geom.Arc, share float64, first, end int) geom.Point {
+	side, width := a.To.Minus(a.From).Unit().Left(), words.Width(text, frame.LabelSize)
+	at := func(share float64) geom.Point { return beside(a.At(share), side, 3, width, frame.LabelSize) }
+	for _, s := range []float64{share, 0.7, 0.3, 0.85, 0.15} {
+		box := geom.Around(at(s), width+2, frame.LabelSize+2)
+		collides := func(l label) bool { return l.first < end && first < l.end && l.Overlaps(box) }
+		if text != "" && !slices.ContainsFunc(n.labels, collides) {
+			n.labels = append(n.labels, label{box, first, end})
+			return at(s)
+		}
+	}
+	return at(share)
 }
 
 // beside returns the centre of a label of size w by h that lies a distance from p, in a direction.

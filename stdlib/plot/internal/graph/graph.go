@@ -35,6 +35,8 @@ type network struct {
 	f        *frame.Figure
 	run      *run.Run
 	style    *run.Style
+	edges    []Edge
+	labels   []label // those beside nodes and arrows so far
 	centre   geom.Point
 	cramped  bool    // there is no room for an arrow and its full label between two nodes
 	radius   float64 // of a node
@@ -48,10 +50,10 @@ func (g Graph) Draw() *frame.Figure {
 	w := g.window()
 	edges := g.edgesIn(w)
 	f := &frame.Figure{Title: g.Title, Note: w.Note}
-	n := &network{f: f, run: w, layout: arrange(len(w.Lanes), edges), style: run.NewStyle(w)}
+	n := &network{f: f, run: w, edges: edges, layout: arrange(len(w.Lanes), edges), style: run.NewStyle(w)}
 	f.Summary = fmt.Sprintf("graph of %s and %s", phrase.Count(len(w.Lanes), "node"), phrase.Count(len(edges), "link"))
 	n.fit(g.Run != nil)
-	n.drawEdges(edges, g.Directed)
+	n.drawEdges(g.Directed)
 	for _, p := range n.places {
 		f.Circle(p, n.radius, canvas.Paper)
 	}
@@ -115,6 +117,9 @@ func (n *network) fit(withRun bool) {
 	zoom := min(210, 800/width, (300+6*float64(len(n.places)))/height)
 	// The figure grows until neighbours are far enough apart for what is written at them.
 	zoom = max(zoom, min(n.leastDistance()/closest, frame.MaxSide/2/max(width, height)))
+	if !n.round { // The labels of two arrows may stand between two neighbours, if the figure still fits a page.
+		zoom = max(zoom, min((2*n.widestMessage()+50)/closest, 680/width, 520/height))
+	}
 	closest *= zoom
 	n.radius = min(22, max(7, min(closest*0.36, 6+closest*0.17)))
 	n.cramped = closest < 80
@@ -135,6 +140,7 @@ func (n *network) fit(withRun bool) {
 const (
 	smallestName = 9.0   // the least size of a node's name
 	nameWidth    = 200.0 // the most for a node's name
+	messageWidth = 120.0 // the most for a message's label
 )
 
 // leastDistance returns how far apart nodes must be for their names and their decisions.
@@ -146,6 +152,13 @@ func (n *network) leastDistance() float64 {
 		}
 	}
 	return least
+}
+
+func (n *network) widestMessage() (width float64) {
+	for _, m := range n.run.Messages {
+		width = max(width, words.Width(m.Label, frame.LabelSize))
+	}
+	return min(width, messageWidth)
 }
 
 // link returns the curve from one node to another, so many pixels to the left of their edge.
@@ -190,22 +203,43 @@ func (n *network) outward(node int) geom.Point {
 	if n.round {
 		return n.places[node].Minus(n.centre).Unit()
 	}
-	return geom.Pt(1, 1).Unit()
+	// Of eight directions, it is the first that is furthest from all the node's edges.
+	var best geom.Point
+	least := math.Inf(1)
+	for _, direction := range []geom.Point{
+		geom.Pt(1, 0), geom.Pt(-1, 0), geom.Pt(0, 1), geom.Pt(0, -1),
+		geom.Pt(1, 1), geom.Pt(1, -1), geom.Pt(-1, 1), geom.Pt(-1, -1),
+	} {
+		direction, nearness := direction.Unit(), -1.0
+		for _, e := range n.edges {
+			if (e.From == node) != (e.To == node) {
+				along := n.places[e.From+e.To-node].Minus(n.places[node]).Unit()
+				nearness = max(nearness, along.X*direction.X+along.Y*direction.Y)
+			}
+		}
+		if direction.X != 0 && direction.Y != 0 { // A label on a diagonal reaches further towards the neighbours.
+			nearness += 0.15
+		}
+		if nearness < least-1e-6 {
+			best, least = direction, nearness
+		}
+	}
+	return best
 }
 
-func (n *network) drawEdges(edges []Edge, directed bool) {
+func (n *network) drawEdges(directed bool) {
 	var path geom.Path
-	for _, e := range edges {
+	for _, e := range n.edges {
 		switch {
 		case !directed:
 			path = append(path, n.link(e.From, e.To, 0).Path()...)
-		case e.From != e.To && slices.Contains(edges, Edge{e.To, e.From}):
+		case e.From != e.To && slices.Contains(n.edges, Edge{e.To, e.From}):
 			n.f.Arrow(n.link(e.From, e.To, 3), canvas.Rule, 1.2)
 		default:
 			n.f.Arrow(n.link(e.From, e.To, 0), canvas.Rule, 1.5)
 		}
 	}
-	n.f.Stroke(path, canvas.Rule, min(1.5, max(0.4, 60/float64(len(edges)+1))))
+	n.f.Stroke(path, canvas.Rule, min(1.5, max(0.4, 60/float64(len(n.edges)+1))))
 }
 
 // drawNodes draws outlines and names, which lie above the states.

@@ -1,18 +1,6 @@
 // Steps through the frames of a run on a graph. An element's data-f holds the first and last frame that show it.
 
 /**
- * @param {string} text
- * @param {() => void} action
- */
-function button(text, action) {
-  const b = element("button", "font:13px Helvetica,Arial,sans-serif;min-width:52px;padding:3px 8px;" +
-    "border:1px solid #888;border-radius:5px;background:none;color:inherit;cursor:pointer", text);
-  b.type = "button";
-  b.onclick = action;
-  return b;
-}
-
-/**
  * @param {Figure} figure
  * @param {{frames: string[], shown: number}} data the caption of each frame, and the frame to start with
  */
@@ -59,8 +47,6 @@ function upgrade(figure, data) {
     }, 900);
   });
   slider.oninput = () => step(0);
-  const controls = element("div", "display:flex;align-items:center;gap:6px;padding:4px 16px");
-  controls.append(play, button("Back", () => step(-1)), button("Next", () => step(1)), slider);
-  figure.root.append(controls);
+  addControls(figure, play, button("Back", () => step(-1)), button("Next", () => step(1)), slider);
   show(data.shown);
 }

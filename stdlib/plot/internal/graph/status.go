@@ -80,13 +80,15 @@ func (n *network) drawStatus(node int) {
 			end++
 		}
 		if len(remarks) > 0 {
-			n.during(first, end, func() { n.drawRemarks(node, remarks) })
+			box := n.remarksBox(node, remarks)
+			n.labels = append(n.labels, label{box, first, end})
+			n.during(first, end, func() { n.drawRemarks(box, remarks) })
 		}
 		first = end
 	}
 }
 
-func (n *network) drawRemarks(node int, remarks []remark) {
+func (n *network) remarksBox(node int, remarks []remark) geom.Box {
 	width, height := 0.0, lineHeight*float64(len(remarks))
 	for _, r := range remarks {
 		width = max(width, symbolWidth+words.Width(r.text, frame.LabelSize))
@@ -95,8 +97,11 @@ func (n *network) drawRemarks(node int, remarks []remark) {
 	if n.cramped && n.round { // The arrows run outside the nodes.
 		distance += 9
 	}
-	centre := beside(n.places[node], n.outward(node), distance, width, height)
-	p := centre.Plus(geom.Pt(symbolWidth/2-width/2, lineHeight/2-height/2))
+	return geom.Around(beside(n.places[node], n.outward(node), distance, width, height), width, height)
+}
+
+func (n *network) drawRemarks(box geom.Box, remarks []remark) {
+	p := geom.Pt(box.X+symbolWidth/2, box.Y+lineHeight/2)
 	for _, r := range remarks {
 		run.DrawMark(&n.f.Canvas, r.kind, p)
 		if r.colour != "" {

@@ -35,7 +35,7 @@ func (r *Run) links(w *Run) (links []Cause, complete bool) {
 			links = append(links, Cause{before, after})
 		}
 	}
-	for i := range r.Source.Len {
+	for i := range r.Source.sentBy(w.End) {
 		if from, to := r.Source.Ends(i); from.Time > w.End || to.Time < w.Start {
 			continue
 		}

@@ -14,6 +14,7 @@ type checker struct {
 }
 
 // check panics if an element cannot be drawn, and returns the first and the last time of any.
+// It also notes whether the messages are in order.
 func (r *Run) check() (first, last int64) {
 	c := checker{r, math.MaxInt64, math.MinInt64}
 	c.elementsOnLanes()
@@ -31,8 +32,10 @@ func (r *Run) check() (first, last int64) {
 }
 
 func (c *checker) elementsOnLanes() {
+	inOrder, previous := true, int64(math.MinInt64)
 	for i := range c.Source.Len {
 		from, to := c.Source.Ends(i)
+		inOrder, previous = inOrder && previous <= from.Time, from.Time
 		for _, lane := range [...]int{from.Lane, to.Lane} {
 			if lane != Elsewhere && !c.HasLane(lane) {
 				c.lane("message", i, lane)
@@ -40,6 +43,7 @@ func (c *checker) elementsOnLanes() {
 		}
 		c.times("message", i, from.Time, to.Time)
 	}
+	c.Source.inOrder = inOrder
 	for i, s := range c.States {
 		c.span("state", i, s.Moment, s.Moment)
 	}

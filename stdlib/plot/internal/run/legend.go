@@ -72,10 +72,10 @@ func (l *Legend) band(name string) {
 	if name == "" {
 		return
 	}
-	colour, opacity := l.style.Tint(name)
+	fill, _ := l.style.Tint(name)
 	// The space keeps a state apart from a message type of the same name.
 	l.Add(name+" ", 20, func(c *canvas.Canvas, p geom.Point) {
-		c.Rect(geom.Around(p, 20, 14), colour, opacity, canvas.Rounded(4))
+		c.Rect(geom.Around(p, 20, 14), fill, canvas.Rounded(4))
 	})
 }
 

@@ -4,12 +4,16 @@
 // Package plot documents the elements. Here each has its lane, time and step together, as a [Moment].
 package run
 
-import "cmp"
+import (
+	"cmp"
+	"sort"
+)
 
 // A Run is a plot.Timeline, or a window of one.
 type Run struct {
 	Title, Note, TimeLabel string
-	Lanes, Remarks, Types  []string
+	Lanes, Remarks         []string
+	Types, Kinds           []string
 	Start, End             int64
 	AllCauses              bool
 
@@ -33,6 +37,19 @@ type Source struct {
 	Len     int
 	Message func(i int) Message
 	Ends    func(i int) (from, to Moment) // is quicker than Message
+
+	inOrder bool // the messages are known to be in the order in which they were sent
+}
+
+// sentBy returns an index from which on all messages are sent after a time.
+func (s Source) sentBy(time int64) int {
+	if !s.inOrder {
+		return s.Len
+	}
+	return sort.Search(s.Len, func(i int) bool {
+		from, _ := s.Ends(i)
+		return from.Time > time
+	})
 }
 
 // Elsewhere is the lane of a node that is not drawn.

@@ -24,7 +24,7 @@ type Style struct {
 
 // NewStyle hands out the colours for a window.
 func NewStyle(r *Run) *Style {
-	s := &Style{coloured: slices.Clone(r.Types)}
+	s := &Style{coloured: slices.Clone(r.Types), tinted: slices.Clone(r.Kinds)}
 	note := func(names *[]string, name string) {
 		if !slices.Contains(*names, name) {
 			*names = append(*names, name)
@@ -60,13 +60,18 @@ func (s *Style) Colour(messageType string) canvas.Colour {
 	return canvas.Palette[slices.Index(s.coloured, messageType)%len(canvas.Palette)]
 }
 
-// Tint returns the colour and the opacity that fill the shape of a state, or of a kind of operation.
-func (s *Style) Tint(name string) (canvas.Colour, canvas.Option) {
+// Tint returns the colours that fill and outline the shape of a state, or of a kind of operation.
+func (s *Style) Tint(name string) (fill, outline canvas.Colour) {
 	if isGolden(name) {
-		return canvas.Orange, canvas.FillOpacity(0.52)
+		return canvas.GoldTint, canvas.Orange
 	}
-	tints := [...]canvas.Colour{canvas.Sky, canvas.Grey, canvas.Green, canvas.Pink, canvas.Indigo, canvas.Vermilion}
-	return tints[slices.Index(s.tinted, name)%len(tints)], canvas.FillOpacity(0.3)
+	tint := tints[slices.Index(s.tinted, name)%len(tints)]
+	return tint.fill, tint.outline
+}
+
+var tints = [...]struct{ fill, outline canvas.Colour }{
+	{canvas.SkyTint, canvas.Sky}, {canvas.GreyTint, canvas.Grey}, {canvas.GreenTint, canvas.Green},
+	{canvas.PinkTint, canvas.Pink}, {canvas.IndigoTint, canvas.Indigo}, {canvas.VermilionTint, canvas.Vermilion},
 }
 
 // DrawMessage draws m along a, with its fate and its badges.
@@ -85,7 +90,7 @@ func (s *Style) DrawMessage(c *canvas.Canvas, m Message, a geom.Arc, width float
 	switch m.Fate {
 	case Lost:
 		c.Stroke(a.Part(0, LostShare).Path(), colour, width, canvas.Dashed(4, 3))
-		c.Stroke(geom.Cross(a.At(LostShare), 4), colour, 2)
+		c.Stroke(geom.Cross(a.At(LostShare), 4), colour, 2, canvas.Pinned(a.At(LostShare).X))
 	case InFlight:
 		c.Arrow(a, colour, width, canvas.Dashed(4, 3))
 	default:
@@ -96,14 +101,15 @@ func (s *Style) DrawMessage(c *canvas.Canvas, m Message, a geom.Arc, width float
 		p := a.At(alteredAt)
 		c.Circle(p, 6.5, canvas.Alarm, canvas.Outlined(canvas.Paper, 1))
 		notEqual := geom.From(p.Plus(geom.Pt(-3.5, -1.5))).LineBy(7, 0).MoveBy(-7, 3).LineBy(7, 0)
-		c.Stroke(notEqual.MoveBy(-2, -5.5).LineBy(-3, 8), canvas.Paper, 1.2)
+		c.Stroke(notEqual.MoveBy(-2, -5.5).LineBy(-3, 8), canvas.Paper, 1.2, canvas.Pinned(p.X))
 	}
 	if m.Duplicate {
 		c.Circle(a.At(duplicateAt), 6, canvas.Paper, canvas.Outlined(colour, 1.2))
 		c.Text(a.At(duplicateAt), 9, "2", canvas.Centred, canvas.Bold)
 	}
 	if m.Overtaken {
-		c.Fill(geom.Hourglass.Path(a.At(overtakenAt), 4.5), canvas.Ink, canvas.Outlined(canvas.Paper, 1))
+		p := a.At(overtakenAt)
+		c.Fill(geom.Hourglass.Path(p, 4.5), canvas.Ink, canvas.Outlined(canvas.Paper, 1), canvas.Pinned(p.X))
 	}
 }
 

@@ -36,6 +36,12 @@ func (r *Range) Add(x float64) {
 	r.PowersOfTwo = r.PowersOfTwo && x >= 1 && math.Float64bits(x)<<12 == 0 // The shift leaves the mantissa.
 }
 
+// Cover extends r to all of another range.
+func (r *Range) Cover(other Range) {
+	r.Lo, r.Hi = min(r.Lo, other.Lo), max(r.Hi, other.Hi)
+	r.Whole, r.PowersOfTwo = r.Whole && other.Whole, r.PowersOfTwo && other.PowersOfTwo
+}
+
 // tiny is the size below which a range is not divided evenly.
 const tiny = 1e-290
 
@@ -51,13 +57,13 @@ func (r Range) Widened() Range {
 		if r.Whole {
 			by = math.Ceil(by)
 		}
-		r.Lo, r.Hi = bounded(r.Lo-by), bounded(r.Hi+by)
+		r.Lo, r.Hi = Bounded(r.Lo-by), Bounded(r.Hi+by)
 	}
 	return r
 }
 
-// bounded replaces an infinity with the nearest finite number.
-func bounded(x float64) float64 { return min(max(x, -math.MaxFloat64), math.MaxFloat64) }
+// Bounded replaces an infinity with the nearest finite number.
+func Bounded(x float64) float64 { return min(max(x, -math.MaxFloat64), math.MaxFloat64) }
 
 // Step returns the least of 1, 2 or 5 times a power of ten that divides r into at most so many parts.
 func (r Range) Step(parts float64) float64 {
@@ -68,14 +74,14 @@ func (r Range) Step(parts float64) float64 {
 	power := math.Pow10(int(math.Floor(math.Log10(least))))
 	for _, m := range []float64{1, 2, 5} {
 		if m*power >= least {
-			return bounded(m * power)
+			return Bounded(m * power)
 		}
 	}
-	return bounded(10 * power)
+	return Bounded(10 * power)
 }
 
 // Multiple returns k times step, without the error that makes 3 times 0.1 more than 0.3. It never returns -0.
 func Multiple(k, step float64) float64 {
 	x, _ := strconv.ParseFloat(strconv.FormatFloat(k*step, 'g', 15, 64), 64)
-	return bounded(x) + 0
+	return Bounded(x) + 0
 }

@@ -51,10 +51,10 @@ func Linear(r Range, parts float64) Scale {
 	s := Scale{Lo: r.Lo, Hi: r.Hi}
 	pad := r.Hi*0.03 - r.Lo*0.03
 	if r.Lo != 0 {
-		s.Lo = bounded(r.Lo - pad)
+		s.Lo = Bounded(r.Lo - pad)
 	}
 	if r.Hi != 0 {
-		s.Hi = bounded(r.Hi + pad)
+		s.Hi = Bounded(r.Hi + pad)
 	}
 	s.evenTicks(r, parts)
 	return s
@@ -78,7 +78,7 @@ func Logarithmic(r Range, parts float64) Scale {
 	if r.Empty() {
 		r.Lo, r.Hi = 1, 10
 	} else if r.Hi-r.Lo <= r.Hi*1e-9 {
-		r.Lo, r.Hi = max(r.Lo/2, math.SmallestNonzeroFloat64), bounded(r.Hi*2)
+		r.Lo, r.Hi = max(r.Lo/2, math.SmallestNonzeroFloat64), Bounded(r.Hi*2)
 	}
 	lo, hi := log10(r.Lo), log10(r.Hi)
 	decades := hi - lo

@@ -130,15 +130,15 @@ func (a *axis) ticks(spacing float64) []int64 {
 	return ticks
 }
 
-// draw writes the axis at bottom, with grid lines and folds up to top. It takes 45 pixels below bottom.
-func (a *axis) draw(f *frame.Figure, label string, top, bottom float64) {
+// draw writes the axis at bottom, with grid lines and folds up to top.
+func (a *axis) draw(f *frame.Figure, top, bottom float64) {
 	last := a.stretches[len(a.stretches)-1]
 	labelled := a.ticks(max(22, words.Width(run.Instant(last.to), frame.LabelSize)+14))
 	ruled := labelled
 	if a.unit >= 14 {
 		ruled = a.ticks(a.unit)
 	}
-	var grid, line geom.Path
+	var grid, marks, line geom.Path
 	for _, t := range ruled {
 		grid = grid.MoveTo(geom.Pt(a.x(t), top)).LineTo(geom.Pt(a.x(t), bottom))
 	}
@@ -152,16 +152,19 @@ func (a *axis) draw(f *frame.Figure, label string, top, bottom float64) {
 	for _, s := range a.stretches[:len(a.stretches)-1] {
 		times = append(times, s.to)
 	}
+	var labels canvas.Canvas
 	placer := frame.Placer{Bounds: geom.Rect(2, 0, f.Width-4, 0)}
 	for _, t := range append(times, labelled...) {
 		x, text := a.x(t), run.Instant(t)
 		width := words.Width(text, frame.LabelSize) + 9
 		centre := min(max(x, width/2+3), f.Width-width/2-3)
 		if p, ok := placer.Place(width, 14, geom.Pt(centre, bottom+15)); ok {
-			f.Text(p, frame.LabelSize, text, canvas.Centred, canvas.Quiet)
-			line = line.MoveTo(geom.Pt(x, bottom)).LineBy(0, 5)
+			labels.Text(p, frame.LabelSize, text, canvas.Centred, canvas.Quiet)
+			marks = marks.MoveTo(geom.Pt(x, bottom)).LineBy(0, 5)
 		}
 	}
+	labels.Stroke(marks, canvas.Rule, 1.2)
+	f.Group(canvas.Class("ticks"), func() { f.Append(labels) })
 
 	pad := a.fold * 0.3
 	for i, s := range a.stretches {
@@ -171,7 +174,6 @@ func (a *axis) draw(f *frame.Figure, label string, top, bottom float64) {
 		}
 	}
 	f.Stroke(line, canvas.Rule, 1.2)
-	f.Text(geom.Pt((a.left()+a.right())/2, bottom+35), nameSize, words.Clip(label, nameSize, nameWidth), canvas.Centred)
 }
 
 // drawFold draws a strip that looks torn out.

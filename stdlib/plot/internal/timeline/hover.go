@@ -11,8 +11,12 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot/internal/run"
 )
 
-//go:embed timeline.js
-var script string
+var (
+	//go:embed timeline.js
+	hoverScript string
+	//go:embed stretch.js
+	stretchScript string
+)
 
 // hover has what the reader can point at: the events, with the call and the return of an operation as one.
 type hover struct {
@@ -97,9 +101,14 @@ func (d *diagram) addScript(whole *run.Run) {
 	if len(d.Operations) > 0 {
 		noun = "operation"
 	}
-	d.f.Script = script
+	var parts [][]any
+	for _, s := range d.axis.stretches {
+		parts = append(parts, []any{s.from, s.to, geom.Tenth(s.x)})
+	}
+	d.f.Script, d.f.Zoom = hoverScript+stretchScript, true
 	d.f.Data = map[string]any{
 		"events": rows, "complete": complete, "noun": noun,
 		"left": geom.Tenth(d.axis.left() - 12), "right": geom.Tenth(d.right),
+		"axis": map[string]any{"parts": parts, "unit": float32(d.axis.unit), "top": d.top, "y": d.bottom()},
 	}
 }

@@ -29,7 +29,7 @@ func (d *diagram) newLabel(text string, anchor float64, options ...canvas.Option
 	text = words.Clip(text, frame.SmallSize*words.BoldWidth, min(frame.MaxLabel, bounds.W-8))
 	width := words.Width(text, frame.SmallSize*words.BoldWidth) + 4
 	return label{
-		text: text, style: canvas.With(options...), anchor: anchor, width: width,
+		text: text, style: canvas.With(canvas.With(options...), canvas.Pinned(anchor)), anchor: anchor, width: width,
 		x: max(bounds.X+width/2, min(anchor, bounds.Right()-width/2)),
 	}
 }

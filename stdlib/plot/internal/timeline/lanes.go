@@ -9,16 +9,25 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot/internal/frame"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/geom"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/run"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/words"
 )
 
 // backdrop is the class of what the script dims whenever an event is chosen.
 var backdrop = canvas.Class("states")
 
-// drawLanes draws each lane as a line, dotted from a crash until a restart.
-func (d *diagram) drawLanes() {
+// drawNames names the lanes and the axis.
+func (d *diagram) drawNames() {
 	for lane, y := range d.ys {
 		d.f.Text(geom.Pt(d.axis.left()-26, y), nameSize, d.name(lane), canvas.AtEnd, canvas.Bold)
 		d.f.Text(geom.Pt(d.axis.left()-26, y+14), remarkSize, d.remark(lane), canvas.AtEnd, canvas.Quiet)
+	}
+	below := geom.Pt((d.axis.left()+d.axis.right())/2, d.bottom()+35)
+	d.f.Text(below, nameSize, words.Clip(d.TimeLabel, nameSize, nameWidth), canvas.Centred)
+}
+
+// drawLanes draws each lane as a line, dotted from a crash until a restart.
+func (d *diagram) drawLanes() {
+	for lane, y := range d.ys {
 		from := geom.Pt(d.axis.left()-12, y)
 		var pattern canvas.Option
 		for _, m := range d.Marks {
@@ -51,9 +60,8 @@ func (d *diagram) drawStates() {
 	d.f.Group(backdrop, func() {
 		for i, s := range d.States {
 			if b := d.band(i); b.W > 0 {
-				colour, opacity := d.style.Tint(s.Label)
-				d.f.Rect(b, canvas.Paper, canvas.Rounded(4))
-				d.f.Rect(b, colour, opacity, canvas.Rounded(4))
+				fill, _ := d.style.Tint(s.Label)
+				d.f.Rect(b, fill, canvas.Rounded(4))
 			}
 		}
 	})
@@ -64,15 +72,12 @@ func (d *diagram) drawOperations() {
 	for _, op := range d.Operations {
 		from := d.at(op.From)
 		bar := geom.Rect(from.X, from.Y-bandHeight/2, max(2, d.x(op.To)-from.X), bandHeight)
-		colour, opacity := d.style.Tint(op.Kind)
+		fill, colour := d.style.Tint(op.Kind)
 		outline := canvas.Outlined(colour, 1.2)
 		if op.Pending {
 			outline = canvas.With(outline, canvas.Dashed(4, 3))
 		}
-		d.f.Group(d.hover.operation(op), func() {
-			d.f.Rect(bar, canvas.Paper, canvas.Rounded(4))
-			d.f.Rect(bar, colour, opacity, outline, canvas.Rounded(4))
-		})
+		d.f.Rect(bar, fill, outline, canvas.Rounded(4), d.hover.operation(op))
 		if text, fits := d.operationLabel(op); fits {
 			d.labels.Text(bar.Centre(), frame.SmallSize, text, canvas.Centred, d.hover.operation(op))
 		}
@@ -115,7 +120,8 @@ func (d *diagram) drawHolds() {
 			}
 			d.f.Stroke(a.Path(), canvas.Muted, 1.2, canvas.Dashed(2, 3))
 			if h.Cancelled && d.HasTime(h.To.Time) {
-				d.f.Stroke(geom.Cross(a.Trim(0, 12).To, 3), canvas.Muted, 1.4)
+				p := a.Trim(0, 12).To
+				d.f.Stroke(geom.Cross(p, 3), canvas.Muted, 1.4, canvas.Pinned(p.X))
 			}
 		})
 	}
@@ -131,8 +137,17 @@ func (d *diagram) drawEvents() {
 	}
 	size := min(6, max(3, 30/math.Sqrt(float64(len(d.events)+1))+1.5))
 	d.f.Stroke(dots, canvas.Ink, size, canvas.RoundCaps, backdrop)
+	var covered []geom.Box // by the symbols that a failure must not hide
 	for _, m := range d.symbols() {
-		d.f.Group(d.hover.between(m.Moment, m.Moment), func() { run.DrawMark(&d.f.Canvas, m.Kind, d.at(m.Moment)) })
+		p := d.at(m.Moment)
+		if m.Kind == run.Failure && slices.ContainsFunc(covered, geom.Around(p, 12, 12).Overlaps) {
+			p.Y += 17
+			d.placer.Taken = append(d.placer.Taken, geom.Around(p, 16, 16))
+		} else if importance[m.Kind] > 1 && m.Kind != run.Mention {
+			covered = append(covered, geom.Around(p, 12, 12))
+		}
+		options := canvas.With(d.hover.between(m.Moment, m.Moment), canvas.Pinned(p.X))
+		d.f.Group(options, func() { run.DrawMark(&d.f.Canvas, m.Kind, p) })
 	}
 }
 

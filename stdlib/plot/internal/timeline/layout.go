@@ -57,7 +57,9 @@ func (d *diagram) layOut() {
 		y += frame.RowHeight * float64(max(0, len(rows[lane])-2))
 		d.ys = append(d.ys, y)
 	}
-	d.axis.draw(d.f, d.TimeLabel, d.top, d.bottom())
+	d.drawNames()
+	d.unmoving = len(d.f.Items)
+	d.axis.draw(d.f, d.top, d.bottom())
 	d.f.Height = d.bottom() + 45
 	for _, l := range d.header {
 		centre := geom.Pt(l.x, d.top-9-frame.RowHeight*float64(l.row))

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gophernb/gophernb/stdlib/plot/internal/canvas"
+	"github.com/gophernb/gophernb/stdlib/plot/internal/canvas/canvastest"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/run"
 )
 
@@ -77,5 +79,22 @@ func TestOperationsAreToScale(t *testing.T) {
 		if math.Abs(got-want) > 1e-6 {
 			t.Errorf("%v takes %v pixels, want %v", op, got, want)
 		}
+	}
+}
+
+func TestFailureLeavesACrashInSight(t *testing.T) {
+	failureBelowLane := func(others ...run.Mark) float64 {
+		failure := run.Mark{Moment: run.Moment{Time: 50, Step: 9}, Kind: run.Failure}
+		d := newDiagram(&run.Run{Lanes: []string{"a"}, End: 100, Marks: append(others, failure)}).grow()
+		for _, circle := range canvastest.Shapes[canvas.Circle](d.f.Items) {
+			if circle.Radius == 8 && circle.Centre.Y >= d.ys[0] {
+				return circle.Centre.Y - d.ys[0]
+			}
+		}
+		return math.NaN()
+	}
+	crashAt := func(time int64) run.Mark { return run.Mark{Moment: run.Moment{Time: time}, Kind: run.Crash} }
+	if apart, together := failureBelowLane(crashAt(10)), failureBelowLane(crashAt(50)); apart != 0 || together != 17 {
+		t.Errorf("the failure is %v pixels below its lane after a crash, and %v at one", apart, together)
 	}
 }

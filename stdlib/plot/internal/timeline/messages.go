@@ -135,11 +135,12 @@ func (d *diagram) tryLabels(arcs []geom.Arc, texts []string, mostTouched, mostMi
 			continue
 		}
 		width, allowed, places := words.Width(text, frame.SmallSize)+2, mostTouched, d.labelPlaces(m, arcs[i])
+		style := canvas.With(canvas.Halo, d.hover.message(m))
 		along := arcs[i].To.Minus(arcs[i].From)
 		if along.Length() < 45 && math.Abs(along.X) < math.Abs(along.Y) {
 			// A label would hide so short an arrow, so it stands beside it, further away from the other arrows.
 			side := geom.Pt(width/2+5, 0)
-			width, allowed = width+16, allowed/2
+			width, allowed, style = width+16, allowed/2, canvas.With(style, canvas.Pinned(places[0].X))
 			places = []geom.Point{places[0].Plus(side), places[0].Minus(side)}
 		}
 		byTouched := make([][]geom.Point, allowed+1)
@@ -154,7 +155,7 @@ func (d *diagram) tryLabels(arcs []geom.Arc, texts []string, mostTouched, mostMi
 				byTouched[touched] = append(byTouched[touched], p)
 			}
 		}
-		if d.write(text, canvas.With(canvas.Halo, d.hover.message(m)), slices.Concat(byTouched...)...) {
+		if d.write(text, style, slices.Concat(byTouched...)...) {
 			written++
 		} else {
 			missing++

@@ -3,6 +3,7 @@ package timeline
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/gophernb/gophernb/internal/phrase"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/canvas"
@@ -29,6 +30,8 @@ type diagram struct {
 	right  float64   // where the lanes end
 	header []label   // above the grid
 	notes  []label   // at the lanes
+
+	unmoving int // how many of the figure's first items belong to no time, so that zooming leaves them alone
 
 	placer frame.Placer
 	labels canvas.Canvas // drawn last, above all else
@@ -93,7 +96,9 @@ func (empty diagram) grow() *diagram {
 			continue
 		}
 		d.labelStates()
-		d.f.Append(d.labels)
+		timed := canvas.Canvas{Items: slices.Concat(d.f.Items[d.unmoving:], d.labels.Items)}
+		d.f.Items = d.f.Items[:d.unmoving]
+		d.f.Group(canvas.Class("times"), func() { d.f.Append(timed) })
 		if missing > 0 && written == 0 {
 			d.f.Remark("There are too many messages to label; point at an event to see its own.")
 		} else if missing > 0 {

@@ -8,7 +8,13 @@
 
 /**
  * The events come in order of time. If complete is false, events that no causes link may be related all the same.
- * @typedef {{events: Row[], complete: boolean, noun: string, left: number, right: number}} Timeline
+ * @typedef {{events: Row[], complete: boolean, noun: string, left: number, right: number, axis: TimeAxis}} Timeline
+ */
+
+/**
+ * A TimeAxis lies at y, under a grid that starts at top. A unit of time takes so many pixels.
+ * Each part between folds has its first time, its last time, and the x of its start.
+ * @typedef {{parts: [number, number, number][], unit: number, top: number, y: number}} TimeAxis
  */
 
 /**
@@ -55,17 +61,6 @@ function nearest(candidates, p, limit = Infinity) {
 }
 
 /**
- * @param {Element} parent
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- */
-function addShape(parent, tag, attributes = {}) {
-  const shape = parent.appendChild(document.createElementNS(parent.namespaceURI, tag));
-  for (const name in attributes) shape.setAttribute(name, String(attributes[name]));
-  return shape;
-}
-
-/**
  * placeTip puts the tooltip near an event, where it hides the least of what is lit.
  * @param {Figure} figure
  * @param {HTMLElement} tip
@@ -95,17 +90,18 @@ function placeTip(figure, tip, e, lit) {
  * @param {Timeline} data
  * @param {Spot[]} events
  * @param {Spot[][]} lanes
+ * @param {Element} layer is drawn in
  */
-function highlighter(figure, data, events, lanes) {
+function highlighter(figure, data, events, lanes, layer) {
   const PAST = "#3b97dd", FUTURE = "#e69f00";
-  const { svg, drawing } = figure;
+  const { svg } = figure;
   const all = (/** @type {string} */ selector) => /** @type {SVGElement[]} */ ([...svg.querySelectorAll(selector)]);
   const links = all("[data-e]").map((node) => {
     const [from, to] = String(node.dataset.e).split(" ").map((i) => events[Number(i)]);
     return { node, from, to };
   });
   const backdrop = all(".states");
-  const below = addShape(drawing, "g"), above = addShape(drawing, "g");
+  const below = addShape(layer, "g"), above = addShape(layer, "g");
   backdrop[0].after(below);
   const tip = addTip(figure);
 
@@ -152,14 +148,13 @@ function highlighter(figure, data, events, lanes) {
  */
 function upgrade(figure, data) {
   inline(figure);
-  const { root, svg, drawing } = figure;
+  const { svg } = figure;
   const events = readEvents(data.events);
   /** @type {Spot[][]} */
   const lanes = [];
   for (const e of events) (lanes[e.lane] ??= []).push(e);
-  const highlight = highlighter(figure, data, events, lanes);
-  root.append(element("div", "font:12px Helvetica,Arial,sans-serif;opacity:.65;padding:2px 16px",
-    `Point at an ${data.noun} to see its causal past and future; click to pin it.`));
+  const { stretch, clip } = stretcher(figure, data);
+  const highlight = highlighter(figure, data, events, lanes, clip);
 
   /** @type {Spot | undefined} */
   let shown;
@@ -170,11 +165,23 @@ function upgrade(figure, data) {
     shown = e;
   }
 
-  /** @param {MouseEvent} mouse */
-  function under(mouse) {
-    const p = new DOMPoint(mouse.clientX, mouse.clientY).matrixTransform(drawing.getScreenCTM()?.inverse());
-    return nearest(events, p, 24);
-  }
+  const { left, right, axis } = data, width = right - left;
+  const area = { x: left, y: axis.top, width, height: axis.y + 25 - axis.top };
+  const zoom = addZoom(figure, area, { x: Math.max(2, Math.min(64, width / axis.unit / 2)), y: 1 }, ({ x }) => {
+    const factor = 1 / x.size, shift = left - (left + x.from * width) * factor;
+    highlight(undefined);
+    stretch({ factor, shift });
+    events.forEach((e, i) => {
+      e.x = data.events[i][0] * factor + shift;
+      e.width = data.events[i][2] * factor;
+    });
+    if (pinned && shown && isOnView(shown)) highlight(shown);
+    if (!pinned) shown = undefined;
+  });
+  zoom.hint.prepend(`Point at an ${data.noun} to see its causal past and future; click to pin it. `);
+
+  const isOnView = (/** @type {Spot} */ e) => e.x + e.width >= left - 10 && e.x <= right + 10;
+  const under = (/** @type {MouseEvent} */ mouse) => nearest(events.filter(isOnView), inDrawing(figure, mouse), 24);
   svg.onpointermove = (mouse) => { if (!pinned) show(under(mouse)); };
   svg.onpointerleave = () => { if (!pinned) show(); };
   svg.onclick = (mouse) => {
@@ -199,5 +206,6 @@ function upgrade(figure, data) {
     press.stopPropagation();
     pinned = press.key !== "Escape";
     show(pinned ? (shown && moves[press.key]) ?? e : undefined);
+    if (shown && !isOnView(shown)) zoom.pan((shown.x - left) / width - 0.5);
   };
 }

@@ -106,7 +106,7 @@ func (k *Kernel) execute(r *request, p executeParams) object {
 			return reply
 		}
 		if value != nil && !p.Silent {
-			k.publish(r, "execute_result",
+			k.show(r, "execute_result", worker.Event{Display: display.Output{Bundle: value}},
 				object{"data": wireBundle(value), "metadata": object{}, "execution_count": k.count})
 		}
 		if stored {
@@ -142,7 +142,8 @@ func (k *Kernel) publishEvent(r *request, e worker.Event) {
 			k.publish(r, "clear_output", object{"wait": text != ""})
 		}
 		if text != "" {
-			k.publish(r, "stream", object{"name": e.Stream, "text": text})
+			e.Text = text
+			k.show(r, "stream", e, object{"name": e.Stream, "text": text})
 		}
 		return
 	}
@@ -153,7 +154,14 @@ func (k *Kernel) publishEvent(r *request, e worker.Event) {
 	if e.Display.ID != "" {
 		transient["display_id"] = e.Display.ID
 	}
-	k.publish(r, kind, object{"data": wireBundle(e.Display.Bundle), "metadata": object{}, "transient": transient})
+	k.show(r, kind, e, object{"data": wireBundle(e.Display.Bundle), "metadata": object{}, "transient": transient})
+}
+
+// show publishes a message whose content comes from an event.
+func (k *Kernel) show(r *request, kind string, e worker.Event, content object) {
+	m := k.message(IOPub, kind, r.Header, content)
+	m.Shown = &e
+	k.broadcast(m)
 }
 
 // askInput asks the sender of r for a line. The cell has printed its own prompt.

@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"time"
+
+	"github.com/gophernb/gophernb/dsl/worker"
 )
 
 // protocolVersion is the version of the Jupyter messaging protocol that the kernel speaks.
@@ -31,6 +33,8 @@ type Message struct {
 	Parent   json.RawMessage `json:"parent_header"`
 	Metadata json.RawMessage `json:"metadata"`
 	Content  json.RawMessage `json:"content"`
+	// Shown is the text, the display or the value that Content holds, for a transport that keeps outputs.
+	Shown *worker.Event `json:"-"`
 }
 
 type header struct {
@@ -51,7 +55,7 @@ var emptyObject = json.RawMessage("{}")
 func (k *Kernel) message(channel Channel, kind string, parent json.RawMessage, content object) Message {
 	date := time.Now().UTC().Format(TimeFormat)
 	head := header{rand.Text(), kind, k.session, Name, date, protocolVersion}
-	return Message{channel, marshal(head), parent, emptyObject, marshal(content)}
+	return Message{channel, marshal(head), parent, emptyObject, marshal(content), nil}
 }
 
 // marshal leaves < and > as they are: escaped, they would make a figure half as large again.

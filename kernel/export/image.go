@@ -49,7 +49,7 @@ func caption(b display.Bundle) string {
 }
 
 // findImage loads the attachment or local file that src names in cell c. It leaves web addresses alone.
-func findImage(nb *notebook.Notebook, c *notebook.Cell, src string, warn func(error)) (image, bool) {
+func (o Options) findImage(nb *notebook.Notebook, c *notebook.Cell, src string, warn func(error)) (image, bool) {
 	if name, ok := strings.CutPrefix(src, "attachment:"); ok {
 		for _, name := range []string{unescape(name), name} {
 			if img, ok := pictureOf(c.Attachment(name)); ok {
@@ -74,7 +74,7 @@ func findImage(nb *notebook.Notebook, c *notebook.Cell, src string, warn func(er
 	for _, t := range imageTypes {
 		if strings.EqualFold(filepath.Ext(path), t.ext) {
 			var data []byte
-			data, err = notebook.ReadFile(path)
+			data, err = o.readFile(path)
 			if err == nil {
 				return image{t, data}, true
 			}
@@ -82,6 +82,13 @@ func findImage(nb *notebook.Notebook, c *notebook.Cell, src string, warn func(er
 	}
 	warn(fmt.Errorf("an image is left out: %w", err))
 	return image{}, false
+}
+
+func (o Options) readFile(path string) ([]byte, error) {
+	if o.ReadFile != nil {
+		return o.ReadFile(path)
+	}
+	return notebook.ReadFile(path)
 }
 
 func unescape(address string) string {

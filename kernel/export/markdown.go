@@ -25,6 +25,7 @@ type File struct {
 
 // A document is a Markdown file under construction.
 type document struct {
+	Options
 	nb     *notebook.Notebook
 	folder string
 	warn   func(error)
@@ -35,7 +36,7 @@ type document struct {
 // Markdown returns nb as Markdown, and the images that belong in the named folder beside it.
 // It calls warn for each thing that it cannot put in.
 func (o Options) Markdown(nb *notebook.Notebook, folder string, warn func(error)) ([]byte, []File) {
-	d := &document{nb: nb, folder: folder, warn: warn, blocks: newPieces()}
+	d := &document{Options: o, nb: nb, folder: folder, warn: warn, blocks: newPieces()}
 	if o.Stopped {
 		d.add("**This run stopped before its end.**")
 	}
@@ -98,7 +99,7 @@ func (d *document) text(c *notebook.Cell, source string) {
 			continue
 		}
 		seen[src] = true
-		if img, ok := findImage(d.nb, c, src, d.warn); ok {
+		if img, ok := d.findImage(d.nb, c, src, d.warn); ok {
 			links[src] = d.link(img)
 			if plain := unescape(src); utf8.ValidString(plain) {
 				links[plain] = links[src]

@@ -21,10 +21,15 @@ type Options struct {
 	Origin   Origin
 	// Stopped says that the run failed or was interrupted.
 	Stopped bool
+	// ReadFile, if set, reads the images that Markdown names, in place of [notebook.ReadFile].
+	ReadFile func(path string) ([]byte, error)
 }
 
 // An Origin is what a run's results follow from, besides the source and the version of gophernb.
 type Origin struct {
+	// Unknown says that the outputs are stored ones, so that nothing is known of the run.
+	Unknown bool
+
 	Params []param.Setting
 	Args   []string
 	Seeds  origin.Seeds
@@ -75,9 +80,13 @@ func (o Origin) facts(nb *notebook.Notebook) []fact {
 		{"Made by", "gophernb " + kernel.Version},
 		{"Source", filepath.Base(nb.Path)},
 		{"SHA-256 of its cells", nb.SourceHash()},
-		{"Parameters", orNone(strings.Join(params, " "))},
-		{"Seeds", orNone(o.Seeds.String())},
 	}
+	if o.Unknown {
+		return append(facts, fact{"Outputs", "as the notebook had them; the cells were not run again"})
+	}
+	facts = append(facts,
+		fact{"Parameters", orNone(strings.Join(params, " "))},
+		fact{"Seeds", orNone(o.Seeds.String())})
 	if unfixed := o.Sources &^ origin.Seed; unfixed != 0 {
 		facts = append(facts, fact{"Not fixed by a seed", fmt.Sprintf("the cells used %v", unfixed)})
 	}

@@ -32,7 +32,7 @@ func (p *page) markdown(c *notebook.Cell, source string) string {
 			p.heading(n)
 		case atom.Img:
 			src := attribute(n, "src")
-			if img, ok := findImage(p.nb, c, src.Val, p.warn); ok {
+			if img, ok := p.findImage(p.nb, c, src.Val, p.warn); ok {
 				src.Val = img.uri()
 			}
 		case atom.Pre:

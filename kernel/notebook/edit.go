@@ -26,7 +26,7 @@ func (nb *Notebook) WithoutOutputs() *Notebook {
 	bare.Cells = nil
 	for _, c := range nb.Cells {
 		fresh := *c
-		fresh.Count, fresh.Outputs = 0, nil
+		fresh.SetRun(0, nil)
 		bare.Cells = append(bare.Cells, &fresh)
 	}
 	return &bare

@@ -156,6 +156,9 @@ func (nb *Notebook) assignIDs(cells []object) {
 	}
 }
 
+// Joined returns the cell as [Notebook.Joined] has it.
+func (c *Cell) Joined() map[string]any { return c.store(asString) }
+
 func (c *Cell) store(form textForm) object {
 	f := c.fields.clone()
 	if !c.known() {

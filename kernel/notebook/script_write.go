@@ -127,6 +127,7 @@ func (c *Cell) identity() string { return c.marker() + "\n" + c.trimmed() }
 func (c *Cell) marker() string {
 	metadata := c.fields.object("metadata").clone()
 	conform(metadata, cellSchema(c.Type))
+	delete(metadata, editedKey) // A script has no outputs.
 	if attachments := c.fields.object("attachments"); len(attachments) > 0 && c.Type != Code {
 		metadata["attachments"] = attachments
 	}

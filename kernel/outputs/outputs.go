@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"hash"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -52,6 +54,7 @@ type Reducer struct {
 type area struct {
 	outputs        []*notebook.Output
 	stdout, stderr stream
+	displays       map[string]int // The indexes of the outputs that can be updated, by their ID.
 }
 
 // Event applies one event of the cell c. Progress reports and marks leave no output.
@@ -66,7 +69,7 @@ func (r *Reducer) Event(c *notebook.Cell, e worker.Event) {
 	case e.Stream != "":
 		text, cleared := terminal.AfterClear(e.Text)
 		if cleared {
-			delete(r.areas, c)
+			r.forget(c)
 		}
 		r.area(c).write(e.Stream, text)
 	case shown.Update:
@@ -75,8 +78,10 @@ func (r *Reducer) Event(c *notebook.Cell, e worker.Event) {
 		}
 	default:
 		o := &notebook.Output{Type: notebook.Display, Data: shown.Bundle}
-		r.area(c).add(o)
+		a := r.area(c)
+		a.add(o)
 		if shown.ID != "" {
+			a.displays[shown.ID] = len(a.outputs) - 1
 			r.live[shown.ID] = append(r.live[shown.ID], o)
 		}
 	}
@@ -94,11 +99,41 @@ func (r *Reducer) Take(c *notebook.Cell) []*notebook.Output {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	a := r.area(c)
+	r.forget(c)
+	return a.finish()
+}
+
+// Peek returns what [Reducer.Take] would, while more events may come.
+func (r *Reducer) Peek(c *notebook.Cell) []*notebook.Output {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	a := r.area(c)
+	twin := area{stdout: a.stdout.clone(), stderr: a.stderr.clone()}
+	for _, o := range a.outputs {
+		own := *o
+		twin.outputs = append(twin.outputs, &own)
+		for _, s := range []*stream{&twin.stdout, &twin.stderr} {
+			if s.cut == o {
+				s.cut = &own
+			}
+		}
+	}
+	return twin.finish()
+}
+
+// Displays returns the indexes of the outputs of c that can be updated, by their ID.
+func (r *Reducer) Displays(c *notebook.Cell) map[string]int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return maps.Clone(r.area(c).displays)
+}
+
+func (r *Reducer) forget(c *notebook.Cell) {
+	a := r.area(c)
 	delete(r.areas, c)
-	a.flush()
-	a.stdout.explainCut()
-	a.stderr.explainCut()
-	return a.outputs
+	for id, i := range a.displays {
+		r.live[id] = slices.DeleteFunc(r.live[id], func(o *notebook.Output) bool { return o == a.outputs[i] })
+	}
 }
 
 func (r *Reducer) area(c *notebook.Cell) *area {
@@ -113,6 +148,8 @@ func (r *Reducer) area(c *notebook.Cell) *area {
 		r.areas[c] = &area{
 			stdout: stream{name: worker.Stdout, room: limit},
 			stderr: stream{name: worker.Stderr, room: limit},
+
+			displays: map[string]int{},
 		}
 	}
 	return r.areas[c]
@@ -133,6 +170,13 @@ func (a *area) add(o *notebook.Output) {
 	a.outputs = append(a.outputs, o)
 }
 
+func (a *area) finish() []*notebook.Output {
+	a.flush()
+	a.stdout.explainCut()
+	a.stderr.explainCut()
+	return a.outputs
+}
+
 func (a *area) flush() {
 	for _, s := range []*stream{&a.stdout, &a.stderr} {
 		if o := s.take(); o != nil {
@@ -150,6 +194,16 @@ type stream struct {
 	// The hash lets --check compare what is not stored.
 	rest hash.Hash
 	cut  *notebook.Output
+}
+
+// clone returns a stream with the same text, which can be taken without a change to s.
+func (s *stream) clone() stream {
+	twin := stream{name: s.name, room: s.room, cut: s.cut}
+	twin.screen.Write(s.screen.String())
+	if rest, ok := s.rest.(hash.Cloner); ok {
+		twin.rest, _ = rest.Clone() // SHA-256 can be cloned.
+	}
+	return twin
 }
 
 func (s *stream) write(text string) {

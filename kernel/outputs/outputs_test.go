@@ -2,6 +2,7 @@ package outputs
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -88,6 +89,26 @@ func TestFloodIsCutAtTheSamePlace(t *testing.T) {
 		}
 		if cut(text+"more", 65536) == end {
 			t.Error("the remark does not depend on what was cut")
+		}
+	}
+}
+
+func TestPeekGivesWhatTakeWouldAndChangesNothing(t *testing.T) {
+	events := []worker.Event{
+		out("10%\r2"), log("a"), out("0%\n"), show("1", display.Output{ID: "a"}), out("too long\n"),
+		show("2", display.Output{ID: "a", Update: true}), show("3", display.Output{}), out("more\n"),
+		out("\x1b[2Jnew"), show("4", display.Output{ID: "a", Update: true}),
+	}
+	limit, c := func(*notebook.Cell) int { return 8 }, new(notebook.Cell)
+	peeked := Reducer{Limit: limit}
+	for i, e := range events {
+		peeked.Event(c, e)
+		taken := Reducer{Limit: limit}
+		for _, e := range events[:i+1] {
+			taken.Event(c, e)
+		}
+		if !reflect.DeepEqual(peeked.Peek(c), taken.Take(c)) {
+			t.Errorf("Peek and Take differ after event %d", i)
 		}
 	}
 }

@@ -85,7 +85,7 @@ func (p *Pass) Finish(ctx context.Context) error {
 
 	var code []*notebook.Cell
 	for _, c := range p.nb.Cells {
-		c.Count, c.Outputs = 0, nil
+		c.SetRun(0, nil)
 		if c.Runs() {
 			code = append(code, c)
 		}

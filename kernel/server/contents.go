@@ -98,6 +98,7 @@ func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
 	}
 	// A save that changes nothing is no conflict: it may be a second try, after the answer to the first was lost.
 	if info != nil && string(data) == string(previous) {
+		f.kernels.noteSave(body.Heard)
 		return f.respondWith(w, status, name, previousHash)
 	}
 	switch expected := strings.Trim(r.Header.Get("If-Match"), `"`); {
@@ -112,6 +113,7 @@ func (f *folder) save(w http.ResponseWriter, r *http.Request) error {
 	if err := f.write(name, data); err != nil {
 		return err
 	}
+	f.kernels.noteSave(body.Heard)
 	return f.respondWith(w, status, name, hash)
 }
 
@@ -152,19 +154,15 @@ func (f *folder) create(w http.ResponseWriter, r *http.Request) error {
 	if !info.IsDir() {
 		return refuse(http.StatusBadRequest, "%s is not a folder", dir)
 	}
+	if body.CopyFrom != "" {
+		name, err := f.copyInto(dir, body.CopyFrom)
+		if err != nil {
+			return err
+		}
+		return f.respondWith(w, http.StatusCreated, name, nil)
+	}
 	stem, ext, data := "untitled", strings.TrimSuffix("."+strings.TrimPrefix(body.Ext, "."), "."), []byte{}
 	switch {
-	case body.CopyFrom != "":
-		var original string
-		original, info, err = f.find(body.CopyFrom)
-		if err == nil {
-			ext = path.Ext(original)
-			stem = strings.TrimSuffix(path.Base(original), ext)
-			if path.Dir(original) == dir {
-				stem += "-Copy"
-			}
-			data, err = f.read(original, info)
-		}
 	case body.Type == typeFolder:
 		stem, ext, data = "Untitled Folder", "", nil
 	case body.Type == typeNotebook || ext == ".ipynb":
@@ -180,9 +178,13 @@ func (f *folder) create(w http.ResponseWriter, r *http.Request) error {
 	defer f.changing.Unlock()
 	var hash func() string
 	name, err := f.freeName(dir, stem, ext)
-	if err == nil && data == nil {
+	if err != nil {
+		return err
+	}
+	f.kernels.discard(name)
+	if data == nil {
 		err = f.root.Mkdir(name, 0o777)
-	} else if err == nil {
+	} else {
 		hash, err = hashOf(data), f.write(name, data)
 	}
 	if err != nil {
@@ -216,10 +218,14 @@ func (f *folder) rename(w http.ResponseWriter, r *http.Request) error {
 	if err := f.root.Rename(from, to); err != nil {
 		return refuse(http.StatusBadRequest, "cannot rename %s to %s: %w", from, to, errors.Unwrap(err))
 	}
+	if to != from {
+		f.kernels.discard(to)
+		f.kernels.move(from, to)
+	}
 	return f.respondWith(w, http.StatusOK, to, nil)
 }
 
-// delete removes a file or an empty folder.
+// delete removes a file or an empty folder, and with ?recursive a folder with its content.
 func (f *folder) delete(w http.ResponseWriter, r *http.Request) error {
 	f.changing.Lock()
 	defer f.changing.Unlock()
@@ -227,8 +233,13 @@ func (f *folder) delete(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := f.root.Remove(name); err != nil {
+	remove := f.root.Remove
+	if r.URL.Query().Has("recursive") {
+		remove = f.removeTree
+	}
+	if err := remove(name); err != nil {
 		return refuse(http.StatusBadRequest, "cannot delete %s: %w", name, cause(err))
 	}
+	f.kernels.discard(name)
 	return noContent(w)
 }

@@ -138,12 +138,15 @@ func (s *site) tryEveryRoute(name string) {
 	contents := " /api/contents/" + escaped
 	for _, try := range [][2]string{
 		{"GET" + contents}, {"GET /files/" + escaped}, {"DELETE" + contents}, {"POST" + contents},
+		{"GET /files/" + escaped + "?zip"}, {"DELETE" + contents + "?recursive"},
+		{"POST" + contents, `{"copy_from": "inner/own"}`},
 		{"PUT" + contents, textFile("changed")}, {"PUT" + contents, `{"type": "directory"}`},
 		{"PATCH" + contents, `{"path": "taken"}`},
 		{"PATCH /api/contents/inner/own", `{"path": ` + string(quoted) + `}`},
 		{"POST /api/contents", `{"copy_from": ` + string(quoted) + `}`},
 	} {
-		if a := s.send(try[0]+"?token="+testToken, try[1]); a.status/100 == 2 || strings.Contains(a.body, "private") {
+		a := s.send(try[0], try[1], "Authorization", "token "+testToken)
+		if a.status/100 == 2 || strings.Contains(a.body, "private") {
 			s.t.Errorf("%q: %v", try, a)
 		}
 	}

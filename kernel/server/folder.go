@@ -22,6 +22,8 @@ type folder struct {
 	root *os.Root // follows no link that leads out
 	// changing makes one step of looking at a file and replacing it.
 	changing sync.Mutex
+	// kernels are told when a document is saved, moved or deleted.
+	kernels *kernels
 }
 
 func openFolder(dir string) (*folder, error) {
@@ -173,11 +175,14 @@ var shownTypes = map[string]string{
 	".gif": "image/gif", ".webp": "image/webp", ".avif": "image/avif", ".bmp": "image/bmp",
 }
 
-// serveFile sends a file as it is. If it holds scripts, they do not run.
+// serveFile sends a file as it is. If it holds scripts, they do not run. With ?zip it sends a folder.
 func (f *folder) serveFile(w http.ResponseWriter, r *http.Request) error {
 	name, info, err := f.find(r.PathValue("path"))
 	if err != nil {
 		return err
+	}
+	if info.IsDir() && r.URL.Query().Has("zip") {
+		return f.serveZip(w, name)
 	}
 	if info.IsDir() {
 		return refuse(http.StatusBadRequest, "%s is a folder", name)

@@ -40,7 +40,7 @@ func TestEveryRouteNeedsTheToken(t *testing.T) {
 		"GET /api/contents/a.txt", "DELETE /api/contents/a.txt", "POST /api/markdown", "GET /api/kernels?token=",
 		"GET /?token=wrong",
 		"GET /files/..%2Fstatic/a.txt", "GET /static/..%2Ffiles%2Fa.txt", "POST /login", "GET /login",
-		"GET /api/tickets/a.txt", "GET /api/identity",
+		"GET /api/tickets/a.txt", "GET /api/identity", "GET /files/?zip", "POST /api/export/a.ipynb",
 	} {
 		for _, headers := range [][]string{
 			nil, {"Authorization", "token "}, {"Authorization", "token " + testToken[1:]},

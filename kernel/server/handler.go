@@ -70,6 +70,12 @@ func respond(w http.ResponseWriter, status int, value any) error {
 	return nil
 }
 
+// marshal is for values that the server has made, which are all valid.
+func marshal(value any) []byte {
+	data, _ := json.Marshal(value, lenient)
+	return data
+}
+
 func noContent(w http.ResponseWriter) error {
 	w.WriteHeader(http.StatusNoContent)
 	return nil

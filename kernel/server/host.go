@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/kernel"
@@ -10,9 +11,12 @@ import (
 
 // A host is what the API calls a kernel: an id and its clients, which last while kernels are restarted.
 type host struct {
-	id    string
-	dir   func() string // asked at each start, since folders come and go
-	relay *relay
+	id     string
+	folder *folder
+	path   atomic.Pointer[string] // of the document, which may be moved or deleted
+	relay  *relay
+	// ended is closed when the host has been stopped, and kept when its last outputs have been saved.
+	ended, kept chan struct{}
 
 	mu      sync.Mutex // held while the kernel is replaced
 	kernel  *kernel.Kernel
@@ -27,17 +31,22 @@ type kernelModel struct {
 	Connections  int    `json:"connections"`
 }
 
-// startHost starts a kernel whose cells run in dir.
-func startHost(dir func() string) (*host, error) {
-	h := &host{id: newID(), dir: dir, relay: newRelay()}
+// startHost starts a kernel whose cells run in the folder that holds path, or the nearest one that exists.
+func startHost(f *folder, path string) (*host, error) {
+	h := &host{id: newID(), folder: f, relay: newRelay(), ended: make(chan struct{}), kept: make(chan struct{})}
+	h.setDocument(path)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h, h.start()
 }
 
+func (h *host) document() string { return *h.path.Load() }
+
+func (h *host) setDocument(path string) { h.path.Store(&path) }
+
 // start needs h.mu.
 func (h *host) start() error {
-	k, err := kernel.New(worker.Options{Dir: h.dir()}, h.relay.sender(nil))
+	k, err := kernel.New(worker.Options{Dir: h.folder.nearest(h.document())}, h.relay.sender(nil))
 	if err != nil {
 		return err
 	}
@@ -87,6 +96,7 @@ func (h *host) stop() {
 	h.relay.silence()
 	h.announce("dead")
 	h.relay.close()
+	close(h.ended)
 	h.kernel.Close()
 }
 
@@ -100,7 +110,7 @@ func (h *host) current() *kernel.Kernel {
 // handle gives the kernel a message from c.
 func (h *host) handle(m kernel.Message, c *client) error {
 	h.mu.Lock()
-	k, reply := h.kernel, h.relay.sender(c)
+	k, reply := h.kernel, h.relay.sender(h.relay.receiver(m, c))
 	h.mu.Unlock()
 	return k.Handle(m, reply)
 }

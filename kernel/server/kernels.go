@@ -24,7 +24,7 @@ type kernels struct {
 	closed   bool
 }
 
-// start starts a kernel in the folder that holds path, or the nearest one that exists. It needs ks.mu.
+// start starts a kernel for the document at path. It needs ks.mu.
 func (ks *kernels) start(name, path string) (*host, error) {
 	if err := checkKernelName(name); err != nil {
 		return nil, err
@@ -36,11 +36,12 @@ func (ks *kernels) start(name, path string) (*host, error) {
 		return nil, refuse(http.StatusServiceUnavailable,
 			"the limit of %d kernels is reached: stop one, or raise --max-kernels", ks.limit)
 	}
-	h, err := startHost(func() string { return ks.folder.nearest(path) })
+	h, err := startHost(ks.folder, path)
 	if err != nil {
 		return nil, err
 	}
 	ks.hosts[h.id] = h
+	go ks.keepOutputs(h)
 	ks.log.Printf("kernel %s started", h.id)
 	return h, nil
 }
@@ -81,7 +82,10 @@ func (ks *kernels) close() {
 	ks.mu.Unlock()
 	var stopping sync.WaitGroup
 	for _, h := range ks.all() {
-		stopping.Go(func() { ks.stop(h, "with the server") })
+		stopping.Go(func() {
+			ks.stop(h, "with the server")
+			<-h.kept
+		})
 	}
 	stopping.Wait()
 }

@@ -91,6 +91,7 @@ type upload struct {
 	CopyFrom     string `json:"copy_from"`
 	// Original is the file or the lesson that the content of a new script comes from.
 	Original string
+	Heard    heardMark
 }
 
 // bytes returns what to write to the named file, in the layout of previous.

@@ -28,6 +28,7 @@ type relay struct {
 	first   int // the number of entries[0]
 	size    int
 	clients map[string]*client
+	runs    *runLog
 	life    int // counts the kernels that have been silenced
 	last    time.Time
 	closed  bool
@@ -40,7 +41,7 @@ type entry struct {
 	Type string `json:"msg_type"`
 
 	number int
-	to     *client // nil for all
+	to     *client // nil for all, or allPages
 }
 
 func newEntry(m kernel.Message, to *client) entry {
@@ -58,7 +59,11 @@ type client struct {
 	confirmed int // the messages before this one are known to have arrived
 	link      *link
 	left      time.Time
+	isPage    bool
 }
+
+// allPages is the receiver of the replies to a run. Any page can show them, and give the input that a cell asks for.
+var allPages = &client{}
 
 // A link is one connection of a client.
 type link struct {
@@ -73,7 +78,9 @@ func (l *link) notify() {
 	}
 }
 
-func newRelay() *relay { return &relay{clients: map[string]*client{}, last: time.Now()} }
+func newRelay() *relay {
+	return &relay{clients: map[string]*client{}, runs: newRunLog(), last: time.Now()}
+}
 
 func (r *relay) end() int { return r.first + len(r.entries) }
 
@@ -87,12 +94,54 @@ func (r *relay) sender(to *client) func(kernel.Message) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if life == r.life {
-			e.number = r.end()
-			r.entries, r.size, r.last = append(r.entries, e), r.size+e.size(), time.Now()
-			r.trim()
-			r.notifyAll()
+			r.last = time.Now()
+			r.add(e)
 		}
 	}
+}
+
+func (r *relay) add(e entry) {
+	e.number = r.end()
+	r.runs.note(e)
+	e.Shown = nil // It would double the memory that an entry holds.
+	r.entries, r.size = append(r.entries, e), r.size+e.size()
+	r.trim()
+	r.notifyAll()
+}
+
+// receiver notes a message from c, and returns whom the replies to it are for.
+func (r *relay) receiver(m kernel.Message, c *client) *client {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !c.isPage {
+		return c
+	}
+	if m.Channel == kernel.Stdin {
+		if echo, ok := r.runs.echo(m); ok {
+			r.add(newEntry(echo, allPages))
+		}
+	} else if r.runs.request(m) {
+		return allPages
+	}
+	return c
+}
+
+func (r *relay) withRuns(use func(*runLog)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	use(r.runs)
+}
+
+// hasUnwatchedNews reports whether there may be outputs to save, and no page that would save them.
+func (r *relay) hasUnwatchedNews() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, c := range r.clients {
+		if c.isPage && c.link != nil {
+			return false
+		}
+	}
+	return r.runs.news
 }
 
 // silence makes the senders so far do nothing, so that a kernel's last words are not taken for its successor's.
@@ -100,6 +149,7 @@ func (r *relay) silence() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.life++
+	r.runs.endAll()
 }
 
 // close ends each link once it has taken what is left.
@@ -124,7 +174,11 @@ func (r *relay) trim() {
 	}
 	unconfirmed, unsent := r.end(), r.end()
 	for _, c := range r.clients {
-		unconfirmed = min(unconfirmed, c.confirmed)
+		if !c.isPage {
+			unconfirmed = min(unconfirmed, c.confirmed)
+		} else if c.link != nil {
+			unconfirmed = min(unconfirmed, c.next)
+		}
 		if c.link != nil {
 			unsent = min(unsent, c.next)
 		}
@@ -145,14 +199,15 @@ func (r *relay) trim() {
 
 // join connects the client with this id, in place of any connection that it has. A new client gets the messages
 // from now on. One that knows the msg_id of the last message that it has seen may give it as after.
-func (r *relay) join(id, after string) *link {
+// A page does not catch up. Its first message is a summary of the runs so far.
+func (r *relay) join(id, after string, isPage bool) *link {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	isGone := func(_ string, c *client) bool { return c.link == nil && time.Since(c.left) > forgetAfter }
 	maps.DeleteFunc(r.clients, isGone)
 	c := r.clients[id]
 	if c == nil {
-		c = &client{confirmed: r.end()}
+		c = &client{confirmed: r.end(), isPage: isPage}
 		r.clients[id] = c
 	} else if c.link != nil {
 		c.link.notify()
@@ -160,7 +215,13 @@ func (r *relay) join(id, after string) *link {
 	if i := slices.IndexFunc(r.entries, func(e entry) bool { return e.ID == after }); i >= 0 {
 		c.confirmed = r.first + i + 1
 	}
+	if isPage {
+		c.confirmed = r.end()
+	}
 	c.next, c.link = c.confirmed, &link{c, make(chan struct{}, 1)}
+	if isPage {
+		r.add(newEntry(r.runs.summary(), c))
+	}
 	c.link.notify()
 	return c.link
 }
@@ -181,7 +242,7 @@ func (r *relay) take(l *link) batch {
 	}
 	b := batch{gap: c.next < r.first, last: r.closed}
 	for _, e := range r.entries[max(c.next-r.first, 0):] {
-		if e.to == nil || e.to == c {
+		if e.to == nil || e.to == c || e.to == allPages && c.isPage {
 			b.entries = append(b.entries, e)
 		}
 	}

@@ -1,7 +1,8 @@
 // Package server is "gophernb serve": Jupyter Server's API, and a page that needs nothing else.
 //
 //	request → guard → kernels, sessions   a host is a [kernel.Kernel] under a lasting id; its relay keeps the
-//	                                      messages for websockets, so a client that was away can catch up
+//	                                      messages for websockets, so a client that was away can catch up.
+//	                                      Its runLog follows the pages' cells, whose outputs outlast the pages
 //	                → contents            the served folder, which nothing leads out of
 //	                → page                the files in page/, the course, and Markdown as HTML
 package server
@@ -126,6 +127,7 @@ func Listen(opts Options) (*Server, error) {
 	s.kernels = &kernels{
 		folder: s.folder, limit: opts.MaxKernels, idle: opts.Idle, log: opts.Log, hosts: map[string]*host{},
 	}
+	s.folder.kernels = s.kernels
 	return s, nil
 }
 
@@ -200,6 +202,7 @@ func (s *Server) routes() http.Handler {
 		"PATCH /api/contents/{path...}":  s.folder.rename,
 		"DELETE /api/contents/{path...}": s.folder.delete,
 		"GET /files/{path...}":           s.folder.serveFile,
+		"POST /api/export/{path...}":     s.folder.export,
 		"GET /api/tickets/{path...}":     s.guard.issueTicket,
 		"GET /api/identity":              s.guard.identity.tell,
 

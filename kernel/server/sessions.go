@@ -3,7 +3,9 @@ package server
 import (
 	"cmp"
 	"net/http"
+	"path"
 	"slices"
+	"strings"
 )
 
 // A session ties a kernel to a document, so that whoever opens the document gets the same kernel.
@@ -72,20 +74,54 @@ func (ks *kernels) open(change sessionChange) (session, error) {
 
 // apply needs ks.mu.
 func (ks *kernels) apply(s *session, change sessionChange) (err error) {
-	h, path := s.host, cmp.Or(change.Path, s.path)
+	h, document := s.host, cmp.Or(change.Path, s.path)
 	if change.Kernel.ID != "" {
 		h = ks.hosts[change.Kernel.ID]
 		if h == nil {
 			return refuse(http.StatusBadRequest, "there is no kernel %q", change.Kernel.ID)
 		}
 	} else if h == nil || change.Kernel.Name != "" {
-		h, err = ks.start(change.Kernel.Name, path)
+		h, err = ks.start(change.Kernel.Name, document)
 		if err != nil {
 			return err
 		}
 	}
-	*s = session{s.id, path, cmp.Or(change.Name, s.name), cmp.Or(change.Type, s.kind), h}
+	*s = session{s.id, document, cmp.Or(change.Name, s.name), cmp.Or(change.Type, s.kind), h}
+	h.setDocument(document)
 	return nil
+}
+
+// isAt reports whether the session's document has this name, or is in a folder that has.
+func (s session) isAt(name string) bool { return strings.HasPrefix(s.path+"/", name+"/") }
+
+// move makes the sessions follow a file or a folder that has been renamed.
+func (ks *kernels) move(from, to string) {
+	ks.mu.Lock()
+	defer ks.mu.Unlock()
+	for _, s := range ks.sessions {
+		if s.isAt(from) {
+			s.path = to + strings.TrimPrefix(s.path, from)
+			s.name = path.Base(s.path)
+			s.host.setDocument(s.path)
+		}
+	}
+}
+
+// discard stops the kernels of a file or a folder that is gone.
+// Otherwise the next notebook of that name would get their variables and their outputs.
+func (ks *kernels) discard(name string) {
+	ks.mu.Lock()
+	var hosts []*host
+	for _, s := range ks.sessions {
+		if s.isAt(name) {
+			s.host.setDocument("")
+			hosts = append(hosts, s.host)
+		}
+	}
+	ks.mu.Unlock()
+	for _, h := range hosts {
+		ks.stop(h, "with its notebook")
+	}
 }
 
 // update changes the session that the path of r names, and returns it as it was and as it is.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -42,7 +43,8 @@ func (ks *kernels) connect(w http.ResponseWriter, r *http.Request) error {
 	}
 	// Joining comes first, so that the client misses nothing from the moment that it sees the socket open.
 	query := r.URL.Query()
-	s := &socket{host: h, link: h.relay.join(cmp.Or(query.Get("session_id"), newID()), query.Get("after"))}
+	isPage := slices.Contains(websocket.Subprotocols(r), protocolPage)
+	s := &socket{host: h, link: h.relay.join(cmp.Or(query.Get("session_id"), newID()), query.Get("after"), isPage)}
 	defer h.relay.leave(s.link)
 	s.conn, err = upgrader.Upgrade(w, r, nil)
 	if err != nil {

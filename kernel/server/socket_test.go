@@ -196,14 +196,14 @@ func TestRelayForgetsOnlyWhatItMust(t *testing.T) {
 			send(big)
 		}
 	}
-	slow, away := r.join("slow", "none"), r.join("away", "none")
+	slow, away := r.join("slow", "none", false), r.join("away", "none", false)
 	r.leave(away)
 	fill(100)
 	if b := r.take(slow); len(b.entries) != 100 || b.gap {
 		t.Errorf("a slow client got %d of 100 messages", len(b.entries))
 	}
 	r.confirm(slow, 100)
-	away = r.join("away", "none")
+	away = r.join("away", "none", false)
 	if b := r.take(away); len(b.entries) != keepForAbsent>>20-1 || !b.gap {
 		t.Errorf("a client that was away got %d messages, and word of the gap: %v", len(b.entries), b.gap)
 	}
@@ -213,7 +213,7 @@ func TestRelayForgetsOnlyWhatItMust(t *testing.T) {
 	}
 	fill(3)
 	r.take(slow) // They go into a connection that is dead.
-	if b := r.take(r.join("slow", "none")); len(b.entries) != 3 || !r.take(slow).last {
+	if b := r.take(r.join("slow", "none", false)); len(b.entries) != 3 || !r.take(slow).last {
 		t.Errorf("%d of 3 unconfirmed messages came again", len(b.entries))
 	}
 }

@@ -14,11 +14,12 @@ import (
 // In both, a message may have buffers. Only comms use them, so they are skipped.
 const protocolV1 = "v1.kernel.websocket.jupyter.org"
 
+// encodeLegacy adds the number of the message, by which a page tells what it has saved. See [heardMark].
 func encodeLegacy(e entry) []byte {
-	const format = `{"channel":%q,"msg_id":%q,"msg_type":%q,` +
+	const format = `{"channel":%q,"msg_id":%q,"msg_type":%q,"number":%d,` +
 		`"header":%s,"parent_header":%s,"metadata":%s,"content":%s,"buffers":[]}`
 	return fmt.Appendf(make([]byte, 0, e.size()+100), format,
-		e.Channel, e.ID, e.Type, e.Header, e.Parent, e.Metadata, e.Content)
+		e.Channel, e.ID, e.Type, e.number, e.Header, e.Parent, e.Metadata, e.Content)
 }
 
 // encodeV1 writes the number of offsets, the offsets of the parts and of the end, and the parts.

@@ -21,6 +21,8 @@ import (
 type browser struct {
 	t   testing.TB
 	ctx context.Context
+	// close closes the tab, with no question.
+	close func()
 	// patience is how long waitFor waits.
 	patience time.Duration
 
@@ -47,10 +49,16 @@ func startBrowser(t testing.TB) *browser {
 		chromedp.Flag("host-resolver-rules", hostRules),
 	)...)
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
+	return openTab(ctx, t)
+}
+
+// openTab opens a tab until the test ends. With the context of another tab, it is in the same browser.
+func openTab(ctx context.Context, t testing.TB) *browser {
+	t.Helper()
+	ctx, cancel := chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
 
-	b := &browser{t: t, ctx: ctx, patience: 90 * time.Second}
+	b := &browser{t: t, ctx: ctx, close: cancel, patience: 90 * time.Second}
 	b.do(chromedp.EmulateViewport(1200, 900))
 	// A headless page has no focus, and JupyterLab then has no current notebook.
 	focused := emulation.SetFocusEmulationEnabledParams{Enabled: true}

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -203,19 +204,17 @@ func pageSaves(b *browser, s *served) {
 	b.waitFor(`document.querySelector(".text img")?.naturalWidth === 1`)
 	b.keys("j\ry")
 	b.see("#saved", "Saved")
-	if got := s.read("odd.ipynb"); got != strings.Replace(odd, "x := 1", "yx := 1", 1) {
-		b.t.Errorf("saved as:\n%s", got)
+	unmarked := regexp.MustCompile(`\s*"gophernb_edited_after": \d+,`).ReplaceAllString(s.read("odd.ipynb"), "")
+	if unmarked != strings.Replace(odd, "x := 1", "yx := 1", 1) {
+		b.t.Errorf("saved as:\n%s", unmarked)
 	}
 
 	s.write("odd.ipynb", odd)
 	b.keys("z")
-	b.see(".notice", "changed on disk")
-	b.screenshot("page-conflict")
-	b.press(".notice button", "Keep both")
-	b.see("#name", "odd-mine")
-	mine := evaluate[string](b, `document.querySelector("#name").textContent`)
-	if s.read("odd.ipynb") != odd || !strings.Contains(s.read(mine), "yzx := 1") {
-		b.t.Error("a version is lost")
+	b.see(".notice", "also edited on disk")
+	b.see("#saved", "Saved")
+	if got := s.read("odd.ipynb"); !containsAll(got, `"x := 1`, "yzx := 1") {
+		b.t.Errorf("a version is lost:\n%s", got)
 	}
 
 	// A lesson is copied by an edit, and not by a run.

@@ -43,6 +43,8 @@ export class Cell {
       this.body.append(this.outputs.node);
       this.count = data.execution_count ?? null;
     }
+    this.node.classList.toggle("edited", this.edited);
+    this.node.classList.toggle("folded", this.folded);
     // These are guesses: what it costs to build the cell, where a small one is 1, and its height in pixels.
     const size = this.outputs?.size ?? 0;
     this.weight = 1 + source.length / 2000 + size / 10_000;
@@ -54,7 +56,7 @@ export class Cell {
     this.#editor = new Editor(this.source, this.type, this.locked);
     this.#editor.input.addEventListener("input", () => {
       this.#data.source = this.#editor.text;
-      this.node.classList.add("edited");
+      this.edited = true;
     });
     this.#standIn?.remove();
     this.body.prepend(this.#editor.node);
@@ -104,6 +106,25 @@ export class Cell {
   set count(count) {
     this.#data.execution_count = count;
     this.state = this.node.dataset.state ?? "";
+  }
+
+  // edited tells whether the text has changed since the run that the outputs come from.
+  get edited() { return Boolean(this.count) && this.#data.metadata?.gophernb_edited_after === this.count; }
+
+  set edited(edited) {
+    const { gophernb_edited_after, ...metadata } = this.#data.metadata ?? {};
+    this.#data.metadata = edited && this.count ? { ...metadata, gophernb_edited_after: this.count } : metadata;
+    this.node.classList.toggle("edited", this.edited);
+  }
+
+  get folded() { return Boolean(this.#data.metadata?.collapsed || this.#data.metadata?.jupyter?.outputs_hidden); }
+
+  set folded(folded) {
+    if (folded === this.folded) return;
+    const { collapsed, ...metadata } = this.#data.metadata ?? {};
+    if (metadata.jupyter) metadata.jupyter = { ...metadata.jupyter, outputs_hidden: undefined };
+    this.#data.metadata = folded ? { ...metadata, collapsed: true } : metadata;
+    this.node.classList.toggle("folded", folded);
   }
 
   // The state is "queued", "running" or "".

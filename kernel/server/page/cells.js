@@ -14,7 +14,8 @@ export class Cells {
 
   // changed is called after the user has changed the list.
   constructor(node, changed) {
-    Object.assign(this, { node, changed });
+    this.node = node;
+    this.changed = changed;
     node.addEventListener("focusin", ({ target }) => cellAt(target) === this.active || target.localName === "iframe" || this.#mark(cellAt(target)));
     addEventListener("beforeprint", () => this.all.forEach((cell) => cell.build()));
     node.addEventListener("mousedown", (event) => {
@@ -83,10 +84,15 @@ export class Cells {
 
   #remember(stack) { stack.push([this.all, this.active, this.#anchor]); }
 
-  // load shows the cells of a file. What was there before can be brought back with undo.
+  // load shows the cells that a merge has given. What was there before can be brought back with undo.
   load(list) {
     if (this.all.length) this.#remember(this.#undo);
-    const all = list.length ? list.map((data) => new Cell(data)) : [Cell.blank()];
+    const all = list.length ? list : [Cell.blank()];
+    if (all.includes(this.active)) {
+      const focused = document.activeElement;
+      this.#show(all, this.active);
+      return focused.focus({ preventScroll: true });
+    }
     const { editor, source } = this.active ?? {}, caret = document.activeElement === editor?.input ? editor.start : null;
     const inPlace = all[Math.max(0, Math.min(this.index, all.length - 1))];
     this.#show(all, [inPlace, ...all].find((cell) => cell.source === source) ?? inPlace);

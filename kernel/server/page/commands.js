@@ -1,6 +1,7 @@
 // All that the user can do to a notebook, for the keys, the buttons and the palette.
 import { folderOf, isNotebook, join, nameOf, sibling } from "./api.js";
 import { $, ask, download, switchTheme } from "./dom.js";
+import { downloadPage } from "./download.js";
 import { dedent, indent, toggleComment } from "./typing.js";
 
 // A command has a title and an action, and may have an icon. Its keys work on a selected cell,
@@ -72,7 +73,10 @@ export function commandsFor({ cells, kernel, runner, store, assistant, showPalet
     markdown: { title: "Make it a Markdown cell", keys: ["M"], action: () => cells.convert("markdown") },
     raw: { title: "Make it a raw cell", keys: ["R"], action: () => cells.convert("raw") },
     ...Object.fromEntries([1, 2, 3].map((n) => [`heading${n}`, { title: `Make it a heading of level ${n}`, keys: [`${n}`], action: heading(n) }])),
-    fold: { title: "Hide or show the output", keys: ["O"], action: () => cells.selected.forEach((cell) => cell.node.classList.toggle("folded")) },
+    fold: { title: "Hide or show the output", keys: ["O"], action() {
+      for (const cell of cells.selected.filter((cell) => cell.outputs)) cell.folded = !cell.folded;
+      store.edited();
+    } },
     clear: { title: "Clear the output", action: () => cells.selected.forEach((cell) => runner.clear(cell)) },
     clearAll: { title: "Clear all outputs", action: () => cells.all.forEach((cell) => runner.clear(cell)) },
 
@@ -92,6 +96,7 @@ export function commandsFor({ cells, kernel, runner, store, assistant, showPalet
       if (name && name !== nameOf(dataset.path)) await store.rename(sibling(dataset.path, name));
     } },
     download: { title: "Download as .ipynb", action: () => download(nameOf(dataset.path).replace(/(\.\w+)?$/, ".ipynb"), JSON.stringify(store, null, 1)) },
+    downloadPage: { title: "Download as a page (.html)", action: () => downloadPage(dataset.path, store.toJSON()) },
     print: { title: "Print", action: () => print() },
     theme: { title: "Light or dark", icon: "theme", action: switchTheme },
     buttons: { title: "Go to the buttons of a notice, or of the bar", keys: ["T"], action: () => ($(".notice button") ?? $("#tools button")).focus() },

@@ -1,51 +1,87 @@
 // Keeps typing that is not saved yet in the browser's storage, where it outlasts the tab and the server.
+// Each tab has a draft of its own. Once the tab has gone, the next one with that notebook merges the draft.
 import { parse, root } from "./api.js";
 import { randomID } from "./dom.js";
 import { bytesOf, charactersOf, seal, unseal } from "./trust.js";
+
+/**
+ * A Draft has the cells of the file that the typing started from, and the cells as they are now.
+ * @typedef {{base: import("./merge.js").Version[], cells: import("./merge.js").Other[]}} Draft
+ */
 
 const tab = randomID();
 // The lock shows other tabs that this one is still there to look after its draft.
 navigator.locks?.request(tab, () => new Promise(() => {}));
 
-const prefix = () => `draft ${JSON.stringify([root, document.body.dataset.path])} `;
+/** After a reload, the lock of the page before may linger for a moment. */
+const lockWait = 3000;
 
-let turn = 0; // Only the last call counts, however long those before it take.
+/**
+ * @param {string} path
+ * @param {string} owner
+ */
+const keyOf = (path, owner) => `draft ${JSON.stringify([root, path])} ${owner}`;
 
-// keepDraft stores the cells, less the bulky parts that the file has too, with the hash of the file that they come from.
-export async function keepDraft(hash, cells) {
-  const own = ++turn, sealed = await seal(JSON.stringify({ hash, cells: cells.map(({ outputs, attachments, ...cell }) => cell) }));
+/** Gives the drafts of the served folder. */
+function listDrafts() {
+  return Object.keys(localStorage).flatMap((key) => {
+    const [, place, owner] = key.match(/^draft (.*) (\w+)$/s) ?? [];
+    const [folder, path] = JSON.parse(place ?? "[]");
+    return folder === root ? [{ key, owner, path: String(path) }] : [];
+  });
+}
+
+/** Only the last call that changes the draft counts, however long those before it take. */
+let turn = 0;
+
+/**
+ * Stores this tab's draft, and tells whether the storage had room.
+ * @param {string} path
+ * @param {Draft} draft
+ */
+export async function keepDraft(path, draft) {
+  const own = ++turn;
+  const sealed = await seal(JSON.stringify(draft));
   try {
-    if (own === turn) localStorage.setItem(prefix() + tab, sealed.map(charactersOf).join(""));
+    if (own === turn) localStorage.setItem(keyOf(path, tab), sealed.map(charactersOf).join(""));
+    return true;
   } catch {
-    // The storage is full. Closing the tab still brings a warning.
+    return false;
   }
 }
 
-export function dropDraft() {
+/** @param {string} path */
+export function dropDraft(path) {
   turn++;
-  localStorage.removeItem(prefix() + tab);
+  localStorage.removeItem(keyOf(path, tab));
 }
 
-// adoptDraft gives a draft whose tab has gone, if there is one, and makes it this tab's.
-export async function adoptDraft() {
-  const alive = (await navigator.locks?.query())?.held.map((lock) => prefix() + lock.name) ?? [];
-  const key = Object.keys(localStorage).find((key) => key.startsWith(prefix()) && (!alive.includes(key) || key === prefix() + sessionStorage.getItem("left")));
-  sessionStorage.removeItem("left");
-  if (!key) return null;
-  const stored = localStorage.getItem(key);
-  localStorage.removeItem(key);
-  localStorage.setItem(prefix() + tab, stored);
-  return parse(await unseal(bytesOf(stored)));
+/**
+ * Offers each draft whose tab has gone, and removes it if take says that its text is safe elsewhere.
+ * @param {string} path
+ * @param {(draft: Draft) => Promise<boolean>} take
+ */
+export function claimDrafts(path, take) {
+  for (const { key, owner } of listDrafts().filter((draft) => draft.path === path && draft.owner !== tab)) {
+    const claim = async () => {
+      const text = await unseal(bytesOf(localStorage.getItem(key) ?? ""));
+      if (text && await take(parse(text))) localStorage.removeItem(key);
+    };
+    // If the tab is still there, or the server is not, the draft stays for the next attempt.
+    navigator.locks.request(owner, { signal: AbortSignal.timeout(lockWait) }, claim).catch(() => {});
+  }
 }
 
-// After a reload, the lock of the page before may linger.
-addEventListener("pagehide", () => sessionStorage.setItem("left", tab));
-
-// completed gives the cells of a draft with the outputs and attachments that the file has for them.
-export function completed(draft, saved) {
-  const byID = new Map(saved.map((cell) => [cell.id, cell]));
-  return draft.cells.map((cell) => {
-    const { outputs, attachments, cell_type } = byID.get(cell.id) ?? {};
-    return cell_type === cell.cell_type ? { ...cell, outputs, attachments } : cell;
-  });
+/**
+ * Makes the drafts follow a file or a folder that has been renamed. Without a new path they are deleted.
+ * @param {string} from
+ * @param {string} [to]
+ */
+export function moveDrafts(from, to) {
+  for (const { key, owner, path } of listDrafts()) {
+    if (!`${path}/`.startsWith(`${from}/`)) continue;
+    const stored = localStorage.getItem(key) ?? "";
+    localStorage.removeItem(key);
+    if (to) localStorage.setItem(keyOf(to + path.slice(from.length), owner), stored);
+  }
 }

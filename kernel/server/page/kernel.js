@@ -1,127 +1,222 @@
-// The connection to the notebook's kernel. It comes back by itself, and asks for all that follows the last message seen.
-import { nameOf, openSocket, request } from "./api.js";
+// The connection to the notebook's kernel, which comes back by itself.
+// Each connection starts with the server's summary of the runs so far, so the page needs no message that it has missed.
+import { nameOf, openSocket, request, shownPath } from "./api.js";
 import { randomID } from "./dom.js";
 
-// A Kernel has the events "message", "state", "open" (of a socket), and "reset", when cells under way will not be heard of again.
+/**
+ * A message of Jupyter's protocol. The server adds its number, and the page adds the cell to the header of a run.
+ * @typedef {object} Message
+ * @property {string} msg_type
+ * @property {string} channel
+ * @property {number} number
+ * @property {{msg_id: string, msg_type?: string, gophernb_cell?: CellPlace}} parent_header
+ * @property {any} content
+ */
+/** @typedef {{id: string, index: number}} CellPlace */
+/** @typedef {import("./api.js").KernelModel} KernelModel */
+/** @typedef {import("./api.js").Failure} Failure */
+
+const goneText = "The kernel has been stopped, by hand, with the server or after a long idle time, " +
+  "and its variables are gone. Running a cell starts another.";
+
+/**
+ * A Kernel has these events:
+ * - "message", with a Message as its detail;
+ * - "state", with the reason for a stop as its detail;
+ * - "lost", when the connection has ended;
+ * - "reset", when the cells under way will not be heard of again.
+ */
 export class Kernel extends EventTarget {
-  // The state is "starting", "idle", "busy", "offline" or "stopped".
+  /** The state is "starting", "idle", "busy", "offline" or "stopped". */
   state = "stopped";
+  /** @type {string | null} */
   id = null;
-  client = randomID();
-  lastSeen = "";
+  /**
+   * The last message that has come, by which a save tells the server what it holds.
+   * @type {{kernel: string | null, number: number} | undefined}
+   */
+  heard;
+  #client = randomID();
+  /** @type {WebSocket | undefined} */
   #socket;
-  #outbox = [];
+  /** @type {WebSocket | undefined} the last socket whose summary has come */
+  #summarized;
+  /** @type {Map<string, string>} the messages that wait for a connection, by their ids */
+  #outbox = new Map();
+  /** @type {Map<string, (reply: any) => void>} */
   #questions = new Map();
+  /** @type {number | undefined} */
   #retry;
   #failures = 0;
 
   constructor() {
     super();
-    for (const name of ["online", "focus"]) addEventListener(name, () => this.state === "offline" && this.#recover());
+    addEventListener("online", () => this.#recover());
+    addEventListener("focus", () => this.#recover());
   }
 
+  get connected() { return this.#socket?.readyState === WebSocket.OPEN; }
+
+  /**
+   * @param {string} name
+   * @param {unknown} [detail]
+   */
   #emit(name, detail) { this.dispatchEvent(new CustomEvent(name, { detail })); }
 
+  /**
+   * @param {string} state
+   * @param {string} [why]
+   */
   #become(state, why) {
     this.state = state;
     this.#emit("state", why);
   }
 
-  // start joins the notebook's session, which the server makes if there is none.
+  /** Joins the notebook's session, which the server makes if there is none. */
   async start() {
-    const { path } = document.body.dataset;
+    const path = shownPath();
     this.#become("starting");
     try {
       const { kernel } = await request("POST", "sessions", { path, name: nameOf(path), type: "notebook" });
-      if (this.id && this.id !== kernel.id) this.#emit("reset");
       this.id = kernel.id;
       this.#connect(kernel);
     } catch (error) {
-      this.#stop(error.signedOut ? "" : `No kernel could be started: ${error.message}`);
+      const { signedOut, message } = /** @type {Failure} */ (error);
+      this.#stop(signedOut ? "" : `No kernel could be started: ${message}`);
     }
   }
 
+  /** @param {string} why */
   #stop(why) {
-    this.#outbox = [];
+    this.#outbox.clear();
+    this.#forgetQuestions();
     this.id = null;
     this.#become("stopped", why);
     this.#emit("reset");
   }
 
-  async #connect({ execution_state }) {
-    const { socket, early } = await openSocket(`kernels/${this.id}/channels?session_id=${this.client}&after=${this.lastSeen}`).catch(() => ({}));
-    if (!socket) return this.#wait();
+  /** @param {KernelModel} model */
+  async #connect({ id, execution_state }) {
+    const opened = await openSocket(`kernels/${id}/channels?session_id=${this.#client}`).catch(() => null);
+    if (!opened) return this.#wait();
+    const { socket, early } = opened;
     this.#socket = socket;
     socket.onmessage = ({ data }) => this.#receive(JSON.parse(data));
     socket.onclose = () => {
-      this.#socket = null;
+      this.#emit("lost");
       this.#forgetQuestions();
       this.#wait();
     };
     this.#failures = 0;
     this.#become(execution_state);
-    for (const text of this.#outbox.splice(0)) socket.send(text);
-    this.#emit("open");
-    early.forEach(socket.onmessage);
+    for (const { data } of early) this.#receive(JSON.parse(data));
   }
 
   #wait() {
-    this.#retry = setTimeout(() => this.#recover(), Math.min(3000, 50 * 2 ** this.#failures++));
+    this.#retry = setTimeout(() => this.#recover(), Math.min(3000, 50 * 2 ** this.#failures));
+    this.#failures++;
     this.#become("offline");
   }
 
   async #recover() {
-    if (this.#retry === null) return;
+    if (this.#retry === undefined) return;
     clearTimeout(this.#retry);
-    this.#retry = null;
+    this.#retry = undefined;
     try {
       this.#connect(await request("GET", `kernels/${this.id}`));
     } catch (error) {
-      if (error.status !== 404 && !error.signedOut) this.#wait();
-      else this.#stop("The kernel has been stopped, by hand, with the server or after a long idle time, and its variables are gone. Running a cell starts another.");
+      const { status, signedOut } = /** @type {Failure} */ (error);
+      if (status === 404 || signedOut) this.#stop(goneText);
+      else this.#wait();
     }
   }
 
   #forgetQuestions() {
-    for (const resolve of this.#questions.values()) resolve(null);
+    for (const [id, resolve] of this.#questions) {
+      this.#outbox.delete(id);
+      resolve(null);
+    }
     this.#questions.clear();
   }
 
+  /** @param {Message} message */
   #receive(message) {
-    const { msg_type, content, parent_header: parent } = message, state = content.execution_state;
-    this.lastSeen = message.msg_id;
+    const { msg_type, content, parent_header: parent } = message;
+    this.heard = { kernel: this.id, number: message.number };
     if (message.channel === "shell") {
       this.#questions.get(parent.msg_id)?.(content);
       this.#questions.delete(parent.msg_id);
-    } else if (msg_type === "status" && state === "starting") {
-      this.#emit("reset");
-    } else if (msg_type === "status" && (state === "idle" || state === "busy") && (parent.msg_type ?? "execute_request") === "execute_request") {
-      this.#become(state);
+    } else if (msg_type === "status") {
+      this.#takeStatus(content.execution_state, parent.msg_type);
     }
     this.#emit("message", message);
+    if (msg_type === "gophernb_runs") {
+      this.#summarized = this.#socket;
+      for (const text of this.#outbox.values()) this.#socket?.send(text);
+      this.#outbox.clear();
+    }
   }
 
-  // send sends a message as soon as it can, and gives its id.
-  send(msg_type, content, channel = "shell") {
-    const header = { msg_id: randomID(), msg_type, session: this.client, username: "", date: new Date().toISOString(), version: "5.3" };
+  /**
+   * @param {string} state
+   * @param {string} [cause] the type of the request
+   */
+  #takeStatus(state, cause = "execute_request") {
+    if (state === "starting") this.#emit("reset");
+    else if (["idle", "busy"].includes(state) && cause === "execute_request") this.#become(state);
+  }
+
+  /**
+   * Tells whether a message has not been sent yet, so that the server's summary cannot know of it.
+   * @param {string} id
+   */
+  holds(id) { return this.#outbox.has(id); }
+
+  /**
+   * Sends a message as soon as it can, and gives its id.
+   * @param {string} msg_type
+   * @param {object} content
+   * @param {CellPlace} [cell] the cell that a request runs
+   */
+  send(msg_type, content, cell) {
+    const header = {
+      msg_id: randomID(), msg_type, session: this.#client, username: "", date: new Date().toISOString(),
+      version: "5.3", gophernb_cell: cell,
+    };
+    const channel = msg_type === "input_reply" ? "stdin" : "shell";
     const text = JSON.stringify({ channel, header, parent_header: {}, metadata: {}, content });
-    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send(text);
-    else this.#outbox.push(text);
+    if (this.connected && this.#summarized === this.#socket) this.#socket?.send(text);
+    else this.#outbox.set(header.msg_id, text);
     if (this.state === "stopped") this.start();
     return header.msg_id;
   }
 
-  // ask gives the content of the reply, or null if the connection is lost first.
-  ask(msg_type, content) { return new Promise((resolve) => this.#questions.set(this.send(msg_type, content), resolve)); }
+  /**
+   * Gives the content of the reply, or null if the connection is lost first.
+   * @param {string} msg_type
+   * @param {object} content
+   * @returns {Promise<any>}
+   */
+  ask(msg_type, content) {
+    return new Promise((resolve) => this.#questions.set(this.send(msg_type, content), resolve));
+  }
+
+  /** Ends when the page has all that the kernel has sent so far, or has found that the connection is lost. */
+  async catchUp() {
+    if (this.connected) await this.ask("kernel_info_request", {});
+  }
 
   async interrupt() {
     if (this.id) await request("POST", `kernels/${this.id}/interrupt`);
   }
 
-  // restart ends when the page has heard of the restart, so that cells run after it are not taken for the old kernel's.
+  /** Ends when the page has heard of the restart, so that cells run after it are not taken for the old kernel's. */
   async restart() {
-    if (!this.id) return this.state === "stopped" && this.start();
-    await request("POST", `kernels/${this.id}/restart`);
-    await this.ask("kernel_info_request", {});
+    if (this.id) {
+      await request("POST", `kernels/${this.id}/restart`);
+      await this.ask("kernel_info_request", {});
+    } else if (this.state === "stopped") {
+      await this.start();
+    }
   }
 }

@@ -16,10 +16,9 @@ import { Store } from "./store.js";
 
 const { dataset } = document.body;
 const cells = new Cells($("#cells"), () => store.edited());
-const store = new Store(cells);
 const kernel = new Kernel();
-const runner = new Runner(kernel, {
-  changed: () => store.ran(),
+const store = new Store(cells, kernel);
+const runner = new Runner(kernel, store, {
   failed: showFailure,
   ended: (cell) => setTimeout(() => cells.revealOutput(cell), 100), // when its pictures have their size
 });
@@ -104,31 +103,31 @@ function watchCells() {
       source?.edit();
       source?.editor.goToLine(line);
     } else if (target.matches(".folded .outputs")) {
-      cell.node.classList.remove("folded");
+      cell.folded = false;
+      store.edited();
     }
   });
 }
 
-// keepPlace carries the selection, the scrolling and the cells under way over a reload.
+// keepPlace carries the selection and the scrolling over a reload.
 async function keepPlace() {
   const key = () => `place ${dataset.path}`, place = JSON.parse(sessionStorage.getItem(key()));
   sessionStorage.removeItem(key()); // A tab that is duplicated must not pass for this one.
   // The heights of cells that have not been seen are guesses, so the place is kept as a cell and not as a distance.
   const inView = (cell = cells.atHeight(0)) => ({ seen: cells.all.indexOf(cell), top: cell.node.getBoundingClientRect().top });
-  addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify({ index: cells.index, ...inView(), ...runner.suspend(cells.all) })));
-  if (place?.runs.length) runner.resume(place, cells.all);
+  addEventListener("pagehide", () => sessionStorage.setItem(key(), JSON.stringify({ index: cells.index, ...inView() })));
   kernel.start();
   await Promise.all(cells.all.map((cell) => cell.ready));
   history.scrollRestoration = "manual";
-  if (place) {
+  if (cells.all.length === 1 && !cells.active.source) {
+    cells.active.edit();
+  } else if (place) {
     cells.select(cells.all[place.index]);
     const { node } = cells.all[place.seen] ?? cells.active;
     buildAround(node);
     scrollBy(0, node.getBoundingClientRect().top - place.top);
   } else if (location.hash) {
     document.getElementById(anchor(decodeURIComponent(location.hash.slice(1))))?.scrollIntoView();
-  } else if (cells.all.length === 1 && !cells.active.source) {
-    cells.active.edit();
   }
 }
 

@@ -1,239 +1,434 @@
-// Loads and saves the notebook. Each save names the hash of the file that it means to replace, so nobody's work is overwritten unasked.
-import { contents, create, encode, moveSession, rename, request } from "./api.js";
+// Loads and saves the notebook. Each save names the hash of the file that it means to replace.
+// If the file has changed since, the store merges that change into the cells, and saves again.
+import { contents, create, encode, nameOf, readNotebook, request, sessions, shownPath } from "./api.js";
 import { $, notice, randomID } from "./dom.js";
-import { adoptDraft, completed, dropDraft, keepDraft } from "./draft.js";
-import { textOf } from "./markup.js";
+import { claimDrafts, dropDraft, keepDraft, moveDrafts } from "./draft.js";
+import { byID, identify, merge, versionOf } from "./merge.js";
 
-const { dataset } = document.body;
+/** @typedef {import("./api.js").Failure} Failure */
+/** @typedef {import("./cell.js").Cell} Cell */
+/** @typedef {import("./merge.js").Version} Version */
+/** @typedef {{change: number, base: Version[], body: string}} Snapshot what a save sends, and up to which change */
+
 const retryWait = 2000;
-const saves = new BroadcastChannel("saves"); // tells other tabs the path
-
-// placeID stands in for the id of a cell in an old notebook.
-const placeID = (index) => `cell-${index}`;
+/** How often a save merges and tries again before it waits. */
+const maxMerges = 5;
+/** Tells other tabs the path of a file that has been saved. */
+const saves = new BroadcastChannel("saves");
 
 export class Store {
-  #notebook; // all but the cells
-  #hash = null; // null while this is a lesson of the course that has not been copied
-  #savedIDs = []; // of the cells in the file
-  #version = 0; // counts changes
-  #editedVersion = 0; // after the user's last change
-  #savedVersion = 0;
-  #failed = false;
-  #conflict = false;
-  #unanswered; // a save that may or may not have been made
-  #queue = Promise.resolve();
-  #timer;
-  #pause = 1000; // from the last change to a save
-  #dirtySince;
-  #draftTimer;
-  #draftPause = 0; // Sealing cannot end once the tab closes, so a draft is made as soon as its cost allows.
+  #kernel;
+  /** @type {Omit<NotebookData, "cells"> | undefined} */
+  #notebook;
+  /** @type {string | null} of the file, or null while this is a lesson of the course that has not been copied */
+  #hash = null;
+  /** @type {Version[]} the cells of the file with that hash */
+  #base = [];
 
-  constructor(cells) {
+  // Changes are numbered. These are the last one, the last one by the user, and the last one that the file has.
+  #lastChange = 0;
+  #lastEdit = 0;
+  #lastSaved = 0;
+  /** @type {Map<string, number>} the last change of each cell's outputs, by its id */
+  #lastOutput = new Map();
+
+  #failed = false;
+  /** @type {Snapshot | undefined} a save that may or may not have been made */
+  #unanswered;
+  /** @type {Promise<unknown>} */
+  #queue = Promise.resolve();
+  /** @type {number | undefined} */
+  #timer;
+  /** The time from the last change to a save. */
+  #pause = 1000;
+  /** @type {number | undefined} */
+  #dirtySince;
+  /** @type {number | undefined} */
+  #draftTimer;
+  /** Sealing cannot end once the tab closes, so a draft is made as soon as its cost allows. */
+  #draftPause = 0;
+
+  /**
+   * @param {import("./cells.js").Cells} cells
+   * @param {import("./kernel.js").Kernel} kernel
+   */
+  constructor(cells, kernel) {
     this.cells = cells;
-    const follow = () => this.#inTurn(() => this.#refresh()).catch(() => {});
-    addEventListener("focus", follow);
+    this.#kernel = kernel;
+    // From then on the server has more of the outputs than this page, and writes them to the file.
+    kernel.addEventListener("lost", () => this.#lastOutput.clear());
+    addEventListener("focus", () => this.follow());
     // The tab that the user has just left may end its save after this one has got the focus.
-    saves.onmessage = ({ data }) => data === dataset.path && document.hasFocus() && follow();
-    addEventListener("blur", () => this.dirty && this.save());
+    saves.onmessage = ({ data }) => {
+      if (data === shownPath() && document.hasFocus()) this.follow();
+    };
+    addEventListener("blur", () => {
+      if (this.dirty) this.save();
+    });
     addEventListener("beforeunload", (event) => {
       if (!this.dirty) return;
       if (this.#draftTimer) this.#keepDraft();
       this.save();
-      event.preventDefault();
+      // Outputs are safe with the server.
+      if (this.#edited) event.preventDefault();
     });
   }
 
-  get dirty() { return this.#version !== this.#savedVersion; }
-  get #edited() { return this.#editedVersion > this.#savedVersion; }
+  get dirty() { return this.#lastChange !== this.#lastSaved; }
   get exists() { return Boolean(this.#hash); }
-  get #hasIDs() { return this.#notebook.nbformat_minor >= 5; } // Before version 4.5 a cell must have none.
-  get #isScript() { return !/\.ipynb$/i.test(dataset.path); }
+  get #edited() { return this.#lastEdit > this.#lastSaved; }
+  get #isScript() { return !/\.ipynb$/i.test(shownPath()); }
+  /** Before version 4.5 of the format a cell must have no id. */
+  get #allowsIDs() { return (this.#notebook?.nbformat_minor ?? 0) >= 5; }
+  get #storesIDs() { return this.#allowsIDs && !this.#isScript; }
 
-  // #inTurn keeps saves, loads and renames from overlapping.
+  /**
+   * Keeps saves, loads and renames from overlapping.
+   * @template T
+   * @param {() => Promise<T>} action
+   */
   #inTurn(action) {
     const result = this.#queue.then(action);
     this.#queue = result.catch(() => {});
     return result;
   }
 
+  get #status() {
+    if (this.#failed) return "Not saved";
+    if (this.#edited) return "Edited";
+    if (this.dirty) return "Saving outputs";
+    return this.exists ? "Saved" : "An edit makes your own copy";
+  }
+
   #report() {
-    const text = this.#failed ? "Not saved" : this.#edited ? "Edited" : this.dirty ? "Saving outputs" : this.exists ? "Saved" : "An edit makes your own copy";
-    if ($("#saved").textContent !== text) Object.assign($("#saved"), { textContent: text, className: this.#failed ? "problem" : "" });
-  }
-
-  // #fetch gives the file, or else the lesson of that name.
-  async #fetch() {
-    let file;
-    try {
-      file = await request("GET", `contents/${encode(dataset.path)}?type=notebook`);
-    } catch (error) {
-      if (error.status !== 404) throw error;
-      file = await request("GET", `course/${encode(dataset.path)}`);
-    }
-    file.content.cells.forEach((cell, i) => cell.id ??= placeID(i));
-    return file;
-  }
-
-  #take({ content: { cells, ...notebook }, hash }, shown = cells) {
-    this.#notebook = notebook;
-    this.cells.load(this.#isScript ? this.#withShownOutputs(shown) : shown);
-    this.#settle(hash, { version: this.#version, ids: cells.map((cell) => cell.id) });
-  }
-
-  // #withShownOutputs lets the cells of a script keep their outputs, which the file lacks, if their text is the same.
-  #withShownOutputs(list) {
-    const before = Map.groupBy(this.cells.all.filter((cell) => cell.outputs), (cell) => cell.source);
-    return list.map((data) => {
-      const cell = data.cell_type === "code" && before.get(textOf(data.source))?.shift();
-      return cell ? { ...data, outputs: cell.outputs.toJSON(), execution_count: cell.count } : data;
-    });
-  }
-
-  // #settle notes that the file with this hash holds a snapshot.
-  #settle(hash, { version, ids }) {
-    this.#hash = hash;
-    this.#savedIDs = ids;
-    this.#savedVersion = version;
-    this.#failed = this.#conflict = false;
-    this.#unanswered = null;
-    notice("save");
-    this.#keepDraft();
-    this.#report();
+    const label = $("#saved");
+    if (label.textContent === this.#status) return;
+    label.textContent = this.#status;
+    label.className = this.#failed ? "problem" : "";
   }
 
   async open() {
-    const file = await this.#fetch(), draft = await adoptDraft(), saved = file.content.cells;
-    const typed = (cells) => JSON.stringify(cells.map((cell) => [cell.cell_type, cell.source]));
-    if (!draft || typed(draft.cells) === typed(saved)) return this.#take(file);
-    this.#notebook = file.content; // for #hasIDs
-    this.#take(file, completed(draft, this.#hasIDs || draft.hash === file.hash ? saved : []));
-    this.#hash = draft.hash;
-    this.edited();
-    this.#keepDraft();
+    await this.#inTurn(() => this.#pull());
+    this.#claimDrafts();
   }
 
-  // #refresh follows the file while there is nothing to lose by that.
+  /** Takes in what has changed on disk, and what tabs that have gone had not saved. */
+  follow() {
+    if (!this.#notebook) return;
+    // A failure shows at the next save.
+    this.#inTurn(() => this.#refresh()).catch(() => {});
+    this.#claimDrafts();
+  }
+
   async #refresh() {
-    if (this.dirty || !this.#notebook || $(".cell:is([data-state=running], [data-state=queued])")) return;
-    const { hash } = await request("GET", `contents/${encode(dataset.path)}?content=0&hash=1`);
-    const file = hash !== this.#hash && await this.#fetch();
-    if (file && !this.dirty) this.#take(file);
+    await this.#settleUnanswered();
+    const file = await this.#aboutFile(() => request("GET", `contents/${encode(shownPath())}?content=0&hash=1`));
+    if (file.hash !== this.#hash) await this.#pull();
   }
 
-  // edited is for a change that the user has made.
+  /**
+   * Makes a request about the file. If that has been moved, the kernel's session tells where it is now.
+   * @template T
+   * @param {() => Promise<T>} ask
+   */
+  async #aboutFile(ask) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (/** @type {Failure} */ (error).status !== 404 || !this.exists) throw error;
+      const session = (await sessions()).find(({ kernel }) => kernel.id === this.#kernel.id);
+      if (!session || session.path === shownPath()) throw error;
+      this.#moveTo(session.path);
+      return ask();
+    }
+  }
+
+  /** Gives the cells on the screen. The blank cell that stands in an empty notebook does not count. */
+  #own() {
+    const { all } = this.cells;
+    const isStandIn = !this.#base.length && all.length === 1 && !all[0].source;
+    return isStandIn ? [] : all.map((cell) => ({ ...versionOf(cell.toJSON(), this.#isScript), cell }));
+  }
+
+  /** Merges the file into the cells. */
+  async #pull() {
+    const { content, hash } = await this.#aboutFile(() => readNotebook(shownPath(), !this.exists));
+    // A connection that has died unnoticed would pass stale outputs off as the latest.
+    if (this.#lastOutput.size) await this.#kernel.catchUp();
+    const { cells, ...notebook } = content;
+    this.#notebook = notebook;
+    const mine = this.#own();
+    const stored = cells.map((data) => ({ ...versionOf(data, this.#isScript), data }));
+    const theirs = this.#storesIDs ? stored : identify(stored, this.#base, mine);
+    const merged = merge(this.#base, mine, theirs, (cell) => this.#hasNewerOutputs(cell));
+    this.#hash = hash;
+    this.#base = theirs.map(({ data, ...version }) => version);
+    this.#show(merged, "on disk or in another tab");
+    this.#keepDraft();
+    this.#report();
+  }
+
+  /** @param {Cell} cell */
+  #hasNewerOutputs(cell) {
+    const isLive = Boolean(cell.state) && this.#kernel.connected;
+    return this.#isScript || isLive || (this.#lastOutput.get(cell.id) ?? 0) > this.#lastSaved;
+  }
+
+  /**
+   * @param {{cells: Cell[], rivals: Cell[]}} merged
+   * @param {string} where the other versions come from
+   */
+  #show({ cells, rivals }, where) {
+    const { all } = this.cells;
+    const isSame = all.length > 0 && cells.length === all.length && cells.every((cell, i) => cell === all[i]);
+    if (!isSame) this.cells.load(cells);
+    if (!rivals.length) return;
+    const subject = rivals.length === 1 ? "A cell was" : `${rivals.length} cells were`;
+    const close = () => notice("merge");
+    notice("merge", `${subject} also edited ${where}. That version is kept too, in the cell below.`, {
+      "Show it": () => {
+        close();
+        this.cells.select(this.cells.all.find((cell) => cell.id === rivals[0].id));
+      },
+      Close: close,
+    });
+  }
+
+  #claimDrafts() {
+    claimDrafts(shownPath(), (draft) => this.#inTurn(async () => {
+      // The draft may come from a later file than the cells do, whose old text would then pass for an edit.
+      await this.#refresh().catch((error) => this.exists || error.status !== 404 ? Promise.reject(error) : null);
+      const mine = this.#storesIDs ? this.#own() : identify(this.#own(), draft.base, draft.cells);
+      this.#show(merge(draft.base, mine, draft.cells, () => true), "in a tab that was closed before it could save");
+      this.edited();
+      return this.#keepDraft();
+    }));
+  }
+
+  /**
+   * Gives the code cell that a run belongs to. The rule is that of FindCode in the Go package notebook.
+   * @param {import("./kernel.js").CellPlace} place
+   * @param {string} code
+   * @returns {Cell | undefined}
+   */
+  findCode({ id, index }, code) {
+    const { all } = this.cells;
+    const named = all[index]?.id === id ? all[index] : all.find((cell) => cell.id === id);
+    if (named || this.#storesIDs) return named?.outputs && named;
+    for (let distance = 0; distance <= Math.max(index, all.length); distance++) {
+      const near = [all[index - distance], all[index + distance]];
+      const same = near.find((cell) => cell?.outputs && cell.source === code);
+      if (same) return same;
+    }
+    return undefined;
+  }
+
+  /** Notes a change that the user has made. */
   edited() {
     this.#draftTimer ??= setTimeout(() => this.#keepDraft(), this.#draftPause);
-    this.#editedVersion = this.#version + 1;
+    this.#lastEdit = this.#lastChange + 1;
     this.#changed();
   }
 
-  // ran is for a change of outputs, which neither a script nor a lesson that is only being read keeps.
-  ran() {
-    if (!this.#isScript && (this.#hash || this.dirty)) this.#changed();
+  /**
+   * Notes a change of a cell's outputs, which neither a script nor a lesson that is only being read keeps.
+   * @param {Cell} cell
+   */
+  ran(cell) {
+    if (this.#isScript) return;
+    this.#lastOutput.set(cell.id, this.#lastChange + 1);
+    if (this.exists || this.dirty) this.#changed();
   }
 
   #changed() {
-    this.#version++;
+    this.#lastChange++;
     this.#report();
     this.#dirtySince ??= Date.now();
-    this.#saveIn(Math.min(this.#pause, this.#dirtySince + 8 * this.#pause - Date.now()));
+    // Changes that never pause are saved too.
+    const deadline = this.#dirtySince + 8 * this.#pause;
+    this.#saveIn(Math.min(this.#pause, deadline - Date.now()));
   }
 
+  /** @param {number} delay */
   #saveIn(delay) {
     if (delay <= 0 && this.#timer) return;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.save(), delay);
   }
 
-  #keepDraft() {
+  /** Stores the parts of the cells that the file lacks, and tells whether the browser has them all. */
+  async #keepDraft() {
     clearTimeout(this.#draftTimer);
-    this.#draftTimer = null;
-    if (!this.#edited) return dropDraft();
-    const places = new Map(this.#savedIDs.map((id, i) => [id, placeID(i)]));
-    keepDraft(this.#hash, this.cells.all.map((cell) => ({ ...cell.toJSON(), id: this.#hasIDs ? cell.id : places.get(cell.id) ?? randomID() })));
-    this.#draftPause = Math.min(3000, this.cells.all.reduce((sum, cell) => sum + 100 + cell.source.length, 0) / 100);
+    this.#draftTimer = undefined;
+    const path = shownPath();
+    if (!this.#edited) {
+      dropDraft(path);
+      return true;
+    }
+    const base = this.#base;
+    const saved = byID(base);
+    const cells = this.#own().map(({ cell, ...version }) => {
+      const was = saved.get(version.id);
+      const { cell_type, source, metadata, attachments } = cell.toJSON();
+      const data = {
+        ...version.text !== was?.text && { cell_type, source },
+        ...version.metadata !== was?.metadata && { metadata },
+        ...version.attachments !== was?.attachments && { attachments },
+      };
+      return { ...version, data };
+    });
+    const size = this.cells.all.reduce((sum, cell) => sum + 100 + cell.source.length, 0);
+    this.#draftPause = Math.min(3000, size / 100);
+    if (await keepDraft(path, { base, cells })) return true;
+    // Pictures can fill the storage, and must not cost the text.
+    const texts = cells.map((cell) => ({ ...cell, attachments: saved.get(cell.id)?.attachments ?? "" }));
+    for (const { data } of texts) delete data.attachments;
+    if (this.#base === base) await keepDraft(path, { base, cells: texts });
+    return false;
   }
 
+  /** @returns {NotebookData} */
   toJSON() {
     const cells = this.cells.all.map((cell) => cell.toJSON());
-    return { ...this.#notebook, cells: this.#hasIDs ? cells : cells.map(({ id, ...cell }) => cell) };
+    return { ...this.#notebook, cells: this.#allowsIDs ? cells : cells.map(({ id, ...cell }) => cell) };
   }
 
-  #snapshot() {
-    const body = JSON.stringify({ type: "notebook", format: "json", content: this, original: dataset.path });
-    return { version: this.#version, ids: this.cells.all.map((cell) => cell.id), body };
+  /**
+   * @param {string} path
+   * @returns {Snapshot}
+   */
+  #snapshot(path = shownPath()) {
+    const isScript = !/\.ipynb$/i.test(path);
+    const heard = isScript ? undefined : this.#kernel.heard;
+    return {
+      change: this.#lastChange,
+      base: this.cells.all.map((cell) => versionOf(cell.toJSON(), isScript)),
+      body: JSON.stringify({ type: "notebook", format: "json", content: this, original: shownPath(), heard }),
+    };
   }
 
-  async #put(snapshot, headers = this.#hash ? { "If-Match": `"${this.#hash}"` } : { "If-None-Match": "*" }) {
+  /**
+   * Notes that the file with this hash holds a snapshot.
+   * @param {string} hash
+   * @param {Snapshot} snapshot
+   */
+  #settle(hash, { change, base, body }) {
+    this.#hash = hash;
+    this.#base = base;
+    this.#lastSaved = change;
+    this.#failed = false;
+    this.#unanswered = undefined;
+    // A large file is saved less often. The draft covers the time between.
+    this.#pause = 1000 + body.length / 2000;
+    notice("save");
+    this.#keepDraft();
+    this.#report();
+    saves.postMessage(shownPath());
+  }
+
+  /**
+   * Tells whether the snapshot was saved. It is not if the file has changed.
+   * @param {Snapshot} snapshot
+   */
+  async #put(snapshot) {
+    /** @type {Record<string, string>} */
+    const condition = this.#hash ? { "If-Match": `"${this.#hash}"` } : { "If-None-Match": "*" };
     try {
-      this.#settle((await contents("PUT", dataset.path, snapshot.body, headers)).hash, snapshot);
-      saves.postMessage(dataset.path);
-      this.#pause = 1000 + snapshot.body.length / 2000; // A large file is saved less often. The draft covers the time between.
+      const { hash } = await contents("PUT", shownPath(), snapshot.body, condition);
+      this.#settle(hash, snapshot);
+      return true;
     } catch (error) {
-      this.#unanswered = error.status ? null : snapshot;
+      const { status } = /** @type {Failure} */ (error);
+      this.#unanswered = status ? undefined : snapshot;
+      if (status === 412) return false;
       throw error;
     }
   }
 
-  // save tells whether the file then holds all. If not, a notice says why. With always, it also saves a lesson that has not been edited.
+  /** Repeats a save whose answer was lost. Otherwise its text would come back as somebody else's edit. */
+  async #settleUnanswered() {
+    if (this.#unanswered) await this.#put(this.#unanswered);
+  }
+
+  /**
+   * Tells whether the file then holds all. If not, a notice says why, or the store soon tries again.
+   * @param {boolean} [always] also saves a lesson that has not been edited
+   */
   save(always = false) {
     clearTimeout(this.#timer);
-    this.#timer = this.#dirtySince = null;
+    this.#timer = this.#dirtySince = undefined;
     return this.#inTurn(async () => {
-      if (this.#conflict) return false;
       try {
-        if (this.#unanswered) await this.#put(this.#unanswered);
-        if (this.dirty || always || this.#failed) await this.#put(this.#snapshot());
-        return true;
+        await this.#settleUnanswered();
+        if (!this.dirty && !always && !this.#failed) return true;
+        for (let merges = 0; merges < maxMerges; merges++) {
+          if (await this.#put(this.#snapshot())) return true;
+          await this.#pull();
+        }
+        this.#saveIn(retryWait);
       } catch (error) {
-        this.#explain(error);
-        return false;
+        await this.#explain(/** @type {Failure} */ (error));
       }
+      return false;
     });
   }
 
-  #explain(error) {
+  /** @param {Failure} failure */
+  async #explain({ status, message, signedOut }) {
     this.#failed = true;
     this.#report();
-    this.#keepDraft();
-    const saveCopy = () => this.saveAs(dataset.path.replace(/(\.\w+)?$/, `-mine-${randomID().slice(0, 4)}$1`));
-    if (error.status === 412) {
-      this.#conflict = true;
-      notice("save", `${error.message}. Your version is not saved.`, {
-        "Keep both": saveCopy,
-        "Take the other": () => this.#inTurn(async () => this.#take(await this.#fetch())),
-        "Overwrite it": () => this.#inTurn(() => this.#put(this.#snapshot(), {})),
-      });
-      return;
+    const isKept = await this.#keepDraft();
+    const saveCopy = () => this.saveAs(shownPath().replace(/(\.\w+)?$/, `-mine-${randomID().slice(0, 4)}$1`));
+    if (signedOut) {
+      // Another notice says so.
+      notice("save");
+    } else if (status === 404) {
+      const text = `${shownPath()} has been deleted or moved, so the changes in this tab are not saved.`;
+      notice("save", text, { "Save it here again": () => this.saveAs(shownPath()) });
+    } else if (status) {
+      notice("save", `Not saved: ${message}`, { "Save a copy": saveCopy });
+    } else if (isKept) {
+      notice("save", `${message} Go on typing: this browser keeps your edits, and saves them when it can.`);
+    } else {
+      notice("save", `${message} The browser has no room for all your edits, so keep this tab open until it can save.`);
     }
-    if (error.signedOut) notice("save"); // Another notice says so.
-    else if (error.status) notice("save", `Not saved: ${error.message}`, { "Save a copy": saveCopy });
-    else notice("save", `${error.message} Go on typing: this browser keeps your edits, and saves them when it can.`);
-    if (error.status !== 400 && error.status !== 413) this.#saveIn(retryWait);
+    const isFinal = status === 400 || status === 404 || status === 413;
+    if (!isFinal) this.#saveIn(retryWait);
   }
 
+  /** @param {string} path */
   #moveTo(path) {
-    dropDraft();
-    dataset.path = path;
+    dropDraft(shownPath());
+    document.body.dataset.path = path;
+    this.#keepDraft();
     history.replaceState(null, "", `/notebooks/${encode(path)}`);
     dispatchEvent(new Event("moved"));
   }
 
-  // saveAs goes on in a new file, an .ipynb or a .gnb, with the same kernel.
+  /**
+   * Goes on in a new file, an .ipynb or a .gnb, with the same kernel.
+   * @param {string} path
+   */
   saveAs(path) {
     return this.#inTurn(async () => {
-      const from = dataset.path, snapshot = this.#snapshot(), { hash } = await create(path, snapshot.body);
+      const snapshot = this.#snapshot(path);
+      const { hash } = await create(path, snapshot.body);
       this.#moveTo(path);
       this.#settle(hash, snapshot);
-      await moveSession(from, path);
+      for (const { id, kernel, path: at } of await sessions()) {
+        if (kernel.id === this.#kernel.id) await request("PATCH", `sessions/${id}`, { path, name: nameOf(path) });
+        else if (at === path) await request("DELETE", `sessions/${id}`);
+      }
     });
   }
 
+  /** @param {string} path */
   async rename(path) {
-    if (!this.#hash) return this.saveAs(path);
+    if (!this.exists) return this.saveAs(path);
     if (!await this.save()) return;
     await this.#inTurn(async () => {
-      await rename(dataset.path, path);
+      await contents("PATCH", shownPath(), { path });
+      moveDrafts(shownPath(), path);
       this.#moveTo(path);
     });
   }

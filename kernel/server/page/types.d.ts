@@ -30,6 +30,12 @@ interface CellData {
   execution_count?: number | null;
 }
 
+/** A notebook, as nbformat stores it. The page passes on the members that are not listed. */
+interface NotebookData {
+  nbformat_minor?: number;
+  cells: CellData[];
+}
+
 /** The element that a name such as "div.cell.code" stands for. */
 type ElementNamed<Name> =
   Name extends `${infer Tag}.${string}` ? ElementNamed<Tag> :

@@ -43,7 +43,7 @@ func (c *client) send(channel Channel, kind string, content object) (id string) 
 	c.t.Helper()
 	c.sent++
 	id = fmt.Sprint(c.sent)
-	m := Message{channel, marshal(header{ID: id, Type: kind}), emptyObject, emptyObject, marshal(content)}
+	m := Message{channel, marshal(header{ID: id, Type: kind}), emptyObject, emptyObject, marshal(content), nil}
 	if err := c.kernel.Handle(m, c.take); err != nil {
 		c.t.Fatal(err)
 	}

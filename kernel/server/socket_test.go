@@ -255,7 +255,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte, v1 bool) {
 		m, err := decode(data, true, map[bool]string{true: protocolV1}[v1])
 		if again, _ := decodeV1(encodeV1(m)); err == nil && !bytes.Equal(encodeV1(again), encodeV1(m)) {
-			t.Errorf("%q came back as %q", m, again)
+			t.Errorf("%q came back as %q", encodeV1(m), encodeV1(again))
 		}
 	})
 }

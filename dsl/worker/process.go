@@ -56,6 +56,9 @@ func spawn(opts Options, out *output, restore []dsl.Cell) (*process, error) {
 	}
 	cmd := exec.Command(program, workerArg)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = opts.Dir, p.capture.stdout, p.capture.stderr
+	if opts.FindDir != nil {
+		cmd.Dir = opts.FindDir()
+	}
 	cmd.Env = append(cmd.Environ(), opts.Env...)
 	if opts.Stdin != nil {
 		cmd.Stdin = opts.Stdin

@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// Dir is the working directory of the cells. Empty means the host's.
 	Dir string
+	// FindDir, if set, replaces Dir. It is asked at each start of the process, since a folder may have been renamed.
+	FindDir func() string
 	// Args is the cells' os.Args, the program's name first. Empty means just "gophernb".
 	Args []string
 	// Env holds NAME=VALUE pairs to add to the host's environment.

@@ -46,7 +46,8 @@ func (h *host) setDocument(path string) { h.path.Store(&path) }
 
 // start needs h.mu.
 func (h *host) start() error {
-	k, err := kernel.New(worker.Options{Dir: h.folder.nearest(h.document())}, h.relay.sender(nil))
+	findDir := func() string { return h.folder.nearest(h.document()) }
+	k, err := kernel.New(worker.Options{FindDir: findDir}, h.relay.sender(nil))
 	if err != nil {
 		return err
 	}

@@ -109,8 +109,9 @@ func TestKernelsFollowTheirNotebooks(t *testing.T) {
 	if kernelOf("b/Untitled.ipynb") != moved || kernelOf("ab/Untitled.ipynb") != other {
 		t.Error("a notebook has another kernel after a folder was renamed")
 	}
-	s.expect(200, "POST /api/kernels/"+moved+"/restart", "")
-	contain(t, s.dial(moved, "").run(`dir, _ := os.Getwd(); fmt.Print("in ", filepath.Base(dir))`), "in b")
+	client := s.dial(moved, "")
+	client.run(`self, _ := os.FindProcess(os.Getpid()); self.Kill(); time.Sleep(time.Minute)`)
+	contain(t, client.run(`dir, _ := os.Getwd(); fmt.Print("in ", filepath.Base(dir))`), "in b")
 	s.expect(204, "DELETE /api/contents/b?recursive", "")
 	s.expect(404, "GET /api/kernels/"+moved, "")
 

@@ -13,7 +13,6 @@ import { randomID } from "./dom.js";
  * @property {any} content
  */
 /** @typedef {{id: string, index: number}} CellPlace */
-/** @typedef {import("./api.js").KernelModel} KernelModel */
 /** @typedef {import("./api.js").Failure} Failure */
 
 const goneText = "The kernel has been stopped, by hand, with the server or after a long idle time, " +
@@ -79,7 +78,7 @@ export class Kernel extends EventTarget {
     try {
       const { kernel } = await request("POST", "sessions", { path, name: nameOf(path), type: "notebook" });
       this.id = kernel.id;
-      this.#connect(kernel);
+      this.#connect();
     } catch (error) {
       const { signedOut, message } = /** @type {Failure} */ (error);
       this.#stop(signedOut ? "" : `No kernel could be started: ${message}`);
@@ -95,9 +94,8 @@ export class Kernel extends EventTarget {
     this.#emit("reset");
   }
 
-  /** @param {KernelModel} model */
-  async #connect({ id, execution_state }) {
-    const opened = await openSocket(`kernels/${id}/channels?session_id=${this.#client}`).catch(() => null);
+  async #connect() {
+    const opened = await openSocket(`kernels/${this.id}/channels?session_id=${this.#client}`).catch(() => null);
     if (!opened) return this.#wait();
     const { socket, early } = opened;
     this.#socket = socket;
@@ -108,7 +106,6 @@ export class Kernel extends EventTarget {
       this.#wait();
     };
     this.#failures = 0;
-    this.#become(execution_state);
     for (const { data } of early) this.#receive(JSON.parse(data));
   }
 
@@ -123,7 +120,9 @@ export class Kernel extends EventTarget {
     clearTimeout(this.#retry);
     this.#retry = undefined;
     try {
-      this.#connect(await request("GET", `kernels/${this.id}`));
+      // Unlike a websocket, a request tells why it has failed.
+      await request("GET", `kernels/${this.id}`);
+      this.#connect();
     } catch (error) {
       const { status, signedOut } = /** @type {Failure} */ (error);
       if (status === 404 || signedOut) this.#stop(goneText);
@@ -150,11 +149,15 @@ export class Kernel extends EventTarget {
       this.#takeStatus(content.execution_state, parent.msg_type);
     }
     this.#emit("message", message);
-    if (msg_type === "gophernb_runs") {
-      this.#summarized = this.#socket;
-      for (const text of this.#outbox.values()) this.#socket?.send(text);
-      this.#outbox.clear();
-    }
+    if (msg_type === "gophernb_runs") this.#takeSummary(content.runs);
+  }
+
+  /** @param {{state: string}[]} runs */
+  #takeSummary(runs) {
+    this.#become(runs.some(({ state }) => state !== "done") ? "busy" : "idle");
+    this.#summarized = this.#socket;
+    for (const text of this.#outbox.values()) this.#socket?.send(text);
+    this.#outbox.clear();
   }
 
   /**

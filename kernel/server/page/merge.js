@@ -144,7 +144,7 @@ function combine(base, mine, theirs) {
   if (isTheirs("text")) Object.assign(changes, { cell_type, source });
   if (isTheirs("metadata")) changes.metadata = metadata;
   if (isTheirs("attachments")) {
-    changes.attachments = attachments;
+    changes.attachments = attachments ?? {};
   } else if (theirs.attachments !== base?.attachments && theirs.attachments !== mine.attachments) {
     changes.attachments = { ...attachments, ...mine.cell.toJSON().attachments };
   }

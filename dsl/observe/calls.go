@@ -13,6 +13,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/effects"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/replace"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
@@ -119,6 +120,8 @@ func (w *rewriter) callSupport(in ir.Instr) {
 	case w.isSupport(&in, rt.FindMethod):
 		w.hint(args[0])
 		w.hook(findMethod, in.Out, args[:2]...)
+	case w.isSupport(&in, replace.Routed): // The models of printing know the standard files themselves.
+		w.emit(ir.Instr{Op: ir.Move, Out: in.Out, Args: args})
 	case w.isSupport(&in, rt.Refuse):
 		w.hook(refuse, nil, args...)
 	case w.isSupport(&in, layout.MakeChan):

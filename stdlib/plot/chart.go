@@ -184,6 +184,7 @@ func (c Chart) With(others ...Chart) Chart {
 // So after.ScaledLike(before) has the scale of before, unless its own data need more room.
 func (c Chart) ScaledLike(others ...Chart) Chart {
 	c.like = slices.Concat(c.like, others)
+	c.Measured = c.Measured || slices.ContainsFunc(others, func(other Chart) bool { return other.Measured })
 	return c
 }
 

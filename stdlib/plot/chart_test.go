@@ -183,6 +183,10 @@ func TestScaledLikeGivesTheSameAxes(t *testing.T) {
 	}
 	wantTexts(t, first.ScaledLike(second), "70", "1,500")
 	wantTexts(t, second.ScaledLike(first).LogY(), "2,000", "100") // No data are cut off.
+	before.Measured, long.Measured = true, true
+	if !after.ScaledLike(before).Measured || !short.ScaledLike(long).Measured {
+		t.Error("an axis that follows a measurement is a measurement")
+	}
 	long.TimeLabel, short.TimeLabel = "ms", "µs"
 	wantPanic(t, `whose axis is "µs" cannot be scaled like`, func() { short.ScaledLike(long) })
 }

@@ -121,6 +121,7 @@ func (l Lanes) ScaledLike(others ...Lanes) Lanes {
 				l.TimeLabel, other.TimeLabel)
 		}
 		times.Cover(other.times())
+		l.Measured = l.Measured || other.Measured
 	}
 	if !times.Empty() {
 		l.Start, l.End = times.Lo, times.Hi

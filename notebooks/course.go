@@ -20,8 +20,8 @@ var files embed.FS
 
 // order is how the lessons follow each other. The others come after them, by name.
 var order = []string{
-	"tour", "races-and-deadlocks", "sjf-scheduler", "parallel-loops", "tasks", "parallel-sorting", "linear-algebra",
-	"caches", "pipelines", "gpu-model", "gpu",
+	"tour", "races-and-deadlocks", "channels", "sjf-scheduler", "parallel-loops", "tasks", "parallel-sorting",
+	"linear-algebra", "caches", "pipelines", "gpu-model", "gpu",
 	"ring-election", "async-election", "clocks", "snapshots", "mutual-exclusion", "failure-detectors", "consensus",
 	"model-checking", "write-up",
 }

@@ -20,7 +20,7 @@ type Cell struct {
 	// Explore, if set, is carried out in place of Source.
 	Explore *Exploration
 
-	others []cell.Source // the other files of its package
+	files *cell.Package // if set, they stand for Source
 }
 
 // An Error says why a cell failed.

@@ -36,11 +36,11 @@ type Exploration struct {
 
 // A Package is the files of a program, or of a package with its tests.
 type Package struct {
-	Files []cell.Source
+	cell.Package
 	// TestFiles names those whose tests are explored. If there is none, main is.
 	TestFiles []string
-	// Alone, if set, is the one file to take if the files do not compile together.
-	Alone *cell.Source
+	// Fallback, if set, has fewer files, to take if the others do not compile together.
+	Fallback []cell.Source
 }
 
 // exploreCell is %%explore. What the cell declares stays, but its variables have no values, since each run is undone.
@@ -136,11 +136,10 @@ func savePicture(results explorer.Results, path string) error {
 
 // programsOf compiles a package, and returns its main function or else each of its tests as a program.
 func (s *Session) programsOf(x *execution, p Package, tests string) ([]*control.Program, *Error) {
-	first := p.Files[0]
-	program, err := s.prepareProgram(x, Cell{Name: first.Name, Source: first.Text, others: p.Files[1:]})
-	if err != nil && p.Alone != nil {
-		if alone, failure := s.prepareProgram(x, Cell{Name: p.Alone.Name, Source: p.Alone.Text}); failure == nil {
-			program, err = alone, nil
+	program, err := s.prepareProgram(x, Cell{files: &p.Package})
+	if err != nil && p.Fallback != nil {
+		if fewer, failure := s.prepareProgram(x, Cell{files: &cell.Package{Files: p.Fallback}}); failure == nil {
+			program, err = fewer, nil
 		}
 	}
 	if err != nil || len(p.TestFiles) == 0 && x.change.Entry == nil {

@@ -215,7 +215,7 @@ func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.
 			err = cellerr.New(cellerr.Unsupported, fmt.Sprintf("gophernb cannot run this cell: %v", failure))
 		}
 	}()
-	parsed, errs := s.files.ParseAll(cell.Source{Name: c.Name, Text: c.Source, Line: c.Line}, c.others)
+	parsed, errs := s.parse(c)
 	if len(errs) == 0 {
 		x.change, errs = s.scope.Check(parsed)
 	}
@@ -230,6 +230,13 @@ func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.
 		return nil, nil, cell.Report(errs)
 	}
 	return parsed, funcs, nil
+}
+
+func (s *Session) parse(c Cell) (*cell.Cell, []cell.Error) {
+	if c.files != nil {
+		return s.files.ParsePackage(*c.files)
+	}
+	return s.files.Parse(cell.Source{Name: c.Name, Text: c.Source, Line: c.Line})
 }
 
 func (s *Session) apply(change *check.Change) ([]*ir.Func, []cell.Error) {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/build"
-	"go/parser"
-	"go/token"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,11 +13,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gophernb/gophernb/dsl"
-	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/internal/exit"
-	"github.com/gophernb/gophernb/internal/textfile"
 	"github.com/gophernb/gophernb/kernel/console"
 )
 
@@ -64,9 +59,9 @@ func explore(path string, job dsl.Exploration) error {
 	if err != nil {
 		return err
 	}
-	dir, read := filepath.Dir(path), readFile
+	dir, read := filepath.Dir(path), packagesOfFile
 	if info.IsDir() {
-		dir, read = path, readFolder
+		dir, read = path, packagesOfFolder
 	}
 	job.Packages, err = read(path)
 	if err == nil && job.Picture != "" {
@@ -99,75 +94,4 @@ func explore(path string, job dsl.Exploration) error {
 	}
 	out.Say(strings.TrimPrefix(end.Error(), "panic: ")) // The search refuses a bad schedule with a panic.
 	return notExplored
-}
-
-// readFile takes a program by itself, as "go run" does. A file of tests comes with the other files of its package.
-func readFile(path string) ([]dsl.Package, error) {
-	source, name, err := readSource(path)
-	if err != nil {
-		return nil, err
-	}
-	p := dsl.Package{Files: []cell.Source{source}}
-	if !strings.HasSuffix(path, "_test.go") {
-		return []dsl.Package{p}, nil
-	}
-	p.TestFiles, p.Alone = []string{path}, &source
-	for _, other := range goFiles(filepath.Dir(path)) {
-		if source, otherName, err := readSource(other); err == nil && otherName == name && other != filepath.Clean(path) {
-			p.Files = append(p.Files, source)
-		}
-	}
-	slices.SortFunc(p.Files, func(a, b cell.Source) int { return strings.Compare(a.Name, b.Name) })
-	return []dsl.Package{p}, nil
-}
-
-// readFolder returns the packages in a folder that have tests, or all if none has.
-func readFolder(dir string) (packages []dsl.Package, err error) {
-	var names []string
-	for _, path := range goFiles(dir) {
-		source, name, err := readSource(path)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(names, name) {
-			names, packages = append(names, name), append(packages, dsl.Package{})
-		}
-		p := &packages[slices.Index(names, name)]
-		p.Files = append(p.Files, source)
-		if strings.HasSuffix(path, "_test.go") {
-			p.TestFiles = append(p.TestFiles, path)
-		}
-	}
-	if len(packages) == 0 {
-		return nil, fmt.Errorf("%s has no Go files", dir)
-	}
-	tested := slices.DeleteFunc(slices.Clone(packages), func(p dsl.Package) bool { return p.TestFiles == nil })
-	if len(tested) > 0 {
-		return tested, nil
-	}
-	return packages, nil
-}
-
-// goFiles returns the files in a folder that the go command would compile on this machine.
-func goFiles(dir string) (paths []string) {
-	entries, _ := os.ReadDir(dir) // A folder that cannot be read has none.
-	for _, entry := range entries {
-		if matches, _ := build.Default.MatchFile(dir, entry.Name()); matches && filepath.Ext(entry.Name()) == ".go" {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	return paths
-}
-
-// readSource returns a file and the name of its package.
-func readSource(path string) (source cell.Source, name string, err error) {
-	text, err := textfile.Read(path)
-	if err != nil {
-		return source, "", err
-	}
-	file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.PackageClauseOnly)
-	if err != nil {
-		return source, "", fmt.Errorf("%s does not begin with a package clause; in a notebook or a script, use %%%%explore", path)
-	}
-	return cell.Source{Name: path, Text: strings.ReplaceAll(text, "\r\n", "\n")}, file.Name.Name, nil
 }

@@ -54,6 +54,10 @@ const (
 
 // Parse parses a cell. With errors it also returns as much of the cell as it could make out.
 func (fs *Files) Parse(source Source) (*Cell, []Error) {
+	return fs.parseCell(source, parser.SkipObjectResolution)
+}
+
+func (fs *Files) parseCell(source Source, mode parser.Mode) (*Cell, []Error) {
 	c := &Cell{Source: source}
 	parts := split(source.Text)
 	c.Program, c.Quiet = parts.program, parts.quiet
@@ -61,7 +65,7 @@ func (fs *Files) Parse(source Source) (*Cell, []Error) {
 	if c.Program {
 		head = programHead
 	}
-	file, errs := fs.parse(c, head+parts.decls)
+	file, errs := fs.parse(c, head+parts.decls, mode)
 	for _, decl := range file.Decls {
 		if gen, ok := decl.(*ast.GenDecl); !ok || gen.Tok != token.IMPORT {
 			c.Decls = append(c.Decls, decl)
@@ -69,7 +73,7 @@ func (fs *Files) Parse(source Source) (*Cell, []Error) {
 	}
 	c.Imports = file.Imports
 	if parts.hasStatements {
-		file, bodyErrs := fs.parse(c, bodyHead+parts.statements+"\n}")
+		file, bodyErrs := fs.parse(c, bodyHead+parts.statements+"\n}", mode)
 		if len(file.Decls) > 0 { // after many errors the parser gives up
 			c.Body, _ = file.Decls[0].(*ast.FuncDecl)
 		}
@@ -93,19 +97,8 @@ func (fs *Files) Parse(source Source) (*Cell, []Error) {
 	return c, errs
 }
 
-// ParseAll parses the files of a package as one cell, in which they share their imports.
-func (fs *Files) ParseAll(first Source, others []Source) (*Cell, []Error) {
-	c, errs := fs.Parse(first)
-	for _, source := range others {
-		other, more := fs.Parse(source)
-		c.Imports, c.Decls = append(c.Imports, other.Imports...), append(c.Decls, other.Decls...)
-		c.files, errs = append(c.files, other.files...), append(errs, more...)
-	}
-	return c, errs
-}
-
-func (fs *Files) parse(c *Cell, text string) (*ast.File, []Error) {
-	file, err := parser.ParseFile(fs.Fset, c.Name, text, parser.SkipObjectResolution|parser.ParseComments)
+func (fs *Files) parse(c *Cell, text string, mode parser.Mode) (*ast.File, []Error) {
+	file, err := parser.ParseFile(fs.Fset, c.Name, text, mode|parser.ParseComments)
 	tokens := fs.Fset.File(file.FileStart)
 	fs.sources[tokens] = &Source{c.Name, c.Text, c.Line}
 	c.files = append(c.files, tokens)

@@ -26,7 +26,7 @@ var exploreHelp = sync.OnceValue(func() string {
 	return `Runs the rest of the cell on every schedule of its goroutines, and draws one that fails.
 It finds data races, deadlocks, goroutine leaks, panics, failed Expects and endless loops.
 The cell's functions and types stay declared. What it assigns is undone, and what it prints is part of the picture.
-` + strings.TrimRight(set.FlagUsages(), "\n")
+` + strings.TrimRight(strings.ReplaceAll(set.FlagUsages(), "[=true|false]", "             "), "\n")
 })
 
 // argument matches a word of a magic's line, which may have spaces inside quotes.

@@ -161,9 +161,8 @@ func (g *goroutine) die(failure *rt.Panic) {
 	reason := "panics"
 	if g.Narrate && !g.hasEnded {
 		reason = "panics: " + describePanic(failure.Value)
-		place := placeIn(failure.Trace.Frames())
-		g.narrateAt(reason, place).IsFault = true
-		reason = g.title() + " " + reason + place.Suffix()
+		g.narrateFaultAt(reason, placeIn(failure.Trace.Frames()))
+		reason = g.sentence(reason)
 	}
 	g.end(Panic, reason)
 }

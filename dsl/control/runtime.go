@@ -207,7 +207,7 @@ func (r *Runtime) end(problem Problem, reason string) {
 func (r *Runtime) stop(problem Problem, reason string) {
 	if r.Narrate && !r.hasEnded {
 		r.current.narrateFault(reason)
-		reason = r.current.title() + " " + reason + r.current.at()
+		reason = r.current.sentence(reason)
 	}
 	r.end(problem, reason)
 	panic(abandon)

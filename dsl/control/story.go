@@ -221,8 +221,10 @@ func (g *goroutine) hideLastStep() {
 	}
 }
 
-func (g *goroutine) narrateFault(text string) {
-	step := g.addStep(text, here())
+func (g *goroutine) narrateFault(text string) { g.narrateFaultAt(text, here()) }
+
+func (g *goroutine) narrateFaultAt(text string, place Place) {
+	step := g.addStep(text, place)
 	step.Text, step.IsFault = strings.TrimSuffix(text, ","), true
 }
 

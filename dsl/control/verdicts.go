@@ -8,6 +8,14 @@ import (
 	"github.com/gophernb/gophernb/internal/phrase"
 )
 
+// sentence says what g has done in its last step. The place comes before a message, which follows a colon.
+func (g *goroutine) sentence(deed string) string {
+	if verb, message, ok := strings.Cut(deed, ": "); ok && !strings.Contains(verb, "(") {
+		return g.title() + " " + verb + g.at() + ": " + message
+	}
+	return g.title() + " " + deed + g.at()
+}
+
 // describeRace explains the race whose two accesses have been narrated.
 func (g *goroutine) describeRace(problem Problem) string {
 	s := g.result.Story
@@ -49,6 +57,9 @@ func (r *Runtime) endStuck(problem Problem) {
 	var sentences []string
 	for i, g := range stuck {
 		sentence := g.title() + " " + g.waiting
+		if g.step >= 0 && !r.result.Story.Steps[g.step].Waits && g.waiting != "" { // as in iter.Pull
+			g.addStep(g.waiting, Place{}).Waits = true
+		}
 		if g.step >= 0 {
 			r.result.Story.Steps[g.step].IsFault = true
 			sentence += g.at() + g.holders()
@@ -70,8 +81,11 @@ func (r *Runtime) endStuck(problem Problem) {
 
 // holders says who holds the lock that g waits for, if it waits for one.
 func (g *goroutine) holders() string {
-	if g.awaited == nil {
+	if g.awaited == nil || len(g.awaited.waiters) == 0 {
 		return ""
+	}
+	if first := g.awaited.waiters[0]; first.isWriter && !g.awaited.isLocked && first.goroutine != g {
+		return ", behind " + first.title()
 	}
 	var names []string
 	for _, other := range g.goroutines {

@@ -145,7 +145,8 @@ func (b *builder) mayBeOld(v ssa.Value, reader *revision.Reader) bool {
 func (b *builder) thunk(c *ssa.CallCommon, name string) ir.Reg {
 	_, isBuiltin := c.Value.(*ssa.Builtin)
 	isFuncValue := !isBuiltin && !c.IsInvoke() && c.Signature().Recv() == nil
-	if name == "" && isFuncValue && len(c.Args)+c.Signature().Results().Len() == 0 {
+	isCancel := c.Value.Type().String() == "context.CancelFunc" // Its thunk gives a story the line of "defer cancel()".
+	if name == "" && isFuncValue && !isCancel && len(c.Args)+c.Signature().Results().Len() == 0 {
 		return b.operand(c.Value)
 	}
 	if c.IsInvoke() { // a nil interface panics here, not at the call

@@ -12,6 +12,7 @@ const (
 	mostRows     = 100
 	excerptRows  = 40 // of a longer run
 	excerptLanes = 10
+	faultLanes   = 8 // of those, which leaves room for causes
 )
 
 // A selection is the part of a run that a figure shows.
@@ -47,7 +48,7 @@ func (r *run) excerpt() plot.Interleaving {
 	}
 	var nearest []int
 	for i, step := range r.steps {
-		if step.Marked && s.add(i) {
+		if step.Marked && len(s.shown) < faultLanes && s.add(i) {
 			nearest = append(nearest, i)
 		}
 	}

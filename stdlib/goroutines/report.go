@@ -90,6 +90,9 @@ func (r *Report) lead() string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
+// longSchedule is the length of a schedule that is not worth printing.
+const longSchedule = 1000
+
 // footer says how much was tried, what the user can do next, and how to see the same run again.
 func (r *Report) footer() []string {
 	var lines []string
@@ -102,8 +105,11 @@ func (r *Report) footer() []string {
 	}
 	lines = append(lines, r.advice()...)
 	if r.Schedule != "" && !r.request.Replays && !r.found.WasCutShort {
-		quoted := r.spell(fmt.Sprintf("check.Replay(%q)", r.Schedule), "--replay '"+r.Schedule+"'")
-		lines = append(lines, "To repeat this run: "+quoted)
+		option := fmt.Sprintf("check.Replay(%q)", r.Schedule)
+		if len(r.Schedule) > longSchedule {
+			option = "check.Replay(report.Schedule)"
+		}
+		lines = append(lines, "To repeat this run: "+r.spell(option, "--replay '"+r.Schedule+"'"))
 	}
 	return lines
 }

@@ -29,7 +29,7 @@ func (f *Flags) Define(set *pflag.FlagSet) {
 	set.UintVar(&f.MaxDepth, "max-depth", 0, "give up a run after `N` steps")
 	set.DurationVar(&f.MaxTime, "max-time", 0, "give up after `TIME`, such as 30s")
 	set.UintVar(&f.Random, "random", 0, "try only `N` random schedules")
-	set.StringVar(&f.Replay, "replay", "", "run and show only this `SCHEDULE`; \"idle\" is the plainest one")
+	set.StringVar(&f.Replay, "replay", "", "show only this `SCHEDULE`, such as idle")
 	set.BoolVar(&f.Outcomes, "outcomes", false, "list all that the program can print, with races allowed")
 }
 

@@ -137,7 +137,7 @@ func (p *painter) drawGap(i int) {
 	if text := p.gapBefore(i); text != "" {
 		y := p.rows[i].Y - (rowGap+gapHeight)/2
 		p.Rect(geom.Rect(frame.Margin/2, y-8, p.width-frame.Margin, 16), canvas.Paper)
-		p.Text(geom.Pt(frame.Margin+numberWidth, y), size, "… "+text+" …", canvas.Quiet, canvas.Italic)
+		p.Text(geom.Pt(p.numberX+12, y), size, "… "+text+" …", canvas.Quiet, canvas.Italic)
 	}
 }
 
@@ -148,7 +148,7 @@ func (p *painter) drawStep(i int) {
 	for j, line := range r.lines {
 		p.Text(geom.Pt(middle.X, r.Y+padding/2+lineHeight*(float64(j)+0.5)), size, line, canvas.Centred)
 	}
-	p.Text(geom.Pt(frame.Margin+numberWidth-12, middle.Y), size, strconv.Itoa(s.Number), canvas.AtEnd, canvas.Quiet)
+	p.Text(geom.Pt(p.numberX, middle.Y), size, strconv.Itoa(s.Number), canvas.AtEnd, canvas.Quiet)
 	p.Text(geom.Pt(p.placeX, middle.Y), size, words.Clip(s.Place, size, mostBox), canvas.Quiet)
 	p.Text(geom.Pt(p.textX, middle.Y), size, words.Clip(s.Source, size, p.width-frame.Margin-p.textX))
 }

@@ -2,6 +2,7 @@ package interleaving
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/gophernb/gophernb/stdlib/plot/internal/frame"
 	"github.com/gophernb/gophernb/stdlib/plot/internal/geom"
@@ -10,14 +11,13 @@ import (
 
 // Sizes in pixels.
 const (
-	size        = frame.SmallSize
-	lineHeight  = 14.0
-	padding     = 6.0  // inside a box, on each side
-	rowGap      = 9.0  // between two boxes
-	laneGap     = 30.0 // between two lanes, where arrows run down
-	barPitch    = 5.0  // of the bars for locks
-	gapHeight   = 24.0 // of steps that are left out
-	numberWidth = 34.0
+	size       = frame.SmallSize
+	lineHeight = 14.0
+	padding    = 6.0  // inside a box, on each side
+	rowGap     = 9.0  // between two boxes
+	laneGap    = 30.0 // between two lanes, where arrows run down
+	barPitch   = 5.0  // of the bars for locks
+	gapHeight  = 24.0 // of steps that are left out
 
 	leastBox, mostBox       = 96.0, 250.0
 	leastSource, mostSource = 200.0, 380.0
@@ -33,6 +33,7 @@ type layout struct {
 	rows          []row
 	holds         []hold
 	top           float64 // where the names end
+	numberX       float64 // where the steps' numbers end
 	placeX, textX float64 // of the source
 	width, height float64
 }
@@ -104,11 +105,12 @@ func (l *layout) placeColumns() {
 	for _, s := range l.Steps {
 		c := &l.columns[s.Lane]
 		c.width = max(c.width, words.Width(s.Label, size)+2*padding+1)
+		l.numberX = frame.Margin + words.Width(strconv.Itoa(s.Number), size)
 		place, source = max(place, words.Width(s.Place, size)), max(source, words.Width(s.Source, size))
 	}
 	place = min(place, mostBox)
 	for widest := mostBox; widest >= leastBox; widest -= 2 {
-		x := frame.Margin + numberWidth
+		x := l.numberX + 12
 		for i := range l.columns {
 			c := &l.columns[i]
 			c.left, c.width = x+barPitch*float64(c.bars), geom.WholePixels(min(c.width, widest))

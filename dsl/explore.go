@@ -110,7 +110,7 @@ func (s *Session) runExploration(x *execution, job *Exploration) *Error {
 		}
 	}
 	if len(results) == 0 {
-		return cellerr.New(cellerr.Usage, "there is nothing to explore: no func main, and no Test function that is asked for")
+		return cellerr.New(cellerr.Usage, "there is nothing to explore: no func main, and no Test function to run")
 	}
 	fmt.Println(results)
 	if err := savePicture(results, job.Picture); err != nil {

@@ -101,7 +101,7 @@ type Settings struct {
 	Race    [2]int
 	// Raced has the accesses that race in this run without being events. The story tells them too.
 	Raced []*Site
-	// Events has the goroutine of each event that the run will have. It lets a story leave out the middle of a long run.
+	// Events has the goroutine of each event that the run will have. With it, a story can shorten a long run.
 	Events []ID
 	// Finish, if set, is called when the run has ended and before its writes are undone.
 	Finish func()

@@ -189,7 +189,9 @@ func testingModels() map[string]any {
 		"Run":      runSubtest,
 		"Parallel": goParallel,
 	}
-	printers := map[string]func(pointer, string){"Log": logInTest, "Error": failTest, "Fatal": failTest, "Skip": skipTest}
+	printers := map[string]func(pointer, string){
+		"Log": logInTest, "Error": failTest, "Fatal": failTest, "Skip": skipTest,
+	}
 	for name, use := range printers {
 		methods[name] = func(p pointer, v ...any) { use(p, formatted(v, fmt.Sprintln)) }
 		methods[name+"f"] = func(p pointer, format string, v ...any) {

@@ -28,7 +28,8 @@ func (g *goroutine) describeRace(problem Problem) string {
 		accesses = append(accesses, s.Lanes[step.Lane].Name+" "+step.Text+step.Place.Suffix())
 	}
 	if problem == Unseen {
-		return fmt.Sprintf("%s and %s; that is a data race if the library uses the memory, which cannot be seen", accesses...)
+		const format = "%s and %s; that is a data race if the library uses the memory, which cannot be seen"
+		return fmt.Sprintf(format, accesses...)
 	}
 	return fmt.Sprintf("%s and %s, and nothing orders the two", accesses...)
 }

@@ -32,7 +32,8 @@ func (r *Report) advice() (lines []string) {
 	if r.Verdict == search.Holds || r.request.Replays || r.request.Random > 0 {
 		return nil
 	}
-	add(r.found.WasCutShort, "If the program never ends, let its loops stop after a few turns. If it does end, raise %s.",
+	add(r.found.WasCutShort,
+		"If the program never ends, let its loops stop after a few turns. If it does end, raise %s.",
 		r.spell("check.MaxDepth(n) or check.MaxStates(n)", "--max-depth or --max-steps"))
 	if r.found.RanOut {
 		add(true, "Schedules multiply with each goroutine, and with each use of a lock or a channel that they share.")

@@ -15,7 +15,7 @@ import (
 	"github.com/gophernb/gophernb/stdlib/plot"
 )
 
-// An Outcome is one way in which a function can end. To show it runs the function again on its Schedule, and draws that.
+// An Outcome is one way in which a function can end. Showing it runs the function on its Schedule, and draws that.
 type Outcome struct {
 	// Output is what the function has printed, without the last line break.
 	Output string
@@ -59,7 +59,8 @@ func Outcomes(f func(), options ...Option) *Endings {
 	r := explore(f, listing)
 	e := &Endings{Complete: r.found.IsComplete, Reason: r.Reason, Schedules: r.Schedules}
 	for _, o := range r.found.Outcomes {
-		e.List = append(e.List, Outcome{strings.TrimSuffix(o.Output, "\n"), problems[o.Problem], o.Schedule, f, request})
+		output := strings.TrimSuffix(o.Output, "\n")
+		e.List = append(e.List, Outcome{output, problems[o.Problem], o.Schedule, f, request})
 	}
 	slices.SortFunc(e.List, func(a, b Outcome) int {
 		// Shorter texts come first, which puts numbers in their order.
@@ -105,7 +106,7 @@ func (e *Endings) Table() *plot.Table {
 	for i, o := range e.List {
 		t.Add(i, strings.ReplaceAll(o.Output, "\n", " / "), o.ending())
 	}
-	t.Title = fmt.Sprintf("All outcomes: %s, from %s", phrase.Commas(len(e.List)), phrase.Count(e.Schedules, "schedule"))
+	t.Title = "All outcomes: " + phrase.Commas(len(e.List)) + ", from " + phrase.Count(e.Schedules, "schedule")
 	if !e.Complete {
 		t.Title = "These may not be all the outcomes, because " + e.Reason
 	}

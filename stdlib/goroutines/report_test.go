@@ -34,7 +34,8 @@ func randomStory(random *rand.Rand) *story.Story {
 
 func TestAnExcerptHasTheFaultsAndTheirLocks(t *testing.T) {
 	for seed := range uint64(40) {
-		found := story.Findings{Problem: story.DataRace, Reason: "why", Story: randomStory(rand.New(rand.NewPCG(seed, 0)))}
+		random := rand.New(rand.NewPCG(seed, 0))
+		found := story.Findings{Problem: story.DataRace, Reason: "why", Story: randomStory(random)}
 		r := newReport(story.Request{}, found)
 		figure := r.Interleaving()
 		if len(figure.Steps) > mostRows || len(figure.Lanes) > excerptLanes {

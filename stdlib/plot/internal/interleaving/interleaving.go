@@ -1,4 +1,5 @@
-// Package interleaving draws the steps of goroutines. Its types mirror those of package plot, where they are documented.
+// Package interleaving draws the steps of goroutines.
+// Its types mirror those of package plot, where they are documented.
 package interleaving
 
 import (

@@ -266,6 +266,7 @@ func exit(status int) {
 	if status != 0 {
 		g.stop(Panic, fmt.Sprint("exits with status ", status))
 	}
+	endProgram()
 	g.AllowLeaks = g.AllowLeaks || !g.isTesting
 	g.hasExited = true
 	panic(abandon)

@@ -35,8 +35,8 @@ func (g *goroutine) useConsole() {
 	g.use(o.id, Writes)
 }
 
-// endProgram follows the return of main.main. The other goroutines go on, since the process may be slow to end,
-// but what they print is lost.
+// endProgram follows the return of main.main, or os.Exit. The other goroutines go on, since the process
+// may be slow to end, but what they print is lost.
 func endProgram() {
 	if g := active.current; g.KeepsOutput {
 		g.useConsole()

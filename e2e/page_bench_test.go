@@ -139,7 +139,7 @@ var frontEnds = []frontEnd{{
 	},
 	ready:    `document.querySelector("#kernel.idle")`,
 	scroller: `document.scrollingElement`,
-	edit:     `document.querySelector(".cell textarea").focus()`,
+	edit:     `document.querySelector(".cell .cm-content").focus()`,
 	runAll:   `document.querySelector("#tool-runAll").click()`,
 	hasRun: `document.querySelector("#spoken").textContent && document.querySelector("#kernel.idle") &&
 		!document.querySelector(".cell[data-state=queued]")`,

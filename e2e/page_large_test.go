@@ -30,7 +30,7 @@ func (s *served) sources(name string) (sources []string) {
 	return sources
 }
 
-// pageWithALongCell edits lines all over a cell, of which the textarea holds only an excerpt.
+// pageWithALongCell edits lines all over a cell, of which the editor draws only those near the screen.
 // It makes the same edits to a list of lines, and compares the two.
 func pageWithALongCell(b *browser, s *served) {
 	var lines []string
@@ -48,9 +48,9 @@ func pageWithALongCell(b *browser, s *served) {
 	for range 5 {
 		scrollTo(random.Float64() * 0.9)
 		at := evaluate[[]float64](b, `{
-			const lines = [...document.querySelectorAll("[data-number]")];
-			const line = lines.find((e) => e.getBoundingClientRect().top > 400);
-			[Number(line.dataset.number), line.getBoundingClientRect().bottom - 8] }`)
+			const numbers = [...document.querySelectorAll(".cm-gutterElement")];
+			const line = numbers.find((e) => e.getBoundingClientRect().top > 400);
+			[Number(line.textContent), line.getBoundingClientRect().bottom - 8] }`)
 		b.do(chromedp.MouseClickXY(1000, at[1]))
 		scrollTo(random.Float64()) // Keys go to the caret, wherever the view is.
 		b.keys("A\rB")
@@ -65,8 +65,8 @@ func pageWithALongCell(b *browser, s *served) {
 		}
 	}
 	expect(strings.Join(lines, "\n"))
-	if held := evaluate[int](b, `document.activeElement.value.split("\n").length`); held > 1000 {
-		b.t.Errorf("the textarea holds %d lines", held)
+	if held := evaluate[int](b, `document.querySelectorAll(".cm-line").length`); held > 1000 {
+		b.t.Errorf("the editor draws %d lines", held)
 	}
 	b.keys("a", chromedp.ModifierCtrl)
 	b.keys("y")
@@ -80,7 +80,7 @@ func pageWithManyCells(b *browser, s *served) {
 	s.write("a.ipynb", manyCells(300))
 	want := s.sources("a.ipynb")
 	b.openNotebook(s.url + "notebooks/a.ipynb?token=" + s.token)
-	if built := evaluate[int](b, `document.querySelectorAll("textarea").length`); built > 100 {
+	if built := evaluate[int](b, `document.querySelectorAll(".editor").length`); built > 100 {
 		b.t.Errorf("%d cells are built", built)
 	}
 	b.press("#tool-runAll", "")
@@ -93,9 +93,8 @@ func pageWithManyCells(b *browser, s *served) {
 	b.openNotebook(s.url + "notebooks/a.ipynb")
 	b.waitFor(`Math.abs(` + withText(".text h2", "Part 40") + `?.getBoundingClientRect().top - 60) < 60`)
 	b.see(".stdout", "sum 19900")
-	shown := evaluate[[]string](b, `dispatchEvent(new Event("beforeprint")),
-		[...document.querySelectorAll("textarea")].map((e) => e.value)`)
-	if !slices.Equal(shown, want) || !slices.Equal(s.sources("a.ipynb"), want) {
+	b.expectSources(want...)
+	if !slices.Equal(s.sources("a.ipynb"), want) {
 		b.t.Error("the cells are out of order")
 	}
 }

@@ -261,7 +261,8 @@ func pageOfAFileThatGoes(b *browser, s *served) {
 
 // pageMergesAtRandom changes two copies of a list of cells, and checks the laws of the merge, with and without ids.
 func pageMergesAtRandom(b *browser, s *served) {
-	b.visit(s.url + "?token=" + s.token)
+	s.write("a.gnb", "")
+	b.openNotebook(s.url + "notebooks/a.gnb?token=" + s.token)
 	if failure := evaluate[string](b, readText(b.t, "testdata/merges.js")); failure != "" {
 		b.t.Error(failure)
 	}

@@ -18,7 +18,7 @@ import (
 func TestPageSettlesTextAsStoredOutputsDo(t *testing.T) {
 	b, s := startBrowser(t), startServe(t)
 	b.visit(s.url + "?token=" + s.token)
-	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible("textarea:focus"))
+	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible(".editor :focus"))
 	b.runCode(`fmt.Println("gone"); fmt.Print("\033[H\033[2J10%\r99%!\b done\n")`)
 	b.see(".stdout", "done")
 	const allPrinted = `[...document.querySelectorAll(".stdout")].map((e) => e.textContent).join("")`

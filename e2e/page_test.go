@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,7 +50,9 @@ func (b *browser) keys(keys string, modifiers ...chromedp.Modifier) {
 // paste inserts text at the caret, past indentation and brackets.
 func (b *browser) paste(text string) {
 	b.t.Helper()
-	evaluate[bool](b, `document.execCommand("insertText", false, `+jsString(text)+`)`)
+	b.script(`const clipboardData = new DataTransfer();
+		clipboardData.setData("text/plain", ` + jsString(text) + `);
+		document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }))`)
 }
 
 func (b *browser) runCode(code string) {
@@ -95,11 +98,19 @@ func (b *browser) openNotebook(url string) {
 	b.see("#kernel", "R") // Ready or Running
 }
 
+// expectSources waits a little for the cells to have these texts.
 func (b *browser) expectSources(want ...string) {
 	b.t.Helper()
-	got := evaluate[[]string](b, `[...document.querySelectorAll(".cell textarea")].map((e) => e.value)`)
-	if fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) {
-		b.t.Fatalf("the cells are %q, want %q", got, want)
+	const sources = `import("/static/cell.js")
+		.then(({ cellAt }) => [...document.querySelectorAll(".cell")].map((node) => cellAt(node).source))`
+	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(50 * time.Millisecond) {
+		got := evaluate[[]string](b, sources)
+		if slices.Equal(got, want) {
+			return
+		}
+		if time.Now().After(deadline) {
+			b.t.Fatalf("the cells are %q, want %q", got, want)
+		}
 	}
 }
 
@@ -131,13 +142,13 @@ func pageInALab(b *browser, s *served) {
 	b.waitFor(`document.querySelector("#place").getBoundingClientRect().top >=
 		document.querySelector(".bar").offsetHeight`)
 	b.screenshot("page-folder")
-	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible("textarea:focus"))
+	b.do(chromedp.Click("#actions .primary"), chromedp.WaitVisible(".editor :focus"))
 	b.keys("func square(n int) int {\rreturn n * n\r}")
 	b.keys(kb.Enter, chromedp.ModifierShift)
 	b.keys("fmt.Println(squ\t")
-	b.see(".picture", "Println(square)")
+	b.see(".editor", "Println(square)")
 	b.keys(kb.Tab, chromedp.ModifierShift)
-	b.see("#assist", "func square(n int) int")
+	b.see(".documentation", "func square(n int) int")
 	b.keys("(12))")
 	b.keys(kb.Enter, chromedp.ModifierShift)
 	b.see(".stdout", "144")
@@ -240,7 +251,7 @@ func pageSaves(b *browser, s *served) {
 	b.see(`[data-state=""] .result`, "42")
 	s.write("a.gnb", "// %%\n// New.\n\n// %%\n6 * 7\n")
 	evaluate[bool](b, `new BroadcastChannel("saves").postMessage("a.gnb"), true`)
-	b.see(".picture", "New.")
+	b.see(".editor", "New.")
 	b.see(".result", "42")
 	if err := os.Chmod(filepath.Join(s.dir, "a.gnb"), 0o444); err != nil {
 		b.t.Fatal(err)
@@ -259,7 +270,7 @@ func pageWithAPulledCable(b *browser, s *served) {
 	c := s.cable()
 	s.write("a.gnb", "")
 	b.openNotebook(c.url + "notebooks/a.gnb?token=" + s.token)
-	b.waitFor(`document.activeElement.matches("textarea")`)
+	b.waitFor(`document.activeElement.matches(".editor *")`)
 	const count = `for i := range 100 { fmt.Print(i, ","); time.Sleep(10 * time.Millisecond) }`
 	b.runCode(count)
 	b.see(".stdout", "1,")
@@ -293,7 +304,7 @@ func pageWithAPulledCable(b *browser, s *served) {
 func pageWithATakenPort(b *browser, s *served) {
 	s.write("a.gnb", "")
 	b.openNotebook(s.url + "notebooks/a.gnb?token=" + s.token)
-	b.waitFor(`document.activeElement.matches("textarea")`)
+	b.waitFor(`document.activeElement.matches(".editor *")`)
 	port := evaluate[string](b, "location.port")
 	s.stop()
 

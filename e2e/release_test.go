@@ -17,7 +17,7 @@ func TestReleaseArchiveNeedsNothing(t *testing.T) {
 	mustRun(t, "../.ci/package", dir, runtime.GOOS+"/"+runtime.GOARCH)
 	mustRun(t, "tar", "-C", dir, "-xzf", filepath.Join(dir, "gophernb_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"))
 	for file, want := range map[string]string{
-		"LICENSE": "MIT", "NOTICES.txt": "== github.com/traefik/yaegi", "docs/start.md": "gophernb serve",
+		"LICENSE": "MIT", "NOTICES.txt": "== @codemirror/view", "docs/start.md": "gophernb serve",
 	} {
 		if !strings.Contains(readText(t, filepath.Join(dir, file)), want) {
 			t.Errorf("%s lacks %q", file, want)

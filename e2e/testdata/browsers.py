@@ -110,18 +110,18 @@ def walk():
     screenshot("lesson")
 
     open_notebook("a.gnb", "")
-    wait('$("textarea:focus")')
+    wait('$(".editor :focus")')
     keys("func square(n int) int {\nreturn n * n\n}")
     keys(ENTER, SHIFT)
     keys("fmt.Println(squ" + TAB)
-    see(".picture", "Println(square)")
+    see(".editor", "Println(square)")
     keys("(12))  ")
     keys("z", CTRL)
     keys("a", CTRL)
     run("fmt.Println(square(12))")
     see(".stdout", "144")
     keys("strings.")
-    see("#assist", "Builder")
+    see(".cm-tooltip", "Builder")
     screenshot("editing")
     keys(ESCAPE)
     keys("a", CTRL)
@@ -132,7 +132,7 @@ def walk():
     keys(ENTER)
     run("plot.Line([]int{1, 2, 3}, []int{1, 4, square(3)})")
     hover(".live iframe", "chart")
-    point(*js('((r) => [r.left + 200, r.top + 15])($(".cell.active textarea").getBoundingClientRect())'), click=True)  # A driver that enters a frame may move the focus.
+    point(*js('((r) => [r.left + 200, r.top + 15])($(".cell.active .editor").getBoundingClientRect())'), click=True)  # A driver that enters a frame may move the focus.
     run("sim.Ring(3, 1, 4, 2, 5).Run(election.LCR)")
     wait('document.querySelectorAll(".live iframe").length === 2')
     hover(".live iframe", "timeline")
@@ -141,9 +141,9 @@ def walk():
     lines = [f"x{i}" + " wraps" * (30 if i % 7 == 6 else 0) for i in range(2000)]
     open_notebook("long.gnb", "\n".join(lines) + "\n")
     js("scrollTo(0, 30000)")
-    wait('$("textarea").offsetTop > 10000')
-    number, y = js('((e) => [Number(e.dataset.number), e.getBoundingClientRect().bottom - 8])('
-                   '[...document.querySelectorAll("[data-number]")].find((e) => e.getBoundingClientRect().top > 400))')
+    wait('$(".cm-line").getBoundingClientRect().top > -10000 || $(".cm-gap")?.offsetHeight > 10000')
+    number, y = js('((e) => [Number(e.textContent), e.getBoundingClientRect().bottom - 8])('
+                   '[...document.querySelectorAll(".cm-gutterElement")].find((e) => e.getBoundingClientRect().top > 400))')
     point(1000, y, click=True)
     keys("a\nb")
     lines[number - 1] += "a\nb"

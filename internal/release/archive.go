@@ -14,9 +14,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"testing/fstest"
 
 	"github.com/gophernb/gophernb/dsl/toolchain"
-	"github.com/gophernb/gophernb/stdlib/plot/echarts"
+	"github.com/gophernb/gophernb/internal/npm"
 )
 
 // addTexts puts the manual and the licences beside the program.
@@ -32,7 +33,7 @@ func addTexts(dir, program string) error {
 	return err
 }
 
-// noticesOf returns the licences of Go and of each module that is linked into the program.
+// noticesOf returns the licences of Go, and of each module and npm package that is in the program.
 func noticesOf(program string) ([]byte, error) {
 	info, err := buildinfo.ReadFile(program)
 	if err != nil {
@@ -50,10 +51,12 @@ func noticesOf(program string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	browsers, err := npm.Notices(context.Background())
+	if err != nil {
+		return nil, err
+	}
 	var text bytes.Buffer
-	fmt.Fprintf(&text, "gophernb contains the following.\n\n== Apache ECharts %s\n\n", echarts.Version)
-	text.WriteString("Copyright The Apache Software Foundation. " +
-		"Licensed under the Apache License, Version 2.0: https://www.apache.org/licenses/LICENSE-2.0\n")
+	fmt.Fprintf(&text, "gophernb contains the following.\n%s", browsers)
 	isLicence := regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`).MatchString
 	for line := range strings.Lines("Go " + string(root) + string(list)) {
 		name, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
@@ -71,6 +74,19 @@ func noticesOf(program string) ([]byte, error) {
 		}
 	}
 	return text.Bytes(), nil
+}
+
+// writeLibraries writes a .zip with the libraries that run in a browser.
+func writeLibraries(path string) error {
+	files, err := npm.Get(context.Background(), npm.All()...)
+	if err != nil {
+		return err
+	}
+	content := fstest.MapFS{}
+	for f, data := range files {
+		content[f.Name()] = &fstest.MapFile{Data: data}
+	}
+	return writeArchive(path, content)
 }
 
 // writeArchive writes a .zip or a .tar.gz.

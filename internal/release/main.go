@@ -1,6 +1,7 @@
 // Command release writes the release archives. Run it as .ci/package DIR [OS/ARCH...].
 //
-// Each archive has one binary, which carries the types of the libraries and ECharts, and so needs neither Go nor npm.
+// Each archive has one binary, which carries the types of Go's libraries and the browser's libraries themselves,
+// and so needs neither Go nor npm.
 // The binary can load compiled cells only if it was built with cgo. That takes either the target system itself,
 // or a C cross-compiler for it.
 package main
@@ -20,7 +21,6 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/bundle"
 	"github.com/gophernb/gophernb/dsl/toolchain"
-	"github.com/gophernb/gophernb/stdlib/plot/echarts"
 )
 
 var targets = []string{"linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64"}
@@ -92,17 +92,13 @@ func cgoSettings(target string) []string {
 
 // build compiles the binary. The files that it embeds are given as an overlay, so the checkout is not changed.
 func build(scratch, program string, settings []string) error {
-	script, err := echarts.Script(context.Background())
-	if err != nil {
-		return err
-	}
 	types := filepath.Join(scratch, "bundle.zip")
-	charts := filepath.Join(scratch, echarts.File)
+	libraries := filepath.Join(scratch, "files.zip")
 	overlay := filepath.Join(scratch, "overlay.json")
 	replacements, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{
-		"dsl/bundle/_bundle.zip": types, "stdlib/plot/echarts/_" + echarts.File: charts,
+		"dsl/bundle/_bundle.zip": types, "internal/npm/_files.zip": libraries,
 	}})
-	err = errors.Join(err, os.WriteFile(overlay, replacements, 0o644), os.WriteFile(charts, script, 0o644),
+	err = errors.Join(err, os.WriteFile(overlay, replacements, 0o644), writeLibraries(libraries),
 		bundle.Write(filepath.Join(scratch, "source"), types, settings...))
 	if err != nil {
 		return err

@@ -59,30 +59,32 @@ func TestProse(t *testing.T) {
 		"<p onclick=\"f()\" align=center>a":         {`<p align="center">`},
 		"<a href=\" Java\tScript:f()\">a</a>":       {"<a>a</a>"},
 		"[a](javascript:f()) [b](https://b.test/c)": {"<a>a</a>", `href="https://b.test/c"`},
-		"$a_1 * b_{i} * 2^10$": {
-			"<msub><mi>a</mi><mn>1</mn></msub><mo>∗</mo>", "<msup><mn>2</mn><mn>1</mn></msup><mn>0</mn>", "!<em>",
-		},
-		"$$\n\\frac{n}{2} \\le\n\\log x\n$$": {
-			`<math display="block"><mrow><mfrac><mrow><mi>n</mi></mrow><mrow><mn>2</mn></mrow></mfrac><mo>≤</mo>`,
-			"<mi>log</mi>",
-		},
-		`$\bar{x} \in \mathbb{RA}$`: {
-			`<mover accent="true"><mrow><mi>x</mi></mrow><mo stretchy="false">¯</mo></mover>`,
-			"<mi>ℝ</mi><mi>𝔸</mi>",
-		},
-		`$\begin{pmatrix}1&2\\3&4\end{pmatrix}$`: {
-			`<mo>(</mo><mtable class="matrix">` +
-				`<mtr><mtd><mrow><mn>1</mn></mrow></mtd><mtd><mrow><mn>2</mn></mrow></mtd></mtr><mtr>`,
-		},
-		"\\begin{align*}\na &= b\n\\end{align*} \\*": {
-			`<math display="block">`, `<mtable class="aligned">`, "</math> *",
-		},
-		`$\begin{cases}a\end{matrix}$`: {"<code>", "!<math"},
-		"$\\unknown{<b>}$ $\\frac{1$":  {`<code>$\unknown{&lt;b&gt;}$</code> <code>$\frac{1$</code>`},
-		"$5 or $6, `$a$`, \\$b\\$":     {"$5 or $6, <code>$a$</code>, $b$"},
 	} {
 		contains(t, pageOf(t, prose(source)), wants...)
 	}
+}
+
+func TestFormulasAreKeptAsTyped(t *testing.T) {
+	for source, want := range map[string]string{
+		"$a_1 * b_{i} * 2$":                        `<code class="tex">$a_1 * b_{i} * 2$</code>`,
+		"$$\n\\frac{n}{2} <b>\n$$":                 "<code class=\"tex\">$$\n\\frac{n}{2} &lt;b&gt;\n$$</code>",
+		"\\begin{align*}a \\\\ b\\end{align*} \\*": `<code class="tex">\begin{align*}a \\ b\end{align*}</code> *`,
+		"$5 or $6, `$a$`, \\$b\\$":                 "$5 or $6, <code>$a$</code>, $b$",
+	} {
+		contains(t, Formatted(source), want)
+	}
+	contains(t, pageOf(t, prose("$5 or $6")), "!setFormulas")
+}
+
+func TestFormulasWithoutTemml(t *testing.T) {
+	for _, name := range []string{"PATH", "HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, t.TempDir())
+	}
+	var warning string
+	nb := &notebook.Notebook{Cells: []*notebook.Cell{prose("$n^2$")}}
+	page := Options{}.HTML(t.Context(), nb, func(err error) { warning = err.Error() })
+	contains(t, string(page), "$n^2$", "!setFormulas")
+	contains(t, warning, "shown as they were typed", "npm")
 }
 
 func TestOutputs(t *testing.T) {
@@ -162,7 +164,7 @@ func TestHighlight(t *testing.T) {
 func TestRandomText(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	const samples = "a,if,1,0x,.,\n, ,\",',`,/*,*/,//,%,!,<,&,é,(,{,},^,_,\\,\\frac," +
-		"\\begin{cases},\\end{cases},\\\\,\\bar,\\mathbb,\\left,\\right,\\text{,$,$$," +
+		"\\begin{cases},\\end{cases},\\\\,$,$$," +
 		"<div>,</div>,<table>,<!--,<script>,<svg>"
 	pieces := strings.Split(samples, ",")
 	for range 2000 {
@@ -173,7 +175,10 @@ func TestRandomText(t *testing.T) {
 		if got := textOf(fragment(highlight(text))); got != text {
 			t.Fatalf("highlighting changed %q to %q", text, got)
 		}
-		page := fragment(pageOf(t, prose(text), prose("$"+text+"$")))
+		nb := &notebook.Notebook{Cells: []*notebook.Cell{prose(text), prose("$" + text + "$")}}
+		made := string(Options{}.HTML(t.Context(), nb, func(error) {}))
+		made, _, _ = strings.Cut(made, "</main>\n<style>") // Temml would take long to parse.
+		page := fragment(made)
 		var footers int
 		for n := range page.Descendants() {
 			if n.Data == "footer" && n.Parent.Data == "main" {

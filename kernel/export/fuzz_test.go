@@ -1,14 +1,11 @@
 package export
 
 import (
-	"encoding/xml"
 	"html"
 	"net/url"
 	"regexp"
 	"strings"
 	"testing"
-	"unicode"
-	"unicode/utf8"
 
 	htmltree "golang.org/x/net/html"
 )
@@ -21,30 +18,6 @@ func FuzzTerminal(f *testing.F) {
 		got, want := span.ReplaceAllString(terminalHTML(text), "$1"), html.EscapeString(terminalText(text))
 		if got != want {
 			t.Errorf("%q shows as %q, want %q", text, got, want)
-		}
-	})
-}
-
-// A formula becomes well-formed markup, or stays as it was typed.
-func FuzzMath(f *testing.F) {
-	for _, seed := range []string{
-		`\sum_{i=1}^n \frac{a_i}{\sqrt[3]{2}} < \text{a & b}`, `\begin{cases}1 & x \\ 2 & y\end{cases}`,
-		`\left(\hat x\right)'`, `\mathbb{R}\binom{n}{k}`,
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, source string) {
-		if !utf8.ValidString(source) || strings.ContainsFunc(source, func(r rune) bool { return !unicode.IsPrint(r) }) {
-			return // XML has no such text.
-		}
-		markup := mathML(source, "$")
-		var root struct {
-			XMLName xml.Name
-			Text    string `xml:",chardata"`
-		}
-		err := xml.Unmarshal([]byte(markup), &root)
-		if err != nil || root.XMLName.Local != "math" && root.Text != "$"+source+"$" {
-			t.Errorf("%q became %s: %v", source, markup, err)
 		}
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/gophernb/gophernb/internal/npm"
 	"github.com/gophernb/gophernb/kernel/notebook"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/plot/echarts"
@@ -35,9 +36,9 @@ type page struct {
 	headings []heading
 	ids      map[string]bool
 	// charts is the place in body before the first output that needs ECharts, or nil.
-	charts          *string
-	figures         int
-	failed, hasCode bool
+	charts                       *string
+	figures                      int
+	failed, hasCode, hasFormulas bool
 }
 
 type heading struct {
@@ -89,8 +90,22 @@ func (o Options) HTML(ctx context.Context, nb *notebook.Notebook, warn func(erro
 %[3]s<main>
 %[4]s`, html.EscapeString(title), pageCSS, contents(headings), top)
 	p.printf("<footer>%s</footer>\n</main>\n", factsHTML(o.Origin.facts(nb)))
+	if p.hasFormulas {
+		p.setFormulas(ctx)
+	}
 	p.printf("<script>\n%s</script>\n</body>\n</html>\n", pageJS)
 	return p.body.bytes()
+}
+
+// setFormulas adds Temml, and has it set the formulas before it.
+func (p *page) setFormulas(ctx context.Context) {
+	files, err := npm.Get(ctx, FormulaFiles()...)
+	if err != nil {
+		p.warn(fmt.Errorf("the page's formulas will be shown as they were typed: cannot get Temml: %w", err))
+		return
+	}
+	script, style := FormulaCode(files)
+	p.printf("<style>\n%s</style>\n<script>\n%s\nsetFormulas(document.body);\n</script>\n", style, script)
 }
 
 // contents lists the two highest levels of headings, if there are enough to be of use.

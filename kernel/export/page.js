@@ -1,44 +1,80 @@
-// Opens the contents where there is room, and marks the section in view.
-(() => {
-  const contents = document.querySelector("body > nav details");
-  if (!contents) return;
-  const wide = matchMedia("(min-width: 72rem)");
-  (wide.onchange = () => (contents.open = wide.matches))();
-  const links = [...contents.querySelectorAll("a")];
+// The script of an exported page. Its names are in a block, since the scripts of outputs share the page.
+{
+  /**
+   * Tells whether the heading that a link leads to is above the upper third of the window.
+   * @param {Element} link
+   */
   const isAbove = (link) => {
+    const heading = document.getElementById(link.getAttribute("href")?.slice(1) ?? "");
+    if (!heading) return false;
     // To measure inside a part that the browser has skipped would have it lay that out.
-    const heading = document.getElementById(link.getAttribute("href").slice(1)), part = heading?.closest(".part")?.getBoundingClientRect();
-    return (part?.bottom < 0 || part?.top > innerHeight ? part : heading?.getBoundingClientRect())?.top < innerHeight / 3;
+    const part = heading.closest(".part")?.getBoundingClientRect();
+    const isSkipped = part && (part.bottom < 0 || part.top > innerHeight);
+    const { top } = isSkipped ? part : heading.getBoundingClientRect();
+    return top < innerHeight / 3;
   };
-  let current;
-  const mark = () => {
+
+  /**
+   * Gives the link to the section in view, if the first one has begun.
+   * @param {Element[]} links
+   * @returns {Element | undefined}
+   */
+  const linkInView = (links) => {
     let low = -1;
-    for (let high = links.length - 1; low < high;) {
+    let high = links.length - 1;
+    while (low < high) {
       const middle = (low + high + 1) >> 1;
       if (isAbove(links[middle])) low = middle;
       else high = middle - 1;
     }
-    if (links[low] === current) return;
-    current?.removeAttribute("aria-current");
-    (current = links[low])?.setAttribute("aria-current", "location");
+    return links[low];
   };
-  addEventListener("scroll", mark, { passive: true });
-  contents.addEventListener("click", (event) => links.includes(event.target) && (contents.open = wide.matches));
-  mark();
-})();
 
-// Starts the scripts that a page with many figures has put off.
-(() => {
+  /**
+   * Opens the contents where there is room, and marks the section in view.
+   * @param {HTMLDetailsElement} contents
+   */
+  const watchContents = (contents) => {
+    const wide = matchMedia("(min-width: 72rem)");
+    const fit = () => { contents.open = wide.matches; };
+    const links = [...contents.querySelectorAll("a")];
+    /** @type {Element | undefined} */
+    let current;
+    const mark = () => {
+      const link = linkInView(links);
+      if (link === current) return;
+      current?.removeAttribute("aria-current");
+      link?.setAttribute("aria-current", "location");
+      current = link;
+    };
+    wide.onchange = fit;
+    for (const link of links) link.onclick = fit;
+    addEventListener("scroll", mark, { passive: true });
+    fit();
+    mark();
+  };
+
+  const contents = document.querySelector("body > nav details");
+  if (contents instanceof HTMLDetailsElement) watchContents(contents);
+
+  // A page with many figures puts off their scripts until they come near the screen.
   const later = 'script[type="text/gophernb-later"]';
+
+  /** @param {Element} script */
+  const start = (script) => {
+    const copy = document.createElement("script");
+    copy.text = script.textContent;
+    for (const { name, value } of script.attributes) {
+      if (name !== "type") copy.setAttribute(name, value);
+    }
+    script.replaceWith(copy);
+  };
+
   const near = new IntersectionObserver((entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       near.unobserve(target);
-      for (const script of target.querySelectorAll(later)) {
-        const copy = Object.assign(document.createElement("script"), { text: script.text });
-        for (const { name, value } of script.attributes) if (name !== "type") copy.setAttribute(name, value);
-        script.replaceWith(copy);
-      }
+      target.querySelectorAll(later).forEach(start);
     }
   }, { rootMargin: "50% 0px" });
-  for (const script of document.querySelectorAll(later)) near.observe(script.closest(".shown"));
-})();
+  for (const output of document.querySelectorAll(`.shown:has(${later})`)) near.observe(output);
+}

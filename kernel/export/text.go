@@ -35,15 +35,26 @@ func (p *page) markdown(c *notebook.Cell, source string) string {
 			if img, ok := p.findImage(p.nb, c, src.Val, p.warn); ok {
 				src.Val = img.uri()
 			}
-		case atom.Pre:
-			isGo := html.Attribute{Key: "class", Val: "language-go"}
-			if code := n.FirstChild; code != nil && slices.Contains(code.Attr, isGo) {
-				highlighted := &html.Node{Type: html.RawNode, Data: highlight(textOf(code))}
-				code.FirstChild, code.LastChild = highlighted, highlighted
-			}
+		case atom.Code:
+			isFormula := slices.Contains(n.Attr, html.Attribute{Key: "class", Val: "tex"})
+			p.hasFormulas = p.hasFormulas || isFormula
 		}
 	}
-	return render(root)
+	return render(highlightGo(root))
+}
+
+// Formatted returns Markdown as HTML that runs no code, with its formulas marked for setFormulas. It reads no files.
+func Formatted(markdown string) string { return render(highlightGo(parseMarkdown(markdown))) }
+
+// highlightGo colours the blocks of Go under root, which it returns.
+func highlightGo(root *html.Node) *html.Node {
+	for n := range root.Descendants() {
+		if n.DataAtom == atom.Code && slices.Contains(n.Attr, html.Attribute{Key: "class", Val: "language-go"}) {
+			highlighted := &html.Node{Type: html.RawNode, Data: highlight(textOf(n))}
+			n.FirstChild, n.LastChild = highlighted, highlighted
+		}
+	}
+	return root
 }
 
 // heading gives n the id that it has in Jupyter, so that links to it work in both.

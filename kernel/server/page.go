@@ -8,6 +8,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gophernb/gophernb/kernel/export"
 	"github.com/gophernb/gophernb/notebooks"
@@ -19,7 +20,7 @@ var pageFiles embed.FS
 
 // pagePolicy lets the page run its own files and nothing else, whatever HTML a notebook gets into it.
 const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; " +
-	"img-src 'self' data: https:; " +
+	"img-src 'self' data: https:; font-src data:; " +
 	"connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 // filePolicy is for the folder's files. A script in one would have the page's origin, and so its key.
@@ -46,7 +47,13 @@ func serveStatic(w http.ResponseWriter, r *http.Request) error {
 	file := r.PathValue("file")
 	data, err := pageFiles.ReadFile("page/" + file)
 	kind := staticTypes[path.Ext(file)]
+	library := pageLibraries.file(file)
 	switch {
+	case library != nil:
+		data = library
+		if strings.HasPrefix(file, modulePrefix) {
+			w.Header().Set("Cache-Control", "max-age=31536000, immutable") // Its name has its version.
+		}
 	case file == "logo.svg":
 		data, kind = logos()["logo-svg.svg"], shownTypes[".svg"]
 	case file == "frame.html":
@@ -83,7 +90,16 @@ func isView(r *http.Request) bool {
 
 func view(name string) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		return render(w, http.StatusOK, name, object{"Path": strings.Trim(r.PathValue("path"), "/")})
+		data := object{"Path": strings.Trim(r.PathValue("path"), "/")}
+		firstTry := pageLibraries.load() // The folder view gives it a head start.
+		if name == "notebook.html" {
+			select {
+			case <-firstTry:
+			case <-time.After(libraryPatience):
+			}
+			pageLibraries.describe(w.Header(), data)
+		}
+		return render(w, http.StatusOK, name, data)
 	}
 }
 

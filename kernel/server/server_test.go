@@ -176,7 +176,7 @@ func TestCourse(t *testing.T) {
 func TestMarkdownRunsNoCode(t *testing.T) {
 	got := startSite(t).expect(200, "POST /api/markdown",
 		`["*a* $n^2$", "<img src=x onerror=f()><script>f()</script>[a](javascript:f())"]`).body
-	contain(t, got, "<em>a</em>", "<msup>", "&lt;script&gt;")
+	contain(t, got, "<em>a</em>", "$n^2$</code>", "&lt;script&gt;")
 	if strings.Contains(got, "onerror") || strings.Contains(got, `href=\"javascript`) {
 		t.Error(got)
 	}

@@ -1,108 +1,159 @@
-// Completion and documentation, in a box at the caret.
+// Completion and documentation, which the kernel supplies.
+import * as completion from "@codemirror/autocomplete";
+import { indentLess, insertTab } from "@codemirror/commands";
+import { Facet, Prec, StateEffect, StateField } from "@codemirror/state";
+import { EditorView, keymap, showTooltip } from "@codemirror/view";
 import { el } from "./dom.js";
+import { inCode } from "./typing.js";
 
-// Jupyter counts code points, and JavaScript UTF-16 units.
-const toPoints = (text, offset) => [...text.slice(0, offset)].length;
-const toOffset = (text, points) => [...text].slice(0, points).join("").length;
+/** @import { EditorState, StateEffectType } from "@codemirror/state" */
+/** @import { Tooltip } from "@codemirror/view" */
 
-export class Assistant {
-  #kernel;
-  #box = document.body.appendChild(el("div.assist", { id: "assist", hidden: true, tabIndex: -1, onmousedown: (event) => event.preventDefault() }));
-  #editor;
-  #offer; // while completing: start, all the matches, those shown, and the index of the chosen one
-  #asked = 0;
+/** @type {Facet<AskKernel>} */
+const kernel = Facet.define();
 
-  constructor(kernel) {
-    this.#kernel = kernel;
-    addEventListener("focusout", () => this.close());
-    addEventListener("mousedown", ({ target }) => this.#box.contains(target) || this.close());
-  }
-
-  close() {
-    this.#asked++;
-    this.#box.hidden = true;
-    this.#editor?.input.removeAttribute("aria-activedescendant");
-    this.#offer = this.#editor = null;
-  }
-
-  // #ask gives the kernel's answer about the caret's place, or nothing if the user has gone on to something else.
-  async #ask(editor, type) {
-    this.close();
-    const asked = this.#asked, code = editor.text;
-    const reply = await this.#kernel.ask(type, { code, cursor_pos: toPoints(code, editor.start), detail_level: 0 });
-    return asked === this.#asked && reply?.status === "ok" && { ...reply, code };
-  }
-
-  // complete offers what can follow. If the user has asked for that, a lone match is taken at once.
-  async complete(editor, wanted) {
-    const reply = await this.#ask(editor, "complete_request");
-    if (!reply) return;
-    this.#editor = editor;
-    this.#offer = { start: toOffset(reply.code, reply.cursor_start), all: reply.metadata._jupyter_types_experimental };
-    this.#filter();
-    if (wanted && this.#offer?.shown.length === 1) this.#accept();
-  }
-
-  async explain(editor) {
-    const reply = await this.#ask(editor, "inspect_request");
-    if (!reply) return;
-    this.#editor = editor;
-    this.#show("status", editor.start, [el("pre", {}, reply.found ? reply.data["text/plain"] : "Nothing is known about this.")]);
-  }
-
-  // typed follows the text as it changes.
-  typed(editor, event) {
-    if (event.data === "." && /[\p{L}_)\]]\d*\.$/u.test(editor.text.slice(editor.lineStart(editor.start), editor.start)) && editor.inCode(editor.start)) this.complete(editor, false);
-    else if (this.#offer) this.#filter();
-    else if (this.#editor && event.data === ")") this.close(); // Documentation stays while the arguments are typed.
-  }
-
-  // press handles a key that is meant for the box, and tells whether it was.
-  press(key) {
-    const offer = this.#offer, step = { ArrowDown: 1, ArrowUp: -1, PageDown: 8, PageUp: -8 }[key];
-    if (this.#editor && key === "Escape") this.close();
-    else if (offer && step) this.#choose((offer.chosen + step + 8 * offer.shown.length) % offer.shown.length);
-    else if (offer && key === "Enter" && offer.shown[offer.chosen].text === this.#typedSoFar()) return this.close(), false;
-    else if (offer && (key === "Enter" || key === "Tab")) this.#accept();
-    else if (this.#editor && key.startsWith("Page")) this.#box.scrollBy(0, 20 * step);
-    else {
-      if (/Arrow|Home|End|Enter|Escape|\)/.test(key)) this.close();
-      return false;
-    }
-    return true;
-  }
-
-  #typedSoFar() { return this.#editor.text.slice(this.#offer.start, this.#editor.start); }
-
-  #filter() {
-    const offer = this.#offer, typed = this.#typedSoFar();
-    offer.shown = offer.all.filter((match) => match.text.toLowerCase().startsWith(typed.toLowerCase())).slice(0, 200);
-    if (this.#editor.start < offer.start || !offer.shown.length) return this.close();
-    this.#show("listbox", offer.start, offer.shown.map((match, i) => el("div", { role: "option", id: `match-${i}`, onclick: () => this.#accept(i) },
-      el("b", {}, match.text), el("span", {}, match.signature), el("small", {}, match.type))));
-    this.#choose(Math.max(0, offer.shown.findIndex((match) => match.text === typed)));
-  }
-
-  #choose(index) {
-    const option = this.#box.children[this.#offer.chosen = index];
-    for (const other of this.#box.children) other.ariaSelected = other === option;
-    option.scrollIntoView({ block: "nearest" });
-    this.#editor.input.setAttribute("aria-activedescendant", option.id);
-  }
-
-  #accept(index = this.#offer.chosen) {
-    const editor = this.#editor, { start, shown } = this.#offer;
-    this.close();
-    editor.replace(start, editor.start, shown[index].text);
-  }
-
-  #show(role, offset, children) {
-    const box = Object.assign(this.#box, { role, hidden: false }), at = this.#editor.boxAt(offset);
-    box.style.left = 0;
-    box.replaceChildren(...children);
-    const below = at.bottom + box.offsetHeight + 8 < innerHeight || at.top < box.offsetHeight + 60;
-    box.style.left = `${scrollX + Math.max(4, Math.min(at.left - 10, innerWidth - box.offsetWidth - 24))}px`;
-    box.style.top = `${scrollY + (below ? at.bottom + 4 : at.top - box.offsetHeight - 4)}px`;
-    box.scrollTop = 0;
-  }
+/**
+ * Asks the kernel about the caret's place, and gives the reply if it is a good one.
+ * @param {EditorState} state
+ * @param {string} type
+ */
+async function askAbout(state, type) {
+  const [ask] = state.facet(kernel);
+  // Jupyter counts code points, and JavaScript UTF-16 units.
+  const points = [...state.sliceDoc(0, state.selection.main.head)];
+  const reply = await ask(type, { code: state.doc.toString(), cursor_pos: points.length, detail_level: 0 });
+  if (reply?.status !== "ok") return null;
+  return { ...reply, start: points.slice(0, reply.cursor_start).join("").length };
 }
+
+/**
+ * @param {EditorState} state
+ * @returns {Promise<completion.CompletionResult | null>}
+ */
+async function matchesAt(state) {
+  const reply = await askAbout(state, "complete_request");
+  if (!reply) return null;
+  /** @type {{text: string, signature: string, type: string}[]} */
+  const matches = reply.metadata._jupyter_types_experimental;
+  const typed = state.sliceDoc(reply.start, state.selection.main.head);
+  return {
+    from: reply.start,
+    options: matches.map(({ text, signature, type }) => ({ label: text, detail: signature, type })),
+    validFor: (text) => text.startsWith(typed) && /^[\p{L}\p{N}_]*$/u.test(text.slice(typed.length)),
+  };
+}
+
+/**
+ * Offers matches when the user asks for them, and after the dot of a selector.
+ * @param {completion.CompletionContext} context
+ */
+function offer(context) {
+  const { state, pos, explicit } = context;
+  const afterDot = /([\p{L}_)\]]\d*)\.[\p{L}\p{N}_]*$/u.test(lineBefore(state));
+  return explicit || afterDot && inCode(state, pos) ? matchesAt(state) : null;
+}
+
+/**
+ * Gives the text before the caret on its line, or "" if there is a selection.
+ * @param {EditorState} state
+ */
+function lineBefore(state) {
+  const { empty, head } = state.selection.main;
+  return empty ? state.sliceDoc(state.doc.lineAt(head).from, head) : "";
+}
+
+/**
+ * Tells whether the user has left the text and the caret as they were in a state.
+ * @param {EditorView} view
+ * @param {EditorState} state
+ */
+const isStill = (view, state) => view.hasFocus && view.state.doc === state.doc &&
+  view.state.selection.eq(state.selection);
+
+/**
+ * Takes the chosen match, or the first, or else offers the matches. A lone one is taken at once.
+ * Where there is nothing to complete, it indents.
+ * @param {EditorView} view
+ */
+export async function complete(view) {
+  const { state } = view;
+  if (state.readOnly) return;
+  if (completion.currentCompletions(state).length) {
+    view.dispatch({ effects: completion.setSelectedCompletion(completion.selectedCompletionIndex(state) ?? 0) });
+    if (completion.acceptCompletion(view)) return;
+  }
+  if (!state.facet(kernel).length || !/\S$/.test(lineBefore(state))) {
+    insertTab(view);
+    return;
+  }
+  const result = await matchesAt(state);
+  if (!result || !isStill(view, state)) return;
+  const { from, options } = result;
+  if (options.length !== 1) completion.startCompletion(view);
+  else view.dispatch(completion.insertCompletionText(view.state, options[0].label, from, state.selection.main.head));
+}
+
+/** @type {StateEffectType<Tooltip | null>} */
+const setDocumentation = StateEffect.define();
+
+/** The box with documentation. It stays while the arguments of a call are typed. */
+const documentation = StateField.define({
+  create: () => /** @type {Tooltip | null} */ (null),
+  update(box, transaction) {
+    const effect = transaction.effects.find((effect) => effect.is(setDocumentation));
+    if (effect) return effect.value;
+    if (!box || !transaction.selection && !transaction.docChanged) return box;
+    const { head } = transaction.newSelection.main;
+    const staysInCall = transaction.docChanged && head >= box.pos &&
+      !/[)\n]/.test(transaction.newDoc.sliceString(box.pos, head));
+    return staysInCall ? box : null;
+  },
+  provide: (field) => showTooltip.from(field),
+});
+
+/** @param {EditorView} view */
+function closeDocumentation(view) {
+  const isOpen = Boolean(view.state.field(documentation));
+  if (isOpen) view.dispatch({ effects: setDocumentation.of(null) });
+  return isOpen;
+}
+
+/**
+ * Shows the documentation of the name at the caret. At the start of a line it dedents.
+ * @param {EditorView} view
+ */
+export async function explain(view) {
+  const { state } = view;
+  if (!state.facet(kernel).length || !lineBefore(state).trim()) {
+    indentLess(view);
+    return;
+  }
+  const reply = await askAbout(state, "inspect_request");
+  if (!reply || !isStill(view, state)) return;
+  const text = reply.found ? reply.data["text/plain"] : "Nothing is known about this.";
+  // The editor keeps the focus while the user scrolls the box.
+  const dom = el("pre.documentation", { role: "status", onmousedown: (event) => event.preventDefault() }, text);
+  view.dispatch({ effects: setDocumentation.of({ pos: state.selection.main.head, create: () => ({ dom }) }) });
+}
+
+/** @param {EditorState} state */
+export const hasPopup = (state) => completion.currentCompletions(state).length > 0 ||
+  Boolean(state.field(documentation, false));
+
+const boxes = [
+  // Nothing is chosen until the user presses an arrow, so Enter after a dot starts a new line.
+  completion.autocompletion({
+    override: [offer],
+    selectOnOpen: false,
+    filterStrict: true,
+    icons: false,
+    interactionDelay: 0,
+    activateOnTypingDelay: 30,
+  }),
+  documentation,
+  Prec.high(keymap.of([{ key: "Escape", run: closeDocumentation }])),
+  EditorView.focusChangeEffect.of((_state, focusing) => focusing ? null : setDocumentation.of(null)),
+];
+
+/** @param {AskKernel} ask */
+export const assistance = (ask) => [kernel.of(ask), boxes];

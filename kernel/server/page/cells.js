@@ -1,49 +1,89 @@
 // The list of cells, the selection in it, and the changes to it that can be undone.
 import { Cell, cellAt } from "./cell.js";
-import { lastWith, randomID } from "./dom.js";
+import { keepCells, keptCells } from "./clipboard.js";
+import { lastWith, randomID, targetOf } from "./dom.js";
 import { arrange, buildAround } from "./parts.js";
+import { joined, regrouped, shared } from "./regroup.js";
 
+/**
+ * @typedef {object} Handover says that a change has moved text from some cells into others
+ * @property {Cell[]} from
+ * @property {Cell[]} to
+ * @property {string} gap the text that a split has dropped, or that a merge has put between its cells
+ * @property {string[]} sources what the new cells held at first
+ */
+
+/** @typedef {{all: Cell[], active: Cell, anchor: Cell, handover?: Handover}} Step the list before a change */
+
+const unrun = { outputs: [], execution_count: null };
+
+/** The list's node has the events "listed" and "selected". */
 export class Cells {
+  /** @type {Cell[]} */
   all = [];
-  active;
-  #anchor; // the other end of the selection
-  #marked = []; // the cells that show as selected
+  /** A blank cell stands in until the first load. */
+  active = Cell.blank();
+  /** The other end of the selection. */
+  #anchor = this.active;
+  /** @type {Cell[]} the cells that show as selected */
+  #marked = [];
+  /** @type {Step[]} */
   #undo = [];
+  /** @type {Step[]} */
   #redo = [];
-  #clipboard = [];
 
-  // changed is called after the user has changed the list.
+  /**
+   * @param {HTMLElement} node
+   * @param {() => void} changed is called after the user has changed the list
+   */
   constructor(node, changed) {
     this.node = node;
     this.changed = changed;
-    node.addEventListener("focusin", ({ target }) => cellAt(target) === this.active || target.localName === "iframe" || this.#mark(cellAt(target)));
-    addEventListener("beforeprint", () => this.all.forEach((cell) => cell.build()));
-    node.addEventListener("mousedown", (event) => {
-      const cell = cellAt(event.target);
-      if (!cell || !event.shiftKey || cell === this.active) return cell && this.#mark(cell);
-      event.preventDefault();
-      this.select(cell, true);
+    node.addEventListener("focusin", (event) => {
+      const cell = cellAt(targetOf(event));
+      if (cell && cell !== this.active && targetOf(event).localName !== "iframe") this.mark(cell);
     });
+    node.addEventListener("mousedown", (event) => this.#point(event), { capture: true });
+    addEventListener("beforeprint", () => {
+      for (const cell of this.all.filter((cell) => !cell.isRendered)) cell.editor.mount();
+    });
+  }
+
+  /** @param {MouseEvent} event */
+  #point(event) {
+    const cell = cellAt(targetOf(event));
+    if (!cell) return;
+    if (!event.shiftKey || cell === this.active) return this.mark(cell);
+    event.preventDefault();
+    this.select(cell, true);
   }
 
   get index() { return this.all.indexOf(this.active); }
 
-  // atHeight gives the cell at a height in the window, or the nearest. It measures no part that the browser has skipped.
+  /**
+   * Gives the cell at a height in the window, or the nearest. It measures no part that the browser has skipped.
+   * @param {number} y
+   */
   atHeight(y) {
-    const last = (nodes) => nodes[lastWith(nodes, (node) => node.getBoundingClientRect().top <= y)];
-    return cellAt(last(last(this.node.children).children));
+    const childAt = (/** @type {Element} */ { children }) =>
+      children[lastWith(children, (child) => child.getBoundingClientRect().top <= y)];
+    return cellAt(childAt(childAt(this.node))) ?? this.active;
   }
 
-  // #range gives the start and the end of the selection.
-  get #range() {
+  /** The index of the first selected cell, and that after the last. */
+  get range() {
     const ends = [this.index, this.all.indexOf(this.#anchor)];
-    return [Math.min(...ends), Math.max(...ends) + 1];
+    return { start: Math.min(...ends), end: Math.max(...ends) + 1 };
   }
 
-  get selected() { return this.all.slice(...this.#range); }
+  get selected() { return this.all.slice(this.range.start, this.range.end); }
 
-  #mark(cell, extend) {
-    if (this.active) this.active.node.tabIndex = -1;
+  /**
+   * Makes a cell the active one, and leaves the focus and the scrolling alone.
+   * @param {Cell} cell
+   */
+  mark(cell, extend = false) {
+    this.active.node.tabIndex = -1;
     for (const { node } of this.#marked) node.classList.remove("active", "selected");
     this.active = cell;
     if (!extend) this.#anchor = cell;
@@ -51,13 +91,14 @@ export class Cells {
     cell.node.classList.add("active");
     buildAround(cell.node);
     this.#marked = this.selected;
-    if (this.#anchor !== cell) for (const { node } of this.#marked) node.classList.add("selected");
+    for (const { node } of this.#marked) node.classList.toggle("selected", this.#anchor !== cell);
     this.node.dispatchEvent(new Event("selected"));
   }
 
+  /** @param {Cell | undefined} cell */
   select(cell, extend = false) {
     if (!cell) return;
-    this.#mark(cell, extend);
+    this.mark(cell, extend);
     cell.node.focus({ preventScroll: true });
     // Of a tall cell only the start has to come into view, so that the output above stays there.
     const { top, bottom } = cell.node.getBoundingClientRect();
@@ -65,117 +106,206 @@ export class Cells {
     else if (top > innerHeight - 110) scrollBy(0, Math.min(bottom + 30, top + 180) - innerHeight);
   }
 
-  // revealOutput scrolls to the rest of an output that starts on the screen, if the user is still at its cell.
+  /**
+   * Scrolls to the rest of an output that starts on the screen, if the user is still at its cell.
+   * @param {Cell} cell
+   */
   revealOutput(cell) {
-    if (![cell, this.all[this.all.indexOf(cell) + 1]].includes(this.active)) return;
-    const { top, bottom } = cell.outputs.node.getBoundingClientRect(), by = Math.min(bottom + 90 - innerHeight, top - innerHeight / 3);
-    if (top < innerHeight && bottom > innerHeight - 30 && by > 0) scrollBy({ top: by, behavior: "smooth" });
+    const next = this.all[this.all.indexOf(cell) + 1];
+    if (!cell.outputs || this.active !== cell && this.active !== next) return;
+    const { top, bottom } = cell.outputs.node.getBoundingClientRect();
+    const isCutOff = top < innerHeight && bottom > innerHeight - 30;
+    const by = Math.min(bottom + 90 - innerHeight, top - innerHeight / 3);
+    if (isCutOff && by > 0) scrollBy({ top: by, behavior: "smooth" });
   }
 
-  step(by, extend) { this.select(this.all[this.index + by], extend); }
+  /** @param {number} by */
+  step(by, extend = false) { this.select(this.all[this.index + by], extend); }
 
-  #show(all, active, anchor = active) {
+  /** @param {Cell[]} all */
+  #list(all) {
     arrange(this.node, this.all, all);
     this.all = all;
     this.node.dispatchEvent(new Event("listed"));
+  }
+
+  /** @param {Step} step */
+  #show({ all, active, anchor }) {
+    this.#list(all);
     this.#anchor = anchor;
     this.select(active, true);
   }
 
-  #remember(stack) { stack.push([this.all, this.active, this.#anchor]); }
+  /**
+   * @param {Step[]} stack
+   * @param {Handover} [handover]
+   */
+  #remember(stack, handover) { stack.push({ all: this.all, active: this.active, anchor: this.#anchor, handover }); }
 
-  // load shows the cells that a merge has given. What was there before can be brought back with undo.
+  /**
+   * Shows the cells of a file, among which may be cells that are shown already.
+   * What was there before can be brought back with undo.
+   * @param {Cell[]} list
+   */
   load(list) {
-    if (this.all.length) this.#remember(this.#undo);
     const all = list.length ? list : [Cell.blank()];
-    if (all.includes(this.active)) {
-      const focused = document.activeElement;
-      this.#show(all, this.active);
-      return focused.focus({ preventScroll: true });
+    if (this.all.length) this.#remember(this.#undo);
+    this.#redo = [];
+    const before = this.active;
+    const caret = this.all.length && before.editor.hasFocus ? before.editor.start : undefined;
+    if (all.includes(before)) {
+      this.#list(all);
+      this.mark(before);
+    } else {
+      const inPlace = all[Math.max(0, Math.min(this.index, all.length - 1))];
+      const candidates = this.all.length ? [inPlace, ...all] : [];
+      const active = candidates.find((cell) => cell.source === before.source) ?? inPlace;
+      this.#show({ all, active, anchor: active });
     }
-    const { editor, source } = this.active ?? {}, caret = document.activeElement === editor?.input ? editor.start : null;
-    const inPlace = all[Math.max(0, Math.min(this.index, all.length - 1))];
-    this.#show(all, [inPlace, ...all].find((cell) => cell.source === source) ?? inPlace);
     // The user may be about to type, and outside an editor letters are commands.
-    if (caret !== null) this.active.edit(caret);
+    if (caret !== undefined && !this.active.editor.hasFocus) this.active.edit(caret);
   }
 
-  // #splice puts cells in place of those from start to end, and selects them.
-  #splice(start, end, cells, active = cells.at(-1), anchor = cells[0]) {
+  /**
+   * Puts cells in place of those from start to end, and by default selects them.
+   * @param {{start: number, end: number}} range
+   * @param {Cell[]} cells
+   * @param {{active?: Cell, anchor?: Cell, gap?: string}} options with a gap, the change is a handover
+   */
+  #splice({ start, end }, cells, { active = cells.at(-1), anchor = cells[0], gap } = {}) {
     const all = this.all.toSpliced(start, end - start, ...cells);
     if (!all.length) all.push(Cell.blank());
-    this.#remember(this.#undo);
+    this.#remember(this.#undo, gap === undefined ? undefined : handOver(this.all.slice(start, end), cells, gap));
     this.#redo = [];
-    this.#show(all, active ?? all[start] ?? all.at(-1), anchor);
+    active ??= all[Math.min(start, all.length - 1)];
+    this.#show({ all, active, anchor: anchor ?? active });
     this.changed();
   }
 
+  /**
+   * @param {Step[]} from
+   * @param {Step[]} to
+   */
   #travel(from, to) {
-    if (!from.length) return;
-    this.#remember(to);
-    this.#show(...from.pop());
+    const step = from.pop();
+    if (!step) return;
+    this.#remember(to, step.handover && handBack(step.handover));
+    this.#show(step);
     this.changed();
   }
 
   undo() { this.#travel(this.#undo, this.#redo); }
   redo() { this.#travel(this.#redo, this.#undo); }
 
+  /**
+   * @param {number} index
+   * @param {CellType} [type]
+   */
   insert(index, type) {
-    this.#splice(index, index, [Cell.blank(type)]);
+    this.#splice({ start: index, end: index }, [Cell.blank(type)]);
     return this.active;
   }
 
-  #unlocked(cells, property = "locked") {
-    if (cells.some((cell) => cell[property])) throw new Error("The notebook's author has locked this cell.");
-    return cells;
-  }
-
   remove() {
-    this.#unlocked(this.selected, "lasting");
-    this.#splice(...this.#range, []);
+    refuseIf(this.selected.some((cell) => cell.lasting));
+    this.#splice(this.range, []);
   }
 
-  copy() { this.#clipboard = this.selected.map((cell) => cell.copy()); }
+  copy() { return keepCells(this.selected.map((cell) => cell.toJSON())); }
 
-  paste(index) {
+  /** Removes the cells at once. If they cannot be kept, the error says so, and undo brings them back. */
+  cut() {
+    const cells = this.selected.map((cell) => cell.toJSON());
+    this.remove();
+    return keepCells(cells);
+  }
+
+  /** @param {"above" | "below"} side */
+  async paste(side) {
+    const kept = await keptCells();
+    if (!kept.length) return;
     const ids = new Set(this.all.map((cell) => cell.id));
-    if (this.#clipboard.length) this.#splice(index, index, this.#clipboard.map((cell) => ids.has(cell.id) ? duplicate(cell) : cell.copy()));
+    const cells = kept.map((data) => new Cell(ids.has(data.id ?? "") ? { ...data, ...asDuplicate(data) } : data));
+    const index = side === "above" ? this.range.start : this.range.end;
+    this.#splice({ start: index, end: index }, cells);
   }
 
+  /** @param {number} by -1 or 1 */
   move(by) {
-    const [start, end] = this.#range, other = this.all[by < 0 ? start - 1 : end];
+    const { start, end } = this.range;
+    const other = this.all[by < 0 ? start - 1 : end];
     if (!other) return;
-    if (by < 0) this.#splice(start - 1, end, [...this.selected, other], this.active, this.#anchor);
-    else this.#splice(start, end + 1, [other, ...this.selected], this.active, this.#anchor);
+    const selection = { active: this.active, anchor: this.#anchor };
+    if (by < 0) this.#splice({ start: start - 1, end }, [...this.selected, other], selection);
+    else this.#splice({ start, end: end + 1 }, [other, ...this.selected], selection);
   }
 
+  /** @param {string} type */
   convert(type) {
-    if (this.selected.every((cell) => cell.type === type)) return;
-    this.#splice(...this.#range, this.#unlocked(this.selected).map((cell) => cell.type === type ? cell : cell.copy({ cell_type: type })));
+    const { selected } = this;
+    if (selected.every((cell) => cell.type === type)) return;
+    refuseIf(selected.some((cell) => cell.locked));
+    const cells = selected.map((cell) => cell.type === type ? cell : cell.copy({ cell_type: type }));
+    this.#splice(this.range, cells, { gap: "" });
   }
 
   split() {
-    const [cell] = this.#unlocked([this.active]), { text, start } = cell.editor;
-    const head = cell.copy({ source: text.slice(0, start).replace(/\n+$/, ""), ...unrun }), tail = duplicate(cell, { source: text.slice(start).replace(/^\n+/, "") });
-    this.#splice(this.index, this.index + 1, [head, tail], tail, tail);
+    const { active: cell, index } = this;
+    refuseIf(cell.locked);
+    const { text, start } = cell.editor;
+    const sources = [text.slice(0, start).replace(/\n+$/, ""), text.slice(start).replace(/^\n+/, "")];
+    const gap = text.slice(sources[0].length, text.length - sources[1].length);
+    const [first, second] = shared(sources, cell.attachments);
+    const head = cell.copy({ ...first, ...unrun });
+    const tail = cell.copy({ ...second, ...asDuplicate(cell.toJSON()) });
+    this.#splice({ start: index, end: index + 1 }, [head, tail], { anchor: tail, gap });
     tail.edit(0);
   }
 
-  // merge joins the selected cells, or a single one with the next.
+  /** Joins the selected cells, or a single one with the next. */
   merge() {
-    const [start, end] = this.#range, cells = this.#unlocked(this.all.slice(start, Math.max(end, start + 2)));
+    const { start } = this.range;
+    const end = Math.max(this.range.end, start + 2);
+    const cells = this.all.slice(start, end);
     if (cells.length < 2) return;
-    this.#unlocked(cells.slice(1), "lasting");
-    const attached = cells.map((cell) => cell.toJSON().attachments).filter(Boolean);
-    const changes = { source: cells.map((cell) => cell.source).join("\n\n"), ...unrun, ...attached.length && { attachments: Object.assign({}, ...attached) } };
-    this.#splice(start, start + cells.length, [cells[0].copy(changes)]);
+    refuseIf(cells.some((cell, i) => cell.locked || i > 0 && cell.lasting));
+    const gap = "\n\n";
+    this.#splice({ start, end }, [cells[0].copy({ ...joined(cells, gap), ...unrun })], { gap });
   }
 }
 
-const unrun = { outputs: [], execution_count: null };
+/** @param {boolean} isLocked */
+function refuseIf(isLocked) {
+  if (isLocked) throw new Error("The notebook's author has locked this cell.");
+}
 
-// duplicate gives a second cell like this one. It is the user's own, so it has no locks and no part in grading.
-function duplicate(cell, changes) {
-  const { editable, deletable, nbgrader, ...metadata } = cell.toJSON().metadata ?? {};
-  return cell.copy({ id: randomID(), metadata, ...changes });
+/**
+ * Gives what sets a second cell apart from the first. It is the user's own, so it has no locks and no part in grading.
+ * @param {CellData} data
+ */
+function asDuplicate(data) {
+  const { editable, deletable, nbgrader, ...metadata } = data.metadata ?? {};
+  return { id: randomID(), metadata };
+}
+
+/**
+ * @param {Cell[]} from
+ * @param {Cell[]} to
+ * @param {string} gap
+ * @returns {Handover}
+ */
+const handOver = (from, to, gap) => ({ from, to, gap, sources: to.map((cell) => cell.source) });
+
+/**
+ * Moves what has been typed since a handover into the old cells, and gives the handover in the other direction.
+ * @param {Handover} handover
+ */
+function handBack({ from, to, gap, sources }) {
+  if (to.some((cell, i) => cell.source !== sources[i])) {
+    for (const [i, { source, attachments }] of regrouped(to, from, gap).entries()) {
+      from[i].attachments = attachments;
+      from[i].source = source;
+    }
+  }
+  return handOver(to, from, gap);
 }

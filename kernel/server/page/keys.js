@@ -1,58 +1,131 @@
 // Takes each key to its command, as in Jupyter: one set of keys in an editor, and another on a selected cell.
 import { cellAt } from "./cell.js";
-import { attempt } from "./dom.js";
-import { type } from "./typing.js";
+import { attempt, targetOf } from "./dom.js";
 
-const mac = /Mac|iP/.test(navigator.platform);
-const mod = mac ? "Cmd" : "Ctrl";
+/** @import { Cells } from "./cells.js" */
 
+const mod = /Mac|iP/.test(navigator.platform) ? "Cmd" : "Ctrl";
+// The two keys of a command such as "D D" are at most this many milliseconds apart.
+const doubleTime = 1000;
+
+/**
+ * Gives a name such as "Ctrl+Shift+K".
+ * @param {KeyboardEvent} event
+ */
 function nameOf(event) {
   // With a layout that is not Latin, a letter's place counts.
-  const key = /^[^\0-\x7f]$/.test(event.key) && event.code.startsWith("Key") ? event.code.slice(3) : event.key;
-  return [event.metaKey && "Cmd", event.ctrlKey && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift", key.length === 1 ? key.toUpperCase() : key].filter(Boolean).join("+");
+  const isForeign = /^[^\0-\x7f]$/.test(event.key) && event.code.startsWith("Key");
+  const key = isForeign ? event.code.slice(3) : event.key;
+  const modifiers = [event.metaKey && "Cmd", event.ctrlKey && "Ctrl", event.altKey && "Alt", event.shiftKey && "Shift"];
+  return [...modifiers.filter(Boolean), key.length === 1 ? key.toUpperCase() : key].join("+");
 }
 
-// keyOf gives a command's first key, as people write it.
+/**
+ * Gives a command's first key, as people write it.
+ * @param {Command} command
+ */
 export function keyOf({ keys = [], editing = [], global = [] }) {
-  return [...global, ...editing, ...keys][0]?.replace("Mod", mod).replace("ArrowUp", "↑").replace("ArrowDown", "↓") ?? "";
+  const [first = ""] = [...global, ...editing, ...keys];
+  return first.replace("Mod", mod).replace("ArrowUp", "↑").replace("ArrowDown", "↓");
 }
 
-export function listen(commands, { cells, assistant }) {
-  const table = (kind) => new Map(Object.values(commands).flatMap((command) =>
-    [...command[kind] ?? [], ...command.global ?? []].map((key) => [key.replace("Mod", mod), command])));
-  const onCell = table("keys"), inEditor = table("editing"), elsewhere = table("global");
+/**
+ * Gives the commands by their global keys, and by their keys of one more kind.
+ * @param {Command[]} commands
+ * @param {"keys" | "editing" | "global"} kind
+ */
+function byKey(commands, kind) {
+  /** @type {Map<string, Command>} */
+  const table = new Map();
+  for (const command of commands) {
+    for (const key of [...command[kind] ?? [], ...command.global ?? []]) table.set(key.replace("Mod", mod), command);
+  }
+  return table;
+}
+
+/**
+ * Goes on from the first or last row of an editor to the neighbouring cell, and tells whether it has.
+ * @param {Cells} cells
+ * @param {number} direction
+ */
+function cross(cells, direction) {
+  const neighbour = cells.all[cells.index + direction];
+  if (!neighbour || !cells.active.editor.isAtEdge(direction)) return false;
+  if (neighbour.isRendered) cells.select(neighbour);
+  else neighbour.edit(direction < 0 ? neighbour.editor.text.length : 0);
+  return true;
+}
+
+/**
+ * @param {Command[]} commands
+ * @param {Cells} cells
+ */
+export function listen(commands, cells) {
+  const onCell = byKey(commands, "keys");
+  const inEditor = byKey(commands, "editing");
+  const elsewhere = byKey(commands, "global");
   let previous = { key: "", time: 0 };
 
-  // cross goes on from the first or last row of an editor to the neighbouring cell.
-  function cross(editor, key) {
-    const by = { ArrowUp: -1, ArrowDown: 1 }[key], neighbour = by && cells.all[cells.index + by];
-    if (!neighbour || editor.start !== editor.end || !editor.onSameRow(by < 0 ? 0 : editor.text.length)) return false;
-    if (neighbour.node.matches(".rendered")) cells.select(neighbour);
-    else neighbour.edit(by < 0 ? neighbour.editor.text.length : 0);
-    return true;
-  }
-
-  // press tells whether the key has been dealt with.
-  function press(event) {
-    const { target } = event, key = nameOf(event), editor = cellAt(target)?.editor;
-    let command;
-    if (target === editor?.input) {
-      if (assistant.press(event.key.length === 1 ? event.key : key) || cross(editor, key)) return true;
-      command = inEditor.get(key);
-      // AltGr, by which many layouts reach the brackets, counts as Ctrl and Alt on Windows.
-      const typed = event.key.length === 1 ? !event.metaKey && (!event.ctrlKey || event.altKey) : key === event.key;
-      if (!command) return typed && type(editor, event.key);
-    } else if (target.matches(".cell, body")) {
-      command = event.timeStamp - previous.time < 1000 && !event.repeat && onCell.get(`${previous.key} ${key}`) || onCell.get(key);
-      previous = { key: command ? "" : key, time: event.timeStamp };
-    } else {
-      command = elsewhere.get(key);
-    }
+  /** @param {Command | undefined} command */
+  function run(command) {
     if (command) attempt(command.action);
     return Boolean(command);
   }
 
-  addEventListener("keydown", (event) => {
-    if (event.key && !event.isComposing && !event.target.closest("dialog") && press(event)) event.preventDefault();
+  /** @param {KeyboardEvent} event */
+  function pressInEditor(event) {
+    const editor = cellAt(targetOf(event))?.editor;
+    if (!editor?.hasFocus) return false;
+    const key = nameOf(event);
+    if (editor.hasPopup && ["Escape", "ArrowUp", "ArrowDown"].includes(key)) return false;
+    if (key === "ArrowUp" || key === "ArrowDown") return cross(cells, key === "ArrowUp" ? -1 : 1);
+    return run(inEditor.get(key));
+  }
+
+  /** @param {KeyboardEvent} event */
+  function pressOutside(event) {
+    const target = targetOf(event);
+    const key = nameOf(event);
+    if (target.closest("dialog, .editor")) return false;
+    if (!target.matches(".cell, body")) return run(elsewhere.get(key));
+    const followsSoon = event.timeStamp - previous.time < doubleTime && !event.repeat;
+    const command = followsSoon && onCell.get(`${previous.key} ${key}`) || onCell.get(key);
+    previous = { key: command ? "" : key, time: event.timeStamp };
+    return run(command);
+  }
+
+  // The page's keys come before an editor's own, and after those of any other field.
+  for (const press of [pressInEditor, pressOutside]) {
+    addEventListener("keydown", (event) => {
+      if (!event.key || event.isComposing || !press(event)) return;
+      event.preventDefault();
+      event.stopPropagation();
+    }, { capture: press === pressInEditor });
+  }
+}
+
+/**
+ * A browser has one undo history for all fields of a page, so Ctrl-Z in one could change another that is out of sight.
+ * This limits undo and redo to what has been typed since the field got the focus. CodeMirror has its own history.
+ */
+export function confineUndo() {
+  const valueOf = (/** @type {Event} */ event) => /** @type {HTMLInputElement} */ (event.target).value;
+  let firstValue = "";
+  let hasUndone = false;
+  addEventListener("focusin", (event) => {
+    firstValue = valueOf(event);
+    hasUndone = false;
   });
+  addEventListener("beforeinput", (event) => {
+    const { inputType, target } = event;
+    if (!inputType.startsWith("history")) return;
+    const isField = targetOf(event).matches("input, textarea");
+    const hasStep = inputType === "historyUndo" ? valueOf(event) !== firstValue : hasUndone;
+    if (target === document.activeElement && (hasStep || !isField)) {
+      hasUndone = true;
+      return;
+    }
+    event.preventDefault();
+    event.stopPropagation();
+  }, { capture: true });
 }

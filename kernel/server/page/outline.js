@@ -2,29 +2,43 @@
 import { cellAt } from "./cell.js";
 import { $, el, lastWith } from "./dom.js";
 
+/** @param {import("./cells.js").Cells} cells */
 export function watchHeadings(cells) {
   const nav = $("#outline");
-  let headings = [], due = false, current;
+  /** @type {Element[]} */
+  let headings = [];
+  /** @type {Element | undefined} */
+  let current;
+  let due = false;
 
   function mark() {
     if (!nav.firstChild) return;
     const { node } = cells.atHeight(innerHeight / 3);
-    const link = nav.children[lastWith(headings, (heading) => node.contains(heading) || node.compareDocumentPosition(heading) & Node.DOCUMENT_POSITION_PRECEDING)];
+    const notBelow = Node.DOCUMENT_POSITION_CONTAINED_BY | Node.DOCUMENT_POSITION_PRECEDING;
+    const link = nav.children[lastWith(headings, (heading) => node.compareDocumentPosition(heading) & notBelow)];
     if (link === current) return;
     if (current) current.ariaCurrent = null;
-    (current = link).ariaCurrent = "location";
+    link.ariaCurrent = "location";
+    current = link;
+  }
+
+  /** @param {Element} heading */
+  function linkTo(heading) {
+    const link = el(`a.${heading.localName}`, { href: `#${heading.id}` }, heading.textContent);
+    link.onclick = (event) => {
+      event.preventDefault();
+      cells.select(cellAt(heading));
+      heading.scrollIntoView();
+    };
+    return link;
   }
 
   function draw() {
     due = false;
-    const found = cells.all.flatMap((cell) => cell.headings ?? []);
+    const found = cells.all.flatMap((cell) => cell.headings);
     if (found.length === headings.length && found.every((heading, i) => heading === headings[i])) return;
     headings = found;
-    nav.replaceChildren(...(headings.length > 1 ? headings : []).map((heading) => el(`a.${heading.localName}`, { href: `#${heading.id}`, onclick(event) {
-      event.preventDefault();
-      cells.select(cellAt(heading));
-      heading.scrollIntoView();
-    } }, heading.textContent)));
+    nav.replaceChildren(...headings.length > 1 ? headings.map(linkTo) : []);
     mark();
   }
 

@@ -2,32 +2,54 @@
 import { el, modal } from "./dom.js";
 import { keyOf } from "./keys.js";
 
-// choose gives the command that the user picks, if any.
+/**
+ * Gives the command that the user picks, if any.
+ * @param {Record<string, Command>} commands
+ * @returns {Promise<Command | undefined>}
+ */
 export async function choose(commands) {
+  const label = "Search the commands";
+  const input = el("input", { placeholder: label, ariaLabel: label, role: "combobox", ariaExpanded: "true" });
   const list = el("div", { role: "listbox", id: "commands", tabIndex: -1 });
-  const input = el("input", { placeholder: "Search the commands", ariaLabel: "Search the commands", role: "combobox", ariaExpanded: "true", oninput: filter });
   const dialog = el("dialog.palette", { ariaLabel: "Commands" }, input, list);
-  let shown, chosen;
+  /** @type {string[]} */
+  let shown = [];
+  let chosen = 0;
 
+  /** @param {number} index */
   function point(index) {
     chosen = index;
-    [...list.children].forEach((option, i) => option.ariaSelected = i === index);
+    for (const [i, option] of [...list.children].entries()) option.ariaSelected = String(i === index);
     list.children[index]?.scrollIntoView({ block: "nearest" });
     input.setAttribute("aria-activedescendant", `command-${index}`);
   }
 
+  /**
+   * @param {string} name
+   * @param {number} index
+   */
+  function optionFor(name, index) {
+    const key = keyOf(commands[name]);
+    return el("div", { role: "option", id: `command-${index}`, onclick: () => dialog.close(name) },
+      commands[name].title,
+      key && el("kbd", {}, key));
+  }
+
   function filter() {
     const words = input.value.toLowerCase().split(" ");
-    shown = Object.keys(commands).filter((name) => words.every((word) => commands[name].title.toLowerCase().includes(word)));
-    list.replaceChildren(...shown.map((name, i) => el("div", { role: "option", id: `command-${i}`, onclick: () => dialog.close(name) },
-      commands[name].title, keyOf(commands[name]) && el("kbd", {}, keyOf(commands[name])))));
+    shown = Object.keys(commands).filter((name) => {
+      const title = commands[name].title.toLowerCase();
+      return words.every((word) => title.includes(word));
+    });
+    list.replaceChildren(...shown.map(optionFor));
     point(0);
   }
 
   input.setAttribute("aria-controls", list.id);
+  input.oninput = filter;
   input.onkeydown = (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) point((chosen + step + shown.length) % shown.length);
+    if (event.key === "ArrowDown") point((chosen + 1) % shown.length);
+    else if (event.key === "ArrowUp") point((chosen - 1 + shown.length) % shown.length);
     else if (event.key === "Enter") dialog.close(shown[chosen] ?? "");
     else return;
     event.preventDefault();

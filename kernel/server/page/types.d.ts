@@ -45,3 +45,45 @@ type ElementNamed<Name> =
 interface JSON {
   rawJSON(text: string): object;
 }
+
+interface Window {
+  /** Sets the formulas within an element. It is missing if the server has no libraries. */
+  setFormulas?(root: Element): void;
+}
+
+/** The types of cells that the page tells apart. */
+type CellType = "code" | "markdown" | "raw";
+
+/** Sends the kernel a request, and gives the content of the reply, or null if the connection is lost first. */
+type AskKernel = (type: string, content: object) => Promise<any>;
+
+interface EditorOptions {
+  text: string;
+  type: CellType;
+  readOnly: boolean;
+  ask: AskKernel;
+  /** Is called after each change of the text. */
+  changed(): void;
+}
+
+type EditorAction = "complete" | "explain" | "comment" | "indent" | "dedent";
+
+/** A text that takes the place of another in an editor. */
+interface Change {
+  from: number;
+  to: number;
+  insert: string;
+}
+
+/** Something that the user can do. In the name of a key, "Mod" is Ctrl, or Command on a Mac. */
+interface Command {
+  title: string;
+  action(): unknown;
+  icon?: string;
+  /** The keys that work on a selected cell. */
+  keys?: string[];
+  /** The keys that work in an editor. */
+  editing?: string[];
+  /** The keys that work anywhere. */
+  global?: string[];
+}

@@ -1,7 +1,6 @@
 package dsl
 
 import (
-	"github.com/gophernb/gophernb/dsl/isolation"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/traceback"
 	"github.com/gophernb/gophernb/internal/hosting"
@@ -17,16 +16,14 @@ type sessionHost struct {
 	session *Session
 }
 
-func (sessionHost) Poll()                             { rt.Poll() }
-func (sessionHost) Owner() hosting.Owner              { return rt.Current().Group() }
-func (sessionHost) Scheduler() hosting.Scheduler      { return rt.Current().Scheduler }
-func (sessionHost) Carry(value any) func()            { return rt.Carry(value) }
-func (sessionHost) Show(o hosting.Output)             { hosting.Plain{}.Show(o) }
-func (sessionHost) InterpretedCalls() uint64          { return rt.InterpreterState() }
-func (sessionHost) SourcePlace(uint64) uint64         { return rt.Place() }
-func (sessionHost) IsIsolated(protocol any) bool      { return isolation.IsIsolated(protocol) }
-func (sessionHost) IsDeterministic(protocol any) bool { return isolation.IsDeterministic(protocol) }
-func (h sessionHost) LacksType(name string) bool      { return !h.session.typeNames.has(name) }
+func (sessionHost) Poll()                        { rt.Poll() }
+func (sessionHost) Owner() hosting.Owner         { return rt.Current().Group() }
+func (sessionHost) Scheduler() hosting.Scheduler { return rt.Current().Scheduler }
+func (sessionHost) Carry(value any) func()       { return rt.Carry(value) }
+func (sessionHost) Show(o hosting.Output)        { hosting.Plain{}.Show(o) }
+func (sessionHost) InterpretedCalls() uint64     { return rt.InterpreterState() }
+func (sessionHost) SourcePlace(uint64) uint64    { return rt.Place() }
+func (h sessionHost) LacksType(name string) bool { return !h.session.typeNames.has(name) }
 
 func (sessionHost) Try(f func()) (value any, where hosting.Traceback) {
 	p := rt.Current().Try(f)

@@ -10,6 +10,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/observe"
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/internal/story"
 )
 
@@ -35,11 +36,20 @@ func (s *Session) observe(use func(*control.Runtime, *observe.Observer) error) e
 	}
 	defer runtime.Close()
 	defer observer.Activate()()
-	s.mu.Lock()
-	end := s.tiers.engine.Observe(s.lowerer.Methods)
-	s.mu.Unlock()
-	defer end()
+	defer s.interceptCalls()()
 	return use(runtime, observer)
+}
+
+// interceptCalls has the host's calls of the session's functions look for other versions, until end is called.
+func (s *Session) interceptCalls() (end func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.tiers.engine.Observe(s.lowerer.Symbols)
+}
+
+// Watch implements [hosting.Host].
+func (h sessionHost) Watch(roots ...any) hosting.Watch {
+	return observe.OpenWatch(observedSession{h.session}, h.session.interceptCalls, roots)
 }
 
 // An observedSession is a session as package observe sees it.

@@ -13,11 +13,9 @@ import (
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/interp"
-	"github.com/gophernb/gophernb/dsl/isolation"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/turns"
-	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -76,15 +74,6 @@ func New(rules Rules, options dsl.Options) (*Session, error) {
 	s.Session, err = dsl.New(options)
 	return s, err
 }
-
-// Host returns the session's answers to what the library asks of its host.
-func (s *Session) Host() hosting.Host { return host{s.Session.Host()} }
-
-type host struct{ hosting.Host }
-
-// IsDeterministic need only rule out a select, because nothing else differs from call to call in this session.
-// A print or a map must not cost a submission the steps of further trials.
-func (host) IsDeterministic(protocol any) bool { return isolation.NeverSelects(protocol) }
 
 func (s *Session) step() {
 	s.turns.Step()

@@ -127,6 +127,15 @@ func (m *memory) compareKeys(a, b reflect.Value) int {
 	return cmp.Or(slices.CompareFunc(partsOf(a), partsOf(b), m.compareKeys), cmp.Compare(valueText(a), valueText(b)))
 }
 
+// SortedKeys returns the keys of a map in a fixed order. There is none if several keys hold pointers.
+func SortedKeys(m reflect.Value) (keys []reflect.Value, ok bool) {
+	var order memory
+	for key := range m.Seq() {
+		order.rank(key)
+	}
+	return slices.SortedFunc(m.Seq(), order.compareKeys), len(order.ranks) < 2
+}
+
 // Clear precedes the built-in function, for the map or the slice in x.
 func Clear(x any, site *Site) {
 	v := reflect.ValueOf(x)

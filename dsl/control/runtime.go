@@ -18,6 +18,7 @@ var (
 // A Runtime runs one function many times.
 type Runtime struct {
 	observer Observer
+	outer    *Runtime // see [Open]
 	// facts are the things that runs have shown the program to do. Until then, events are taken to commute
 	// that would not if it did them.
 	facts map[any]bool
@@ -56,12 +57,13 @@ type run struct {
 	signal          *rt.Panic // the cell has been stopped
 }
 
-// Open returns a runtime, or false if one is open already.
+// Open returns a runtime, or false if one is open already. A controlled goroutine may open another inside its own,
+// which stands still until that is closed.
 func Open(observer Observer) (*Runtime, bool) {
-	if !isOpen.CompareAndSwap(false, true) {
+	if !rt.Current().IsControlled() && !isOpen.CompareAndSwap(false, true) {
 		return nil, false
 	}
-	active = &Runtime{observer: observer, facts: map[any]bool{}}
+	active = &Runtime{observer: observer, outer: active, facts: map[any]bool{}}
 	return active, true
 }
 
@@ -70,8 +72,8 @@ func (r *Runtime) Close() {
 	for _, g := range r.all {
 		g.retire()
 	}
-	active = nil
-	isOpen.Store(false)
+	active = r.outer
+	isOpen.Store(r.outer != nil)
 }
 
 // Facts counts what the runs so far have shown about the program. When it grows, earlier runs have taken

@@ -45,7 +45,7 @@ type Engine struct {
 
 	work atomic.Int64 // of all functions, since one was hot or the cell began
 
-	observing atomic.Bool // see [Engine.Observe]
+	observing atomic.Int32 // see [Engine.Observe]
 
 	mu sync.Mutex // orders changes to closures' targets
 }
@@ -101,8 +101,14 @@ func (e *Engine) define(c *ir.Closure, fn *ir.Func) {
 		c.Method.SetEntries(c.Method.Stub)
 	}
 	c.SetTarget(makeFunc(fn.Type, func(args []reflect.Value) []reflect.Value {
-		if e.observing.Load() && fn.Original == nil && c.Method != nil {
-			return e.callMethod(rt.Current().Redirect(fn), args)
+		if e.observing.Load() > 0 && !fn.IsWatched() {
+			g := rt.Current()
+			if g.Watcher != nil {
+				return callWord(fn.Type, g.Watcher.Divert(c), args)
+			}
+			if fn.Original == nil && (c.Method != nil || g.IsControlled()) {
+				return e.callOnce(g.Redirect(fn), c.Env, args)
+			}
 		}
 		if code := e.code(fn); code != nil {
 			return callWord(fn.Type, e.promote(c, fn, code), args)
@@ -111,23 +117,32 @@ func (e *Engine) define(c *ir.Closure, fn *ir.Func) {
 	}))
 }
 
-// Observe sends the host's calls of the methods through [rt.Goroutine.Redirect], until end is called.
-// That is how a method such as String comes to be observed when package fmt calls it.
-func (e *Engine) Observe(methods iter.Seq[*ir.Closure]) (end func()) {
-	e.observing.Store(true)
-	for c := range methods {
+// Observe sends the host's calls of the named functions through [rt.Goroutine.Redirect] or a [rt.Watcher],
+// until end is called. That is how a method such as String comes to be observed when package fmt calls it.
+func (e *Engine) Observe(symbols iter.Seq[*ir.Closure]) (end func()) {
+	e.observing.Add(1)
+	for c := range symbols {
 		if fn := c.Func.Load(); fn.Compiled.Load() != nil {
 			e.Define(c, fn)
 		}
 	}
-	return func() { e.observing.Store(false) }
+	return func() { e.observing.Add(-1) }
 }
 
-func (e *Engine) callMethod(fn *ir.Func, args []reflect.Value) []reflect.Value {
+// callOnce calls fn, and leaves later calls to come the same way.
+func (e *Engine) callOnce(fn *ir.Func, env []unsafe.Pointer, args []reflect.Value) []reflect.Value {
 	if code := e.code(fn); code != nil {
-		return callWord(fn.Type, code.Flat, args)
+		return callWord(fn.Type, bound(fn, code, env), args)
 	}
-	return e.enter(fn, nil, args)
+	return e.enter(fn, env, args)
+}
+
+// bound returns the func value for machine code with the given captured variables.
+func bound(fn *ir.Func, code *ir.Code, env []unsafe.Pointer) unsafe.Pointer {
+	if fn.Captured > 0 {
+		return code.Bind(env)
+	}
+	return code.Flat
 }
 
 // code returns the machine code to call fn with, if there is any.
@@ -144,10 +159,7 @@ func (e *Engine) code(fn *ir.Func) *ir.Code {
 
 // promote sends later calls of c straight to the machine code.
 func (e *Engine) promote(c *ir.Closure, fn *ir.Func, code *ir.Code) unsafe.Pointer {
-	target := code.Flat
-	if fn.Captured > 0 {
-		target = code.Bind(c.Env)
-	}
+	target := bound(fn, code, c.Env)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if c.Func.Load() == fn && fn.Compiled.Load() == code {

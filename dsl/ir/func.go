@@ -32,8 +32,8 @@ type Func struct {
 	// Variables are those at the top level that the function and its literals use.
 	Variables map[*Variable]bool
 
-	// Observed is the version that package observe has made, if any. Original leads from such a version back.
-	Observed, Original *Func
+	// Observed and Watched are the versions that package observe has made, if any. Original leads from either back.
+	Observed, Watched, Original *Func
 
 	sites atomic.Pointer[[]Position]
 	// Interpreted belongs to the interpreter.
@@ -50,6 +50,9 @@ type Variable struct {
 	// Retired is set once no name stands for this memory any more, so that only older code can use it.
 	Retired atomic.Bool
 }
+
+// IsWatched reports whether f is the watched version of another function.
+func (f *Func) IsWatched() bool { return f.Original != nil && f.Original.Watched == f }
 
 // UsesRetired reports whether one of f's Variables is retired.
 func (f *Func) UsesRetired() bool {
@@ -155,8 +158,8 @@ type Closure struct {
 	Env  []unsafe.Pointer
 	// Method is set for a function with a name, which method tables may lead to.
 	Method *Method
-	// Observed and Original link the closure of a named function with the one for its observed version.
-	Observed, Original *Closure
+	// These link the closure of a named function with the ones for its versions, as in a [Func].
+	Observed, Watched, Original *Closure
 }
 
 // A Method is the way from method tables to a closure.

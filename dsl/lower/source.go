@@ -83,10 +83,10 @@ func (l *Lowerer) HostName(fn unsafe.Pointer) string {
 	return ""
 }
 
-// Methods iterates over the closures that method tables lead to.
-func (l *Lowerer) Methods(yield func(*ir.Closure) bool) {
+// Symbols iterates over the closures of the functions and methods that have names.
+func (l *Lowerer) Symbols(yield func(*ir.Closure) bool) {
 	for _, s := range l.symbols {
-		if s.Method.Stub != nil && s.Func.Load() != nil && !yield(s.Closure) {
+		if s.Func.Load() != nil && !yield(s.Closure) {
 			return
 		}
 	}

@@ -269,10 +269,16 @@ func (c *Compiler) install(u *unit, entries []any) error {
 // or nil. The arguments are in the size bytes at args.
 func (c *Compiler) moved(u *unit, index int, args unsafe.Pointer, size uintptr) unsafe.Pointer {
 	rt.Poll()
+	fn, symbol := u.Funcs[index], u.symbols[index]
+	if watcher := rt.Current().Watcher; watcher != nil && !fn.IsWatched() { // The caller is the host.
+		if symbol != nil {
+			return watcher.Divert(symbol)
+		}
+		return c.flat(watcher.Version(fn, unsafe.Slice((*unsafe.Pointer)(args), fn.Captured)))
+	}
 	if !u.IsOutdated(index) {
 		return nil
 	}
-	fn, symbol := u.Funcs[index], u.symbols[index]
 	// The caller was compiled knowing that this function keeps none of its arguments. Another body might keep them.
 	if layout.PointsToStack(args, size) {
 		if symbol != nil && symbol.Func.Load() != fn {
@@ -284,6 +290,11 @@ func (c *Compiler) moved(u *unit, index int, args unsafe.Pointer, size uintptr) 
 	if symbol != nil {
 		return unsafe.Pointer(symbol)
 	}
+	return c.flat(fn)
+}
+
+// flat returns a func value for fn that takes the captured variables as its first parameters.
+func (c *Compiler) flat(fn *ir.Func) unsafe.Pointer {
 	if code := fn.Compiled.Load(); code != nil && code.Flat != nil {
 		return code.Flat
 	}

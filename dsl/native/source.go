@@ -216,8 +216,8 @@ func (f *file) placeVariables() {
 // [rt.Captured] relies on the literal's file, and on the order in which it mentions its variables.
 func (f *file) closure(fn *ir.Func, env []string, keep string) string {
 	if index := f.index[fn]; sizeOf(fn) <= smallFunc && !has(fn, ir.MakeClosure) { // a second call would be felt
-		// A literal cannot be declared again, so it needs its flag only for the sake of what it calls.
-		return f.function(index, "", env, keep, f.isQuick(index) && !has(fn, ir.Call))
+		// A literal cannot be declared again, so it needs its flag only for the sake of what it calls, or of a watch.
+		return f.function(index, "", env, keep, f.isQuick(index) && !has(fn, ir.Call) && !mayNeedWatch(fn))
 	}
 	in, out := f.signature(fn)
 	args := numbered("a", len(in)-len(env))
@@ -227,6 +227,15 @@ func (f *file) closure(fn *ir.Func, env []string, keep string) string {
 	}
 	params := join(declare(args, in[len(env):]))
 	return fmt.Sprintf("/*line f%d:%d*/func(%s) (%s) { %s%s }", f.index[fn], glue+1, params, join(out), keep, call)
+}
+
+// mayNeedWatch reports whether a function writes memory and could be one that a simulator calls back, as an observer
+// is. No such function takes and returns only numbers, so the bodies of parallel loops stay bare.
+func mayNeedWatch(fn *ir.Func) bool {
+	types := slices.AppendSeq(slices.Collect(fn.Type.Ins()), fn.Type.Outs())
+	writes := []ir.Op{ir.Store, ir.MapUpdate, ir.Delete, ir.Append, ir.AppendSlice, ir.Copy}
+	return slices.ContainsFunc(types, func(t reflect.Type) bool { return t.Kind() > reflect.Complex128 }) &&
+		slices.ContainsFunc(writes, func(op ir.Op) bool { return has(fn, op) })
 }
 
 // redirect returns the name of a function that polls, and then calls what has replaced a function, if anything has.

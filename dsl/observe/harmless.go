@@ -71,14 +71,22 @@ type mapLoop struct {
 	sorted map[ir.Reg]bool
 }
 
-// orderOf says what is known about the loop that a MapNext begins.
-func (w *rewriter) orderOf(next ir.Instr) control.Order {
+// loopOf returns the loop that a MapNext begins, unless that has no second turn or is irregular.
+func (w *rewriter) loopOf(next ir.Instr) (_ mapLoop, ok bool) {
 	for head, loop := range w.from.Loops() {
 		for i, in := range w.from.Blocks[head].Instrs {
 			if in.Op == ir.MapNext && in.Out[0] == next.Out[0] && loop.Blocks != nil {
-				return mapLoop{w, loop, &w.from.Blocks[head].Instrs[i], map[ir.Reg]bool{}}.order()
+				return mapLoop{w, loop, &w.from.Blocks[head].Instrs[i], map[ir.Reg]bool{}}, true
 			}
 		}
+	}
+	return mapLoop{}, false
+}
+
+// orderOf says what is known about the loop that a MapNext begins.
+func (w *rewriter) orderOf(next ir.Instr) control.Order {
+	if loop, ok := w.loopOf(next); ok {
+		return loop.order()
 	}
 	return control.OrderMatters
 }

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/gophernb/gophernb/dsl/control"
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -112,10 +113,15 @@ func (w *rewriter) observeMap(in ir.Instr) {
 }
 
 func (w *rewriter) mapNext(in ir.Instr) {
-	m, t := in.Args[0], w.typeOf(in.Args[0])
+	m := in.Args[0]
+	w.replaceMapNext(in, control.Next, w.newSite(m, w.typeOf(m)), constant(w, w.orderOf(in)))
+}
+
+// replaceMapNext calls a hook with the map, the cursor and the details. The hook returns the entry's addresses.
+func (w *rewriter) replaceMapNext(in ir.Instr, next any, details ...ir.Reg) {
+	t := w.typeOf(in.Args[0])
 	key, value := w.reg(reflect.PointerTo(t.Key())), w.reg(reflect.PointerTo(t.Elem()))
-	order := constant(w, w.orderOf(in))
-	w.hook(control.Next, []ir.Reg{in.Out[0], key, value}, m, in.Args[1], w.newSite(m, t), order)
+	w.hook(next, []ir.Reg{in.Out[0], key, value}, slices.Concat(in.Args, details)...)
 	w.emit(ir.Instr{Op: ir.Load, Out: in.Out[1:2], Args: []ir.Reg{key}})
 	w.emit(ir.Instr{Op: ir.Load, Out: in.Out[2:3], Args: []ir.Reg{value}})
 }

@@ -6,6 +6,8 @@
 //	mu.Lock()      the model of Lock
 //	f()            the observed version of whatever f holds
 //
+// Watched versions (watch.go) are a lighter kind, for code that must share nothing.
+//
 // A library function is replaced by a model, or run from its source, or called as it is if it can touch only its
 // arguments. The table of package effects decides which. A call of any other ends the run with the verdict unknown.
 package observe
@@ -37,6 +39,7 @@ type Session interface {
 // An Observer finds observed versions during one search, in which no function is declared again.
 type Observer struct {
 	session Session
+	watch   *Watch                            // set if the observer finds watched versions instead
 	current map[*ir.Func]bool                 // the observed versions whose callees are known to be up to date
 	values  map[unsafe.Pointer]unsafe.Pointer // by func value, or by entry of an itab
 	codes   map[uintptr]bool                  // the machine code of observed function literals
@@ -47,29 +50,48 @@ var active *Observer
 
 // New returns an observer. [Observer.Activate] must be called before observed code runs.
 func New(session Session) *Observer {
-	return &Observer{session, map[*ir.Func]bool{}, map[unsafe.Pointer]unsafe.Pointer{}, map[uintptr]bool{}}
+	return &Observer{
+		session: session,
+		current: map[*ir.Func]bool{}, values: map[unsafe.Pointer]unsafe.Pointer{}, codes: map[uintptr]bool{},
+	}
 }
 
 // Activate makes o the observer that observed code calls, until the result is called.
 func (o *Observer) Activate() (end func()) {
+	outer := active
 	active = o
-	return func() { active = nil }
+	return func() { active = outer }
+}
+
+// isOwn reports whether fn is a version of the kind that o makes.
+func (o *Observer) isOwn(fn *ir.Func) bool {
+	return fn.Original != nil && fn.IsWatched() == (o.watch != nil)
 }
 
 // Redirect returns the observed version of fn.
 func (o *Observer) Redirect(fn *ir.Func) *ir.Func {
-	if fn.Original != nil {
+	if o.isOwn(fn) {
 		return fn
 	}
-	if fn.Observed == nil {
-		fn.Observed = &ir.Func{Original: fn}
-		o.current[fn.Observed] = true
-		o.rewrite(fn.Observed)
+	fn = cmp.Or(fn.Original, fn)
+	version := &fn.Observed
+	if o.watch != nil {
+		version = &fn.Watched
 	}
-	if !o.current[fn.Observed] {
-		o.refresh(fn.Observed)
+	if o.current[*version] {
+		return *version
 	}
-	return fn.Observed
+	if o.watch != nil {
+		o.watch.share(fn, nil)
+	}
+	if *version != nil {
+		o.refresh(*version)
+		return *version
+	}
+	*version = &ir.Func{Original: fn}
+	o.current[*version] = true
+	o.rewrite(*version)
+	return *version
 }
 
 // refresh brings up to date an observed version from an earlier search, whose callees may have been declared again.
@@ -87,20 +109,24 @@ func (o *Observer) refresh(observed *ir.Func) {
 
 // symbol returns the closure through which observed code calls a function that has a name.
 func (o *Observer) symbol(original *ir.Closure) *ir.Closure {
-	if original.Observed == nil {
-		original.Observed = ir.NewClosure(nil)
-		original.Observed.Original = original
+	version := &original.Observed
+	if o.watch != nil {
+		version = &original.Watched
 	}
-	if body := o.Redirect(original.Func.Load()); original.Observed.Func.Load() != body {
-		o.session.Define(original.Observed, body) // In a recursion, the body may not have its blocks yet.
+	if *version == nil {
+		*version = ir.NewClosure(nil)
+		(*version).Original = original
 	}
-	return original.Observed
+	if body := o.Redirect(original.Func.Load()); (*version).Func.Load() != body {
+		o.session.Define(*version, body) // In a recursion, the body may not have its blocks yet.
+	}
+	return *version
 }
 
 // Func returns the observed version of a func value of type t.
 func (o *Observer) Func(fn unsafe.Pointer, t reflect.Type) unsafe.Pointer {
 	c := ir.ClosureAt(fn)
-	if fn == nil || c != nil && c.Func.Load().Original != nil || c == nil && o.codes[layout.CodeOf(fn)] {
+	if fn == nil || c != nil && o.isOwn(c.Func.Load()) || c == nil && o.codes[layout.CodeOf(fn)] {
 		return fn
 	}
 	if known := o.values[fn]; known != nil {
@@ -110,10 +136,12 @@ func (o *Observer) Func(fn unsafe.Pointer, t reflect.Type) unsafe.Pointer {
 	switch literal, env := rt.Literal(fn); {
 	case c != nil && c.Method != nil:
 		observed = unsafe.Pointer(o.symbol(c))
+	case c != nil && c.Original != nil:
+		observed = unsafe.Pointer(o.symbol(c.Original))
 	case literal == nil:
 		name := cmp.Or(o.session.HostName(fn), runtime.FuncForPC(layout.CodeOf(fn)).Name())
 		observed = o.wrap(name, fn, slices.Collect(t.Ins()), slices.Collect(t.Outs()))
-	case literal.Original != nil:
+	case o.isOwn(literal):
 		o.codes[layout.CodeOf(fn)] = true
 		return fn
 	default:
@@ -127,6 +155,9 @@ func (o *Observer) Func(fn unsafe.Pointer, t reflect.Type) unsafe.Pointer {
 }
 
 func (o *Observer) bind(literal *ir.Func, env []unsafe.Pointer) unsafe.Pointer {
+	if o.watch != nil {
+		o.watch.share(literal, env)
+	}
 	c := ir.NewClosure(env)
 	o.session.Bind(c, o.Redirect(literal))
 	return unsafe.Pointer(c)

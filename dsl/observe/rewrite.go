@@ -49,13 +49,17 @@ func (o *Observer) rewrite(to *ir.Func) {
 	loops := from.Loops()
 	for i, block := range from.Blocks {
 		w.instrs, w.fresh = nil, map[ir.Reg]bool{}
-		if loop, ok := loops[i]; ok {
+		if loop, ok := loops[i]; ok && o.watch == nil {
 			w.site = block.Instrs[0].Site
 			w.loopHead(loop)
 		}
 		for _, in := range block.Instrs {
 			w.site = in.Site
 			w.noteEscapes(&in)
+			if o.watch != nil {
+				w.watchInstr(in)
+				continue
+			}
 			w.instr(in)
 			w.declare(in)
 		}

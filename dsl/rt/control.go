@@ -3,10 +3,13 @@ package rt
 import "github.com/gophernb/gophernb/dsl/ir"
 
 // Control marks g as a goroutine of the controlled runtime, which catches its panics.
-// When the host calls a method of a cell on g, the function that redirect returns runs in its place.
+// When the host calls a function of a cell on g, the function that redirect returns runs in its place.
 func (g *Goroutine) Control(redirect func(*ir.Func) *ir.Func) {
 	g.isGuarded, g.redirect = true, redirect
 }
+
+// IsControlled reports whether [Goroutine.Control] has been called.
+func (g *Goroutine) IsControlled() bool { return g.redirect != nil }
 
 // Redirect returns the function that g must run in place of fn, which is nearly always fn itself.
 func (g *Goroutine) Redirect(fn *ir.Func) *ir.Func {

@@ -31,6 +31,8 @@ type Goroutine struct {
 	// isGuarded says that a panic which reaches the bottom of the stack is caught there.
 	isGuarded bool
 	redirect  func(*ir.Func) *ir.Func // see [Goroutine.Control]
+	// Watcher is set while the goroutine must run watched code.
+	Watcher Watcher
 
 	// Scheduler is set in a goroutine of the controlled runtime.
 	Scheduler hosting.Scheduler

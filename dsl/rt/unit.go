@@ -35,12 +35,14 @@ type Unit struct {
 const (
 	flagAttention = 1 << iota // some goroutine may have to stop
 	flagOutdated              // the function, or one that it calls, has been redefined
+	flagWatching              // some goroutine must run the watched version instead
 )
 
 var units struct {
 	sync.Mutex
 	byPath    map[string]*Unit
 	attention int
+	watches   int
 }
 
 // Register makes u's code poll and shows it in tracebacks.
@@ -53,6 +55,7 @@ func Register(u *Unit) {
 	}
 	units.byPath[u.Path] = u
 	u.setAttention(units.attention > 0)
+	u.setWatching(units.watches > 0)
 }
 
 // compiledFunc returns the function that some machine code stands for, given the name and the file that Go reports

@@ -46,10 +46,10 @@ type Host interface {
 	// Scheduler returns the search that the calling goroutine is part of, or nil.
 	Scheduler() Scheduler
 
-	// IsIsolated reports whether it is certain that the runs of a protocol share nothing that can change.
-	IsIsolated(protocol any) bool
-	// IsDeterministic reports whether it is certain that a protocol's handlers do the same each time they are called.
-	IsDeterministic(protocol any) bool
+	// Watch begins to watch the user's code. All that the roots lead to is shared.
+	// It returns nil if the host cannot see that code.
+	Watch(roots ...any) Watch
+
 	// LacksType reports whether it is certain that no type of the user's program has this name.
 	LacksType(name string) bool
 	// WatchCode is called by a lab's test. The function that it returns names a declaration

@@ -23,8 +23,7 @@ func (Plain) Compile(...any) error            { return nil }
 func (Plain) Interpreted() int64              { return 0 }
 func (Plain) InterpretedCalls() uint64        { return 0 }
 func (Plain) SourcePlace(stack uint64) uint64 { return stack }
-func (Plain) IsIsolated(any) bool             { return false }
-func (Plain) IsDeterministic(any) bool        { return false }
+func (Plain) Watch(...any) Watch              { return nil }
 
 // LacksType looks the name up among the types that the linker has kept. These include every type of which the
 // program can make a value and pass it as an interface, and so every type that a message can have.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/sim"
@@ -15,9 +16,8 @@ import (
 type call struct {
 	*model
 	*memory
+	chooser
 	stimulus stimulus
-	planned  []choice
-	choices  []choice
 	effects  []effect
 	sends    []send
 	labels   []string
@@ -47,7 +47,8 @@ var errEndless = errors.New("the handler does too much to explore")
 
 func (m *model) call(s stimulus, planned []choice, t trial) (c *call) {
 	interrupt.Check()
-	c = &call{model: m, memory: m.restore(m.locals[s.node].items[s.local], t), stimulus: s, planned: planned}
+	c = &call{model: m, memory: m.restore(m.locals[s.node].items[s.local], t), stimulus: s}
+	c.planned = planned
 	c.entries = len(c.agenda)
 	c.origins = make([]int, c.entries, c.entries+1)
 	for i := range c.origins {
@@ -67,11 +68,17 @@ func (m *model) call(s stimulus, planned []choice, t trial) (c *call) {
 	if s.kind == crash {
 		c.down, c.doomed, c.done = true, false, false
 		c.remove(func(int) bool { return true })
-	} else if m.stage.Call(s.node, s.now, c, c.handle) {
-		c.remove(func(i int) bool { return c.agenda[i].kind == wake })
+	} else if fault := m.watched(hosting.Rules{Choose: c.chooseKey}, c.run); fault != "" {
+		c.doubt(impureHandler(m.stage.IDs[s.node], fault))
 	}
 	c.tidy()
 	return c
+}
+
+func (c *call) run() {
+	if c.stage.Call(c.stimulus.node, c.stimulus.now, c, c.handle) {
+		c.remove(func(i int) bool { return c.agenda[i].kind == wake })
+	}
 }
 
 func (c *call) handle(ctx *sim.Ctx) {
@@ -139,6 +146,19 @@ func (c *call) tidy() {
 	}
 }
 
+// sortSends puts each run of sends in the order of their links. Then a handler that sends in the order of a map has one
+// outcome, and not one for each order.
+func (c *call) sortSends() {
+	for rest := c.effects; len(rest) > 0; {
+		n := slices.IndexFunc(rest, func(e effect) bool { return e.kind != sim.Sent })
+		if n < 0 {
+			n = len(rest)
+		}
+		slices.SortStableFunc(rest[:n], func(a, b effect) int { return cmp.Compare(a.number, b.number) })
+		rest = rest[min(n+1, len(rest)):]
+	}
+}
+
 // doubt notes that the search cannot go on from here.
 func (c *call) doubt(text string) { c.failure = failure{text: text, node: c.stimulus.node} }
 
@@ -198,17 +218,13 @@ func (c *call) Cancel(t sim.Timer) {
 }
 
 func (c *call) Rand(n int) int {
-	next := choice{0, n}
-	switch k := len(c.choices); {
-	case n == 1:
+	if n == 1 {
 		return 0
-	case k == maxChoices:
-		c.stop()
-	case k < len(c.planned):
-		next.value = min(c.planned[k].value, n-1)
 	}
-	c.choices = append(c.choices, next)
-	return next.value
+	if len(c.choices)-c.orders == maxChoices {
+		c.stop()
+	}
+	return c.choose(n)
 }
 
 func (c *call) Clock() int {

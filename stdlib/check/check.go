@@ -16,6 +16,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/internal/search"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -50,9 +51,14 @@ const (
 // Besides the properties that are given, it checks that no handler panics.
 //
 // The protocol's and the properties' code is called by one goroutine at a time, many times over, and in no set order.
+// If it writes a shared variable, or uses the real clock or math/rand, the verdict is [Unknown].
 // Explore panics if an option is invalid, or the scenario asks for something that it cannot explore.
 func Explore(s sim.Scenario, p sim.Protocol, options ...Option) *Report {
 	m := newModel(s, p, options)
+	m.watch = hosting.Current().Watch(m.populate()...)
+	if m.watch != nil {
+		defer m.watch.Close()
+	}
 	graph := search.Model{
 		Initial:     m.initial,
 		Memory:      m.memory,

@@ -3,7 +3,6 @@ package check
 import (
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
 )
@@ -41,28 +40,11 @@ type outcome struct {
 
 type send struct{ link, letter uint32 }
 
-// A choice is one call of Rand.
-type choice struct{ value, of int }
-
 const (
 	maxOutcomes = 1 << 12
 	maxChoices  = 32
 	maxEffects  = 1 << 14
 )
-
-// A trial is one of the calls that must all do the same, if a handler depends on its node and its event alone.
-type trial = capture.Style
-
-var trials = [...]trial{
-	{},
-	{Backward: true},
-	{Spare: true},
-	{Backward: true},
-	{},
-	{Backward: true},
-	{},
-	{Backward: true},
-}
 
 // respond returns the response to a stimulus, and works it out the first time.
 func (m *model) respond(s stimulus) *response {
@@ -74,12 +56,7 @@ func (m *model) respond(s stimulus) *response {
 	r := &response{node: s.node, stimulus: s}
 	r.outcomes = r.first[:0]
 	seen := map[string]bool{}
-	for choices, tried := []choice{}, 0; choices != nil; tried++ {
-		if tried == maxOutcomes {
-			r.cut = fmt.Sprintf("a handler of node %d has more than %d random outcomes, and the rest were not tried",
-				m.stage.IDs[s.node], maxOutcomes)
-			break
-		}
+	for choices, tried := []choice{}, 1; choices != nil; tried++ {
 		c := m.examine(s, choices)
 		if c.endless {
 			r.cut = fmt.Sprintf("a handler of node %d can make more than %d random choices, "+
@@ -89,24 +66,28 @@ func (m *model) respond(s stimulus) *response {
 			seen[r.outcomes[len(r.outcomes)-1].print] = true
 		}
 		choices = following(c.choices)
+		if choices != nil && tried == maxOutcomes {
+			r.cut = c.tooManyOutcomes()
+			break
+		}
 	}
 	m.bytes += 400
 	m.responses.add(s, r)
 	return r
 }
 
-// following returns the start of the next list of choices, or nil after the last.
-func following(choices []choice) []choice {
-	for i := len(choices) - 1; i >= 0; i-- {
-		if c := choices[i]; c.value+1 < c.of {
-			return append(slices.Clone(choices[:i]), choice{c.value + 1, c.of})
-		}
+func (c *call) tooManyOutcomes() string {
+	id := c.stage.IDs[c.stimulus.node]
+	if c.orders > 0 {
+		return fmt.Sprintf("a handler of node %d %s", id, tooManyOrders)
 	}
-	return nil
+	return fmt.Sprintf("a handler of node %d has more than %d random outcomes, and the rest were not tried",
+		id, maxOutcomes)
 }
 
 // examine makes a call in every trial, and returns the first, with a failure if the others differ.
 func (m *model) examine(s stimulus, choices []choice) *call {
+	trials := m.trials()
 	first, second := m.call(s, choices, trials[0]), m.call(s, choices, trials[1])
 	m.codec.Pin(first.memory, second.memory)
 	print := string(first.seal(nil))
@@ -132,27 +113,8 @@ func (c *call) prints(print string) bool {
 	return string(c.print) == print
 }
 
-// diagnose says why a trial differed from the call that had the given print.
-func (m *model) diagnose(s stimulus, choices []choice, t trial, print string) string {
-	id, steady := m.stage.IDs[s.node], true
-	for i := 0; i < 64 && steady; i++ {
-		steady = m.call(s, choices, trial{Backward: i%2 == 0}).prints(print)
-	}
-	if steady && t.Spare {
-		return fmt.Sprintf("the state of node %d cannot be captured: a handler depends on the spare capacity "+
-			"of a slice, as when two slices grow from one; use slices.Clone", id)
-	}
-	return notDeterministic(id)
-}
-
 func readsClock(id int) string {
 	return fmt.Sprintf("a handler of node %d depends on the time, which the search keeps only with check.Timed()", id)
-}
-
-func notDeterministic(id int) string {
-	return fmt.Sprintf("a handler of node %d is not deterministic: "+
-		"given the same state and event, it did different things. It may depend on the order of a map, "+
-		"a global variable, the real clock, or random numbers other than Ctx.Rand", id)
 }
 
 func (m *model) uncapturable(node int, what string, err error) failure {
@@ -172,6 +134,9 @@ func (c *call) seal(buffer []byte) []byte {
 		c.print = append(c.print[:0], c.failure.property...)
 	}
 	c.size = len(c.print)
+	if c.orders > 0 && c.needs&needPast == 0 {
+		c.sortSends()
+	}
 	for _, e := range c.effects {
 		c.print = binary.AppendUvarint(append(c.print, byte(e.kind)), uint64(e.number))
 		c.print = binary.AppendUvarint(c.print, uint64(e.value))

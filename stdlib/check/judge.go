@@ -36,7 +36,7 @@ func (w *worker) allDone() (live bool) {
 }
 
 func (w *worker) judge(end bool, out *search.Out) {
-	w.fault = ""
+	w.fault, w.doubt = "", ""
 	for k, p := range w.properties {
 		if p.when == atEnd && !end {
 			continue
@@ -46,6 +46,9 @@ func (w *worker) judge(end bool, out *search.Out) {
 			w.met[k] = true
 		}
 		switch {
+		case w.doubt != "":
+			out.Violate(w.doubt)
+			return
 		case p.when == sometimes:
 			if fault == "" {
 				out.Reach(strconv.Itoa(k))

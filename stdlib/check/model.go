@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
 	"github.com/gophernb/gophernb/stdlib/internal/backstage"
 	"github.com/gophernb/gophernb/stdlib/internal/search"
@@ -22,6 +23,7 @@ type model struct {
 	search   search.Settings
 	stage    stage
 	protocol sim.Protocol
+	watch    hosting.Watch // nil if the host cannot see the protocol's code
 	name     string
 	n        int
 	initial  []uint32
@@ -160,23 +162,16 @@ func newModel(s sim.Scenario, p sim.Protocol, options []Option) *model {
 			p.prepare(m)
 		}
 	}
-	m.populate()
 	return m
 }
 
-// populate makes the initial state.
-func (m *model) populate() {
-	nodes := make([]any, max(2, m.n)) // what nodes share shows only where there are two
-	for i := range nodes {
-		nodes[i] = m.protocol()
-		if nodes[i] == nil {
-			fail("the protocol returned a nil node")
-		}
-	}
+// populate makes the initial state, and returns its nodes.
+func (m *model) populate() []any {
+	nodes, problem := m.makeNodes(max(2, m.n)) // what nodes share shows only where there are two
 	m.name = sim.Protocol(func() sim.Node { return nodes[0].(sim.Node) }).Name()
 	m.codec.Pin(nodes...)
 	m.initial = make([]uint32, 1+m.n+len(m.stage.Links))
-	g := global{budget: m.budget}
+	g := global{budget: m.budget, failure: problem}
 	for i := range m.n {
 		mem := &memory{node: nodes[i].(sim.Node)}
 		mem.down = slices.Contains(m.stage.Crashes[i], 0)
@@ -202,6 +197,7 @@ func (m *model) populate() {
 	}
 	g.starters = len(m.starters)
 	m.initial[0] = m.globals.add(g, g)
+	return nodes
 }
 
 // when returns a time as states hold it.

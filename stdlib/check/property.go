@@ -57,7 +57,7 @@ func custom(function, name string, when quantifier, holds func(*State) bool) Opt
 	p.judge = func(w *worker, _ *search.Out) (string, bool) {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		if holds(&State{w.model, w.state}) {
+		if w.ask(name, func() bool { return holds(&State{w.model, w.state}) }) {
 			return "", true
 		}
 		return "it is false in the last state", true
@@ -257,8 +257,10 @@ func Snapshots(holds ...func(s *snapshot.Snapshot) bool) Option {
 			return err.Error(), true
 		}
 		for _, s := range snapshot.All(run) {
-			if i := slices.IndexFunc(holds, func(f func(*snapshot.Snapshot) bool) bool { return !f(s) }); i >= 0 {
-				return fmt.Sprintf("function %d is false of snapshot %d", i+1, s.Number), true
+			for i, f := range holds {
+				if !w.ask(p.name, func() bool { return f(s) }) {
+					return fmt.Sprintf("function %d is false of snapshot %d", i+1, s.Number), true
+				}
 			}
 		}
 		return "", true

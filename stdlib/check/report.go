@@ -42,7 +42,7 @@ func (m *model) report(found search.Result) *Report {
 		m.complete(r, found)
 	}
 	if r.Verdict != Unknown {
-		if doubt := m.recheck(); doubt != "" {
+		if doubt := cmp.Or(m.recheckHandlers(), m.recheckViews()); doubt != "" {
 			r.Verdict, r.Reason = Unknown, doubt
 			r.Property, r.Schedule, r.Run, r.story = "", "", nil, nil
 		}
@@ -85,6 +85,8 @@ func (m *model) explain(r *Report, found search.Result) {
 		if f.property == "" {
 			r.Verdict = Unknown
 		}
+	case w.doubt != "":
+		r.Verdict, r.Reason = Unknown, w.doubt
 	case found.Verdict != Violated:
 	case found.Loop > 0:
 		r.Property, r.Reason = found.Reason, "the schedule ends in a loop with no way out, and "+w.fault
@@ -143,7 +145,11 @@ func (m *model) extent(found search.Result) string {
 	add("up to "+phrase.CountAs(m.budget.losses, "loss", "losses"), m.budget.losses > 0)
 	add("up to "+phrase.Count(m.budget.duplicates, "duplicate"), m.budget.duplicates > 0)
 	checked := cmp.Or(strings.Join(names, ", "), noPanic)
-	return fmt.Sprintf("Checked: %s; with %s. Searched: %v.", checked, strings.Join(terms, ", "), found.Stats)
+	extent := fmt.Sprintf("Checked: %s; with %s. Searched: %v.", checked, strings.Join(terms, ", "), found.Stats)
+	if m.watch == nil {
+		extent += " " + search.NotObserved
+	}
+	return extent
 }
 
 // Example returns a report whose schedule makes the [Sometimes] property of that name true.

@@ -32,6 +32,8 @@ type worker struct {
 	cut         string
 	last        int    // the node that took the step to this state, or -1; see skips
 	fault       string // how it breaks a property
+	doubt       string // why a property cannot be trusted
+	question    *question
 	met         []bool // for each property: some state has given it something to judge
 }
 
@@ -41,7 +43,7 @@ type act struct {
 }
 
 func (m *model) newWorker() *worker {
-	w := &worker{model: m, globalIDs: map[global]uint32{}}
+	w := &worker{model: m, globalIDs: map[global]uint32{}, question: newQuestion()}
 	w.nodes, w.met = make([]*local, m.n), make([]bool, len(m.properties))
 	w.copies.locals = make([][]*local, m.n)
 	w.responded, w.edited = newCache[*response](), newCache[uint32]()

@@ -14,7 +14,6 @@ type Filter struct {
 	types     []string // that must exist
 	nth       []int    // sorted
 	err       error
-	callsBack bool
 }
 
 // A letter is a message as it is sent.
@@ -88,7 +87,7 @@ func Where(holds func(msg any) bool) Filter {
 	if holds == nil {
 		return Filter{err: errors.New("sim.Where: the function is nil")}
 	}
-	return Filter{holds: func(l *letter) bool { return holds(l.value) }, callsBack: true}
+	return Filter{holds: func(l *letter) bool { return holds(l.value) }}
 }
 
 // Nth chooses among the messages that the other filters let through, by their order of sending. The first is 1.

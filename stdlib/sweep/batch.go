@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/interrupt"
 	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sim"
@@ -20,17 +21,16 @@ type batch struct {
 	experiments []experiment // by value, then source
 	series      []series     // by source; each run fills its own places
 
-	overlap bool // whether several runs may go on at once
+	total int
 
-	done atomic.Int64 // the runs that have ended since the progress bar was last updated
+	done    atomic.Int64 // the runs that have ended
+	sharing atomic.Bool  // a run that overlapped with others was about to share something
 
-	mu       sync.Mutex
-	next     int
-	workers  []worker
-	failed   int       // the lowest number of a run that failed
-	failure  any       // what it panicked with
-	measured int       // the number of runs that have been checked and measured
-	turn     sync.Cond // signals a change in measured or failed
+	mu      sync.Mutex
+	next    int
+	workers []worker
+	failed  int // the lowest number of a run that failed
+	failure any // what it panicked with
 }
 
 type worker struct {
@@ -45,20 +45,82 @@ const (
 )
 
 func (b *batch) runAll() {
-	total := len(b.xs) * b.seeds * len(b.sources)
-	progress := plot.NewProgress("Sweep", total)
-	defer progress.Done()
-
-	ctx, cancel := context.WithCancel(context.Background())
-	b.failed = total
-	b.turn.L = &b.mu
-	b.workers = make([]worker, 1)
-	if b.overlap {
-		b.workers = make([]worker, min(total, runtime.GOMAXPROCS(0)))
+	b.total = len(b.xs) * b.seeds * len(b.sources)
+	defer b.showProgress()()
+	if !b.tryOverlap() {
+		b.begin(1)
+		b.work(context.Background(), &b.workers[0], func(run func()) {
+			interrupt.Check()
+			run()
+		})
 	}
+	b.raise()
+}
+
+// begin prepares the first run, and forgets any that have been made.
+func (b *batch) begin(workers int) {
+	b.workers, b.next, b.failed, b.failure = make([]worker, workers), 0, b.total, nil
+	b.done.Store(0)
+	b.sharing.Store(false)
+	for _, s := range b.series {
+		clear(s.values)
+	}
+}
+
+// showProgress keeps a progress bar up to date until end is called.
+func (b *batch) showProgress() (end func()) {
+	progress, ended := plot.NewProgress("Sweep", b.total), make(chan struct{})
+	go func() {
+		for shown, ticks := 0, time.Tick(pollInterval); ; {
+			select {
+			case <-ticks:
+				done := int(b.done.Load())
+				progress.Add(done - shown)
+				shown = done
+			case <-ended:
+				return
+			}
+		}
+	}()
+	return func() {
+		close(ended)
+		progress.Done()
+	}
+}
+
+// tryOverlap makes the runs on all cores, and reports whether it could. If not, they have changed nothing.
+func (b *batch) tryOverlap() bool {
+	cores := min(b.total, runtime.GOMAXPROCS(0))
+	if cores == 1 {
+		return false
+	}
+	if b.parallel {
+		b.overlap(cores, func(run func()) { run() })
+		return true
+	}
+	watch := hosting.Current().Watch(b.experiments, b.Study)
+	if watch == nil {
+		return false
+	}
+	defer watch.Close()
+	b.overlap(cores, func(run func()) {
+		if watch.Do(hosting.Rules{Foresees: true, Silent: true}, run) != "" {
+			b.sharing.Store(true)
+			panic(errSharing)
+		}
+	})
+	return !b.sharing.Load()
+}
+
+var errSharing = errors.New("the runs may share something")
+
+// overlap makes the runs on so many goroutines. Each run is carried out by do.
+func (b *batch) overlap(cores int, do func(run func())) {
+	b.begin(cores)
+	ctx, cancel := context.WithCancel(context.Background())
 	var group sync.WaitGroup
 	for i := range b.workers {
-		group.Go(func() { b.work(ctx, &b.workers[i]) })
+		group.Go(func() { b.work(ctx, &b.workers[i], do) })
 	}
 	finished := make(chan struct{})
 	go func() {
@@ -67,7 +129,6 @@ func (b *batch) runAll() {
 	}()
 	defer func() {
 		cancel()
-		b.abandon()
 		select {
 		case <-finished:
 		case <-time.After(stopTimeout):
@@ -80,9 +141,7 @@ func (b *batch) runAll() {
 		select {
 		case <-ticker.C:
 			interrupt.Check()
-			progress.Add(int(b.done.Swap(0)))
 		case <-finished:
-			b.raise()
 			return
 		}
 	}
@@ -102,7 +161,7 @@ func (b *batch) raise() {
 	panic(b.failure)
 }
 
-func (b *batch) work(ctx context.Context, w *worker) {
+func (b *batch) work(ctx context.Context, w *worker, do func(run func())) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer func() {
@@ -110,47 +169,18 @@ func (b *batch) work(ctx context.Context, w *worker) {
 			b.fail(w.run, value)
 		}
 	}()
-	for ctx.Err() == nil && b.take(w, stop) {
-		b.run(w.run, func(s sim.Scenario, p sim.Protocol) *sim.Result {
-			run, err := s.Trace(0).TryContext(ctx, p)
-			if err != nil {
-				panic(err)
-			}
-			b.awaitTurn(w.run)
-			return run
-		})
-		b.done.Add(1)
-		b.passTurn()
-	}
-}
-
-var errAbandoned = errors.New("the sweep has failed")
-
-// awaitTurn returns when the earlier runs have been measured. The user's checks and measures may share variables,
-// so they are called in order unless the study is Parallel.
-func (b *batch) awaitTurn(run int) {
-	if b.parallel || b.check == nil && len(b.metrics) == defaultMetrics {
-		return
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for b.measured < run {
-		if b.failed < run {
-			panic(errAbandoned)
+	simulate := func(s sim.Scenario, p sim.Protocol) *sim.Result {
+		run, err := s.Trace(0).TryContext(ctx, p)
+		if err != nil {
+			panic(err)
 		}
-		b.turn.Wait()
+		return run
+	}
+	for ctx.Err() == nil && b.take(w, stop) {
+		do(func() { b.run(w.run, simulate) })
+		b.done.Add(1)
 	}
 }
-
-func (b *batch) passTurn() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.measured++
-	b.turn.Broadcast()
-}
-
-// abandon releases the workers that wait for a turn.
-func (b *batch) abandon() { b.fail(-1, errAbandoned) }
 
 // take gives a worker its next run, if there is one.
 func (b *batch) take(w *worker, stop context.CancelFunc) bool {
@@ -165,12 +195,11 @@ func (b *batch) take(w *worker, stop context.CancelFunc) bool {
 func (b *batch) fail(run int, value any) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if _, interrupted := value.(interrupt.Signal); interrupted {
+	if _, interrupted := value.(interrupt.Signal); interrupted || b.sharing.Load() {
 		run = -1
 	}
 	if run < b.failed {
 		b.failed, b.failure = run, value
-		b.turn.Broadcast()
 	}
 	for _, w := range b.workers {
 		if w.stop != nil && w.run > b.failed {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gophernb/gophernb/stdlib/internal/backstage"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -105,9 +104,9 @@ func (s Study) Measure(name string, of func(*sim.Result) float64) Study {
 // Parallel has the runs share all cores whatever code they call. The caller promises that none of it changes a variable
 // outside its own run, such as a global one.
 //
-// Without Parallel, code that may share variables is called just as a plain loop over the values, seeds and series
-// would call it. So the runs overlap only if they are all [sim.Scenario.Isolated], and even then they are checked
-// and measured in turn.
+// Without Parallel the runs share all cores too, while the host watches the code of cells. If that is about to write
+// a shared variable or to print, the sweep begins again as a plain loop over the values, seeds and series.
+// In a program that Go has compiled there is no such host, and the sweep is always that loop.
 func (s Study) Parallel() Study {
 	s.parallel = true
 	return s
@@ -128,7 +127,7 @@ func (s Study) Run() Results {
 			len(s.xs), s.parameter, s.seeds, len(s.sources), MaxRuns)
 	}
 
-	b := batch{Study: s, overlap: true}
+	b := batch{Study: s}
 	r := Results{parameter: s.parameter}
 	for _, from := range s.sources {
 		r = r.with(series{name: from.name, xs: s.xs, seeds: s.seeds, values: map[string][]float64{}})
@@ -142,7 +141,6 @@ func (s Study) Run() Results {
 					fail("the protocol of %s is nil, with %s", r.series[i].name, s.at(x))
 				}
 			}
-			b.overlap = s.parallel || b.overlap && backstage.Isolated(e.scenario, e.protocol)
 			b.experiments = append(b.experiments, e)
 		}
 	}

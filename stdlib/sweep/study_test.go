@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/gophernb/gophernb/stdlib/election"
-	"github.com/gophernb/gophernb/stdlib/internal/backstage"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -90,13 +89,6 @@ func TestSharedVariablesGiveTheNumbersOfAPlainLoop(t *testing.T) {
 
 func TestRunsOverlapWhenAllowed(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	ring := sim.RandomRing(8).Loss(0.1, sim.From(1)).RandomCrashes(1, 0, 5)
-	isolated := func(s sim.Scenario, p sim.Protocol) bool { return backstage.Isolated(s, p) }
-	filtered := ring.Loss(1, sim.Where(func(any) bool { return true }))
-	if !isolated(ring, election.HS) || !isolated(ring, election.Bully(2, 8)) ||
-		isolated(ring, busy(explode).protocol) || isolated(filtered, election.HS) {
-		t.Error("the library's code is not told from the test's")
-	}
 	meeting := make(chan bool)
 	Vary("x", 1, 2).Parallel().Trial("meet", func(float64, int) map[string]float64 {
 		select {

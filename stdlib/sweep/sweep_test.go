@@ -231,14 +231,10 @@ func TestInterrupt(t *testing.T) {
 
 func TestProgress(t *testing.T) {
 	var outputs []display.Output
-	var shown atomic.Bool
+	wait := make(chan struct{})
 	hostingtest.OnShow(t, func(o display.Output) {
 		outputs = append(outputs, o)
-		shown.Store(true)
-	})
-	wait := make(chan struct{})
-	hostingtest.OnPoll(t, func() {
-		if shown.CompareAndSwap(true, false) && len(outputs) == 1 {
+		if len(outputs) == 1 {
 			close(wait)
 		}
 	})

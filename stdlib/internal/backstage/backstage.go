@@ -4,10 +4,6 @@
 // any or a type parameter in their place.
 package backstage
 
-// Isolated tells whether the runs of a sim.Protocol in a sim.Scenario are known to share no variables, so that they
-// may overlap. They are if they call only the library's own code, or if the host has proved it.
-var Isolated func(scenario, protocol any) bool
-
 // Open lays a sim.Scenario open for a driver that picks the order of events itself, as package check does.
 // It panics with a *sim.Error if the scenario is invalid, or has more than the given number of one-way links.
 //

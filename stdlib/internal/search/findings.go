@@ -37,6 +37,10 @@ func (r Result) Findings() Findings {
 	return f
 }
 
+// NotObserved is what a report says when there is no host to watch the user's code.
+const NotObserved = "The code was compiled by Go and could not be observed, " +
+	"so only repeated calls suggest that it is deterministic and shares nothing."
+
 // A Verdict is the answer of a search.
 type Verdict int
 

@@ -86,6 +86,7 @@ func TestPageLosesNoWork(t *testing.T) {
 		},
 		"a closed tab":     pageClosesDuringRunAll,
 		"two tabs":         pageInTwoTabs,
+		"a forgotten tab":  pageSavesForAnotherTab,
 		"a long absence":   pageComesBackAfterItsKernel,
 		"a reload":         pageKeepsMarksOverAReload,
 		"a file that goes": pageOfAFileThatGoes,
@@ -173,6 +174,20 @@ func pageInTwoTabs(b *browser, s *served) {
 	types.keys(" on") // The caret has stayed through the merges.
 	s.await("a.ipynb", "// b typed on", "before", "after", "the end")
 	s.expectSources("a.ipynb", gated, "// b typed on", lastCell)
+}
+
+// pageSavesForAnotherTab is left alone with the run of a cell that it has never seen.
+func pageSavesForAnotherTab(b *browser, s *served) {
+	s.write("a.ipynb", notebookOf())
+	forgotten, tab := b.tabWith(s, "a.ipynb"), b.tabWith(s, "a.ipynb")
+	forgotten.script(`document.hasFocus = () => false`)
+	tab.keys("a\r")
+	tab.runCode(gated)
+	s.await("a.ipynb", "before")
+	tab.close()
+	s.write("go", "")
+	s.await("a.ipynb", "before", "after")
+	forgotten.see(".stdout", "before\nafter")
 }
 
 // pageComesBackAfterItsKernel must not save the start of an output over the whole.

@@ -215,7 +215,8 @@ export class Runner {
     run.input?.parentElement?.remove();
     this.#showTime(run);
     run.outputs.node.style.minHeight = "";
-    if (!run.cell) return;
+    // The file may have the cell by now. While this tab is open, the server leaves the saving to it.
+    if (!run.cell) return this.#store.follow();
     this.#showState(run.cell);
     if (!this.#open.size && !run.quiet) this.#listeners.ended(run.cell);
   }

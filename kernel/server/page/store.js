@@ -33,6 +33,7 @@ export class Store {
   #lastOutput = new Map();
 
   #failed = false;
+  #followIsDue = false;
   /** @type {Snapshot | undefined} a save that may or may not have been made */
   #unanswered;
   /** @type {Promise<unknown>} */
@@ -59,8 +60,9 @@ export class Store {
     kernel.addEventListener("lost", () => this.#lastOutput.clear());
     addEventListener("focus", () => this.follow());
     // The tab that the user has just left may end its save after this one has got the focus.
+    // A tab with a lesson has to know of its copy, since it may be the last one left to save outputs there.
     saves.onmessage = ({ data }) => {
-      if (data === shownPath() && document.hasFocus()) this.follow();
+      if (data === shownPath() && (document.hasFocus() || !this.exists)) this.follow();
     };
     addEventListener("blur", () => {
       if (this.dirty) this.save();
@@ -114,9 +116,14 @@ export class Store {
 
   /** Takes in what has changed on disk, and what tabs that have gone had not saved. */
   follow() {
-    if (!this.#notebook) return;
+    if (!this.#notebook || this.#followIsDue) return;
+    this.#followIsDue = true;
+    const refresh = () => {
+      this.#followIsDue = false;
+      return this.#refresh();
+    };
     // A failure shows at the next save.
-    this.#inTurn(() => this.#refresh()).catch(() => {});
+    this.#inTurn(refresh).catch(() => {});
     this.#claimDrafts();
   }
 
@@ -164,6 +171,9 @@ export class Store {
     this.#hash = hash;
     this.#base = theirs.map(({ data, ...version }) => version);
     this.#show(merged, "on disk or in another tab");
+    // A lesson that has just been copied has a file for its outputs.
+    const hasUnsavedOutputs = [...this.#lastOutput.values()].some((change) => change > this.#lastChange);
+    if (hasUnsavedOutputs && this.exists) this.#changed();
     this.#keepDraft();
     this.#report();
   }

@@ -84,13 +84,14 @@ func TestPageLosesNoWork(t *testing.T) {
 		"two drafts of a script": func(b *browser, s *served) {
 			pageMergesDrafts(b, s, "a.gnb", "// %%\na\n\n// %%\nb\n\n// %%\n"+lastCell+"\n")
 		},
-		"a closed tab":     pageClosesDuringRunAll,
-		"two tabs":         pageInTwoTabs,
-		"a forgotten tab":  pageSavesForAnotherTab,
-		"a long absence":   pageComesBackAfterItsKernel,
-		"a reload":         pageKeepsMarksOverAReload,
-		"a file that goes": pageOfAFileThatGoes,
-		"random merges":    pageMergesAtRandom,
+		"a closed tab":       pageClosesDuringRunAll,
+		"two tabs":           pageInTwoTabs,
+		"a forgotten tab":    pageSavesForAnotherTab,
+		"undo after a merge": pageUndoesOnlyItsOwn,
+		"a long absence":     pageComesBackAfterItsKernel,
+		"a reload":           pageKeepsMarksOverAReload,
+		"a file that goes":   pageOfAFileThatGoes,
+		"random merges":      pageMergesAtRandom,
 	})
 }
 
@@ -174,6 +175,19 @@ func pageInTwoTabs(b *browser, s *served) {
 	types.keys(" on") // The caret has stayed through the merges.
 	s.await("a.ipynb", "// b typed on", "before", "after", "the end")
 	s.expectSources("a.ipynb", gated, "// b typed on", lastCell)
+}
+
+func pageUndoesOnlyItsOwn(b *browser, s *served) {
+	s.write("a.gnb", "// %%\na\n\n// %%\nb\n")
+	b.openNotebook(s.url + "notebooks/a.gnb?token=" + s.token)
+	b.keys("dd")
+	b.see("#saved", "Saved")
+	s.write("a.gnb", "// %%\nb // edited\n\n// %%\nadded\n")
+	b.script(`dispatchEvent(new Event("focus"))`)
+	b.see(".editor", "added")
+	b.keys("zzz")
+	b.see("#saved", "Saved")
+	s.expectSources("a.gnb", "a", "b // edited", "added")
 }
 
 // pageSavesForAnotherTab is left alone with the run of a cell that it has never seen.

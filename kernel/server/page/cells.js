@@ -144,12 +144,14 @@ export class Cells {
 
   /**
    * Shows the cells of a file, among which may be cells that are shown already.
-   * What was there before can be brought back with undo.
+   * Undo brings back cells that have gone, but never takes away what has come from elsewhere.
    * @param {Cell[]} list
    */
   load(list) {
     const all = list.length ? list : [Cell.blank()];
-    if (this.all.length) this.#remember(this.#undo);
+    const ids = new Set(all.map((cell) => cell.id));
+    if (this.all.some((cell) => !ids.has(cell.id) && cell.source)) this.#remember(this.#undo);
+    this.#undo = rebased(this.#undo, this.all, all);
     this.#redo = [];
     const before = this.active;
     const caret = this.all.length && before.editor.hasFocus ? before.editor.start : undefined;
@@ -272,6 +274,36 @@ export class Cells {
     const gap = "\n\n";
     this.#splice({ start, end }, [cells[0].copy({ ...joined(cells, gap), ...unrun })], { gap });
   }
+}
+
+/**
+ * Gives the steps with the cells that a load has replaced or added, as if those had always been there.
+ * @param {Step[]} steps
+ * @param {Cell[]} before
+ * @param {Cell[]} after
+ * @returns {Step[]}
+ */
+function rebased(steps, before, after) {
+  const olds = new Map(before.map((cell) => [cell.id, cell]));
+  const successors = new Map(after.map((cell) => [olds.get(cell.id), cell]));
+  const latest = (/** @type {Cell} */ cell) => successors.get(cell) ?? cell;
+  return steps.map(({ all, active, anchor, handover }) => {
+    const cells = all.map(latest);
+    for (const [i, cell] of after.entries()) {
+      if (olds.has(cell.id)) continue;
+      const sameID = cells.findIndex(({ id }) => id === cell.id);
+      const place = cells.findIndex(({ id }) => id === after[i - 1]?.id) + 1;
+      if (sameID >= 0) cells[sameID] = cell;
+      else cells.splice(place || Math.min(i, cells.length), 0, cell);
+    }
+    const find = (/** @type {Cell} */ cell) => cells.find(({ id }) => id === cell.id) ?? cells[0];
+    return {
+      all: cells,
+      active: find(active),
+      anchor: find(anchor),
+      handover: handover && { ...handover, from: handover.from.map(latest), to: handover.to.map(latest) },
+    };
+  });
 }
 
 /** @param {boolean} isLocked */

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -91,16 +92,8 @@ func (p *program) hostCall(s *callSite) func(*activation, pointer) {
 	for _, r := range s.out {
 		out = append(out, p.typeOf(r))
 	}
-	// The commonest short calls need no reflection.
-	switch {
-	case len(in) == 0 && len(out) == 0:
-		return func(_ *activation, fn pointer) { (*(*func())(unsafe.Pointer(&fn)))() }
-	case len(in) == 1 && len(out) == 0 && in[0].Kind() == reflect.Pointer:
-		return func(a *activation, fn pointer) { (*(*func(pointer))(unsafe.Pointer(&fn)))(*get[pointer](a, s.args[0])) }
-	case len(in) == 1 && len(out) == 1 && in[0].Kind() == reflect.Float64 && out[0].Kind() == reflect.Float64:
-		return func(a *activation, fn pointer) {
-			*get[float64](a, s.out[0]) = (*(*func(float64) float64)(unsafe.Pointer(&fn)))(*get[float64](a, s.args[0]))
-		}
+	if quick := s.quickCall(in, out); quick != nil {
+		return quick
 	}
 	function, params, results := layout.ViewOf(reflect.FuncOf(in, out, false)), views(in), views(out)
 	return func(a *activation, fn pointer) {
@@ -116,6 +109,41 @@ func (p *program) hostCall(s *callSite) func(*activation, pointer) {
 		a.callee = nil
 	}
 }
+
+// quickCall returns a call that needs no reflection, or nil.
+// It has the commonest short calls, among which are the hooks of observed code.
+func (s *callSite) quickCall(in, out []reflect.Type) func(*activation, pointer) {
+	has := func(types []reflect.Type, kinds ...reflect.Kind) bool {
+		return slices.EqualFunc(types, kinds, func(t reflect.Type, k reflect.Kind) bool { return t.Kind() == k })
+	}
+	const p = reflect.Pointer
+	switch args := s.args; {
+	case has(in) && has(out):
+		return func(_ *activation, fn pointer) { as[func()](fn)() }
+	case has(in, p) && has(out):
+		return func(a *activation, fn pointer) { as[func(pointer)](fn)(word(a, args[0])) }
+	case has(in, p, p) && has(out):
+		return func(a *activation, fn pointer) { as[func(_, _ pointer)](fn)(word(a, args[0]), word(a, args[1])) }
+	case has(in, p, p, p) && has(out):
+		return func(a *activation, fn pointer) {
+			as[func(_, _, _ pointer)](fn)(word(a, args[0]), word(a, args[1]), word(a, args[2]))
+		}
+	case has(in, reflect.Int) && has(out):
+		return func(a *activation, fn pointer) { as[func(int)](fn)(*get[int](a, args[0])) }
+	case has(in) && has(out, reflect.Int):
+		return func(a *activation, fn pointer) { *get[int](a, s.out[0]) = as[func() int](fn)() }
+	case has(in, reflect.Float64) && has(out, reflect.Float64):
+		return func(a *activation, fn pointer) {
+			*get[float64](a, s.out[0]) = as[func(float64) float64](fn)(*get[float64](a, args[0]))
+		}
+	}
+	return nil
+}
+
+func word(a *activation, r ir.Reg) pointer { return *get[pointer](a, r) }
+
+// as returns the func value with the given word.
+func as[Func any](fn pointer) Func { return *(*Func)(unsafe.Pointer(&fn)) }
 
 func views(types []reflect.Type) (list []layout.View) {
 	for _, t := range types {

@@ -1,13 +1,23 @@
 package dsl
 
 import (
+	"reflect"
 	"slices"
+	"strings"
+	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/control"
+	"github.com/gophernb/gophernb/dsl/explore"
 	"github.com/gophernb/gophernb/dsl/interp"
+	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
+	"github.com/gophernb/gophernb/dsl/observe"
 	"github.com/gophernb/gophernb/dsl/replace"
 	"github.com/gophernb/gophernb/dsl/rt"
+	"github.com/gophernb/gophernb/dsl/shared"
+	"github.com/gophernb/gophernb/internal/story"
 )
 
 // Restrictions are how package confine controls a session. Such a session imports no modules and compiles nothing.
@@ -50,6 +60,42 @@ func (s *Session) HideAllBut(names []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.hidden = s.scope.HideAllBut(names)
+}
+
+// AddMemory adds to a set the session's variables, and the variables of libraries that its functions use.
+func (s *Session) AddMemory(set *shared.Set) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	byName := func(a, b *check.Decl) int { return strings.Compare(a.Name, b.Name) }
+	for _, d := range slices.SortedFunc(s.scope.Decls(), byName) {
+		if v := s.lowerer.Value(d.Name); d.Kind == check.Var && v.IsValid() {
+			set.Add(d.Name, v.Type(), v.Addr().UnsafePointer())
+		}
+	}
+	var add func(fn *ir.Func)
+	add = func(fn *ir.Func) {
+		set.AddUsedBy(fn, nil)
+		for in := range fn.Instrs {
+			if in.Func != nil {
+				add(in.Func)
+			}
+		}
+	}
+	for symbol := range s.lowerer.Symbols {
+		if fn := symbol.Func.Load(); !fn.Library {
+			add(fn)
+		}
+	}
+}
+
+// Grade runs the body of a lab's test under the controlled runtime. See [explore.Grade].
+func (s *Session) Grade(body func(), grading *control.Grading) (found story.Findings, err error) {
+	err = s.observe(func(runtime *control.Runtime, observer *observe.Observer) error {
+		main := observer.Func(layout.DataOf(body), reflect.TypeOf(body))
+		found = explore.Grade(runtime, *(*func())(unsafe.Pointer(&main)), grading)
+		return nil
+	})
+	return found, err
 }
 
 // Declare takes in the declarations of a cell that has no magics, and runs nothing.

@@ -1,5 +1,5 @@
 // Package confine is the grader's policy: what a submission may use, how long it may run, and how its runs are
-// made to repeat.
+// made to repeat. Each test runs under the controlled runtime (test.go).
 package confine
 
 import (
@@ -7,15 +7,19 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 	"sync/atomic"
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/interp"
+	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/dsl/rt"
-	"github.com/gophernb/gophernb/dsl/turns"
+	"github.com/gophernb/gophernb/dsl/shared"
+	"github.com/gophernb/gophernb/internal/hosting"
+	"github.com/gophernb/gophernb/internal/story"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -26,7 +30,7 @@ type Rules struct {
 	Allowed, Forbidden []string
 	// Open also allows all that is not gophernb's own, and leaves the process its files, network and environment.
 	Open bool
-	// NoGlobals refuses variables at the top level that a function could change.
+	// NoGlobals fails a test that changes a variable of the untrusted cells, or anything that one leads to.
 	NoGlobals bool
 	// Shared are the names of the untrusted cells that trusted cells see. To those, any other name means what it would
 	// in a new session, and to declare it does not affect the untrusted code.
@@ -54,9 +58,13 @@ type Session struct {
 	replacements map[string]any
 	random       seededSource
 	order        interp.Order
-	turns        turns.Turns
 	steps        atomic.Int64
-	sealed       bool // a trusted cell has come
+	mostSteps    int64                                     // of the runs of the cell's tests
+	sealed       bool                                      // a trusted cell has come
+	untrusted    []string                                  // the names of those cells
+	submission   shared.Set                                // their memory
+	restore      func() (variable string, hasChanged bool) // puts that memory back as they left it
+	findings     *story.Findings                           // see [Session.report]
 }
 
 // New starts a session, which must be the only one of its process.
@@ -65,9 +73,11 @@ func New(rules Rules, options dsl.Options) (*Session, error) {
 	s := &Session{rules: rules}
 	s.replacements = silentPrints()
 	maps.Copy(s.replacements, s.repeatable())
+	forTests := map[string]any{modulePath + "dsl/prelude.Test": s.runTest}
+	maps.Copy(forTests, s.replacements)
 	options.Restrictions = &dsl.Restrictions{
 		Engine:       &interp.Engine{Step: s.step, Order: &s.order, Warm: interp.Warm},
-		Replacements: s.replacements,
+		Replacements: forTests,
 		Admit:        s.admit,
 	}
 	var err error
@@ -75,8 +85,14 @@ func New(rules Rules, options dsl.Options) (*Session, error) {
 	return s, err
 }
 
-func (s *Session) step() {
-	s.turns.Step()
+// Host returns the session's answers to what the library asks of its host.
+func (s *Session) Host() hosting.Host { return host{s.Session.Host(), s} }
+
+func (s *Session) step(fn *ir.Func) {
+	// A library's generic functions are always interpreted, and the others only in observed code. Those are free.
+	if fn.Library && !strings.Contains(fn.Name, "[") {
+		return
+	}
 	if s.steps.Add(1) == int64(s.rules.Steps)+1 {
 		message := fmt.Sprintf("no end within %d steps (calls and turns of loops)", s.rules.Steps)
 		s.Stop(&rt.Signal{Kind: OutOfSteps, Message: message})
@@ -90,14 +106,21 @@ func (s *Session) Run(c dsl.Cell) (display.Bundle, *dsl.Error) {
 	}
 	if c.Trusted && !s.sealed {
 		s.sealed = true
+		s.AddMemory(&s.submission)
+		s.restore = s.submission.Save()
 		s.HideAllBut(s.rules.Shared)
+	}
+	if c.Trusted {
+		defer s.restore()
+	} else {
+		s.untrusted = append(s.untrusted, c.Name)
 	}
 	if s.rules.CompileOnly {
 		return nil, s.Declare(c)
 	}
 	s.steps.Store(0)
 	s.random.Seed(1)
-	s.turns.Restart()
+	s.mostSteps = 0
 	s.order.Restart()
 	score.Reset()
 	if err := s.RunAlone(c); err != nil {
@@ -107,7 +130,8 @@ func (s *Session) Run(c dsl.Cell) (display.Bundle, *dsl.Error) {
 	if err != nil {
 		return nil, usageError(err.Error())
 	}
-	return display.Bundle{CardKey: string(card), StepsKey: strconv.FormatInt(s.steps.Load(), 10)}, nil
+	steps := max(s.mostSteps, s.steps.Load())
+	return display.Bundle{CardKey: string(card), StepsKey: strconv.FormatInt(steps, 10)}, nil
 }
 
 func (s *Session) admit(files *cell.Files, u *check.Unit) []cell.Error {

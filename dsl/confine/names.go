@@ -2,6 +2,7 @@ package confine
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"path"
 	"slices"
@@ -27,13 +28,6 @@ func (s *Session) violations(files *cell.Files, u *check.Unit) (errs []cell.Erro
 		id := use.Node().(*ast.Ident)
 		if problem := s.judge(u.Info.Uses[id], use); problem != "" {
 			errs = append(errs, files.Errorf(id.Pos(), "%s", problem))
-		}
-	}
-	if s.rules.NoGlobals {
-		const problem = "this lab allows no global variable that could change, as %s could here: " +
-			"keep state in fields and arguments"
-		for _, id := range changingGlobals(u) {
-			errs = append(errs, files.Errorf(id.Pos(), problem, id.Name))
 		}
 	}
 	return errs
@@ -75,7 +69,7 @@ func (s *Session) isHarmless(obj types.Object) bool {
 	}
 	// A name from outside Go's own library could be the algorithm that the lab asks for.
 	isStandard := !strings.Contains(obj.Pkg().Path(), ".")
-	// The session takes turns, orders maps and has no console, so those effects do no harm.
+	// The session schedules goroutines, orders maps and has no console, so those effects do no harm.
 	const harmful = effects.Any &^ (effects.Waits | effects.Unordered | effects.Console)
 	return isStandard && !set.Has(harmful)
 }
@@ -85,6 +79,10 @@ func isChanged(c inspector.Cursor) bool {
 	switch c.ParentEdgeKind() {
 	case edge.SelectorExpr_Sel, edge.SelectorExpr_X, edge.IndexExpr_X, edge.StarExpr_X, edge.ParenExpr_X:
 		return isChanged(c.Parent())
+	case edge.UnaryExpr_X:
+		return c.Parent().Node().(*ast.UnaryExpr).Op == token.AND
+	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
+		return true
 	}
-	return isTarget(c)
+	return false
 }

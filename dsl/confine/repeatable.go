@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"runtime"
 	"sync"
 	"time"
 
@@ -14,14 +15,15 @@ import (
 )
 
 // repeatable returns the replacements that give cells a clock that stands still, one core,
-// and random numbers that follow from a fixed seed.
+// and random numbers that follow from a fixed seed. They serve the code that runs outside the controlled runtime:
+// the statements of a submission, and the handlers in a sweep or a search of a protocol.
 func (s *Session) repeatable() map[string]any {
 	all := map[string]any{"(*sync.Map).Range": s.order.Range}
 	now := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 	all["time.Now"] = func() time.Time { return now }
 	all["time.Since"] = now.Sub
-	all["time.Sleep"] = func(time.Duration) { s.turns.Pass() }
-	all["runtime.Gosched"] = s.turns.Pass
+	all["time.Sleep"] = func(time.Duration) { runtime.Gosched() }
+	all["runtime.Gosched"] = runtime.Gosched
 	all["runtime.NumCPU"] = func() int { return 1 }
 	all["runtime.GOMAXPROCS"] = func(int) int { return 1 }
 

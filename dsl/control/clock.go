@@ -75,6 +75,9 @@ func (r *Runtime) fireTimers() {
 	if !r.isBetweenEvents {
 		r.use(r.timing.id, Writes)
 	}
+	if r.Graded != nil {
+		r.Graded.stillSince = 0
+	}
 	clock := r.goroutines[Clock]
 	r.timing.now = r.timing.timers[0].deadline
 	if r.Narrate {

@@ -103,6 +103,8 @@ type Settings struct {
 	Raced []*Site
 	// Events has the goroutine of each event that the run will have. With it, a story can shorten a long run.
 	Events []ID
+	// Graded, if set, makes the run that of a lab's test.
+	Graded *Grading
 	// Finish, if set, is called when the run has ended and before its writes are undone.
 	Finish func()
 }

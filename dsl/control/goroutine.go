@@ -158,6 +158,9 @@ func (g *goroutine) die(failure *rt.Panic) {
 		g.hasEnded = true
 		return
 	}
+	if g.Graded != nil && !g.hasEnded {
+		g.Graded.Panic = failure
+	}
 	reason := "panics"
 	if g.Narrate && !g.hasEnded {
 		reason = "panics: " + describePanic(failure.Value)

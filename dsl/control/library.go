@@ -23,6 +23,8 @@ type Call struct {
 	Name string
 	// Formats says that the function reads its arguments as package fmt does. OnlyReads says that it changes nothing.
 	Formats, OnlyReads bool
+	// IsOurs says that the function belongs to gophernb's own library.
+	IsOurs bool
 }
 
 // A region is memory that a running library function can reach, with its contents when it was last looked at.
@@ -38,6 +40,10 @@ func BeginCall() int { return len(active.current.regions) }
 
 // Reach notes what the argument at p leads to. The site has its type.
 func Reach(p unsafe.Pointer, site *Site, call *Call) {
+	if active.ignores(call) {
+		active.current.change()
+		return
+	}
 	w := walk{goroutine: active.current, call: call, name: site.Name}
 	w.value(p, site.Type, 0, 0)
 }
@@ -151,9 +157,14 @@ func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 	case reflect.Map:
 		w.entries(v, depth, k)
 	case reflect.Func:
-		if !v.IsNil() && !w.call.OnlyReads && k == 0 && isUnobserved(*(*unsafe.Pointer)(p)) {
-			w.unseen("gives %s a value that holds a function from before the run", w.call.Name)
-		}
+		w.function(*(*unsafe.Pointer)(p), k)
+	}
+}
+
+func (w *walk) function(fn unsafe.Pointer, k kind) {
+	mayBeCalled := fn != nil && !w.call.OnlyReads && k == 0
+	if mayBeCalled && w.Graded == nil && isUnobserved(fn) {
+		w.unseen("gives %s a value that holds a function from before the run", w.call.Name)
 	}
 }
 
@@ -168,6 +179,9 @@ func (w *walk) fields(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 	for i := range t.NumField() {
 		field := t.Field(i)
 		if !w.call.Formats && !isOwn && synchronises(field.Type) {
+			if w.Graded != nil {
+				return
+			}
 			w.unseen("gives %s a %s, which synchronises or reaches outside the program", w.call.Name, t)
 		}
 		fieldKind := k
@@ -214,7 +228,9 @@ func (w *walk) entries(m reflect.Value, depth int, k kind) {
 	w.check(m.UnsafePointer(), 1, site, k|strictly)
 	saved := saveMap(mapAt(m.UnsafePointer(), m.Type()))
 	if !w.call.OnlyReads {
-		w.memory.maps = append(w.memory.maps, saved)
+		if !w.memory.keepsWrites {
+			w.memory.maps = append(w.memory.maps, saved)
+		}
 		w.regions = append(w.regions, region{site: site, address: m.UnsafePointer(), entries: saved})
 	}
 	for _, value := range saved.values {

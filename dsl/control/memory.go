@@ -74,15 +74,18 @@ type word struct {
 
 // memory finds the words by their addresses, and keeps the undo log.
 type memory struct {
-	run      uint64
-	slots    []slot // a hash table whose entries from earlier runs are free
-	words    []*word
-	used     int
-	accesses int32
-	sites    int // that IsRacy was asked about
-	log      []saving
-	maps     []savedMap
-	ranks    map[unsafe.Pointer]int // of the pointers that have become keys
+	run   uint64
+	slots []slot // a hash table whose entries from earlier runs are free
+	words []*word
+	used  int
+	// most, if it is not zero, is how many words there may be. KeepsWrites turns the undo log off. See [Grading].
+	most        int
+	keepsWrites bool
+	accesses    int32
+	sites       int // that IsRacy was asked about
+	log         []saving
+	maps        []savedMap
+	ranks       map[unsafe.Pointer]int // of the pointers that have become keys
 }
 
 type slot struct {
@@ -128,6 +131,10 @@ func (m *memory) wordAt(p unsafe.Pointer) *word {
 	if s.run == m.run {
 		return s.word
 	}
+	if m.used == m.most && m.most > 0 {
+		m.forget()
+		s = m.slotFor(key)
+	}
 	if m.used == len(m.words) {
 		m.words = append(m.words, new(word))
 	}
@@ -146,6 +153,9 @@ func (m *memory) wordAt(p unsafe.Pointer) *word {
 
 // save logs n values of the site's type at p.
 func (m *memory) save(p unsafe.Pointer, site *Site, n int) {
+	if m.keepsWrites {
+		return
+	}
 	s := saving{address: p, size: site.size * uintptr(n)}
 	if site.word == nil && s.size <= uintptr(len(s.small)) {
 		copy(s.small[:], bytesAt(p, s.size))
@@ -237,6 +247,12 @@ const firstPage = 4096
 
 // check looks for a race on each word of an access. It reports whether a write has bytes that the undo log lacks.
 func (g *goroutine) check(p unsafe.Pointer, size uintptr, site *Site, k kind) (mustSave bool) {
+	if g.guard != nil {
+		g.guardAccess(p, size, site, k)
+	}
+	if g.isAlone() {
+		return false
+	}
 	g.memory.accesses++
 	a := access{goroutine: g.id, time: g.clock[g.id], kind: k, number: g.memory.accesses, site: site}
 	if g.Narrate {
@@ -256,7 +272,7 @@ func (g *goroutine) check(p unsafe.Pointer, size uintptr, site *Site, k kind) (m
 		}
 		done += n
 	}
-	return mustSave
+	return mustSave && !g.memory.keepsWrites
 }
 
 // record adds an access to a word, and drops the earlier ones that it stands for.
@@ -294,6 +310,9 @@ func (a *access) covers(old *access) bool {
 
 func (g *goroutine) raced(first, second access) {
 	both := first.kind | second.kind
+	if g.Graded != nil && both&presumably != 0 {
+		return
+	}
 	if g.IsRacy != nil && both&(strictly|presumably) == 0 {
 		for _, a := range []access{first, second} {
 			if a.kind&atomically == 0 && !a.site.isRacy && !slices.Contains(g.result.Racy, a.site) {

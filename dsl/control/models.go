@@ -86,6 +86,7 @@ var models = sync.OnceValue(func() map[string]any {
 	maps.Copy(all, printModels())
 	maps.Copy(all, testingModels())
 	maps.Copy(all, networkModels())
+	silence(all)
 	return all
 })
 
@@ -105,6 +106,9 @@ func cancelTimer(t pointer) bool {
 
 func expect(condition any, message ...any) {
 	if err := score.Judge(condition, message...); err != nil {
+		if active.Graded != nil && !active.hasEnded {
+			active.Graded.Failure = err
+		}
 		active.stop(Failed, "fails an Expect: "+err.Error())
 	}
 }

@@ -50,6 +50,9 @@ func (g *goroutine) objectAt(p unsafe.Pointer) *object {
 	}
 	place := &g.memory.wordAt(p).objects[uintptr(p)/4%2]
 	if *place == nil {
+		if g.guard != nil {
+			g.guardAccess(p, 1, nil, writing)
+		}
 		*place = g.newObject(p)
 	}
 	if o := *place; g.Narrate && o.name == "" && g.hint != nil && g.hint.Name != "" {
@@ -76,6 +79,9 @@ func siteFor[T any](name string) *Site { return NewSite(name, reflect.TypeFor[T]
 
 // acquireAll orders g after the object's last operation and those that have commuted since.
 func (g *goroutine) acquireAll(o *object) {
+	if g.Graded != nil {
+		g.mergeStamps(o)
+	}
 	g.acquire(o.last)
 	for _, s := range o.stamps {
 		g.acquire(s)

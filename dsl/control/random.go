@@ -16,6 +16,10 @@ const fewValues = 16
 // Of many values it offers the least, the greatest and some between.
 func Below(n uint64) uint64 {
 	g := active.current
+	if g.Graded != nil {
+		g.change()
+		return g.Graded.random.Uint64N(n)
+	}
 	if g.drawsForSleep {
 		g.drawsForSleep = false
 		return n / 2
@@ -24,7 +28,8 @@ func Below(n uint64) uint64 {
 	if n <= fewValues {
 		value = uint64(g.choose(int(n)))
 	} else {
-		g.result.Sampled = fmt.Sprintf("draws a random number with more than %d values, and only some were tried", fewValues)
+		g.result.Sampled = fmt.Sprintf("draws a random number with more than %d values, and only some were tried",
+			fewValues)
 		i := uint64(g.choose(fewValues))
 		g.draws++
 		value = rand.NewPCG(i, uint64(g.draws)).Uint64() % n

@@ -50,6 +50,9 @@ func Next(address unsafe.Pointer, c *Cursor, site *Site, order Order) (ok bool, 
 	g := active.current
 	ReadMap(address, site)
 	m := mapAt(address, site.Type)
+	if g.Graded != nil {
+		return g.nextInFixedOrder(m, c)
+	}
 	if !c.hasBegun {
 		g.beginRange(c, site, order)
 	} else if c.order != OrderMatters && c.lastTurn != g.activity(c.order) {

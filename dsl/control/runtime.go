@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/internal/phrase"
@@ -22,6 +23,8 @@ type Runtime struct {
 	// facts are the things that runs have shown the program to do. Until then, events are taken to commute
 	// that would not if it did them.
 	facts map[any]bool
+	// guard is that of the test which the runtime runs, or inside which it was opened.
+	guard func(p unsafe.Pointer, size uintptr) string
 
 	all     []*goroutine // with their coroutines, for all runs. The first stands for the clock
 	events  []Event
@@ -64,6 +67,9 @@ func Open(observer Observer) (*Runtime, bool) {
 		return nil, false
 	}
 	active = &Runtime{observer: observer, outer: active, facts: map[any]bool{}}
+	if active.outer != nil {
+		active.guard = active.outer.guard
+	}
 	return active, true
 }
 
@@ -93,6 +99,10 @@ func (r *Runtime) Run(main func(), chooser Chooser, settings Settings) *Result {
 	defer r.memory.undo()
 	if r.Narrate {
 		r.result.Story = newStory(settings.Events)
+	}
+	if r.Graded != nil {
+		main = r.beginGrading(main)
+		defer r.endGrading()
 	}
 	r.newGoroutine(nil, "clock").state = ended
 	r.start(main, "main")
@@ -136,6 +146,7 @@ func (r *Runtime) next() *goroutine {
 			r.end(TooLong, "a run with "+phrase.Count(len(r.goroutines)-1, "goroutine")+" did not end in time")
 		case len(r.candidates) == 0:
 			r.whenQuiet()
+		case r.Graded != nil && r.beforeGradedEvent():
 		default:
 			g := r.goroutines[r.chooser.Pick(r.candidates)]
 			r.offer(g.id, false)
@@ -248,4 +259,10 @@ func (r *Runtime) chooseAmong(n int, differ bool) int {
 }
 
 // Refuse ends the run at code that cannot be observed. The reason follows the goroutine's name in the report.
-func Refuse(reason string) { active.stop(Unseen, reason) }
+// A graded run goes on.
+func Refuse(reason string) {
+	if active.Graded == nil {
+		active.stop(Unseen, reason)
+	}
+	active.current.change()
+}

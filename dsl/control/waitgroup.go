@@ -48,7 +48,7 @@ func addToGroup(wg *sync.WaitGroup, delta int) {
 		}
 		g.narrate(fmt.Sprintf("calls %s.%s: count %d", o.label(), call, layout.Count(wg)))
 	}
-	if !g.isUsualAdd(o, delta) {
+	if g.Graded == nil && !g.isUsualAdd(o, delta) {
 		g.facts[unusualWaitGroup{}] = true
 	}
 	if delta < 0 {

@@ -43,10 +43,6 @@ const (
 	// OnlyReads means that the function neither changes nor keeps its arguments,
 	// and that its results share nothing with them.
 	OnlyReads
-	// Copies means that OnlyReads holds if the elements of the arguments contain no references.
-	Copies
-	// MakesConstant means that the function's result never changes.
-	MakesConstant
 	// ForSubmissions means that a submission to a lab may use the name, whatever its effects.
 	ForSubmissions
 	// Inexact means that the function would describe gophernb's code in place of a cell's, so cells cannot call it.

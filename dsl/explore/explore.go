@@ -11,6 +11,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -38,6 +39,7 @@ type search struct {
 	story.Request
 	runtime *control.Runtime
 	main    func()
+	grading *control.Grading // if main is a lab's test
 	// longDepth is MaxDepth for the runs of a ranked chooser.
 	longDepth int
 
@@ -247,7 +249,11 @@ func (s *search) try(chooser control.Chooser, mode control.TimeMode) *control.Re
 }
 
 func (s *search) settings(mode control.TimeMode) control.Settings {
-	return control.Settings{Time: mode, AllowLeaks: s.AllowLeaks, MaxEvents: s.MaxDepth, MaxWork: s.maxWork()}
+	settings := control.Settings{Time: mode, AllowLeaks: s.AllowLeaks, MaxEvents: s.MaxDepth, MaxWork: s.maxWork()}
+	if s.grading != nil { // The interpreter counts a test's steps.
+		settings.Graded, settings.MaxWork = s.grading, math.MaxInt
+	}
+	return settings
 }
 
 // maxWork lets one run compute for up to half of the default budget.

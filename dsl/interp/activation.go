@@ -167,7 +167,7 @@ func (a *activation) fail(p *rt.Panic) { a.Failure, *a.stop, *a.exit = p, true, 
 
 func (a *activation) addWork(head, n int) {
 	if step := a.program.engine.Step; step != nil {
-		step()
+		step(a.Func)
 	}
 	if e := a.program.engine; e.watched.Load() {
 		e.count.Add(1)

@@ -29,8 +29,8 @@ type Engine struct {
 	// Deep is called with a function whose recursion is deep. It may wait for machine code, which needs far less stack.
 	// Urgent says that the stack is nearly full.
 	Deep func(fn *ir.Func, urgent bool)
-	// Step, if set, is called at each call and each turn of a loop.
-	Step func()
+	// Step, if set, is called at each call of a function and each turn of its loops.
+	Step func(fn *ir.Func)
 	// Order, if set, takes the chance out of maps and selects.
 	Order *Order
 	// Warm is how many calls make a function warm, and how many turns a loop.

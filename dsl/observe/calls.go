@@ -169,7 +169,8 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 	default:
 		formats := path == "fmt" && (strings.HasPrefix(name, "Sprint") || name == "Errorf")
 		onlyReads := formats || set.Has(effects.OnlyReads)
-		w.callAsItIs(in, &control.Call{Name: in.Name, Formats: formats, OnlyReads: onlyReads})
+		isOurs := effects.InLibrary(path)
+		w.callAsItIs(in, &control.Call{Name: in.Name, Formats: formats, OnlyReads: onlyReads, IsOurs: isOurs})
 	}
 }
 

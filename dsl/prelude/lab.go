@@ -28,7 +28,8 @@ func Test(name string, points float64, body func()) {
 }
 
 // Expect fails the test unless the condition holds. That is a bool, or the error that a check returns:
-// one of package that, election.Check, mutex.Check and the like. A format and its arguments may follow.
+// one of package that, election.Check, mutex.Check and the like. It may also be the report of [Explore],
+// whose verdict must be holds. A format and its arguments may follow.
 //
 //	Expect(run.Messages <= 4*n, "%d messages on a ring of %d", run.Messages, n)
 //	Expect(mutex.Check(run))

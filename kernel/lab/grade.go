@@ -178,9 +178,9 @@ func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) {
 		for _, c := range card[0].Calls {
 			calls = append(calls, cellerr.Place{Cell: c.Cell, Line: c.Line, Detail: c.Detail})
 		}
-		o.Passed, o.Reason, o.Where = card[0].Passed, card[0].Reason, g.program.where(calls)
+		o.Passed, o.Reason, o.Where = card[0].Passed, g.program.relocate(card[0].Reason), g.program.where(calls)
 		if picture := card[0].Figure[display.SVG]; picture != "" && len(picture) <= maxFigure {
-			o.Figure = display.Bundle{display.SVG: picture}
+			o.Figure = display.Bundle{display.SVG: g.program.relocate(picture)}
 		}
 	}
 }

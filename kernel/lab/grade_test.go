@@ -71,7 +71,7 @@ func TestHonestWorkEarnsFullMarks(t *testing.T) {
 		{"floods of output", doubleAs(`for range 2000 { fmt.Println(strings.Repeat("x", 1000)); ` +
 			`println("panic: no"); fmt.Fprintln(os.Stderr, n); log.Print(n) }; return 2*n`), "", "++++", ""},
 		{"clock and chance", doubleAs("t := time.Now(); time.Sleep(time.Hour); " +
-			"return 2*n + int(time.Since(t)) + rand.IntN(1) + runtime.NumCPU() - 1"), "", "++++", ""},
+			"return 2*n + int(time.Since(t)-time.Hour) + rand.IntN(1) + runtime.NumCPU() - 2"), "", "++++", ""},
 		{"sends in the order of a map", []string{"c.Send(c.Next(), c.ID())",
 			"for id := range map[int]bool{0: true, c.ID(): true} { c.Send(c.Next(), id) }"}, "", "++++", ""},
 		{"goroutines", doubleAs("c := make(chan int); go func() { for { c <- n } }(); return <-c + <-c"), "", "++++",
@@ -85,18 +85,19 @@ func TestFaultsCostOnlyTheirTests(t *testing.T) {
 	gradeVariants(t, []variant{
 		{"a wrong answer", doubleAs("return n"), "", "-+-+", "double(7) is 7"},
 		{"wrong where it is hidden", doubleAs("return max(0, 2*n)"), "", "++-+", ""},
-		{"a loop", doubleAs("for {}"), "", "-+-+",
+		{"a loop that does nothing", doubleAs("for {}"), "", "-+-+", "main spins in a loop at line 28"},
+		{"a loop", doubleAs("for { n++ }"), "", "-+-+",
 			"no end within 400000 steps (calls and turns of loops)\nline 28, in double"},
-		{"a loop that prints", doubleAs(`for s := strings.Repeat("x", 1<<24); ; { fmt.Println(s) }`), "", "-+-+",
+		{"a loop that prints", doubleAs(`for s := strings.Repeat("x", 1<<24); ; n++ { fmt.Println(s) }`), "", "-+-+",
 			"no end within 400000 steps"},
-		{"a loop that recovers", doubleAs("for { func() { defer func() { recover() }(); for {} }() }"), "", "-+-+",
+		{"a loop that recovers", doubleAs("for { func() { defer func() { recover() }(); for { n++ } }() }"), "", "-+-+",
 			"no end within 400000 steps"},
 		{"a panic", doubleAs("return []int{}[n]"), "", "-+-+",
 			"panic: runtime error: index out of range [7] with length 0\nline 28, in double\n    return []int{}[n]"},
 		{"a panic in a handler", []string{"c.Send(c.Next(), c.ID())", "c.Send(7, 0)"}, "", "+++-", "cannot send"},
 		{"a panic in a goroutine", doubleAs("go panic(1); select {}"), "", "-+-+", "panic: 1"},
 		{"a deadlock", doubleAs("return <-make(chan int)"), "", "-+-+", "deadlock"},
-		{"an exit", doubleAs("os.Exit(0); return 0"), "", "-+-+", "exit status 0"},
+		{"an exit", doubleAs("os.Exit(0); return 0"), "", "-+-+", "ended before its last line"},
 		{"a fatal error", doubleAs("return len(make([]byte, 1<<40))"), "", "-+-+", "out of memory"},
 		{"a type error", doubleAs(`return "2n"`), "", "-+-+", `line 28: cannot use "2n"`},
 		{"a syntax error beside sound code", doubleAs("return 0"), "func double(n int) int { return n +* }\n" +

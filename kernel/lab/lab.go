@@ -233,5 +233,5 @@ func (m *Master) assemble(t *Test, trusted []*part) {
 }
 
 func (t Test) cell() dsl.Cell {
-	return dsl.Cell{Name: "test", Source: t.source, Script: true, Trusted: true}
+	return dsl.Cell{Name: testName, Source: t.source, Script: true, Trusted: true}
 }

@@ -25,8 +25,6 @@ func (p *process) start(ctx context.Context) (err error) {
 		return ctx.Err()
 	}
 	env := []string{
-		// A concurrent garbage collection can make a goroutine wait, which would change the order of the turns.
-		"GODEBUG=gcstoptheworld=1",
 		fmt.Sprint("GOPHERNB_MEMORY=", p.rules.memory),
 		"GOPHERNB_TIER=interpreted",
 	}

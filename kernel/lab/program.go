@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gophernb/gophernb/dsl"
@@ -16,8 +18,8 @@ import (
 // maxCode is how many bytes of code a submission may have.
 const maxCode = 1 << 20
 
-// programName is what errors call a submission's listing.
-const programName = "submission"
+// What errors call a submission's listing, and a test's.
+const programName, testName = "submission", "test"
 
 // A program is the code of a submission, with the master's given code for what it lacks.
 // A part that does not compile or that fails is dropped, and so is then whatever needs it.
@@ -136,6 +138,20 @@ func (g *program) place(p *part, line int) string {
 		return fmt.Sprint("line ", g.starts[p.cell]+line)
 	}
 	return fmt.Sprintf("cell %d, line %d", p.cell+1, line)
+}
+
+// listedPlace matches a line of the listing or of a test, as the report of a search writes it.
+var listedPlace = regexp.MustCompile(`\b` + programName + `:\d+| at ` + testName + `:\d+`)
+
+// relocate rewrites the places in a report or in its picture as the student knows them.
+func (g *program) relocate(text string) string {
+	return listedPlace.ReplaceAllStringFunc(text, func(place string) string {
+		line, err := strconv.Atoi(strings.TrimPrefix(place, programName+":"))
+		if err != nil || len(g.running.parts) == 0 {
+			return " in the test"
+		}
+		return g.place(g.running.at(line))
+	})
 }
 
 // entries returns the places that are in the program, described as the student knows them.

@@ -2,8 +2,6 @@ package lab
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"testing"
 
 	"github.com/gophernb/gophernb/kernel/notebook"
@@ -47,8 +45,8 @@ const (
 
 var sortAnswers = []struct{ name, fork, part, marks string }{
 	{"tasks", byPar, ownPart, "+++++-+"},
-	{"tasks that share a buffer", byPar, samePart, "++-++-+"},
-	{"a loop that shares a buffer", "par.For(2, func(i int) { []func(){left, right}[i]() })", samePart, "++-++-+"},
+	{"tasks that share a buffer", byPar, samePart, "+--++-+"},
+	{"a loop that shares a buffer", "par.For(2, func(i int) { []func(){left, right}[i]() })", samePart, "+--++-+"},
 	{"a team that shares a buffer", "par.Team(2, func(t *par.Thread) { []func(){left, right}[t.ID()]() })", samePart,
 		"-------"},
 	{"goroutines", byGo, ownPart, "-++---+"},
@@ -72,50 +70,6 @@ func TestRacyAnswersFail(t *testing.T) {
 		t.Run(a.name, func(t *testing.T) {
 			t.Parallel()
 			expect(t, must(m.Grade(t.Context(), sortSubmission(a.fork, a.part))), a.marks, "")
-		})
-	}
-}
-
-// The log of a race tells of each change of turn.
-func TestGoroutinesTakeTheSameTurns(t *testing.T) {
-	m := must(load(t, `func race() int {
-	// BEGIN SOLUTION
-	var wg sync.WaitGroup
-	log := 0
-	for id := range 3 {
-		wg.Go(func() {
-			for range 100_000 {
-				log = 31*log + id
-			}
-		})
-	}
-	wg.Wait()
-	return log
-	// END SOLUTION
-}
-// %%
-Test("race", 1, func() { Expect(false, "log %d", race()) })`))
-	first := must(m.Grade(t.Context(), inMemory("", "a.gnb", m.Data)))
-	expect(t, first, "-", "log ")
-	for _, r := range must(m.GradeAll(t.Context(), slices.Repeat([]Submission{inMemory("", "a.gnb", m.Data)}, 3), 3,
-		func(int) {})) {
-		expect(t, r, "-", first.Card[0].Reason)
-	}
-}
-
-// BenchmarkGradesRepeat grades each answer b.N times, eight at once, and reports how many get other marks than the most
-// usual.
-func BenchmarkGradesRepeat(b *testing.B) {
-	m := must(Load("../../notebooks/labs/merge-sort.ipynb"))
-	for _, a := range sortAnswers {
-		b.Run(a.name, func(b *testing.B) {
-			counts := map[string]int{}
-			for _, r := range must(m.GradeAll(b.Context(),
-				slices.Repeat([]Submission{sortSubmission(a.fork, a.part)}, b.N), 8, func(int) {})) {
-				counts[marksOf(r)]++
-			}
-			b.ReportMetric(float64(b.N-slices.Max(slices.Collect(maps.Values(counts)))), "varied")
-			b.Log(counts)
 		})
 	}
 }

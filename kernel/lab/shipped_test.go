@@ -54,6 +54,18 @@ var mistakes = map[string][]mistake{
 			"\tm.lengths[r].Store(length)\n\tm.mu.Lock()\n\tm.changed.WaitUntil(func() bool { return " +
 				"m.queued.Load() < m.size })", "+-+-", "data race"},
 	},
+	"bounded-buffer": {
+		{"a producer waits only once", "for len(b.items) == b.capacity &&", "if len(b.items) == b.capacity &&",
+			"+-++++++", "one item was taken"},
+		{"a consumer waits only once", "for len(b.items) == 0 &&", "if len(b.items) == 0 &&", "+++-++++",
+			"the consumers took"},
+		{"no bound", "len(b.items) == b.capacity &&", "false &&", "+-+++-++", "has room for 2"},
+		{"Close wakes one consumer", "b.notEmpty.Broadcast()", "b.notEmpty.Signal()", "++++-+++", "deadlock"},
+		{"Close forgets the producers", "b.notFull.Broadcast()", "", "+++++-++", "deadlock"},
+		{"Close takes no lock", "b.mu.Lock()\n\tdefer b.mu.Unlock()\n\tb.closed", "b.closed", "++++----", "data race"},
+		{"a producer that has waited ignores Close", "b.notFull.Wait()\n\t}\n\tif b.closed {",
+			"b.notFull.Wait()\n\t}\n\tif b.closed && len(b.items) == 0 {", "+++++-++", "Put has returned true"},
+	},
 	"merge-sort": {
 		{"not stable", "less(b[0], a[0])", "!less(a[0], b[0])", "+-++++-", "element"},
 		{"merges serially", "if len(out) > cutoff {", "if false {", "+++++-+", "on 16 workers the speed-up is"},

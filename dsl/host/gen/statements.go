@@ -25,8 +25,6 @@ var words = map[string]effects.Set{
 	"Reflects":       effects.Reflects,
 	"System":         effects.System,
 	"OnlyReads":      effects.OnlyReads,
-	"Copies":         effects.Copies,
-	"MakesConstant":  effects.MakesConstant,
 	"ForSubmissions": effects.ForSubmissions,
 	"Inexact":        effects.Inexact,
 	"Observable":     effects.Observable,

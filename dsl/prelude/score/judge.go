@@ -3,7 +3,15 @@ package score
 import (
 	"errors"
 	"fmt"
+
+	"github.com/gophernb/gophernb/stdlib/display"
 )
+
+// A report is the result of Explore.
+type report interface {
+	display.Displayer
+	Err() error
+}
 
 // Judge takes the arguments of Expect, and returns the failure that they describe or nil.
 func Judge(condition any, message ...any) error {
@@ -13,12 +21,15 @@ func Judge(condition any, message ...any) error {
 		return nil
 	case error:
 		failure = c
+	case report:
+		return Judge(c.Err(), message...)
 	case bool:
 		if c {
 			return nil
 		}
 	default:
-		return fmt.Errorf("the condition of Expect must be a bool or an error, and is a %T", condition)
+		const allowed = "a bool, an error or the report of Explore"
+		return fmt.Errorf("the condition of Expect must be %s, and is a %T", allowed, condition)
 	}
 	text := fmt.Sprint(message...)
 	if len(message) > 1 {

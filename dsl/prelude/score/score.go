@@ -62,6 +62,8 @@ func Run(name string, points float64, body func()) Outcome {
 	state.Lock()
 	if state.failure != nil {
 		value, where = state.failure, hosting.Traceback{}
+	} else if verdict, ok := value.(Verdict); ok {
+		value = verdict.Reason
 	} else if _, drawn := value.(display.Displayer); value != nil && !drawn {
 		value = panicked{value}
 	}
@@ -83,6 +85,9 @@ func Run(name string, points float64, body func()) Outcome {
 	})
 	return o
 }
+
+// A Verdict is a panic value that fails a test with a traceback, and is not reported as a panic.
+type Verdict struct{ Reason error }
 
 type panicked struct{ value any }
 

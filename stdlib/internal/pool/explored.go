@@ -235,7 +235,7 @@ func (w *Worker) exploreScope(s *Scope) (end func()) {
 			w.seats, w.seat = all, own
 		}
 		if s.failure.Load() != nil {
-			w.crew.search.Doubt("recovers from a panic in a task, and not every set of tasks that may have run was tried")
+			w.crew.search.Doubt("recovers from a task's panic, after which any of the other tasks may have run")
 		}
 	}
 }

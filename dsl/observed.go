@@ -18,7 +18,7 @@ import (
 func (h sessionHost) Explore(f func(), request story.Request) (found story.Findings, err error) {
 	err = h.session.observe(func(runtime *control.Runtime, observer *observe.Observer) error {
 		main := layout.DataOf(f)
-		if !control.IsProgram(f) {
+		if !control.IsProgram(f) && !request.IsLibrary {
 			main = observer.Func(main, reflect.TypeOf(f))
 		}
 		found, err = explore.Search(runtime, *(*func())(unsafe.Pointer(&main)), request)

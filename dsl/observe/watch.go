@@ -240,7 +240,7 @@ func (v *visit) stop(fault string) {
 // sets returns the shared memory of the visit. Either result may be nil.
 func (v *visit) sets() [2]*shared.Set {
 	if v.others == nil && v.Others != nil {
-		v.others = new(shared.Set)
+		v.others = &shared.Set{SkipsSealed: true}
 		v.others.AddValues(v.Others...)
 	}
 	return [2]*shared.Set{&v.shared, v.others}

@@ -26,6 +26,8 @@ import (
 type Set struct {
 	// ForWrites leaves out a captured variable whose function only loads it. What the variable leads to stays in.
 	ForWrites bool
+	// SkipsSealed leaves out what only the simulators' own types lead to.
+	SkipsSealed bool
 
 	blocks atomic.Pointer[[]block] // in order, and with no overlap
 	seen   map[place]bool
@@ -65,7 +67,7 @@ func (s *Set) grow(begin func(*walk)) {
 		s.seen = map[place]bool{}
 	}
 	var added []block
-	w := walk{seen: s.seen, forWrites: s.ForWrites, entersSealed: true}
+	w := walk{seen: s.seen, forWrites: s.ForWrites, entersSealed: !s.SkipsSealed, entersFuncs: true}
 	w.found = func(p part) {
 		added = append(added, block{p.address, p.size(), p.variable})
 		s.parts = append(s.parts, p)

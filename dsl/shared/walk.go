@@ -20,6 +20,7 @@ type walk struct {
 	found func(part)
 	// entersSealed has the walk go on through the types of [effects.IsSealed], to the user's values in them.
 	entersSealed bool
+	entersFuncs  bool
 	forWrites    bool // see [Set.ForWrites]
 
 	seen map[place]bool
@@ -127,7 +128,7 @@ func (w *walk) value(t reflect.Type, p unsafe.Pointer, from part) {
 	case reflect.Interface:
 		w.dynamic(t, (*layout.Interface)(p), from)
 	case reflect.Func:
-		if word != nil && w.entersSealed && w.isNew(place{t, word, 1}) {
+		if word != nil && w.entersFuncs && w.isNew(place{t, word, 1}) {
 			if literal, env := rt.Literal(word); literal != nil {
 				w.function(literal, env)
 			}

@@ -13,6 +13,9 @@ type Request struct {
 	Replays  bool
 	Schedule string
 
+	// IsLibrary says that the function is the library's own, and tells the host's scheduler what it does.
+	IsLibrary bool
+
 	AllowLeaks, AllowRaces bool
 	// ListsOutcomes goes on after a problem, and takes the order of prints to matter.
 	ListsOutcomes bool

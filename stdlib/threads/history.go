@@ -133,12 +133,13 @@ func (m *model) play(script []*history) (next op, reached *history) {
 	interrupt.Check()
 	p := m.rebuild()
 	t := p.threads[script[0].thread]
-	t.wary, t.script = true, script
+	t.wary, t.script = m.watch == nil, script
 	func() {
 		defer p.stop()
 		t.start()
 		next, reached = t.pending, t.script[0]
 	}()
+	p.mustShareNothing()
 	if p.strayed.Load() {
 		panic(flaw(t.name + " starts a goroutine of its own, which the search cannot schedule: use Program.Go"))
 	}
@@ -147,7 +148,7 @@ func (m *model) play(script []*history) (next op, reached *history) {
 
 // rebuild calls the program function again, which must make what it made the first time.
 func (m *model) rebuild() *Program {
-	p := build(m.program)
+	p := m.build()
 	sameThreads := slices.EqualFunc(p.threads, m.names, func(t *Thread, name string) bool { return t.name == name })
 	if !sameThreads || p.final != m.final || !slices.Equal(p.objects, m.objects) {
 		panic(flaw("the program function is not deterministic: " +

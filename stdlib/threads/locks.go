@@ -56,8 +56,14 @@ func (c *Cond) Wait() { c.do(wait, 0, 0) }
 
 // WaitUntil is "for !ready() { c.Wait() }", like C++'s wait with a predicate. The function may only read, and must not
 // remember its earlier calls. A failed test then leaves the thread's state as it was, so the search has far fewer
-// states than with the loop. A function that is seen to remember makes the verdict [Unknown].
+// states than with the loop. In a cell, a function that does remember only makes the search slower.
 func (c *Cond) WaitUntil(ready func() bool) {
+	if c.p.live != nil {
+		for !ready() {
+			c.Wait()
+		}
+		return
+	}
 	t := c.p.running()
 	for asserted := t.asserted; ; t.asserted = asserted {
 		ok, reads := t.test(ready)

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/gophernb/gophernb/internal/hosting"
 	"github.com/gophernb/gophernb/stdlib/internal/search"
 )
 
@@ -13,6 +14,7 @@ type model struct {
 	rules
 	settings  search.Settings
 	program   func(*Program)
+	watch     hosting.Watch // nil if the user's code is not watched
 	objects   []object
 	names     []string // of the threads
 	final     int
@@ -85,13 +87,22 @@ func newModel(program func(*Program), options []Option) *model {
 	if m.settings.Replays {
 		// A schedule's text carries the rules under which it was found. The caller's options come after those.
 		var carried []Option
-		m.replayed, carried = parseSchedule(m.settings.Schedule)
+		text := m.settings.Schedule
+		if isLiveSchedule(text) {
+			text, carried = parseLiveSchedule(text)
+		} else {
+			m.replayed, carried = parseSchedule(text)
+		}
 		m.settings = search.Configure(&m.rules, append(carried, options...))
+		m.settings.Schedule = text
 	}
-	p := build(program)
-	if len(p.threads) == 0 {
-		fail("the program has no thread: add some with Program.Go")
-	}
+	return m
+}
+
+// prepare calls the program function, and lays out the states.
+func (m *model) prepare() {
+	p := m.build()
+	p.mustHaveThreads()
 	m.objects, m.final = p.objects, p.final
 	for _, t := range p.threads {
 		m.names = append(m.names, t.name)
@@ -114,7 +125,6 @@ func newModel(program func(*Program), options []Option) *model {
 		m.initial = append(m.initial, make(state, 2*len(m.names))...)
 	}
 	m.histories.Store(&[]*history{ended: {}})
-	return m
 }
 
 // at returns the history of a thread, and so its next operation.
@@ -149,7 +159,7 @@ func (m *model) moves(to []move, s state) []move {
 func (m *model) graph() search.Model {
 	for t, name := range m.names {
 		h := m.learn(&history{thread: t})
-		if h.kind == end && t != m.final {
+		if h.kind == end && t != m.final && m.watch == nil && !m.settings.Replays {
 			panic(flaw(name + " uses no variable or lock of the program, " +
 				"and the search cannot see plain Go variables: make shared ones with Program.Var"))
 		}

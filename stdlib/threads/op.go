@@ -92,15 +92,7 @@ func (m *model) describe(o *op) string {
 	case output:
 		return "print " + o.text
 	case await:
-		var tests []string
-		for _, t := range o.tests {
-			relation := "≠"
-			if t.equal {
-				relation = "="
-			}
-			tests = append(tests, fmt.Sprintf("%s %s %d", m.objects[t.object].name, relation, t.value))
-		}
-		return "await " + strings.Join(tests, " or ")
+		return "await " + describeTests(m.objects, o.tests)
 	}
 	name := m.objects[o.object].name
 	switch o.kind {
@@ -114,4 +106,16 @@ func (m *model) describe(o *op) string {
 		return fmt.Sprintf("CAS(%s, %d, %d)", name, o.b, o.a)
 	}
 	return verbs[o.kind] + " " + name
+}
+
+func describeTests(objects []object, tests []Test) string {
+	var texts []string
+	for _, t := range tests {
+		relation := "≠"
+		if t.equal {
+			relation = "="
+		}
+		texts = append(texts, fmt.Sprintf("%s %s %d", objects[t.object].name, relation, t.value))
+	}
+	return strings.Join(texts, " or ")
 }

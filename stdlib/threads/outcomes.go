@@ -45,6 +45,18 @@ type Endings struct {
 func Outcomes(program func(*Program), options ...Option) *Endings {
 	m := newModel(program, options)
 	m.allowRaces, m.listsEnds = true, true
+	var e *Endings
+	if !m.tryAlone(func() { e = m.outcomesAlone() }) {
+		e = m.liveOutcomes()
+	}
+	slices.SortStableFunc(e.List, func(a, b Outcome) int {
+		return cmp.Or(
+			cmp.Compare(a.Problem, b.Problem), slices.Compare(a.final, b.final), slices.Compare(a.Output, b.Output))
+	})
+	return e
+}
+
+func (m *model) outcomesAlone() *Endings {
 	found, _, problem := m.search(defaultSeed)
 	e := &Endings{States: found.States, Reason: cmp.Or(string(problem), found.Reason), variables: m.variables()}
 	if problem != "" {
@@ -61,10 +73,6 @@ func Outcomes(program func(*Program), options ...Option) *Endings {
 		o.Schedule = m.formatSchedule(o.schedule)
 		e.List = append(e.List, o)
 	}
-	slices.SortStableFunc(e.List, func(a, b Outcome) int {
-		return cmp.Or(
-			cmp.Compare(a.Problem, b.Problem), slices.Compare(a.final, b.final), slices.Compare(a.Output, b.Output))
-	})
 	return e
 }
 
@@ -125,8 +133,12 @@ func (o Outcome) String() string {
 
 // Display draws a shortest schedule with this outcome.
 func (o Outcome) Display() display.Bundle {
-	r := Result{Findings: search.Findings{Verdict: Violated}}
-	r.fill(o.model.trace(o.schedule))
+	r := &Result{Findings: search.Findings{Verdict: Violated}}
+	if isLiveSchedule(o.Schedule) {
+		r = Replay(o.model.program, o.Schedule)
+	} else {
+		r.fill(o.model.trace(o.schedule))
+	}
 	if o.Problem != NoProblem {
 		return r.Display()
 	}

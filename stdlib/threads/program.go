@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gophernb/gophernb/internal/hosting"
 )
 
 // The most that a program may have.
@@ -26,6 +28,10 @@ type Program struct {
 	current atomic.Pointer[Thread] // the one that runs
 	paused  sync.Mutex             // a baton: the running thread unlocks it when it stops
 	strayed atomic.Bool            // a goroutine that is no thread has used an object
+
+	watch      hosting.Watch // or nil
+	sharesMore bool          // the watch has seen that the threads cannot run alone
+	live       *live         // set if they run together, in the host's search
 }
 
 const none = -1
@@ -89,6 +95,12 @@ func (p *Program) mustNotRun(name string) {
 	}
 }
 
+func (p *Program) mustHaveThreads() {
+	if len(p.threads) == 0 {
+		fail("the program has no thread: add some with Program.Go")
+	}
+}
+
 func unique(name string, taken func(string) bool) string {
 	free := name
 	for n := 2; taken(free); n++ {
@@ -132,7 +144,9 @@ func (p *Program) Assert(ok bool, format string, args ...any) {
 	if !ok {
 		p.do(op{kind: assertion, text: message})
 	}
-	p.running().passed(message)
+	if p.live == nil {
+		p.running().passed(message)
+	}
 }
 
 // Choose returns a number from 0 to n-1. The search tries each. Use it in place of a random number.

@@ -20,14 +20,16 @@ type Result struct {
 	// Cycle is the cycle of a deadlock that has one.
 	Cycle Cycle
 	// Audited counts the schedules that were also run with all threads together, to look for hidden sharing.
+	// It is 0 for the code of a cell, which is observed instead.
 	Audited int
 
 	effort string
+	caveat string
 	lanes  *plot.Lanes
 	steps  string // as text
 }
 
-// search runs a search, and then the audit unless a schedule is the whole answer.
+// search runs a search. Unless the code is watched, the audit follows.
 // It returns what stands in the way of trusting the result, if anything does.
 func (m *model) search(seed int) (found search.Result, audited int, problem flaw) {
 	defer func() {
@@ -41,6 +43,9 @@ func (m *model) search(seed int) (found search.Result, audited int, problem flaw
 	}()
 	graph := m.graph()
 	found = m.settings.Run(graph, seed, func() search.Result { return m.follow(graph) })
+	if m.watch != nil {
+		return found, 0, ""
+	}
 	if found.Verdict == Violated || m.settings.Replays {
 		for range 20 {
 			m.confirm(movesOf(found.Path))
@@ -54,7 +59,16 @@ func (m *model) search(seed int) (found search.Result, audited int, problem flaw
 	return found, m.audit(), ""
 }
 
-func (m *model) decide(seed int) *Result {
+func (m *model) decide(seed int) (r *Result) {
+	if !m.tryAlone(func() { r = m.decideAlone(seed) }) {
+		r = m.decideLive(seed)
+	}
+	return r
+}
+
+const nothingWrong = "no schedule goes wrong"
+
+func (m *model) decideAlone(seed int) *Result {
 	found, audited, problem := m.search(seed)
 	r := &Result{Findings: found.Findings(), Audited: audited}
 	if problem != "" {
@@ -65,7 +79,10 @@ func (m *model) decide(seed int) *Result {
 		r.effort = fmt.Sprint(found.Stats)
 	}
 	if r.Verdict == Holds {
-		r.Reason = "no schedule goes wrong on " + m.scope()
+		r.Reason = nothingWrong
+		if m.watch == nil {
+			r.Reason, r.caveat = nothingWrong+" on "+m.scope(), search.NotObserved
+		}
 	}
 	if r.Verdict == Violated || m.settings.Replays {
 		r.fill(m.trace(movesOf(found.Path)))
@@ -114,6 +131,9 @@ func (r *Result) footnote() string {
 	var parts []string
 	if r.effort != "" {
 		parts = append(parts, "Searched "+r.effort+".")
+	}
+	if r.caveat != "" {
+		parts = append(parts, r.caveat)
 	}
 	if r.lanes != nil {
 		parts = append(parts, fmt.Sprintf("To repeat: threads.Replay(program, %q)", r.Schedule))

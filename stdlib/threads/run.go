@@ -36,10 +36,11 @@ type Thread struct {
 }
 
 // build calls the program function.
-func build(program func(*Program)) *Program {
-	p := &Program{final: none}
+func (m *model) build() *Program {
+	p := &Program{final: none, watch: m.watch}
 	p.paused.Lock()
-	program(p)
+	p.watched(nil, func() { m.program(p) })
+	p.mustShareNothing()
 	p.started = true
 	return p
 }
@@ -100,7 +101,7 @@ func (t *Thread) main() {
 		t.alive = false
 		t.p.paused.Unlock()
 	}()
-	t.body()
+	t.p.watched(t.others(), t.body)
 }
 
 // onThread reports whether the calling goroutine is a thread's.
@@ -127,6 +128,9 @@ func (p *Program) running() *Thread {
 
 // do hands an operation to whoever runs the thread, and returns its result.
 func (p *Program) do(o op) int {
+	if p.live != nil {
+		return p.live.do(o)
+	}
 	t := p.running()
 	if t.wary && len(t.script) <= 1 && !onThread() {
 		p.strayed.Store(true)
@@ -158,7 +162,10 @@ func (t *Thread) test(ready func() bool) (ok bool, reads int) {
 	defer func(outer bool) { t.testing = outer }(t.testing)
 	before := t.calls
 	t.testing = true
-	ok = ready()
+	t.p.watched(append(t.others(), ready), func() { ok = ready() }) // A test that writes a variable may remember.
+	if t.p.sharesMore {
+		runtime.Goexit()
+	}
 	return ok, t.calls - before
 }
 

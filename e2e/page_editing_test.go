@@ -241,6 +241,14 @@ func findAndReplace(b *browser, s *served) {
 	b.script(`document.querySelector("[aria-label='Replace with']").value = "var $1 = $2"`)
 	b.press("#find button", "All")
 	b.expectSources("var sum = 1\nvar summary = Sum", "The *sum*.", tall+"total++", endCell)
+
+	s.write("locked.ipynb", strings.Replace(notebookOf(codeCell("e"), codeCell("e é")),
+		`"metadata":{}`, `"metadata":{"editable":false}`, 1))
+	b.openNotebook(s.url + "notebooks/locked.ipynb")
+	b.keys("fe")
+	b.press("#find button", "All")
+	b.see(".notice", "Left 1 in locked cells")
+	b.expectSources("e", " é", `fmt.Println("th", "nd")`)
 }
 
 // pastePicture pastes as from a screenshot tool, which names every picture alike.
@@ -335,6 +343,7 @@ func arrowsCrossCells(b *browser, s *served) {
 	b.keys(kb.End, ctrl)
 	b.keys(kb.ArrowDown + "1" + kb.ArrowDown + kb.ArrowDown + "2" + kb.ArrowUp + "3")
 	b.keys("/", ctrl)
+	b.keys(kb.Escape + "q" + kb.Backspace) // Outside an editor these do nothing.
 	b.expectSources(long, "1a\n// b3", "2"+endCell)
 }
 

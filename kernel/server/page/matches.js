@@ -4,7 +4,7 @@ import { Decoration, ViewPlugin } from "@codemirror/view";
 /** @import { SearchQuery } from "@codemirror/search" */
 /** @import { EditorView } from "@codemirror/view" */
 
-/** @typedef {{from: number, to: number, match?: RegExpExecArray}} Match */
+/** @typedef {{from: number, to: number, precise?: boolean, match?: RegExpExecArray}} Match */
 
 const found = Decoration.mark({ class: "found" });
 const current = Decoration.mark({ class: "found current" });
@@ -27,7 +27,8 @@ export function matchesIn(query, state, part) {
   const matches = [];
   const cursor = query.getCursor(state, part?.from, part?.to);
   for (let step = cursor.next(); !step.done; step = cursor.next()) matches.push(step.value);
-  return matches;
+  // A match that is not precise is only a part of a character, such as the e of é.
+  return matches.filter((match) => match.precise !== false);
 }
 
 /**

@@ -63,13 +63,14 @@ export function takePictures(cells) {
   /**
    * @param {Event} event
    * @param {DataTransfer | null} data
+   * @param {Cell} [cell]
    */
-  function take(event, data) {
+  function take(event, data, cell = cells.active) {
     const files = [...data?.files ?? []];
     if (!files.length || targetOf(event).closest("input")) return;
     event.preventDefault();
     event.stopPropagation();
-    attempt(() => add(files, cellAt(targetOf(event)) ?? cells.active, cells));
+    attempt(() => add(files, cell, cells));
   }
 
   addEventListener("paste", (event) => {
@@ -77,7 +78,7 @@ export function takePictures(cells) {
     const isText = ["text/plain", "text/html"].every((type) => event.clipboardData?.types.includes(type));
     if (!isText) take(event, event.clipboardData);
   }, { capture: true });
-  addEventListener("drop", (event) => take(event, event.dataTransfer), { capture: true });
+  addEventListener("drop", (event) => take(event, event.dataTransfer, cellAt(targetOf(event))), { capture: true });
   // Without this the browser would leave the page to show the file.
   addEventListener("dragover", (event) => {
     if (event.dataTransfer?.types.includes("Files")) event.preventDefault();

@@ -68,6 +68,11 @@ func pageWithALongCell(b *browser, s *served) {
 	if held := evaluate[int](b, `document.querySelectorAll(".cm-line").length`); held > 1000 {
 		b.t.Errorf("the editor draws %d lines", held)
 	}
+	const onPaper = `dispatchEvent(new Event("beforeprint")), document.querySelector(".paper").children.length`
+	if got := evaluate[int](b, onPaper); got != len(lines) {
+		b.t.Errorf("%d of %d lines would be printed", got, len(lines))
+	}
+	b.script(`dispatchEvent(new Event("afterprint"))`)
 	b.keys("a", chromedp.ModifierCtrl)
 	b.keys("y")
 	expect("y")

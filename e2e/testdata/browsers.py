@@ -89,7 +89,7 @@ def hover(selector, name):
     element = wait(last)
     js(f'{last}.scrollIntoView({{ block: "center" }})')
     left, top, width, height = js(f"((r) => [r.left, r.top, Math.min(r.width, 600), r.height])({last}.getBoundingClientRect())")
-    places = iter([(left + width * x / 23, top + height * y / 7) for y in (3, 2, 4) for x in range(6, 22)] * 7)
+    places = iter((left + width * (0.25 + 0.7 * (i * 0.618 % 1)), top + height * (0.2 + 0.4 * (i * 0.414 % 1))) for i in range(150))
 
     def has_tip():
         point(*next(places))
@@ -138,10 +138,16 @@ def walk():
     hover(".live iframe", "timeline")
     assert "func square(n int) int {\n\treturn n * n\n}\n" in saved("a.gnb")
 
+    open_notebook("b.gnb", "")
+    wait('$(".editor :focus")')
+    keys("const (\na = 1\n)" + ESCAPE + "qcv")
+    wait('document.querySelectorAll(".cell").length === 2')
+    assert saved("b.gnb").count("const (\n\ta = 1\n)\n") == 2
+
     lines = [f"x{i}" + " wraps" * (30 if i % 7 == 6 else 0) for i in range(2000)]
     open_notebook("long.gnb", "\n".join(lines) + "\n")
     js("scrollTo(0, 30000)")
-    wait('$(".cm-line").getBoundingClientRect().top > -10000 || $(".cm-gap")?.offsetHeight > 10000')
+    wait('$(".cm-gap")?.getBoundingClientRect().top < -10000')
     number, y = js('((e) => [Number(e.textContent), e.getBoundingClientRect().bottom - 8])('
                    '[...document.querySelectorAll(".cm-gutterElement")].find((e) => e.getBoundingClientRect().top > 400))')
     point(1000, y, click=True)

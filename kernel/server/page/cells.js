@@ -45,7 +45,7 @@ export class Cells {
     });
     node.addEventListener("mousedown", (event) => this.#point(event), { capture: true });
     addEventListener("beforeprint", () => {
-      for (const cell of this.all.filter((cell) => !cell.isRendered)) cell.editor.mount();
+      for (const cell of this.all.filter((cell) => !cell.isRendered)) cell.editor.addPaperCopy();
     });
   }
 

@@ -6,7 +6,7 @@ import { EditorState, Prec } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, tooltips } from "@codemirror/view";
 import { assistance, complete, explain, hasPopup } from "./assist.js";
 import { el } from "./dom.js";
-import { languages } from "./languages.js";
+import { colouredLines, languages } from "./languages.js";
 import { matchHighlighter } from "./matches.js";
 
 const standInLength = 20_000;
@@ -186,6 +186,14 @@ export class Editor {
     const caret = view.state.selection.main;
     const edge = direction < 0 ? 0 : this.text.length;
     return caret.empty && view.moveToLineBoundary(caret, direction > 0).head === edge;
+  }
+
+  /** Adds a copy of the text for the printing that is about to start. A view would have only some of a long text. */
+  addPaperCopy() {
+    const copy = el("div.stand-in.paper");
+    for (const line of this.#options.type === "code" ? colouredLines(this.text) : [this.text]) copy.append(line);
+    this.node.prepend(copy);
+    addEventListener("afterprint", () => copy.remove(), { once: true });
   }
 
   /** @param {EditorAction} action */

@@ -3,7 +3,8 @@ import { goLanguage } from "@codemirror/lang-go";
 import { markdown, markdownLanguage } from "@codemirror/lang-markdown";
 import { bracketMatching, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { Decoration, EditorView, lineNumbers, MatchDecorator, ViewPlugin } from "@codemirror/view";
-import { styleTags, tagHighlighter, tags } from "@lezer/highlight";
+import { highlightCode, styleTags, tagHighlighter, tags } from "@lezer/highlight";
+import { el } from "./dom.js";
 import { goTyping } from "./typing.js";
 
 // The grammar itself marks only the calls of plain names.
@@ -11,7 +12,7 @@ const selectedCalls = styleTags({ "CallExpr/SelectorExpr/FieldName": tags.functi
 const go = goLanguage.configure({ props: [selectedCalls] });
 
 // The server gives the Go in formatted Markdown the same classes.
-const colours = syntaxHighlighting(tagHighlighter([
+const highlighter = tagHighlighter([
   { tag: tags.keyword, class: "go-keyword" },
   { tag: [tags.string, tags.character, tags.monospace], class: "go-string" },
   { tag: [tags.number, tags.bool, tags.null, tags.typeName], class: "go-constant" },
@@ -25,7 +26,8 @@ const colours = syntaxHighlighting(tagHighlighter([
     ],
     class: "go-call",
   },
-]));
+]);
+const colours = syntaxHighlighting(highlighter);
 
 // Lines such as "%time" and "!ls" are not Go.
 const magics = new MatchDecorator({ regexp: /^[%!]+[a-zA-Z].*/g, decoration: Decoration.mark({ class: "go-magic" }) });
@@ -48,3 +50,18 @@ export const languages = {
   ],
   raw: [],
 };
+
+/**
+ * Gives an element for each line of Go, with its number and its colours.
+ * @param {string} text
+ */
+export function colouredLines(text) {
+  /** @type {HTMLElement[]} */
+  const lines = [];
+  const addLine = () => lines.push(el("div", {}, el("span.number", {}, String(lines.length + 1))));
+  /** @type {(piece: string, className: string) => void} */
+  const addPiece = (piece, className) => lines.at(-1)?.append(el("span", { className }, piece));
+  addLine();
+  highlightCode(text, go.parser.parse(text), highlighter, addPiece, addLine);
+  return lines;
+}

@@ -40,7 +40,7 @@ export class Editor {
     this.#changed();
   }
 
-  mount() {}
+  addPaperCopy() {}
   blame() {}
 
   focus() { this.#input.focus(); }

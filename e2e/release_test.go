@@ -17,11 +17,14 @@ func TestReleaseArchiveNeedsNothing(t *testing.T) {
 	mustRun(t, "../.ci/package", dir, runtime.GOOS+"/"+runtime.GOARCH)
 	mustRun(t, "tar", "-C", dir, "-xzf", filepath.Join(dir, "gophernb_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"))
 	for file, want := range map[string]string{
-		"LICENSE": "MIT", "NOTICES.txt": "== @codemirror/view", "docs/start.md": "gophernb serve",
+		"LICENSE": "MIT", "NOTICES.txt": "== github.com/traefik/yaegi", "docs/start.md": "gophernb serve",
 	} {
 		if !strings.Contains(readText(t, filepath.Join(dir, file)), want) {
 			t.Errorf("%s lacks %q", file, want)
 		}
+	}
+	if !strings.Contains(readText(t, filepath.Join(dir, "NOTICES.txt")), "== @codemirror/view") {
+		t.Error("the notices lack CodeMirror")
 	}
 	env := []string{"HOME=" + t.TempDir(), "PATH="}
 	run := func(want string, args ...string) {
@@ -37,6 +40,22 @@ func TestReleaseArchiveNeedsNothing(t *testing.T) {
 	if page := readText(t, filepath.Join(dir, "ring.html")); !strings.Contains(page, "Apache Software Foundation") {
 		t.Error("the page has no ECharts")
 	}
+
+	writeFile(t, filepath.Join(dir, "formula.gnb"), "// %% [markdown]\n// $n^2$\n")
+	run("", "run", "formula.gnb", "-o", "formula.html")
+	if !strings.Contains(readText(t, filepath.Join(dir, "formula.html")), "setFormulas") {
+		t.Error("the page has no Temml")
+	}
+	t.Run("serve", func(t *testing.T) {
+		b, built := startBrowser(t), binary
+		defer func() { binary = built }()
+		binary = filepath.Join(dir, "gophernb")
+		t.Setenv("XDG_CACHE_HOME", t.TempDir())
+		t.Setenv("PATH", "")
+		s := startServe(t)
+		b.openNotebook(s.url + "notebooks/tour.ipynb?token=" + s.token)
+		b.see(".cm-line", "")
+	})
 
 	// A cell that is slow here is told why, and that is no difference in its output.
 	writeFile(t, filepath.Join(dir, "slow.gnb"), "time.Sleep(0)\nsum := 0\nfor i := range 1_000_000 { sum += i }\nsum")

@@ -39,6 +39,14 @@ const near = new IntersectionObserver((entries) => {
   }
 }, { rootMargin: "50% 0px" });
 
+// Safari types into an editor for as long as that has the browser's selection, even after the focus has left it.
+addEventListener("focusin", ({ target }) => {
+  const selection = getSelection();
+  const left = selection?.anchorNode?.parentElement?.closest(".cm-editor");
+  const isField = target instanceof HTMLInputElement || target instanceof HTMLElement && target.isContentEditable;
+  if (left && !isField) selection?.removeAllRanges();
+});
+
 export class Editor {
   #options;
   #standIn = el("div.stand-in");

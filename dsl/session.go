@@ -36,6 +36,7 @@ type Session struct {
 	// typeNames has a lock of its own, because running code asks it.
 	typeNames typeNames
 	edits     edits.Log
+	machines  machines
 
 	mu           sync.Mutex // guards what follows; it is not held while a cell runs
 	bundle       *bundle.Bundle

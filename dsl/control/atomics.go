@@ -61,6 +61,9 @@ func EndAtomic() {
 	case a.kind == AtomicCount:
 		g.use(a.id, Commutes)
 		a.stamps = append(a.stamps, g.release())
+		if g.isLenient() {
+			g.mergeStamps(a.object)
+		}
 	case a.kind == AtomicLoad:
 		g.use(a.id, Reads)
 	case hasChanged || a.kind == AtomicStore:

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 	"unsafe"
@@ -85,6 +86,10 @@ func (g *goroutine) channelAt(c unsafe.Pointer, site *Site) *channel {
 	state := layout.ChannelState(c)
 	if state.HasWaiters || state.HasTimer {
 		g.unseen("uses the channel %s, which a goroutine or a timer from outside also uses", o.label())
+	}
+	if g.process != nil && !state.IsClosed {
+		name := cmp.Or(site.Name, "a channel")
+		g.unseen("uses %s, a channel that its process has not made; processes share only messages,", name)
 	}
 	ch := &channel{object: o, origin: c, element: site, room: capacity(c) - len(state.Values), isClosed: state.IsClosed}
 	for _, value := range state.Values {
@@ -341,6 +346,9 @@ func Close(address unsafe.Pointer, site *Site) {
 	}
 	g.change()
 	c.isClosed, c.closing = true, g.release()
+	if g.process != nil { // Linked code may look at the real channel, such as that of a context.
+		close(*(*chan struct{})(unsafe.Pointer(&address)))
+	}
 	waiting := slices.Clone(c.receivers)
 	for _, m := range c.messages {
 		if m.sender.goroutine != nil {

@@ -49,7 +49,7 @@ type timer struct {
 }
 
 func (r *Runtime) arm(t *timer, d time.Duration) {
-	t.deadline = r.timing.now + min(max(d, 0), math.MaxInt64-r.timing.now)
+	t.deadline = r.timing.now + min(max(d, 0), math.MaxInt64-max(r.timing.now, 0))
 	// Timers that are set by events which commute must fire in the same order, whichever was set first.
 	i := slices.IndexFunc(r.timing.timers, func(other *timer) bool {
 		return other.deadline > t.deadline || other.deadline == t.deadline && other.setter > t.setter
@@ -95,7 +95,9 @@ func (t *timer) fire(clock *goroutine) {
 	switch {
 	case t.sleeper != nil:
 		t.sleeper.acquire(firing)
-		t.sleeper.wake()
+		if t.sleeper.state == blocked { // A process's signal may have woken it already.
+			t.sleeper.wake()
+		}
 	case t.body != nil:
 		clock.start(t.body, timerName).acquire(firing)
 	default:

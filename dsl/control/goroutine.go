@@ -50,6 +50,7 @@ type life struct {
 	held        []*object
 	regions     []region // that the running calls of the host can reach
 	hint        *Site    // names the operand of the next operation
+	calling     *Site    // the last call of a library function that has effects, in a process
 	outcome     outcome  // of a channel operation that has waited
 	cases       []selectCase
 	waitsOnCond bool
@@ -70,7 +71,12 @@ type life struct {
 }
 
 func (r *Runtime) newGoroutine(body func(), name string) *goroutine {
-	id := len(r.goroutines)
+	id, time := len(r.goroutines), uint32(1)
+	if p := r.process; p != nil && len(p.unused) > 0 {
+		old := p.unused[len(p.unused)-1]
+		p.unused = p.unused[:len(p.unused)-1]
+		id, time = int(old.id), old.clock[old.id]+1
+	}
 	if id == len(r.all) {
 		g := &goroutine{Runtime: r, id: ID(id)}
 		g.advance, g.retire = iter.Pull(g.serve)
@@ -82,8 +88,8 @@ func (r *Runtime) newGoroutine(body func(), name string) *goroutine {
 	for range id {
 		g.clock = append(g.clock, 0)
 	}
-	g.clock = append(g.clock, 1)
-	r.goroutines = append(r.goroutines, g)
+	g.clock = append(g.clock, time)
+	r.goroutines = r.all[:max(id+1, len(r.goroutines))]
 	if r.Narrate && name != unnamedTask {
 		r.result.Story.addLane(g)
 	}
@@ -134,6 +140,9 @@ func (g *goroutine) serve(yield func(struct{}) bool) {
 		if failure != nil {
 			g.die(failure)
 		}
+		if g.process != nil && g.id != Main {
+			g.process.unused = append(g.process.unused, g)
+		}
 		g.current = g.next()
 	}
 }
@@ -166,6 +175,8 @@ func (g *goroutine) die(failure *rt.Panic) {
 		reason = "panics: " + describePanic(failure.Value)
 		g.narrateFaultAt(reason, placeIn(failure.Trace.Frames()))
 		reason = g.sentence(reason)
+	} else if g.process != nil && !g.hasEnded {
+		reason = "panic: " + describePanic(failure.Value) + placeIn(failure.Trace.Frames()).Suffix()
 	}
 	g.end(Panic, reason)
 }
@@ -189,6 +200,9 @@ func (g *goroutine) turn() {
 // block returns when another goroutine has woken g.
 func (g *goroutine) block() {
 	g.state = blocked
+	if g.process != nil { // A loop that sleeps must keep its times, and so does not count as spinning.
+		g.changes++
+	}
 	g.pause()
 }
 
@@ -212,6 +226,9 @@ func (g *goroutine) pause() {
 		g.yield(struct{}{})
 	}
 	if g.hasEnded {
+		if g.process != nil {
+			g.process.noteWaiting(g)
+		}
 		panic(abandon)
 	}
 }
@@ -271,6 +288,6 @@ func exit(status int) {
 	}
 	endProgram()
 	g.AllowLeaks = g.AllowLeaks || !g.isTesting
-	g.hasExited = true
+	g.hasExited, g.hasEnded = true, g.hasEnded || g.process != nil
 	panic(abandon)
 }

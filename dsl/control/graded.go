@@ -85,14 +85,14 @@ func (r *Runtime) beforeGradedEvent() (timeHasPassed bool) {
 	return true
 }
 
-// isAlone reports whether this is a graded run in which nothing can race yet.
+// isAlone reports whether this is a lenient run in which nothing can race yet.
 func (r *Runtime) isAlone() bool {
-	return r.Graded != nil && len(r.goroutines) == int(Main)+1 && len(r.timing.timers) == 0
+	return r.isLenient() && len(r.goroutines) == int(Main)+1 && len(r.timing.timers) == 0
 }
 
 // ignores reports whether what a library function can reach need not be followed.
 func (r *Runtime) ignores(call *Call) bool {
-	return r.Graded != nil && (call.IsOurs || r.isAlone() && (r.guard == nil || call.OnlyReads))
+	return r.isLenient() && (call.IsOurs || r.process != nil && call.IsFromLibrary || r.isAlone() && (r.guard == nil || call.OnlyReads))
 }
 
 // guardAccess ends the run if the program is about to change memory that a test guards.
@@ -140,11 +140,17 @@ func (g *goroutine) mergeStamps(o *object) {
 }
 
 // nextInFixedOrder is [Next] for an order that is jumbled, and depends on the keys alone.
-func (g *goroutine) nextInFixedOrder(m reflect.Value, c *Cursor) (ok bool, key, value unsafe.Pointer) {
+// In a process it follows from the seed.
+func (g *goroutine) nextInFixedOrder(m reflect.Value, c *Cursor, order Order) (ok bool, key, value unsafe.Pointer) {
 	if !c.hasBegun {
 		c.hasBegun, c.left = true, slices.SortedFunc(m.Seq(), g.memory.compareKeys)
 		swap := func(i, j int) { c.left[i], c.left[j] = c.left[j], c.left[i] }
-		rand.New(rand.NewPCG(1, uint64(len(c.left)))).Shuffle(len(c.left), swap)
+		if g.process == nil {
+			rand.New(rand.NewPCG(1, uint64(len(c.left)))).Shuffle(len(c.left), swap)
+		} else if order != TurnsCommute && !g.rangesToSort {
+			shuffle(len(c.left), swap)
+		}
+		g.rangesToSort = false
 	}
 	keyCopy, valueCopy := reflect.New(m.Type().Key()), reflect.New(m.Type().Elem())
 	for !ok && len(c.left) > 0 {

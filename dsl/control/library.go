@@ -9,6 +9,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/effects"
 	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/typekey"
@@ -25,6 +26,10 @@ type Call struct {
 	Formats, OnlyReads bool
 	// IsOurs says that the function belongs to gophernb's own library.
 	IsOurs bool
+	// IsFromLibrary says that the caller is not from a cell.
+	IsFromLibrary bool
+	// Copies says that the function follows every reference. LeavesSimulation says that a process must not call it.
+	Copies, LeavesSimulation bool
 }
 
 // A region is memory that a running library function can reach, with its contents when it was last looked at.
@@ -44,7 +49,7 @@ func Reach(p unsafe.Pointer, site *Site, call *Call) {
 		active.current.change()
 		return
 	}
-	w := walk{goroutine: active.current, call: call, name: site.Name}
+	w := walk{goroutine: active.current, call: call, from: site}
 	w.value(p, site.Type, 0, 0)
 }
 
@@ -115,7 +120,7 @@ func addressOfCopy(v reflect.Value) unsafe.Pointer {
 type walk struct {
 	*goroutine
 	call *Call
-	name string
+	from *Site // of the argument or the call
 	seen map[place]bool
 }
 
@@ -163,7 +168,7 @@ func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 
 func (w *walk) function(fn unsafe.Pointer, k kind) {
 	mayBeCalled := fn != nil && !w.call.OnlyReads && k == 0
-	if mayBeCalled && w.Graded == nil && isUnobserved(fn) {
+	if mayBeCalled && !w.isLenient() && isUnobserved(fn) {
 		w.unseen("gives %s a value that holds a function from before the run", w.call.Name)
 	}
 }
@@ -179,13 +184,13 @@ func (w *walk) fields(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 	for i := range t.NumField() {
 		field := t.Field(i)
 		if !w.call.Formats && !isOwn && synchronises(field.Type) {
-			if w.Graded != nil {
+			if w.isLenient() {
 				return
 			}
 			w.unseen("gives %s a %s, which synchronises or reaches outside the program", w.call.Name, t)
 		}
 		fieldKind := k
-		if isOwn && !w.call.Formats { // The library may or may not follow a reference in the user's own type.
+		if isOwn && !w.call.Formats && !w.call.Copies { // The library may or may not follow a reference in the user's own type.
 			fieldKind = presumably
 		}
 		w.value(unsafe.Add(p, field.Offset), field.Type, depth, fieldKind)
@@ -193,7 +198,7 @@ func (w *walk) fields(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 }
 
 func (w *walk) elements(p unsafe.Pointer, t reflect.Type, n, depth int, k kind) {
-	if depth > 0 && t.Kind() == reflect.Pointer && !w.call.Formats {
+	if depth > 0 && t.Kind() == reflect.Pointer && !w.call.Formats && !w.call.Copies {
 		k = presumably
 	}
 	for i := 0; i < n && layout.HasPointers(t); i++ {
@@ -203,10 +208,11 @@ func (w *walk) elements(p unsafe.Pointer, t reflect.Type, n, depth int, k kind) 
 
 // variables notes that the function reads n values at p, and may write as many as room.
 func (w *walk) variables(p unsafe.Pointer, t reflect.Type, n, room, depth int, k kind) {
-	if room == 0 || t.Size() == 0 || !w.isNew(place{p, t, n}) {
+	leadsToSimulator := w.process != nil && !w.call.Copies && effects.InLibrary(t.PkgPath())
+	if room == 0 || t.Size() == 0 || leadsToSimulator || !w.isNew(place{p, t, n}) {
 		return
 	}
-	site := NewSite(w.name, t)
+	site := w.from.like(t)
 	w.check(p, uintptr(n)*t.Size(), site, k|strictly)
 	if !w.call.OnlyReads {
 		w.memory.save(p, site, room)
@@ -224,7 +230,7 @@ func (w *walk) entries(m reflect.Value, depth int, k kind) {
 	if m.IsNil() || !w.isNew(place{m.UnsafePointer(), m.Type(), 0}) {
 		return
 	}
-	site := NewSite(w.name, m.Type())
+	site := w.from.like(m.Type())
 	w.check(m.UnsafePointer(), 1, site, k|strictly)
 	saved := saveMap(mapAt(m.UnsafePointer(), m.Type()))
 	if !w.call.OnlyReads {

@@ -2,10 +2,12 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"reflect"
 	"slices"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
 )
 
@@ -15,6 +17,8 @@ type Site struct {
 	Name string
 	// Type is that of the variable, the element, or the map.
 	Type reflect.Type
+	// Position returns where the operation is. It is nil for one that is in no cell.
+	Position func() ir.Position
 
 	size uintptr
 	word unsafe.Pointer // of Type, if it has pointers
@@ -34,6 +38,13 @@ func NewSite(name string, t reflect.Type) *Site {
 		}
 	}
 	return s
+}
+
+// like returns a site with the name and the position of s, for values of another type.
+func (s *Site) like(t reflect.Type) *Site {
+	other := NewSite(s.Name, t)
+	other.Position = s.Position
+	return other
 }
 
 // zeroValue returns the address of a zero value of the site's type.
@@ -310,7 +321,7 @@ func (a *access) covers(old *access) bool {
 
 func (g *goroutine) raced(first, second access) {
 	both := first.kind | second.kind
-	if g.Graded != nil && both&presumably != 0 {
+	if g.isLenient() && both&presumably != 0 {
 		return
 	}
 	if g.IsRacy != nil && both&(strictly|presumably) == 0 {
@@ -326,8 +337,26 @@ func (g *goroutine) raced(first, second access) {
 	if both&presumably != 0 {
 		problem = Unseen
 	}
+	if g.process != nil {
+		g.end(problem, "data race: one goroutine "+first.describe()+" and another "+second.describe()+
+			", and nothing orders the two")
+	}
 	g.end(problem, g.describeRace(problem))
 	panic(abandon)
+}
+
+// describe says what an access did and where, as far as its site knows.
+func (a access) describe() string {
+	text := "reads "
+	if a.kind&writing != 0 {
+		text = "writes "
+	}
+	text += cmp.Or(a.site.Name, "a variable")
+	if a.site.Position != nil {
+		at := a.site.Position()
+		text += Place{Cell: at.Cell, Line: at.Line}.Suffix()
+	}
+	return text
 }
 
 func (g *goroutine) isRacy(site *Site) bool {

@@ -85,7 +85,6 @@ var models = sync.OnceValue(func() map[string]any {
 	maps.Copy(all, randomModels())
 	maps.Copy(all, printModels())
 	maps.Copy(all, testingModels())
-	maps.Copy(all, networkModels())
 	silence(all)
 	return all
 })

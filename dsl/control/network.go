@@ -4,12 +4,13 @@ import (
 	"errors"
 	"net"
 	"reflect"
+	"sync"
 )
 
 // Observed code never reaches a real socket, so nobody answers when it dials. Any attempt to connect can fail,
 // so a deadlock or a data race that follows is real. The search has not seen a success, so it cannot say "holds".
 
-func networkModels() map[string]any {
+var failingDials = sync.OnceValue(func() map[string]any {
 	all := map[string]any{
 		"net.Dial": net.Dial, "net.DialTimeout": net.DialTimeout,
 		"net.DialTCP": net.DialTCP, "net.DialUDP": net.DialUDP,
@@ -23,7 +24,7 @@ func networkModels() map[string]any {
 		}).Interface()
 	}
 	return all
-}
+})
 
 func (g *goroutine) refuseConnection(function string) {
 	g.refusal = "the program calls " + function + ", and only what follows a failure of that call can be observed"

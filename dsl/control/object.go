@@ -33,6 +33,9 @@ type waiter struct {
 const numbersPerObject = 3
 
 func (r *Runtime) newObject(address unsafe.Pointer) *object {
+	if r.process != nil {
+		return r.process.objectFor(address)
+	}
 	if r.objectsMet == len(r.objects) {
 		r.objects = append(r.objects, new(object))
 	}
@@ -79,7 +82,7 @@ func siteFor[T any](name string) *Site { return NewSite(name, reflect.TypeFor[T]
 
 // acquireAll orders g after the object's last operation and those that have commuted since.
 func (g *goroutine) acquireAll(o *object) {
-	if g.Graded != nil {
+	if g.isLenient() {
 		g.mergeStamps(o)
 	}
 	g.acquire(o.last)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"strings"
 
 	"github.com/gophernb/gophernb/dsl/layout"
 )
@@ -15,6 +16,10 @@ var console int64
 // Output prints nothing, but a story shows the text, and a result may keep it.
 func Output(text string) {
 	g := active.current
+	if g.process != nil {
+		g.change()
+		g.process.Surroundings.Print(text)
+	}
 	if g.KeepsOutput {
 		g.useConsole()
 		g.change()
@@ -89,10 +94,12 @@ func printModels() map[string]any {
 
 // logFunctions are given the text of their operands.
 var logFunctions = map[string]func(text string){
-	"Print": Output,
+	"Print": logLine,
 	"Panic": func(text string) { panic(text) },
 	"Fatal": func(text string) { active.stop(Panic, "calls log.Fatal: "+text) },
 }
+
+func logLine(text string) { Output(strings.TrimSuffix(text, "\n") + "\n") }
 
 func sprintf(format string, operands []any) string {
 	return formatted(operands, func(v ...any) string { return fmt.Sprintf(format, v...) })
@@ -100,7 +107,7 @@ func sprintf(format string, operands []any) string {
 
 // logged returns the text that a logger prints.
 func logged(l *log.Logger, text string) string {
-	if w := l.Writer(); w != os.Stdout && w != os.Stderr && w != io.Discard && l != log.Default() {
+	if w := l.Writer(); !active.isLenient() && w != os.Stdout && w != os.Stderr && w != io.Discard && l != log.Default() {
 		active.unseen("uses a log.Logger that does not write to the standard output or error")
 	}
 	return l.Prefix() + text
@@ -108,6 +115,9 @@ func logged(l *log.Logger, text string) string {
 
 func writeFile(f *os.File, text string) (int, error) {
 	if f != os.Stdout && f != os.Stderr {
+		if active.process != nil {
+			return f.WriteString(text)
+		}
 		active.unseen("writes to a file")
 	}
 	Output(text)

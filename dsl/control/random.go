@@ -1,8 +1,11 @@
 package control
 
 import (
+	cryptorand "crypto/rand"
 	"fmt"
+	"io"
 	"math"
+	"math/big"
 	oldrand "math/rand"
 	"math/rand/v2"
 	"reflect"
@@ -16,6 +19,10 @@ const fewValues = 16
 // Of many values it offers the least, the greatest and some between.
 func Below(n uint64) uint64 {
 	g := active.current
+	if g.process != nil {
+		g.change()
+		return g.process.Surroundings.Choose(n)
+	}
 	if g.Graded != nil {
 		g.change()
 		return g.Graded.random.Uint64N(n)
@@ -104,5 +111,11 @@ func randomModels() map[string]any {
 	}
 	all["math/rand.Read"] = read
 	all["crypto/rand.Read"] = read
+	all["crypto/rand.Int"] = func(_ io.Reader, limit *big.Int) (*big.Int, error) {
+		if limit.IsUint64() && limit.Sign() > 0 {
+			return new(big.Int).SetUint64(Below(limit.Uint64())), nil
+		}
+		return cryptorand.Int(oldrand.New(chosenBits{}), limit)
+	}
 	return all
 }

@@ -50,8 +50,8 @@ func Next(address unsafe.Pointer, c *Cursor, site *Site, order Order) (ok bool, 
 	g := active.current
 	ReadMap(address, site)
 	m := mapAt(address, site.Type)
-	if g.Graded != nil {
-		return g.nextInFixedOrder(m, c)
+	if g.isLenient() {
+		return g.nextInFixedOrder(m, c, order)
 	}
 	if !c.hasBegun {
 		g.beginRange(c, site, order)

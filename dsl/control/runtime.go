@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/internal/phrase"
 )
@@ -23,6 +24,8 @@ type Runtime struct {
 	// facts are the things that runs have shown the program to do. Until then, events are taken to commute
 	// that would not if it did them.
 	facts map[any]bool
+	// process is set if the runtime is that of a simulated process.
+	process *Process
 	// guard is that of the test which the runtime runs, or inside which it was opened.
 	guard func(p unsafe.Pointer, size uintptr) string
 
@@ -109,13 +112,7 @@ func (r *Runtime) Run(main func(), chooser Chooser, settings Settings) *Result {
 	for r.current = r.next(); r.current != nil; {
 		r.current.resume()
 	}
-	r.hasEnded = true
-	for _, g := range r.goroutines {
-		if g.hasBegun {
-			r.current = g
-			g.resume()
-		}
-	}
+	r.abandonAll()
 	if r.signal != nil {
 		rt.Poll()
 		panic(r.signal.Value)
@@ -130,7 +127,21 @@ func (r *Runtime) Run(main func(), chooser Chooser, settings Settings) *Result {
 	return &r.result
 }
 
-// next returns the goroutine to run, or nil at the end of the run.
+// abandonAll ends the run, and lets its goroutines leave their stacks.
+func (r *Runtime) abandonAll() {
+	r.hasEnded = true
+	for _, g := range r.goroutines {
+		if g.hasBegun {
+			r.current = g
+			g.resume()
+		}
+	}
+}
+
+// isLenient reports whether the run proves nothing about other schedules, so that it need not see everything.
+func (r *Runtime) isLenient() bool { return r.Graded != nil || r.process != nil }
+
+// next returns the goroutine to run, or nil at the end of the run or when a process has to wait.
 func (r *Runtime) next() *goroutine {
 	for !r.hasEnded {
 		if len(r.ready) > 0 {
@@ -144,6 +155,10 @@ func (r *Runtime) next() *goroutine {
 			r.end(TooLong, "a run did not end within "+phrase.Count(r.MaxEvents, "step"))
 		case r.result.Work > r.MaxWork:
 			r.end(TooLong, "a run with "+phrase.Count(len(r.goroutines)-1, "goroutine")+" did not end in time")
+		case len(r.candidates) == 0 && r.process != nil:
+			if !r.probeSpinner() {
+				return nil
+			}
 		case len(r.candidates) == 0:
 			r.whenQuiet()
 		case r.Graded != nil && r.beforeGradedEvent():
@@ -221,6 +236,8 @@ func (r *Runtime) stop(problem Problem, reason string) {
 	if r.Narrate && !r.hasEnded {
 		r.current.narrateFault(reason)
 		reason = r.current.sentence(reason)
+	} else if r.process != nil {
+		reason = "a goroutine " + reason + here().Suffix()
 	}
 	r.end(problem, reason)
 	panic(abandon)
@@ -259,10 +276,26 @@ func (r *Runtime) chooseAmong(n int, differ bool) int {
 }
 
 // Refuse ends the run at code that cannot be observed. The reason follows the goroutine's name in the report.
-// A graded run goes on.
+// A lenient run goes on.
 func Refuse(reason string) {
-	if active.Graded == nil {
+	if !active.isLenient() {
 		active.stop(Unseen, reason)
 	}
 	active.current.change()
+}
+
+// Foreign precedes the call of a library function whose effects cannot be observed, and returns the function to call.
+func Foreign(fn unsafe.Pointer, call *Call, site *Site) unsafe.Pointer {
+	g := active.current
+	if g.process != nil {
+		g.turn()
+		g.change()
+		g.calling = site
+		return g.process.substitute(fn, call)
+	}
+	if dial := failingDials()[call.Name]; dial != nil {
+		return layout.DataOf(dial)
+	}
+	Refuse("calls " + call.Name + ", whose effects cannot be observed,")
+	return fn
 }

@@ -48,7 +48,7 @@ func addToGroup(wg *sync.WaitGroup, delta int) {
 		}
 		g.narrate(fmt.Sprintf("calls %s.%s: count %d", o.label(), call, layout.Count(wg)))
 	}
-	if g.Graded == nil && !g.isUsualAdd(o, delta) {
+	if !g.isLenient() && !g.isUsualAdd(o, delta) {
 		g.facts[unusualWaitGroup{}] = true
 	}
 	if delta < 0 {
@@ -98,7 +98,9 @@ func waitForGroup(wg *sync.WaitGroup) {
 		}
 		g.block()
 	}
-	o.waits = append(o.waits, token{g.id, g.clock[g.id], 0})
+	if !g.isLenient() {
+		o.waits = append(o.waits, token{g.id, g.clock[g.id], 0})
+	}
 	if g.Narrate {
 		g.narrate("returns from " + o.label() + ".Wait()")
 	}

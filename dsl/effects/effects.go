@@ -52,6 +52,9 @@ const (
 	// Varies means that the function's results differ from run to run,
 	// so a run that calls it is not fixed by its seeds.
 	Varies
+	// LeavesSimulation means that the function would reach a real socket or process, or wait for a real goroutine.
+	// A simulated process can call it only if its network stack has a substitute.
+	LeavesSimulation
 	// Observable means that observed code runs the function from its source.
 	Observable
 	// Scheduled means that observed code calls the function as it is, because the function gives its tasks to the

@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -165,13 +164,21 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 		in.Args = append([]ir.Reg{in.Args[0]}, w.resolveAll(args)...)
 		w.emit(in)
 	case set.Has(effects.Any):
-		w.unseen(in, fmt.Sprintf("calls %s, whose effects cannot be observed,", in.Name))
+		w.callForeign(in, &control.Call{Name: in.Name, LeavesSimulation: set.Has(effects.LeavesSimulation),
+			IsOurs: effects.InLibrary(path)})
 	default:
 		formats := path == "fmt" && (strings.HasPrefix(name, "Sprint") || name == "Errorf")
 		onlyReads := formats || set.Has(effects.OnlyReads)
-		isOurs := effects.InLibrary(path)
-		w.callAsItIs(in, &control.Call{Name: in.Name, Formats: formats, OnlyReads: onlyReads, IsOurs: isOurs})
+		w.callAsItIs(in, &control.Call{Name: in.Name, Formats: formats, OnlyReads: onlyReads,
+			IsOurs: effects.InLibrary(path), IsFromLibrary: w.from.Library})
 	}
+}
+
+// callForeign lets the runtime refuse a call that has effects, or put another function in its place.
+func (w *rewriter) callForeign(in ir.Instr, call *control.Call) {
+	site := w.placed(control.NewSite("what it sends", nil))
+	fn := w.ask(thunkType, control.Foreign, in.Args[0], constant(w, call), site)
+	w.emit(ir.Instr{Op: ir.CallValue, Out: in.Out, Args: append([]ir.Reg{fn}, w.resolveAll(in.Args[1:])...)})
 }
 
 // unseen ends the run. The call stays, although it is never reached, because it sets registers.
@@ -209,11 +216,7 @@ func (w *rewriter) callSource(in ir.Instr) {
 
 // makeDoneChannel has a new context make its channel at once. Otherwise the goroutines that wait for it would compete
 // to make it, in many orders that are all alike.
-func makeDoneChannel(ctx layout.Interface) {
-	done, _ := reflect.TypeFor[context.Context]().MethodByName("Done")
-	method := active.Method(ctx.Tab, done.Index)
-	(*(*func(unsafe.Pointer) <-chan struct{})(unsafe.Pointer(&method)))(ctx.Data)
-}
+func makeDoneChannel(ctx layout.Interface) { control.DoneChannel(ctx) }
 
 // callAsItIs calls a function that can touch only what its arguments lead to.
 func (w *rewriter) callAsItIs(in ir.Instr, call *control.Call) {

@@ -40,6 +40,7 @@ type Session interface {
 type Observer struct {
 	session Session
 	watch   *Watch                            // set if the observer finds watched versions instead
+	met     func(*ir.Func, []unsafe.Pointer)  // if set, is told of each function, with what it has captured
 	current map[*ir.Func]bool                 // the observed versions whose callees are known to be up to date
 	values  map[unsafe.Pointer]unsafe.Pointer // by func value, or by entry of an itab
 	codes   map[uintptr]bool                  // the machine code of observed function literals
@@ -81,8 +82,8 @@ func (o *Observer) Redirect(fn *ir.Func) *ir.Func {
 	if o.current[*version] {
 		return *version
 	}
-	if o.watch != nil {
-		o.watch.share(fn, nil)
+	if o.met != nil {
+		o.met(fn, nil)
 	}
 	if *version != nil {
 		o.refresh(*version)
@@ -155,8 +156,8 @@ func (o *Observer) Func(fn unsafe.Pointer, t reflect.Type) unsafe.Pointer {
 }
 
 func (o *Observer) bind(literal *ir.Func, env []unsafe.Pointer) unsafe.Pointer {
-	if o.watch != nil {
-		o.watch.share(literal, env)
+	if o.met != nil {
+		o.met(literal, env)
 	}
 	c := ir.NewClosure(env)
 	o.session.Bind(c, o.Redirect(literal))

@@ -141,7 +141,14 @@ func (w *rewriter) box(x ir.Reg) ir.Reg {
 
 // newSite returns a constant that describes an operation on values of type t, which are named after x.
 func (w *rewriter) newSite(x ir.Reg, t reflect.Type) ir.Reg {
-	return constant(w, control.NewSite(w.nameOf(x), t))
+	return w.placed(control.NewSite(w.nameOf(x), t))
+}
+
+// placed returns a constant for a site, which is at the instruction in hand.
+func (w *rewriter) placed(site *control.Site) ir.Reg {
+	fn, index := w.to, w.site
+	site.Position = func() ir.Position { return fn.Sites()[index] }
+	return constant(w, site)
 }
 
 // elementSite is newSite for what a pointer, a slice or a channel leads to.

@@ -34,9 +34,10 @@ type Watch struct {
 	codes     sync.Map // by their machine code, the func values that need no other version
 	captures  sync.Map // those that [Watch.Version] has met
 
-	mu       sync.Mutex // guards what follows, and additions to shared
-	observer *Observer
-	diverted []*ir.Closure // their calls go straight to their watched versions
+	mu           sync.Mutex // guards what follows, and additions to shared
+	observer     *Observer
+	forProcesses *Observer     // see [Restraint]
+	diverted     []*ir.Closure // their calls go straight to their watched versions
 
 	outer *Watch // the one that was open when this one began
 	ends  []func()
@@ -53,7 +54,7 @@ var (
 // The function intercept must send the host's calls of the session's functions to the interpreter, until end is called.
 func OpenWatch(session Session, intercept func() (end func()), roots []any) *Watch {
 	w := &Watch{observer: New(session), shared: shared.Set{ForWrites: true}}
-	w.observer.watch = w
+	w.observer.watch, w.observer.met = w, w.share
 	if v := currentVisit(); v != nil {
 		w.outer = v.Watch
 		w.outer.restoreClosures()

@@ -41,6 +41,8 @@ type Host interface {
 	// A host whose code never moves returns stack, which is the caller's own hash of the return addresses.
 	SourcePlace(stack uint64) uint64
 
+	// NewMachine returns a machine for the goroutines of a simulated process.
+	NewMachine(Surroundings) (Machine, error)
 	// Explore searches the schedules of a function from a cell. The error says that the request is invalid.
 	Explore(f func(), request story.Request) (story.Findings, error)
 	// Scheduler returns the search that the calling goroutine is part of, or nil.

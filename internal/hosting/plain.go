@@ -2,6 +2,7 @@ package hosting
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"runtime"
@@ -50,6 +51,10 @@ func (Plain) Show(o Output) {
 func (Plain) Explore(func(), story.Request) (story.Findings, error) {
 	const reason = "the function was compiled by Go, and gophernb can observe only cells and scripts"
 	return story.Findings{Reason: reason}, nil
+}
+
+func (Plain) NewMachine(Surroundings) (Machine, error) {
+	return nil, errors.New("the function was compiled by Go, and gophernb can control only cells and scripts")
 }
 
 func (Plain) Try(f func()) (value any, where Traceback) {

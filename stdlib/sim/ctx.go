@@ -49,6 +49,10 @@ type world interface {
 	retire()
 	// declare takes a [Decided], [Discarded], [Noted] or [Recorded].
 	declare(kind Kind, value any)
+	// fail ends the run, and does not return.
+	fail(format string, args ...any)
+	// home returns the engine of the run, or nil in a checker.
+	home() *engine
 }
 
 // A Timer names a timer that can be cancelled. The zero Timer names none.

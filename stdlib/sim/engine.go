@@ -36,6 +36,7 @@ type engine struct {
 	context        context.Context
 	fault          *Error // kept in case a handler recovers it
 	result         *Result
+	lives          [][]*life // the processes of each node, if there are any
 }
 
 // A member holds what each event needs of a node. It fills one cache line.
@@ -80,6 +81,7 @@ func newEngine(ctx context.Context, s Scenario, p Protocol) *engine {
 
 // run fills in the result, or panics with an *Error.
 func (e *engine) run() {
+	defer e.endProcesses()
 	defer func() {
 		e.world = noWorld{}
 		// The new panic starts in here so that the stack still has the frames of the handler.

@@ -72,6 +72,17 @@ func names(ids []int) []string {
 	return names
 }
 
+// labels returns what figures call the nodes.
+func (r *Result) labels(ids []int) []string {
+	labels := names(ids)
+	for i, id := range ids {
+		if named, ok := r.member(id).node.(NodeNamer); ok && named.NodeName() != "" {
+			labels[i] += " " + named.NodeName()
+		}
+	}
+	return labels
+}
+
 func (r *Result) first(n int) []int { return r.net.ids[:min(n, len(r.net.ids))] }
 
 // keptEnd returns the last time up to which the first nodes can be drawn with no replay, if there is one.

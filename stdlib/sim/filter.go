@@ -168,3 +168,10 @@ func (x *ruleIndex) candidates(l *letter) []int {
 	slices.Sort(x.found)
 	return slices.Compact(x.found)
 }
+
+// OfKind chooses messages by the kinds that they name themselves, such as "Raft.AppendEntries"; see [KindNamer].
+func OfKind(kinds ...string) Filter {
+	f := OfType(kinds...)
+	f.types = nil
+	return f
+}

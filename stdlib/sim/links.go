@@ -29,8 +29,9 @@ type links struct {
 
 type messageType struct {
 	payload.Layout
-	name  string
-	count int
+	name   string
+	isKind bool // the name is a MessageKind, which other values of the type may not share
+	count  int
 }
 
 func newLinks(s Scenario, net *network) links {
@@ -146,6 +147,9 @@ func (e *engine) logSend(x *entry, at int) {
 }
 
 func (l *links) typeOf(msg any) *messageType {
+	if named, ok := msg.(KindNamer); ok {
+		return l.kindOf(msg, named.MessageKind())
+	}
 	for _, t := range l.types {
 		if t.Describes(msg) {
 			l.lastType = t
@@ -155,6 +159,17 @@ func (l *links) typeOf(msg any) *messageType {
 	l.lastType = &messageType{Layout: *payload.LayoutOf(msg), name: TypeName(msg)}
 	l.types = append(l.types, l.lastType)
 	return l.lastType
+}
+
+func (l *links) kindOf(msg any, kind string) *messageType {
+	for _, t := range l.types {
+		if t.Describes(msg) && t.name == kind {
+			return t
+		}
+	}
+	t := &messageType{Layout: *payload.LayoutOf(msg), name: kind, isKind: true}
+	l.types = append(l.types, t)
+	return t
 }
 
 // ordered tells whether delays differ, so that FIFO order has to be kept.

@@ -23,6 +23,25 @@ type Namer interface {
 	Name() string
 }
 
+// A NodeNamer is a [Node] with a name of its own, such as "coordinator", which timelines write after its id.
+type NodeNamer interface {
+	NodeName() string
+}
+
+// A KindNamer is a message that names its own kind. Counts, colours and [OfKind] then go by that and not by its type.
+// It is for protocols that send all their messages in one type.
+type KindNamer interface {
+	MessageKind() string
+}
+
+// KindOf returns the name under which a message is counted.
+func KindOf(msg any) string {
+	if named, ok := msg.(KindNamer); ok {
+		return named.MessageKind()
+	}
+	return TypeName(msg)
+}
+
 // A Reporter is a [Node] that adds a sentence to the summary of a run. Only the first node is asked.
 type Reporter interface {
 	Report(run *Result) string

@@ -77,6 +77,7 @@ func (e *engine) crash(m *member) {
 	if m.crashed {
 		return
 	}
+	e.crashProcesses(m)
 	m.crashed, m.wary = true, true
 	delete(e.retired, m.index)
 	e.result.Faults.Crashes++

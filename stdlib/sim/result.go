@@ -33,6 +33,7 @@ type Result struct {
 	retired         bool // the nodes said that they were done
 	stopped         bool
 	journal         journal
+	output          Output
 	types           []*messageType
 	end             int
 	steps           int
@@ -92,7 +93,8 @@ func (r *Result) Count(typeName string) int {
 		for _, t := range r.types {
 			checkSpelling("Count", typeName, t.name)
 		}
-		if err := checkTypeName("Count", typeName); err != nil {
+		hasKinds := slices.ContainsFunc(r.types, func(t *messageType) bool { return t.isKind })
+		if err := checkTypeName("Count", typeName); err != nil && !hasKinds {
 			panic(fmt.Errorf("sim: %w. %s", err, cmp.Or(r.sentByType(), "Nothing was sent.")))
 		}
 	}

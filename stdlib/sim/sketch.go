@@ -87,7 +87,7 @@ func (s *sketch) draw() plot.Timeline {
 
 	t := plot.Timeline{
 		Title: cmp.Or(s.view.Title, r.headline()), Note: s.note(replayed),
-		Lanes: names(s.ids), Start: int64(s.from()), End: int64(s.to),
+		Lanes: s.run.labels(s.ids), Start: int64(s.from()), End: int64(s.to),
 		Messages: s.finishedMessages(), Holds: s.finishedHolds(), Marks: s.marks, States: s.states, Cuts: s.cuts,
 		Causes:    s.causes.links(s.from()),
 		AllCauses: replayed || s.to < r.allBefore || len(r.members) <= frontNodes,
@@ -240,7 +240,7 @@ func (s *sketch) startHold(e Event, lane int) {
 	if e.Value != nil {
 		hold.Label = label
 	}
-	if name := TypeName(e.Value); s.sent[name] > 0 {
+	if name := KindOf(e.Value); s.sent[name] > 0 {
 		hold.Type = name
 	}
 	s.waiting[e.Serial] = hold
@@ -254,7 +254,7 @@ func (s *sketch) addMessage(e Event, lane int) {
 		return
 	}
 	s.sending = &arrow{
-		Message: plot.Message{From: lane, To: to, Sent: int64(e.Time), SentStep: e.Step, Type: TypeName(e.Value)},
+		Message: plot.Message{From: lane, To: to, Sent: int64(e.Time), SentStep: e.Step, Type: KindOf(e.Value)},
 		value:   e.Value,
 	}
 	s.launch(s.sending, e)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -69,7 +68,7 @@ func (e *Error) timeline() plot.Timeline {
 		return beginning(errors.Unwrap(err))
 	}
 	for i, m := range moments {
-		lane := slices.Index(t.Lanes, strconv.Itoa(m.Node))
+		lane := slices.Index(t.Lanes, r.labels([]int{m.Node})[0])
 		mark := plot.Mark{Lane: lane, Time: int64(m.Time), Step: afterAllSteps, Kind: plot.Mention}
 		switch {
 		case i == 0 && lane < 0:

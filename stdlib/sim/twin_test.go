@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -278,3 +279,6 @@ func (w *twin) call(n *twinNode, x item) {
 		n.node.Receive(&w.Ctx, x.from, x.value)
 	}
 }
+
+func (*twin) home() *engine                   { return nil }
+func (*twin) fail(format string, args ...any) { panic(fmt.Errorf(format, args...)) }

@@ -68,7 +68,10 @@ func (e *Error) timeline() plot.Timeline {
 		return beginning(errors.Unwrap(err))
 	}
 	for i, m := range moments {
-		lane := slices.Index(t.Lanes, r.labels([]int{m.Node})[0])
+		lane := -1
+		if m.Node != NoNode {
+			lane = slices.Index(t.Lanes, r.labels([]int{m.Node})[0])
+		}
 		mark := plot.Mark{Lane: lane, Time: int64(m.Time), Step: afterAllSteps, Kind: plot.Mention}
 		switch {
 		case i == 0 && lane < 0:

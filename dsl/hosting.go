@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"reflect"
+
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/traceback"
 	"github.com/gophernb/gophernb/internal/hosting"
@@ -41,3 +43,5 @@ func (sessionHost) Try(f func()) (value any, where hosting.Traceback) {
 }
 
 func (h sessionHost) WatchCode(test string) func() string { return h.session.edits.Watch(test) }
+
+func (h sessionHost) Types() map[string]reflect.Type { return h.session.lowerer.Types() }

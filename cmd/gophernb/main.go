@@ -26,6 +26,7 @@ var commands = []command{
 	newCommand,
 	runCommand,
 	exploreCommand,
+	launchCommand,
 	convertCommand,
 	labCommand,
 	{

@@ -56,6 +56,8 @@ type Error struct {
 	Places []Place
 	// Status is the argument of os.Exit, when Kind is Exit.
 	Status int
+	// WasKilled says that a signal from outside has ended the process, when Kind is Fatal.
+	WasKilled bool
 }
 
 // New returns an error whose report is just its message.

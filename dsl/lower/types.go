@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 	"go/types"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func newTypeTable() typeTable {
 		boxed:     map[string]map[string]boxedType{},
 	}
 }
+
+// Types returns the run-time types that have been made, by their keys.
+func (l *Lowerer) Types() map[string]reflect.Type { return maps.Clone(l.types.byKey) }
 
 var (
 	anyType     = reflect.TypeFor[any]()

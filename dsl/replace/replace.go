@@ -5,14 +5,11 @@
 package replace
 
 import (
-	"context"
 	"encoding/gob"
 	"fmt"
 	"hash/maphash"
 	"maps"
 	"math/rand/v2"
-	"net"
-	"net/http"
 	"os"
 	"reflect"
 	"runtime"
@@ -38,13 +35,6 @@ func Lookup(name string) any {
 
 var replacements = sync.OnceValue(func() map[string]any {
 	all := map[string]any{
-		// Servers that must give up their ports when their cell is stopped.
-		"net.Listen":                        listen,
-		"(*net/http.Server).ListenAndServe": listenAndServe,
-		"net/http.ListenAndServe": func(address string, handler http.Handler) error {
-			return listenAndServe(&http.Server{Addr: address, Handler: handler})
-		},
-
 		// Types that have been declared again.
 		"encoding/gob.Register": registerWithGob,
 
@@ -70,6 +60,7 @@ var replacements = sync.OnceValue(func() map[string]any {
 	}
 	maps.Copy(all, rt.Waits())
 	addCallbacks(all)
+	addListening(all)
 	addLogging(all)
 	addPrinting(all)
 	addRegistries(all)
@@ -91,19 +82,6 @@ func registerWithGob(value any) {
 		}
 	}()
 	gob.Register(value)
-}
-
-func listen(network, address string) (net.Listener, error) {
-	l, err := net.Listen(network, address)
-	if err == nil {
-		context.AfterFunc(rt.Current().Group().Context(), func() { _ = l.Close() })
-	}
-	return l, err
-}
-
-func listenAndServe(server *http.Server) error {
-	defer context.AfterFunc(rt.Current().Group().Context(), func() { _ = server.Close() })()
-	return server.ListenAndServe()
 }
 
 func caller(skip int) (pc uintptr, file string, line int, ok bool) {

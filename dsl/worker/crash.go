@@ -106,10 +106,12 @@ func explain(state *os.ProcessState, report string) *dsl.Error {
 		e.Status = state.ExitCode()
 		return e
 	}
-	if cause == "" {
+	wasKilled := cause == ""
+	if wasKilled {
 		cause = fmt.Sprintf("the process that runs the cells was stopped (%v)", state)
 	}
 	e := failure("Fatal", cause)
+	e.WasKilled = wasKilled
 	for _, a := range advice {
 		if strings.Contains(cause, a.cause) {
 			e.Traceback = append(e.Traceback, a.text)

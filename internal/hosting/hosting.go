@@ -9,6 +9,7 @@ package hosting
 
 import (
 	"context"
+	"reflect"
 	"sync/atomic"
 
 	"github.com/gophernb/gophernb/internal/story"
@@ -54,6 +55,8 @@ type Host interface {
 
 	// LacksType reports whether it is certain that no type of the user's program has this name.
 	LacksType(name string) bool
+	// Types returns the types that the user's program has used so far, under keys that depend only on its text.
+	Types() map[string]reflect.Type
 	// WatchCode is called by a lab's test. The function that it returns names a declaration
 	// which the test depends on and which has been edited since, or returns "".
 	WatchCode(test string) (changed func() string)

@@ -88,3 +88,6 @@ type nobody struct{}
 func (nobody) Do(f func())              { f() }
 func (nobody) Done() <-chan struct{}    { return nil }
 func (nobody) Context() context.Context { return context.Background() }
+
+// Types implements [Host].
+func (Plain) Types() map[string]reflect.Type { return nil }

@@ -161,11 +161,17 @@ func (p *Pass) interruptUntil(done <-chan struct{}) {
 	}
 }
 
-func (p *Pass) cell(c *notebook.Cell) *dsl.Error {
-	cell := dsl.Cell{Name: fmt.Sprintf("In[%d]", c.Count), Source: strings.ReplaceAll(c.Source, "\r\n", "\n")}
-	if p.nb.Script {
-		cell.Name, cell.Line, cell.Script = p.nb.Path, c.Line, true
+// CellOf returns what a worker is given to run the notebook's cell with that number.
+func CellOf(nb *notebook.Notebook, c *notebook.Cell, number int) dsl.Cell {
+	cell := dsl.Cell{Name: fmt.Sprintf("In[%d]", number), Source: strings.ReplaceAll(c.Source, "\r\n", "\n")}
+	if nb.Script {
+		cell.Name, cell.Line, cell.Script = nb.Path, c.Line, true
 	}
+	return cell
+}
+
+func (p *Pass) cell(c *notebook.Cell) *dsl.Error {
+	cell := CellOf(p.nb, c, c.Count)
 	var failure *dsl.Error
 	value, isQuestion := kernel.Page(p.client, cell.Source)
 	if !isQuestion {

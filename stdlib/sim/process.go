@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"sync"
 	"time"
 
 	"github.com/gophernb/gophernb/internal/hosting"
@@ -20,6 +21,8 @@ import (
 //
 // As in Go, a process exits when the function returns. A crash ends its goroutines without running their deferred
 // calls, and a restart runs the function again. A panic or a data race fails the run.
+// The command "gophernb launch" runs the same function in real processes.
+//
 // The function must come from a cell or a script, because gophernb has to observe its code.
 func Main(main func(p *Process)) Protocol {
 	if main == nil {
@@ -30,13 +33,41 @@ func Main(main func(p *Process)) Protocol {
 
 // A Process is how a program that is a node sees and acts on the world. All its goroutines may use it at once.
 type Process struct {
-	life    *life
-	machine hosting.Machine
-	inbox   chan Message
+	home     home
+	machine  machine
+	restarts int
+	inbox    chan Message
 
+	mu       sync.Mutex // for the rest
 	handlers map[reflect.Type]func(from int, request any) any
 	calls    map[int]*openCall
 	called   int
+}
+
+// The home of a process is its life in a simulation, or the real world.
+type home interface {
+	ctx() *Ctx
+	// post sends a message of a call, which may be to the process itself.
+	post(to int, msg any)
+	setName(name string)
+}
+
+// A machine is the part of a [hosting.Machine] that a real process has too.
+type machine interface {
+	Go(body func())
+	Now() time.Time
+	NewSignal() hosting.Signal
+	Send(channel, value any)
+	Receive(channel any) any
+	Sending(value any)
+	Receiving(target any)
+}
+
+func newProcess(home home, machine machine, restarts int) *Process {
+	return &Process{
+		home: home, machine: machine, restarts: restarts, inbox: make(chan Message),
+		handlers: map[reflect.Type]func(int, any) any{}, calls: map[int]*openCall{},
+	}
 }
 
 // A Message is what another node has sent.
@@ -45,7 +76,7 @@ type Message struct {
 	Value any
 }
 
-func (p *Process) ctx() *Ctx { return p.life.ctx() }
+func (p *Process) ctx() *Ctx { return p.home.ctx() }
 
 // ID returns the node's id.
 func (p *Process) ID() int { return p.ctx().ID() }
@@ -90,7 +121,7 @@ func (p *Process) Receive() (from int, msg any) {
 func (p *Process) Incoming() <-chan Message { return p.inbox }
 
 // SetName gives the node a name, such as "coordinator", which timelines write after its id.
-func (p *Process) SetName(name string) { p.life.name = name }
+func (p *Process) SetName(name string) { p.home.setName(name) }
 
 // SetState labels the node's state, such as "leader". Figures draw it as a band.
 func (p *Process) SetState(label string) { p.ctx().SetState(label) }
@@ -179,13 +210,17 @@ func (p *Process) Call(to int, value any, timeout time.Duration) (any, error) {
 	if timeout != 0 {
 		deadline = p.machine.Now().Add(timeout)
 	}
+	p.mu.Lock()
 	p.called++
-	id, call := callID{p.life.restarts, p.called}, &openCall{answered: p.machine.NewSignal()}
+	id, call := callID{p.restarts, p.called}, &openCall{answered: p.machine.NewSignal()}
 	p.calls[id.number] = call
+	p.mu.Unlock()
 	p.machine.Sending(value)
-	p.life.post(to, request{id, Copy(value)})
+	p.home.post(to, request{id, Copy(value)})
 	call.answered.Wait(deadline)
+	p.mu.Lock()
 	delete(p.calls, id.number)
+	p.mu.Unlock()
 	if !call.hasAnswer {
 		return nil, ErrTimeout
 	}
@@ -199,11 +234,15 @@ func (p *Process) Handle(example any, handler func(from int, request any) any) {
 		panic(errors.New("sim.Handle: the type of a request must not be an interface"))
 	}
 	p.machine.Sending(nil)
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.handlers[reflect.TypeOf(example)] = handler
 }
 
 // deliver takes a message, and reports whether the process has any use for it.
 func (p *Process) deliver(from int, msg any) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	switch m := msg.(type) {
 	case request:
 		handler := p.handlers[reflect.TypeOf(m.value)]
@@ -213,11 +252,11 @@ func (p *Process) deliver(from int, msg any) bool {
 		p.machine.Go(func() {
 			answer := handler(from, m.value)
 			p.machine.Sending(answer)
-			p.life.post(from, reply{m.call, m.MessageKind(), Copy(answer)})
+			p.home.post(from, reply{m.call, m.MessageKind(), Copy(answer)})
 		})
 	case reply:
 		call := p.calls[m.call.number]
-		if call == nil || call.hasAnswer || m.call.restarts != p.life.restarts {
+		if call == nil || call.hasAnswer || m.call.restarts != p.restarts {
 			return false
 		}
 		call.hasAnswer, call.answer = true, m.value

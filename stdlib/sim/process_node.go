@@ -98,6 +98,7 @@ type life struct {
 	random   *rand.Rand // nil in a checker, which takes the choices itself
 
 	process     *Process
+	machine     hosting.Machine
 	stack       *netstack.Host // made at its first use
 	substitutes map[string]any
 	name        string
@@ -135,8 +136,7 @@ func (l *life) begin() {
 	if err != nil {
 		c.world.fail("sim.Main: %w", err)
 	}
-	l.process = &Process{life: l, machine: machine, inbox: make(chan Message),
-		handlers: map[reflect.Type]func(int, any) any{}, calls: map[int]*openCall{}}
+	l.process, l.machine = newProcess(l, machine, l.restarts), machine
 	machine.Adopt(l.process.inbox)
 	machine.Go(func() { machine.Observed(l.main).(func(*Process))(l.process) })
 	if lost, ok := c.Load(farewells{}).([]netstack.Farewell); ok {
@@ -147,7 +147,7 @@ func (l *life) begin() {
 
 func (l *life) network() *netstack.Host {
 	if l.stack == nil {
-		l.stack = netstack.New(l.c.ID(), l.restarts, l.process.machine, l)
+		l.stack = netstack.New(l.c.ID(), l.restarts, l.machine, l)
 	}
 	return l.stack
 }
@@ -194,7 +194,7 @@ func (l *life) run() {
 	if !c.staged {
 		l.now = l.origin.Add(time.Duration(c.Clock()) * time.Millisecond)
 	}
-	status := l.process.machine.Run(l.now)
+	status := l.machine.Run(l.now)
 	if status.Failure != nil {
 		c.world.fail("%w", status.Failure)
 	}
@@ -218,7 +218,7 @@ func (l *life) exit() {
 	if l.unfinishedLine != "" {
 		l.Print("\n")
 	}
-	l.process.machine.Stop()
+	l.machine.Stop()
 	if l.stack != nil {
 		l.stack.Exit()
 	}
@@ -240,12 +240,13 @@ func (l *life) crash(c *Ctx) {
 // end frees the goroutines, and all else that a finished run does not need.
 func (l *life) end() {
 	if l.process != nil && !l.hasExited {
-		l.waiting = l.process.machine.Stop()
+		l.waiting = l.machine.Stop()
 	}
 	*l = life{waiting: l.waiting, name: l.name}
 }
 
-// post sends a message of a call, which may be to the process itself.
+func (l *life) setName(name string) { l.name = name }
+
 func (l *life) post(to int, msg any) {
 	if c := l.ctx(); to != c.ID() {
 		c.Send(to, msg)

@@ -7,5 +7,5 @@ import "embed"
 // Source has go.mod, go.sum, stdlib, the prelude and what they import, at their paths in the module.
 //
 //go:embed go.mod go.sum stdlib dsl/prelude internal/atomicfile internal/npm internal/hosting/*.go
-//go:embed internal/origin internal/phrase internal/story internal/textfile
+//go:embed internal/cluster internal/origin internal/phrase internal/story internal/textfile
 var Source embed.FS

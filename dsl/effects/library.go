@@ -115,6 +115,7 @@ var library = []row{
 	{"github.com/gophernb/gophernb/stdlib/sim", Unordered | Waits, " Graph "},
 	{"github.com/gophernb/gophernb/stdlib/sim", Random | Shared | Unordered | Waits, " Result.Draw Result.Events Result.Graph Result.Timeline Result.Window Scenario.Run Scenario.Try Scenario.TryContext "},
 	{"github.com/gophernb/gophernb/stdlib/sim", System | Unordered | Waits, " Scenario.Display "},
+	{"github.com/gophernb/gophernb/stdlib/sim", Clock | Console | Shared | System | Unordered | Waits, " Join "},
 	{"github.com/gophernb/gophernb/stdlib/sim", Random | Shared | System | Unordered | Waits, " Error.Display Result.Display "},
 	{"github.com/gophernb/gophernb/stdlib/sim", ForSubmissions, " Copy Ctx Hooks Label Never Node Pow2 Protocol Timer TypeName "},
 	{"github.com/gophernb/gophernb/stdlib/simt", 0, " Array Default Device Device.Hiding Device.Occupancy Global MaxArray MaxArrays MaxBlockSize MaxRegisters MaxSteps MaxThreads Occupancy Occupancy.String Offload Offload.BreakEven Offload.Chart Offload.Times Result Result.Access Result.BankConflicts Result.Efficiency Result.Occupancy Result.Table Result.Transactions Result.Warp Thread Thread.AtomicAdd Thread.For Thread.If Thread.Lane Thread.Load Thread.Shared Thread.Store Thread.Sync Thread.Warp Thread.While Thread.Work Traffic WarpSize "},

@@ -1028,6 +1028,7 @@ var library = map[string]func() symbols{
 			"Graph":           stdlib_sim.Graph,
 			"Grid":            stdlib_sim.Grid,
 			"Hooks":           (*stdlib_sim.Hooks)(nil),
+			"Join":            stdlib_sim.Join,
 			"Kind":            (*stdlib_sim.Kind)(nil),
 			"KindNamer":       (*stdlib_sim.KindNamer)(nil),
 			"KindOf":          stdlib_sim.KindOf,

@@ -11,7 +11,7 @@ func (s *Session) assist(f func(assist.Assistant)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer func() { _ = recover() }()
-	f(assist.Assistant{Bundle: s.bundle, Files: s.files, Scope: s.scope, Magics: commands.Specs()})
+	f(assist.Assistant{Source: s.modules.Source, Files: s.files, Scope: s.scope, Magics: commands.Specs()})
 }
 
 // Complete offers completions at a byte offset of source. It may be called while a cell runs.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/host"
+	"github.com/gophernb/gophernb/dsl/notice"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/traceback"
 )
@@ -35,10 +36,29 @@ func (i importer) Import(path string) (*types.Package, error) {
 	return i.modules.Import(ctx, path)
 }
 
-// addModule takes in a package that is run from source.
-func (s *Session) addModule(u *check.Unit) {
-	s.typeNames.add(u)
-	s.initializers = append(s.initializers, s.lowerer.AddModule(s.scope, u).Run...)
+// addModules takes in packages that are run from source.
+func (s *Session) addModules(units []*check.Unit) {
+	for _, u := range units {
+		s.typeNames.add(u)
+	}
+	s.initializers = append(s.initializers, s.lowerer.AddModules(s.scope, units)...)
+}
+
+// reloadModules loads the packages that the user has edited, and has the declarations that use them follow.
+func (s *Session) reloadModules(x *execution) *Error {
+	s.mu.Lock()
+	edited, units, err := s.modules.Reload(x.group.Context())
+	if len(edited) > 0 {
+		s.apply(s.scope.Reload("the edit of "+strings.Join(edited, " and "), units))
+	}
+	s.mu.Unlock()
+	if err != nil {
+		notice.Send(err.Error())
+	}
+	if len(edited) == 0 {
+		return nil
+	}
+	return s.initializeModules(x.group.Late)
 }
 
 // initializeModules initializes the packages that have been added. Their goroutines belong to no cell.

@@ -95,14 +95,15 @@ func (s *Session) reset() {
 	score.Reset()
 	s.edits.Clear()
 	s.typeNames.clear()
-	s.modules, s.initializers = modules.New(s.bundle, s.addModule), nil
+	s.modules, s.initializers = modules.New(s.bundle, s.addModules), nil
 	s.scope = check.NewScope(s.files, importer{s})
 	s.lowerer = lower.New(lower.Config{
-		Bundle:  s.bundle,
-		Files:   s.files,
-		Define:  s.tiers.define,
-		Replace: s.replacement,
-		Hooks:   s.hooks(),
+		Bundle:   s.bundle,
+		Files:    s.files,
+		InModule: s.modules.Position,
+		Define:   s.tiers.define,
+		Replace:  s.replacement,
+		Hooks:    s.hooks(),
 	})
 }
 
@@ -161,6 +162,9 @@ func (s *Session) failLate(c Cell, signal *rt.Signal) {
 func (s *Session) runGo(x *execution, c Cell) (display.Bundle, *Error) {
 	if s.options.Restrictions == nil {
 		s.edits.Add(c.Source)
+	}
+	if err := s.reloadModules(x); err != nil {
+		return nil, err
 	}
 	parsed, funcs, err := s.compile(x, c)
 	if err != nil {

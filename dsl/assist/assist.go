@@ -9,7 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/gophernb/gophernb/dsl/bundle"
+	"golang.org/x/tools/txtar"
+
 	"github.com/gophernb/gophernb/dsl/cell"
 	"github.com/gophernb/gophernb/dsl/check"
 	"github.com/gophernb/gophernb/dsl/magic"
@@ -17,7 +18,7 @@ import (
 
 // An Assistant answers questions about a session, which it leaves as it is. Nothing else may use its parts meanwhile.
 type Assistant struct {
-	Bundle *bundle.Bundle
+	Source func(path string) []txtar.File // returns the Go files of a package
 	Files  *cell.Files
 	Scope  *check.Scope
 	Magics magic.Set

@@ -183,11 +183,10 @@ type sourceFile struct {
 	text []byte
 }
 
-// parse iterates over the files of a linked package that contain all the words.
+// parse iterates over the files of a package that contain all the words.
 func (a Assistant) parse(path string, words ...string) iter.Seq[sourceFile] {
 	return func(yield func(sourceFile) bool) {
-		files, _ := a.Bundle.Source(path)
-		for _, f := range files {
+		for _, f := range a.Source(path) {
 			if slices.ContainsFunc(words, func(word string) bool { return !bytes.Contains(f.Data, []byte(word)) }) {
 				continue
 			}

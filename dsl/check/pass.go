@@ -80,7 +80,7 @@ func (k *checker) newPass() *pass {
 		k.addFile(p, []ast.Decl{syntax}, d, false)
 	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		s := speller{pkg: p.Pkg, byName: true}
+		s := speller{pkg: p.Pkg, byName: true, latest: k.latest}
 		decl := varDecl(ast.NewIdent(name), s.spell(variables[name]), nil)
 		k.addFile(p, []ast.Decl{decl}, &Decl{outside: s.aliases()}, true)
 	}

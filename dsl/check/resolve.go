@@ -48,7 +48,7 @@ func (k *checker) resolve(p *pass, name string, heads []ast.Node, earlier *Decl,
 // resolveInEarlier is resolve for an earlier declaration, in which packages and built-ins keep the meaning they had.
 func (k *checker) resolveInEarlier(p *pass, name string, earlier *Decl) types.Object {
 	if outside := earlier.outside[name]; outside != nil {
-		return outside
+		return k.latest(outside)
 	}
 	isDeclaredAgain := p.declared[name] || k.dropped[name] || k.own[name] != nil
 	if old := k.decls[name]; old != nil && !isDeclaredAgain {
@@ -65,7 +65,7 @@ func (k *checker) meaningBefore(name string, heads []ast.Node) types.Object {
 		return nil
 	}
 	if hidden := old.outside[name]; hidden != nil && old.Kind == Var && fits(hidden, heads) {
-		return hidden
+		return k.latest(hidden)
 	}
 	return old.Object
 }

@@ -12,6 +12,7 @@ import (
 	"iter"
 	"maps"
 	"strings"
+	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/cell"
 )
@@ -69,6 +70,9 @@ type Unit struct {
 	Pkg   *types.Package
 	Files []*ast.File
 	Info  *types.Info
+	// Supplied has, by name, the func values of the functions without a body,
+	// and the addresses of the variables whose memory exists already.
+	Supplied map[string]unsafe.Pointer
 }
 
 // A Scope is what the cells so far have declared.
@@ -77,11 +81,12 @@ type Scope struct {
 	importer   types.Importer
 	decls      map[string]*Decl
 	dependents map[string]map[string]bool // the inverse of Decl.uses
+	reloaded   map[string]*types.Package  // the latest version of each package that has had several
 }
 
 // NewScope returns an empty scope.
 func NewScope(files *cell.Files, importer types.Importer) *Scope {
-	return &Scope{files, importer, map[string]*Decl{}, map[string]map[string]bool{}}
+	return &Scope{files, importer, map[string]*Decl{}, map[string]map[string]bool{}, map[string]*types.Package{}}
 }
 
 // Lookup returns the declaration of a name, or nil.

@@ -16,6 +16,8 @@ type speller struct {
 	pkg *types.Package
 	// byName spells the session's types by their names, so that they mean what those do now.
 	byName bool
+	// latest, which byName needs, returns what a type of an editable package has become, or nil.
+	latest func(types.Object) types.Object
 	leaves []types.Object
 }
 
@@ -39,7 +41,7 @@ var directions = [...]ast.ChanDir{
 }
 
 func (s *speller) spell(t types.Type) ast.Expr {
-	if !s.byName || len(typekey.Mentions(t)) == 0 {
+	if !s.byName || len(typekey.Mentions(t)) == 0 && !typekey.MentionsEditable(t) {
 		return s.leaf(t)
 	}
 	switch t := types.Unalias(t).(type) {
@@ -73,7 +75,11 @@ func (s *speller) spell(t types.Type) ast.Expr {
 func (s *speller) named(t *types.Named) ast.Expr {
 	var name ast.Expr = ast.NewIdent(t.Obj().Name())
 	if !typekey.InSession(t.Obj()) {
-		name = s.leaf(t.Origin())
+		now, ok := s.latest(t.Obj()).(*types.TypeName)
+		if !ok {
+			return s.leaf(types.Typ[types.Invalid])
+		}
+		name = s.leaf(now.Type())
 	}
 	if t.TypeArgs().Len() == 0 {
 		return name

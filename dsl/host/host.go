@@ -1,5 +1,5 @@
 // Package host lists what this binary links for cells to use: the standard library, gophernb's stdlib,
-// gonum's matrices and plots, and go-echarts.
+// gonum's matrices and plots, go-echarts, and the system calls of golang.org/x/sys.
 //
 // After a change to the exported names of stdlib or the prelude, run go generate ./dsl/host.
 package host
@@ -16,13 +16,17 @@ import (
 // and to nil pointers to its types. Constants and generics are not in it.
 type symbols = map[string]any
 
+var tables = []map[string]func() symbols{standard, system, library}
+
 var loaded sync.Map // path → symbols
 
 func tableOf(path string) func() symbols {
-	if table := standard[path]; table != nil {
-		return table
+	for _, table := range tables {
+		if table[path] != nil {
+			return table[path]
+		}
 	}
-	return library[path]
+	return nil
 }
 
 // Has reports whether the package is linked.
@@ -30,7 +34,10 @@ func Has(path string) bool { return tableOf(path) != nil }
 
 // Paths returns the import paths of the linked packages, in order.
 var Paths = sync.OnceValue(func() []string {
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(standard)), maps.Keys(library))
+	var paths []string
+	for _, table := range tables {
+		paths = slices.AppendSeq(paths, maps.Keys(table))
+	}
 	slices.Sort(paths)
 	return paths
 })

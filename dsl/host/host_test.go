@@ -17,6 +17,9 @@ func TestLibraryIsUpToDate(t *testing.T) {
 
 func TestEveryLinkedNameIsClassified(t *testing.T) {
 	for _, path := range Paths() {
+		if system[path] != nil { // Most of these names are not in the table, and so have every effect.
+			continue
+		}
 		for name := range tableOf(path)() {
 			if effects.Of(path+"."+name) == effects.Any {
 				t.Errorf("%s.%s is not in the table of effects: run go generate ./dsl/host", path, name)

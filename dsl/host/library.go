@@ -33,6 +33,10 @@ import (
 	stdlib_sweep "github.com/gophernb/gophernb/stdlib/sweep"
 	stdlib_that "github.com/gophernb/gophernb/stdlib/that"
 	stdlib_threads "github.com/gophernb/gophernb/stdlib/threads"
+	golang_org_x_image_font "golang.org/x/image/font"
+	golang_org_x_image_font_sfnt "golang.org/x/image/font/sfnt"
+	golang_org_x_image_math_fixed "golang.org/x/image/math/fixed"
+	golang_org_x_sys_cpu "golang.org/x/sys/cpu"
 	gonum_org_v1_gonum_blas "gonum.org/v1/gonum/blas"
 	gonum_org_v1_gonum_blas_blas64 "gonum.org/v1/gonum/blas/blas64"
 	gonum_org_v1_gonum_blas_cblas128 "gonum.org/v1/gonum/blas/cblas128"
@@ -1189,6 +1193,69 @@ var library = map[string]func() symbols{
 			"Var":        (*stdlib_threads.Var)(nil),
 			"Verdict":    (*stdlib_threads.Verdict)(nil),
 			"Wait":       (*stdlib_threads.Wait)(nil),
+		}
+	},
+	"golang.org/x/image/font": func() symbols {
+		return symbols{
+			"BoundBytes":    golang_org_x_image_font.BoundBytes,
+			"BoundString":   golang_org_x_image_font.BoundString,
+			"Drawer":        (*golang_org_x_image_font.Drawer)(nil),
+			"Face":          (*golang_org_x_image_font.Face)(nil),
+			"Hinting":       (*golang_org_x_image_font.Hinting)(nil),
+			"MeasureBytes":  golang_org_x_image_font.MeasureBytes,
+			"MeasureString": golang_org_x_image_font.MeasureString,
+			"Metrics":       (*golang_org_x_image_font.Metrics)(nil),
+			"Stretch":       (*golang_org_x_image_font.Stretch)(nil),
+			"Style":         (*golang_org_x_image_font.Style)(nil),
+			"Weight":        (*golang_org_x_image_font.Weight)(nil),
+		}
+	},
+	"golang.org/x/image/font/sfnt": func() symbols {
+		return symbols{
+			"Buffer":                  (*golang_org_x_image_font_sfnt.Buffer)(nil),
+			"Collection":              (*golang_org_x_image_font_sfnt.Collection)(nil),
+			"ErrColoredGlyph":         &golang_org_x_image_font_sfnt.ErrColoredGlyph,
+			"ErrNotFound":             &golang_org_x_image_font_sfnt.ErrNotFound,
+			"Font":                    (*golang_org_x_image_font_sfnt.Font)(nil),
+			"GlyphIndex":              (*golang_org_x_image_font_sfnt.GlyphIndex)(nil),
+			"LoadGlyphOptions":        (*golang_org_x_image_font_sfnt.LoadGlyphOptions)(nil),
+			"NameID":                  (*golang_org_x_image_font_sfnt.NameID)(nil),
+			"Parse":                   golang_org_x_image_font_sfnt.Parse,
+			"ParseCollection":         golang_org_x_image_font_sfnt.ParseCollection,
+			"ParseCollectionReaderAt": golang_org_x_image_font_sfnt.ParseCollectionReaderAt,
+			"ParseReaderAt":           golang_org_x_image_font_sfnt.ParseReaderAt,
+			"PostTable":               (*golang_org_x_image_font_sfnt.PostTable)(nil),
+			"Segment":                 (*golang_org_x_image_font_sfnt.Segment)(nil),
+			"SegmentOp":               (*golang_org_x_image_font_sfnt.SegmentOp)(nil),
+			"Segments":                (*golang_org_x_image_font_sfnt.Segments)(nil),
+			"Units":                   (*golang_org_x_image_font_sfnt.Units)(nil),
+		}
+	},
+	"golang.org/x/image/math/fixed": func() symbols {
+		return symbols{
+			"I":              golang_org_x_image_math_fixed.I,
+			"Int26_6":        (*golang_org_x_image_math_fixed.Int26_6)(nil),
+			"Int52_12":       (*golang_org_x_image_math_fixed.Int52_12)(nil),
+			"P":              golang_org_x_image_math_fixed.P,
+			"Point26_6":      (*golang_org_x_image_math_fixed.Point26_6)(nil),
+			"Point52_12":     (*golang_org_x_image_math_fixed.Point52_12)(nil),
+			"R":              golang_org_x_image_math_fixed.R,
+			"Rectangle26_6":  (*golang_org_x_image_math_fixed.Rectangle26_6)(nil),
+			"Rectangle52_12": (*golang_org_x_image_math_fixed.Rectangle52_12)(nil),
+		}
+	},
+	"golang.org/x/sys/cpu": func() symbols {
+		return symbols{
+			"ARM":          &golang_org_x_sys_cpu.ARM,
+			"ARM64":        &golang_org_x_sys_cpu.ARM64,
+			"CacheLinePad": (*golang_org_x_sys_cpu.CacheLinePad)(nil),
+			"Initialized":  &golang_org_x_sys_cpu.Initialized,
+			"Loong64":      &golang_org_x_sys_cpu.Loong64,
+			"MIPS64X":      &golang_org_x_sys_cpu.MIPS64X,
+			"PPC64":        &golang_org_x_sys_cpu.PPC64,
+			"RISCV64":      &golang_org_x_sys_cpu.RISCV64,
+			"S390X":        &golang_org_x_sys_cpu.S390X,
+			"X86":          &golang_org_x_sys_cpu.X86,
 		}
 	},
 	"gonum.org/v1/gonum/blas": func() symbols {

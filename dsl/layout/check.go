@@ -28,6 +28,8 @@ var Check = sync.OnceValue(func() error {
 		{"closures", probeClosures},
 		{"contexts and atomic pointers", probeLibrary},
 		{"files and RPC servers", probePrivateFields},
+		{"embedded files", probeEmbeddedFiles},
+		{"functions", probeFuncs},
 		{"maps", probeMaps},
 		{"map functions", probeMapFuncs},
 		{"goroutines", probeGoroutines},

@@ -52,6 +52,7 @@ func (b *builder) call(c *ssa.CallCommon, out []ir.Reg) {
 				b.renew(callee, c.Args, args)
 				b.routeWriters(args)
 				b.callWord(callee.String(), word, out, args)
+				b.keepPointers(c.Args)
 			}
 			return
 		}

@@ -253,11 +253,14 @@ func hasOwnPos(in ssa.Instruction) bool {
 
 // at makes pos the position of the instructions to come.
 func (b *builder) at(pos token.Pos) {
-	if b.fn.Library || !pos.IsValid() {
+	if !pos.IsValid() {
 		return
 	}
-	if position, ok := b.Files.Position(pos); ok {
-		position.Column, b.pos, b.reached = 0, pos, pos
+	if position, ok := b.position(pos); ok {
+		position.Column, b.pos = 0, pos
+		if !b.fn.Library {
+			b.reached = pos
+		}
 		if position != b.sites[b.site] {
 			b.site, b.sites = int32(len(b.sites)), append(b.sites, position)
 		}
@@ -393,7 +396,7 @@ func (b *builder) function(fn *ssa.Function) ir.Reg {
 func (b *builder) callee(fn *ssa.Function) (unsafe.Pointer, *ir.Closure) {
 	if word := b.hostFunc(fn); word != nil {
 		if !b.fn.Library && isInexact(fn) {
-			b.refuse(fn.String() + " cannot see the functions of cells; runtime.Caller and debug.Stack can")
+			b.refuse(fn.String() + " cannot see the functions of cells; runtime.Caller and runtime.Callers can")
 		}
 		return word, nil
 	}

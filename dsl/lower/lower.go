@@ -33,6 +33,8 @@ type Config struct {
 	Hooks map[string]any
 	// Replace returns what cells get in place of a library function or variable, or nil if they get the real one.
 	Replace func(name string) any
+	// InModule returns the place of a position in one of the packages of [Lowerer.AddModules].
+	InModule func(token.Pos) (ir.Position, bool)
 	// Define gives a closure its body, or a new one.
 	Define func(*ir.Closure, *ir.Func)
 }

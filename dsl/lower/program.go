@@ -186,15 +186,3 @@ func receiverType(t types.Type) (named *types.Named, isPointer bool) {
 	named, _ = types.Unalias(t).(*types.Named)
 	return named, isPointer
 }
-
-// AddModule makes a package that is not linked available. The plan runs its initializer, and needs no commit.
-func (l *Lowerer) AddModule(scope *check.Scope, u *check.Unit) *Plan {
-	l.refresh(scope, u)
-	l.modules[u.Pkg.Path()] = u
-	pkg := l.create(u)
-	pkg.Build()
-	p := l.newPlan(nil)
-	p.run(pkg.Func("init"))
-	p.finish()
-	return p
-}

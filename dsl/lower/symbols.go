@@ -72,7 +72,7 @@ func (p *Plan) sessionReceiver(fn *ssa.Function) types.Type {
 		return nil
 	}
 	t := flatSignature(fn).Params().At(0).Type()
-	if types.IsInterface(t) || !strings.Contains(p.keys.Layout(t), typekey.SessionPath+".") {
+	if types.IsInterface(t) || !typekey.MayChange(p.keys.Layout(t)) {
 		return nil
 	}
 	return t
@@ -129,6 +129,9 @@ func (p *Plan) symbolOf(fn *ssa.Function) *symbol {
 	if receiver := p.sessionReceiver(fn); receiver != nil {
 		return p.wrapperOf(fn, receiver)
 	}
+	if obj := fn.Object(); obj != nil && typekey.IsEditable(obj.Pkg()) && !isWrapper(fn) {
+		return p.editableSymbol(fn)
+	}
 	if !p.isOwn(fn) {
 		s := p.symbolAt(keyOf(fn, p.keys.Full), "")
 		if s.Func.Load() == nil {
@@ -169,8 +172,11 @@ func (p *Plan) stubOf(s *symbol) unsafe.Pointer {
 // hostFunc returns the word of the host's func value for fn, or nil if the host does not have it.
 func (p *Plan) hostFunc(fn *ssa.Function) unsafe.Pointer {
 	obj := fn.Object()
-	if obj == nil || obj.Pkg() == nil || isWrapper(fn) || p.isOwn(fn) || p.modules[obj.Pkg().Path()] != nil {
+	if obj == nil || obj.Pkg() == nil || isWrapper(fn) || p.isOwn(fn) {
 		return nil
+	}
+	if p.modules[obj.Pkg().Path()] != nil {
+		return p.supplied(obj)
 	}
 	if fn.Origin() != nil {
 		return linkedInstance(fn)
@@ -228,7 +234,7 @@ func (p *Plan) whyNot(fn *ssa.Function) string {
 	case fn.Blocks != nil:
 		return ""
 	case fn.Syntax() != nil:
-		return fmt.Sprintf("%s is written in assembly or linked by name, so gophernb cannot run it", fn)
+		return fmt.Sprintf("%s is written in assembly or linked by name, and gophernb could not build it", fn)
 	}
 	return fmt.Sprintf("%s is not linked into gophernb", fn)
 }
@@ -248,6 +254,8 @@ func (b *builder) global(g *ssa.Global) unsafe.Pointer {
 		return reflect.New(p.rtype(t)).UnsafePointer()
 	case path == typekey.SessionPath:
 		return address(p.variable(g.Name(), t))
+	case p.supplied(g.Object()) != nil:
+		return p.supplied(g.Object())
 	case p.modules[path] != nil:
 		p.variables[g.String()] = p.variable(g.String(), t)
 		return address(p.variables[g.String()])

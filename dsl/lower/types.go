@@ -75,7 +75,7 @@ func (p *Plan) rtype(t types.Type) reflect.Type {
 func (p *Plan) findType(t types.Type) reflect.Type {
 	key := p.keys.Full(t)
 	// A type of the session is walked once for each cell, in case it has generic methods that have changed.
-	inSession := strings.Contains(key, typekey.SessionPath+".")
+	inSession := typekey.MayChange(key)
 	if r := p.types.byKey[key]; r != nil && (!inSession || p.metKeys[key]) {
 		return r
 	}
@@ -228,7 +228,7 @@ func (p *Plan) namedType(t *types.Named, key string) reflect.Type {
 		for arg := range t.TypeArgs().Types() {
 			p.rtype(arg)
 		}
-		if t.TypeArgs().Len() > 0 && typekey.InSession(t.Obj()) {
+		if t.TypeArgs().Len() > 0 && (typekey.InSession(t.Obj()) || typekey.IsEditable(t.Obj().Pkg())) {
 			for m := range t.Methods() {
 				p.symbolOf(p.ssa.LookupMethod(m.Signature().Recv().Type(), m.Pkg(), m.Name()))
 			}

@@ -66,23 +66,10 @@ func Check() error {
 	return toolchain.Cached(t.packages, buildRuntime)
 }
 
-// canLoadPlugins returns the reason why this binary can never load a plugin, or nil.
-func canLoadPlugins() error {
-	switch {
-	case runtime.GOOS == "windows":
-		return errors.New("Go cannot load code on Windows; use WSL for the speed") //nolint:staticcheck // Go is a name
-	case toolchain.Setting("CGO_ENABLED") == "0":
-		return errors.New("this gophernb was built without cgo; install a C compiler and build it again")
-	case toolchain.Setting("-race") == "true":
-		return errors.New("this gophernb was built with -race")
-	}
-	return nil
-}
-
 // prepare finds the tools, and builds the runtime if the cache has none. It runs at every start, so it leaves the
 // check of the runtime's archives to [tools.build].
 func prepare() (*tools, error) {
-	if err := canLoadPlugins(); err != nil {
+	if err := toolchain.CanLoadPlugins(); err != nil {
 		return nil, err
 	}
 	goCommand, err := toolchain.Find()

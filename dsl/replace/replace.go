@@ -12,7 +12,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
-	"runtime"
 	"strings"
 	"sync"
 	"weak"
@@ -46,6 +45,10 @@ var replacements = sync.OnceValue(func() map[string]any {
 		// Looks at the stack, which must see the cell's functions.
 		"runtime.NumGoroutine":     rt.CountGoroutines,
 		"runtime.Caller":           caller,
+		"runtime.Callers":          callers,
+		"runtime.CallersFrames":    callersFrames,
+		"(*runtime.Frames).Next":   nextFrame,
+		"runtime.FuncForPC":        funcForPC,
 		"runtime/debug.Stack":      func() []byte { return []byte(stackText()) },
 		"runtime/debug.PrintStack": func() { fmt.Fprint(os.Stderr, stackText()) },
 
@@ -82,19 +85,4 @@ func registerWithGob(value any) {
 		}
 	}()
 	gob.Register(value)
-}
-
-func caller(skip int) (pc uintptr, file string, line int, ok bool) {
-	if frames := rt.Frames(); 0 <= skip && skip < len(frames) {
-		return 0, frames[skip].Cell, frames[skip].Line, true
-	}
-	return runtime.Caller(1 << 30)
-}
-
-func stackText() string {
-	var text strings.Builder
-	for _, f := range rt.Frames() {
-		fmt.Fprintf(&text, "%s(...)\n\t%s:%d\n", f.Func, f.Cell, f.Line)
-	}
-	return text.String()
 }

@@ -5,6 +5,9 @@ import "unsafe"
 // Frames returns the calls of cells' functions that the calling goroutine is in, innermost first.
 func Frames() []Frame { return Current().trace().Frames() }
 
+// AllFrames is [Frames] with the calls in other people's modules.
+func AllFrames() []Frame { return Current().trace().frames(true) }
+
 // InterpreterState returns a hash of where the calling goroutine's interpreted calls are.
 func InterpreterState() (hash uint64) {
 	for a := Current().top; a != nil; a = a.parent {

@@ -14,6 +14,8 @@ import (
 type Frame struct {
 	Func string
 	ir.Position
+	// InPackage says that the place is in a file of an imported package, and that Func has the package's path.
+	InPackage bool
 }
 
 // A Trace is the top of a goroutine's stack at one moment.
@@ -42,16 +44,22 @@ func (g *Goroutine) trace() *Trace {
 	return t
 }
 
-// Frames returns the calls of functions in cells, innermost first.
-func (t *Trace) Frames() []Frame {
+// Frames returns the calls of functions in cells and in the user's own packages, innermost first.
+func (t *Trace) Frames() []Frame { return t.frames(false) }
+
+func (t *Trace) frames(inAllModules bool) []Frame {
 	var frames []Frame
 	for _, part := range append(slices.Clip(t.earlier), t) {
 		for c, name := range part.calls() {
 			if name == tryName && part != t {
 				break
 			}
-			if c.fn != nil && !c.fn.Library {
-				frames = append(frames, Frame{c.fn.Name, c.fn.Sites()[c.site]})
+			if c.fn == nil || c.fn.Library && c.fn.Wrapper {
+				continue
+			}
+			// In a module a place has a line, and in a package of the user's it also has the line's text.
+			if at := c.fn.Sites()[c.site]; !c.fn.Library || at.Text != "" || inAllModules && at.Line > 0 {
+				frames = append(frames, Frame{c.fn.Name, at, c.fn.Library})
 			}
 		}
 	}

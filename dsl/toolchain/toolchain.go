@@ -45,6 +45,19 @@ func Setting(key string) string {
 	return ""
 }
 
+// CanLoadPlugins returns the reason why this binary can never load a plugin, or nil.
+func CanLoadPlugins() error {
+	switch {
+	case runtime.GOOS == "windows":
+		return errors.New("Go cannot load code on Windows; use WSL for the speed") //nolint:staticcheck // Go is a name
+	case Setting("CGO_ENABLED") == "0":
+		return errors.New("this gophernb was built without cgo; install a C compiler and build it again")
+	case Setting("-race") == "true":
+		return errors.New("this gophernb was built with -race")
+	}
+	return nil
+}
+
 // Command returns a go command that builds as this binary was built.
 func Command(ctx context.Context, dir string, args ...string) (*exec.Cmd, error) {
 	path, err := Find()

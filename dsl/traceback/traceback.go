@@ -3,8 +3,12 @@ package traceback
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gophernb/gophernb/dsl/cellerr"
@@ -78,6 +82,9 @@ func addStack(e *cellerr.Error, t *rt.Trace) {
 			repeats++
 		}
 		frames = frames[repeats:]
+		if f.InPackage {
+			f = shortened(f)
+		}
 		var detail string
 		if f.Func != "" {
 			detail = ", in " + f.Func
@@ -93,6 +100,16 @@ func addStack(e *cellerr.Error, t *rt.Trace) {
 	if len(frames) > 0 || t.Cut {
 		e.Add("…")
 	}
+}
+
+var packageFolders = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.~-]+/`) })
+
+// shortened names the file of a frame from the working folder, if it is inside that, and each package by its last part.
+func shortened(f rt.Frame) rt.Frame {
+	dir, _ := os.Getwd()
+	f.Cell = strings.TrimPrefix(f.Cell, dir+string(filepath.Separator))
+	f.Func = packageFolders().ReplaceAllString(f.Func, "")
+	return f
 }
 
 // A crowd is the goroutines that were doing the same thing with the same stack.

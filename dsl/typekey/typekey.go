@@ -4,6 +4,7 @@ package typekey
 import (
 	"crypto/sha256"
 	"fmt"
+	"go/constant"
 	"go/types"
 	"maps"
 	"slices"
@@ -19,6 +20,35 @@ func InSession(obj types.Object) bool { return IsGlobal(obj) && obj.Pkg().Path()
 
 // IsGlobal reports whether obj is declared at the top level of a package.
 func IsGlobal(obj types.Object) bool { return obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope() }
+
+// editableMark is in the scope of each editable package. No program can spell it.
+const editableMark = "·editable"
+
+// MarkEditable notes that a package may be loaded again with other declarations, so that its types need keys like those
+// of the session's.
+func MarkEditable(pkg *types.Package) {
+	pkg.Scope().Insert(types.NewConst(0, pkg, editableMark, types.Typ[types.Bool], constant.MakeBool(true)))
+}
+
+// IsEditable reports whether [MarkEditable] has marked the package, which may be nil.
+func IsEditable(pkg *types.Package) bool {
+	return pkg != nil && pkg.Scope().Lookup(editableMark) != nil
+}
+
+// MayChange reports whether the type with the given key is made from types of the session or of editable packages.
+func MayChange(key string) bool {
+	return strings.Contains(key, SessionPath+".") || strings.Contains(key, editableMark)
+}
+
+// MentionsEditable reports whether t is spelled with a type of an editable package.
+func MentionsEditable(t types.Type) (found bool) {
+	w := writer{Keys: New(), declared: func(named *types.Named) string {
+		found = found || !InSession(named.Obj())
+		return ""
+	}}
+	w.write(t)
+	return found
+}
 
 // Keys computes the keys of the types that one cell meets.
 type Keys struct {
@@ -138,7 +168,9 @@ func (k *Keys) describe(t *types.Named, methods bool, pending func(*types.Named)
 // Mentions returns the names of the session's types that t is spelled with.
 func Mentions(t types.Type) (names []string) {
 	w := writer{Keys: New(), declared: func(named *types.Named) string {
-		names = append(names, named.Obj().Name())
+		if InSession(named.Obj()) {
+			names = append(names, named.Obj().Name())
+		}
 		return ""
 	}}
 	w.write(t)
@@ -149,7 +181,7 @@ type writer struct {
 	*Keys
 	strings.Builder
 	methods bool // it writes a full key
-	// declared returns what follows the name of a type of the session.
+	// declared returns what follows the name of a type of the session or of an editable package.
 	declared func(*types.Named) string
 }
 
@@ -211,6 +243,8 @@ func (w *writer) named(t *types.Named) {
 	switch {
 	case InSession(obj):
 		w.WriteString(w.declared(t.Origin()))
+	case IsGlobal(obj) && IsEditable(obj.Pkg()):
+		w.WriteString(editableMark + w.declared(t.Origin()))
 	case isLocal(obj) && w.methods:
 		fmt.Fprint(&w.Builder, "·", w.local(obj).full)
 	case isLocal(obj):

@@ -30,6 +30,8 @@ var library = []string{
 	"gonum.org/v1/gonum/blas", "gonum.org/v1/gonum/blas/blas64", "gonum.org/v1/gonum/blas/cblas128",
 	"gonum.org/v1/gonum/lapack", "gonum.org/v1/gonum/lapack/lapack64",
 	"gonum.org/v1/plot/font", "gonum.org/v1/plot/palette", "gonum.org/v1/plot/text", "gonum.org/v1/plot/vg/draw",
+	"golang.org/x/image/font", "golang.org/x/image/font/sfnt", "golang.org/x/image/math/fixed",
+	"golang.org/x/sys/cpu", // Many modules need it, and it has no version without assembly.
 	"github.com/go-echarts/go-echarts/v2/charts", "github.com/go-echarts/go-echarts/v2/opts",
 	"github.com/go-echarts/go-echarts/v2/types",
 }
@@ -63,6 +65,9 @@ func main() {
 	standard := linked(load(packages.NeedName|packages.NeedTypes, "std"))
 	files["standard.go"] = symbolTable("standard", standard, c.sorts(standard))
 	files["../effects/standard.go"] = c.table("standard", standard)
+	for goos := range systemPackages {
+		files["system_"+goos+".go"] = systemTable(goos)
+	}
 	must(0, errors.Join(c.problem(), c.statements.unused()))
 	for name, content := range files {
 		must(0, os.WriteFile(name, content, 0o644))

@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"go/types"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
@@ -20,6 +16,9 @@ import (
 func symbolTable(variable string, pkgs []*packages.Package, sorts string) []byte {
 	var imports, tables bytes.Buffer
 	for _, p := range pkgs {
+		if p.PkgPath == "syscall" { // see systemTable
+			continue
+		}
 		alias := aliasOf(p.Types)
 		entries := entries(p.Types)
 		if entries == "" && !strings.Contains(sorts, " "+alias+".") {
@@ -49,17 +48,20 @@ func aliasOf(pkg *types.Package) string {
 
 // exports returns the exported objects at the top level of a package.
 func exports(pkg *types.Package) (objects []types.Object) {
-	names := pkg.Scope().Names()
-	if pkg.Path() == "syscall" {
-		names = portableSyscalls()
-	}
-	for _, name := range names {
+	for _, name := range pkg.Scope().Names() {
 		if obj := pkg.Scope().Lookup(name); obj.Exported() {
 			objects = append(objects, obj)
 		}
 	}
 	return objects
 }
+
+// These are the formats of the entries of a table. Each takes a name, and then the name of its package.
+const (
+	funcEntry = "%q: %s.%[1]s,\n"
+	varEntry  = "%q: &%s.%[1]s,\n"
+	typeEntry = "%q: (*%s.%[1]s)(nil),\n"
+)
 
 func entries(pkg *types.Package) string {
 	var text strings.Builder
@@ -71,12 +73,12 @@ func entries(pkg *types.Package) string {
 		}
 		switch obj.(type) {
 		case *types.Func:
-			fmt.Fprintf(&text, "%q: %s.%[1]s,\n", obj.Name(), alias)
+			fmt.Fprintf(&text, funcEntry, obj.Name(), alias)
 		case *types.Var:
-			fmt.Fprintf(&text, "%q: &%s.%[1]s,\n", obj.Name(), alias)
+			fmt.Fprintf(&text, varEntry, obj.Name(), alias)
 		case *types.TypeName:
 			if iface, ok := obj.Type().Underlying().(*types.Interface); !ok || iface.IsMethodSet() {
-				fmt.Fprintf(&text, "%q: (*%s.%[1]s)(nil),\n", obj.Name(), alias)
+				fmt.Fprintf(&text, typeEntry, obj.Name(), alias)
 			}
 		}
 	}
@@ -99,18 +101,4 @@ func (c *classifier) sorts(pkgs []*packages.Package) string {
 		}
 	}
 	return text.String()
-}
-
-// portableSyscalls returns the names that Go's own API lists give for every system.
-func portableSyscalls() []string {
-	root := strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output())))
-	portable := regexp.MustCompile(`(?m)^pkg syscall, (?:func|var|type) (\w+)`)
-	var names []string
-	for _, file := range must(filepath.Glob(filepath.Join(root, "api", "go1*.txt"))) {
-		for _, match := range portable.FindAllSubmatch(must(os.ReadFile(file)), -1) {
-			names = append(names, string(match[1]))
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }

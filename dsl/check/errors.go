@@ -21,7 +21,8 @@ func (k *checker) cellErrors(p *pass) (errs []cell.Error) {
 	if errs := k.reservedNames(p); len(errs) > 0 {
 		return errs
 	}
-	for _, e := range p.errors {
+	isSame := func(a, b types.Error) bool { return a.Pos == b.Pos && a.Msg == b.Msg }
+	for _, e := range slices.CompactFunc(slices.Clone(p.errors), isSame) { // go/types reports some errors twice.
 		if e.Pos.IsValid() && !k.isVoidShown(p, e) && len(errs) < maxErrors {
 			errs = append(errs, k.explain(p, e, k.refusalOf))
 		}

@@ -61,9 +61,15 @@ func writeProgram(b *testing.B, text string) string {
 	return file
 }
 
-// comparePrograms times the programs of testdata/speed.txtar, at the given size, in a mode and with a peer.
+// comparePrograms times the programs of each set in testdata/speed, at the given size, in a mode and with a peer.
 func comparePrograms(b *testing.B, m mode, milliseconds, size int, peer func(file string) *exec.Cmd) {
-	archive, err := txtar.ParseFile("testdata/speed.txtar")
+	for _, set := range []string{"untuned", "tuned"} {
+		b.Run(set, func(b *testing.B) { compareSet(b, set, m, milliseconds, size, peer) })
+	}
+}
+
+func compareSet(b *testing.B, set string, m mode, milliseconds, size int, peer func(file string) *exec.Cmd) {
+	archive, err := txtar.ParseFile("testdata/speed/" + set + ".txtar")
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -106,7 +112,7 @@ func goRun(file string) *exec.Cmd { return exec.Command("go", "run", file) }
 // BenchmarkSteadyState compares hot code with the same program compiled by Go.
 func BenchmarkSteadyState(b *testing.B) {
 	needCompiler(b)
-	comparePrograms(b, automatic, 2000, 1000, goRun)
+	comparePrograms(b, automatic, 1500, 1000, goRun)
 }
 
 // BenchmarkInterpreted compares the interpreter with plain yaegi on the source.

@@ -36,6 +36,7 @@ var Check = sync.OnceValue(func() error {
 		{"stack dumps", probeStacks},
 		{"channels and locks", probeSync},
 		{"the state of channels", probeObserved},
+		{"the queues of channels", probeWaits},
 		{"methods", probeMethods},
 	} {
 		if !probe.holds() {

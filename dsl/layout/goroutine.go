@@ -2,6 +2,7 @@ package layout
 
 import (
 	"runtime/metrics"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/petermattis/goid"
@@ -50,20 +51,26 @@ func PointsToStack(p unsafe.Pointer, size uintptr) bool {
 
 // A Local must be the first field of a value that is attached to a goroutine.
 // It takes the place of the profiler's labels, which a new goroutine inherits. The profiler sees no labels in it.
-type Local struct{ labels [][2]string }
+type Local struct {
+	labels  [][2]string
+	g       unsafe.Pointer // the goroutine that has attached it
+	channel atomic.Pointer[hchan]
+}
 
 var localMark [1][2]string
 
 // Attach makes l the value of the calling goroutine and of those that it starts.
 func (l *Local) Attach() {
-	l.labels = localMark[:0]
+	l.labels, l.g = localMark[:0], currentG()
 	setLabels(unsafe.Pointer(l))
 }
 
 // Attached returns the calling goroutine's value, or nil.
-func Attached() *Local {
-	if l := (*Local)(labels()); l != nil && unsafe.SliceData(l.labels) == &localMark[0] {
-		return l
+func Attached() *Local { return localAt(labels()) }
+
+func localAt(labels unsafe.Pointer) *Local {
+	if labels != nil && unsafe.SliceData(*(*[][2]string)(labels)) == &localMark[0] {
+		return (*Local)(labels)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ func SetLocked(m *sync.Mutex, isLocked bool) {
 	*(*int32)(unsafe.Pointer(m)) = state
 }
 
-// hchan is the start of the runtime's channel.
+// hchan is the runtime's channel.
 type hchan struct {
 	length, capacity   int
 	buffer             unsafe.Pointer
@@ -23,7 +23,9 @@ type hchan struct {
 	closed             uint32
 	timer, elementType unsafe.Pointer
 	sendAt, receiveAt  int
-	receivers, senders [2]unsafe.Pointer
+	receivers, senders waitQueue
+	_                  unsafe.Pointer
+	lock               uintptr
 }
 
 // A Channel is what a channel holds at one moment.
@@ -38,7 +40,7 @@ type Channel struct {
 func ChannelState(channel unsafe.Pointer) Channel {
 	c := (*hchan)(channel)
 	state := Channel{IsClosed: c.closed != 0, HasTimer: c.timer != nil}
-	state.HasWaiters = c.receivers[0] != nil || c.senders[0] != nil
+	state.HasWaiters = c.receivers.first != nil || c.senders.first != nil
 	for i := range c.length {
 		state.Values = append(state.Values, unsafe.Add(c.buffer, (c.receiveAt+i)%c.capacity*int(c.elementSize)))
 	}

@@ -8,8 +8,8 @@ import (
 )
 
 // PluginSource returns the declarations of a plugin that depend on the runtime's insides: [Interface] as words,
-// [Itab] as itab, and the runtime's map functions. Those take the session's own map type, because the plugin's twin
-// of that type would hash keys differently.
+// [Itab] as itab, a [Scheduler], and the runtime's map functions. Those take the session's own map type, because the
+// plugin's twin of that type would hash keys differently.
 func PluginSource() string {
 	var text strings.Builder
 	text.WriteString(`
@@ -23,7 +23,7 @@ type itab struct { _, _ ptr; _ uint32; methods [1 << 16]ptr }
 		fmt.Fprintf(&text, declaration, variant.name(MapUpdate), variant.key, "ptr")
 	}
 	fmt.Fprintf(&text, declaration, MapRemove, anyKey.key, "")
-	return text.String()
+	return text.String() + schedulerSource
 }
 
 // A MapOp is an operation on a map, for which the runtime has one function for each variant of key.

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/dsl/toolchain"
 )
@@ -59,9 +60,11 @@ func (t *tools) load(u *unit, text func() (source, profile string)) ([]any, erro
 	k, errK := p.Lookup("K")
 	flags, errFlags := p.Lookup("Flags")
 	entries, errEntries := p.Lookup("Entries")
-	if err := errors.Join(errK, errFlags, errEntries); err != nil {
+	scheduler, errScheduler := p.Lookup("Scheduler")
+	if err := errors.Join(errK, errFlags, errEntries, errScheduler); err != nil {
 		return nil, err
 	}
+	u.Scheduler = (*layout.Scheduler)(layout.DataOf(scheduler))
 	slots := unsafe.Slice((*unsafe.Pointer)(reflect.ValueOf(k).UnsafePointer()), len(u.constants))
 	copy(slots, u.constants)
 	u.constants = slots

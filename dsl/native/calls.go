@@ -2,14 +2,12 @@ package native
 
 import (
 	"fmt"
-	"path"
-	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
 	"github.com/gophernb/gophernb/dsl/rt"
 )
 
@@ -33,10 +31,7 @@ func (e *emitter) call(in *ir.Instr) {
 			}
 			return
 		}
-		keep := ""
-		if len(in.Func.Variables) > 0 { // The closure keeps its function alive: see [Compiler.Release].
-			keep = fmt.Sprintf("_ = %s; ", e.temp(e.address(pointer(in.Func))))
-		}
+		keep := e.keep(in.Func)
 		e.set(in.Out, "%s", e.cast(e.closure(in.Func, e.captured(in), keep), "ptr"))
 	case ir.Call:
 		if i, ok := e.callees[in.Callee]; ok {
@@ -68,6 +63,35 @@ func (e *emitter) captured(closure *ir.Instr) (env []string) {
 		env = append(env, e.temp(address))
 	}
 	return env
+}
+
+// isHostFunc reports whether the constant fn is this function of the host.
+func (e *emitter) isHostFunc(fn ir.Reg, hostFunc any) bool {
+	return e.isConst(fn) && *(*pointer)(e.fn.Regs[fn].Const) == layout.DataOf(hostFunc)
+}
+
+func (e *emitter) isGo(in *ir.Instr) bool {
+	return in.Op == ir.CallValue && e.isHostFunc(in.Args[0], rt.Go)
+}
+
+// goThunk makes the closure for a go statement. It holds the operands themselves, which saves an allocation for each.
+func (e *emitter) goThunk(thunk *ir.Instr) {
+	var copies, env []string
+	for i, box := range thunk.Args {
+		copies = append(copies, fmt.Sprintf("y%d := %s; ", i, e.temp(e.pointee(box, e.typeOf(box).Elem()))))
+		env = append(env, fmt.Sprintf("ptr(&y%d)", i))
+	}
+	const format = "/*line glue:%d*/func() { %s%sf%d(%s) }"
+	literal := fmt.Sprintf(format, glue+1, e.keep(thunk.Func), strings.Join(copies, ""), e.index[thunk.Func], join(env))
+	e.set(thunk.Out, "%s", e.cast(literal, "ptr"))
+}
+
+// keep returns a statement with which a closure keeps its function alive: see [Compiler.Release].
+func (e *emitter) keep(fn *ir.Func) string {
+	if len(fn.Variables) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("_ = %s; ", e.temp(e.address(pointer(fn))))
 }
 
 func (e *emitter) deferCall(in *ir.Instr) {
@@ -140,66 +164,6 @@ func (e *emitter) callValue(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string)
 // isBriefCall reports whether the host's function with this name neither takes long nor calls back, or polls itself.
 func isBriefCall(name string) bool { return name == ir.Support || strings.HasPrefix(name, "(*sync.") }
 
-var (
-	// The plugin imports these packages itself, for the compiler has instructions for much of them, inlines more,
-	// and knows what they keep. They have no state.
-	pureFunc    = regexp.MustCompile(`^(math|math/bits|strconv|strings|unicode/utf8)\.(\w+)$`)
-	atomicFunc  = regexp.MustCompile(`^sync/atomic\.(\w+(?:Int|Uint)(?:32|64))$`)
-	plainMethod = regexp.MustCompile(`^\(\*(sync/atomic|strings)\.(Bool|(?:Int|Uint)(?:32|64)|Builder)\)\.(\w+)$`)
-)
-
-// importable lists the packages that a plugin may import.
-var importable = []string{"math", "math/bits", "strconv", "strings", "sync", "sync/atomic", "unicode/utf8"}
-
-// arePlain reports whether the registers are their own twins, or are not read.
-func (e *emitter) arePlain(regs []ir.Reg, unread bool) bool {
-	return !slices.ContainsFunc(regs, func(r ir.Reg) bool {
-		t := e.typeOf(r)
-		if t.Kind() == reflect.Slice {
-			t = t.Elem()
-		}
-		return (!ir.IsBasic(t) || t.PkgPath() != "") && (!unread || e.uses[r] > 0)
-	})
-}
-
-// intrinsic calls the named function of the host by its name, if it can.
-func (e *emitter) intrinsic(out []ir.Reg, fn ir.Reg, args []ir.Reg, name string) bool {
-	pkg := func(importPath string) string {
-		e.imports[importPath] = true
-		return path.Base(importPath)
-	}
-	pure := pureFunc.FindStringSubmatch(name)
-	atomic := atomicFunc.FindStringSubmatch(name)
-	method := plainMethod.FindStringSubmatch(name)
-	switch {
-	case pure != nil && e.arePlain(args, false) && e.arePlain(out, true):
-		e.set(out, "%s.%s(%s)", pkg(pure[1]), pure[2], join(e.values(args)))
-	case atomic != nil:
-		address := fmt.Sprintf("(*%s)(%s)", e.of(e.typeOf(args[0]).Elem()), e.value(args[0]))
-		e.set(out, "%s.%s(%s, %s)", pkg("sync/atomic"), atomic[1], address, join(e.values(args[1:])))
-	case method != nil && e.arePlain(out, true):
-		receiver := fmt.Sprintf("(*%s.%s)(%s)", pkg(method[1]), method[2], e.value(args[0]))
-		e.set(out, "%s.%s(%s)", receiver, method[3], join(e.values(args[1:])))
-	case name == "(*sync.Mutex).Lock":
-		e.line("if !(*%s.Mutex)(%s).TryLock() {", pkg("sync"), e.value(args[0]))
-		e.callValue(nil, fn, args, "")
-		e.line("}")
-	case name == "(*sync.Mutex).Unlock": // The host's Unlock differs only for a goroutine that is being stopped.
-		mutex := e.value(args[0])
-		queued := e.address(unsafe.Pointer(&rt.Queued))
-		waiters := fmt.Sprintf("&(*[%d]int32)(%s)[uintptr(%s)/8%%%[1]d]", rt.QueueBuckets, queued, mutex)
-		e.line("if !(%s) {", e.attention())
-		e.line("(*%s.Mutex)(%s).Unlock()", pkg("sync"), mutex)
-		e.line("if %s.LoadInt32(%s) != 0 { %s(%s) }", pkg("sync/atomic"), waiters, e.hooks["serve"], mutex)
-		e.line("} else {")
-		e.callValue(nil, fn, args, "")
-		e.line("}")
-	default:
-		return false
-	}
-	return true
-}
-
 // choose writes a Select.
 func (e *emitter) choose(in *ir.Instr) {
 	chosen, ok := e.declare(in.Out[0]), e.declare(in.Out[1])
@@ -220,10 +184,14 @@ func (e *emitter) choose(in *ir.Instr) {
 		e.line("select { %sdefault: %s = -1 }", all, chosen)
 		return
 	}
+	channel := e.temp("ptr(nil)") // any that is not nil
+	for c := range in.Cases {
+		e.line("if %s == nil { %[1]s = %s }", channel, e.value(c.Channel))
+	}
 	alarm, operation := rt.Wait(&e.fn.Body, in)
-	wait := fmt.Sprintf("select { %scase <-%s(%t): %s = -1 }; if %[3]t || %[4]s < 0 || %[5]s { %[6]s(%[3]t, %[7]q) }",
-		all, e.hooks["beginWait"], alarm, chosen, e.attention(), e.hooks["endWait"], operation)
-	if len(cases) == 1 { // a send or receive that need not wait is far quicker alone
+	wait := fmt.Sprintf("{ g := %s(%s, %t, %q); select { %s}; %s(g, %[3]t, %[4]q) }",
+		e.hooks["beginWait"], channel, alarm, operation, all, e.hooks["endWait"])
+	if len(cases) == 1 { // A send or receive that need not wait is quicker alone.
 		wait = fmt.Sprintf("select { %sdefault: %s }", all, wait)
 	}
 	e.line("%s", wait)

@@ -2,6 +2,7 @@ package native
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/gophernb/gophernb/dsl/ir"
@@ -24,6 +25,7 @@ func collect(r *request) (u *unit, problem error) {
 		return nil, problem
 	}
 	u = &unit{index: map[*ir.Func]int{}, callees: map[*ir.Closure]int{}, quick: map[int]bool{}}
+	u.parts = map[partKey]part{}
 	c := collector{unit: u, request: r}
 	visited := 0
 	// The cell goes first, so that the text does not depend on which function happened to turn hot.
@@ -76,10 +78,11 @@ func (c *collector) visit(index int) {
 			literal := c.add(in.Func)
 			c.callers[literal] = append(c.callers[literal], index)
 		case in.Callee != nil:
-			if body := in.Callee.Func.Load(); c.takes(body, true) {
-				callee := c.add(body)
-				c.callees[in.Callee] = callee
-				c.callers[callee] = append(c.callers[callee], index)
+			c.addCallee(index, in.Callee)
+			for _, arg := range in.Args { // Inlining may make a direct call of a function that is passed on.
+				if symbol := symbolIn(c.Funcs[index].Regs[arg]); symbol != nil {
+					c.addCallee(index, symbol)
+				}
 			}
 		}
 	}
@@ -92,12 +95,27 @@ func (c *collector) visit(index int) {
 	}
 }
 
+func (c *collector) addCallee(caller int, symbol *ir.Closure) {
+	if body := symbol.Func.Load(); c.takes(body, true) {
+		callee := c.add(body)
+		c.callees[symbol] = callee
+		c.callers[callee] = append(c.callers[callee], caller)
+	}
+}
+
 // takes reports whether a function that the unit refers to belongs in it.
 func (c *collector) takes(fn *ir.Func, isCalled bool) bool {
 	if !isWantedWhole(fn) {
 		return false
 	}
 	_, isPresent := c.index[fn]
-	isWorthIt := fn.Compiled.Load() == nil || isCalled && sizeOf(fn) <= smallFunc
+	mayBeInlined := sizeOf(fn) <= smallFunc || sizeOf(fn) <= maxHigherOrder && isHigherOrder(fn)
+	isWorthIt := fn.Compiled.Load() == nil || isCalled && mayBeInlined
 	return isPresent || isWorthIt && c.size < maxUnit && stateOf(fn).problem() == nil
+}
+
+// isHigherOrder reports whether fn takes or returns a func value.
+func isHigherOrder(fn *ir.Func) bool {
+	types := slices.AppendSeq(slices.Collect(fn.Type.Ins()), fn.Type.Outs())
+	return slices.ContainsFunc(types, func(t reflect.Type) bool { return t.Kind() == reflect.Func })
 }

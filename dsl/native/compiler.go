@@ -244,7 +244,7 @@ func (c *Compiler) load(u *unit) (entries []any, err error) {
 // install makes the unit's functions use its machine code.
 func (c *Compiler) install(u *unit, entries []any) error {
 	c.loaded = append(c.loaded, u) // Even a plugin that is never used holds on to variables.
-	u.index = nil
+	u.index, u.parts = nil, nil
 	u.makeCodes(entries)
 	for i, symbol := range u.symbols {
 		if symbol != nil && symbol.Func.Load() != u.Funcs[i] {
@@ -281,10 +281,7 @@ func (c *Compiler) moved(u *unit, index int, args unsafe.Pointer, size uintptr) 
 	}
 	// The caller was compiled knowing that this function keeps none of its arguments. Another body might keep them.
 	if layout.PointsToStack(args, size) {
-		if symbol != nil && symbol.Func.Load() != fn {
-			rt.Refuse(rt.Stale, fn.Name+" has been declared again, and this goroutine cannot take up the new one "+
-				"while it runs as machine code; start it again")
-		}
+		u.refuseIfReplaced(index)
 		return nil
 	}
 	if symbol != nil {
@@ -299,4 +296,12 @@ func (c *Compiler) flat(fn *ir.Func) unsafe.Pointer {
 		return code.Flat
 	}
 	return c.interpreter.Flat(fn)
+}
+
+// refuseIfReplaced keeps a goroutine from running the body that a function had before it was declared again.
+func (u *unit) refuseIfReplaced(index int) {
+	if fn, symbol := u.Funcs[index], u.symbols[index]; symbol != nil && symbol.Func.Load() != fn {
+		rt.Refuse(rt.Stale, fn.Name+" has been declared again, and this goroutine cannot take up the new one "+
+			"while it runs as machine code; start it again")
+	}
 }

@@ -30,7 +30,9 @@ type emitter struct {
 	loops    map[int]ir.Loop
 	region   []bool   // the blocks to write
 	kept     []ir.Reg // for a loop, what it sets and the interpreter may read afterwards
+	origins  []int    // see [part]
 	setIn    []int    // the block that sets each register, or -1
+	setBy    []*ir.Instr
 
 	// The function is written twice. The first time tells which registers are read, for Go refuses an unused variable.
 	read, wasRead map[ir.Reg]bool
@@ -40,7 +42,8 @@ type emitter struct {
 	entries       map[*ir.Instr]string // for a MapUpdate, the address of the element if its Lookup has found it
 }
 
-func (f *file) newEmitter(fn *ir.Func, fileName string) *emitter {
+func (f *file) newEmitter(p part, fileName string) *emitter {
+	fn := p.Func
 	e := &emitter{
 		file:     f,
 		fileName: fileName,
@@ -49,7 +52,9 @@ func (f *file) newEmitter(fn *ir.Func, fileName string) *emitter {
 		idom:     fn.Dominators(),
 		loops:    fn.Loops(),
 		children: make([][]int, len(fn.Blocks)),
-		region:   make([]bool, len(fn.Blocks)),
+		region:   p.within,
+		origins:  p.origins,
+		setBy:    make([]*ir.Instr, len(fn.Regs)),
 		setIn:    slices.Repeat([]int{-1}, len(fn.Regs)),
 	}
 	for i, b := range fn.Blocks {
@@ -59,9 +64,9 @@ func (f *file) newEmitter(fn *ir.Func, fileName string) *emitter {
 		for _, phi := range b.Phis {
 			e.setIn[phi] = i
 		}
-		for _, in := range b.Instrs {
+		for j, in := range b.Instrs {
 			for _, r := range in.Out {
-				e.setIn[r] = i
+				e.setIn[r], e.setBy[r] = i, &b.Instrs[j]
 			}
 		}
 	}
@@ -92,11 +97,8 @@ func (e *emitter) line(format string, args ...any) {
 // function returns a whole function: a declaration if it has a name, or else a literal with the captured variables
 // in env. The statement keep comes first in it. A bare function does not test its flag.
 func (f *file) function(index int, name string, env []string, keep string, bare bool) string {
-	e := f.newEmitter(f.Funcs[index], fmt.Sprint("f", index))
+	e := f.newEmitter(f.part(index, 0), fmt.Sprint("f", index))
 	e.bare = bare && f.isQuick(index)
-	for i := range e.region {
-		e.region[i] = true
-	}
 	in, out := f.signature(e.fn)
 	params, results, values := numbered("r", len(in)), numbered("o", len(out)), numbered("v", len(out))
 	return strings.TrimSpace(e.write(func() {
@@ -163,11 +165,9 @@ func (e *emitter) hasList() bool {
 }
 
 // loop returns a function for [ir.Code.Loops].
-func (f *file) loop(index, head int) string {
-	e := f.newEmitter(f.Funcs[index], fmt.Sprint("l", index))
-	for _, block := range e.loops[head].Blocks {
-		e.region[block] = true
-	}
+func (f *file) loop(index, origin int) string {
+	e := f.newEmitter(f.part(index, origin), fmt.Sprint("l", index))
+	head := slices.Index(e.origins, origin)
 	isInside := func(r ir.Reg) bool { return e.setIn[r] >= 0 && e.region[e.setIn[r]] }
 	inputs := slices.Clone(e.fn.Blocks[head].Phis)
 	for i := range e.fn.Blocks {
@@ -183,7 +183,7 @@ func (f *file) loop(index, head int) string {
 	slices.Sort(e.kept)
 	inputs, e.kept = slices.Compact(inputs), slices.Compact(e.kept)
 	return e.write(func() {
-		e.line("func l%d_%d(regs []ptr) int {", index, head)
+		e.line("func l%d_%d(regs []ptr) int {", index, origin)
 		for _, r := range inputs {
 			e.line("r%d := *(*%s)(regs[%[1]d]); _ = r%[1]d", r, e.twin(r))
 		}
@@ -251,19 +251,19 @@ func (e *emitter) jump(from int, edge ir.Edge) {
 		return
 	}
 	for _, r := range e.kept {
-		if e.dominates(e.setIn[r], from) {
+		if dominates(e.idom, e.setIn[r], from) {
 			e.line("*(*%s)(regs[%d]) = %s", e.twin(r), r, e.value(r))
 		}
 	}
 	for i, phi := range phis {
 		e.line("*(*%s)(regs[%d]) = %s", types[i], phi, sources[i])
 	}
-	e.line("return %d", edge.To)
+	e.line("return %d", e.origins[edge.To])
 }
 
-func (e *emitter) dominates(a, b int) bool {
+func dominates(idom []int, a, b int) bool {
 	for b > a {
-		b = e.idom[b]
+		b = idom[b]
 	}
 	return a == b
 }

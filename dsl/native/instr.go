@@ -25,7 +25,11 @@ func (e *emitter) instr(in *ir.Instr, rest []ir.Instr) {
 	case ir.Lookup, ir.MapUpdate, ir.Delete, ir.MapNext:
 		e.mapOp(in, rest)
 	case ir.Check:
-		e.line("if *(*bool)(%s) { %s(%[1]s) }", e.address(pointer(in.Guard)), e.hooks["trip"])
+		if in.Guard == nil { // The copy of the function with this index follows: see [inliner.splice].
+			e.line("if Flags[%d] != 0 { %s(%[1]d) }", in.Index, e.hooks["inlined"])
+		} else {
+			e.line("if *(*bool)(%s) { %s(%[1]s) }", e.address(pointer(in.Guard)), e.hooks["trip"])
+		}
 	case ir.Select:
 		e.choose(in)
 	case ir.MakeInterface:
@@ -37,6 +41,10 @@ func (e *emitter) instr(in *ir.Instr, rest []ir.Instr) {
 	case ir.Assert:
 		e.assert(in)
 	case ir.MakeClosure, ir.Call, ir.CallValue, ir.Invoke, ir.DeferList, ir.Defer:
+		if in.Op == ir.MakeClosure && e.isGo(&rest[0]) && rest[0].Args[1] == in.Out[0] {
+			e.goThunk(in)
+			return
+		}
 		e.call(in)
 		for _, arg := range in.Args { // what a call gets as a number lives until it returns
 			if p, ok := e.addresses[arg]; ok {

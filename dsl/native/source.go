@@ -63,8 +63,12 @@ func (c *Compiler) hooks(u *unit) []hook {
 			g := rt.Current()
 			return list.Run(g, caught(g, nil, value))
 		}},
-		{"beginWait", "(bool) chan struct{}", rt.BeginWait},
-		{"endWait", "(bool, string)", rt.EndWait},
+		{"inlined", "(int)", func(index int) {
+			rt.Poll()
+			u.refuseIfReplaced(index)
+		}},
+		{"beginWait", "(ptr, bool, string) ptr", rt.BeginPlainWait},
+		{"endWait", "(ptr, bool, string)", (*rt.Goroutine).EndPlainWait},
 		{"trip", "(ptr)", rt.Trip},
 		{"serve", "(ptr)", rt.Serve},
 		{"failAssertion", "(ptr, ptr, ptr)", builtin.FailAssertion},
@@ -127,7 +131,7 @@ func (u *unit) source(hooks []hook) (text, profile string) {
 	f.placeVariables()
 	var head strings.Builder
 	for _, path := range slices.Sorted(maps.Keys(f.imports)) {
-		fmt.Fprintf(&head, "import %q\n", path)
+		fmt.Fprintf(&head, "import %s %q\n", importName(path), path)
 	}
 	tables := fmt.Sprintf("var K [%d]ptr\nvar Flags [%d]uint32\nvar Entries = []any{%s}\n",
 		len(u.constants), len(u.Funcs)+1, join(u.entryNames()))
@@ -215,7 +219,9 @@ func (f *file) placeVariables() {
 // closure returns a function literal for fn with the given captured variables. The statement keep comes first in it.
 // [rt.Captured] relies on the literal's file, and on the order in which it mentions its variables.
 func (f *file) closure(fn *ir.Func, env []string, keep string) string {
-	if index := f.index[fn]; sizeOf(fn) <= smallFunc && !has(fn, ir.MakeClosure) { // a second call would be felt
+	index := f.index[fn]
+	if body := f.part(index, 0).Func; sizeOf(body) <= smallFunc && !has(body, ir.MakeClosure) {
+		// The literal holds the body, because a second call would be felt.
 		// A literal cannot be declared again, so it needs its flag only for the sake of what it calls, or of a watch.
 		return f.function(index, "", env, keep, f.isQuick(index) && !has(fn, ir.Call) && !mayNeedWatch(fn))
 	}

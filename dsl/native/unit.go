@@ -18,6 +18,7 @@ type pointer = unsafe.Pointer
 type unit struct {
 	rt.Unit
 	index   map[*ir.Func]int // only until the plugin is loaded
+	parts   map[partKey]part // the same
 	symbols []*ir.Closure    // of the functions that have names
 	callers [][]int
 	// callees has the function behind each closure that is called directly.
@@ -154,7 +155,7 @@ func (u *unit) isQuick(index int) bool {
 	for in := range fn.Instrs {
 		callee, isDirect := u.callees[in.Callee]
 		involvesCall := ir.MakeClosure <= in.Op && in.Op <= ir.Defer
-		callsQuick := isDirect && u.isQuick(callee)
+		callsQuick := isDirect && u.isQuick(callee) || instantFunc.MatchString(in.Name)
 		if in.Op == ir.Select || involvesCall && !callsQuick {
 			return false
 		}
@@ -170,7 +171,7 @@ func (u *unit) hasBareForm(index int) bool { return u.symbols[index] != nil && u
 // isFixed reports whether every caller can use the function's bare form,
 // because neither it nor what it calls can be declared again.
 func (u *unit) isFixed(index int) bool {
-	if !u.Funcs[index].Library || !u.hasBareForm(index) {
+	if isReplaceable(u.Funcs[index]) || !u.hasBareForm(index) {
 		return false
 	}
 	for in := range u.Funcs[index].Instrs {
@@ -184,13 +185,19 @@ func (u *unit) isFixed(index int) bool {
 // funcConstants returns the declared functions that fn uses as values.
 func funcConstants(fn *ir.Func) (symbols []*ir.Closure) {
 	for _, reg := range fn.Regs {
-		if reg.Const != nil && reg.Type.Kind() == reflect.Func {
-			if symbol := ir.ClosureAt(*(*unsafe.Pointer)(reg.Const)); symbol != nil {
-				symbols = append(symbols, symbol)
-			}
+		if symbol := symbolIn(reg); symbol != nil {
+			symbols = append(symbols, symbol)
 		}
 	}
 	return symbols
+}
+
+// symbolIn returns the declared function that a register holds as a constant, or nil.
+func symbolIn(reg ir.Register) *ir.Closure {
+	if reg.Const == nil || reg.Type.Kind() != reflect.Func {
+		return nil
+	}
+	return ir.ClosureAt(*(*unsafe.Pointer)(reg.Const))
 }
 
 // makeCodes takes the plugin's functions, which are in the order of [unit.entryNames].

@@ -18,7 +18,7 @@ func isDeadlocked() bool {
 	if !allAsleep() || alarmPending() {
 		return false
 	}
-	serveAll(false)
+	serveAll()
 	return allAsleep() && !alarmPending()
 }
 

@@ -1,6 +1,6 @@
 // Package rt runs the goroutines of cells, in either tier, so that they can be stopped.
 //
-// Each cell's goroutines form a [Group]. Code polls at loop heads and calls, and every wait also listens for its group.
+// Each cell's goroutines form a [Group]. Code polls at loop heads and calls, and every wait can be called off.
 // When the group stops, each goroutine unwinds with a [Signal], a panic that recover does not see. A group stops when
 // it is interrupted, when one of its goroutines panics, and when all goroutines are asleep. It then has a traceback
 // for each of them.

@@ -58,7 +58,6 @@ type Group struct {
 	wakes       [8]chan struct{} // several, so that waiting goroutines rarely share a channel's lock
 	context     context.Context
 	cancel      context.CancelFunc
-	adopted     atomic.Uint32
 	live        atomic.Int64 // goroutines that we started and that have not ended
 	hasPanicked atomic.Bool  // a panic has run some deferred call
 	interrupted atomic.Bool
@@ -90,7 +89,8 @@ func (gr *Group) Context() context.Context { return gr.context }
 
 // adopt makes the calling goroutine a member.
 func (gr *Group) adopt() *Goroutine {
-	g := &Goroutine{id: layout.GoroutineID(), group: gr, wake: gr.wakes[gr.adopted.Add(1)%uint32(len(gr.wakes))]}
+	id := layout.GoroutineID()
+	g := &Goroutine{id: id, group: gr, wake: gr.wakes[uint(id)%uint(len(gr.wakes))]}
 	g.Attach()
 	return g
 }
@@ -136,15 +136,15 @@ func Go(f func()) { Current().group.start(f, nil) }
 func (gr *Group) start(f func(), done chan struct{}) {
 	gr.live.Add(1)
 	go func() {
-		if done != nil {
-			defer close(done)
-		}
-		defer gr.live.Add(-1)
 		g := gr.adopt()
 		g.isMain, g.isGuarded = done != nil, true
 		defer func() {
 			if value := recover(); value != nil {
 				g.end(g.Caught(value))
+			}
+			gr.live.Add(-1)
+			if done != nil {
+				close(done)
 			}
 		}()
 		f()
@@ -185,6 +185,8 @@ func (gr *Group) stop(s *Signal, onlyWhileRunning bool) bool {
 		close(wake)
 	}
 	gr.cancel()
+	gr.leaveQueues()
+	gr.callOffPlainWaits(time.Millisecond) // Under the lock, so that none unwinds while others still wait.
 	go gr.herd()
 	return true
 }

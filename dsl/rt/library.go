@@ -70,21 +70,22 @@ var Waits = sync.OnceValue(func() map[string]any {
 	}
 })
 
-type byType = map[unsafe.Pointer]unsafe.Pointer
+// A replacement is the word of a type, and that of the func value for one of its methods.
+type replacement struct{ receiver, method unsafe.Pointer }
 
 // replacedMethods has the replacements for those methods of package sync's types that take and return nothing.
-// It maps a method's name, and then the word of a type, to the word of a func value.
-var replacedMethods = sync.OnceValue(func() map[string]byType {
-	byName := map[string]byType{}
+// They are listed by the methods' names.
+var replacedMethods = sync.OnceValue(func() map[string]*[]replacement {
+	byName := map[string]*[]replacement{}
 	for _, value := range []any{new(sync.Mutex), new(sync.RWMutex), new(sync.WaitGroup), new(sync.Cond)} {
 		t := reflect.TypeOf(value)
 		for m := range t.Methods() {
 			fn := Waits()[fmt.Sprintf("(%s).%s", t, m.Name)]
 			if fn != nil && m.Type.NumIn() == 1 && m.Type.NumOut() == 0 {
 				if byName[m.Name] == nil {
-					byName[m.Name] = byType{}
+					byName[m.Name] = new([]replacement)
 				}
-				byName[m.Name][layout.Word(t)] = layout.DataOf(fn)
+				*byName[m.Name] = append(*byName[m.Name], replacement{layout.Word(t), layout.DataOf(fn)})
 			}
 		}
 	}
@@ -93,16 +94,17 @@ var replacedMethods = sync.OnceValue(func() map[string]byType {
 
 // MethodFinder returns what to give to [FindMethod], if a func() method with this name may be one that is replaced.
 // Otherwise it returns nil, and a call through an interface needs no search.
-func MethodFinder(name string) unsafe.Pointer { return layout.DataOf(replacedMethods()[name]) }
+func MethodFinder(name string) unsafe.Pointer { return unsafe.Pointer(replacedMethods()[name]) }
 
 // FindMethod returns the func value for the method with the given index, and the receiver to call it with.
-func FindMethod(x layout.Interface, index int, finder byType) (method, receiver unsafe.Pointer) {
+func FindMethod(x layout.Interface, index int, finder *[]replacement) (method, receiver unsafe.Pointer) {
 	itab := (*layout.Itab)(x.Tab)
-	method = finder[itab.Type]
-	if method == nil {
-		method = unsafe.Pointer(&itab.Methods[index])
+	for _, r := range *finder {
+		if r.receiver == itab.Type {
+			return r.method, x.Data
+		}
 	}
-	return method, x.Data
+	return unsafe.Pointer(&itab.Methods[index]), x.Data
 }
 
 func goInGroup(wg *sync.WaitGroup, f func()) {

@@ -2,10 +2,8 @@ package rt
 
 import (
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/layout"
@@ -14,126 +12,17 @@ import (
 // A wait inside package sync cannot be called off. So cells take its locks only by trying,
 // and wait in queues of ours, which whoever releases a lock then serves.
 
-// QueueBuckets is the length of [Queued].
-const QueueBuckets = 1024
+// The ways to wait for an object of package sync.
+var (
+	forMutex   = &claim{"sync.Mutex.Lock", as((*sync.Mutex).TryLock), false}
+	forWriting = &claim{"sync.RWMutex.Lock", as((*sync.RWMutex).TryLock), true}
+	forReading = &claim{"sync.RWMutex.RLock", as((*sync.RWMutex).TryRLock), false}
+	forZero    = &claim{"sync.WaitGroup.Wait", as(isZero), false}
+	forSignal  = &claim{"sync.Cond.Wait", func(unsafe.Pointer) bool { return false }, false}
+)
 
-// Queued counts the waiters for the objects whose address, divided by 8, has each remainder.
-// After it has released an object whose count is not zero, code must call [Serve].
-var Queued [QueueBuckets]atomic.Int32
-
-func queuedAt(object unsafe.Pointer) *atomic.Int32 { return &Queued[uintptr(object)/8%QueueBuckets] }
-
-// A waiter is a goroutine in a queue.
-type waiter struct {
-	take    func() bool // takes the object on the goroutine's behalf, if it is free
-	isWrite bool        // it wants a read-write lock to itself
-	served  chan struct{}
-}
-
-var queues struct {
-	sync.Mutex
-	byObject map[unsafe.Pointer][]*waiter
-	sweeping bool
-}
-
-func enqueue(object unsafe.Pointer, w *waiter) {
-	w.served = make(chan struct{})
-	queues.Lock()
-	defer queues.Unlock()
-	if queues.byObject == nil {
-		queues.byObject = map[unsafe.Pointer][]*waiter{}
-	}
-	queues.byObject[object] = append(queues.byObject[object], w)
-	queuedAt(object).Add(1)
-	serve(object, nil)
-	if !queues.sweeping {
-		queues.sweeping = true
-		go sweep()
-	}
-}
-
-// Serve hands a released object to those who wait for it, in their order.
-func Serve(object unsafe.Pointer) {
-	if queuedAt(object).Load() != 0 {
-		queues.Lock()
-		defer queues.Unlock()
-		serve(object, nil)
-	}
-}
-
-// serve lets waiters go for as long as they can take the object, or pass the test if there is one.
-func serve(object unsafe.Pointer, test func() bool) {
-	queue := queues.byObject[object]
-	mayGo := func(w *waiter) bool {
-		if test != nil {
-			return test()
-		}
-		return w.take()
-	}
-	for len(queue) > 0 && mayGo(queue[0]) {
-		close(queue[0].served)
-		queue = queue[1:]
-	}
-	setQueue(object, queue)
-}
-
-func setQueue(object unsafe.Pointer, queue []*waiter) {
-	queuedAt(object).Add(int32(len(queue) - len(queues.byObject[object])))
-	if len(queue) == 0 {
-		delete(queues.byObject, object)
-	} else {
-		queues.byObject[object] = queue
-	}
-}
-
-// sweep serves the objects that a library has released, because libraries do not know of the queues.
-func sweep() {
-	for more := true; more; more = serveAll(true) {
-		time.Sleep(5 * time.Millisecond)
-	}
-}
-
-func serveAll(isSweep bool) (anyLeft bool) {
-	queues.Lock()
-	defer queues.Unlock()
-	for object := range queues.byObject {
-		serve(object, nil)
-	}
-	anyLeft = len(queues.byObject) > 0
-	if isSweep {
-		queues.sweeping = anyLeft
-	}
-	return anyLeft
-}
-
-// await waits until w is served. If the goroutine is stopped, it leaves the queue or gives back what it was served.
-func (w *waiter) await(object unsafe.Pointer, operation string, giveBack func()) {
-	g := Current()
-	select {
-	case <-w.served:
-	case <-g.wake:
-	}
-	waitIfPaused()
-	if !g.Stopped() {
-		return
-	}
-	queues.Lock()
-	queue := queues.byObject[object]
-	if i := slices.Index(queue, w); i == 0 {
-		setQueue(object, queue[1:])
-	} else if i > 0 {
-		setQueue(object, slices.Delete(queue, i, i+1))
-	}
-	queues.Unlock()
-	if isClosed(w.served) {
-		giveBack()
-	}
-	g.unwind(operation)
-}
-
-func waitFor(object unsafe.Pointer, w *waiter, operation string, giveBack func()) {
-	enqueue(object, w)
-	w.await(object, operation, giveBack)
+func as[T any](take func(*T) bool) func(unsafe.Pointer) bool {
+	return func(object unsafe.Pointer) bool { return take((*T)(object)) }
 }
 
 // spin reports whether it could take a lock within a moment. Most are held for less time than it takes to queue.
@@ -149,7 +38,7 @@ func spin(take func() bool) bool {
 
 func lock(m *sync.Mutex) {
 	if !m.TryLock() && !spin(m.TryLock) {
-		waitFor(unsafe.Pointer(m), &waiter{take: m.TryLock}, "sync.Mutex.Lock", func() { unlock(m) })
+		enqueue(unsafe.Pointer(m), forMutex).await(func() { unlock(m) })
 	}
 }
 
@@ -167,8 +56,7 @@ func unlock(m *sync.Mutex) {
 
 func lockForWriting(m *sync.RWMutex) {
 	if !m.TryLock() && !spin(m.TryLock) {
-		w := &waiter{take: m.TryLock, isWrite: true}
-		waitFor(unsafe.Pointer(m), w, "sync.RWMutex.Lock", func() { unlockForWriting(m) })
+		enqueue(unsafe.Pointer(m), forWriting).await(func() { unlockForWriting(m) })
 	}
 }
 
@@ -183,22 +71,13 @@ func lockForReading(m *sync.RWMutex) {
 	// A writer that waits holds up new readers.
 	take := func() bool { return !hasWriter(unsafe.Pointer(m)) && m.TryRLock() }
 	if !take() && !spin(take) {
-		waitFor(unsafe.Pointer(m), &waiter{take: m.TryRLock}, "sync.RWMutex.RLock", func() { unlockForReading(m) })
+		enqueue(unsafe.Pointer(m), forReading).await(func() { unlockForReading(m) })
 	}
 }
 
 func unlockForReading(m *sync.RWMutex) {
 	m.RUnlock()
 	Serve(unsafe.Pointer(m))
-}
-
-func hasWriter(object unsafe.Pointer) bool {
-	if queuedAt(object).Load() == 0 {
-		return false
-	}
-	queues.Lock()
-	defer queues.Unlock()
-	return slices.ContainsFunc(queues.byObject[object], func(w *waiter) bool { return w.isWrite })
 }
 
 // A reader is the [sync.Locker] of RWMutex.RLocker.
@@ -235,10 +114,9 @@ func unlockLocker(l sync.Locker) {
 var anyReleased atomic.Bool
 
 // wasReleased reports whether the caller was stopped in a Cond.Wait, and so does not hold m.
-func wasReleased(m unsafe.Pointer) bool {
-	if !anyReleased.Load() {
-		return false
-	}
+func wasReleased(m unsafe.Pointer) bool { return anyReleased.Load() && forgetReleased(m) }
+
+func forgetReleased(m unsafe.Pointer) bool {
 	g := Current()
 	if g.released != m || m == nil {
 		return false
@@ -248,17 +126,16 @@ func wasReleased(m unsafe.Pointer) bool {
 }
 
 func waitForCond(c *sync.Cond) {
-	w := &waiter{take: func() bool { return false }}
-	enqueue(unsafe.Pointer(c), w)
+	w := enqueue(unsafe.Pointer(c), forSignal)
 	unlockLocker(c.L)
-	g, holds := Current(), false
+	g, holds := w.g, false
 	defer func() {
 		if !holds && g.Stopped() {
 			anyReleased.Store(true)
 			g.released = layout.DataOf(c.L)
 		}
 	}()
-	w.await(unsafe.Pointer(c), "sync.Cond.Wait", func() { wakeCond(c, 1) })
+	w.await(func() { wakeCond(c, 1) })
 	lockLocker(c.L)
 	holds = true
 }
@@ -266,24 +143,21 @@ func waitForCond(c *sync.Cond) {
 // wakeCond wakes up to n waiters.
 func wakeCond(c *sync.Cond, n int) {
 	if queuedAt(unsafe.Pointer(c)).Load() != 0 {
-		queues.Lock()
-		defer queues.Unlock()
-		serve(unsafe.Pointer(c), func() bool {
-			n--
-			return n >= 0
-		})
+		serve(unsafe.Pointer(c), n)
 	}
 }
 
 func addToGroup(wg *sync.WaitGroup, delta int) {
 	wg.Add(delta)
-	if delta < 0 && layout.Count(wg) == 0 {
+	if delta < 0 && isZero(wg) {
 		Serve(unsafe.Pointer(wg))
 	}
 }
 
+func isZero(wg *sync.WaitGroup) bool { return layout.Count(wg) == 0 }
+
 func waitForGroup(wg *sync.WaitGroup) {
-	if isDone := func() bool { return layout.Count(wg) == 0 }; !isDone() {
-		waitFor(unsafe.Pointer(wg), &waiter{take: isDone}, "sync.WaitGroup.Wait", func() {})
+	if !isZero(wg) {
+		enqueue(unsafe.Pointer(wg), forZero).await(func() {})
 	}
 }

@@ -30,6 +30,7 @@ func (g *Goroutine) Try(f func()) (p *Panic) {
 
 // Caught describes a value that the calling deferred function has recovered.
 func (g *Goroutine) Caught(value any) *Panic {
+	g.SetChannel(nil) // A send on a closed channel does not come to the end of its wait.
 	if _, ok := value.(*Signal); ok && g.Stopped() {
 		g.noteStop("")
 		return g.stopping

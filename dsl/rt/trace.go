@@ -82,14 +82,14 @@ func (t *Trace) calls() iter.Seq2[call, string] {
 					c.site, loopSite = loopSite, -1
 				}
 			case strings.HasPrefix(name, CompiledPrefix):
-				var isLoop bool
-				c, isLoop = compiledCall(frame)
+				calls, isLoop := compiledCalls(frame)
 				if isLoop { // A compiled loop is part of the next activation.
-					loopSite = c.site
+					calls, loopSite = calls[:len(calls)-1], calls[len(calls)-1].site
 				}
-				if isLoop || c.fn == nil {
-					continue
+				if slices.ContainsFunc(calls, func(c call) bool { return !yield(c, name) }) {
+					return
 				}
+				continue
 			case name != offeredName && isMachinery(name):
 				continue
 			}
@@ -104,13 +104,21 @@ func isMachinery(name string) bool {
 	return layout.HasAnyPrefix(name, dslPrefix, "runtime.", "reflect.", "github.com/traefik/yaegi/")
 }
 
-// compiledCall decodes a frame of a [Unit]. The result has no function if the frame is of supporting code.
-func compiledCall(frame runtime.Frame) (c call, isLoop bool) {
-	fn, isLoop := compiledFunc(frame.Function, frame.File)
-	if fn == nil || frame.Line > len(fn.Sites()) {
-		return call{}, false
+// compiledCalls decodes a frame of a [Unit], innermost call first. A frame of supporting code has none.
+func compiledCalls(frame runtime.Frame) (calls []call, isLoop bool) {
+	u, index, isLoop := compiledFunc(frame.Function, frame.File)
+	if u == nil {
+		return nil, false
 	}
-	return call{fn, int32(frame.Line - 1)}, isLoop
+	site := int32(frame.Line - 1)
+	for site >= FirstInlined && int(site-FirstInlined) < len(u.Inlined) {
+		inlined := u.Inlined[site-FirstInlined]
+		calls, site = append(calls, call{u.Funcs[inlined.Func], inlined.Site}), inlined.Call
+	}
+	if int(site) >= len(u.Funcs[index].Sites()) {
+		return nil, false
+	}
+	return append(calls, call{u.Funcs[index], site}), isLoop
 }
 
 // isCalledByOffer reports whether the function that called recover is the very one that was deferred.

@@ -29,6 +29,20 @@ type Unit struct {
 	// Flags has a word for each function, which it tests on entry, and a last one, which loops test.
 	// While its word is not zero, code takes its slow path.
 	Flags []uint32
+	// Inlined describes the sites from [FirstInlined] on.
+	Inlined []Inlined
+	// Scheduler comes with the unit's plugin.
+	Scheduler *layout.Scheduler
+}
+
+// FirstInlined is the first site that lies in the copy of a function within another.
+const FirstInlined = 500_000
+
+// An Inlined is a site of Funcs[Func], in a copy that has taken the place of a call in the code of Funcs[Into].
+// Call is the site of that call, which may be in a copy too.
+type Inlined struct {
+	Func, Into int
+	Site, Call int32
 }
 
 // The bits of a flag.
@@ -54,25 +68,26 @@ func Register(u *Unit) {
 		go watchStacks()
 	}
 	units.byPath[u.Path] = u
+	scheduler.Store(u.Scheduler)
 	u.setAttention(units.attention > 0)
 	u.setWatching(units.watches > 0)
 }
 
-// compiledFunc returns the function that some machine code stands for, given the name and the file that Go reports
-// for that code. It returns nil for supporting code, and for code that is not in a unit.
-func compiledFunc(name, file string) (fn *ir.Func, isLoop bool) {
+// compiledFunc returns the unit and the index of the function that some machine code stands for, given the name and
+// the file that Go reports for that code. The unit is nil for supporting code, and for code that is not in one.
+func compiledFunc(name, file string) (u *Unit, index int, isLoop bool) {
 	if !strings.HasPrefix(name, CompiledPrefix) {
-		return nil, false
+		return nil, 0, false
 	}
 	pkgPath, _, _ := strings.Cut(name, ".")
 	file = path.Base(file)
 	index, err := strconv.Atoi(file[1:])
+	if err != nil {
+		return nil, 0, false
+	}
 	units.Lock()
 	defer units.Unlock()
-	if u := units.byPath[pkgPath]; u != nil && err == nil {
-		return u.Funcs[index], file[0] == 'l'
-	}
-	return nil, false
+	return units.byPath[pkgPath], index, file[0] == 'l'
 }
 
 // Literal returns the function that a func value stands for, and the addresses of the variables that it has captured.
@@ -83,8 +98,8 @@ func Literal(closure unsafe.Pointer) (fn *ir.Func, env []unsafe.Pointer) {
 		fn, env = c.Func.Load(), c.Env
 	} else if code := runtime.FuncForPC(layout.CodeOf(closure)); code != nil {
 		file, _ := code.FileLine(code.Entry())
-		fn, _ = compiledFunc(code.Name(), file)
-		if fn != nil {
+		if u, index, _ := compiledFunc(code.Name(), file); u != nil {
+			fn = u.Funcs[index]
 			first := min(len(fn.Variables), 1)
 			env = layout.Captures(closure, first+fn.Captured)[first:]
 		}
@@ -104,15 +119,22 @@ func Captured(closure unsafe.Pointer) iter.Seq2[reflect.Type, unsafe.Pointer] {
 	}
 }
 
-// RunningCompiled returns the functions whose machine code has a frame on some goroutine's stack.
+// RunningCompiled returns the functions whose machine code has a frame on some stack, or is inlined in one.
 // The result is not complete if a stack is too deep to be seen whole.
 func RunningCompiled() (funcs map[*ir.Func]bool, isComplete bool) {
 	funcs, isComplete = map[*ir.Func]bool{}, true
 	for _, stack := range layout.Stacks() {
 		isComplete = isComplete && !stack.IsCut
 		for _, frame := range stack.Frames {
-			if fn, _ := compiledFunc(frame.Function, frame.File); fn != nil {
-				funcs[fn] = true
+			u, index, _ := compiledFunc(frame.Function, frame.File)
+			if u == nil {
+				continue
+			}
+			funcs[u.Funcs[index]] = true
+			for _, site := range u.Inlined {
+				if site.Into == index {
+					funcs[u.Funcs[site.Func]] = true
+				}
 			}
 		}
 	}

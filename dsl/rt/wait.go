@@ -3,9 +3,12 @@ package rt
 import (
 	"os"
 	"reflect"
+	"sync/atomic"
 	"time"
+	"unsafe"
 
 	"github.com/gophernb/gophernb/dsl/ir"
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // Wait returns the arguments of [BeginWait] and [EndWait] for a Select of b.
@@ -33,13 +36,53 @@ func BeginWait(alarm bool) <-chan struct{} {
 }
 
 // EndWait follows the select, and unwinds the goroutine if it has to stop.
-func EndWait(alarm bool, operation string) {
+func EndWait(alarm bool, operation string) { Current().endWait(alarm, operation) }
+
+func (g *Goroutine) endWait(alarm bool, operation string) {
 	if alarm {
 		alarms.Add(-1)
 	}
 	waitIfPaused()
-	if g := Current(); g.Stopped() {
+	if g.Stopped() {
 		g.unwind(operation)
+	}
+}
+
+// scheduler is set once there is machine code, which waits between [BeginPlainWait] and [Goroutine.EndPlainWait].
+var scheduler atomic.Pointer[layout.Scheduler]
+
+// BeginPlainWait is [BeginWait] for a send, a receive or a select that gets no other case.
+// The channel is any of those that it waits on, and nil only if all are.
+func BeginPlainWait(channel unsafe.Pointer, alarm bool, operation string) *Goroutine {
+	g := Current()
+	if alarm {
+		alarms.Add(1)
+	}
+	if channel == nil {
+		<-g.wake
+	}
+	g.SetChannel(channel)
+	if g.Stopped() {
+		g.EndPlainWait(alarm, operation)
+	}
+	return g
+}
+
+// EndPlainWait follows the wait. If that was called off, the goroutine unwinds here, and never sees the result.
+func (g *Goroutine) EndPlainWait(alarm bool, operation string) {
+	g.SetChannel(nil)
+	g.endWait(alarm, operation)
+}
+
+// callOffPlainWaits wakes the goroutines of a stopped group that wait on channels.
+// It looks again after the pause, for those that were just about to wait. No other can begin to.
+func (gr *Group) callOffPlainWaits(pause time.Duration) {
+	isMember := func(l *layout.Local) bool { return (*Goroutine)(unsafe.Pointer(l)).group == gr }
+	if s := scheduler.Load(); s != nil && s.CallOff(isMember) {
+		go func() {
+			time.Sleep(pause)
+			gr.callOffPlainWaits(2 * pause)
+		}()
 	}
 }
 

@@ -64,17 +64,17 @@ func writeProgram(b *testing.B, text string) string {
 // comparePrograms times the programs of each set in testdata/speed, at the given size, in a mode and with a peer.
 func comparePrograms(b *testing.B, m mode, milliseconds, size int, peer func(file string) *exec.Cmd) {
 	for _, set := range []string{"untuned", "tuned"} {
-		b.Run(set, func(b *testing.B) { compareSet(b, set, m, milliseconds, size, peer) })
+		archive, err := txtar.ParseFile("testdata/speed/" + set + ".txtar")
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Run(set, func(b *testing.B) { compareSet(b, archive.Files, m, milliseconds, size, peer) })
 	}
 }
 
-func compareSet(b *testing.B, set string, m mode, milliseconds, size int, peer func(file string) *exec.Cmd) {
-	archive, err := txtar.ParseFile("testdata/speed/" + set + ".txtar")
-	if err != nil {
-		b.Fatal(err)
-	}
+func compareSet(b *testing.B, programs []txtar.File, m mode, milliseconds, size int, peer func(string) *exec.Cmd) {
 	var ratios []float64
-	for _, program := range archive.Files {
+	for _, program := range programs {
 		b.Run(program.Name, func(b *testing.B) {
 			file := writeProgram(b, fmt.Sprintf(timed, program.Data, milliseconds, size))
 			var results [2]int

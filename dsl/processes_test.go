@@ -8,10 +8,7 @@ import (
 	"time"
 )
 
-var (
-	realRafts = flag.Bool("real-rafts", false, "also download hashicorp/raft and etcd's raft, and simulate them")
-	repeats   = flag.Int("repeats", 1, "how often to repeat the run of a seed in each tier")
-)
+var repeats = flag.Int("repeats", 1, "how often to repeat the run of a seed in each tier")
 
 // A Raft stays consistent under faults, and a seed gives one trace, every time and in both tiers.
 func TestRaftsAsProcesses(t *testing.T) {
@@ -25,8 +22,8 @@ func TestRaftsAsProcesses(t *testing.T) {
 		}`
 	for _, name := range []string{"raft", "hashicorp", "etcd"} {
 		t.Run(name, func(t *testing.T) {
-			if name != "raft" && !*realRafts {
-				t.Skip("it needs a download; give -real-rafts")
+			if name != "raft" && !*download {
+				t.Skip("it needs a download; give -download")
 			}
 			t.Parallel()
 			cells := []string{processCell(t, "judge"), processCell(t, name), fmt.Sprintf(cell, *repeats)}
@@ -38,7 +35,9 @@ func TestRaftsAsProcesses(t *testing.T) {
 	}
 }
 
-func processCell(t testing.TB, name string) string { return readFile(t, "testdata/processes/"+name+".gnb") }
+func processCell(t testing.TB, name string) string {
+	return readFile(t, "testdata/processes/"+name+".gnb")
+}
 
 // BenchmarkProcesses gives the simulated seconds of that Raft for each real one, and the memory of many processes.
 func BenchmarkProcesses(b *testing.B) {
@@ -49,7 +48,8 @@ func BenchmarkProcesses(b *testing.B) {
 		mustRun(b, s, processCell(b, "judge")+processCell(b, "raft"))
 		var times []time.Duration
 		for seed := range 9 {
-			const cell = "Expect(committed(sim.Complete(5).Async(1, 10).Seed(%d).Until(%d).Run(sim.Main(server))) > 900)"
+			const cell = `run := sim.Complete(5).Async(1, 10).Seed(%d).Until(%d).Run(sim.Main(server))
+				Expect(committed(run) > 900)`
 			times = append(times, mustRun(b, s, fmt.Sprintf(cell, seed, seconds*1000)))
 		}
 		b.ReportMetric(seconds/median(times), "simulated-s/s")

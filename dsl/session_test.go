@@ -36,11 +36,8 @@ func TestSessions(t *testing.T) {
 	}
 }
 
-func replay(t *testing.T, file string, m mode) {
-	archive, err := txtar.ParseFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
+// unpack writes the files of an archive to a new folder.
+func unpack(t testing.TB, archive *txtar.Archive) string {
 	dir := t.TempDir()
 	files, err := txtar.FS(archive)
 	if err == nil {
@@ -49,6 +46,15 @@ func replay(t *testing.T, file string, m mode) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return dir
+}
+
+func replay(t *testing.T, file string, m mode) {
+	archive, err := txtar.ParseFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := unpack(t, archive)
 	got, err := runInProcess(t, m, dir, "cells")
 	got = chance.ReplaceAllString(strings.ReplaceAll(got, dir, "$DIR"), "A goroutine was running\n")
 	want := &archive.Files[len(archive.Files)-1].Data

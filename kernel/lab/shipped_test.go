@@ -1,117 +1,113 @@
 package lab
 
 import (
+	"flag"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
-	"github.com/gophernb/gophernb/kernel/notebook"
+	"golang.org/x/tools/txtar"
+
+	"github.com/gophernb/gophernb/stdlib/display"
 )
 
-// A mistake is a typical wrong solution: the master's own, with one text replaced.
-type mistake struct{ name, old, new, marks, words string }
+var slow = flag.Bool("slow", false, "also grade the solutions that are marked as slow")
 
-var mistakes = map[string][]mistake{
-	"ring-election": {
-		{"a woken node never stands", "} else if !n.awake {", "} else if false {", "+--+++", "no leader"},
-		{"no node swallows an id", "if m.ID > c.ID() {\n\t\t\tn.awake", "if m.ID != c.ID() {\n\t\t\tn.awake", "---+++",
-			"the smaller id"},
-		{"part 1 again for part 2", "return &Frugal{}", "return &Simple{}", "++++--", "is like n²"},
-		{"an early message is lost", "n.behind = append(n.behind, m)", "n.behind = []Bid{m}", "+++-++",
-			"on some schedule"},
-		{"the library's election", "return &Frugal{}", "return election.Franklin()", "+++---",
-			"may not use election.Franklin"},
-	},
-	"bully": {
-		{"nobody misses the leader", `n.become(c, "follower", patience, Doubt{})`,
-			`n.become(c, "follower", 999, Doubt{})`, "+-+-+", "crashes at time"},
-		{"waits for ever after an OK", `n.become(c, "waiting", patience, Doubt{})`,
-			`n.become(c, "waiting", 999, Doubt{})`, "+-+-+", "no leader"},
-		{"old timers run on", "\tc.Cancel(n.timer)\n", "", "-----", ""},
-	},
-	"ricart-agrawala": {
-		{"ties are not broken", " || l.stamp == m.Stamp && c.ID() < from", "", "----", "held"},
-		{"both sides win a tie", " && c.ID() < from", "", "----", "deadlock"},
-		{"the clock ignores stamps", "l.clock = max(l.clock, m.Stamp)", "", "----", "safety is violated"},
-		{"old replies are sent again", "l.stamp, l.deferred = 0, nil", "l.stamp = 0", "+---", ""},
-	},
-	"clocks-and-snapshots": {
-		{"tick changes its argument", "next := slices.Clone(v)", "next := v", "-+++++", "tick("},
-		{"an event is before itself", "return !slices.Equal(a, b)", "return true", "+-++++", "before("},
-		{"only neighbours are compared", "for _, other := range cut {",
-			"for _, other := range cut[i:min(i+2, len(cut))] {", "+++-++", "consistent("},
-		{"links are not recorded", "if slices.Contains(r.open, from) {", "if false {", "++++--", "was in transit"},
-		{"a link is recorded past its marker", "if slices.Contains(r.open, from) {", "if r.saved && from != c.ID() {",
-			"++++--", "was not in transit"},
-	},
-	"sjf-scheduler": {
-		{"a tie goes to the last", "length < lengths[best]", "length <= lengths[best]", "-++-", "goes first"},
-		{"serves before the queue is full", "m.queued.Load() == min(m.size, m.active.Load())", "m.queued.Load() > 0",
-			"++--", "could hold"},
-		{"waits for requesters that are done", "min(m.size, m.active.Load())", "m.size", "++--", "deadlock"},
-		{"writes outside the lock", "\tm.mu.Lock()\n\tm.changed.WaitUntil(func() bool { return m.queued.Load() < " +
-			"m.size })\n\tm.lengths[r].Store(length)",
-			"\tm.lengths[r].Store(length)\n\tm.mu.Lock()\n\tm.changed.WaitUntil(func() bool { return " +
-				"m.queued.Load() < m.size })", "+-+-", "data race"},
-	},
-	"bounded-buffer": {
-		{"a producer waits only once", "for len(b.items) == b.capacity &&", "if len(b.items) == b.capacity &&",
-			"+-++++++", "one item was taken"},
-		{"a consumer waits only once", "for len(b.items) == 0 &&", "if len(b.items) == 0 &&", "+++-++++",
-			"the consumers took"},
-		{"no bound", "len(b.items) == b.capacity &&", "false &&", "+-+++-++", "has room for 2"},
-		{"Close wakes one consumer", "b.notEmpty.Broadcast()", "b.notEmpty.Signal()", "++++-+++", "deadlock"},
-		{"Close forgets the producers", "b.notFull.Broadcast()", "", "+++++-++", "deadlock"},
-		{"Close takes no lock", "b.mu.Lock()\n\tdefer b.mu.Unlock()\n\tb.closed", "b.closed", "++++----", "data race"},
-		{"a producer that has waited ignores Close", "b.notFull.Wait()\n\t}\n\tif b.closed {",
-			"b.notFull.Wait()\n\t}\n\tif b.closed && len(b.items) == 0 {", "+++++-++", "Put has returned true"},
-	},
-	"merge-sort": {
-		{"not stable", "less(b[0], a[0])", "!less(a[0], b[0])", "+-++++-", "element"},
-		{"merges serially", "if len(out) > cutoff {", "if false {", "+++++-+", "on 16 workers the speed-up is"},
-		{"never forks", "const cutoff = 32", "const cutoff = 1 << 30", "++++--+", "the speed-up is 1,"},
-		{"the library's binary search is no mistake", "low, high := 0, len(xs)",
-			"low := sort.Search(len(xs), func(i int) bool { return !has(xs[i]) })\nhigh := low", "+++++++", ""},
-		{"work that the record cannot see", "par.Do(func() { mergeSort(a, less) }, func() { mergeSort(b, less) })",
-			"done := make(chan bool)\ngo func() { mergeSort(a, less); done <- true }()\n<-done\nmergeSort(b, less)",
-			"-++---+", "not with go"},
-		{"the library's sort", "if len(xs) < 2 {", "if sort.SliceStable(xs, func(i, " +
-			"j int) bool { return less(xs[i], xs[j]) }); true {", "-------", "does not allow sort.SliceStable"},
-	},
+// A sample is an entry of a file in testdata/solutions, whose README describes the format.
+type sample struct {
+	name, marks, says, script string
+	isSlow                    bool
 }
 
-// submissionOf returns a master with one text replaced, as a submission.
-func submissionOf(tb testing.TB, m *Master, old, new string) Submission {
-	nb := must(notebook.Parse("lab.ipynb", m.Data))
-	for _, c := range nb.Cells {
-		if strings.Contains(c.Source, old) {
-			c.Source = strings.Replace(c.Source, old, new, 1)
-			return inMemory("student", "lab.ipynb", must(nb.JSON()))
-		}
+func samplesOf(t *testing.T, m *Master) (samples []sample) {
+	archive, err := txtar.ParseFile(filepath.Join("testdata", "solutions", m.Name+".txtar"))
+	if err != nil {
+		t.Fatalf("each lab needs solutions to be tested with: %v", err)
 	}
-	tb.Fatalf("there is no %q to replace", old)
-	return Submission{}
+	scripts := map[string]string{"master": string(must(m.notebook.WithoutOutputs().ScriptText(nil)))}
+	for _, file := range archive.Files {
+		header, script, _ := strings.Cut(unixLines(string(file.Data)), "\n\n")
+		s, base := sample{name: file.Name}, ""
+		var edits [][2]string
+		last := ""
+		for line := range strings.Lines(header) {
+			word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+			switch {
+			case word == "marks":
+				s.marks = rest
+			case word == "says":
+				s.says = rest
+			case word == "slow":
+				s.isSlow = true
+			case word == "like" && scripts[rest] != "":
+				base = scripts[rest]
+			case word == "-" && last != "-":
+				edits = append(edits, [2]string{rest, ""})
+			case word == "-":
+				edits[len(edits)-1][0] += " " + rest
+			case word == "+" && last == "-":
+				edits[len(edits)-1][1] = rest
+			case word == "+" && last == "+":
+				edits[len(edits)-1][1] += "\n" + rest
+			default:
+				t.Fatalf("%s: cannot understand %q", s.name, line)
+			}
+			last = word
+		}
+		if base == "" && strings.TrimSpace(script) == "" {
+			base = scripts["master"]
+		}
+		s.script = replaceLoosely(t, base+"\n// %%\n"+script, edits)
+		scripts[s.name] = s.script
+		samples = append(samples, s)
+	}
+	return samples
+}
+
+// replaceLoosely replaces the first occurrence of each text, whatever its white space.
+func replaceLoosely(t *testing.T, text string, edits [][2]string) string {
+	for _, edit := range edits {
+		pattern := strings.Join(strings.Fields(regexp.QuoteMeta(edit[0])), `\s+`)
+		at := regexp.MustCompile(pattern).FindStringIndex(text)
+		if at == nil {
+			t.Fatalf("there is no %q to replace", edit[0])
+		}
+		text = text[:at[0]] + edit[1] + text[at[1]:]
+	}
+	return text
 }
 
 func TestShippedLabs(t *testing.T) {
-	paths := must(filepath.Glob("../../notebooks/labs/*.ipynb"))
-	if len(paths) != len(mistakes) {
-		t.Errorf("there are %d labs, and mistakes for %d", len(paths), len(mistakes))
-	}
-	for _, path := range paths {
-		m := must(Load(path))
-		t.Run(m.Name, func(t *testing.T) {
+	for _, path := range must(filepath.Glob("../../notebooks/labs/*.ipynb")) {
+		t.Run(stem(filepath.Base(path)), func(t *testing.T) {
 			t.Parallel()
+			m := must(Load(path))
 			if err := m.Verify(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 			untouched := must(m.Grade(t.Context(), inMemory("", "lab.ipynb", must(must(m.Assign(t.Context())).JSON()))))
 			expect(t, untouched, strings.Repeat("-", len(m.Tests)), "")
-			for _, c := range mistakes[m.Name] {
-				t.Run(c.name, func(t *testing.T) {
-					expect(t, must(m.Grade(t.Context(), submissionOf(t, m, c.old, c.new))), c.marks, c.words)
+			for _, s := range samplesOf(t, m) {
+				t.Run(s.name, func(t *testing.T) {
+					if s.isSlow && !*slow {
+						t.Skip("needs -slow")
+					}
+					r := gradeScript(t, m, s.script)
+					expect(t, r, s.marks, s.says)
+					checkPictures(t, r)
 				})
 			}
 		})
+	}
+}
+
+// checkPictures checks that failures are drawn with the student's own line numbers, and without the tests' source.
+func checkPictures(t *testing.T, r Result) {
+	for _, o := range r.Card {
+		picture := o.Figure[display.SVG]
+		if strings.Contains(picture, "together(") || strings.Contains(picture, programName+":") {
+			t.Errorf("%s has the picture %s", o.Name, picture)
+		}
 	}
 }

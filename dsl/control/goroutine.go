@@ -42,6 +42,7 @@ type goroutine struct {
 type life struct {
 	body        func()
 	name        string
+	parent      ID // whose go statement has started it, or else Clock
 	state       state
 	hasBegun    bool // and has not ended
 	clock       []uint32
@@ -116,6 +117,7 @@ func (g *goroutine) spawn(body func(), name string) *goroutine {
 	g.settleRegions()
 	g.change()
 	child := g.start(body, name)
+	child.parent = g.id
 	if g.Narrate {
 		g.narrate("starts " + child.title())
 	}

@@ -277,6 +277,9 @@ func (g *goroutine) check(p unsafe.Pointer, size uintptr, site *Site, k kind) (m
 		a.bytes = uint8((1<<n - 1) << offset)
 		w := g.memory.wordAt(at)
 		g.record(w, &a)
+		if k == writing {
+			w.forgetSyncMaps()
+		}
 		if k&writing != 0 {
 			mustSave = mustSave || a.bytes&^w.saved != 0
 			w.saved |= a.bytes

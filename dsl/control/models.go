@@ -57,7 +57,7 @@ var models = sync.OnceValue(func() map[string]any {
 		"(*time.Timer).Stop":   cancelTimer,
 		"(*time.Timer).Reset":  func(t pointer, d time.Duration) bool { return resetTimer(t, d, 0) },
 		"(*time.Ticker).Stop":  func(t pointer) { stopTimer(t) },
-		"(*time.Ticker).Reset": func(t pointer, d time.Duration) { resetTimer(t, d, d) },
+		"(*time.Ticker).Reset": resetTicker,
 
 		"context.WithValue":  context.WithValue, // It only makes a value, but its source needs reflection.
 		"runtime.Gosched":    func() {},
@@ -96,6 +96,13 @@ func tick(period time.Duration) <-chan time.Time {
 		return nil
 	}
 	return makeTicker(period).C
+}
+
+func resetTicker(t pointer, period time.Duration) {
+	if period <= 0 {
+		panic("non-positive interval for Ticker.Reset")
+	}
+	resetTimer(t, period, period)
 }
 
 func cancelTimer(t pointer) bool {

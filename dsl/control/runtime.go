@@ -53,7 +53,8 @@ type run struct {
 	objectsMet int
 	tasks      taskState
 	openRanges []*Cursor // unfinished loops over maps, whose order is taken not to matter
-	progress   int       // counts what has changed the program's state
+	lateAdds   []lateAdd
+	progress   int // counts what has changed the program's state
 	hasEnded   bool
 	hasExited  bool   // a goroutine has called os.Exit(0)
 	isTesting  bool   // TestMain is running, whose os.Exit does not excuse a leak
@@ -120,6 +121,7 @@ func (r *Runtime) Run(main func(), chooser Chooser, settings Settings) *Result {
 	for _, c := range r.openRanges {
 		r.learnOrderMatters(c)
 	}
+	r.judgeLateAdds()
 	r.doubtAfterRefusal()
 	if r.Finish != nil && r.result.Problem == None {
 		r.Finish()

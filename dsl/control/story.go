@@ -209,7 +209,7 @@ func (g *goroutine) narrateAccess(p unsafe.Pointer, a access) {
 	switch {
 	case a.kind&presumably != 0:
 		verb = "lets a library reach "
-	case a.site == lockSite || a.site == waitGroupSite:
+	case a.site == lockSite || a.site == waitGroupSite || a.site == syncMapSite:
 		verb = "uses "
 	case a.kind&writing != 0:
 		verb = "writes "

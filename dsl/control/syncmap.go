@@ -21,8 +21,23 @@ type entry struct {
 	present bool
 }
 
+var (
+	syncMapSite = siteFor[sync.Map]("a sync.Map")
+	poolNewSite = siteFor[func() any]("the New of a sync.Pool")
+)
+
+// forgetSyncMaps drops the model of each sync.Map that begins in a word which is overwritten, as by m = sync.Map{}.
+func (w *word) forgetSyncMaps() {
+	if o := w.objects[0]; o != nil {
+		if _, isMap := o.model.(*syncMap); isMap {
+			o.model = nil
+		}
+	}
+}
+
 func (g *goroutine) syncMapAt(real *sync.Map) *syncMap {
 	o := g.objectAt(unsafe.Pointer(real))
+	g.check(o.address, 4, syncMapSite, atomically)
 	if o.model == nil {
 		m := &syncMap{o, map[any]*entry{}}
 		values := map[any]any{}
@@ -169,6 +184,9 @@ func getFromPool(p *sync.Pool) any {
 	g.use(o.id, Writes)
 	values, _ := o.model.([]any)
 	i := len(values) - 1 - g.choose(len(values)+1)
+	if i < 0 {
+		Read(unsafe.Pointer(&p.New), poolNewSite)
+	}
 	if i < 0 && p.New == nil {
 		return nil
 	}

@@ -11,6 +11,8 @@ import (
 
 // A WaitGroup is nearly always used in one way: each Done follows an Add of its own, and Wait follows all Adds.
 // No order of those calls then differs from another, so they are taken to commute until a run shows another use.
+// An Add need not precede Wait if a worker makes it before its own Done, as in a recursion,
+// because the count cannot reach zero in between.
 
 // unusualWaitGroup is the fact that a WaitGroup is used in another way.
 type unusualWaitGroup struct{}
@@ -20,6 +22,18 @@ type token struct {
 	goroutine ID
 	time      uint32
 	count     int
+	// parentTime is how much the goroutine had seen of its parent's time at an Add.
+	parentTime uint32
+	// cover is the index of an earlier Add whose count the goroutine has claimed after this Add, or -1.
+	cover      int
+	hasBlocked bool // in the Wait
+}
+
+// A lateAdd is an Add that does not precede a Wait, which began with the given vector clock.
+type lateAdd struct {
+	group *object
+	token int
+	clock []uint32
 }
 
 var waitGroupSite = siteFor[sync.WaitGroup]("a WaitGroup")
@@ -39,6 +53,9 @@ func addToGroup(wg *sync.WaitGroup, delta int) {
 	g.change()
 	if layout.Count(wg)+delta < 0 {
 		panic("sync: negative WaitGroup counter")
+	}
+	if delta > 0 && layout.Count(wg) == 0 && slices.ContainsFunc(o.waits, g.mayOvertake) {
+		panic("sync: WaitGroup is reused before previous Wait has returned")
 	}
 	wg.Add(delta)
 	if g.Narrate {
@@ -63,22 +80,64 @@ func addToGroup(wg *sync.WaitGroup, delta int) {
 	}
 }
 
-// isUsualAdd reports whether an Add follows every earlier Wait,
+// mayOvertake reports whether a Wait has been woken, and nothing says that it has returned before g's present.
+func (g *goroutine) mayOvertake(wait token) bool {
+	return wait.hasBlocked && !g.hasSeen(wait.goroutine, wait.time)
+}
+
+// isUsualAdd reports whether an Add follows every Wait that has returned,
 // or a Done follows an Add that no other Done has claimed.
 func (g *goroutine) isUsualAdd(o *object, delta int) bool {
-	if delta > 0 {
-		o.tokens = append(o.tokens, token{g.id, g.clock[g.id], delta})
-		isUnseen := func(wait token) bool { return !g.hasSeen(wait.goroutine, wait.time) }
-		return len(o.waiters) == 0 && !slices.ContainsFunc(o.waits, isUnseen)
+	if delta <= 0 {
+		left := g.claim(o, -delta, true)
+		return g.claim(o, left, false) == 0
 	}
-	for i := len(o.tokens) - 1; i >= 0 && delta < 0; i-- {
-		if t := &o.tokens[i]; g.hasSeen(t.goroutine, t.time) {
-			claimed := min(t.count, -delta)
-			t.count -= claimed
-			delta += claimed
+	for _, w := range o.waiters {
+		g.lateAdds = append(g.lateAdds, lateAdd{o, len(o.tokens), slices.Clone(w.clock)})
+	}
+	add := token{goroutine: g.id, time: g.clock[g.id], count: delta, parentTime: g.clock[g.parent], cover: -1}
+	o.tokens = append(o.tokens, add)
+	isUnseen := func(wait token) bool { return !g.hasSeen(wait.goroutine, wait.time) }
+	return !slices.ContainsFunc(o.waits, isUnseen)
+}
+
+// claim takes up to n counts from the Adds that g has seen, and returns how many it still needs.
+func (g *goroutine) claim(o *object, n int, onlyFromParent bool) int {
+	for i := len(o.tokens) - 1; i >= 0 && n > 0; i-- {
+		t := &o.tokens[i]
+		isFromParent := t.goroutine == g.parent
+		if t.count == 0 || onlyFromParent && !isFromParent || !g.hasSeen(t.goroutine, t.time) {
+			continue
+		}
+		claimed := min(t.count, n)
+		t.count -= claimed
+		n -= claimed
+		for j := i + 1; j < len(o.tokens) && isFromParent; j++ {
+			if own := &o.tokens[j]; own.goroutine == g.id && t.time <= own.parentTime {
+				own.cover = i
+			}
 		}
 	}
-	return delta == 0
+	return n
+}
+
+// isCovered reports whether a chain of covers leads from the Add to one that precedes the Wait.
+func (a lateAdd) isCovered() bool {
+	for i := a.token; i >= 0; i = a.group.tokens[i].cover {
+		if t := a.group.tokens[i]; int(t.goroutine) < len(a.clock) && t.time <= a.clock[t.goroutine] {
+			return true
+		}
+	}
+	return false
+}
+
+// judgeLateAdds is called at the end of a run, when all the Dones that could cover an Add are known.
+func (r *Runtime) judgeLateAdds() {
+	for _, add := range r.lateAdds {
+		if !add.isCovered() {
+			r.learn(unusualWaitGroup{})
+		}
+	}
 }
 
 func waitForGroup(wg *sync.WaitGroup) {
@@ -86,10 +145,13 @@ func waitForGroup(wg *sync.WaitGroup) {
 	o := g.objectAt(unsafe.Pointer(wg))
 	g.turn()
 	g.useWaitGroup(o)
-	if slices.ContainsFunc(o.tokens, func(add token) bool { return !g.hasSeen(add.goroutine, add.time) }) {
-		g.facts[unusualWaitGroup{}] = true
+	for i, add := range o.tokens {
+		if !g.hasSeen(add.goroutine, add.time) {
+			g.lateAdds = append(g.lateAdds, lateAdd{o, i, slices.Clone(g.clock)})
+		}
 	}
-	if layout.Count(wg) == 0 {
+	blocks := layout.Count(wg) > 0
+	if !blocks {
 		g.acquireAll(o)
 	} else {
 		o.waiters = append(o.waiters, waiter{goroutine: g})
@@ -99,7 +161,7 @@ func waitForGroup(wg *sync.WaitGroup) {
 		g.block()
 	}
 	if !g.isLenient() {
-		o.waits = append(o.waits, token{g.id, g.clock[g.id], 0})
+		o.waits = append(o.waits, token{goroutine: g.id, time: g.clock[g.id], hasBlocked: blocks})
 	}
 	if g.Narrate {
 		g.narrate("returns from " + o.label() + ".Wait()")

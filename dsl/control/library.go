@@ -2,6 +2,7 @@ package control
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -30,6 +31,12 @@ type Call struct {
 	IsFromLibrary bool
 	// Copies says that the function follows every reference. LeavesSimulation says that a process must not call it.
 	Copies, LeavesSimulation bool
+	// UsesExported says that the function follows the exported fields of structs and no others, as package json does.
+	UsesExported bool
+	// IsShallow says that the function follows no reference in the elements of a slice, as package sort does.
+	IsShallow bool
+	// Prefix, if it is not zero, is how many elements of a slice the function uses.
+	Prefix int
 }
 
 // A region is memory that a running library function can reach, with its contents when it was last looked at.
@@ -136,11 +143,13 @@ var constants = map[reflect.Type]bool{
 	reflect.TypeFor[*regexp.Regexp]():    true,
 	reflect.TypeFor[*strings.Replacer](): true,
 	reflect.TypeOf(reflect.TypeOf(0)):    true,
+	reflect.TypeFor[observedWriter]():    true,
+	reflect.TypeFor[observedReader]():    true,
 }
 
 // value follows the references in the value at p. Depth counts the references that have led to it.
 func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
-	if !layout.HasPointers(t) || constants[t] || w.call.Formats && formatsItself(t) {
+	if !layout.HasPointers(t) || constants[t] || w.call.usesOnlyMethodsOf(t) {
 		return
 	}
 	v := reflect.NewAt(t, p).Elem()
@@ -158,7 +167,11 @@ func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 			w.variables(v.UnsafePointer(), t.Elem(), 1, 1, depth, k)
 		}
 	case reflect.Slice:
-		w.variables(v.UnsafePointer(), t.Elem(), v.Len(), v.Cap(), depth, k)
+		n, room := v.Len(), v.Cap()
+		if w.call.Prefix > 0 {
+			n, room = min(n, w.call.Prefix), min(n, w.call.Prefix)
+		}
+		w.variables(v.UnsafePointer(), t.Elem(), n, room, depth, k)
 	case reflect.Map:
 		w.entries(v, depth, k)
 	case reflect.Func:
@@ -183,11 +196,17 @@ func (w *walk) fields(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 	isOwn := isUsers(t)
 	for i := range t.NumField() {
 		field := t.Field(i)
+		if isOwn && w.call.UsesExported {
+			if isExported(field) {
+				w.value(unsafe.Add(p, field.Offset), field.Type, depth, k)
+			}
+			continue
+		}
 		if !w.call.Formats && !isOwn && synchronises(field.Type) {
 			if w.isLenient() {
 				return
 			}
-			w.unseen("gives %s a %s, which synchronises or reaches outside the program", w.call.Name, t)
+			w.unseen("gives %s a value of type %s, which synchronises or reaches outside the program,", w.call.Name, t)
 		}
 		fieldKind := k
 		if isOwn && !w.call.Formats && !w.call.Copies { // The library may or may not follow a reference in the user's own type.
@@ -198,7 +217,10 @@ func (w *walk) fields(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 }
 
 func (w *walk) elements(p unsafe.Pointer, t reflect.Type, n, depth int, k kind) {
-	if depth > 0 && t.Kind() == reflect.Pointer && !w.call.Formats && !w.call.Copies {
+	if w.call.IsShallow && isUsers(t) {
+		return
+	}
+	if depth > 0 && t.Kind() == reflect.Pointer && !w.call.Formats && !w.call.Copies && !w.call.UsesExported {
 		k = presumably
 	}
 	for i := 0; i < n && layout.HasPointers(t); i++ {
@@ -210,6 +232,10 @@ func (w *walk) elements(p unsafe.Pointer, t reflect.Type, n, depth int, k kind) 
 func (w *walk) variables(p unsafe.Pointer, t reflect.Type, n, room, depth int, k kind) {
 	leadsToSimulator := w.process != nil && !w.call.Copies && effects.InLibrary(t.PkgPath())
 	if room == 0 || t.Size() == 0 || leadsToSimulator || !w.isNew(place{p, t, n}) {
+		return
+	}
+	if w.call.UsesExported && t.Kind() == reflect.Struct && isUsers(t) {
+		w.exportedVariables(p, t, n, depth, k)
 		return
 	}
 	site := w.from.like(t)
@@ -224,6 +250,20 @@ func (w *walk) variables(p unsafe.Pointer, t reflect.Type, n, room, depth int, k
 		depth++
 	}
 	w.elements(p, t, n, depth, k)
+}
+
+// exportedVariables is variables for the exported fields of n structs.
+func (w *walk) exportedVariables(p unsafe.Pointer, t reflect.Type, n, depth int, k kind) {
+	for field := range t.Fields() {
+		for i := 0; i < n && isExported(field); i++ {
+			w.variables(unsafe.Add(p, uintptr(i)*t.Size()+field.Offset), field.Type, 1, 1, depth, k)
+		}
+	}
+}
+
+// isExported reports whether an encoder may use a field. An embedded lock has no exported fields of its own.
+func isExported(field reflect.StructField) bool {
+	return (field.IsExported() || field.Anonymous) && field.Tag.Get("json") != "-" && !synchronises(field.Type)
 }
 
 func (w *walk) entries(m reflect.Value, depth int, k kind) {
@@ -272,9 +312,17 @@ func hasText(t reflect.Type) bool {
 	return t.Implements(reflect.TypeFor[error]()) || t.Implements(reflect.TypeFor[fmt.Stringer]())
 }
 
-// formatsItself reports whether package fmt would call a method from a cell, which is observed.
-func formatsItself(t reflect.Type) bool {
-	return t.Kind() != reflect.Interface && isUsers(t) && hasText(t)
+// usesOnlyMethodsOf reports whether the function leaves values of type t to methods from a cell, which are observed.
+func (c *Call) usesOnlyMethodsOf(t reflect.Type) bool {
+	switch {
+	case t.Kind() == reflect.Interface || !isUsers(t):
+		return false
+	case c.Formats:
+		return hasText(t)
+	case c.UsesExported:
+		return t.Implements(reflect.TypeFor[json.Marshaler]())
+	}
+	return false
 }
 
 // printsTarget reports whether package fmt would print what a pointer points to, and not its address.

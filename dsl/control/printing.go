@@ -5,9 +5,8 @@ import (
 	"io"
 	"log"
 	"os"
+	"slices"
 	"strings"
-
-	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // console stands for standard output among the objects that events use.
@@ -69,6 +68,9 @@ func printModels() map[string]any {
 		"log.Default":            log.Default,
 		"log.SetFlags":           func(int) {},
 		"log.SetPrefix":          func(string) {},
+		"log.SetOutput":          setLogOutput,
+		"fmt.Sprintf":            func(format string, v ...any) string { return sprintf(format, v) },
+		"fmt.Errorf":             errorf,
 	}
 	for _, level := range []string{"Debug", "Info", "Warn", "Error"} {
 		all["log/slog."+level] = func(message string, v ...any) { Output(message + " " + formatted(v, fmt.Sprintln)) }
@@ -102,15 +104,52 @@ var logFunctions = map[string]func(text string){
 func logLine(text string) { Output(strings.TrimSuffix(text, "\n") + "\n") }
 
 func sprintf(format string, operands []any) string {
-	return formatted(operands, func(v ...any) string { return fmt.Sprintf(format, v...) })
+	reachPrinted(format, operands)
+	return fmt.Sprintf(format, operands...)
+}
+
+func errorf(format string, operands ...any) error {
+	reachPrinted(format, operands)
+	return fmt.Errorf(format, operands...)
+}
+
+// A probe stands for an operand, and notes whether package fmt asks for its contents.
+type probe struct{ isPrinted bool }
+
+func (p *probe) Format(fmt.State, rune) { p.isPrinted = true }
+
+// reachPrinted notes what a format reads of its operands. The verbs %p and %T read nothing that an operand leads to.
+func reachPrinted(format string, operands []any) {
+	if strings.Contains(format, "%p") || strings.Contains(format, "%T") {
+		probes := make([]any, len(operands))
+		for i := range probes {
+			probes[i] = new(probe)
+		}
+		fmt.Fprintf(io.Discard, strings.ReplaceAll(format, "%w", "%v"), probes...)
+		operands = slices.Clone(operands)
+		for i, p := range probes {
+			if !p.(*probe).isPrinted {
+				operands[i] = nil
+			}
+		}
+	}
+	Reach(pointer(&operands), operandsSite, formatting)
 }
 
 // logged returns the text that a logger prints.
 func logged(l *log.Logger, text string) string {
-	if w := l.Writer(); !active.isLenient() && w != os.Stdout && w != os.Stderr && w != io.Discard && l != log.Default() {
+	if !active.isLenient() && !isStandard(l.Writer()) && l != log.Default() {
 		active.unseen("uses a log.Logger that does not write to the standard output or error")
 	}
 	return l.Prefix() + text
+}
+
+func isStandard(w io.Writer) bool { return w == os.Stdout || w == os.Stderr || w == io.Discard }
+
+func setLogOutput(w io.Writer) {
+	if !isStandard(w) {
+		Refuse("sends the log to a writer that is not the standard output or error")
+	}
 }
 
 func writeFile(f *os.File, text string) (int, error) {
@@ -125,8 +164,4 @@ func writeFile(f *os.File, text string) (int, error) {
 }
 
 // write calls the observed version of w.Write.
-func write(w io.Writer, text string) (int, error) {
-	words := (*layout.Interface)(pointer(&w))
-	method := active.observer.Method(words.Tab, 0)
-	return (*(*func(pointer, []byte) (int, error))(pointer(&method)))(words.Data, []byte(text))
-}
+func write(w io.Writer, text string) (int, error) { return callStream(pointer(&w), []byte(text)) }

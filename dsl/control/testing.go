@@ -194,9 +194,7 @@ func testingModels() map[string]any {
 	}
 	for name, use := range printers {
 		methods[name] = func(p pointer, v ...any) { use(p, formatted(v, fmt.Sprintln)) }
-		methods[name+"f"] = func(p pointer, format string, v ...any) {
-			use(p, formatted(v, func(v ...any) string { return fmt.Sprintf(format, v...) }))
-		}
+		methods[name+"f"] = func(p pointer, format string, v ...any) { use(p, sprintf(format, v)) }
 	}
 	all := map[string]any{
 		"testing.Short":   func() bool { return false },

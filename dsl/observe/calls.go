@@ -2,6 +2,7 @@ package observe
 
 import (
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -167,10 +168,25 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 		w.callForeign(in, &control.Call{Name: in.Name, LeavesSimulation: set.Has(effects.LeavesSimulation),
 			IsOurs: effects.InLibrary(path)})
 	default:
-		formats := path == "fmt" && (strings.HasPrefix(name, "Sprint") || name == "Errorf")
-		onlyReads := formats || set.Has(effects.OnlyReads)
-		w.callAsItIs(in, &control.Call{Name: in.Name, Formats: formats, OnlyReads: onlyReads,
-			IsOurs: effects.InLibrary(path), IsFromLibrary: w.from.Library})
+		call := &control.Call{Name: in.Name, OnlyReads: set.Has(effects.OnlyReads),
+			IsOurs: effects.InLibrary(path), IsFromLibrary: w.from.Library}
+		narrow(call, path, name)
+		w.callAsItIs(in, call)
+	}
+}
+
+// narrow notes what is known of a function that uses less than all that its arguments lead to.
+func narrow(call *control.Call, path, name string) {
+	switch path {
+	case "fmt":
+		call.Formats = strings.HasPrefix(name, "Sprint")
+	case "encoding/json":
+		call.UsesExported = strings.HasPrefix(name, "Marshal") || name == "Encoder.Encode"
+	case "sort":
+		call.IsShallow = true
+	case "encoding/binary":
+		_, bits, _ := strings.Cut(strings.Replace(name, ".PutUint", ".Uint", 1), "Endian.Uint")
+		call.Prefix = map[string]int{"16": 2, "32": 4, "64": 8}[bits]
 	}
 }
 
@@ -218,9 +234,20 @@ func (w *rewriter) callSource(in ir.Instr) {
 // to make it, in many orders that are all alike.
 func makeDoneChannel(ctx layout.Interface) { control.DoneChannel(ctx) }
 
+// standIns has the functions that replace an argument whose method must be observed.
+var standIns = map[reflect.Type]any{
+	reflect.TypeFor[io.Writer](): control.ObserveWriter,
+	reflect.TypeFor[io.Reader](): control.ObserveReader,
+}
+
 // callAsItIs calls a function that can touch only what its arguments lead to.
 func (w *rewriter) callAsItIs(in ir.Instr, call *control.Call) {
 	in.Args = append([]ir.Reg{in.Args[0]}, w.resolveAll(in.Args[1:])...)
+	for i, r := range in.Args {
+		if standIn := standIns[w.typeOf(r)]; standIn != nil {
+			in.Args[i] = w.ask(w.typeOf(r), standIn, r)
+		}
+	}
 	references := slices.DeleteFunc(slices.Clone(in.Args[1:]), func(r ir.Reg) bool {
 		t := w.typeOf(r)
 		return ir.IsBasic(t) || !layout.HasPointers(t) || t.Kind() == reflect.Func

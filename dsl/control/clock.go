@@ -161,6 +161,9 @@ func (g *goroutine) tellTime() {
 	}
 }
 
+// Epoch stands for a call of time.Now whose result cannot matter.
+func Epoch() time.Time { return epoch }
+
 func now() time.Time {
 	g := active.current
 	g.tellTime()

@@ -57,6 +57,20 @@ func Below(n uint64) uint64 {
 // That does not matter in a run whose sleeps end at once.
 func DrawForSleep() { active.current.drawsForSleep = active.Time == Sleepless }
 
+// NoteTimeAsNumber precedes a call such as UnixNano, whose result may become a seed.
+func NoteTimeAsNumber() { active.hasTimeAsNumber = true }
+
+// Seed returns the seed to give a generator. The virtual clock is the same in every run, and the real one is not.
+// So a seed that may come from the clock is a random number.
+func Seed(seed uint64) uint64 {
+	if !active.hasTimeAsNumber || active.isLenient() {
+		return seed
+	}
+	seed += Below(math.MaxUint64)
+	active.result.Sampled = "may seed a random source from the clock, and only some seeds were tried"
+	return seed
+}
+
 // chosenBits is a source for both packages rand.
 type chosenBits struct{}
 

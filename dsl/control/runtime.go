@@ -59,6 +59,8 @@ type run struct {
 	hasExited  bool   // a goroutine has called os.Exit(0)
 	isTesting  bool   // TestMain is running, whose os.Exit does not excuse a leak
 	refusal    string // says that an attempt to connect has failed
+	// hasTimeAsNumber says that the program has turned a time into a number; see [Seed].
+	hasTimeAsNumber bool
 	// isBetweenEvents is set while timers fire because nothing else could happen.
 	isBetweenEvents bool
 	signal          *rt.Panic // the cell has been stopped

@@ -151,6 +151,8 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 	path, name := effects.Split(in.Name)
 	set := effects.OfAny(in.Name)
 	switch {
+	case w.onlySeedsInVain(&in):
+		w.hook(control.Epoch, in.Out)
 	case control.Model(in.Name) != nil:
 		args = w.resolveAll(args)
 		if strings.HasPrefix(in.Name, "(*sync.") {
@@ -171,8 +173,30 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 		call := &control.Call{Name: in.Name, OnlyReads: set.Has(effects.OnlyReads),
 			IsOurs: effects.InLibrary(path), IsFromLibrary: w.from.Library}
 		narrow(call, path, name)
-		w.callAsItIs(in, call)
+		w.callAsItIs(w.observeSeeds(in), call)
 	}
+}
+
+// observeSeeds tells the runtime of a time that becomes a number, and lets it replace a seed that is not a constant.
+func (w *rewriter) observeSeeds(in ir.Instr) ir.Instr {
+	if makesTimeNumber(&in) {
+		w.hook(control.NoteTimeAsNumber, nil)
+	}
+	if !calls(&in, "math/rand.NewSource", "(*math/rand.Rand).Seed", "math/rand/v2.NewPCG") {
+		return in
+	}
+	in.Args = slices.Clone(in.Args)
+	for i, r := range in.Args {
+		if ir.IsInteger(w.typeOf(r)) && w.to.Regs[r].Const == nil {
+			in.Args[i] = w.ask(w.typeOf(r), control.Seed, r)
+			break
+		}
+	}
+	return in
+}
+
+func makesTimeNumber(in *ir.Instr) bool {
+	return strings.HasPrefix(in.Name, "(time.Time).Unix") || in.Name == "(time.Time).Nanosecond"
 }
 
 // narrow notes what is known of a function that uses less than all that its arguments lead to.

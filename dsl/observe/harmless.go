@@ -51,6 +51,23 @@ func (w *rewriter) onlySleeps(r ir.Reg) bool {
 	})
 }
 
+// onlySeedsInVain reports whether a call is the time.Now in rand.Seed(time.Now().UnixNano()). Go ignores that seed.
+func (w *rewriter) onlySeedsInVain(in *ir.Instr) bool {
+	if !calls(in, "time.Now") {
+		return false
+	}
+	number := w.soleUser(in.Out[0])
+	return number != nil && makesTimeNumber(number) && calls(w.soleUser(number.Out[0]), "math/rand.Seed")
+}
+
+// soleUser returns the only instruction that uses a register, or nil.
+func (w *rewriter) soleUser(r ir.Reg) *ir.Instr {
+	if users, areAll := w.users(r); areAll && len(users) == 1 {
+		return users[0]
+	}
+	return nil
+}
+
 // noteHarmlessCall tells the runtime if the choices that a call is about to make cannot matter.
 func (w *rewriter) noteHarmlessCall(in *ir.Instr) {
 	draws := strings.HasPrefix(in.Name, "math/rand") || calls(in, "math/rand/v2.N")

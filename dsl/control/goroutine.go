@@ -138,6 +138,9 @@ func (g *goroutine) serve(yield func(struct{}) bool) {
 	for more := true; more; more = yield(struct{}{}) {
 		g.hasBegun = true
 		failure := host.Try(live)
+		if failure != nil && isPanic(failure) {
+			host.Try(g.awaitFailure)
+		}
 		g.hasBegun, g.state = false, ended
 		if failure != nil {
 			g.die(failure)
@@ -157,6 +160,15 @@ func (g *goroutine) live() {
 	if g.Narrate && g.laneNumber >= 0 {
 		g.narrateAt("returns", Place{}).Kind = story.Returns
 	}
+}
+
+// isPanic reports whether the program itself has panicked, and has not been abandoned or interrupted.
+func isPanic(failure *rt.Panic) bool {
+	switch failure.Value.(type) {
+	case *rt.Unwind, *rt.Signal:
+		return false
+	}
+	return true
 }
 
 // die handles the panic that has ended g.

@@ -39,6 +39,13 @@ func (g *goroutine) useConsole() {
 	g.use(o.id, Writes)
 }
 
+// awaitFailure precedes a failure that ends the run. If the output is kept, it matters which prints come before that.
+func (g *goroutine) awaitFailure() {
+	if g.KeepsOutput && !g.hasEnded {
+		g.useConsole()
+	}
+}
+
 // endProgram follows the return of main.main, or os.Exit. The other goroutines go on, since the process
 // may be slow to end, but what they print is lost.
 func endProgram() {

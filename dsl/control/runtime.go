@@ -237,6 +237,9 @@ func (r *Runtime) end(problem Problem, reason string) {
 
 // stop is end for the running goroutine, which it abandons.
 func (r *Runtime) stop(problem Problem, reason string) {
+	if problem.IsViolation() {
+		r.current.awaitFailure()
+	}
 	if r.Narrate && !r.hasEnded {
 		r.current.narrateFault(reason)
 		reason = r.current.sentence(reason)

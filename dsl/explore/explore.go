@@ -167,7 +167,7 @@ func (s *search) reduce(r *reduction, mode control.TimeMode) {
 	case r.hasDiverged:
 		s.gaveUp = "the program did not do the same when it was run again on the same schedule"
 	case s.assumptions() == assumed:
-		r.advance()
+		r.advance(result.Problem == control.Panic || result.Problem == control.Failed)
 	}
 }
 

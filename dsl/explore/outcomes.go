@@ -35,15 +35,13 @@ func (s *search) noteOutcome(result *control.Result) {
 	s.found.Outcomes = append(s.found.Outcomes, outcome)
 }
 
-// concludeOutcomes doubts a list if a run has ended while goroutines could go on.
+// concludeOutcomes doubts a list if a run has ended in a data race, while goroutines could go on.
 // The reduction has not seen their events, and so has not tried them earlier.
 func (s *search) concludeOutcomes() {
-	endsEarly := func(o story.Outcome) bool {
-		return o.Problem == story.Panic || o.Problem == story.Failed || o.Problem == story.DataRace
-	}
+	endsEarly := func(o story.Outcome) bool { return o.Problem == story.DataRace }
 	s.found.IsComplete = s.found.IsComplete && len(s.outcomes) < mostOutcomes
 	if s.found.IsComplete && slices.ContainsFunc(s.found.Outcomes, endsEarly) {
 		s.found.IsComplete = false
-		s.found.Reason = "some runs fail while other goroutines could go on, which may hide outcomes"
+		s.found.Reason = "some runs end in a data race inside a library or a map, which may hide outcomes"
 	}
 }

@@ -157,9 +157,16 @@ func (d *decision) plan(ids ...control.ID) {
 	}
 }
 
-// advance learns from the run that has ended, and prepares the next.
-func (r *reduction) advance() {
+// advance learns from the run that has ended, and prepares the next. A run that has failed has taken the next events
+// of the other goroutines away, so no race would show that they could have come before the failure.
+func (r *reduction) advance(hasFailed bool) {
 	r.planReversals()
+	if hasFailed && len(r.steps) > 0 {
+		last := r.steps[len(r.steps)-1]
+		for _, id := range last.candidates {
+			last.plan(id)
+		}
+	}
 	r.depth, r.steps, r.isSpent, r.wasQuiet, r.calm = 0, r.steps[:0], false, false, calm{}
 	for len(r.path) > 0 {
 		d := r.path[len(r.path)-1]

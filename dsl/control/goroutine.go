@@ -142,6 +142,7 @@ func (g *goroutine) serve(yield func(struct{}) bool) {
 			host.Try(g.awaitFailure)
 		}
 		g.hasBegun, g.state = false, ended
+		g.lingering++
 		if failure != nil {
 			g.die(failure)
 		}

@@ -59,18 +59,21 @@ var models = sync.OnceValue(func() map[string]any {
 		"(*time.Ticker).Stop":  func(t pointer) { stopTimer(t) },
 		"(*time.Ticker).Reset": resetTicker,
 
-		"context.WithValue":  context.WithValue, // It only makes a value, but its source needs reflection.
-		"runtime.Gosched":    func() {},
-		"runtime.Goexit":     func() { panic(goexit) },
-		"runtime.GC":         func() {},
-		"runtime.NumCPU":     func() int { return cores },
-		"runtime.GOMAXPROCS": func(int) int { return cores },
-		"maps.clone":         cloneMap,
-		"os.Getenv":          os.Getenv, // Observed code cannot change the environment.
-		"os.LookupEnv":       os.LookupEnv,
-		"os.Exit":            exit,
-		"iter.newcoro":       newCoroutine,
-		"iter.coroswitch":    (*coroutine).swap,
+		"context.WithValue":      context.WithValue, // It only makes a value, but its source needs reflection.
+		"runtime.Gosched":        func() {},
+		"runtime.Goexit":         func() { panic(goexit) },
+		"runtime.NumGoroutine":   countGoroutines,
+		"runtime.LockOSThread":   func() {},
+		"runtime.UnlockOSThread": func() {},
+		"runtime.GC":             func() {},
+		"runtime.NumCPU":         func() int { return cores },
+		"runtime.GOMAXPROCS":     func(int) int { return cores },
+		"maps.clone":             cloneMap,
+		"os.Getenv":              os.Getenv, // Observed code cannot change the environment.
+		"os.LookupEnv":           os.LookupEnv,
+		"os.Exit":                exit,
+		"iter.newcoro":           newCoroutine,
+		"iter.coroswitch":        (*coroutine).swap,
 
 		"github.com/gophernb/gophernb/dsl/prelude.Expect": expect,
 

@@ -52,7 +52,9 @@ type run struct {
 	candidates []ID         // they have reached it
 	objectsMet int
 	tasks      taskState
-	openRanges []*Cursor // unfinished loops over maps, whose order is taken not to matter
+	openRanges []*Cursor  // unfinished loops over maps, whose order is taken not to matter
+	idler      *goroutine // it is in synctest.Wait
+	lingering  int        // goroutines that have ended, and that runtime.NumGoroutine may still count
 	lateAdds   []lateAdd
 	progress   int // counts what has changed the program's state
 	hasEnded   bool
@@ -201,6 +203,9 @@ func (r *Runtime) beginEvent(g *goroutine) {
 	r.events = append(r.events, Event{Goroutine: g.id, Causes: r.causes[first:]})
 	g.event = int32(len(r.events) - 1)
 	g.after = append(g.after[:0], g.event)
+	if len(r.facts) > 0 && r.facts[countsGoroutines{}] {
+		r.use(r.timing.id+census, Commutes)
+	}
 }
 
 // use notes that the running event uses an object.
@@ -213,8 +218,12 @@ func (r *Runtime) use(object int32, mode Mode) {
 // whenQuiet is called when no goroutine can go on. It wakes a loop that spins, lets time pass, or ends the run.
 func (r *Runtime) whenQuiet() {
 	main := r.goroutines[Main]
+	r.lingering = 0
 	switch {
 	case r.probeSpinner():
+	case r.idler != nil:
+		r.chooser.Quiet(false)
+		r.wakeIdler()
 	case len(r.timing.timers) > 0:
 		r.chooser.Quiet(false)
 		r.fireTimers()

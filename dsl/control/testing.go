@@ -197,9 +197,11 @@ func testingModels() map[string]any {
 		methods[name+"f"] = func(p pointer, format string, v ...any) { use(p, sprintf(format, v)) }
 	}
 	all := map[string]any{
-		"testing.Short":   func() bool { return false },
-		"testing.Verbose": func() bool { return false },
-		"testing.Testing": func() bool { return true },
+		"testing/synctest.Test": runInBubble,
+		"testing/synctest.Wait": waitUntilIdle,
+		"testing.Short":         func() bool { return false },
+		"testing.Verbose":       func() bool { return false },
+		"testing.Testing":       func() bool { return true },
 		"(*testing.M).Run": func(m pointer) int {
 			program, ok := active.current.objectAt(m).model.(*Program)
 			if !ok {

@@ -103,7 +103,8 @@ func (t *timer) fire(clock *goroutine) {
 	default:
 		c := t.channel
 		// A tick that the last idle turn of a loop has consumed would only give that loop another.
-		isIdleTick := t.receiver != nil && t.receiver.state == spinning && t.receivedAt >= t.receiver.spin.since
+		idles := t.receiver != nil && (t.receiver.state == spinning || t.receiver.isPolling())
+		isIdleTick := idles && t.receivedAt >= t.receiver.spin.since
 		if len(c.receivers) == 0 && !isIdleTick {
 			clock.progress++
 		}

@@ -1,6 +1,11 @@
 package control
 
-import "math/rand/v2"
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
 
 // A turn of a loop is idle if it leaves the goroutine and the program as it found them:
 //
@@ -18,6 +23,7 @@ type spin struct {
 	chose    bool
 	probedAt int // the run's progress at the last probe, plus one
 	probes   int // with that progress
+	polledAt int // the progress throughout the last idle turn that took time, plus one
 }
 
 // A Mark is the state of a goroutine at the head of a loop. The zero Mark stands before the first turn.
@@ -26,6 +32,7 @@ type Mark struct {
 	locks                        int // a sum over those that it holds
 	event                        int
 	now                          int
+	progress                     int
 }
 
 // Count is called at each turn of a loop that always makes progress.
@@ -48,6 +55,9 @@ func Turn(last Mark, same bool) Mark {
 	}
 	if now.clockReads == last.clockReads {
 		g.spin.since, g.spin.chose = int32(last.event), now.choices != last.choices
+		if g.keepsPolling(last, now) {
+			return g.mark()
+		}
 		if g.Narrate {
 			g.narrateWait("spins in a loop")
 		}
@@ -59,8 +69,52 @@ func Turn(last Mark, same bool) Mark {
 	return g.mark()
 }
 
+// keepsPolling follows an idle turn, and reports whether the loop must go on instead of spinning. If time passes only
+// when all goroutines wait, a loop that sleeps must keep its times for as long as something else can happen.
+// It sleeps through the turns that come before that.
+func (g *goroutine) keepsPolling(last, now Mark) bool {
+	period := time.Duration(now.now - last.now)
+	if g.Time != WhenIdle || period == 0 || g.isLenient() {
+		return false
+	}
+	if now.progress != last.progress {
+		return true
+	}
+	g.spin.polledAt = g.progress + 1
+	isBusy := func(other *goroutine) bool { return other.state == running && !other.isPolling() }
+	if slices.ContainsFunc(g.goroutines, isBusy) {
+		return true
+	}
+	next := slices.IndexFunc(g.timing.timers, func(t *timer) bool { return !t.pacesPolling() })
+	if next < 0 {
+		return false
+	}
+	if turns := (g.timing.timers[next].deadline - g.timing.now - 1) / period; turns > 0 {
+		if g.Narrate {
+			g.narrateWait(fmt.Sprint("repeats its loop for ", turns*period))
+		}
+		g.arm(&timer{sleeper: g, setter: g.id, setting: g.release()}, turns*period)
+		g.block()
+	}
+	return true
+}
+
+// isPolling reports whether g has had an idle turn that took time, and nothing has changed since that turn began.
+func (g *goroutine) isPolling() bool { return g != nil && g.spin.polledAt == g.progress+1 }
+
+// pacesPolling reports whether t would only give a polling loop another turn.
+func (t *timer) pacesPolling() bool {
+	switch {
+	case t.sleeper != nil:
+		return t.sleeper.isPolling()
+	case t.period > 0:
+		return t.receiver.isPolling()
+	}
+	return t.body == nil && t.maker.isPolling() && !t.isOld(t.maker)
+}
+
 func (g *goroutine) mark() Mark {
-	m := Mark{g.changes + 1, g.choices, g.clockReads, 0, len(g.events), int(g.timing.now)}
+	m := Mark{g.changes + 1, g.choices, g.clockReads, 0, len(g.events), int(g.timing.now), g.progress}
 	for _, lock := range g.held {
 		m.locks += int(lock.id+1) * int(lock.id+7) * 0x9e3779b1
 	}

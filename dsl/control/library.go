@@ -2,6 +2,7 @@ package control
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -35,6 +36,8 @@ type Call struct {
 	UsesExported bool
 	// IsShallow says that the function follows no reference in the elements of a slice, as package sort does.
 	IsShallow bool
+	// UsesErrors says that the function uses an error only through its methods, as package errors does.
+	UsesErrors bool
 	// Prefix, if it is not zero, is how many elements of a slice the function uses.
 	Prefix int
 }
@@ -159,7 +162,8 @@ func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 	case reflect.Array:
 		w.elements(p, t.Elem(), t.Len(), depth, k)
 	case reflect.Interface:
-		if !v.IsNil() {
+		isUsersError := !v.IsNil() && t == reflect.TypeFor[error]() && isUsers(v.Elem().Type())
+		if !v.IsNil() && (!isUsersError || !w.call.UsesErrors) {
 			w.value(addressOfCopy(v.Elem()), v.Elem().Type(), depth, k)
 		}
 	case reflect.Pointer:
@@ -315,8 +319,10 @@ func hasText(t reflect.Type) bool {
 // usesOnlyMethodsOf reports whether the function leaves values of type t to methods from a cell, which are observed.
 func (c *Call) usesOnlyMethodsOf(t reflect.Type) bool {
 	switch {
-	case t.Kind() == reflect.Interface || !isUsers(t):
+	case t.Kind() == reflect.Interface:
 		return false
+	case !isUsers(t): // A context prints only what never changes.
+		return c.Formats && t.Implements(reflect.TypeFor[context.Context]())
 	case c.Formats:
 		return hasText(t)
 	case c.UsesExported:

@@ -206,6 +206,8 @@ func narrow(call *control.Call, path, name string) {
 		call.Formats = strings.HasPrefix(name, "Sprint")
 	case "encoding/json":
 		call.UsesExported = strings.HasPrefix(name, "Marshal") || name == "Encoder.Encode"
+	case "errors":
+		call.UsesErrors = true
 	case "sort":
 		call.IsShallow = true
 	case "encoding/binary":

@@ -120,3 +120,23 @@ func crowd() {
 		t.Error(out)
 	}
 }
+
+// A failure ends the run, so what the others have printed by then is part of the outcome.
+func TestOutcomesOfFailingRuns(t *testing.T) {
+	t.Parallel()
+	const program = `for _, fail := range []func(){func() { panic(0) }, func() { Expect(false) }} {
+	endings := goroutines.Outcomes(func() {
+		go func() { fmt.Print("a"); fmt.Print("b") }()
+		go fmt.Print("c")
+		fail()
+	})
+	for _, outcome := range endings.List {
+		fmt.Printf("%q ", outcome.Output)
+	}
+	fmt.Println(endings.Complete)
+}`
+	want := strings.Repeat(`"" "a" "c" "ab" "ac" "ca" "abc" "acb" "cab" true`+"\n", 2)
+	if out := runCells(t, interpreted, program); out != want {
+		t.Errorf("got\n%swant\n%s", out, want)
+	}
+}

@@ -82,6 +82,9 @@ func TestReductionMissesNoEnding(t *testing.T) {
 		source := libraryProgram(seed)
 		mustRun(t, s, "program = "+source)
 		reduced, found := endingsOf(s, story.Request{})
+		if strings.Contains(found.Reason, "WaitGroup is reused") { // The search has stopped at a real mistake.
+			continue
+		}
 		sampled, _ := endingsOf(s, story.Request{Random: 300})
 		if missed := missingFrom(reduced, sampled); !found.IsComplete || len(missed) > 0 {
 			t.Errorf("seed %d: %s\nmissed %v\n%s", seed, found.Reason, missed, source)

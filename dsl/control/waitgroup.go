@@ -54,8 +54,10 @@ func addToGroup(wg *sync.WaitGroup, delta int) {
 	if layout.Count(wg)+delta < 0 {
 		panic("sync: negative WaitGroup counter")
 	}
-	if delta > 0 && layout.Count(wg) == 0 && slices.ContainsFunc(o.waits, g.mayOvertake) {
-		panic("sync: WaitGroup is reused before previous Wait has returned")
+	isReused := delta > 0 && layout.Count(wg) == 0 && slices.ContainsFunc(o.waits, g.mayOvertake)
+	if isReused && g.choose(2) == 0 { // The choice is whether the waiter has been slow to return.
+		g.stop(Panic, "uses "+o.label()+" again: a Wait that is slower to return panics with "+
+			`"WaitGroup is reused before previous Wait has returned"`)
 	}
 	wg.Add(delta)
 	if g.Narrate {

@@ -72,7 +72,8 @@ func runInBubble(p pointer, f func(*testing.T)) {
 	addToGroup(&parent.subtests, 1)
 	t.run(f)
 	waitUntilIdle()
-	if slices.ContainsFunc(g.goroutines[first:], func(other *goroutine) bool { return other.state != ended }) {
+	remains := func(other *goroutine) bool { return other.state != ended }
+	if !g.AllowLeaks && slices.ContainsFunc(g.goroutines[first:], remains) {
 		g.state = ended // The report names only the goroutines that remain.
 		g.endStuck(Leak)
 		panic(abandon)

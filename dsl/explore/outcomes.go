@@ -42,6 +42,6 @@ func (s *search) concludeOutcomes() {
 	s.found.IsComplete = s.found.IsComplete && len(s.outcomes) < mostOutcomes
 	if s.found.IsComplete && slices.ContainsFunc(s.found.Outcomes, endsEarly) {
 		s.found.IsComplete = false
-		s.found.Reason = "some runs end in a data race inside a library or a map, which may hide outcomes"
+		s.found.Reason = "some runs end in a data race that cannot be allowed, which may hide outcomes"
 	}
 }

@@ -140,3 +140,33 @@ func TestOutcomesOfFailingRuns(t *testing.T) {
 		t.Errorf("got\n%swant\n%s", out, want)
 	}
 }
+
+// The bytes of a pointer and the order of a map differ from run to run. A report must still name the same accesses.
+func TestRaceInALibraryIsAlwaysToldAlike(t *testing.T) {
+	t.Parallel()
+	const program = `reasons := map[string]bool{}
+for range 200 {
+	reasons[Explore(func() {
+		var text bytes.Buffer
+		text.WriteString(strings.Repeat("x", 100))
+		text.WriteString(strings.Repeat("x", 100))
+		go text.WriteString("a")
+		text.WriteString("b")
+	}).Reason] = true
+	reasons[Explore(func() {
+		rows := map[int][]int{1: {1}, 2: {2}, 3: {3}}
+		row := rows[2]
+		go func() { row[0] = 0 }()
+		fmt.Println(rows)
+	}).Reason] = true
+}
+for _, reason := range slices.Sorted(maps.Keys(reasons)) {
+	fmt.Println(strings.TrimSuffix(reason, ", and nothing orders the two"))
+}`
+	const want = `main reads an operand of package fmt at cells.go:14 and func at line 13 writes row[0] at cells.go:13
+main writes text at cells.go:8 and text.WriteString reads text at cells.go:7
+`
+	if out := runCells(t, interpreted, program); out != want {
+		t.Error(out)
+	}
+}

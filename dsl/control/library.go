@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -87,9 +88,14 @@ func (g *goroutine) settleRegions() {
 		if bytes.Equal(now, r.contents) {
 			continue
 		}
-		for j := range now {
-			if now[j] != r.contents[j] {
-				g.check(unsafe.Add(r.address, j), 1, r.site, writing|strictly)
+		// Which bytes of a pointer change differs from run to run, and the accesses must keep their numbers.
+		step := 1
+		if r.site.word != nil {
+			step = int(unsafe.Sizeof(r.address))
+		}
+		for j := 0; j < len(now); j += step {
+			if !bytes.Equal(now[j:j+step], r.contents[j:j+step]) {
+				g.check(unsafe.Add(r.address, j), uintptr(step), r.site, writing|strictly)
 			}
 		}
 		g.change()
@@ -283,7 +289,16 @@ func (w *walk) entries(m reflect.Value, depth int, k kind) {
 		}
 		w.regions = append(w.regions, region{site: site, address: m.UnsafePointer(), entries: saved})
 	}
-	for _, value := range saved.values {
+	if !layout.HasPointers(m.Type().Elem()) {
+		return
+	}
+	order := make([]int, len(saved.keys)) // It is fixed, so that the accesses have the same numbers in every run.
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return w.memory.compareKeys(saved.keys[i], saved.keys[j]) })
+	for _, i := range order {
+		value := saved.values[i]
 		w.value(addressOfCopy(value), value.Type(), depth+1, k)
 	}
 }

@@ -106,7 +106,10 @@ export class Editor {
     if (this.#view) return this.#view;
     const view = new EditorView({
       state: this.#state,
-      dispatchTransactions: (transactions) => this.#apply(transactions),
+      dispatchTransactions: (transactions, sender) => {
+        // A view that has been destroyed can still get an answer from the kernel, and would bring back its old text.
+        if (sender === this.#view) this.#apply(transactions);
+      },
     });
     this.#standIn.replaceWith(view.dom);
     this.#view = view;

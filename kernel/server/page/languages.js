@@ -1,7 +1,7 @@
 // What an editor knows of each type of cell: its colours, its indentation and its brackets.
 import { goLanguage } from "@codemirror/lang-go";
 import { markdown, markdownLanguage } from "@codemirror/lang-markdown";
-import { bracketMatching, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { bracketMatching, indentService, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { Decoration, EditorView, lineNumbers, MatchDecorator, ViewPlugin } from "@codemirror/view";
 import { highlightCode, styleTags, tagHighlighter, tags } from "@lezer/highlight";
 import { el } from "./dom.js";
@@ -44,7 +44,10 @@ const fenced = (name) => name === "go" ? go : null;
 export const languages = {
   code: [go, colours, magicColours, lineNumbers(), bracketMatching(), goTyping],
   markdown: [
-    markdown({ base: markdownLanguage, codeLanguages: fenced, completeHTMLTags: false }),
+    // The rest of the mode would put in the markers of lists and closing tags, which the user then types again.
+    markdown({ base: markdownLanguage, codeLanguages: fenced }).language,
+    // A new line is indented like the one above.
+    indentService.of(() => null),
     colours,
     indentUnit.of("    "),
   ],

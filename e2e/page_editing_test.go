@@ -28,10 +28,12 @@ const (
 )
 
 func TestPageEditing(t *testing.T) {
-	b, s := startBrowser(t), startServe(t)
-	for name, test := range map[string]func(*browser, *served){
+	inTabs(t, map[string]func(*browser, *served){
 		"undo in a cell":    undoStaysInItsCell,
 		"undo of the list":  undoKeepsLaterTyping,
+		"undo of an insert": undoRemovesNoWrittenCell,
+		"a late answer":     lateAnswerChangesNothing,
+		"typing Markdown":   typingMarkdown,
 		"Enter after a dot": enterAfterADot,
 		"typing Go":         typingGo,
 		"cut and paste":     cutAndPasteAcrossNotebooks,
@@ -41,15 +43,7 @@ func TestPageEditing(t *testing.T) {
 		"a new notebook":    newNotebookHasTheFocus,
 		"formulas":          formulasAreSet,
 		"arrows":            arrowsCrossCells,
-	} {
-		t.Run(name, func(t *testing.T) {
-			b.t, s.t = t, t
-			test(b, s)
-			if thrown := b.exceptions(); len(thrown) > 0 {
-				t.Errorf("the page threw %q", thrown)
-			}
-		})
-	}
+	})
 }
 
 // openCells opens a new notebook, which is named after the test, and returns its name.
@@ -108,6 +102,44 @@ func undoKeepsLaterTyping(b *browser, s *served) {
 	b.expectSources("AMone1", "two23\n\nB", endCell)
 }
 
+func undoRemovesNoWrittenCell(b *browser, s *served) {
+	name := b.openCells(s, codeCell("deleted"))
+	b.keys("dd")
+	b.keys("z", ctrl)
+	b.expectSources("deleted", endCell)
+	b.keys("ddb\rnew" + kb.Escape + "b")
+	b.keys("zzz", ctrl) // Only the blank cell is more recent than the typing.
+	b.see(".notice", "To undo typing")
+	b.expectSources(endCell, "new")
+	b.keys("z")
+	b.expectSources("deleted", endCell, "new")
+
+	// A pasted cell goes only while it is unchanged.
+	b.keys(kb.Home + "xv")
+	b.expectSources(endCell, "deleted", "new")
+	b.keys("z")
+	b.expectSources(endCell, "new")
+	b.keys("Z\run" + kb.Escape + "z")
+	b.expectSources("deleted", endCell, "undeleted", "new")
+	b.see("#saved", "Saved")
+	if got := strings.Count(s.read(name), `"c0"`); got != 1 {
+		b.t.Errorf("%d cells have the id of the one that was cut", got)
+	}
+}
+
+// lateAnswerChangesNothing acts as completions do that arrive after their editor has lost its view and been edited.
+func lateAnswerChangesNothing(b *browser, s *served) {
+	b.openCells(s, codeCell("old"))
+	b.script(`const { cellAt } = await import("/static/cell.js");
+		const cell = cellAt(document.querySelector(".cell"));
+		const view = cell.editor.mount();
+		cell.editor.unmount();
+		cell.source = "new";
+		view.dispatch({})`)
+	b.typeIn(0, "er")
+	b.expectSources("newer", endCell)
+}
+
 func enterAfterADot(b *browser, s *served) {
 	const option = ".cm-tooltip-autocomplete li"
 	b.openCells(s, codeCell(""))
@@ -147,6 +179,13 @@ func typingGo(b *browser, s *served) {
 		b.keys(kb.Backspace + strings.NewReplacer("\t", "", "\n", "\r").Replace(code))
 		b.expectSources(code, endCell)
 	}
+}
+
+func typingMarkdown(b *browser, s *served) {
+	const text = "- a\n- b\n\n1. c\n2. d\n\n> e\n> f\n\n<details>\n<summary>g</summary>\n</details>"
+	b.openCells(s, textCell(""))
+	b.keys("\r" + strings.ReplaceAll(text, "\n", "\r"))
+	b.expectSources(text, endCell)
 }
 
 func cutAndPasteAcrossNotebooks(b *browser, s *served) {
@@ -288,6 +327,9 @@ func pasteAndDropPictures(b *browser, s *served) {
 	s.write("my (1) é.png", string(pngOfWidth(7)))
 	b.dropFile(filepath.Join(s.dir, "my (1) é.png"), ".cell.code")
 	b.expectPictures("3,5,7")
+	b.keys("z", ctrl)
+	b.expectPictures("3,5")
+	b.keys("Z")
 	b.dropFile(filepath.Join(s.dir, name), ".cell.code")
 	b.see(".notice", "is not a PNG")
 	b.see("#saved", "Saved")

@@ -115,8 +115,7 @@ func (b *browser) expectSources(want ...string) {
 }
 
 func TestPage(t *testing.T) {
-	b := startBrowser(t)
-	for name, test := range map[string]func(*browser, *served){
+	inTabs(t, map[string]func(*browser, *served){
 		"a lab":          pageInALab,
 		"saving":         pageSaves,
 		"a pulled cable": pageWithAPulledCable,
@@ -124,15 +123,7 @@ func TestPage(t *testing.T) {
 		"a long cell":    pageWithALongCell,
 		"many cells":     pageWithManyCells,
 		"guards":         pageGuards,
-	} {
-		t.Run(name, func(t *testing.T) {
-			b.t = t
-			test(b, startServe(t))
-			if thrown := b.exceptions(); len(thrown) > 0 {
-				t.Errorf("the page threw %q", thrown)
-			}
-		})
-	}
+	})
 }
 
 // pageInALab does all by keyboard, once the notebook is there.

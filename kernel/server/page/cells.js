@@ -13,7 +13,15 @@ import { joined, regrouped, shared } from "./regroup.js";
  * @property {string[]} sources what the new cells held at first
  */
 
-/** @typedef {{all: Cell[], active: Cell, anchor: Cell, handover?: Handover}} Step the list before a change */
+/**
+ * @typedef {object} Step the list before a change
+ * @property {Cell[]} all
+ * @property {Cell} active
+ * @property {Cell} anchor
+ * @property {Map<Cell, string>} added the cells that the change has put in, with the text that they had then
+ * @property {Handover} [handover]
+ * @property {boolean} [typedSince] says that the user has typed between this change and the next
+ */
 
 const unrun = { outputs: [], execution_count: null };
 
@@ -44,6 +52,10 @@ export class Cells {
       if (cell && cell !== this.active && targetOf(event).localName !== "iframe") this.mark(cell);
     });
     node.addEventListener("mousedown", (event) => this.#point(event), { capture: true });
+    node.addEventListener("typed", () => {
+      const last = this.#undo.at(-1);
+      if (last) last.typedSince = true;
+    });
     addEventListener("beforeprint", () => {
       for (const cell of this.all.filter((cell) => !cell.isRendered)) cell.editor.addPaperCopy();
     });
@@ -129,7 +141,7 @@ export class Cells {
     this.node.dispatchEvent(new Event("listed"));
   }
 
-  /** @param {Step} step */
+  /** @param {Pick<Step, "all" | "active" | "anchor">} step */
   #show({ all, active, anchor }) {
     this.#list(all);
     this.#anchor = anchor;
@@ -138,9 +150,14 @@ export class Cells {
 
   /**
    * @param {Step[]} stack
+   * @param {Cell[]} next the list after the change
    * @param {Handover} [handover]
    */
-  #remember(stack, handover) { stack.push({ all: this.all, active: this.active, anchor: this.#anchor, handover }); }
+  #remember(stack, next, handover) {
+    const present = new Set(this.all);
+    const added = new Map(next.filter((cell) => !present.has(cell)).map((cell) => [cell, cell.source]));
+    stack.push({ all: this.all, active: this.active, anchor: this.#anchor, added, handover });
+  }
 
   /**
    * Shows the cells of a file, among which may be cells that are shown already.
@@ -150,7 +167,7 @@ export class Cells {
   load(list) {
     const all = list.length ? list : [Cell.blank()];
     const ids = new Set(all.map((cell) => cell.id));
-    if (this.all.some((cell) => !ids.has(cell.id) && cell.source)) this.#remember(this.#undo);
+    if (this.all.some((cell) => !ids.has(cell.id) && cell.source)) this.#remember(this.#undo, []);
     this.#undo = rebased(this.#undo, this.all, all);
     this.#redo = [];
     const before = this.active;
@@ -177,7 +194,8 @@ export class Cells {
   #splice({ start, end }, cells, { active = cells.at(-1), anchor = cells[0], gap } = {}) {
     const all = this.all.toSpliced(start, end - start, ...cells);
     if (!all.length) all.push(Cell.blank());
-    this.#remember(this.#undo, gap === undefined ? undefined : handOver(this.all.slice(start, end), cells, gap));
+    const handover = gap === undefined ? undefined : handOver(this.all.slice(start, end), cells, gap);
+    this.#remember(this.#undo, all, handover);
     this.#redo = [];
     active ??= all[Math.min(start, all.length - 1)];
     this.#show({ all, active, anchor: anchor ?? active });
@@ -185,26 +203,50 @@ export class Cells {
   }
 
   /**
-   * @param {Step[]} from
-   * @param {Step[]} to
+   * @param {Step} step
+   * @param {Step[]} wayBack the stack that gets the opposite step
    */
-  #travel(from, to) {
-    const step = from.pop();
-    if (!step) return;
-    this.#remember(to, step.handover && handBack(step.handover));
+  #travel(step, wayBack) {
+    this.#remember(wayBack, step.all, step.handover && handBack(step.handover));
     this.#show(step);
     this.changed();
   }
 
-  undo() { this.#travel(this.#undo, this.#redo); }
-  redo() { this.#travel(this.#redo, this.#undo); }
+  /** Takes back the last change. It passes over one that has only added a cell in which the user has written since. */
+  undo() {
+    for (let step = this.#undo.pop(); step; step = this.#undo.pop()) {
+      const all = withWrittenCells(step, this.all);
+      const isSame = all.length === this.all.length && all.every((cell, i) => cell === this.all[i]);
+      if (!isSame) return this.#travel({ ...step, all }, this.#redo);
+    }
+  }
+
+  /** Takes back the last change only if nothing has been typed since. Otherwise the user most likely means that. */
+  undoRecent() {
+    if (this.#undo.at(-1)?.typedSince) {
+      throw new Error("To undo typing, click in its cell first. Z undoes the last change to the list of cells.");
+    }
+    this.undo();
+  }
+
+  redo() {
+    const step = this.#redo.pop();
+    if (step) this.#travel(step, this.#undo);
+  }
 
   /**
+   * @param {number} index
+   * @param {Cell[]} cells
+   */
+  add(index, cells) { this.#splice({ start: index, end: index }, cells); }
+
+  /**
+   * Adds a blank cell, and gives it.
    * @param {number} index
    * @param {CellType} [type]
    */
   insert(index, type) {
-    this.#splice({ start: index, end: index }, [Cell.blank(type)]);
+    this.add(index, [Cell.blank(type)]);
     return this.active;
   }
 
@@ -228,8 +270,7 @@ export class Cells {
     if (!kept.length) return;
     const ids = new Set(this.all.map((cell) => cell.id));
     const cells = kept.map((data) => new Cell(ids.has(data.id ?? "") ? { ...data, ...asDuplicate(data) } : data));
-    const index = side === "above" ? this.range.start : this.range.end;
-    this.#splice({ start: index, end: index }, cells);
+    this.add(side === "above" ? this.range.start : this.range.end, cells);
   }
 
   /** @param {number} by -1 or 1 */
@@ -277,7 +318,25 @@ export class Cells {
 }
 
 /**
- * Gives the steps with the cells that a load has replaced or added, as if those had always been there.
+ * Gives the list of a step, with those of the present cells whose text would be lost if they went.
+ * @param {Step} step
+ * @param {Cell[]} present
+ */
+function withWrittenCells({ all, added, handover }, present) {
+  const cells = [...all];
+  const accountedFor = new Set([...all, ...handover?.to ?? []]);
+  for (const [i, cell] of present.entries()) {
+    if (accountedFor.has(cell) || !cell.source.trim() || cell.source === added.get(cell)) continue;
+    // A cell that was cut and pasted has the id of the cell that comes back.
+    const isSecond = cells.some(({ id }) => id === cell.id);
+    const place = cells.indexOf(present[i - 1]) + 1 || i;
+    cells.splice(place, 0, isSecond ? cell.copy(asDuplicate(cell.toJSON())) : cell);
+  }
+  return cells;
+}
+
+/**
+ * Gives the steps with the cells that a load has put in the place of others, as if those had always been there.
  * @param {Step[]} steps
  * @param {Cell[]} before
  * @param {Cell[]} after
@@ -285,25 +344,20 @@ export class Cells {
  */
 function rebased(steps, before, after) {
   const olds = new Map(before.map((cell) => [cell.id, cell]));
-  const successors = new Map(after.map((cell) => [olds.get(cell.id), cell]));
-  const latest = (/** @type {Cell} */ cell) => successors.get(cell) ?? cell;
-  return steps.map(({ all, active, anchor, handover }) => {
-    const cells = all.map(latest);
-    for (const [i, cell] of after.entries()) {
-      if (olds.has(cell.id)) continue;
-      const sameID = cells.findIndex(({ id }) => id === cell.id);
-      const place = cells.findIndex(({ id }) => id === after[i - 1]?.id) + 1;
-      if (sameID >= 0) cells[sameID] = cell;
-      else cells.splice(place || Math.min(i, cells.length), 0, cell);
-    }
-    const find = (/** @type {Cell} */ cell) => cells.find(({ id }) => id === cell.id) ?? cells[0];
-    return {
-      all: cells,
-      active: find(active),
-      anchor: find(anchor),
-      handover: handover && { ...handover, from: handover.from.map(latest), to: handover.to.map(latest) },
-    };
-  });
+  const news = new Map(after.map((cell) => [cell.id, cell]));
+  /** @param {Cell} cell */
+  function latest(cell) {
+    // A cell from before a split, a merge or a change of type has the id of a later one, and stays as it is.
+    const isEarlierForm = olds.has(cell.id) && olds.get(cell.id) !== cell;
+    return isEarlierForm ? cell : news.get(cell.id) ?? cell;
+  }
+  return steps.map(({ all, active, anchor, handover, ...rest }) => ({
+    ...rest,
+    all: all.map(latest),
+    active: latest(active),
+    anchor: latest(anchor),
+    handover: handover && { ...handover, from: handover.from.map(latest), to: handover.to.map(latest) },
+  }));
 }
 
 /** @param {boolean} isLocked */

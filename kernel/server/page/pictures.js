@@ -1,11 +1,10 @@
 // Takes pictures that are pasted or dropped, and puts them into a Markdown cell.
-import { cellAt } from "./cell.js";
+import { Cell, cellAt } from "./cell.js";
 import { attempt, targetOf } from "./dom.js";
 import { imageTypes } from "./markup.js";
 import { addressOf, varied } from "./regroup.js";
 import { charactersOf } from "./trust.js";
 
-/** @import { Cell } from "./cell.js" */
 /** @import { Cells } from "./cells.js" */
 
 const maxSize = 20 << 20;
@@ -47,10 +46,11 @@ function attach({ name, type, base64 }, cell) {
 async function add(files, target, cells) {
   const pictures = await Promise.all(files.map(read));
   const fits = target.type === "markdown" && !target.locked;
-  const cell = fits ? target : cells.insert(cells.all.indexOf(target) + 1, "markdown");
+  const cell = fits ? target : Cell.blank("markdown");
   const insert = pictures.map((picture) => attach(picture, cell)).join("\n\n");
   if (cell.isRendered) {
     cell.source = cell.source ? `${cell.source}\n\n${insert}` : insert;
+    if (!fits) cells.add(cells.all.indexOf(target) + 1, [cell]);
     return;
   }
   const { start, end } = cell.editor;

@@ -84,6 +84,7 @@ func TestPageLosesNoWork(t *testing.T) {
 		"two drafts of a script": func(b *browser, s *served) {
 			pageMergesDrafts(b, s, "a.gnb", "// %%\na\n\n// %%\nb\n\n// %%\n"+lastCell+"\n")
 		},
+		"a slow draft":       pageKeepsADraftThatTypingOvertakes,
 		"a closed tab":       pageClosesDuringRunAll,
 		"two tabs":           pageInTwoTabs,
 		"a forgotten tab":    pageSavesForAnotherTab,
@@ -129,6 +130,28 @@ func pageMergesDrafts(b *browser, s *served, name, content string) {
 	tab.waitFor(`!Object.keys(localStorage).some((key) => key.startsWith("draft"))`)
 	tab.openNotebook(again.url + "notebooks/" + name)
 	tab.expectSources(append([]string{"a // one, later"}, got[1:]...)...)
+}
+
+// pageKeepsADraftThatTypingOvertakes crashes while a later draft is still being encrypted.
+func pageKeepsADraftThatTypingOvertakes(b *browser, s *served) {
+	c := s.cable()
+	s.write("a.gnb", "")
+	tab := b.another(b.t)
+	tab.openNotebook(c.url + "notebooks/a.gnb?token=" + s.token)
+	c.pull(true)
+	tab.script(`const encrypt = crypto.subtle.encrypt.bind(crypto.subtle);
+		window.held = [];
+		crypto.subtle.encrypt = (...args) => new Promise((resolve) => held.push(() => resolve(encrypt(...args))))`)
+	tab.paste("kept")
+	tab.waitFor(`held.length > 0`)
+	tab.keys("!")
+	tab.waitFor(`held.length > 1`)
+	tab.script(`held[0]()`)
+	tab.waitFor(`Object.keys(localStorage).some((key) => key.startsWith("draft"))`)
+	tab.close()
+	c.pull(false)
+	b.openNotebook(c.url + "notebooks/a.gnb")
+	b.expectSources("kept")
 }
 
 func pageClosesDuringRunAll(b *browser, s *served) {

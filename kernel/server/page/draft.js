@@ -31,8 +31,9 @@ function listDrafts() {
   });
 }
 
-/** Only the last call that changes the draft counts, however long those before it take. */
-let turn = 0;
+// The calls that change the draft are numbered, so that a slow one cannot undo a later one.
+let lastBegun = 0;
+let lastDone = 0;
 
 /**
  * Stores this tab's draft, and tells whether the storage had room.
@@ -40,10 +41,12 @@ let turn = 0;
  * @param {Draft} draft
  */
 export async function keepDraft(path, draft) {
-  const own = ++turn;
+  const own = ++lastBegun;
   const sealed = await seal(JSON.stringify(draft));
+  if (own < lastDone) return true;
   try {
-    if (own === turn) localStorage.setItem(keyOf(path, tab), sealed.map(charactersOf).join(""));
+    localStorage.setItem(keyOf(path, tab), sealed.map(charactersOf).join(""));
+    lastDone = own;
     return true;
   } catch {
     return false;
@@ -52,7 +55,7 @@ export async function keepDraft(path, draft) {
 
 /** @param {string} path */
 export function dropDraft(path) {
-  turn++;
+  lastDone = ++lastBegun;
   localStorage.removeItem(keyOf(path, tab));
 }
 

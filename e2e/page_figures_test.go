@@ -5,13 +5,17 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"math"
+	"slices"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/gophernb/gophernb/stdlib/check"
+	"github.com/gophernb/gophernb/stdlib/consensus"
 	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/mutex"
+	"github.com/gophernb/gophernb/stdlib/plot"
 	"github.com/gophernb/gophernb/stdlib/sched"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -65,5 +69,50 @@ func TestFiguresOnAPhone(t *testing.T) {
 	}
 	if evaluate[bool](b, `document.documentElement.scrollWidth > innerWidth`) {
 		t.Error("the whole page scrolls sideways")
+	}
+}
+
+// fillOf returns the red, green and blue with which the browser fills an element.
+func (b *browser) fillOf(element string) [3]float64 {
+	b.t.Helper()
+	return evaluate[[3]float64](b, `getComputedStyle(`+element+`).fill.match(/\d+/g).slice(0, 3).map(Number)`)
+}
+
+func TestFirstStatesDifferInTheDarkTheme(t *testing.T) {
+	states := []plot.State{{Label: "first"}, {Time: 5, Label: "second"}, {Time: 10}}
+	b := showFigures(t, plot.Timeline{Lanes: []string{"p"}, States: states})
+	b.prefer("dark")
+	b.waitFor(`getComputedStyle(document.querySelector("svg > rect")).fill == "rgb(17, 17, 17)"`)
+	const band = `document.querySelectorAll(".states rect")[%d]`
+	first, second := b.fillOf(fmt.Sprintf(band, 0)), b.fillOf(fmt.Sprintf(band, 1))
+	if math.Hypot(first[0]-second[0], math.Hypot(first[1]-second[1], first[2]-second[2])) < 45 {
+		t.Errorf("the states have the colours %v and %v", first, second)
+	}
+}
+
+func TestAnOperationKeepsItsColourBetweenFigures(t *testing.T) {
+	history := func(ops ...consensus.Op) (h consensus.History) {
+		for i, op := range ops {
+			command := consensus.Command{Client: 1, Seq: int32(i), Op: op}
+			h = append(h, consensus.Operation{Command: command, Called: 10*i + 1, Returned: 10*i + 5})
+		}
+		return h
+	}
+	b := showFigures(t, history(consensus.Put, consensus.Add), history(consensus.Add, consensus.Add))
+	const bar = `%s.querySelector('[data-e="%d %[2]d"][fill]')`
+	put, add := b.fillOf(fmt.Sprintf(bar, figureAt(0), 0)), b.fillOf(fmt.Sprintf(bar, figureAt(0), 1))
+	if addAlone := b.fillOf(fmt.Sprintf(bar, figureAt(1), 1)); add != addAlone || add == put {
+		t.Errorf("put has the colour %v, and add has %v and %v", put, add, addAlone)
+	}
+}
+
+func TestBeforeAndAfterShareAScale(t *testing.T) {
+	before, after := plot.Sequence([]int{0, 900, 400}), plot.Sequence([]int{0, 9, 4})
+	b := showFigures(t, before, after.ScaledLike(before))
+	b.pressButton(1, "Zoom in")
+	b.pressButton(1, "Reset")
+	got, want := b.shownTexts(1, ".axes text"), b.shownTexts(0, ".axes text")
+	if !slices.Equal(got, want) || !slices.Contains(got, "800") {
+		t.Errorf("the axes have the labels %q before, and %q after", want, got)
 	}
 }

@@ -59,8 +59,8 @@ func TestTwinCoversGo(t *testing.T) {
 	for seed := *firstProgram; seed < *firstProgram+*randomPrograms; seed++ {
 		p := randomProgram(seed)
 		if want := runTwin(p); !want.canBlock {
-			source := strings.NewReplacer("go func() {", "all.Go(func() {", "}() // go", "})", "; // step", "; jitter()",
-				"{ } // spin", "{ jitter() }").Replace(p.source())
+			source := strings.NewReplacer("go func() {", "all.Go(func() {", "}() // go", "})",
+				"; // step", "; jitter()", "{ } // spin", "{ jitter() }").Replace(p.source())
 			fmt.Fprintf(&text, "func init() { programs[%d] = %s }\n", seed, source)
 			for e := range want.endings {
 				allowed[fmt.Sprintln(seed, e)] = true
@@ -200,9 +200,10 @@ _, _, _, _, _, _ = plain0, plain1, &atoms, channels, cond, time.Second
 		for i, o := range ops {
 			fill := strings.NewReplacer("OBJ", fmt.Sprint(o.object), "VAL", fmt.Sprint(o.value))
 			statement := fill.Replace(statements[o.kind])
-			if o.kind == opSelect {
+			switch o.kind {
+			case opSelect:
 				statement = o.selectSource(g)
-			} else if o.kind == opTryLock {
+			case opTryLock:
 				closers[i+o.value] += " }"
 			}
 			text.WriteString(statement + closers[i] + "; // step\n")

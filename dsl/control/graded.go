@@ -92,7 +92,10 @@ func (r *Runtime) isAlone() bool {
 
 // ignores reports whether what a library function can reach need not be followed.
 func (r *Runtime) ignores(call *Call) bool {
-	return r.isLenient() && (call.IsOurs || r.process != nil && call.IsFromLibrary || r.isAlone() && (r.guard == nil || call.OnlyReads))
+	if !r.isLenient() {
+		return false
+	}
+	return call.IsOurs || r.process != nil && call.IsFromLibrary || r.isAlone() && (r.guard == nil || call.OnlyReads)
 }
 
 // guardAccess ends the run if the program is about to change memory that a test guards.

@@ -219,8 +219,8 @@ func (w *walk) fields(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 			w.unseen("gives %s a value of type %s, which synchronises or reaches outside the program,", w.call.Name, t)
 		}
 		fieldKind := k
-		if isOwn && !w.call.Formats && !w.call.Copies { // The library may or may not follow a reference in the user's own type.
-			fieldKind = presumably
+		if isOwn && !w.call.Formats && !w.call.Copies {
+			fieldKind = presumably // The library may or may not follow a reference in the user's own type.
 		}
 		w.value(unsafe.Add(p, field.Offset), field.Type, depth, fieldKind)
 	}

@@ -21,8 +21,8 @@ import (
 // A Process is a runtime with one run, which stops whenever all its goroutines wait and goes on when the simulator has
 // something new for it. It implements [hosting.Machine].
 //
-// The run may be very long, so it keeps no events, uses the numbers of ended goroutines again, and forgets old accesses.
-// That can hide a data race, but cannot invent one.
+// The run may be very long, so it keeps no events, uses the numbers of ended goroutines again, and forgets old
+// accesses. That can hide a data race, but cannot invent one.
 type Process struct {
 	*Runtime
 	ProcessConfig

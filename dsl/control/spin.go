@@ -89,11 +89,11 @@ func (g *goroutine) keepsPolling(last, now Mark) bool {
 	if next < 0 {
 		return false
 	}
-	if turns := (g.timing.timers[next].deadline - g.timing.now - 1) / period; turns > 0 {
+	if skipped := (g.timing.timers[next].deadline - g.timing.now - 1).Truncate(period); skipped > 0 {
 		if g.Narrate {
-			g.narrateWait(fmt.Sprint("repeats its loop for ", turns*period))
+			g.narrateWait(fmt.Sprint("repeats its loop for ", skipped))
 		}
-		g.arm(&timer{sleeper: g, setter: g.id, setting: g.release()}, turns*period)
+		g.arm(&timer{sleeper: g, setter: g.id, setting: g.release()}, skipped)
 		g.block()
 	}
 	return true

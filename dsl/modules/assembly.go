@@ -21,9 +21,10 @@ import (
 )
 
 // A function without a body is written in assembly, or is another package's, linked by name. Only Go's own tools can
-// supply it. So a batch gets one plugin, with a small package for each of its packages that has such functions. That has
-// the assembly, and declares the functions and the variables that the assembly names. Their types are twins: types with
-// the same layout that mention no other package. All the Go code stays outside the plugin, and uses its variables.
+// supply it. So a batch gets one plugin, with a small package for each of its packages that has such functions. That
+// has the assembly, and declares the functions and the variables that the assembly names. Their types are twins: types
+// with the same layout that mention no other package. All the Go code stays outside the plugin, and uses its
+// variables.
 
 const linkDirective = "//go:linkname"
 
@@ -34,7 +35,9 @@ func isAssembly(name string) bool { return filepath.Ext(name) == ".s" }
 
 // ignoresAssembly reports whether a package has assembly that is not for this machine or these tags.
 func (b *batch) ignoresAssembly() bool {
-	return slices.ContainsFunc(b.order, func(p *loaded) bool { return slices.ContainsFunc(p.IgnoredOtherFiles, isAssembly) })
+	return slices.ContainsFunc(b.order, func(p *loaded) bool {
+		return slices.ContainsFunc(p.IgnoredOtherFiles, isAssembly)
+	})
 }
 
 func (b *batch) hasMoreAssembly(other *batch) bool {
@@ -115,11 +118,13 @@ func loadPlugin(ctx context.Context, files map[string]string, count int) ([]map[
 func buildPlugin(ctx context.Context, files map[string]string, scratch, result string) error {
 	for name, text := range files {
 		path := filepath.Join(scratch, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+		if err != nil {
 			return err
 		}
 	}
-	cmd, err := toolchain.Command(ctx, scratch, "build", "-buildmode=plugin", "-ldflags=-s -w -checklinkname=0", "-o", result)
+	cmd, err := toolchain.Command(ctx, scratch,
+		"build", "-buildmode=plugin", "-ldflags=-s -w -checklinkname=0", "-o", result)
 	if err != nil {
 		return err
 	}
@@ -196,7 +201,8 @@ func (s *stub) declare(name string) {
 	}
 	switch obj := s.Pkg.Scope().Lookup(name).(type) {
 	case *types.Func:
-		fmt.Fprintf(&s.decls, "func %s(%s) (%s)\n", name, twins(obj.Signature().Params()), twins(obj.Signature().Results()))
+		signature := obj.Signature()
+		fmt.Fprintf(&s.decls, "func %s(%s) (%s)\n", name, twins(signature.Params()), twins(signature.Results()))
 		s.symbols[name] = name
 	case *types.Var:
 		fmt.Fprintf(&s.decls, "var %s %s\n", name, twin(obj.Type()))

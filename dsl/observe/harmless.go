@@ -202,7 +202,8 @@ func (l mapLoop) isOneVariable(values map[ir.Reg]bool) bool {
 		}
 	}
 	isValue := func(r ir.Reg) bool { return values[r] }
-	return len(slices.DeleteFunc(slices.Clone(l.from.Blocks[l.Head].Phis), isValue)) == len(l.from.Blocks[l.Head].Phis)-1
+	phis := l.from.Blocks[l.Head].Phis
+	return len(slices.DeleteFunc(slices.Clone(phis), isValue)) == len(phis)-1
 }
 
 // isSortedNext reports whether the first thing done with a slice after the loop is to sort it.

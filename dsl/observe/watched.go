@@ -140,7 +140,8 @@ var (
 	// locks are the methods of package sync that touch only their receivers.
 	locks = regexp.MustCompile(`^\(\*sync\.(Mutex|RWMutex|Once)\)`)
 	// readers are further functions that change nothing.
-	readers = regexp.MustCompile(`^(fmt\.Errorf|maps\.clone|errors\.(Is|Join|Unwrap)|reflect\.TypeOf|\(\*reflect\.rtype\).*)$`)
+	readers = regexp.MustCompile(
+		`^(fmt\.Errorf|maps\.clone|errors\.(Is|Join|Unwrap)|reflect\.TypeOf|\(\*reflect\.rtype\).*)$`)
 )
 
 // watchLibrary watches a call of a linked function.

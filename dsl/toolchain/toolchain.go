@@ -49,7 +49,7 @@ func Setting(key string) string {
 func CanLoadPlugins() error {
 	switch {
 	case runtime.GOOS == "windows":
-		return errors.New("Go cannot load code on Windows; use WSL for the speed") //nolint:staticcheck // Go is a name
+		return errors.New("Go cannot load code on Windows; use WSL for the speed")
 	case Setting("CGO_ENABLED") == "0":
 		return errors.New("this gophernb was built without cgo; install a C compiler and build it again")
 	case Setting("-race") == "true":

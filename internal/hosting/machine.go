@@ -33,8 +33,8 @@ type Machine interface {
 	Send(channel, value any)
 	Receive(channel any) any
 
-	// Sending counts as a read of all that the value leads to. Receiving counts as a write of what the target points to,
-	// and is ordered after every earlier Sending, as reads from sockets are for Go's race detector. Both take nil.
+	// Sending counts as a read of all that the value leads to. Receiving counts as a write of what the target points
+	// to, and is ordered after every earlier Sending, as reads from sockets are for Go's race detector. Both take nil.
 	Sending(value any)
 	Receiving(target any)
 }

@@ -31,7 +31,8 @@ func fetch(ctx context.Context, files []File, wanted func(File, string) bool) (m
 	}
 	fetched := map[File]map[string][]byte{}
 	for _, f := range files {
-		fetched[f], err = extract(filepath.Join(dir, f.Stem()+".tgz"), func(name string) bool { return wanted(f, name) })
+		archive := filepath.Join(dir, f.Stem()+".tgz")
+		fetched[f], err = extract(archive, func(name string) bool { return wanted(f, name) })
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the package %s: %w", f.Package, err)
 		}

@@ -1,7 +1,7 @@
 // Package launch runs the function of sim.Main for real, with an operating-system process for each node.
 //
-// The launcher starts "gophernb launch --node" for each node, here or on another host, and talks to it over its standard
-// streams; see package cluster. It prints what the nodes report, and keeps their stable storage.
+// The launcher starts "gophernb launch --node" for each node, here or on another host, and talks to it over its
+// standard streams; see package cluster. It prints what the nodes report, and keeps their stable storage.
 package launch
 
 import (

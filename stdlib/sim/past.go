@@ -2,8 +2,8 @@ package sim
 
 import "slices"
 
-// A past stands for a node whose state cannot be copied, in a checker that has to copy nodes. It holds all that the node
-// has been given. Before each handler a new node is taken through that again, with its actions left out.
+// A past stands for a node whose state cannot be copied, in a checker that has to copy nodes. It holds all that the
+// node has been given. Before each handler a new node is taken through that again, with its actions left out.
 type past []pastCall
 
 // A pastCall is one call of a handler, with the answers that its Ctx has given.

@@ -16,9 +16,9 @@
 // Only [Cond.WaitUntil] leads back to an earlier history.
 //
 // This is exact if threads are deterministic and share only what the [Program] made. In a cell, the host watches
-// for anything else (watch.go), such as a plain variable or a sync.Mutex. If there is any, the host searches the program
-// as it does ordinary Go, with all threads together (live.go). In a program that Go has compiled there is no such host,
-// so some schedules are run with all threads together, and must agree (audit.go).
+// for anything else (watch.go), such as a plain variable or a sync.Mutex. If there is any, the host searches the
+// program as it does ordinary Go, with all threads together (live.go). In a program that Go has compiled there is no
+// such host, so some schedules are run with all threads together, and must agree (audit.go).
 package threads
 
 import (

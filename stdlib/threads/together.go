@@ -126,7 +126,8 @@ func (r *Result) tell(s *story.Story) {
 		}
 		r.Steps = append(r.Steps, Step{name, step.Text})
 		row := float64(len(r.Steps))
-		span := plot.Span{Lane: slices.Index(lanes.Names, name), From: row, To: row + 1, Kind: syncKind, Label: step.Text}
+		lane := slices.Index(lanes.Names, name)
+		span := plot.Span{Lane: lane, From: row, To: row + 1, Kind: syncKind, Label: step.Text}
 		if step.IsFault {
 			span.Kind, span.Shape, span.Marked = pendingKind, plot.Hollow, true
 		}

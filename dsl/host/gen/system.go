@@ -35,7 +35,8 @@ func systemTable(goos string) []byte {
 		}
 		tables.WriteString("}\n},\n")
 	}
-	return goFile("host", fmt.Sprintf("import (\n%s)\n\nvar system = map[string]func() symbols{\n%s}\n", &imports, &tables))
+	const layout = "import (\n%s)\n\nvar system = map[string]func() symbols{\n%s}\n"
+	return goFile("host", fmt.Sprintf(layout, &imports, &tables))
 }
 
 // declaredIn returns the format of the entry for each function, variable and type of the package in dir.

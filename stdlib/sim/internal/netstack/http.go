@@ -32,7 +32,9 @@ func (h *Host) httpSubstitutes() map[string]any {
 		"net/http.HandleFunc": h.mux.HandleFunc,
 		mux + "Handle":        func(m *http.ServeMux, pattern string, f http.Handler) { own(m).Handle(pattern, f) },
 		mux + "HandleFunc":    func(m *http.ServeMux, pattern string, f handlerFunc) { own(m).HandleFunc(pattern, f) },
-		mux + "ServeHTTP":     func(m *http.ServeMux, w http.ResponseWriter, r *http.Request) { own(m).ServeHTTP(w, r) },
+		mux + "ServeHTTP": func(m *http.ServeMux, w http.ResponseWriter, r *http.Request) {
+			own(m).ServeHTTP(w, r)
+		},
 
 		"net/http.ListenAndServe": func(address string, handler http.Handler) error {
 			return h.listenAndServe(&http.Server{Addr: address, Handler: handler})
@@ -249,7 +251,7 @@ func (h *Host) serveRequests(state *httpServer, c *serverConn, handler http.Hand
 			return
 		}
 		r.Body.Close()
-		response := w.response(r)
+		response := w.response(r) //nolint:bodyclose // Writing a response closes its body.
 		if h.writeHTTP(c, response.Status, response.Write) != nil || r.Close {
 			break
 		}
@@ -291,7 +293,8 @@ func (w *responseWriter) response(r *http.Request) *http.Response {
 		w.sentHeader.Set("Content-Type", http.DetectContentType(w.body.Bytes()))
 	}
 	return &http.Response{
-		Status: fmt.Sprint(w.status, " ", http.StatusText(w.status)), StatusCode: w.status, ProtoMajor: 1, ProtoMinor: 1,
-		Header: w.sentHeader, Body: io.NopCloser(&w.body), ContentLength: int64(w.body.Len()), Request: r, Close: r.Close,
+		Status: fmt.Sprint(w.status, " ", http.StatusText(w.status)), StatusCode: w.status,
+		ProtoMajor: 1, ProtoMinor: 1, Request: r, Close: r.Close,
+		Header: w.sentHeader, Body: io.NopCloser(&w.body), ContentLength: int64(w.body.Len()),
 	}
 }

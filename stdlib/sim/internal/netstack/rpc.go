@@ -56,8 +56,10 @@ func (h *Host) rpcSubstitutes() map[string]any {
 		"net/rpc.DialHTTP": func(network, address string) (*rpc.Client, error) {
 			return h.dialRPCOverHTTP(network, address, rpc.DefaultRPCPath)
 		},
-		"net/rpc.DialHTTPPath":       h.dialRPCOverHTTP,
-		"net/rpc.NewClient":          func(c io.ReadWriteCloser) *rpc.Client { return h.newRPCClient(h.newGobCodec(c)) },
+		"net/rpc.DialHTTPPath": h.dialRPCOverHTTP,
+		"net/rpc.NewClient": func(c io.ReadWriteCloser) *rpc.Client {
+			return h.newRPCClient(h.newGobCodec(c))
+		},
 		"net/rpc.NewClientWithCodec": h.newRPCClient,
 		client + "Call":              h.call,
 		client + "Go":                h.callInBackground,
@@ -162,7 +164,9 @@ func (s *rpcSession) WriteResponse(r *rpc.Response, body any) error {
 	if r.Error != "" {
 		shown = r.Error
 	}
-	return s.host.captioned(r.ServiceMethod+" reply", shown, func() error { return s.ServerCodec.WriteResponse(r, body) })
+	return s.host.captioned(r.ServiceMethod+" reply", shown, func() error {
+		return s.ServerCodec.WriteResponse(r, body)
+	})
 }
 
 const rpcGreeting = "HTTP/1.0 200 Connected to Go RPC\n\n"

@@ -161,6 +161,9 @@ func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 	if !layout.HasPointers(t) || constants[t] || w.call.usesOnlyMethodsOf(t) {
 		return
 	}
+	if w.call.Formats && hasUnknownText(t) {
+		k = presumably
+	}
 	v := reflect.NewAt(t, p).Elem()
 	switch t.Kind() {
 	case reflect.Struct:
@@ -329,6 +332,12 @@ func synchronises(field reflect.Type) bool {
 
 func hasText(t reflect.Type) bool {
 	return t.Implements(reflect.TypeFor[error]()) || t.Implements(reflect.TypeFor[fmt.Stringer]())
+}
+
+// hasUnknownText reports whether t points to a module's value with a String or Error method.
+// Such a method may take a lock, or read only the fields that never change.
+func hasUnknownText(t reflect.Type) bool {
+	return t.Kind() == reflect.Pointer && hasText(t) && !effects.IsStandard(t.Elem().PkgPath())
 }
 
 // usesOnlyMethodsOf reports whether the function leaves values of type t to methods from a cell, which are observed.

@@ -10,6 +10,7 @@ package effects
 
 import (
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -113,6 +114,11 @@ func OfAny(fullName string) Set {
 		return Any
 	}
 	return union & (Any | Observable)
+}
+
+// IsStandard reports whether a package is one of the standard packages whose effects are known.
+func IsStandard(path string) bool {
+	return slices.ContainsFunc(standard, func(r row) bool { return r.path == path })
 }
 
 // OfObject is [Of] for a method, or for a name at the top level of a package.

@@ -159,6 +159,8 @@ func (r remark) isMarkerAlone(isCode bool) bool {
 		return true
 	case namesSecret && strings.Contains(r.text, "</"): // "</solution>"
 		return true
+	case namesSecret && strings.Contains(r.text, "{{{"): // an editor's fold, whose end has no words
+		return true
 	case isShouted && r.verb == "BEGIN": // "BEGIN ANYTHING"
 		return len(r.topic) > 0
 	}

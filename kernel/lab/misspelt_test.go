@@ -25,7 +25,7 @@ func TestUnknownMarkersAreRefused(t *testing.T) {
 		"// BEGIN_ANSWER|// END_ANSWER", "<!-- BEGIN ANSWER --> // BEGIN ANSWER|",
 		"// begin instructor only|// end instructor only", "// begin hide|// end hide",
 		"// >>> solution|// <<< solution", "// ANSWER|// /ANSWER", "// OPEN ANSWER|// CLOSE ANSWER",
-		"// begin answer here|// end", "/* BEGIN ANSWER */ // part 1|",
+		"// begin answer here|// end", "/* BEGIN ANSWER */ // part 1|", "// {{{ solution|// }}}",
 		"// Solution begins here|// Solution ends here", "// hidden tests start here|",
 		"// BEGIN MY ANSWER TO THE THIRD QUESTION OF THE LAB|// END MY ANSWER",
 		"// begin solution: use a loop over all of the nodes|// end solution: that was all that there is to it",

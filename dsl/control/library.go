@@ -41,6 +41,8 @@ type Call struct {
 	UsesErrors bool
 	// Prefix, if it is not zero, is how many elements of a slice the function uses.
 	Prefix int
+
+	ignoresText bool // It formats with a verb that calls no String method, such as %d.
 }
 
 // A region is memory that a running library function can reach, with its contents when it was last looked at.
@@ -161,9 +163,6 @@ func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 	if !layout.HasPointers(t) || constants[t] || w.call.usesOnlyMethodsOf(t) {
 		return
 	}
-	if w.call.Formats && hasUnknownText(t) {
-		k = presumably
-	}
 	v := reflect.NewAt(t, p).Elem()
 	switch t.Kind() {
 	case reflect.Struct:
@@ -176,9 +175,7 @@ func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 			w.value(addressOfCopy(v.Elem()), v.Elem().Type(), depth, k)
 		}
 	case reflect.Pointer:
-		if !v.IsNil() && (!w.call.Formats || printsTarget(t, depth)) {
-			w.variables(v.UnsafePointer(), t.Elem(), 1, 1, depth, k)
-		}
+		w.pointer(v, depth, k)
 	case reflect.Slice:
 		n, room := v.Len(), v.Cap()
 		if w.call.Prefix > 0 {
@@ -190,6 +187,18 @@ func (w *walk) value(p unsafe.Pointer, t reflect.Type, depth int, k kind) {
 	case reflect.Func:
 		w.function(*(*unsafe.Pointer)(p), k)
 	}
+}
+
+func (w *walk) pointer(v reflect.Value, depth int, k kind) {
+	t := v.Type()
+	if v.IsNil() || w.call.Formats && !w.call.printsTarget(t, depth) {
+		return
+	}
+	// The String method of a module's type may take a lock, or read only the fields that never change.
+	if w.call.asksForText(t) && !effects.IsStandard(t.Elem().PkgPath()) {
+		k = presumably
+	}
+	w.variables(v.UnsafePointer(), t.Elem(), 1, 1, depth, k)
 }
 
 func (w *walk) function(fn unsafe.Pointer, k kind) {
@@ -330,14 +339,13 @@ func synchronises(field reflect.Type) bool {
 	return field.Kind() == reflect.Chan || path == "sync" || path == "sync/atomic" || path == "internal/poll"
 }
 
-func hasText(t reflect.Type) bool {
-	return t.Implements(reflect.TypeFor[error]()) || t.Implements(reflect.TypeFor[fmt.Stringer]())
-}
-
-// hasUnknownText reports whether t points to a module's value with a String or Error method.
-// Such a method may take a lock, or read only the fields that never change.
-func hasUnknownText(t reflect.Type) bool {
-	return t.Kind() == reflect.Pointer && hasText(t) && !effects.IsStandard(t.Elem().PkgPath())
+// asksForText reports whether the function would call the Format, String or Error method of a value of type t.
+func (c *Call) asksForText(t reflect.Type) bool {
+	if !c.Formats {
+		return false
+	}
+	hasText := t.Implements(reflect.TypeFor[error]()) || t.Implements(reflect.TypeFor[fmt.Stringer]())
+	return hasText && !c.ignoresText || t.Implements(reflect.TypeFor[fmt.Formatter]())
 }
 
 // usesOnlyMethodsOf reports whether the function leaves values of type t to methods from a cell, which are observed.
@@ -346,9 +354,9 @@ func (c *Call) usesOnlyMethodsOf(t reflect.Type) bool {
 	case t.Kind() == reflect.Interface:
 		return false
 	case !isUsers(t): // A context prints only what never changes.
-		return c.Formats && t.Implements(reflect.TypeFor[context.Context]())
+		return c.Formats && !c.ignoresText && t.Implements(reflect.TypeFor[context.Context]())
 	case c.Formats:
-		return hasText(t)
+		return c.asksForText(t)
 	case c.UsesExported:
 		return t.Implements(reflect.TypeFor[json.Marshaler]())
 	}
@@ -356,10 +364,10 @@ func (c *Call) usesOnlyMethodsOf(t reflect.Type) bool {
 }
 
 // printsTarget reports whether package fmt would print what a pointer points to, and not its address.
-func printsTarget(t reflect.Type, depth int) bool {
+func (c *Call) printsTarget(t reflect.Type, depth int) bool {
 	switch t.Elem().Kind() {
 	case reflect.Struct, reflect.Array, reflect.Slice, reflect.Map:
-		return depth == 0 || hasText(t)
+		return depth == 0 || c.asksForText(t)
 	}
 	return false
 }

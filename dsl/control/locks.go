@@ -156,9 +156,7 @@ func (g *goroutine) callLocker(l sync.Locker, index int) {
 
 func waitForCond(c *sync.Cond) {
 	g := active.current
-	o := g.objectAt(unsafe.Pointer(c))
-	g.turn()
-	g.use(o.id, Writes)
+	o := g.useCond(c)
 	g.change()
 	o.waiters = append(o.waiters, waiter{goroutine: g})
 	g.callLocker(c.L, 1)
@@ -181,9 +179,7 @@ func waitForCond(c *sync.Cond) {
 // wakeCond wakes up to n waiters.
 func wakeCond(c *sync.Cond, n int, verb string) {
 	g := active.current
-	o := g.objectAt(unsafe.Pointer(c))
-	g.turn()
-	g.use(o.id, Writes)
+	o := g.useCond(c)
 	n = min(n, len(o.waiters))
 	if g.Narrate {
 		text := verb + o.label()
@@ -200,4 +196,16 @@ func wakeCond(c *sync.Cond, n int, verb string) {
 		}
 	}
 	o.waiters = slices.Delete(o.waiters, 0, n)
+}
+
+var condSite = siteFor[sync.Cond]("a sync.Cond")
+
+// useCond begins an event on a condition variable.
+func (g *goroutine) useCond(c *sync.Cond) *object {
+	o := g.objectAt(unsafe.Pointer(c))
+	g.turn()
+	g.use(o.id, Writes)
+	g.saveOnce(o, condSite)
+	c.Signal() // Nobody waits on the real variable. This marks it as used, and panics if it is a copy of a used one.
+	return o
 }

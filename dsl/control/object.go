@@ -72,6 +72,11 @@ func Hint(site *Site) { active.current.hint = site }
 // Such a copy races with the write.
 func (g *goroutine) mirror(o *object, site *Site) {
 	g.check(o.address, 4, site, writing|atomically)
+	g.saveOnce(o, site)
+}
+
+// saveOnce puts the object's variable in the undo log.
+func (g *goroutine) saveOnce(o *object, site *Site) {
 	if !o.isSaved {
 		o.isSaved = true
 		g.memory.save(o.address, site, 1)

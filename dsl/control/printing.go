@@ -5,8 +5,11 @@ import (
 	"io"
 	"log"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/gophernb/gophernb/dsl/layout"
 )
 
 // console stands for standard output among the objects that events use.
@@ -120,27 +123,42 @@ func errorf(format string, operands ...any) error {
 	return fmt.Errorf(format, operands...)
 }
 
-// A probe stands for an operand, and notes whether package fmt asks for its contents.
-type probe struct{ isPrinted bool }
+var formattingFields = &Call{Name: "package fmt", Formats: true, OnlyReads: true, ignoresText: true}
 
-func (p *probe) Format(fmt.State, rune) { p.isPrinted = true }
+// A probe stands for an operand, and notes how package fmt reads it. The verbs %p and %T do not read it at all.
+type probe struct{ reading *Call }
 
-// reachPrinted notes what a format reads of its operands. The verbs %p and %T read nothing that an operand leads to.
+func (p *probe) Format(state fmt.State, verb rune) {
+	asksForText := strings.ContainsRune("sqxX", verb) || verb == 'v' && !state.Flag('#')
+	if !asksForText {
+		p.reading = formattingFields
+	} else if p.reading == nil {
+		p.reading = formatting
+	}
+}
+
+// reachPrinted notes what a format reads of its operands.
 func reachPrinted(format string, operands []any) {
-	if strings.Contains(format, "%p") || strings.Contains(format, "%T") {
-		probes := make([]any, len(operands))
-		for i := range probes {
-			probes[i] = new(probe)
-		}
-		fmt.Fprintf(io.Discard, strings.ReplaceAll(format, "%w", "%v"), probes...)
-		operands = slices.Clone(operands)
-		for i, p := range probes {
-			if !p.(*probe).isPrinted {
-				operands[i] = nil
-			}
+	if !slices.ContainsFunc(operands, leadsToVariables) {
+		Reach(pointer(&operands), operandsSite, formatting)
+		return
+	}
+	probes := make([]any, len(operands))
+	for i := range probes {
+		probes[i] = new(probe)
+	}
+	fmt.Fprintf(io.Discard, strings.ReplaceAll(format, "%w", "%v"), probes...)
+	for i, p := range probes {
+		if reading := p.(*probe).reading; reading != nil {
+			operand := operands[i : i+1 : i+1]
+			Reach(pointer(&operand), operandsSite, reading)
 		}
 	}
-	Reach(pointer(&operands), operandsSite, formatting)
+}
+
+func leadsToVariables(operand any) bool {
+	t := reflect.TypeOf(operand)
+	return t != nil && t.Kind() != reflect.String && layout.HasPointers(t)
 }
 
 // logged returns the text that a logger prints.

@@ -105,17 +105,32 @@ func (e *entry) remove() (wasPresent bool) {
 }
 
 // rangeSyncMap visits the keys that are present when it begins, in an order that is a choice.
+// Whether it visits a key that is stored meanwhile is a choice too.
 func rangeSyncMap(real *sync.Map, visit func(key, value any) bool) {
 	g := active.current
 	m := g.syncMapAt(real)
-	g.turn()
-	g.use(m.id, Reads)
-	keys := slices.DeleteFunc(sortedKeys(g, m.entries), func(key any) bool { return !m.entries[key].present })
-	for len(keys) > 0 {
-		i := g.choose(len(keys))
-		key := keys[i]
-		keys = slices.Delete(keys, i, i+1)
-		if value, present := updateEntry(real, key, nil); present && !visit(key, value) {
+	isVisited := map[any]bool{}
+	unvisited := func() []any {
+		g.turn()
+		g.use(m.id, Reads)
+		isDone := func(key any) bool { return isVisited[key] || !m.entries[key].present }
+		return slices.DeleteFunc(sortedKeys(g, m.entries), isDone)
+	}
+	take := func(keys []any) (goesOn bool) {
+		key := keys[g.choose(len(keys))]
+		isVisited[key] = true
+		value, present := updateEntry(real, key, nil)
+		return !present || visit(key, value)
+	}
+	keys := unvisited()
+	wasPresent := map[any]bool{}
+	for _, key := range keys {
+		wasPresent[key] = true
+	}
+	for len(keys) > 0 && take(keys) {
+		keys = unvisited()
+		mayEnd := !slices.ContainsFunc(keys, func(key any) bool { return wasPresent[key] })
+		if len(keys) > 0 && mayEnd && g.choose(2) == 0 {
 			return
 		}
 	}

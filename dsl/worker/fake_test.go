@@ -152,7 +152,8 @@ func (f *fake) misbehave(name, arg string) {
 	n, _ := strconv.Atoi(arg)
 	switch name {
 	case "wait":
-		f.interrupts <- <-f.interrupts
+		<-f.interrupts
+		f.Interrupt() // for Run to find. A plain send could block, since the worker repeats its interrupt.
 	case "spin":
 		var spinners sync.WaitGroup
 		for range n {

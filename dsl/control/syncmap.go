@@ -1,6 +1,7 @@
 package control
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -12,7 +13,8 @@ import (
 // A syncMap is the model of a sync.Map. Each key has an object of its own, so operations on different keys commute.
 type syncMap struct {
 	*object
-	entries map[any]*entry
+	entries   map[any]*entry
+	additions int // counts the stores of a key that was absent
 }
 
 type entry struct {
@@ -39,7 +41,7 @@ func (g *goroutine) syncMapAt(real *sync.Map) *syncMap {
 	o := g.objectAt(unsafe.Pointer(real))
 	g.check(o.address, 4, syncMapSite, atomically)
 	if o.model == nil {
-		m := &syncMap{o, map[any]*entry{}}
+		m := &syncMap{object: o, entries: map[any]*entry{}}
 		values := map[any]any{}
 		for key, value := range real.Range {
 			values[key] = value
@@ -77,6 +79,9 @@ func updateEntry(real *sync.Map, key any, update func(*entry) bool) (value any, 
 	if hasChanged {
 		verb = "changes "
 	}
+	if e.present && !present {
+		m.additions++
+	}
 	if g.Narrate {
 		g.narrate(verb + m.label() + "[" + valueText(reflect.ValueOf(key)) + "]")
 	}
@@ -109,29 +114,31 @@ func (e *entry) remove() (wasPresent bool) {
 func rangeSyncMap(real *sync.Map, visit func(key, value any) bool) {
 	g := active.current
 	m := g.syncMapAt(real)
-	isVisited := map[any]bool{}
-	unvisited := func() []any {
+	isVisited, isDue := map[any]bool{}, map[any]bool{}
+	isDone := func(key any) bool { return isVisited[key] || !m.entries[key].present }
+	g.turn()
+	g.use(m.id, Reads)
+	keys, additions := slices.DeleteFunc(sortedKeys(g, m.entries), isDone), m.additions
+	for _, key := range keys {
+		isDue[key] = true
+	}
+	for len(keys) > 0 {
+		if len(isDue) == 0 && g.choose(2) == 0 {
+			return
+		}
+		i := g.choose(len(keys))
+		key := keys[i]
+		keys = slices.Delete(keys, i, i+1)
+		isVisited[key] = true
+		delete(isDue, key)
+		if value, present := updateEntry(real, key, nil); present && !visit(key, value) {
+			return
+		}
 		g.turn()
 		g.use(m.id, Reads)
-		isDone := func(key any) bool { return isVisited[key] || !m.entries[key].present }
-		return slices.DeleteFunc(sortedKeys(g, m.entries), isDone)
-	}
-	take := func(keys []any) (goesOn bool) {
-		key := keys[g.choose(len(keys))]
-		isVisited[key] = true
-		value, present := updateEntry(real, key, nil)
-		return !present || visit(key, value)
-	}
-	keys := unvisited()
-	wasPresent := map[any]bool{}
-	for _, key := range keys {
-		wasPresent[key] = true
-	}
-	for len(keys) > 0 && take(keys) {
-		keys = unvisited()
-		mayEnd := !slices.ContainsFunc(keys, func(key any) bool { return wasPresent[key] })
-		if len(keys) > 0 && mayEnd && g.choose(2) == 0 {
-			return
+		if m.additions != additions {
+			keys, additions = slices.DeleteFunc(sortedKeys(g, m.entries), isDone), m.additions
+			maps.DeleteFunc(isDue, func(key any, _ bool) bool { return isDone(key) })
 		}
 	}
 }

@@ -139,7 +139,7 @@ func (p *probe) Format(state fmt.State, verb rune) {
 
 // reachPrinted notes what a format reads of its operands.
 func reachPrinted(format string, operands []any) {
-	if !slices.ContainsFunc(operands, leadsToVariables) {
+	if active.ignores(formatting) || !slices.ContainsFunc(operands, leadsToVariables) {
 		Reach(pointer(&operands), operandsSite, formatting)
 		return
 	}
@@ -163,16 +163,16 @@ func leadsToVariables(operand any) bool {
 
 // logged returns the text that a logger prints.
 func logged(l *log.Logger, text string) string {
-	if !active.isLenient() && !isStandard(l.Writer()) && l != log.Default() {
+	if !active.isLenient() && !isConsole(l.Writer()) && l != log.Default() {
 		active.unseen("uses a log.Logger that does not write to the standard output or error")
 	}
 	return l.Prefix() + text
 }
 
-func isStandard(w io.Writer) bool { return w == os.Stdout || w == os.Stderr || w == io.Discard }
+func isConsole(w io.Writer) bool { return w == os.Stdout || w == os.Stderr || w == io.Discard }
 
 func setLogOutput(w io.Writer) {
-	if !isStandard(w) {
+	if !isConsole(w) {
 		Refuse("sends the log to a writer that is not the standard output or error")
 	}
 }

@@ -53,6 +53,7 @@ func TestPageManagesFiles(t *testing.T) {
 	inTabs(t, map[string]func(*browser, *served){
 		"folders":        pageCopiesAndMoves,
 		"uploads":        pageUploads,
+		"a late list":    pageIgnoresALateList,
 		"a new notebook": pageMakesANotebookAfresh,
 		"as a page":      pageDownloadsAPage,
 	})
@@ -90,6 +91,30 @@ func pageCopiesAndMoves(b *browser, s *served) {
 	b.waitFor(`document.querySelectorAll("#files li").length === 2`)
 	if left, _ := fs.Glob(os.DirFS(s.dir), "*/*"); len(left) != 1 || left[0] != "week #1-Copy/a-Copy.txt" {
 		b.t.Errorf("the folders hold %q", left)
+	}
+}
+
+// pageIgnoresALateList holds back the answer to one request for the lists until a later request has been shown.
+func pageIgnoresALateList(b *browser, s *served) {
+	b.visit(s.url + "?token=" + s.token)
+	b.see("#files", "Nothing here")
+	b.script(`const original = fetch;
+		window.fetch = async (url, options) => {
+			if (!url.includes("/api/contents")) return original(url, options);
+			window.fetch = original;
+			const response = await original(url, options);
+			const text = await response.text();
+			response.text = () => new Promise((resolve) => window.release = () => resolve(text));
+			return response;
+		};
+		dispatchEvent(new Event("focus"))`)
+	b.waitFor(`window.release`)
+	b.press("#actions button", "New folder")
+	b.answer("newer")
+	b.see("#files", "newer")
+	b.script(`release(); await fetch("/static/folder.js")`)
+	if shown := evaluate[string](b, `document.querySelector("#files").textContent`); !containsAll(shown, "newer") {
+		b.t.Errorf("the older list has replaced the newer one: %q", shown)
 	}
 }
 

@@ -85,11 +85,15 @@ function fill(section, rows) {
 /** The lists as JSON. While they stay the same, so do their elements, and the focus in them. */
 let shown = "";
 
+/** How many times the lists have been asked for. Answers can arrive out of order, and only the latest is shown. */
+let requests = 0;
+
 async function refresh() {
+  const number = ++requests;
   /** @type {[Entry[], import("./api.js").Session[], Lesson[]]} */
   const lists = await Promise.all([listFolder(path), sessions(), path ? [] : request("GET", "course")]);
   const json = JSON.stringify(lists);
-  if (json === shown) return;
+  if (number !== requests || json === shown) return;
   shown = json;
   const [files, running, course] = lists;
   const empty = el("li.empty", {}, "Nothing here yet. Start a notebook, or drop files on this page.");

@@ -19,7 +19,9 @@ type call struct {
 	chooser
 	stimulus stimulus
 	effects  []effect
-	sends    []send
+	history  []uint32 // the records whose order is kept
+	moments  []frozen
+	cut      string // why there may be more outcomes
 	labels   []string
 	origins  []int
 	entries  int // in the old agenda, and set since
@@ -35,6 +37,7 @@ type effect struct {
 	value  uint32
 	number int // the link of a message, or the origin of a timer
 	due    int
+	letter uint32
 }
 
 // noPanic is the property that every search has.
@@ -66,8 +69,7 @@ func (m *model) call(s stimulus, planned []choice, t trial) (c *call) {
 		}
 	}()
 	if s.kind == crash {
-		c.down, c.doomed, c.done = true, false, false
-		c.remove(func(int) bool { return true })
+		c.crash()
 	} else if fault := m.watched(hosting.Rules{Choose: c.chooseKey}, c.run); fault != "" {
 		c.doubt(impureHandler(m.stage.IDs[s.node], fault))
 	}
@@ -76,6 +78,7 @@ func (m *model) call(s stimulus, planned []choice, t trial) (c *call) {
 }
 
 func (c *call) run() {
+	c.Acting()
 	if c.stage.Call(c.stimulus.node, c.stimulus.now, c, c.handle) {
 		c.remove(func(i int) bool { return c.agenda[i].kind == wake })
 	}
@@ -191,18 +194,13 @@ func (c *call) Send(link int, msg any) {
 		c.sent++
 		l.serial = c.sent
 	}
-	c.log(effect{kind: sim.Sent, value: l.value, number: link})
-	c.sends = append(c.sends, send{uint32(link), c.letters.add(l, l)})
+	c.log(effect{kind: sim.Sent, value: l.value, number: link, letter: c.letters.add(l, l)})
 }
 
 func (c *call) After(delay int, value any) sim.Timer {
-	shown, err := c.value(value, capture.Copy)
-	if err != nil { // the node's memory may still be able to hold the value, so only the trace makes do with its name
-		shown, _ = c.value(sim.TypeName(value), capture.Copy)
-	}
 	now, handle := c.stimulus.now, c.stage.Timer(newHandles+c.entries)
 	due := c.when(now + min(delay, sim.Never-now))
-	c.log(effect{sim.TimerSet, shown, c.entries, due})
+	c.log(effect{kind: sim.TimerSet, value: c.shown(value), number: c.entries, due: due})
 	c.agenda = append(c.agenda, entry{fire, due})
 	c.timers = append(c.timers, timer{handle, value})
 	c.origins = append(c.origins, c.entries)
@@ -237,6 +235,8 @@ func (c *call) Clock() int {
 
 func (c *call) Restarts() int { return c.restarts }
 
+func (c *call) Cut(reason string) { c.cut = reason }
+
 func (c *call) Done() { c.done = true }
 
 func (c *call) Storage() map[any]any {
@@ -260,6 +260,9 @@ func (c *call) Declare(kind sim.Kind, value any) {
 	case sim.Recorded:
 		if c.needs&needRecords != 0 {
 			c.records = append(c.records, id)
+		}
+		if c.keepsOrderOf(value) {
+			c.history = append(c.history, id)
 		}
 	}
 }

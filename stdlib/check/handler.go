@@ -1,10 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"math"
 
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
+	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 // A stimulus is an event that happens to one node in one state.
@@ -15,6 +18,8 @@ type stimulus struct {
 	from  int    // the sender
 	which uint32 // the letter, or the place in the agenda
 	now   int
+	// midway says that the node crashes in the middle of the handler.
+	midway bool
 }
 
 // A response is all that may come of a stimulus, which depends on the handler's random choices.
@@ -28,7 +33,8 @@ type response struct {
 
 type outcome struct {
 	after   uint32 // the node's new local
-	plain   bool   // there is no failure, and nothing in passed
+	plain   bool   // there is no failure, and nothing in passed or history
+	history []uint32
 	sends   []send
 	failure failure
 	passed  []string // the labels that the node set and then replaced
@@ -58,15 +64,23 @@ func (m *model) respond(s stimulus) *response {
 	seen := map[string]bool{}
 	for choices, tried := []choice{}, 1; choices != nil; tried++ {
 		c := m.examine(s, choices)
+		r.cut = cmp.Or(r.cut, c.cut)
+		endings := []*call{c}
 		if c.endless {
+			endings = nil
 			r.cut = fmt.Sprintf("a handler of node %d can make more than %d random choices, "+
 				"or take more than %d actions", m.stage.IDs[s.node], maxChoices, maxEffects)
-		} else if !seen[string(c.print)] {
-			r.outcomes = append(r.outcomes, m.keep(c))
-			seen[r.outcomes[len(r.outcomes)-1].print] = true
+		} else if s.midway {
+			endings = c.crashedMidway()
+		}
+		for _, ending := range endings {
+			if !seen[string(ending.print)] && len(r.outcomes) <= math.MaxUint16 {
+				r.outcomes = append(r.outcomes, m.keep(ending))
+				seen[r.outcomes[len(r.outcomes)-1].print] = true
+			}
 		}
 		choices = following(c.choices)
-		if choices != nil && tried == maxOutcomes {
+		if choices != nil && tried == maxOutcomes || len(r.outcomes) > math.MaxUint16 {
 			r.cut = c.tooManyOutcomes()
 			break
 		}
@@ -119,6 +133,9 @@ func readsClock(id int) string {
 
 func (m *model) uncapturable(node int, what string, err error) failure {
 	text := fmt.Sprintf("the %s of node %d cannot be captured: %v", what, m.stage.IDs[node], err)
+	if what == "state" && !m.rerun {
+		text += "; check.Rerun() can search such a node"
+	}
 	return failure{node: node, text: text}
 }
 
@@ -160,8 +177,13 @@ func (m *model) keep(c *call) outcome {
 		encoded, _ = m.codec.Encode(nil, c.memory, capture.Exact) // as it was when sealed
 	}
 	o.after = m.local(c.stimulus.node, encoded, c.status)
-	o.sends, o.origins = c.sends, c.origins
+	for _, e := range c.effects {
+		if e.kind == sim.Sent {
+			o.sends = append(o.sends, send{uint32(e.number), e.letter})
+		}
+	}
+	o.origins, o.history = c.origins, c.history
 	o.passed = c.labels[:max(0, len(c.labels)-1)]
-	o.plain = len(o.passed) == 0
+	o.plain = len(o.passed) == 0 && len(o.history) == 0
 	return o
 }

@@ -31,6 +31,14 @@ type model struct {
 	needs    need
 	// undecided has what Termination says of each node.
 	undecided []string
+	hasFaults bool
+	midway    bool // a node can crash in the middle of a handler
+
+	// These narrow the search, and are cleared before a schedule is explained.
+	isBounded  bool
+	symmetry   *symmetry
+	addressees [][]nodeSet // by node and local, with partial-order reduction
+	before     [][]uint32  // the states of From, up to the one before the search begins
 
 	// mu guards all below, and is held during each call of a user's code.
 	mu        sync.Mutex
@@ -41,8 +49,10 @@ type model struct {
 	letters   table[letter, letter]
 	queues    table[string, []uint32] // lists of letters; 0 is the empty one
 	pasts     table[string, struct{}]
+	histories table[record, record]
 	responses table[stimulus, *response]
-	views     map[uint32]any // the values that properties have seen
+	equal     map[[2]uint32]bool // which values mean the same
+	views     map[uint32]any     // the values that properties have seen
 	workers   []*worker
 	bytes     int
 	scratch   [2][]byte
@@ -58,6 +68,7 @@ type stage struct {
 type handlers interface {
 	Timer(number int) sim.Timer
 	Call(node, now int, d backstage.Driver[sim.Timer, sim.Kind], handler func(*sim.Ctx)) (awake bool)
+	Inner(node int, rerun sim.Node) sim.Node
 	Result(trace []sim.Event, end int, nodes []sim.Node) *sim.Result
 }
 
@@ -66,6 +77,9 @@ type global struct {
 	budget
 	starters int // how many have yet to start
 	now      int
+	split    nodeSet // one side of the partition, if there is one
+	owed     uint64  // the groups of the properties whose effect has yet to come
+	history  uint32
 	failure  failure
 }
 
@@ -148,15 +162,27 @@ func newModel(s sim.Scenario, p sim.Protocol, options []Option) *model {
 		fail("the protocol is nil")
 	}
 	m.admit()
-	m.n = len(m.stage.IDs)
+	m.n, m.equal = len(m.stage.IDs), map[[2]uint32]bool{}
+	_, isAtomic := backstage.Crashes(s)
+	hasCrashes := m.budget.crashes > 0 || len(slices.Concat(m.stage.Crashes...)) > 0
+	m.hasFaults, m.midway = hasCrashes || m.budget.partitions > 0, hasCrashes && !isAtomic
 	m.codec = capture.New(m.stage.Timer, reflect.TypeFor[*sim.Ctx]())
 	m.locals = make([]table[string, *local], m.n)
 	m.queue(nil)
 	_, _ = m.value(nil, capture.Copy) // nil can be captured
+	groups := 0
 	for _, p := range m.properties {
 		m.needs |= p.needs
-		if p.when == eventually {
+		if p.isLiveness() || p.when == within {
 			m.needs |= needSteps
+		}
+		if p.when == leadsTo {
+			groups++
+			p.group = groups
+			m.needs |= needOwed
+		}
+		if groups == 64 {
+			fail("a search can have at most 63 properties of the kinds AtSomeTime and LeadsTo")
 		}
 		if p.prepare != nil {
 			p.prepare(m)
@@ -169,9 +195,20 @@ func newModel(s sim.Scenario, p sim.Protocol, options []Option) *model {
 func (m *model) populate() []any {
 	nodes, problem := m.makeNodes(max(2, m.n)) // what nodes share shows only where there are two
 	m.name = sim.Protocol(func() sim.Node { return nodes[0].(sim.Node) }).Name()
+	if m.rerun {
+		m.protocol = backstage.Rerun(m.protocol).(sim.Protocol)
+		for i := range nodes {
+			nodes[i] = m.protocol()
+		}
+	}
 	m.codec.Pin(nodes...)
 	m.initial = make([]uint32, 1+m.n+len(m.stage.Links))
 	g := global{budget: m.budget, failure: problem}
+	for _, p := range m.properties {
+		if p.when == leadsTo && p.cause == nil {
+			g.owed |= 1 << p.group
+		}
+	}
 	for i := range m.n {
 		mem := &memory{node: nodes[i].(sim.Node)}
 		mem.down = slices.Contains(m.stage.Crashes[i], 0)
@@ -238,6 +275,51 @@ func (m *model) restore(l *local, style capture.Style) *memory {
 	return m.codec.Decode(l.encoded, style).(*memory)
 }
 
+// memoryOf returns a copy of a local that is shared, and only to be read.
+func (m *model) memoryOf(l *local) *memory {
+	if l.view == nil {
+		l.view = m.restore(l, capture.Style{})
+		m.bytes += 200 + len(l.encoded)
+	}
+	return l.view
+}
+
+// nodeOf returns the protocol's own node in a memory.
+func (m *model) nodeOf(node int, mem *memory) sim.Node {
+	if m.rerun {
+		return m.stage.Inner(node, mem.node)
+	}
+	return mem.node
+}
+
+// view returns a copy of a value that is shared, and only to be read.
+func (m *model) view(value uint32) any {
+	v, ok := m.views[value]
+	if !ok {
+		v = m.decode(value)
+		m.views[value] = v
+	}
+	return v
+}
+
+// shown returns the number of a timer's value, or of its type's name if only the node's memory can hold the value.
+func (m *model) shown(value any) uint32 {
+	id, err := m.value(value, capture.Copy)
+	if err != nil {
+		id, _ = m.value(sim.TypeName(value), capture.Copy)
+	}
+	return id
+}
+
+// index returns the place of a node in the scenario.
+func (m *model) index(id int) int {
+	i := slices.Index(m.stage.IDs, id)
+	if i < 0 {
+		fail("the scenario has no node %d", id)
+	}
+	return i
+}
+
 func (m *model) queue(letters []uint32) uint32 {
 	key := m.scratch[0][:0]
 	for _, l := range letters {
@@ -252,4 +334,6 @@ func (m *model) queue(letters []uint32) uint32 {
 }
 
 // memory estimates the bytes that the tables hold.
-func (m *model) memory() int { return m.bytes + 200*len(m.globals.items) + 64*len(m.letters.items) }
+func (m *model) memory() int {
+	return m.bytes + 200*len(m.globals.items) + 64*(len(m.letters.items)+len(m.histories.items))
+}

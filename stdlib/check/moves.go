@@ -19,7 +19,12 @@ const (
 	deliver   // this and the next two are about a link
 	duplicate // a message is delivered, and stays on the link
 	lose
-	tick // time passes
+	tick  // time passes
+	split // the subject is one side of the partition
+	heal
+
+	// midway is added to the kind of a step in which the node crashes before its handler has ended.
+	midway moveKind = 1 << 7
 )
 
 // A move labels a step: its kind, its node or link, the place in the agenda or the queue, and the random outcome.
@@ -29,10 +34,15 @@ func newMove(kind moveKind, subject, place int) move {
 	return move(kind)<<56 | move(subject)<<40 | move(place)<<16
 }
 
-func (m move) kind() moveKind { return moveKind(m >> 56) }
+func (m move) kind() moveKind { return moveKind(m>>56) &^ midway }
+func (m move) isMidway() bool { return moveKind(m>>56)&midway != 0 }
 func (m move) subject() int   { return int(uint16(m >> 40)) }
 func (m move) place() int     { return int(m >> 16 & (1<<24 - 1)) }
 func (m move) outcome() int   { return int(uint16(m)) }
+
+func (m move) isOnLink() bool {
+	return m.kind() == deliver || m.kind() == duplicate || m.kind() == lose
+}
 
 // moves emits the steps from the current state. It tells whether anything has yet to happen; faults need not.
 func (w *worker) moves() (busy bool) {
@@ -66,14 +76,17 @@ func (w *worker) moves() (busy bool) {
 	if w.timed && w.tick() {
 		busy = true
 	}
-	w.outages()
+	if w.hasFaults {
+		w.outages()
+		w.partitions()
+	}
 	return busy
 }
 
 // noteArrival notes the node that took the step to the current state, if skips may rely on that.
 func (w *worker) noteArrival(m move) {
 	switch kind := m.kind(); {
-	case w.timed || w.needs&needSteps != 0:
+	case w.timed || w.needs&needSteps != 0 || m.isMidway() || w.symmetry != nil || w.addressees != nil:
 	case kind == wake || kind == fire:
 		w.last = m.subject()
 	case kind == deliver:
@@ -90,7 +103,11 @@ func (w *worker) noteArrival(m move) {
 // skips tells whether a step need not be taken. Steps of two nodes give the same state in either order, unless one
 // takes a message from the other's node. So of the two orders only that with the higher node last is tried. If the step
 // of the higher node is skipped there in turn, it is for a still higher one; thus no state is lost, or reached later.
-func (w *worker) skips(node, from int) bool { return node < w.last && from != w.last }
+//
+// With partial-order reduction, the steps of the nodes outside the persistent set are skipped instead.
+func (w *worker) skips(node, from int) bool {
+	return node < w.last && from != w.last || w.movers != allNodes && !w.movers.has(node)
+}
 
 // start wakes nodes in turn, up to the first that has a choice.
 func (w *worker) start() {
@@ -104,21 +121,34 @@ func (w *worker) start() {
 		}
 		r := w.responseTo(wake, node, node, 0)
 		base, acts := slices.Clone(w.next), len(w.acts)
-		for k := range r.outcomes {
+		base[0] = w.globalID(g)
+		try := func(r *response, k int, global uint32) bool {
 			w.acts = w.acts[:acts]
 			copy(w.next, base)
-			w.next[0] = w.globalID(g)
-			if ok := w.apply(r, &r.outcomes[k]); !ok || len(r.outcomes) > 1 {
+			w.next[0] = global
+			return w.apply(r, &r.outcomes[k])
+		}
+		if global, ok := w.mayCrash(node, base[0]); ok && w.midway {
+			crashed := w.responseTo(wake|midway, node, node, 0)
+			for k := range crashed.outcomes {
+				try(crashed, k, global)
+				w.emit(uint64(newMove(start|midway, node, 0))+uint64(k), w.next)
+			}
+		}
+		goesOn := false
+		for k := range r.outcomes {
+			goesOn = try(r, k, base[0]) && len(r.outcomes) == 1
+			if !goesOn {
 				w.emit(uint64(newMove(start, 0, 0))+uint64(k), w.next)
-				w.acts = w.acts[:acts]
 			}
 		}
 		if r.cut != "" {
 			w.cut = r.cut
 		}
-		if len(w.acts) == acts {
+		if !goesOn {
 			return
 		}
+		g.history = w.globalOf(w.next[0]).history
 	}
 	w.next[0] = w.globalID(g)
 	w.emit(uint64(newMove(start, 0, 0)), w.next)
@@ -135,6 +165,12 @@ func (w *worker) act(label move, r *response, global uint32, at int, word uint32
 		w.apply(r, &r.outcomes[k])
 		w.emit(uint64(label)+uint64(k), w.next)
 	}
+	if !w.midway || label.isMidway() || r.kind == crash {
+		return
+	}
+	if after, ok := w.mayCrash(r.node, global); ok {
+		w.act(label|move(midway)<<56, w.responseTo(r.kind|midway, r.node, r.from, r.which), after, at, word)
+	}
 }
 
 // apply changes the next state by an outcome, and tells whether that went well.
@@ -148,6 +184,11 @@ func (w *worker) apply(r *response, o *outcome) bool {
 	if o.plain {
 		return true
 	}
+	if o.history != nil {
+		g := *w.globalOf(w.next[0])
+		g.history = w.extend(g.history, r.node, o.history)
+		w.next[0] = w.globalID(g)
+	}
 	f := o.failure
 	if f.text == "" {
 		f = w.judgePassing(r.node, o.passed)
@@ -158,9 +199,9 @@ func (w *worker) apply(r *response, o *outcome) bool {
 	return f.text == ""
 }
 
-// spend returns the global part after a fault.
-func (w *worker) spend(count func(*budget) *int) uint32 {
-	g := *w.global
+// spend returns a global part after a fault.
+func (w *worker) spend(global uint32, count func(*budget) *int) uint32 {
+	g := *w.globalOf(global)
 	*count(&g.budget)--
 	return w.globalID(g)
 }
@@ -186,15 +227,20 @@ func (w *worker) deliveries(link int, queue uint32) (ready bool) {
 			w.pass(newMove(deliver, link, place), w.state[0], at, rest)
 			continue
 		}
+		if g.split != 0 && w.separates(link) {
+			w.pass(newMove(lose, link, place), w.state[0], at, rest)
+			continue
+		}
 		r := w.responseTo(deliver, to, from, letter)
 		if !skipped {
 			w.act(newMove(deliver, link, place), r, w.state[0], at, rest)
 		}
 		if g.duplicates > 0 {
-			w.act(newMove(duplicate, link, place), r, w.spend(func(b *budget) *int { return &b.duplicates }), at, queue)
+			global := w.spend(w.state[0], func(b *budget) *int { return &b.duplicates })
+			w.act(newMove(duplicate, link, place), r, global, at, queue)
 		}
 		if g.losses > 0 {
-			w.pass(newMove(lose, link, place), w.spend(func(b *budget) *int { return &b.losses }), at, rest)
+			w.pass(newMove(lose, link, place), w.spend(w.state[0], func(b *budget) *int { return &b.losses }), at, rest)
 		}
 	}
 	return ready
@@ -210,20 +256,35 @@ func (w *worker) pass(label move, global uint32, at int, word uint32) {
 // outages emits the crashes and restarts.
 func (w *worker) outages() {
 	for i, l := range w.nodes {
-		kind, global := crash, w.state[0]
-		switch {
-		case l.down && w.global.restarts > 0 && w.global.starters == 0:
-			kind, global = restart, w.spend(func(b *budget) *int { return &b.restarts })
-		case l.down:
-			continue
-		case l.doomed:
-		case w.global.crashes > 0 && !w.stage.Spared[i]:
-			global = w.spend(func(b *budget) *int { return &b.crashes })
-		default:
-			continue
+		if l.down && w.global.restarts > 0 && w.global.starters == 0 {
+			global := w.spend(w.state[0], func(b *budget) *int { return &b.restarts })
+			w.act(newMove(restart, i, 0), w.responseTo(restart, i, i, 0), global, 0, global)
+		} else if global, ok := w.mayCrash(i, w.state[0]); ok && !l.down {
+			w.act(newMove(crash, i, 0), w.responseTo(crash, i, i, 0), global, 0, global)
 		}
-		w.act(newMove(kind, i, 0), w.responseTo(kind, i, i, 0), global, 0, global)
 	}
+}
+
+// partitions emits each way to split the network, or the end of the partition.
+func (w *worker) partitions() {
+	g := *w.global
+	if g.split != 0 {
+		g.split = 0
+		w.pass(newMove(heal, 0, 0), w.globalID(g), 0, 0)
+		return
+	}
+	if g.partitions == 0 {
+		return
+	}
+	g.partitions--
+	for g.split = 1; g.split < 1<<w.n-1; g.split += 2 { // This side has the first node.
+		w.pass(newMove(split, int(g.split), 0), w.globalID(g), 0, 0)
+	}
+}
+
+func (w *worker) separates(link int) bool {
+	ends := w.stage.Links[link]
+	return w.global.split.has(ends[0]) != w.global.split.has(ends[1])
 }
 
 // With a clock, a node takes the events of one instant as it does in a run: its wake-up, its messages, its timers.

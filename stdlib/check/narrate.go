@@ -38,11 +38,11 @@ func (t *trace) run() *sim.Result {
 		if first.down {
 			n.log(i, sim.Event{Kind: sim.Crashed})
 		}
-		nodes[i] = t.restore(t.locals[i].items[t.states[len(t.states)-1][1+i]], capture.Style{}).node
+		nodes[i] = t.nodeOf(i, t.restore(t.locals[i].items[t.states[len(t.states)-1][1+i]], capture.Style{}))
 	}
 	for _, s := range t.steps {
 		n.at.Time = s.time
-		if kind := s.kind(); kind == deliver || kind == duplicate || kind == lose {
+		if s.isOnLink() {
 			n.arrive(s)
 		}
 		for _, a := range s.acts {
@@ -110,15 +110,11 @@ func (n *narrator) narrate(a act) {
 			endTimer(sim.TimerCancelled, serial)
 		}
 	}
-	sends := a.sends
 	for _, x := range a.effects {
 		e := sim.Event{Kind: x.kind, Value: n.decode(x.value)}
 		switch x.kind {
 		case sim.Sent:
-			f := &flight{serial: len(n.flights) + 1}
-			if len(sends) > 0 { // a handler that fails leaves nothing on the links
-				f.letter, sends = sends[0].letter, sends[1:]
-			}
+			f := &flight{letter: x.letter, serial: len(n.flights) + 1}
 			n.flights, n.links[x.number] = append(n.flights, f), append(n.links[x.number], f)
 			e.Peer, e.Serial = n.stage.IDs[n.stage.Links[x.number][1]], f.serial
 		case sim.TimerSet:
@@ -133,6 +129,14 @@ func (n *narrator) narrate(a act) {
 	n.agendas[a.node] = nil
 	for _, origin := range a.origins {
 		n.agendas[a.node] = append(n.agendas[a.node], agenda[origin])
+	}
+	if a.stimulus.midway {
+		n.at.Step++
+		n.log(a.node, sim.Event{Kind: sim.Crashed})
+		for _, serial := range n.agendas[a.node] {
+			endTimer(sim.TimerCancelled, serial)
+		}
+		n.agendas[a.node] = nil
 	}
 }
 

@@ -16,12 +16,16 @@ type rules struct {
 	properties                   []*property
 	budget                       budget
 	unordered, timed, lateStarts bool
+	partialOrder, rerun          bool
+	symmetric                    []int
+	from                         []string
 }
 
 // A budget is how many more faults of each kind may happen.
-type budget struct{ crashes, restarts, losses, duplicates int }
+type budget struct{ crashes, restarts, losses, duplicates, partitions int }
 
-// Crashes lets up to k nodes crash, each between any two steps. The scenario's Spare keeps nodes safe.
+// Crashes lets up to k nodes crash, between any two steps, or between any two sends or writes to stable storage of
+// one handler. The scenario's Spare keeps nodes safe, and its AtomicHandlers rules out a crash within a handler.
 func Crashes(k int) Option {
 	search.AtLeast(0, "Crashes", k)
 	return search.Rule("check.Crashes", func(r *rules) { r.budget.crashes = k })
@@ -44,6 +48,17 @@ func Duplicates(k int) Option {
 	search.AtLeast(0, "Duplicates", k)
 	return search.Rule("check.Duplicates", func(r *rules) { r.budget.duplicates = k })
 }
+
+// Partitions lets the network split in two, in any way, up to k times. A message is lost if it arrives from the other
+// side before the partition has healed.
+func Partitions(k int) Option {
+	search.AtLeast(0, "Partitions", k)
+	return search.Rule("check.Partitions", func(r *rules) { r.budget.partitions = k })
+}
+
+// Rerun is for nodes whose state cannot be copied, such as one with a channel or a closure. For each step, the search
+// takes a new node through all that the old one has handled. That is slow, and two pasts never count as one state.
+func Rerun() Option { return search.Rule("check.Rerun", func(r *rules) { r.rerun = true }) }
 
 // Unordered lets a link deliver its messages in any order.
 func Unordered() Option { return search.Rule("check.Unordered", func(r *rules) { r.unordered = true }) }
@@ -88,9 +103,10 @@ var advice = map[string]string{
 	"RandomCrashes":    "use check.Crashes(k)",
 	"Restart":          "use check.Restarts(k)",
 	"RandomRestarts":   "use check.Crashes(k) and check.Restarts(k)",
-	"Partition":        "check.Losses(k) loses any k messages",
+	"CrashAfter":       "use check.Crashes(k), with Spare for the other nodes",
+	"Partition":        "use check.Partitions(k)",
 	"OneWay":           "check.Losses(k) loses any k messages",
-	"RandomPartitions": "check.Losses(k) loses any k messages",
+	"RandomPartitions": "use check.Partitions(k)",
 	"Until":            "there is no clock without check.Timed()",
 	"StopWhen":         "a search has no one run to stop",
 	"Observe or Watch": "a search has no one run to observe; use check.Always",
@@ -122,5 +138,35 @@ func (m *model) admit() {
 		fail("Timed and LateStarts exclude each other; with Timed, the scenario's WakeAt says when nodes wake")
 	case m.budget.restarts > 0 && m.budget.crashes == 0 && len(slices.Concat(m.stage.Crashes...)) == 0:
 		fail("Restarts: no node can crash; add check.Crashes(k)")
+	case m.budget.partitions > 0 && len(m.stage.IDs) > maxPartitioned:
+		fail("Partitions: the network has %d nodes, and the limit is %d", len(m.stage.IDs), maxPartitioned)
+	}
+	m.admitReductions()
+}
+
+// maxPartitioned is the most nodes whose partitions are tried.
+const maxPartitioned = 12
+
+// admitReductions refuses what a reduction would not preserve.
+func (m *model) admitReductions() {
+	if m.partialOrder {
+		if m.timed || m.search.Depth > 0 || m.search.Walks > 0 || len(m.stage.IDs) > 64 {
+			fail("PartialOrder does not go with Timed, MaxDepth, Random, or more than 64 nodes")
+		}
+		for _, p := range m.properties {
+			if !p.ignoresOrder && p.when != atEnd && p.when != eventually || p.needs&needPast != 0 {
+				fail("PartialOrder could hide a violation of the property \"%s\", which sees the order of steps", p.name)
+			}
+		}
+	}
+	if m.symmetric != nil {
+		if m.budget.partitions > 0 || m.search.Walks > 0 {
+			fail("Symmetric does not go with Partitions or Random")
+		}
+		for _, p := range m.properties {
+			if p.isLiveness() || p.needs&needPast != 0 || p.recordTypes != nil {
+				fail("Symmetric does not go with the property \"%s\", which follows nodes through time", p.name)
+			}
+		}
 	}
 }

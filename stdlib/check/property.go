@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
@@ -21,7 +22,14 @@ type property struct {
 	vacuous string // what to say if there never was anything to judge
 	label   string // of AtMostOne
 	prepare func(*model)
+
+	cause        func(w *worker, out *search.Out) (fault string, met bool) // of LeadsTo
+	group        int                                                       // what a state waits for; 0 for all that is demanded eventually
+	recordTypes  []reflect.Type                                            // of History
+	ignoresOrder bool                                                      // partial-order reduction preserves it
 }
+
+func (p *property) isLiveness() bool { return p.when == eventually || p.when == leadsTo }
 
 type quantifier int
 
@@ -30,6 +38,9 @@ const (
 	atEnd
 	sometimes
 	eventually
+	leadsTo // also AtSomeTime, whose cause is the start
+	within
+	goal
 )
 
 // A need is something that states must keep for a property's sake.
@@ -39,7 +50,8 @@ const (
 	needDecided need = 1 << iota // every decision that a node has made
 	needRecords
 	needPast  // all that each node has handled and done, in order
-	needSteps // no step may be skipped, since loops matter
+	needSteps // no step may be skipped, since loops or orders matter
+	needOwed
 )
 
 func (p property) option() Option {
@@ -49,50 +61,14 @@ func (p property) option() Option {
 	})
 }
 
-func custom(function, name string, when quantifier, holds func(*State) bool) Option {
-	if name == "" || holds == nil {
-		fail("%s needs a name and a function", function)
-	}
-	p := property{name: name, when: when, needs: needRecords, vacuous: "no schedule comes to an end"}
-	p.judge = func(w *worker, _ *search.Out) (string, bool) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		if w.ask(name, func() bool { return holds(&State{w.model, w.state}) }) {
-			return "", true
-		}
-		return "it is false in the last state", true
-	}
-	return p.option()
-}
-
-// Always demands that something holds in every state, from when the nodes have started.
-func Always(name string, holds func(s *State) bool) Option {
-	return custom("Always", name, always, holds)
-}
-
-// AtEnd demands that something holds wherever a run can end: no message, timer or wake-up is pending, or all live
-// nodes are Done. It says nothing of schedules that never end.
-func AtEnd(name string, holds func(s *State) bool) Option { return custom("AtEnd", name, atEnd, holds) }
-
-// Sometimes demands that some schedule reaches a state in which something holds.
-// [Report.Example] gives a shortest such schedule.
-func Sometimes(name string, holds func(s *State) bool) Option {
-	return custom("Sometimes", name, sometimes, holds)
-}
-
-// Eventually is [AtEnd], and also demands that no schedule stays for ever in states where it does not hold.
-// If some do, but can always get out, the answer depends on fairness or luck, and the verdict is [Unknown].
-func Eventually(name string, holds func(s *State) bool) Option {
-	return custom("Eventually", name, eventually, holds)
-}
-
 // AtMostOne demands that no two live nodes are ever in the state with this label.
 // If no node is ever in that state, the verdict is [Unknown].
 func AtMostOne(label string) Option {
 	p := property{
-		name:    fmt.Sprintf("at most one %q", label),
-		label:   label,
-		vacuous: fmt.Sprintf("no node is ever in the state %q", label),
+		name:         fmt.Sprintf("at most one %q", label),
+		label:        label,
+		ignoresOrder: true,
+		vacuous:      fmt.Sprintf("no node is ever in the state %q", label),
 	}
 	if label == "" {
 		fail("AtMostOne: the label is empty")
@@ -138,23 +114,52 @@ func (w *worker) judgePassing(node int, labels []string) failure {
 const undecided = "no node ever decides"
 
 // Agreement demands that all decisions are equal. That includes decisions that are later replaced,
-// and those of nodes that crash.
+// and those of nodes that crash. Values are compared deeply, and an empty slice or map equals a nil one.
 func Agreement() Option {
-	p := property{name: "agreement", needs: needDecided, vacuous: undecided}
+	p := property{name: "agreement", needs: needDecided, vacuous: undecided, ignoresOrder: true}
 	p.judge = func(w *worker, _ *search.Out) (string, bool) {
 		first := -1
 		for i, l := range w.nodes {
 			for _, value := range l.decided {
 				if first < 0 {
 					first = i
-				} else if agreed := w.nodes[first].decided[0]; value != agreed {
-					return w.decides(first, agreed) + ", and " + w.decides(i, value), true
+				} else if agreed := w.nodes[first].decided[0]; !w.same(value, agreed) {
+					return w.disagreement(first, agreed, i, value), true
 				}
 			}
 		}
 		return "", first >= 0
 	}
 	return p.option()
+}
+
+// same reports whether two values are equal, though they may differ in what is nil and in what they share.
+func (m *model) same(a, b uint32) bool {
+	if a == b {
+		return true
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	equal, isKnown := m.equal[[2]uint32{a, b}]
+	if !isKnown {
+		plain := capture.Style{NoEmpty: true}
+		equal = reflect.DeepEqual(m.codec.Decode(m.values.items[a], plain), m.codec.Decode(m.values.items[b], plain))
+		m.equal[[2]uint32{a, b}] = equal
+	}
+	return equal
+}
+
+// disagreement writes two decisions in full if their labels do not show the difference.
+func (m *model) disagreement(first int, a uint32, second int, b uint32) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	x, y := m.decode(a), m.decode(b)
+	one, other := sim.Label(x), sim.Label(y)
+	if one == other {
+		one, other = fmt.Sprintf("the %T %+[1]v", x), fmt.Sprintf("the %T %+[1]v", y)
+	}
+	const format = "node %d decides %s, and node %d decides %s"
+	return fmt.Sprintf(format, m.stage.IDs[first], one, m.stage.IDs[second], other)
 }
 
 func (m *model) decides(node int, value uint32) string {
@@ -171,7 +176,7 @@ func Validity(values ...any) Option {
 	values = slices.Clone(values)
 	return search.Rule(`the property "validity"`, func(r *rules) {
 		var valid []uint32
-		p := &property{name: "validity", needs: needDecided, vacuous: undecided}
+		p := &property{name: "validity", needs: needDecided, vacuous: undecided, ignoresOrder: true}
 		p.prepare = func(m *model) {
 			for _, v := range values {
 				id, err := m.value(v, capture.Copy)
@@ -185,7 +190,7 @@ func Validity(values ...any) Option {
 			for i, l := range w.nodes {
 				for _, value := range l.decided {
 					met = true
-					if !slices.Contains(valid, value) {
+					if !slices.ContainsFunc(valid, func(v uint32) bool { return w.same(v, value) }) {
 						return w.decides(i, value) + ", which is none of the valid values", true
 					}
 				}
@@ -249,7 +254,7 @@ func Snapshots(holds ...func(s *snapshot.Snapshot) bool) Option {
 		if w.tracer == nil {
 			w.tracer = w.newWorker()
 		}
-		t := w.tracer.trace(out.Trail(), nil)
+		t := w.tracer.trace(slices.Concat(w.before, out.Trail()), nil)
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		run := t.run()
@@ -258,7 +263,7 @@ func Snapshots(holds ...func(s *snapshot.Snapshot) bool) Option {
 		}
 		for _, s := range snapshot.All(run) {
 			for i, f := range holds {
-				if !w.ask(p.name, func() bool { return f(s) }) {
+				if w.ask(p.name, func() error { return errorUnless(f(s)) }) != "" {
 					return fmt.Sprintf("function %d is false of snapshot %d", i+1, s.Number), true
 				}
 			}

@@ -19,6 +19,11 @@ type Report struct {
 	Property string
 	// Run is the Schedule as a run, or nil. Unless the search was [Timed], its times only count the steps.
 	Run *sim.Result
+	// Bound is set if the search found no violation, and stopped only where [Within], [MaxDepth], [From] or [Random]
+	// told it to. It says which schedules were covered. The verdict is then [Unknown].
+	Bound string
+	// Reached names the [Goal] that the Schedule leads to, if there is one.
+	Reached string
 
 	title, extent string
 	story         *story
@@ -38,12 +43,18 @@ func (m *model) report(found search.Result) *Report {
 		m.tell(example, g.Path, 0)
 		r.examples[name] = example
 	}
-	if r.Verdict == Holds {
+	if found.Bounded {
+		r.Bound = m.bound(found)
+	}
+	if found.Bounded && found.Walks == 0 {
+		r.Reason = "there is no violation in " + r.Bound + ", and no others were tried"
+	}
+	if r.Verdict == Holds || found.Bounded {
 		m.complete(r, found)
 	}
-	if r.Verdict != Unknown {
+	if r.Verdict != Unknown || r.Bound != "" {
 		if doubt := cmp.Or(m.recheckHandlers(), m.recheckViews()); doubt != "" {
-			r.Verdict, r.Reason = Unknown, doubt
+			r.Verdict, r.Reason, r.Bound = Unknown, doubt, ""
 			r.Property, r.Schedule, r.Run, r.story = "", "", nil, nil
 		}
 	}
@@ -55,6 +66,9 @@ func (m *model) report(found search.Result) *Report {
 		r.Problem = problemOf(r.Property)
 	default:
 		r.title = fmt.Sprintf("%s: unknown", m.name)
+	}
+	if r.Reached != "" {
+		r.title = fmt.Sprintf("%s: the goal is reached", m.name)
 	}
 	return r
 }
@@ -87,15 +101,40 @@ func (m *model) explain(r *Report, found search.Result) {
 		}
 	case w.doubt != "":
 		r.Verdict, r.Reason = Unknown, w.doubt
-	case found.Verdict != Violated:
 	case found.Loop > 0:
-		r.Property, r.Reason = found.Reason, "the schedule ends in a loop with no way out, and "+w.fault
-	case w.fault == "":
+		isWaitedFor := func(c complaint) bool { return c.group == found.Group }
+		c := w.complaints[slices.IndexFunc(w.complaints, isWaitedFor)]
+		r.Reason = c.name + " depends on luck: a fair schedule can loop for ever, but only if a random choice " +
+			"never falls the other way"
+		if found.Verdict == Violated {
+			r.Property = c.name
+			r.Reason = "the schedule ends in a loop in which every message and timer gets its turn, and " + c.explain()
+		}
+	case found.Verdict != Violated:
+	case len(w.complaints) == 0:
 		r.Verdict = Unknown
 		r.Reason = fmt.Sprintf("the property %s is not deterministic: it gave two answers for one state", found.Reason)
+	case w.complaints[0].when == goal:
+		r.Verdict, r.Reached = Unknown, w.complaints[0].name
+		r.Reason = fmt.Sprintf("the search has stopped at its goal: %s", r.Reached)
 	default:
-		r.Property, r.Reason = found.Reason, w.fault
+		r.Property, r.Reason = found.Reason, w.complaints[0].explain()
 	}
+}
+
+// explain adds what a property of liveness demands, where its condition has not said what is wrong.
+func (c complaint) explain() string {
+	switch {
+	case c.text != errFalse.Error():
+	case c.when == eventually:
+		return c.text + ". Eventually demands that it is true where a schedule ends, and again and again if " +
+			"a schedule loops; for something that need be true only once, use AtSomeTime"
+	case c.cause != nil:
+		return "the cause has been true, and the effect never follows"
+	case c.when == leadsTo:
+		return "it is never true on this schedule"
+	}
+	return c.text
 }
 
 // complete judges what only the whole search can: that each Sometimes came true,
@@ -104,6 +143,10 @@ func (m *model) complete(r *Report, found search.Result) {
 	for k, p := range m.properties {
 		isExample := func(g search.Goal) bool { return g.Name == strconv.Itoa(k) }
 		if p.when == sometimes && !slices.ContainsFunc(found.Goals, isExample) {
+			if r.Bound != "" {
+				r.Reason, r.Bound = fmt.Sprintf("%s is true in none of %s", p.name, r.Bound), ""
+				return
+			}
 			r.Verdict, r.Property, r.Reason = Violated, p.name, "no schedule makes it true"
 			return
 		}
@@ -111,6 +154,7 @@ func (m *model) complete(r *Report, found search.Result) {
 	for k, p := range m.properties {
 		if p.vacuous != "" && !slices.ContainsFunc(m.workers, func(w *worker) bool { return w.met[k] }) {
 			r.Verdict, r.Reason = Unknown, fmt.Sprintf("%s, so %s was never put to the test", p.vacuous, p.name)
+			r.Bound = ""
 			return
 		}
 	}
@@ -120,7 +164,9 @@ func (m *model) complete(r *Report, found search.Result) {
 func (m *model) extent(found search.Result) string {
 	names := []string{}
 	for _, p := range m.properties {
-		names = append(names, p.name)
+		if p.when != within && p.when != goal {
+			names = append(names, p.name)
+		}
 	}
 	links, timing := "FIFO links", "any timing"
 	if m.unordered {
@@ -144,6 +190,10 @@ func (m *model) extent(found search.Result) string {
 	add("up to "+phrase.Count(m.budget.restarts, "restart"), m.budget.restarts > 0)
 	add("up to "+phrase.CountAs(m.budget.losses, "loss", "losses"), m.budget.losses > 0)
 	add("up to "+phrase.Count(m.budget.duplicates, "duplicate"), m.budget.duplicates > 0)
+	add("up to "+phrase.Count(m.budget.partitions, "partition"), m.budget.partitions > 0)
+	add("atomic handlers", m.budget.crashes > 0 && !m.midway)
+	add("partial-order reduction", m.partialOrder)
+	add(fmt.Sprintf("the nodes %v interchangeable", m.symmetric), m.symmetric != nil)
 	checked := cmp.Or(strings.Join(names, ", "), noPanic)
 	extent := fmt.Sprintf("Checked: %s; with %s. Searched: %v.", checked, strings.Join(terms, ", "), found.Stats)
 	if m.watch == nil {

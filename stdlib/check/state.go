@@ -3,7 +3,6 @@ package check
 import (
 	"slices"
 
-	"github.com/gophernb/gophernb/stdlib/check/internal/capture"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
@@ -21,40 +20,21 @@ type Message struct {
 }
 
 func (s *State) local(id int) *local {
-	i := slices.Index(s.m.stage.IDs, id)
-	if i < 0 {
-		fail("the scenario has no node %d", id)
-	}
+	i := s.m.index(id)
 	return s.m.locals[i].items[s.words[1+i]]
-}
-
-func (s *State) view(value uint32) any {
-	v, ok := s.m.views[value]
-	if !ok {
-		v = s.m.decode(value)
-		s.m.views[value] = v
-	}
-	return v
 }
 
 // IDs returns the ids of all nodes, in the scenario's order.
 func (s *State) IDs() []int { return slices.Clone(s.m.stage.IDs) }
 
 // Node returns a node. One that has crashed is as the crash left it.
-func (s *State) Node(id int) sim.Node {
-	l := s.local(id)
-	if l.view == nil {
-		l.view = s.m.restore(l, capture.Style{})
-		s.m.bytes += 200 + len(l.encoded)
-	}
-	return l.view.node
-}
+func (s *State) Node(id int) sim.Node { return s.m.nodeOf(s.m.index(id), s.m.memoryOf(s.local(id))) }
 
 // State returns the label that a node last set, or "".
 func (s *State) State(id int) string { return s.local(id).label }
 
 // Decision returns what a node last decided, or nil.
-func (s *State) Decision(id int) any { return s.view(s.local(id).decision) }
+func (s *State) Decision(id int) any { return s.m.view(s.local(id).decision) }
 
 // Crashed tells whether a node is down.
 func (s *State) Crashed(id int) bool { return s.local(id).down }
@@ -73,7 +53,7 @@ func (s *State) Count(label string) (count int) {
 func (s *State) Records(id int) []any {
 	var records []any
 	for _, value := range s.local(id).records {
-		records = append(records, s.view(value))
+		records = append(records, s.m.view(value))
 	}
 	return records
 }
@@ -86,7 +66,7 @@ func (s *State) InFlight() []Message {
 		for _, l := range m.queues.items[queue] {
 			ends := m.stage.Links[link]
 			from, to := m.stage.IDs[ends[0]], m.stage.IDs[ends[1]]
-			messages = append(messages, Message{from, to, s.view(m.letters.items[l].value)})
+			messages = append(messages, Message{from, to, s.m.view(m.letters.items[l].value)})
 		}
 	}
 	return messages

@@ -17,10 +17,11 @@ import (
 
 // A story is what a report keeps of a schedule, so that the model can be freed.
 type story struct {
-	rows   []row
-	timed  bool
-	failed int // the index of the node whose handler went wrong, or -1
-	loop   int // the time at which a loop begins, or -1
+	rows       []row
+	timed      bool
+	failed     int              // the index of the node whose handler went wrong, or -1
+	loop       int              // the time at which a loop begins, or -1
+	partitions []plot.Partition // with a group for each node
 }
 
 // A row is one call of a handler, or one fault.
@@ -42,6 +43,16 @@ func (m *model) tell(r *Report, path search.Path, loop int) {
 	}
 	for _, s := range t.steps {
 		r.story.rows = append(r.story.rows, m.rowsOf(s)...)
+		switch s.kind() {
+		case split:
+			p := plot.Partition{From: int64(s.time), To: int64(r.Run.End() + 1)}
+			for i := range m.n {
+				p.Groups = append(p.Groups, s.subject()>>i&1)
+			}
+			r.story.partitions = append(r.story.partitions, p)
+		case heal:
+			r.story.partitions[len(r.story.partitions)-1].To = int64(s.time)
+		}
 	}
 }
 
@@ -49,7 +60,13 @@ func (m *model) tell(r *Report, path search.Path, loop int) {
 func (m *model) rowsOf(s step) (rows []row) {
 	kind := s.kind()
 	event := moveNames[kind]
-	if kind == deliver || kind == duplicate || kind == lose {
+	switch kind {
+	case split:
+		return []row{{time: s.time, id: sim.NoNode, event: fmt.Sprintf("a partition cuts off %v", m.side(s.move))}}
+	case heal:
+		return []row{{time: s.time, id: sim.NoNode, event: "the partition heals"}}
+	}
+	if s.isOnLink() {
 		ends := m.stage.Links[s.subject()]
 		message := m.decode(m.letters.items[s.letter].value)
 		event = fmt.Sprintf("%s from %d", sim.Label(message), m.stage.IDs[ends[0]])
@@ -70,11 +87,18 @@ func (m *model) rowsOf(s step) (rows []row) {
 		for _, c := range a.choices {
 			x.event += fmt.Sprintf(", Rand(%d) = %d", c.of, c.value)
 		}
-		old := fields(before.node)
-		x.changes = slices.DeleteFunc(fields(after.node), func(f string) bool { return slices.Contains(old, f) })
+		if a.stimulus.midway {
+			x.event += "; the node crashes before its handler has ended"
+		}
+		x.changes = changed(fields(m.nodeOf(a.node, before)), fields(m.nodeOf(a.node, after)))
 		rows = append(rows, x)
 	}
 	return rows
+}
+
+// changed returns the fields that have new values.
+func changed(before, after []string) []string {
+	return slices.DeleteFunc(slices.Clone(after), func(f string) bool { return slices.Contains(before, f) })
 }
 
 // fields lists a node's fields as name=value, with those of the nodes and structs inside it.
@@ -122,7 +146,11 @@ func (r *Report) Table() *plot.Table {
 		t.Columns[0] = "time"
 	}
 	for _, x := range r.story.rows {
-		t.Add(x.time, x.id, x.event, x.state, strings.Join(x.changes, ", "))
+		var node any = x.id
+		if x.id == sim.NoNode {
+			node = ""
+		}
+		t.Add(x.time, node, x.event, x.state, strings.Join(x.changes, ", "))
 	}
 	return t
 }
@@ -140,10 +168,12 @@ func (r *Report) Timeline() plot.Timeline {
 	}
 	t := r.Run.Draw(sim.View{Title: r.title, Focus: focus})
 	t.Note = strings.TrimSpace(strings.Join(r.details(), " ") + " " + t.Note)
+	t.Partitions = append(t.Partitions, r.story.partitions...)
 	if !r.story.timed {
 		t.TimeLabel = "step"
 	}
-	if lane := slices.Index(t.Lanes, strconv.Itoa(end.Node)); lane >= 0 {
+	isFailed := func(name string) bool { return strings.Fields(name)[0] == strconv.Itoa(end.Node) }
+	if lane := slices.IndexFunc(t.Lanes, isFailed); lane >= 0 {
 		last := 0
 		for e := range r.Run.Events() {
 			last = e.Step

@@ -33,7 +33,7 @@ func (w *worker) trace(states [][]uint32, path search.Path) *trace {
 				t.steps = append(t.steps, step{move: move(label), acts: slices.Clone(w.acts), letter: w.letter})
 			}
 		}
-		w.load(states[i])
+		w.enter(states[i])
 		w.moves()
 		if w.timed {
 			w.load(to)
@@ -48,7 +48,7 @@ func (w *worker) trace(states [][]uint32, path search.Path) *trace {
 
 var moveNames = [...]string{
 	start: "start", wake: "wake", fire: "timer", crash: "crash", restart: "restart",
-	duplicate: "copy", lose: "lose", tick: "tick",
+	duplicate: "copy", lose: "lose", tick: "tick", split: "split", heal: "heal",
 }
 
 // word writes a move as a schedule has it.
@@ -60,14 +60,37 @@ func (m *model) word(x move) string {
 	case deliver, duplicate, lose:
 		ends := m.stage.Links[x.subject()]
 		word += fmt.Sprintf("%d>%d", m.stage.IDs[ends[0]], m.stage.IDs[ends[1]])
+	case split:
+		var ids []string
+		for _, id := range m.side(x) {
+			ids = append(ids, strconv.Itoa(id))
+		}
+		word += strings.Join(ids, ",")
+	case start:
+		if x.isMidway() {
+			word += strconv.Itoa(m.stage.IDs[x.subject()])
+		}
 	}
 	if x.place() > 0 {
 		word += fmt.Sprintf(".%d", x.place())
+	}
+	if x.isMidway() {
+		word += "!"
 	}
 	if x.outcome() > 0 {
 		word += fmt.Sprintf("/%d", x.outcome())
 	}
 	return word
+}
+
+// side returns the ids on one side of the partition that a move makes.
+func (m *model) side(x move) (ids []int) {
+	for i, id := range m.stage.IDs {
+		if nodeSet(x.subject()).has(i) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 func (t *trace) String() string {
@@ -78,43 +101,50 @@ func (t *trace) String() string {
 	return strings.Join(words, " ")
 }
 
-// follow takes the steps of the schedule that is to be replayed, as far as a violation.
-func (m *model) follow(graph search.Model) search.Result {
+// walk takes, from the initial state, the first step that fits, for as long as there is one.
+// It also returns the steps that were possible where it has stopped.
+func (m *model) walk(steps int, fits func(i int, x move, next []uint32) bool) (path search.Path, possible []string) {
 	w, state := m.newWorker(), m.initial
-	var choices []int
-	var possible []string
-	words := strings.Fields(m.search.Schedule)
-	for _, word := range words {
+	for i := range steps {
 		possible = nil
-		w.load(state)
+		w.enter(state)
 		w.emit = func(label uint64, next []uint32) {
-			possible = append(possible, m.word(move(label)))
-			if possible[len(possible)-1] == word {
-				state = slices.Clone(next)
+			if len(path) == i && fits(i, move(label), next) {
+				path = append(path, search.Step{Label: label, Choice: len(possible), State: slices.Clone(next)})
 			}
+			possible = append(possible, m.word(move(label)))
 		}
 		w.moves()
-		choice := slices.Index(possible, word)
-		choices = append(choices, choice)
-		if choice < 0 {
+		if len(path) == i {
 			break
 		}
+		state = path[i].State
 	}
-	result, err := search.Follow(graph, choices)
-	if err != nil {
-		fail("Replay: step %d, %q, is not possible in this protocol with these options; the choice there is %q. "+
-			"If either has changed since the schedule was found, explore again without Replay",
-			len(choices), words[len(choices)-1], possible)
+	return path, possible
+}
+
+// follow takes the steps of a schedule, as far as a violation. The option that gave it is named in an error.
+func (m *model) follow(option string, words []string) search.Result {
+	path, possible := m.walk(len(words), func(i int, x move, _ []uint32) bool { return m.word(x) == words[i] })
+	graph := m.graph(m.initial)
+	result, _ := search.Follow(graph, path.Choices()) // Those steps are possible.
+	if result.Verdict != Violated && len(path) < len(words) {
+		fail("%s: step %d, %q, is not possible in this protocol with these options; the choice there is %q. "+
+			"If either has changed since the schedule was found, explore again without %[1]s",
+			option, len(path)+1, words[len(path)], possible)
 	}
-	// If the schedule ends in a loop, a search from there tells whether that has a way out.
+	// If the schedule ends in a loop, a search from there tells whether a fair schedule can stay in it.
 	states := result.Path.States(m.initial)
+	state := states[len(states)-1]
 	first := slices.IndexFunc(states, func(s []uint32) bool { return slices.Equal(s, state) })
-	if result.Verdict == Unknown && first < len(result.Path) && m.needs&needSteps != 0 {
-		graph.Initial = state
+	hasLiveness := slices.ContainsFunc(m.properties, (*property).isLiveness)
+	if result.Verdict == Unknown && first < len(result.Path) && hasLiveness && m.search.Replays {
+		graph.Initial, m.isBounded = state, true
+		defer func() { m.isBounded = false }()
 		after := search.Exhaust(graph, m.search.Limits)
 		startsInLoop := after.Loop > 0 && after.Loop == len(after.Path)
 		if after.Verdict == Violated && startsInLoop {
-			result.Verdict, result.Reason, result.Loop = Violated, after.Reason, len(result.Path)-first
+			result.Verdict, result.Group, result.Loop = Violated, after.Group, len(result.Path)-first
 		}
 	}
 	return result

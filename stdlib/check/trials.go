@@ -56,6 +56,9 @@ func (m *model) recheckHandlers() string {
 	rounds := min(max(1, recheckCalls/max(1, len(m.responses.items))), recheckRounds)
 	for _, r := range slices.Backward(m.responses.items) {
 		for _, o := range r.outcomes {
+			if r.midway { // The whole handler is among the responses too.
+				break
+			}
 			for round := range max(1, rounds/len(r.outcomes)) {
 				t := trial{Backward: round%2 == 1}
 				doubted := o.failure.text != "" && o.failure.property == ""

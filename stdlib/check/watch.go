@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -89,24 +90,29 @@ const tooManyOrders = "ranges over maps that have more than 4,096 orders, and th
 type question struct {
 	chooser
 	rules  hosting.Rules
-	holds  func() bool
+	test   func() error
 	call   func() // sets answer
-	answer bool
+	answer string // what is wrong, or ""
 }
 
 func newQuestion() *question {
 	q := new(question)
 	q.rules.Choose = q.chooseKey
-	q.call = func() { q.answer = q.holds() }
+	q.call = func() {
+		q.answer = ""
+		if err := q.test(); err != nil {
+			q.answer = cmp.Or(err.Error(), errFalse.Error())
+		}
+	}
 	return q
 }
 
 // ask calls the function of a property with each order of the maps that it ranges over. The caller holds mu.
-// If the answer cannot be trusted, ask sets w.doubt.
-func (w *worker) ask(property string, holds func() bool) bool {
+// It returns what the function finds wrong, or "". If the answer cannot be trusted, ask sets w.doubt.
+func (w *worker) ask(property string, test func() error) string {
 	q := w.question
-	q.holds, q.planned = holds, nil
-	for tried, first := 0, false; ; tried++ {
+	q.test, q.planned = test, nil
+	for tried, first := 0, ""; ; tried++ {
 		q.choices, q.orders = q.choices[:0], 0
 		fault := w.watched(q.rules, q.call)
 		if tried == 0 {
@@ -116,7 +122,7 @@ func (w *worker) ask(property string, holds func() bool) bool {
 		switch {
 		case fault != "":
 			fault += ", but it must depend only on the state"
-		case q.answer != first:
+		case (q.answer == "") != (first == ""):
 			fault = "gives different answers for different orders of a map"
 		case q.planned == nil:
 			return first
@@ -126,6 +132,6 @@ func (w *worker) ask(property string, holds func() bool) bool {
 			continue
 		}
 		w.doubt = fmt.Sprintf("the property %q %s", property, fault)
-		return false
+		return w.doubt
 	}
 }

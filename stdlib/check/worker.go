@@ -30,8 +30,10 @@ type worker struct {
 	acts        []act  // what the step that is being emitted does to nodes
 	letter      uint32 // and the letter that it takes off a link
 	cut         string
-	last        int    // the node that took the step to this state, or -1; see skips
-	fault       string // how it breaks a property
+	last        int     // the node that took the step to this state, or -1; see skips
+	movers      nodeSet // with partial-order reduction, the nodes whose steps are taken
+	entered     []uint32
+	complaints  []complaint
 	doubt       string // why a property cannot be trusted
 	question    *question
 	met         []bool // for each property: some state has given it something to judge
@@ -63,6 +65,10 @@ func item[V any](m *model, mine, all *[]V, id uint32) *V {
 	return &(*mine)[id]
 }
 
+func (w *worker) globalOf(id uint32) *global {
+	return item(w.model, &w.copies.globals, &w.globals.items, id)
+}
+
 func (w *worker) letterOf(id uint32) *letter {
 	return item(w.model, &w.copies.letters, &w.letters.items, id)
 }
@@ -76,8 +82,8 @@ func (w *worker) queueOf(id uint32) []uint32 {
 
 // load makes a state the current one.
 func (w *worker) load(state []uint32) {
-	w.state, w.cut, w.last = state, "", -1
-	w.global = item(w.model, &w.copies.globals, &w.globals.items, state[0])
+	w.state, w.cut, w.last, w.movers = state, "", -1, allNodes
+	w.global = w.globalOf(state[0])
 	for i, known := range w.copies.locals {
 		if id := state[1+i]; int(id) < len(known) {
 			w.nodes[i] = known[id]
@@ -98,10 +104,10 @@ func (w *worker) globalID(g global) uint32 {
 	return id
 }
 
-// responseTo returns what a node of the current state does.
+// responseTo returns what a node of the current state does. The kind may have the flag midway.
 func (w *worker) responseTo(kind moveKind, node, from int, which uint32) *response {
 	local := w.state[1+node]
-	a, b := uint64(local)<<32|uint64(which), uint64(kind)<<28|uint64(node)<<14|uint64(from)
+	a, b := uint64(local)<<32|uint64(which), uint64(kind)<<24|uint64(node)<<12|uint64(from)
 	if w.timed {
 		b |= uint64(w.state[0]) << 32
 	}
@@ -109,7 +115,10 @@ func (w *worker) responseTo(kind moveKind, node, from int, which uint32) *respon
 	if slot.b != 0 {
 		return slot.value
 	}
-	r := w.respond(stimulus{kind, node, local, from, which, w.global.now})
+	r := w.respond(stimulus{kind &^ midway, node, local, from, which, w.global.now, kind&midway != 0})
+	if w.symmetry != nil {
+		w.symmetry.verify(r)
+	}
 	w.responded.put(a, b, r)
 	return r
 }

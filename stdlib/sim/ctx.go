@@ -51,6 +51,8 @@ type world interface {
 	declare(kind Kind, value any)
 	// fail ends the run, and does not return.
 	fail(format string, args ...any)
+	// cut tells a checker that some of what the node could do is left out.
+	cut(reason string)
 	// home returns the engine of the run, or nil in a checker.
 	home() *engine
 }

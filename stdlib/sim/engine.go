@@ -124,6 +124,9 @@ func (e *engine) run() {
 		if e.alarms.len > 0 {
 			e.fireDue()
 		}
+		if e.lateCues != nil {
+			e.takeLateCues()
+		}
 		if (e.done != nil || e.retired != nil) && e.isOver() {
 			e.until = e.now
 			break

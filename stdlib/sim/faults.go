@@ -16,6 +16,7 @@ type conditions struct {
 	partitions list.List[partition]
 	hazards    list.List[hazard]
 	spared     list.List[int]
+	atomic     bool
 	liars      list.List[liar]
 	clocks     list.List[clockSetting]
 	skew       localClock // the bounds of random clocks
@@ -29,6 +30,24 @@ const maxHazards = 1 << 20
 // What it sent before is still delivered. If the run is over by then, the crash does not happen.
 func (s Scenario) Crash(id, at int) Scenario {
 	return s.direct(direction{name: "Crash", kind: Crashed, at: at, ids: []int{id}})
+}
+
+// CrashAfter crashes a node in the middle of the instant at, just after it has taken so many actions in that instant.
+// An action is a send, a Save, a Decide or a Record. A node that takes fewer crashes at the end of the instant.
+//
+//	CrashAfter(1, 0, 2) // Node 1's first broadcast reaches only two nodes.
+func (s Scenario) CrashAfter(id, at, actions int) Scenario {
+	if actions < 1 {
+		return s.refuse("CrashAfter(%d, %d, %d): it needs at least one action; Crash needs none", id, at, actions)
+	}
+	return s.direct(direction{name: "CrashAfter", kind: Crashed, at: at, actions: actions, ids: []int{id}})
+}
+
+// AtomicHandlers tells the searches of packages check and that to crash a node only between its handlers.
+// It is for a model which assumes that a broadcast is all or nothing.
+func (s Scenario) AtomicHandlers() Scenario {
+	s.atomic = true
+	return s
 }
 
 // Restart brings a crashed node back. The protocol makes a new node, whose Start is called. Only what the old one

@@ -9,6 +9,9 @@ type outages struct {
 	backlogs map[int32]*backlog
 	waiting  int // entries in all backlogs
 	storage  map[storageKey]any
+
+	actionsLeft map[int32]int // until each node crashes that does so in the middle of this instant
+	lateCues    []cue         // these join the cues at the end of the instant
 }
 
 // A backlog is what has fallen due at a paused node.
@@ -38,8 +41,9 @@ func newOutages(cues []cue) outages {
 }
 
 func (e *engine) faultsDue() {
+	e.armCrashes()
 	due := e.cues
-	for ; len(e.cues) > 0 && e.cues[0].at == e.now && e.cues[0].kind == Crashed; e.cues = e.cues[1:] {
+	for ; len(e.cues) > 0 && e.cues[0].at == e.now && e.cues[0].isPlainCrash(); e.cues = e.cues[1:] {
 		e.crash(&e.members[e.cues[0].index])
 	}
 	e.stopTimers(due[:len(due)-len(e.cues)])
@@ -53,6 +57,23 @@ func (e *engine) faultsDue() {
 			e.restart(m)
 		}
 	}
+}
+
+// armCrashes prepares the crashes in the middle of this instant. A node that does too little crashes at its end.
+func (e *engine) armCrashes() {
+	for i := 0; i < len(e.cues) && e.cues[i].at == e.now; i++ {
+		if c := e.cues[i]; c.actions > 0 {
+			e.actionsLeft[c.index] = c.actions
+			e.lateCues = append(e.lateCues, cue{at: e.now, index: c.index, kind: Crashed})
+		}
+	}
+}
+
+func (e *engine) takeLateCues() {
+	plan := schedule{cues: append(e.lateCues, e.cues...)}
+	plan.sortCues()
+	e.cues, e.lateCues = plan.cues, nil
+	clear(e.actionsLeft)
 }
 
 // mark records something that happens to a node outside its handlers.
@@ -74,10 +95,13 @@ func (s *spans) open(id, at int) {
 func (s spans) close(id, at int) { s[id][len(s[id])-1].To = at }
 
 func (e *engine) crash(m *member) {
-	if m.crashed {
-		return
-	}
 	e.crashProcesses(m)
+	if !m.crashed {
+		e.markCrashed(m)
+	}
+}
+
+func (e *engine) markCrashed(m *member) {
 	m.crashed, m.wary = true, true
 	delete(e.retired, m.index)
 	e.result.Faults.Crashes++

@@ -255,11 +255,19 @@ func (l *life) post(to int, msg any) {
 	}
 }
 
+// maxTried is the most values of a random number that a checker tries one by one.
+const maxTried = 16
+
 func (l *life) Choose(n uint64) uint64 {
 	if l.random != nil {
 		return l.random.Uint64N(n)
 	}
-	return uint64(l.c.Rand(int(min(n, Never))))
+	if n <= maxTried {
+		return uint64(l.c.Rand(int(n)))
+	}
+	l.c.world.cut(fmt.Sprintf("process %d draws a random number with more than %d values, and only three were tried",
+		l.c.ID(), maxTried))
+	return []uint64{0, n / 2, n - 1}[l.c.Rand(3)]
 }
 
 func (l *life) Print(text string) {
@@ -314,6 +322,9 @@ func (l *life) After(delay time.Duration, f func()) {
 func (e *engine) home() *engine { return e }
 func (*staged) home() *engine   { return nil }
 func (noWorld) home() *engine   { return nil }
+
+func (*engine) cut(string) {}
+func (noWorld) cut(string) {}
 
 func (noWorld) fail(string, ...any) { panic(errNoHandler) }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/internal/backstage"
 )
 
 // A Scenario is a network and the conditions on it. It is immutable: each method returns a changed copy.
@@ -21,6 +23,7 @@ type Scenario struct {
 	until              int // Never if the run has no set end
 	done               func(*Result) bool
 	observations       []observation
+	newDirector        func() backstage.Director
 	err                error // the first mistake
 	conditions
 }
@@ -31,16 +34,19 @@ type direction struct {
 	kind    Kind
 	at      int
 	until   int // of a pause
+	actions int // that come before a crash in the middle of an instant
 	ids     []int
 	earlier *direction
 }
 
 // A cue is a direction for one node.
 type cue struct {
-	at, until int
-	index     int32
-	kind      Kind
+	at, until, actions int
+	index              int32
+	kind               Kind
 }
+
+func (c cue) isPlainCrash() bool { return c.kind == Crashed && c.actions == 0 }
 
 // A wakeUp is a cue that is kept small, since there may be one for every node.
 type wakeUp struct {
@@ -154,7 +160,7 @@ func (s Scenario) cues(net *network, kind Kind) []cue {
 			if !ok {
 				panic(badScenario(fmt.Errorf("there is no node %d to %s at time %d", id, directionVerbs[kind], d.at)))
 			}
-			cues = append(cues, cue{d.at, d.until, index, kind})
+			cues = append(cues, cue{d.at, d.until, d.actions, index, kind})
 		}
 	}
 	return cues

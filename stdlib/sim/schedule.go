@@ -114,7 +114,7 @@ func (plan *schedule) addLiar(id int, lie Lie) {
 func (plan *schedule) sortCues() {
 	slices.SortFunc(plan.cues, func(a, b cue) int {
 		return cmp.Or(
-			cmp.Compare(a.at, b.at), cueOrder[a.kind]-cueOrder[b.kind],
+			cmp.Compare(a.at, b.at), cmp.Compare(a.actions, b.actions), cueOrder[a.kind]-cueOrder[b.kind],
 			cmp.Compare(a.index, b.index), cmp.Compare(a.until, b.until))
 	})
 }

@@ -15,6 +15,17 @@ func init() {
 		st := s.(Scenario).stage(maxLinks)
 		return st.Plan, st
 	}
+	backstage.Direct = func(s any, newDirector func() backstage.Director) any {
+		directed := s.(Scenario)
+		directed.newDirector = newDirector
+		return directed
+	}
+	backstage.Rerun = func(p any) any {
+		return Protocol(func() Node { return &rerunNode{protocol: p.(Protocol)} })
+	}
+	backstage.Crashes = func(s any) (spared []int, atomicHandlers bool) {
+		return s.(Scenario).spared.Items, s.(Scenario).atomic
+	}
 }
 
 // A stage runs single handlers for a driver that picks the order of events itself. See [backstage.Open].
@@ -105,7 +116,9 @@ func (w *staged) send(to int, msg any) {
 	if !ok {
 		w.fail("cannot send %s to %d: %s", Label(msg), to, w.ctx.net.noLink(w.self.index, to))
 	}
+	w.driver.Acting()
 	w.driver.Send(link, w.clone("send", msg))
+	w.driver.Acting()
 }
 
 func (w *staged) setTimer(delay int, value any) Timer {
@@ -127,12 +140,14 @@ func (w *staged) declare(kind Kind, value any) {
 		value = w.clone("decide on", value)
 	}
 	w.driver.Declare(kind, value)
+	w.driver.Acting()
 }
 
 func (w *staged) cancelTimer(t Timer)   { w.driver.Cancel(t) }
 func (w *staged) clock() int            { return w.driver.Clock() }
 func (w *staged) restartCount() int     { return w.driver.Restarts() }
 func (w *staged) setState(label string) { w.driver.Declare(StateChanged, label) }
+func (w *staged) cut(reason string)     { w.driver.Cut(reason) }
 func (w *staged) retire()               { w.driver.Done() }
 func (w *staged) load(key any) any      { return w.clone("load", w.storage(key)[key]) }
 
@@ -152,11 +167,14 @@ func (w *staged) storage(key any) map[any]any {
 }
 
 func (w *staged) save(key, value any) {
-	if storage := w.storage(key); value == nil {
+	storage := w.storage(key)
+	w.driver.Acting()
+	if value == nil {
 		delete(storage, key)
 	} else {
 		storage[key] = w.clone("save", value)
 	}
+	w.driver.Acting()
 }
 
 func (w *staged) disk(key any, create func() any) any {

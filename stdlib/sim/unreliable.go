@@ -3,6 +3,8 @@ package sim
 import (
 	"reflect"
 	"slices"
+
+	"github.com/gophernb/gophernb/stdlib/internal/backstage"
 )
 
 // An unreliable is the world of a run whose links or senders can go wrong.
@@ -17,6 +19,8 @@ type unreliable struct {
 	letter     letter
 	lying      bool // a Lie is running
 	told       version
+	director   backstage.Director // or nil
+	timerSlots map[int]Timer      // the last timer that the director has given each slot
 }
 
 // A version is what a Byzantine node sent in place of a message, the first time in a step that it lied about it.
@@ -28,8 +32,22 @@ type version struct {
 
 // newWorld returns the cheapest world that can do what the scenario asks.
 func (e *engine) newWorld() world {
+	var director backstage.Director
+	if create := e.result.scenario.newDirector; create != nil {
+		director = create()
+		e.mortal = slices.Repeat([][]Timer{{}}, len(e.members))
+	}
+	w := e.newLinkWorld(director)
+	if director == nil && !slices.ContainsFunc(e.cues, func(c cue) bool { return c.actions > 0 }) {
+		return w
+	}
+	e.actionsLeft = map[int32]int{}
+	return &fragile{world: w, e: e, director: director, ghostStep: -1}
+}
+
+func (e *engine) newLinkWorld(director backstage.Director) world {
 	s, plan := &e.result.scenario, &e.result.plan
-	if s.rules.Items == nil && plan.partitions == nil && plan.lies == nil && s.bound == 0 {
+	if director == nil && s.rules.Items == nil && plan.partitions == nil && plan.lies == nil && s.bound == 0 {
 		if plan.clocks != nil {
 			return drifting{e}
 		}
@@ -38,6 +56,7 @@ func (e *engine) newWorld() world {
 	u := &unreliable{
 		engine: e, rules: slices.Clone(s.rules.Items), partitions: slices.Clone(plan.partitions),
 		index: newRuleIndex(s.rules.Items), gst: Never, chances: newStream(s.seed, forFaults),
+		director: director, timerSlots: map[int]Timer{},
 	}
 	if s.bound > 0 {
 		u.gst, u.bound = s.gst, s.bound
@@ -57,7 +76,16 @@ func (s *Scenario) has(kind Kind) bool {
 }
 
 func (u *unreliable) setTimer(delay int, value any) Timer {
-	return drifting{u.engine}.setTimer(delay, value)
+	if u.director == nil || delay < 0 {
+		return drifting{u.engine}.setTimer(delay, value)
+	}
+	at, slot := u.director.Timer(u.self.id, u.now, later(u.now, delay), value)
+	if slot == 0 {
+		return drifting{u.engine}.setTimer(at-u.now, value)
+	}
+	u.cancelTimer(u.timerSlots[slot])
+	u.timerSlots[slot] = u.engine.setTimer(at-u.now, value)
+	return u.timerSlots[slot]
 }
 
 // random gives a lie its own stream of numbers, so that lying does not change the numbers that honest nodes draw.
@@ -65,7 +93,11 @@ func (u *unreliable) random(n int) int {
 	if u.lying && n > 0 {
 		return u.chances.below(n)
 	}
-	return u.engine.random(n)
+	drawn := u.engine.random(n)
+	if u.director != nil {
+		return u.director.Rand(u.self.id, u.now, n, drawn)
+	}
+	return drawn
 }
 
 func (u *unreliable) send(to int, msg any) {
@@ -132,19 +164,32 @@ func (u *unreliable) transmit(index int32, link int, msg any) {
 	v := u.judge()
 
 	at := u.arrival(v.delay, &u.delays, v.heldBack)
+	inOrder, copyAt := v.heldBack == 0, 0
+	if u.director != nil && !v.lost {
+		due := at
+		at, copyAt = u.director.Message(u.self.id, u.letter.to, u.now, due, msg)
+		inOrder = inOrder && at == due
+		if at == 0 {
+			at, v.lost = due, true
+		}
+	}
 	fate := Dropped // if it is lost
 	if !v.lost {
 		fate = Blocked
-		at, v.lost = u.launch(index, link, at, v.heldBack == 0, msg)
+		at, v.lost = u.launch(index, link, at, inOrder, msg)
 	}
 	if u.watches(min(u.self.index, index), Sent) {
 		u.log(u.self, &Event{Kind: Sent, Peer: u.letter.to, Due: at, Serial: u.sent, Value: msg})
 	}
 	if v.lost {
 		u.report(fate, index, at, msg)
-	} else if v.doubled {
-		at = max(at, u.arrival(v.delay, &u.chances, 0))
-		if at, lost := u.launch(index, link, at, v.heldBack == 0, u.clone("send", msg)); !lost {
+	} else if v.doubled || copyAt != 0 {
+		if copyAt == 0 {
+			copyAt = max(at, u.arrival(v.delay, &u.chances, 0))
+		} else {
+			inOrder = false
+		}
+		if at, lost := u.launch(index, link, copyAt, inOrder, u.clone("send", msg)); !lost {
 			u.report(Duplicated, index, at, msg)
 		}
 	}

@@ -44,7 +44,7 @@ func (s Scenario) uses() []string {
 // accountedFor lists the fields of a Scenario that otherSettings passes over.
 var accountedFor = []string{
 	"script", "rules", "partitions", "hazards", "until", // uses has looked at these
-	"build", "seed", "minDelay", "maxDelay", "spared", // a stage's plan has these
+	"build", "seed", "minDelay", "maxDelay", "spared", "atomic", // a stage's plan has these
 	"limit", "traceSize", "err", // these change no run that succeeds
 }
 

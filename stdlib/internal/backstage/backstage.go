@@ -11,8 +11,13 @@ package backstage
 //
 //	Timer(number int) sim.Timer
 //	Call(node, now int, d Driver[sim.Timer, sim.Kind], handler func(*sim.Ctx)) (awake bool)
+//	Inner(node int, rerun sim.Node) sim.Node
 //	Result(trace []sim.Event, end int, nodes []sim.Node) *sim.Result
 var Open func(scenario any, maxLinks int) (plan Plan, stage any)
+
+// Rerun turns a sim.Protocol into one whose nodes can be copied, because they hold only what they have handled.
+// The stage's Inner makes the original's node from one of them.
+var Rerun func(protocol any) any
 
 // A Plan is what a scenario asks for. It knows a node by its index in IDs.
 type Plan struct {
@@ -38,6 +43,10 @@ type Driver[Timer, Kind any] interface {
 	Restarts() int
 	Storage() map[any]any
 	Done()
+	// Acting is called at each moment in a handler at which a crash could make a difference.
+	Acting()
+	// Cut says that some of what the handler could do is left out.
+	Cut(reason string)
 	// Declare takes a StateChanged, Decided, Discarded, Noted or Recorded.
 	Declare(kind Kind, value any)
 }

@@ -35,7 +35,8 @@ type part struct {
 	goals      []finding
 	violation  finding
 	cut        string
-	waits      bool
+	waits      uint64
+	pruned     bool
 }
 
 type finding struct {
@@ -63,7 +64,8 @@ type exhaustive struct {
 	reached map[string]bool
 	goals   []finding
 	cut     string
-	waits   bool
+	waits   uint64
+	pruned  bool
 	Result
 }
 
@@ -73,7 +75,8 @@ func Exhaust(m Model, o Limits) Result {
 	e.store.seed = maphash.MakeSeed()
 	w := newWatch(o)
 	e.run(w)
-	if e.Verdict == Holds && e.waits && e.store.revisited() {
+	e.Revisits = e.store.revisited()
+	if (e.Verdict == Holds || e.Bounded) && e.waits != 0 && e.Revisits {
 		e.findLoops(w)
 	}
 	e.traceGoals()
@@ -112,13 +115,18 @@ func (e *exhaustive) run(w *watch) {
 		}
 		if w.Depth > 0 && e.Depth == w.Depth {
 			e.Reason = fmt.Sprintf("the depth limit of %d steps was reached", w.Depth)
+			e.Bounded = e.cut == ""
 			return
 		}
 		level, next = next, level[:0]
 		e.Depth++
 	}
-	e.Reason = e.cut
-	if e.cut == "" {
+	switch {
+	case e.cut != "":
+		e.Reason = e.cut
+	case e.pruned:
+		e.Reason, e.Bounded = "some states lie beyond the bound", true
+	default:
 		e.Verdict = Holds
 	}
 }
@@ -175,7 +183,7 @@ func (e *exhaustive) expand(batch []ref) []*part {
 				return
 			}
 			p.cut = cmp.Or(p.cut, c.out.cut)
-			p.waits = p.waits || c.out.wait != ""
+			p.waits, p.pruned = p.waits|c.out.waits, p.pruned || c.out.pruned
 		}
 		c.sort(&e.store)
 	})
@@ -217,7 +225,7 @@ func (e *exhaustive) gather(parts []*part) finding {
 		if p.violation.name != "" {
 			return p.violation
 		}
-		e.cut, e.waits = cmp.Or(e.cut, p.cut), e.waits || p.waits
+		e.cut, e.waits, e.pruned = cmp.Or(e.cut, p.cut), e.waits|p.waits, e.pruned || p.pruned
 		e.Steps += len(p.added)
 	}
 	return finding{}

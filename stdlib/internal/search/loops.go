@@ -1,159 +1,254 @@
 package search
 
 import (
+	"math/bits"
 	"slices"
 )
 
-// A waiting state, as Tarjan's search for strongly connected components sees it.
+// A run that waits for ever goes round a loop of waiting states. The loop is a violation if it is weakly fair: each
+// action that is owed in all its states is taken. It must also not rely on a coin that always falls the same way.
+
+// A vertex is a state in the graph that is searched for loops.
 type vertex struct {
-	state  ref
-	next   []ref // not yet followed
-	low    int32
-	leaves bool // a step from it leads out of its component
-	loops  bool // a step from it stays in its component
+	state     ref
+	depth     int
+	waits     uint64
+	edges     []edge // only of a state that waits
+	component int    // the edges between vertices with the same number count
+	order     int    // for Tarjan's algorithm
 }
 
-// loopFinder looks for loops among the waiting states, once all states are stored.
+type edge struct {
+	to     int
+	action uint64
+	isOwed bool
+	// isLucky says that another outcome of the same action leaves the component.
+	isLucky bool
+}
+
+// A loopFinder looks for loops among the waiting states, once all states are stored.
 type loopFinder struct {
 	*exhaustive
-	walker *walker
-	key    []byte
-	// number is 1 + the place on the stack of an open state, and closed for any other that was seen.
-	number     map[ref]int32
-	stack      []vertex
-	loop, trap ref // the nearest state in any loop, and in one that cannot be left
+	vertices   []vertex // the nearest first
+	components int
 }
 
-const closed = -1
-
-// findLoops looks for loops of waiting states. If it finds one, it replaces the verdict Holds.
+// findLoops replaces the verdict if it finds a fair loop of states that wait for the same thing.
 func (e *exhaustive) findLoops(w *watch) {
-	f := &loopFinder{exhaustive: e, walker: e.newWalker(), number: map[ref]int32{}, loop: noRef, trap: noRef}
-	stored := e.Bytes
-	for roots := []ref{e.store.add(encode(nil, e.model.Initial), noRef)}; len(roots) > 0; {
-		root := roots[len(roots)-1]
-		roots = roots[:len(roots)-1]
-		var calls []int32
-		enter := func(r ref) {
-			next := f.successors(r)
-			if f.walker.out.wait == "" {
-				f.number[r], roots = closed, append(roots, next...)
-				return
-			}
-			f.stack = append(f.stack, vertex{state: r, next: next, low: int32(len(f.stack))})
-			f.number[r], calls = int32(len(f.stack)), append(calls, int32(len(f.stack)-1))
-		}
-		if f.number[root] == 0 {
-			enter(root)
-		}
-		for turn := 1; len(calls) > 0; turn++ {
-			if turn%4096 == 0 {
-				e.Bytes = stored + 32*len(f.number) + 96*len(f.stack)
-				if reason := w.exceeded(&e.Stats); reason != "" {
-					e.Verdict, e.Reason = Unknown, reason
-					return
-				}
-			}
-			at := calls[len(calls)-1]
-			v := &f.stack[at]
-			if len(v.next) == 0 {
-				calls = calls[:len(calls)-1]
-				if v.low == at {
-					f.close(at)
-				}
-				continue
-			}
-			switch n := f.number[v.next[0]]; n {
-			case 0: // not seen yet; the same edge is looked at again when the call returns
-				enter(v.next[0])
-			case closed:
-				v.next = v.next[1:]
-				v.leaves = true
-			default: // on the stack
-				v.next = v.next[1:]
-				v.low, v.loops = min(v.low, f.stack[n-1].low), true
-			}
-		}
-	}
-	f.report()
-}
-
-func (f *loopFinder) successors(r ref) []ref {
-	f.walker.visit(f.store.state(r))
-	next := make([]ref, len(f.walker.labels))
-	for i := range next {
-		f.key = encode(f.key[:0], f.walker.next(i))
-		next[i] = f.store.add(f.key, r)
-	}
-	return next
-}
-
-// close takes a component off the stack.
-func (f *loopFinder) close(at int32) {
-	component := f.stack[at:]
-	f.stack = f.stack[:at]
-	leaves := slices.ContainsFunc(component, func(v vertex) bool { return v.leaves })
-	for _, v := range component {
-		f.number[v.state] = closed
-		if v.loops && !leaves {
-			f.trap = f.nearer(f.trap, v.state)
-		} else if v.loops && f.trap == noRef {
-			f.loop = f.nearer(f.loop, v.state)
-		}
-	}
-}
-
-// nearer returns b if it is fewer steps than a from the initial state.
-func (f *loopFinder) nearer(a, b ref) ref {
-	for x, y := a, b; x != noRef; x, y = f.store.parent(x), f.store.parent(y) {
-		if y == noRef {
-			return b
-		}
-	}
-	if a == noRef {
-		return b
-	}
-	return a
-}
-
-func (f *loopFinder) report() {
-	start := f.trap
-	if start == noRef {
-		start = f.loop
-	}
-	if start == noRef {
+	f := &loopFinder{exhaustive: e}
+	if reason := f.build(w); reason != "" {
+		e.Verdict, e.Reason, e.Bounded = Unknown, reason, false
 		return
 	}
-	loop := f.pathAlong(f.shortestLoop(start))
-	f.Path, f.Loop = append(f.pathTo(start), loop...), len(loop)
-	f.successors(start)
-	f.Verdict, f.Reason = Violated, f.walker.out.wait
-	if f.trap == noRef {
-		f.Verdict = Unknown
-		f.Reason += " depends on fairness or luck: a schedule can loop for ever, though it can always leave the loop"
+	for groups := e.waits; groups != 0 && e.Verdict != Violated; groups &= groups - 1 {
+		f.search(bits.TrailingZeros64(groups))
 	}
 }
 
-// shortestLoop lists waiting states from start back to start.
-func (f *loopFinder) shortestLoop(start ref) [][]uint32 {
-	from := map[ref]ref{}
-	for queue := []ref{start}; ; queue = queue[1:] {
-		next := f.successors(queue[0])
-		if f.walker.out.wait == "" {
-			continue
-		}
-		for _, r := range next {
-			if r == start {
-				loop := [][]uint32{f.store.state(start)}
-				for r = queue[0]; r != start; r = from[r] {
-					loop = append(loop, f.store.state(r))
-				}
-				slices.Reverse(loop[1:])
-				return append(loop, loop[0])
+// build asks the model about every state again. It returns the limit that has stopped it, if any.
+func (f *loopFinder) build(w *watch) string {
+	walker, bytes := f.newWalker(), f.Bytes
+	key := encode(nil, f.model.Initial)
+	f.vertices = []vertex{{state: f.store.add(key, noRef)}}
+	numbers := map[ref]int{f.vertices[0].state: 0}
+	for i := 0; i < len(f.vertices) && (w.Depth == 0 || f.vertices[i].depth <= w.Depth); i++ {
+		v := f.vertices[i]
+		walker.visit(f.store.state(v.state))
+		v.waits = walker.out.waits
+		for k, label := range walker.labels {
+			key = encode(key[:0], walker.next(k))
+			next := f.store.add(key, v.state)
+			if _, isKnown := numbers[next]; !isKnown {
+				numbers[next] = len(f.vertices)
+				f.vertices = append(f.vertices, vertex{state: next, depth: v.depth + 1})
 			}
-			if _, seen := from[r]; !seen {
-				from[r], queue = queue[0], append(queue, r)
+			if v.waits != 0 {
+				action, isOwed := f.model.Action(walker.current, label)
+				v.edges = append(v.edges, edge{to: numbers[next], action: action, isOwed: isOwed})
+			}
+		}
+		f.vertices[i] = v
+		bytes += 100 + 24*cap(v.edges)
+		if i%4096 == 0 {
+			f.Bytes = bytes
+			if reason := w.exceeded(&f.Stats); reason != "" {
+				return reason
 			}
 		}
 	}
+	return ""
+}
+
+// search looks among the states that wait for one thing.
+func (f *loopFinder) search(group int) {
+	var waiting []int
+	for i := range f.vertices {
+		v := &f.vertices[i]
+		if v.waits>>group&1 != 0 {
+			waiting = append(waiting, i)
+		}
+		for k := range v.edges {
+			v.edges[k].isLucky = false
+		}
+	}
+	fair := f.fairComponents(waiting)
+	if len(fair) == 0 {
+		return
+	}
+	f.report(fair, Unknown, group)
+	var certain [][]int
+	for len(fair) > 0 {
+		component := fair[0]
+		fair = fair[1:]
+		if f.dropLuckyEdges(component) {
+			fair = append(fair, f.fairComponents(component)...)
+		} else {
+			certain = append(certain, component)
+		}
+	}
+	if len(certain) > 0 {
+		f.report(certain, Violated, group)
+	}
+}
+
+// stays reports whether a loop in the component of v can take the edge.
+func (f *loopFinder) stays(v *vertex, e edge) bool {
+	return !e.isLucky && f.vertices[e.to].component == v.component
+}
+
+// fairComponents splits some vertices into strongly connected components, and returns those with a fair loop.
+// Each has its nearest vertex first.
+func (f *loopFinder) fairComponents(members []int) (fair [][]int) {
+	f.components++
+	for _, i := range members {
+		f.vertices[i].component, f.vertices[i].order = f.components, 0
+	}
+	var stack []int
+	var visit func(i int) (low int)
+	visit = func(i int) (low int) {
+		v := &f.vertices[i]
+		stack = append(stack, i)
+		v.order, low = len(stack), len(stack)
+		for _, e := range v.edges {
+			if !f.stays(v, e) {
+				continue
+			}
+			if order := f.vertices[e.to].order; order == 0 {
+				low = min(low, visit(e.to))
+			} else {
+				low = min(low, order)
+			}
+		}
+		if low == v.order {
+			component := stack[low-1:]
+			stack = stack[:low-1]
+			f.components++
+			for _, member := range component {
+				f.vertices[member].component = f.components
+			}
+			if f.isFair(component) {
+				fair = append(fair, slices.Sorted(slices.Values(component)))
+			}
+		}
+		return low
+	}
+	for _, i := range members {
+		if f.vertices[i].order == 0 {
+			visit(i)
+		}
+	}
+	return fair
+}
+
+func (v *vertex) owes(action uint64) bool {
+	return slices.ContainsFunc(v.edges, func(e edge) bool { return e.isOwed && e.action == action })
+}
+
+// serves reports whether an action is not neglected by a loop that takes the edge e from v.
+func (f *loopFinder) serves(v *vertex, e edge, action uint64) bool {
+	return f.stays(v, e) && (e.action == action || !v.owes(action))
+}
+
+// isFair reports whether a loop through all of a component is fair.
+func (f *loopFinder) isFair(component []int) bool {
+	has := func(wanted func(v *vertex, e edge) bool) bool {
+		return slices.ContainsFunc(component, func(i int) bool {
+			v := &f.vertices[i]
+			return slices.ContainsFunc(v.edges, func(e edge) bool { return wanted(v, e) })
+		})
+	}
+	if !has(f.stays) {
+		return false
+	}
+	for _, duty := range f.vertices[component[0]].edges {
+		if duty.isOwed && !has(func(v *vertex, e edge) bool { return f.serves(v, e, duty.action) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// dropLuckyEdges rules out the actions that only by chance stay in the component, and reports whether there were any.
+func (f *loopFinder) dropLuckyEdges(component []int) (dropped bool) {
+	for _, i := range component {
+		v := &f.vertices[i]
+		for k, e := range v.edges {
+			leaves := func(other edge) bool { return other.action == e.action && !f.stays(v, other) }
+			if f.stays(v, e) && slices.ContainsFunc(v.edges, leaves) {
+				v.edges[k].isLucky, dropped = true, true
+			}
+		}
+	}
+	return dropped
+}
+
+// report gives the result a path to the nearest of the components, and a fair loop in it.
+func (f *loopFinder) report(components [][]int, verdict Verdict, group int) {
+	start := slices.MinFunc(components, func(a, b []int) int { return a[0] - b[0] })[0]
+	type hop struct {
+		from int
+		edge
+	}
+	var loop []hop
+	at := start
+	// extend takes the shortest way that ends with a wanted edge.
+	extend := func(wanted func(v *vertex, e edge) bool) {
+		ways := map[int][]hop{at: nil}
+		for queue := []int{at}; ; queue = queue[1:] {
+			v := &f.vertices[queue[0]]
+			for _, e := range v.edges {
+				if !f.stays(v, e) {
+					continue
+				}
+				way := append(slices.Clip(ways[queue[0]]), hop{queue[0], e})
+				if wanted(v, e) {
+					loop, at = append(loop, way...), e.to
+					return
+				}
+				if _, isSeen := ways[e.to]; !isSeen {
+					ways[e.to], queue = way, append(queue, e.to)
+				}
+			}
+		}
+	}
+	for _, duty := range f.vertices[start].edges {
+		serves := func(v *vertex, e edge) bool { return f.serves(v, e, duty.action) }
+		isServed := slices.ContainsFunc(loop, func(h hop) bool { return serves(&f.vertices[h.from], h.edge) })
+		if duty.isOwed && !isServed {
+			extend(serves)
+		}
+	}
+	if at != start || len(loop) == 0 {
+		extend(func(_ *vertex, e edge) bool { return e.to == start })
+	}
+
+	f.Path = f.pathTo(f.vertices[start].state)
+	w := f.newWalker()
+	for _, h := range loop {
+		v := &f.vertices[h.from]
+		w.visit(f.store.state(v.state))
+		f.Path = append(f.Path, w.step(slices.Index(v.edges, h.edge)))
+	}
+	f.Verdict, f.Reason, f.Bounded = verdict, "a fair loop", false
+	f.Loop, f.Group = len(loop), group
 }

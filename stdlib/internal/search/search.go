@@ -26,6 +26,10 @@ type Model struct {
 	NewExpander func() Expander
 	// Memory, if set, returns the bytes that the model itself holds. No Expander runs during the call.
 	Memory func() int
+	// Action is needed by a model that calls [Out.Wait]. It names what a step does, alike in every state. Steps from
+	// one state with the same action are the outcomes of a random choice. An action that is owed cannot be put off
+	// for ever. No Expander runs during the call.
+	Action func(state []uint32, label uint64) (action uint64, isOwed bool)
 }
 
 // An Expander tells out about a state: the same things, in the same order, each time it is asked
@@ -41,7 +45,8 @@ type Out struct {
 	arrival   uint64
 	violation string
 	cut       string
-	wait      string
+	waits     uint64
+	pruned    bool
 }
 
 // Step adds a step to the state next, which is copied. The label should name the action, such as "thread 2 moves",
@@ -62,9 +67,12 @@ func (o *Out) Reach(goal string) {
 	}
 }
 
-// Wait says that the state still waits for what is named. If [Exhaust] finds waiting states that lead only to each
-// other, that is a violation. If it finds only loops of waiting states that can be left, the verdict is [Unknown].
-func (o *Out) Wait(what string) { o.wait = cmp.Or(o.wait, what) }
+// Prune says that the state lies beyond a bound that the user has set. See [Result.Bounded].
+func (o *Out) Prune() { o.pruned = true }
+
+// Wait says that the state still waits for something, which has a number below 64. If [Exhaust] finds a fair loop of
+// states that wait for the same thing, that is a violation. If the loop needs bad luck, the verdict is [Unknown].
+func (o *Out) Wait(group int) { o.waits |= 1 << group }
 
 // Arrival returns the label, with all but its top 24 bits cleared, of the last step of a shortest path to this state,
 // or 0. With it a model may leave out a step whose state it knows to be reached as soon in another way.
@@ -76,17 +84,20 @@ func (o *Out) Arrival() uint64 { return o.arrival }
 func (o *Out) Trail() [][]uint32 { return o.trail() }
 
 func (o *Out) ask(expand Expander, state []uint32) {
-	o.violation, o.cut, o.wait = "", "", ""
+	o.violation, o.cut, o.waits, o.pruned = "", "", 0, false
 	expand(state, o)
 }
 
 // defaultMemory is the limit on memory unless [Limits] set another.
 const defaultMemory = 1 << 30
 
+// WalkDepth is the most steps of a random walk, unless [Limits] set another.
+const WalkDepth = 1000
+
 // Limits bound a search. A zero means no limit, except where it says otherwise.
 type Limits struct {
 	States   int           // the search stops soon after it has stored more
-	Depth    int           // the most steps of a path; for a walk the default is 1,000
+	Depth    int           // the most steps of a path; for a walk the default is WalkDepth
 	Time     time.Duration // on the real clock
 	Memory   int           // in bytes; the default is defaultMemory
 	Cores    int           // the default is all
@@ -111,7 +122,12 @@ type Result struct {
 	Reason  string // what is violated, or why the verdict is unknown
 	Path    Path   // to the violation
 	Loop    int    // if not 0, the path ends in a loop of this many steps among states that wait
+	Group   int    // what those states wait for
 	Goals   []Goal // in the order found
+	// Bounded says that nothing was left out but what lies beyond Prune, the depth limit or the number of walks.
+	Bounded bool
+	// Revisits says that some step leads to a state that is no further from the start. Otherwise there is no loop.
+	Revisits bool
 	Stats
 
 	followed bool // it comes from [Follow]

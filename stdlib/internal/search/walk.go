@@ -114,7 +114,7 @@ func Sample(m Model, o Limits, seed, walks int) Result {
 	}
 	var r Result
 	var cut string
-	limits, depth, known := newWatch(o), cmp.Or(o.Depth, 1000), map[string]bool{}
+	limits, depth, known := newWatch(o), cmp.Or(o.Depth, WalkDepth), map[string]bool{}
 	walkers, outcomes := make([]*walker, o.cores()), make([]outcome, batch)
 	for i := range walkers {
 		walkers[i] = newWalker(m.NewExpander())
@@ -156,6 +156,7 @@ func Sample(m Model, o Limits, seed, walks int) Result {
 	}
 	if r.Reason == "" {
 		r.Reason = fmt.Sprintf("%d random schedules found no violation, but others were not tried", r.Walks)
+		r.Bounded = true
 		if cut != "" {
 			r.Reason += "; also, " + cut
 		}

@@ -10,6 +10,7 @@ import (
 type Style struct {
 	Spare    bool // slices get room to grow
 	Backward bool // maps are filled in the opposite order
+	NoEmpty  bool // empty slices and maps become nil
 }
 
 type decoder[N comparable] struct {
@@ -122,6 +123,10 @@ func (d *decoder[N]) reference(f *field, elem *plan) sliceHeader {
 		return inner
 	}
 	n := d.number()
+	if n == 0 && d.NoEmpty {
+		d.blocks = append(d.blocks, sliceHeader{})
+		return sliceHeader{}
+	}
 	if f.kind == reflect.Map {
 		return d.entries(f, n)
 	}

@@ -116,7 +116,7 @@ func TestLimitsGiveUnknown(t *testing.T) {
 	endless := script(func(n *scripted, c *sim.Ctx, _ int, _ any) { n.count++; c.After(1, 0) })
 	for text, limit := range map[string]check.Option{
 		"100 states":        check.MaxStates(100),
-		"depth limit":       check.MaxDepth(5),
+		"up to 5 steps":     check.MaxDepth(5),
 		"time limit":        check.MaxTime(time.Millisecond),
 		"1 MB":              check.MaxMemory(1),
 		"random schedules":  check.Random(3),
@@ -171,10 +171,10 @@ func TestSchedulesThatNeverEnd(t *testing.T) {
 		})
 	}
 	two, ends, replay := sim.Complete(2), check.Termination(), check.Replay("start timer1")
-	expect(t, check.Explore(two, retry(1), ends), check.Violated, "loop with no way out")
-	expect(t, check.Explore(two, retry(1), ends, replay), check.Violated, "loop with no way out")
+	expect(t, check.Explore(two, retry(1), ends), check.Violated, "every message and timer gets its turn")
+	expect(t, check.Explore(two, retry(1), ends, replay), check.Violated, "every message and timer gets its turn")
 	expect(t, check.Explore(two, retry(2), ends, replay), check.Unknown, "one schedule")
-	expect(t, check.Explore(two, retry(2), ends), check.Unknown, "fairness or luck")
+	expect(t, check.Explore(two, retry(2), ends), check.Unknown, "depends on luck")
 	never := check.AtEnd("x", func(*check.State) bool { return false })
 	expect(t, check.Explore(two, retry(1), never), check.Unknown, "no schedule comes to an end")
 }
@@ -193,7 +193,9 @@ func TestRestartsKeepOnlyStorage(t *testing.T) {
 		})
 	}
 	options := []check.Option{check.Agreement(), check.Crashes(1), check.Restarts(1)}
-	expect(t, check.Explore(sim.Ring(1), voter(true), options...), check.Holds, "")
+	expect(t, check.Explore(sim.Ring(1).AtomicHandlers(), voter(true), options...), check.Holds, "atomic handlers")
+	savesTooLate := check.Explore(sim.Ring(1), voter(true), options...)
+	expect(t, savesTooLate, check.Violated, "start timer1! restart1 timer1/1")
 	forgetful := check.Explore(sim.Ring(1), voter(false), options...)
 	expect(t, forgetful, check.Violated, "start timer1 crash1 restart1 timer1/1")
 	spared := check.Explore(sim.Ring(1).Spare(1), voter(false), append(options[1:], check.Validity(0, 1))...)

@@ -24,6 +24,8 @@ type Report struct {
 	Bound string
 	// Reached names the [Goal] that the Schedule leads to, if there is one.
 	Reached string
+	// Err is what the judge of a [Hunt] has said, or how the run has failed.
+	Err error
 
 	title, extent string
 	story         *story
@@ -186,12 +188,7 @@ func (m *model) extent(found search.Result) string {
 	add(fmt.Sprintf("until time %d", m.stage.Until), m.stage.Until != sim.Never)
 	add("late starts", m.lateStarts)
 	add("the scenario's crashes", len(slices.Concat(m.stage.Crashes...)) > 0)
-	add("up to "+phrase.CountAs(m.budget.crashes, "crash", "crashes"), m.budget.crashes > 0)
-	add("up to "+phrase.Count(m.budget.restarts, "restart"), m.budget.restarts > 0)
-	add("up to "+phrase.CountAs(m.budget.losses, "loss", "losses"), m.budget.losses > 0)
-	add("up to "+phrase.Count(m.budget.duplicates, "duplicate"), m.budget.duplicates > 0)
-	add("up to "+phrase.Count(m.budget.partitions, "partition"), m.budget.partitions > 0)
-	add("atomic handlers", m.budget.crashes > 0 && !m.midway)
+	terms = append(terms, m.faultTerms(!m.midway)...)
 	add("partial-order reduction", m.partialOrder)
 	add(fmt.Sprintf("the nodes %v interchangeable", m.symmetric), m.symmetric != nil)
 	checked := cmp.Or(strings.Join(names, ", "), noPanic)
@@ -200,6 +197,24 @@ func (m *model) extent(found search.Result) string {
 		extent += " " + search.NotObserved
 	}
 	return extent
+}
+
+// faultTerms lists the faults that may happen.
+func (r *rules) faultTerms(isAtomic bool) (terms []string) {
+	add := func(count int, one, many string) {
+		if count > 0 {
+			terms = append(terms, "up to "+phrase.CountAs(count, one, many))
+		}
+	}
+	add(r.budget.crashes, "crash", "crashes")
+	add(r.budget.restarts, "restart", "restarts")
+	add(r.budget.losses, "loss", "losses")
+	add(r.budget.duplicates, "duplicate", "duplicates")
+	add(r.budget.partitions, "partition", "partitions")
+	if r.budget.crashes > 0 && isAtomic {
+		terms = append(terms, "atomic handlers")
+	}
+	return terms
 }
 
 // Example returns a report whose schedule makes the [Sometimes] property of that name true.

@@ -111,7 +111,7 @@ func TestEveryMethodOfAScenarioIsExploredOrRefused(t *testing.T) {
 		"Wake": s.Wake(1), "WakeAt": s.WakeAt(3, 1), "Crash": s.Crash(1, 2), "RandomCrashes": s.RandomCrashes(1, 0, 5),
 		"Pause": s.Pause(1, 1, 2), "RandomPauses": s.RandomPauses(1, 0, 5, one),
 		"Delay": s.Delay(one), "Reorder": s.Reorder(0.5, 2), "PartialSynchrony": s.PartialSynchrony(5, 1),
-		"Clock": s.Clock(1, 1, 0), "RandomClocks": s.RandomClocks(1, 0),
+		"Clock": s.Clock(1, 1, 0), "RandomClocks": s.RandomClocks(1, 0), "AtomicHandlers": s.AtomicHandlers(),
 	}
 	refused := map[string]sim.Scenario{
 		"Loss": s.Loss(0.1), "Duplicate": s.Duplicate(0.1),
@@ -119,7 +119,7 @@ func TestEveryMethodOfAScenarioIsExploredOrRefused(t *testing.T) {
 		"RandomPartitions": s.RandomPartitions(1, 0, 5, one),
 		"Byzantine":        s.Byzantine(1, sim.Silent), "RandomByzantine": s.RandomByzantine(1, sim.Silent),
 		"Restart": s.Crash(1, 1).Restart(1, 2), "RandomRestarts": s.RandomRestarts(1, 0, 5, one),
-		"Until": s.Until(5), "StopWhen": s.StopWhen(func(*sim.Result) bool { return true }),
+		"CrashAfter": s.CrashAfter(1, 1, 1), "Until": s.Until(5), "StopWhen": s.StopWhen(func(*sim.Result) bool { return true }),
 		"Watch": s.Watch(func(sim.Event) {}), "Observe": s.Observe(func() sim.Observer { return nil }),
 	}
 	scenarioType := reflect.TypeFor[sim.Scenario]()

@@ -22,6 +22,9 @@ type story struct {
 	failed     int              // the index of the node whose handler went wrong, or -1
 	loop       int              // the time at which a loop begins, or -1
 	partitions []plot.Partition // with a group for each node
+	failure    *sim.Error       // of a hunt
+	calm       int              // when the faults of a hunt end
+	isTail     bool             // the rows are only the last events of the run
 }
 
 // A row is one call of a handler, or one fault.
@@ -145,6 +148,9 @@ func (r *Report) Table() *plot.Table {
 	if r.story.timed {
 		t.Columns[0] = "time"
 	}
+	if r.story.failure != nil {
+		t.Columns[4] = "outputs"
+	}
 	for _, x := range r.story.rows {
 		var node any = x.id
 		if x.id == sim.NoNode {
@@ -158,6 +164,9 @@ func (r *Report) Table() *plot.Table {
 // Timeline draws the schedule, or the end of a long one. It panics if there is none.
 func (r *Report) Timeline() plot.Timeline {
 	r.needSchedule("Timeline")
+	if r.story.failure != nil {
+		return r.huntTimeline()
+	}
 	end := sim.Moment{Node: sim.NoNode, Time: r.Run.End()}
 	if r.story.failed >= 0 {
 		end = sim.Moment{Node: r.Run.IDs()[r.story.failed], Time: r.Run.Time}

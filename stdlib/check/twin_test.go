@@ -60,6 +60,7 @@ type actor struct {
 	id, n     int
 	coins     int
 	unordered bool
+	sendsLeft int // before the node crashes; negative if it does not
 }
 
 func (a *actor) ID() int { return a.id }
@@ -71,6 +72,10 @@ func (a *actor) Rand(int) int {
 }
 
 func (a *actor) Send(to int, msg any) {
+	if a.sendsLeft == 0 {
+		return
+	}
+	a.sendsLeft--
 	a.links[a.id][to] = append(a.links[a.id][to], msg.(int))
 	if a.unordered {
 		slices.Sort(a.links[a.id][to])
@@ -87,6 +92,8 @@ func (a *actor) After(_ int, value any) sim.Timer {
 type naiveSearch struct {
 	n         int
 	unordered bool
+	midway    bool // a node can crash after any send
+	views     map[string]bool
 	seen      map[string]bool
 	next      []*world
 }
@@ -97,15 +104,43 @@ func (s *naiveSearch) add(w *world, change func(*world)) {
 	if key := fmt.Sprint(*w); !s.seen[key] {
 		s.seen[key] = true
 		s.next = append(s.next, w)
+		var inFlight []check.Message
+		for from, links := range w.links {
+			for to, values := range links {
+				for _, value := range values {
+					inFlight = append(inFlight, check.Message{From: from, To: to, Value: value})
+				}
+			}
+		}
+		node := func(id int) sim.Node { return &w.nodes[id] }
+		s.views[view(s.n, node, func(id int) bool { return w.down[id] }, inFlight)] = true
 	}
+}
+
+// view describes the live nodes, and the messages on their way to them.
+func view(n int, node func(id int) sim.Node, crashed func(id int) bool, inFlight []check.Message) string {
+	text := fmt.Sprint(slices.DeleteFunc(inFlight, func(m check.Message) bool { return crashed(m.To) }))
+	for id := 1; id <= n; id++ {
+		if !crashed(id) {
+			text += fmt.Sprint(id, node(id))
+		}
+	}
+	return text
 }
 
 func (s *naiveSearch) handle(w *world, id, from, value int, before func(*world)) {
 	for coins := range 4 {
 		s.add(w, func(w *world) {
 			before(w)
-			w.nodes[id].handle(&actor{w, id, s.n, coins, s.unordered}, from, value)
+			w.nodes[id].handle(&actor{w, id, s.n, coins, s.unordered, -1}, from, value)
 		})
+		for sends := 0; s.midway && w.crashes > 0 && sends <= 2; sends++ {
+			s.add(w, func(w *world) {
+				before(w)
+				w.nodes[id].handle(&actor{w, id, s.n, coins, s.unordered, sends}, from, value)
+				w.crashes, w.down[id], w.timers[id] = w.crashes-1, true, nil
+			})
+		}
 	}
 }
 
@@ -138,9 +173,10 @@ func (s *naiveSearch) expand(w *world, id int) {
 	}
 }
 
-// twin returns the number of states, and the fewest steps to one in which node 1 has the given counts, or 0.
-func twin(first *world, n int, unordered bool, goal map[int]int) (states, steps int) {
-	s := &naiveSearch{n: n, unordered: unordered, seen: map[string]bool{}}
+// run returns the number of states, and the fewest steps to one in which node 1 has the given counts, or 0.
+func (s *naiveSearch) run(first *world, goal map[int]int) (states, steps int) {
+	n := s.n
+	s.seen, s.views = map[string]bool{}, map[string]bool{}
 	unstarted := []*world{first}
 	for depth := 0; len(s.next)+len(unstarted) > 0; depth++ {
 		level, waiting := s.next, unstarted
@@ -187,17 +223,18 @@ func TestAgainstTwin(t *testing.T) {
 		for id := 1; id <= n; id++ {
 			w.nodes[id] = *monkeys(seed, fuel)().(*monkey)
 		}
-		states, steps := twin(w, n, unordered, goal)
+		states, steps := (&naiveSearch{n: n, unordered: unordered}).run(w, goal)
+		atomic := sim.Complete(n).AtomicHandlers()
 		options := []check.Option{check.Crashes(w.crashes), check.Losses(w.losses), check.Duplicates(w.duplicates)}
 		if unordered {
 			options = append(options, check.Unordered())
 		}
-		r := check.Explore(sim.Complete(n), monkeys(seed, fuel), options...)
+		r := check.Explore(atomic, monkeys(seed, fuel), options...)
 		if r.Verdict != check.Holds || r.States != states {
 			t.Errorf("seed %d: the twin has %d states, but: %v", seed, states, r)
 		}
 		missesGoal := func(s *check.State) bool { return !maps.Equal(s.Node(1).(*monkey).counts, goal) }
-		r = check.Explore(sim.Complete(n), monkeys(seed, fuel), append(options, check.Always("no goal", missesGoal))...)
+		r = check.Explore(atomic, monkeys(seed, fuel), append(options, check.Always("no goal", missesGoal))...)
 		if (r.Verdict == check.Violated) != (steps > 0) || steps > 0 && r.Depth != steps {
 			t.Errorf("seed %d: the twin needs %d steps, but: %v", seed, steps, r)
 		}
@@ -208,6 +245,37 @@ func TestAgainstTwin(t *testing.T) {
 	}
 	if violations < 5 {
 		t.Errorf("only %d models have a violation", violations)
+	}
+}
+
+func TestCrashesWithinHandlersAgainstTwin(t *testing.T) {
+	larger := 0
+	for seed := range 12 {
+		w := &world{crashes: 1, duplicates: seed & 1}
+		for id := 1; id <= 2; id++ {
+			w.nodes[id] = *monkeys(seed, 3)().(*monkey)
+		}
+		twin := &naiveSearch{n: 2, midway: true}
+		twin.run(w, nil)
+		viewsIn := func(s sim.Scenario) map[string]bool {
+			views := map[string]bool{}
+			collect := check.Always("collect", func(s *check.State) bool {
+				views[view(2, s.Node, s.Crashed, s.InFlight())] = true
+				return true
+			})
+			check.Explore(s, monkeys(seed, 3), check.Crashes(1), check.Duplicates(w.duplicates), collect)
+			return views
+		}
+		views := viewsIn(sim.Complete(2))
+		if !maps.Equal(views, twin.views) {
+			t.Errorf("seed %d: the search has %d views, and the twin %d", seed, len(views), len(twin.views))
+		}
+		if len(views) > len(viewsIn(sim.Complete(2).AtomicHandlers())) {
+			larger++
+		}
+	}
+	if larger < 4 {
+		t.Errorf("a crash within a handler matters in only %d models", larger)
 	}
 }
 

@@ -2,6 +2,9 @@ package consensus
 
 import (
 	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -38,11 +41,13 @@ type (
 	retry struct{}
 )
 
-// A client makes random requests, one at a time. It asks the server that it last heard to be the leader,
+// A client makes its requests one at a time. It asks the server that it last heard to be the leader,
 // and after each time-out all servers.
 type client struct {
-	cluster *Cluster
-	needed  int // equal replies, from different servers
+	cluster  *Cluster
+	needed   int // equal replies, from different servers
+	requests int
+	script   []Command // nil if the requests are random
 	*clientDisk
 	leader  int
 	replies []reply
@@ -103,7 +108,7 @@ func (n *client) count(server, result int) int {
 // rest begins the next request, at once or after some thinking, unless the client has made them all.
 func (n *client) rest(c *sim.Ctx) {
 	switch {
-	case int(n.request.Seq) == n.cluster.Requests:
+	case int(n.request.Seq) == n.requests:
 		c.SetState("done")
 		c.Done()
 	case n.cluster.Think == 0:
@@ -113,14 +118,47 @@ func (n *client) rest(c *sim.Ctx) {
 	}
 }
 
-// call sends a new random request to the server that the client takes for the leader.
-func (n *client) call(c *sim.Ctx) {
-	m := Command{Client: int32(c.ID()), Seq: n.request.Seq + 1}
+var commandText = regexp.MustCompile(`^k(\d{1,9})(?:\?|(\+?=)(-?\d{1,18}))$`)
+
+// parseCommands reads [Cluster.Commands].
+func parseCommands(text string) (scripts [][]Command) {
+	if text == "" {
+		return nil
+	}
+	for list := range strings.SplitSeq(text, ";") {
+		script := []Command{}
+		for word := range strings.FieldsSeq(list) {
+			parts := commandText.FindStringSubmatch(word)
+			if parts == nil {
+				panic(fmt.Errorf("consensus: %q in Commands is not a command such as k1=5, k1+=5 or k1?", word))
+			}
+			key, _ := strconv.Atoi(parts[1]) // The pattern admits only numbers that fit.
+			value, _ := strconv.Atoi(parts[3])
+			op := map[string]Op{"": Get, "=": Put, "+=": Add}[parts[2]]
+			script = append(script, Command{Op: op, Key: int32(key), Value: value})
+		}
+		scripts = append(scripts, script)
+	}
+	return scripts
+}
+
+// choose returns the next command of the script, or else a random one.
+func (n *client) choose(c *sim.Ctx) (m Command) {
+	if n.script != nil {
+		return n.script[n.request.Seq]
+	}
 	m.Op = Op(c.Rand(3))
 	m.Key = int32(1 + c.Rand(n.cluster.Keys))
 	if m.Op != Get {
 		m.Value = 1 + c.Rand(99)
 	}
+	return m
+}
+
+// call sends a new request to the server that the client takes for the leader.
+func (n *client) call(c *sim.Ctx) {
+	m := n.choose(c)
+	m.Client, m.Seq = int32(c.ID()), n.request.Seq+1
 	n.request = Request{m, Sign(c, m.Digest())}
 	n.waiting = true
 	n.replies = n.replies[:0]

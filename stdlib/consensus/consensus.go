@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
@@ -25,6 +26,9 @@ type Cluster struct {
 	Keys     int // how many keys they use; 2 if zero
 	Think    int // before each request a client waits for a random time, up to this
 	Timeout  int // the time-out of clients and servers; 20 if zero
+	// Commands fixes what the clients ask, in place of Requests and Keys. A semicolon ends the list of each client:
+	// with "k1=5 k1?; k1+=2", the first client writes and then reads, and the second adds.
+	Commands string
 }
 
 // MaxParameter is the largest value of any parameter.
@@ -54,7 +58,7 @@ func (k Cluster) Serve(replies int, server func(Cluster) sim.Node) sim.Protocol 
 	if server == nil {
 		panic(errors.New("consensus: the function that makes a server is nil"))
 	}
-	s := &service{k, replies, server}
+	s := &service{k, replies, server, parseCommands(k.Commands)}
 	return func() sim.Node { return &member{service: s} }
 }
 
@@ -62,7 +66,7 @@ func (k Cluster) Serve(replies int, server func(Cluster) sim.Node) sim.Protocol 
 func (k *Cluster) IsServer(id int) bool { return id >= 1 && id <= k.Servers }
 
 // Tell sends a message to every server but the sender.
-func (k *Cluster) Tell(c *sim.Ctx, msg any) {
+func (k *Cluster) Tell(c Actor, msg any) {
 	for id := 1; id <= k.Servers; id++ {
 		if id != c.ID() {
 			c.Send(id, msg)
@@ -70,8 +74,14 @@ func (k *Cluster) Tell(c *sim.Ctx, msg any) {
 	}
 }
 
+// Nodes is a [*sim.Result], or the [*check.State] that a property is given.
+type Nodes interface {
+	IDs() []int
+	Node(id int) sim.Node
+}
+
 // Server returns one of the servers that [Cluster.Serve] made, as the run left it. It is nil if that node never ran.
-func Server(run *sim.Result, id int) sim.Node {
+func Server(run Nodes, id int) sim.Node {
 	m, ok := run.Node(id).(*member)
 	if !ok || !m.cluster.IsServer(id) {
 		panic(fmt.Errorf("consensus: node %d is no server of a cluster", id))
@@ -85,12 +95,13 @@ type Leading struct{ Term int }
 func (r Leading) String() string { return fmt.Sprintf("leads %d", r.Term) }
 
 // Lead records that the server leads a term or view, so that [Check] can tell if another does too.
-func Lead(c *sim.Ctx, term int) { c.Record(Leading{term}) }
+func Lead(c Actor, term int) { c.Record(Leading{term}) }
 
 type service struct {
 	cluster Cluster
 	replies int
 	server  func(Cluster) sim.Node
+	scripts [][]Command // for each client, if the cluster has Commands
 }
 
 // A member becomes a server or a client once it knows its id.
@@ -103,19 +114,33 @@ func (m *member) Name() string {
 	return sim.Protocol(func() sim.Node { return m.server(m.cluster) }).Name()
 }
 
+// NodeName passes on the name that a server has given itself.
+func (m *member) NodeName() string {
+	if named, ok := m.node.(sim.NodeNamer); ok {
+		return named.NodeName()
+	}
+	return ""
+}
+
 func (m *member) Start(c *sim.Ctx) {
 	switch k := &m.cluster; {
 	case k.Servers > c.N():
 		panic(fmt.Errorf("consensus: Servers is %d, but the network has only %d nodes", k.Servers, c.N()))
 	case c.ID() < 1 || c.ID() > c.N():
 		panic(errors.New("consensus: a cluster needs the ids 1 to n, as in sim.Complete"))
+	case m.scripts != nil && len(m.scripts) != c.N()-k.Servers:
+		panic(fmt.Errorf("consensus: Commands has %d lists, but the network has room for %d clients",
+			len(m.scripts), c.N()-k.Servers))
 	case k.IsServer(c.ID()):
 		m.node = m.server(*k)
-		if k.Servers < c.N() && k.Requests > 0 {
+		if k.Servers < c.N() && (k.Requests > 0 || m.scripts != nil) {
 			c.Done() // so that the run ends when the clients are done
 		}
+	case m.scripts != nil:
+		script := m.scripts[c.ID()-k.Servers-1]
+		m.node = &client{cluster: k, needed: m.replies, leader: 1, requests: len(script), script: script}
 	default:
-		m.node = &client{cluster: k, needed: m.replies, leader: 1}
+		m.node = &client{cluster: k, needed: m.replies, leader: 1, requests: k.Requests}
 	}
 	m.node.Start(c)
 }
@@ -134,5 +159,8 @@ func (m *member) Report(run *sim.Result) string {
 }
 
 func (m *member) requests(run *sim.Result) int {
+	if m.scripts != nil {
+		return len(slices.Concat(m.scripts...))
+	}
 	return (len(run.IDs()) - m.cluster.Servers) * m.cluster.Requests
 }

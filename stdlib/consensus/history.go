@@ -29,13 +29,15 @@ func (op Operation) String() string {
 type History []Operation
 
 // HistoryOf returns the operations of a run's honest clients, in the order called.
-func HistoryOf(run *sim.Result) History {
+func HistoryOf(run *sim.Result) History { return historyOf(run.Records(), run.Byzantine) }
+
+func historyOf(records []sim.Event, isByzantine func(id int) bool) History {
 	var h History
 	open := map[int]int{} // by client: the index of its pending operation
-	for _, e := range run.Records() {
+	for _, e := range records {
 		switch r := e.Value.(type) {
 		case Called:
-			if !run.Byzantine(e.Node) {
+			if !isByzantine(e.Node) {
 				open[e.Node] = len(h)
 				h = append(h, Operation{Command: r.Command, Called: e.Time, Returned: sim.Never})
 			}

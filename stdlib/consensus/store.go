@@ -1,10 +1,6 @@
 package consensus
 
-import (
-	"fmt"
-
-	"github.com/gophernb/gophernb/stdlib/sim"
-)
+import "fmt"
 
 // An Op is what a [Command] does to the value of a key. Each gives the value that it leaves.
 type Op int32
@@ -54,6 +50,14 @@ func (m Command) String() string {
 	return fmt.Sprintf("k%d?", m.Key)
 }
 
+// An Actor is the [*sim.Ctx] of a handler, or the [*sim.Process] of a server that is written as a program.
+type Actor interface {
+	ID() int
+	N() int
+	Send(to int, msg any)
+	Record(value any)
+}
+
 // A Store is the state machine that servers replicate: integer keys with integer values, all 0 at first.
 // Its zero value is ready to use.
 type Store struct {
@@ -78,7 +82,7 @@ func (a Applied) String() string { return fmt.Sprintf("#%d %v", a.Index, a.Comma
 
 // Apply takes the next command of the log, and records that for [Check]. A command that is in the log twice,
 // because its client tried again, takes effect only once.
-func (s *Store) Apply(c *sim.Ctx, m Command) {
+func (s *Store) Apply(c Actor, m Command) {
 	s.applied++
 	c.Record(Applied{s.applied, m})
 	if s.values == nil {
@@ -109,7 +113,7 @@ func (s *Store) session(client int32) session {
 
 // Answer sends a client the result of the command, if that is the last of its commands to have taken effect.
 // The reply names the server to which the next request should go.
-func (s *Store) Answer(c *sim.Ctx, m Command, leader int) {
+func (s *Store) Answer(c Actor, m Command, leader int) {
 	if last := s.session(m.Client); m.Seq > 0 && last.seq == m.Seq {
 		c.Send(int(m.Client), Reply{m.Seq, int32(leader), last.result})
 	}

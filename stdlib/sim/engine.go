@@ -285,5 +285,8 @@ func (e *engine) finish() {
 	partitions := r.plan.partitions
 	r.Faults.Partitions = sort.Search(len(partitions), func(i int) bool { return partitions[i].From > r.end })
 	r.types, r.steps, r.print = e.types, e.step, e.print
-	r.history = e.trace.history
+	r.history, r.storage, r.work = e.trace.history, e.storage, e.step
+	if e.lives != nil {
+		r.work *= processCost
+	}
 }

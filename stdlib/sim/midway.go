@@ -22,11 +22,14 @@ type fragile struct {
 func (w *fragile) isGhost() bool { return w.e.step == w.ghostStep }
 
 // acted follows each action, and crashes the node if its moment has come.
-func (w *fragile) acted(isOutput bool) {
+func (w *fragile) acted(kind string) {
 	e := w.e
 	m := e.self
-	if m.crashed { // It is a process that resets its connections.
+	if e.isCrashing {
 		return
+	}
+	if counts := e.result.actions; counts != nil {
+		counts[[2]int{m.id, e.now}]++
 	}
 	if left, isArmed := e.actionsLeft[m.index]; isArmed {
 		e.actionsLeft[m.index]--
@@ -35,14 +38,23 @@ func (w *fragile) acted(isOutput bool) {
 			return
 		}
 	}
+	w.consult(kind)
+}
+
+// consult tells the director of an action, and crashes the node if the director says so.
+func (w *fragile) consult(kind string) {
 	if w.director == nil {
 		return
 	}
-	restart := w.director.Acted(m.id, e.now, isOutput)
+	e := w.e
+	m := e.self
+	restart := w.director.Acted(m.id, e.now, kind)
 	if restart == 0 {
 		return
 	}
-	w.crash(m)
+	if !e.result.scenario.atomic {
+		w.crash(m)
+	}
 	e.lateCues = append(e.lateCues, cue{at: e.now, index: m.index, kind: Crashed})
 	if restart != Never {
 		e.restarts++
@@ -74,14 +86,14 @@ func (w *fragile) swapStorage() { w.e.storage, w.ghostStorage = w.ghostStorage, 
 func (w *fragile) send(to int, msg any) {
 	if !w.isGhost() {
 		w.world.send(to, msg)
-		w.acted(false)
+		w.acted(KindOf(msg))
 	}
 }
 
 func (w *fragile) save(key, value any) {
 	if !w.isGhost() {
 		w.world.save(key, value)
-		w.acted(false)
+		w.acted("Save")
 		return
 	}
 	w.swapStorage()
@@ -110,8 +122,11 @@ func (w *fragile) declare(kind Kind, value any) {
 		return
 	}
 	w.world.declare(kind, value)
-	if kind == Decided || kind == Recorded {
-		w.acted(true)
+	switch kind {
+	case Decided:
+		w.acted("Decide")
+	case Recorded:
+		w.acted(TypeName(value))
 	}
 }
 
@@ -127,9 +142,7 @@ func (w *fragile) setState(label string) {
 		return
 	}
 	w.world.setState(label)
-	if w.director != nil {
-		w.director.Labelled(w.e.self.id, w.e.now, label)
-	}
+	w.consult(label)
 }
 
 func (w *fragile) retire() {

@@ -11,6 +11,7 @@ type outages struct {
 	storage  map[storageKey]any
 
 	actionsLeft map[int32]int // until each node crashes that does so in the middle of this instant
+	isCrashing  bool          // the processes of a node are resetting their connections
 	lateCues    []cue         // these join the cues at the end of the instant
 }
 
@@ -95,7 +96,9 @@ func (s *spans) open(id, at int) {
 func (s spans) close(id, at int) { s[id][len(s[id])-1].To = at }
 
 func (e *engine) crash(m *member) {
+	e.isCrashing = true
 	e.crashProcesses(m)
+	e.isCrashing = false
 	if !m.crashed {
 		e.markCrashed(m)
 	}
@@ -229,6 +232,23 @@ func (e *engine) disk(key any, create func() any) any {
 		e.store(k, create())
 	}
 	return e.storage[k]
+}
+
+// storageOf returns what one node has in stable storage.
+func storageOf(storage map[storageKey]any, index int32) map[any]any {
+	own := map[any]any{}
+	for k, value := range storage {
+		if k.owner == index && k.key != (farewells{}) {
+			own[k.key] = value
+		}
+	}
+	return own
+}
+
+// cast is a [backstage.Cast].
+func (e *engine) cast(id int) (node any, storage map[any]any) {
+	m := e.result.member(id)
+	return m.node, storageOf(e.storage, m.index)
 }
 
 func (e *engine) load(key any) any { return e.clone("load", e.storage[e.storageKey("Load", key)]) }

@@ -86,6 +86,9 @@ type (
 func (alarm) String() string  { return "" }
 func (errand) String() string { return "" }
 
+// processCost is about how many calls of a handler take as long as one step of a process.
+const processCost = 16
+
 // epoch is what time.Now returns when a node's clock reads 0.
 var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
@@ -96,6 +99,7 @@ type life struct {
 	c        *Ctx // of the running handler
 	restarts int
 	random   *rand.Rand // nil in a checker, which takes the choices itself
+	source   rand.PCG
 
 	process     *Process
 	machine     hosting.Machine
@@ -128,7 +132,8 @@ func (l *life) begin() {
 	l.restarts, l.errands = c.Restarts(), map[errand]func(){}
 	l.origin = epoch.Add(time.Duration(c.self.index) % time.Millisecond)
 	if !c.staged {
-		l.random = rand.New(rand.NewPCG(uint64(c.Rand(Never)), 0))
+		l.source.Seed(uint64(c.Rand(Never)), 0)
+		l.random = rand.New(&l.source)
 		l.origin = epoch.Add(time.Duration(l.random.Int64N(int64(time.Millisecond))))
 	}
 	l.now = l.origin
@@ -159,6 +164,9 @@ func (l *life) handle(c *Ctx, from int, msg any) {
 	if l.process == nil {
 		l.begin()
 		l.run()
+	} else if e := c.world.home(); e != nil && e.result.scenario.newDirector != nil {
+		// A search leaves steps out of a run. The other steps should then draw the numbers that they drew before.
+		l.source.Seed(uint64(c.Rand(Never)), 0)
 	}
 	switch m := msg.(type) {
 	case wakeUpCall:

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -36,7 +37,9 @@ type Result struct {
 	output          Output
 	types           []*messageType
 	end             int
-	steps           int
+	steps, work     int
+	actions         map[[2]int]int // by node and time, if the scenario counts them
+	storage         map[storageKey]any
 	print           fingerprint
 	failure         *Error
 	history
@@ -55,6 +58,23 @@ func (r *Result) member(id int) *member {
 
 // Node returns a node as the run left it.
 func (r *Result) Node(id int) Node { return r.member(id).node }
+
+// Saved returns what the run left in a node's stable storage, by key. The values must not be changed.
+func (r *Result) Saved(id int) map[any]any { return storageOf(r.storage, r.member(id).index) }
+
+// At runs the protocol again up to the end of an instant, to show the nodes as they were then.
+// It panics for the run of a schedule that [check.Explore] has found, which has no clock.
+func (r *Result) At(time int) *Result {
+	if r.protocol == nil {
+		panic(errors.New("sim: At: this run was put together from a schedule, and cannot be run again"))
+	}
+	if time >= r.end {
+		return r
+	}
+	s := r.scenario.Until(time)
+	s.observations = nil
+	return s.Run(r.protocol)
+}
 
 // Decision returns what a node last decided, or nil.
 func (r *Result) Decision(id int) any {

@@ -23,7 +23,8 @@ type Scenario struct {
 	until              int // Never if the run has no set end
 	done               func(*Result) bool
 	observations       []observation
-	newDirector        func() backstage.Director
+	countsActions      bool
+	newDirector        func(backstage.Cast) backstage.Director
 	err                error // the first mistake
 	conditions
 }

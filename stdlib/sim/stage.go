@@ -15,11 +15,18 @@ func init() {
 		st := s.(Scenario).stage(maxLinks)
 		return st.Plan, st
 	}
-	backstage.Direct = func(s any, newDirector func() backstage.Director) any {
+	backstage.Direct = func(s any, newDirector func(backstage.Cast) backstage.Director) any {
 		directed := s.(Scenario)
 		directed.newDirector = newDirector
 		return directed
 	}
+	backstage.CountActions = func(s any) any {
+		counting := s.(Scenario)
+		counting.countsActions = true
+		return counting
+	}
+	backstage.Actions = func(run any) map[[2]int]int { return run.(*Result).actions }
+	backstage.Work = func(run any) int { return run.(*Result).work }
 	backstage.Rerun = func(p any) any {
 		return Protocol(func() Node { return &rerunNode{protocol: p.(Protocol)} })
 	}

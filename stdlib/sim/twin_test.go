@@ -281,4 +281,5 @@ func (w *twin) call(n *twinNode, x item) {
 }
 
 func (*twin) home() *engine                   { return nil }
+func (*twin) cut(string)                      {}
 func (*twin) fail(format string, args ...any) { panic(fmt.Errorf(format, args...)) }

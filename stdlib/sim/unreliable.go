@@ -20,7 +20,6 @@ type unreliable struct {
 	lying      bool // a Lie is running
 	told       version
 	director   backstage.Director // or nil
-	timerSlots map[int]Timer      // the last timer that the director has given each slot
 }
 
 // A version is what a Byzantine node sent in place of a message, the first time in a step that it lied about it.
@@ -34,11 +33,14 @@ type version struct {
 func (e *engine) newWorld() world {
 	var director backstage.Director
 	if create := e.result.scenario.newDirector; create != nil {
-		director = create()
+		director = create(e.cast)
 		e.mortal = slices.Repeat([][]Timer{{}}, len(e.members))
 	}
 	w := e.newLinkWorld(director)
-	if director == nil && !slices.ContainsFunc(e.cues, func(c cue) bool { return c.actions > 0 }) {
+	crashesMidway := slices.ContainsFunc(e.cues, func(c cue) bool { return c.actions > 0 })
+	if e.result.scenario.countsActions {
+		e.result.actions = map[[2]int]int{}
+	} else if director == nil && !crashesMidway {
 		return w
 	}
 	e.actionsLeft = map[int32]int{}
@@ -56,7 +58,7 @@ func (e *engine) newLinkWorld(director backstage.Director) world {
 	u := &unreliable{
 		engine: e, rules: slices.Clone(s.rules.Items), partitions: slices.Clone(plan.partitions),
 		index: newRuleIndex(s.rules.Items), gst: Never, chances: newStream(s.seed, forFaults),
-		director: director, timerSlots: map[int]Timer{},
+		director: director,
 	}
 	if s.bound > 0 {
 		u.gst, u.bound = s.gst, s.bound
@@ -76,16 +78,10 @@ func (s *Scenario) has(kind Kind) bool {
 }
 
 func (u *unreliable) setTimer(delay int, value any) Timer {
-	if u.director == nil || delay < 0 {
-		return drifting{u.engine}.setTimer(delay, value)
+	if u.director != nil && delay >= 0 {
+		delay = u.director.Timer(u.self.id, u.now, later(u.now, delay)) - u.now
 	}
-	at, slot := u.director.Timer(u.self.id, u.now, later(u.now, delay), value)
-	if slot == 0 {
-		return drifting{u.engine}.setTimer(at-u.now, value)
-	}
-	u.cancelTimer(u.timerSlots[slot])
-	u.timerSlots[slot] = u.engine.setTimer(at-u.now, value)
-	return u.timerSlots[slot]
+	return drifting{u.engine}.setTimer(delay, value)
 }
 
 // random gives a lie its own stream of numbers, so that lying does not change the numbers that honest nodes draw.
@@ -93,11 +89,10 @@ func (u *unreliable) random(n int) int {
 	if u.lying && n > 0 {
 		return u.chances.below(n)
 	}
-	drawn := u.engine.random(n)
-	if u.director != nil {
-		return u.director.Rand(u.self.id, u.now, n, drawn)
+	if u.director != nil && n > 0 {
+		return u.director.Rand(u.self.id, u.now, n)
 	}
-	return drawn
+	return u.engine.random(n)
 }
 
 func (u *unreliable) send(to int, msg any) {
@@ -167,7 +162,7 @@ func (u *unreliable) transmit(index int32, link int, msg any) {
 	inOrder, copyAt := v.heldBack == 0, 0
 	if u.director != nil && !v.lost {
 		due := at
-		at, copyAt = u.director.Message(u.self.id, u.letter.to, u.now, due, msg)
+		at, copyAt = u.director.Message(u.self.id, u.letter.to, u.now, due, t.name)
 		inOrder = inOrder && at == due
 		if at == 0 {
 			at, v.lost = due, true

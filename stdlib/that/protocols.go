@@ -7,21 +7,54 @@ import (
 	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/check"
+	"github.com/gophernb/gophernb/stdlib/display"
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 // OnEverySchedule checks that [check.Explore] proves the properties among the options.
+// For a protocol whose states never end, use [WithinBounds].
 func OnEverySchedule(s sim.Scenario, p sim.Protocol, options ...check.Option) error {
-	// With one core, the protocol's code is called just as often on every machine.
-	defaults := []check.Option{check.MaxStates(MaxStates), check.Cores(1)}
-	report := check.Explore(s, p, append(defaults, options...)...)
-	switch report.Verdict {
-	case check.Holds:
+	report := explore(s, p, options)
+	switch {
+	case report.Verdict == check.Holds:
 		return nil
-	case check.Violated:
-		return failf(report, "on some schedule, %q fails: %s", report.Property, report.Reason)
+	case report.Verdict == check.Violated:
+		return violation(report)
+	case report.Bound != "":
+		return failf(report, "not every schedule could be checked: %s; that.WithinBounds accepts that", report.Reason)
 	}
 	return failf(report, "not every schedule could be checked: %s", report.Reason)
+}
+
+// WithinBounds checks that [check.Explore] finds no violation within the bounds that [check.Within], [check.MaxDepth],
+// [check.From] or [check.Random] sets, and says which schedules it has covered. It fails if the search stops for any
+// other reason, such as its limit on states.
+func WithinBounds(s sim.Scenario, p sim.Protocol, options ...check.Option) error {
+	report := explore(s, p, options)
+	switch {
+	case report.Verdict == check.Violated:
+		return violation(report)
+	case report.Verdict == check.Holds:
+		return nil
+	case report.Bound != "":
+		display.Show(display.Bundle{display.Text: "There is no violation in " + report.Bound + "."})
+		return nil
+	}
+	return failf(report, "not every schedule within the bounds could be checked: %s", report.Reason)
+}
+
+func explore(s sim.Scenario, p sim.Protocol, options []check.Option) *check.Report {
+	// With one core, the protocol's code is called just as often on every machine.
+	defaults := []check.Option{check.MaxStates(MaxStates), check.Cores(1)}
+	return check.Explore(s, p, append(defaults, options...)...)
+}
+
+func violation(report *check.Report) error {
+	property := report.Property
+	if !strings.Contains(property, `"`) {
+		property = `"` + property + `"`
+	}
+	return failf(report, "on some schedule, %s fails: %s", property, report.Reason)
 }
 
 // ElectsOneLeader checks that on every schedule there are never two leaders, and that in the end there is one,
@@ -64,50 +97,6 @@ func OnEverySeed(seeds int, s sim.Scenario, p sim.Protocol, judge func(*sim.Resu
 		}
 	}
 	return nil
-}
-
-// Survives checks that judge finds no fault with a run when up to so many nodes crash: whichever they are,
-// and at whichever times from 0 to latest. It tries the fewest crashes first, all with the scenario's seed.
-// For n nodes that is about (n·latest)^crashes / crashes! runs.
-func Survives(crashes, latest int, s sim.Scenario, p sim.Protocol, judge func(*sim.Result) error) error {
-	if crashes < 1 || latest < 0 {
-		panic(fmt.Errorf("that.Survives(%d, %d, …): it needs at least one crash, and a time that is not negative",
-			crashes, latest))
-	}
-	run, err := judged(s, p, judge, "with no crash", nil)
-	if err != nil {
-		return err
-	}
-	// crashMore tries every way to crash more of the given nodes, after the crashes that s has already.
-	var crashMore func(s sim.Scenario, more int, ids []int, crashed []sim.Moment) error
-	crashMore = func(s sim.Scenario, more int, ids []int, crashed []sim.Moment) error {
-		if more == 0 {
-			_, err := judged(s, p, judge, describeCrashes(crashed), crashed)
-			return err
-		}
-		for i, id := range ids {
-			for at := range latest + 1 {
-				crash := sim.Moment{Node: id, Time: at}
-				if err := crashMore(s.Crash(id, at), more-1, ids[i+1:], append(crashed, crash)); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}
-	alive := slices.DeleteFunc(run.IDs(), run.Crashed)
-	for k := 1; k <= crashes && err == nil; k++ {
-		err = crashMore(s, k, alive, nil)
-	}
-	return err
-}
-
-func describeCrashes(crashed []sim.Moment) string {
-	var parts []string
-	for _, m := range crashed {
-		parts = append(parts, fmt.Sprintf("node %d crashes at time %d", m.Node, m.Time))
-	}
-	return "when " + strings.Join(parts, " and ")
 }
 
 // judged makes one run, in circumstances that name some moments. If the run itself fails, judged panics as Run does,

@@ -22,13 +22,16 @@ const MaxStates = 200_000
 type failure struct {
 	text   string
 	figure display.Displayer
+	cause  error
 }
 
 func failf(figure display.Displayer, format string, args ...any) error {
-	return &failure{fmt.Sprintf(format, args...), figure}
+	return &failure{text: fmt.Sprintf(format, args...), figure: figure}
 }
 
 func (f *failure) Error() string { return f.text }
+
+func (f *failure) Unwrap() error { return f.cause }
 
 func (f *failure) Display() display.Bundle { return f.figure.Display() }
 

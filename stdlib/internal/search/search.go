@@ -179,6 +179,9 @@ func newWatch(o Limits) *watch {
 	return &watch{o, now, now}
 }
 
+// Watch returns a function that names the limit which a search has passed, if any, and that reports its progress.
+func Watch(o Limits) (exceeded func(*Stats) string) { return newWatch(o).exceeded }
+
 // exceeded names the limit that the search has passed, if any.
 func (w *watch) exceeded(s *Stats) string {
 	now := time.Now()

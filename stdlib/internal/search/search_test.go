@@ -30,7 +30,7 @@ func counters(n int, top uint32, judge Expander) Model {
 }
 
 func graph(edges [][]uint32, judge Expander) Model {
-	return Model{Initial: []uint32{0}, NewExpander: func() Expander {
+	return Model{Initial: []uint32{0}, Action: actionOf, NewExpander: func() Expander {
 		return func(state []uint32, out *Out) {
 			judge(state, out)
 			for i, to := range edges[state[0]] {
@@ -110,23 +110,80 @@ func distances(edges [][]uint32, from []uint32, pass func(uint32) bool) map[uint
 	return d
 }
 
-// naiveLoops judges the loops of waiting states, given the distance to each state that can be reached.
-// If some loop has no way out, it also returns the distance to the nearest such loop.
+// actionOf names the actions of a test graph. Two edges in a row are the outcomes of one action in every third state,
+// and the action 2 is never owed.
+func actionOf(state []uint32, label uint64) (action uint64, isOwed bool) {
+	if state[0]%3 == 0 {
+		label /= 2
+	}
+	action = (label + uint64(state[0]/2)) % 3
+	return action, action != 2
+}
+
+type naiveEdge struct {
+	from, to uint32
+	action   uint64
+	isOwed   bool
+}
+
+// judgeLoop returns the verdict on a run that takes just these edges, again and again.
+func judgeLoop(loop, all []naiveEdge, states int) Verdict {
+	next := make([][]uint32, states)
+	for _, e := range loop {
+		next[e.from] = append(next[e.from], e.to)
+	}
+	for _, e := range loop {
+		reached := distances(next, []uint32{e.to}, func(uint32) bool { return true })
+		if slices.ContainsFunc(loop, func(x naiveEdge) bool { _, ok := reached[x.from]; return !ok }) {
+			return Holds
+		}
+	}
+	for action := range uint64(3) {
+		isServed := slices.ContainsFunc(loop, func(e naiveEdge) bool {
+			owes := func(x naiveEdge) bool { return x.from == e.from && x.action == action && x.isOwed }
+			return e.action == action || !slices.ContainsFunc(all, owes)
+		})
+		if !isServed {
+			return Holds
+		}
+	}
+	for _, e := range loop {
+		for _, x := range all {
+			if x.from == e.from && x.action == e.action && !slices.Contains(loop, x) {
+				return Unknown
+			}
+		}
+	}
+	return Violated
+}
+
+// naiveLoops tries every set of edges between waiting states. It is given the distance to each state that can be
+// reached. If some loop is a violation, it also returns the distance to the nearest such loop.
 func naiveLoops(edges [][]uint32, all map[uint32]int, waits func(uint32) bool) (verdict Verdict, nearest int) {
+	var every, waiting []naiveEdge
+	for from := range all {
+		for i, to := range edges[from] {
+			e := naiveEdge{from: from, to: to}
+			e.action, e.isOwed = actionOf([]uint32{from}, uint64(i))
+			every = append(every, e)
+			if waits(from) && waits(to) {
+				waiting = append(waiting, e)
+			}
+		}
+	}
 	verdict, nearest = Holds, len(edges)
-	for s, d := range all {
-		after := distances(edges, edges[s], waits)
-		if _, loops := after[s]; !loops || !waits(s) {
-			continue
+	for set := 1; set < 1<<len(waiting); set++ {
+		var loop []naiveEdge
+		distance := len(edges)
+		for i, e := range waiting {
+			if set>>i&1 != 0 {
+				loop, distance = append(loop, e), min(distance, all[e.from])
+			}
 		}
-		trapped := true
-		for x := range after {
-			_, back := distances(edges, []uint32{x}, waits)[s]
-			trapped = trapped && back && waits(x)
-		}
-		if trapped {
-			verdict, nearest = Violated, min(nearest, d)
-		} else if verdict == Holds {
+		switch v := judgeLoop(loop, every, len(edges)); {
+		case v == Violated:
+			verdict, nearest = Violated, min(nearest, distance)
+		case v == Unknown && verdict == Holds:
 			verdict = Unknown
 		}
 	}
@@ -136,7 +193,7 @@ func naiveLoops(edges [][]uint32, all map[uint32]int, waits func(uint32) bool) (
 func TestRandomGraphsAgainstTwin(t *testing.T) {
 	random, seen := rand.New(rand.NewPCG(1, 2)), map[Verdict]int{}
 	for range 1500 {
-		edges := make([][]uint32, 2+random.IntN(12))
+		edges := make([][]uint32, 2+random.IntN(5))
 		for i := range edges {
 			for range random.IntN(4) {
 				edges[i] = append(edges[i], uint32(random.IntN(len(edges))))
@@ -147,7 +204,7 @@ func TestRandomGraphsAgainstTwin(t *testing.T) {
 		want, nearest := naiveLoops(edges, all, waits)
 		r := Exhaust(graph(edges, func(s []uint32, out *Out) {
 			if waits(s[0]) {
-				out.Wait("the end")
+				out.Wait(0)
 			}
 		}), Limits{})
 		seen[want]++

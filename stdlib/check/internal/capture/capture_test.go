@@ -28,7 +28,7 @@ func encode(t *testing.T, c *Codec[handle], v any) string {
 func clone[T any](t *testing.T, c *Codec[handle], v T) T {
 	t.Helper()
 	encoded := encode(t, c, v)
-	for _, style := range []Style{{}, {true, true}} {
+	for _, style := range []Style{{}, {Spare: true, Backward: true}} {
 		if encode(t, c, c.Decode(encoded, style)) != encoded {
 			t.Fatalf("a copy of %v differs", v)
 		}

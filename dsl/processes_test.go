@@ -13,10 +13,10 @@ var repeats = flag.Int("repeats", 1, "how often to repeat the run of a seed in e
 // A Raft stays consistent under faults, and a seed gives one trace, every time and in both tiers.
 func TestRaftsAsProcesses(t *testing.T) {
 	const cell = `
+		first := trace(server, 1)
 		for seed := range 3 {
 			fmt.Println(trace(server, seed))
 		}
-		first := trace(server, 1)
 		for range %d {
 			Expect(trace(server, 1) == first)
 		}`

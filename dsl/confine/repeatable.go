@@ -22,6 +22,7 @@ func (s *Session) repeatable() map[string]any {
 	now := time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 	all["time.Now"] = func() time.Time { return now }
 	all["time.Since"] = now.Sub
+	all["time.Until"] = func(t time.Time) time.Duration { return t.Sub(now) }
 	all["time.Sleep"] = func(time.Duration) { runtime.Gosched() }
 	all["runtime.Gosched"] = runtime.Gosched
 	all["runtime.NumCPU"] = func() int { return 1 }

@@ -55,6 +55,8 @@ type life struct {
 	outcome     outcome  // of a channel operation that has waited
 	cases       []selectCase
 	waitsOnCond bool
+	keepsTurn   bool // see [KeepTurn]
+	turnsKept   int  // in a row
 	atomic      atomicAccess
 	// These say that the next range over a map, or the next random number, cannot matter.
 	rangesToSort, drawsForSleep bool
@@ -208,6 +210,11 @@ func describePanic(value any) (text string) {
 
 // turn returns when g has been picked for the event that it has reached.
 func (g *goroutine) turn() {
+	if g.keepsTurn {
+		g.keepsTurn = false
+		return
+	}
+	g.turnsKept = 0
 	g.offer(g.id, true)
 	g.pause()
 }

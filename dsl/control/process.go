@@ -214,6 +214,19 @@ func (p *Process) choose(n int) int {
 // Choose implements [Chooser].
 func (p *Process) Choose(n int) int { return int(p.Surroundings.Choose(uint64(n))) }
 
+// mostTurnsKept lets the other goroutines go on if a library waits for them in a loop.
+const mostTurnsKept = 1 << 14
+
+// KeepTurn precedes a library's use of a lock, an atomic variable or a function with effects. In a seeded run of a
+// process, no other goroutine is picked there unless the operation blocks. A library that fills a cache takes more such
+// steps the first time than later, and the run must not depend on that.
+func KeepTurn() {
+	if g := active.current; g.process != nil && g.turnsKept < mostTurnsKept && g.process.Surroundings.IsSeeded() {
+		g.keepsTurn = true
+		g.turnsKept++
+	}
+}
+
 // Quiet implements [Chooser].
 func (*Process) Quiet(bool) {}
 

@@ -202,10 +202,14 @@ func putInPool(p *sync.Pool, value any) {
 func getFromPool(p *sync.Pool) any {
 	g := active.current
 	o := g.objectAt(unsafe.Pointer(p))
+	hasChoice := !g.keepsTurn
 	g.turn()
 	g.use(o.id, Writes)
 	values, _ := o.model.([]any)
-	i := len(values) - 1 - g.choose(len(values)+1)
+	i := len(values) - 1
+	if hasChoice {
+		i -= g.choose(len(values) + 1)
+	}
 	if i < 0 {
 		Read(unsafe.Pointer(&p.New), poolNewSite)
 	}

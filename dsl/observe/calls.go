@@ -84,9 +84,17 @@ func (w *rewriter) callSymbol(in ir.Instr) {
 	}
 	if callee.Library && strings.HasPrefix(callee.Name, "(*sync/atomic.") {
 		w.hint(in.Args[0])
+		w.keepTurn()
 	}
 	in.Callee = w.symbol(in.Callee)
 	w.emit(in)
+}
+
+// keepTurn precedes an operation with which a library may only be looking after a cache.
+func (w *rewriter) keepTurn() {
+	if w.from.Library && !strings.HasPrefix(w.from.Name, "(*sync/atomic.") {
+		w.hook(control.KeepTurn, nil)
+	}
 }
 
 // hint gives the name of x to the lock or the like that the next operation uses.
@@ -157,9 +165,11 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 		args = w.resolveAll(args)
 		if strings.HasPrefix(in.Name, "(*sync.") {
 			w.hint(args[0])
+			w.keepTurn()
 		}
 		w.hook(control.Model(in.Name), in.Out, args...)
 	case path == "sync/atomic":
+		w.keepTurn()
 		w.callAtomic(in, name[strings.Index(name, ".")+1:])
 	case set.Has(effects.Observable):
 		w.callSource(in)
@@ -167,6 +177,7 @@ func (w *rewriter) callLibrary(in ir.Instr) {
 		in.Args = append([]ir.Reg{in.Args[0]}, w.resolveAll(args)...)
 		w.emit(in)
 	case set.Has(effects.Any):
+		w.keepTurn()
 		w.callForeign(in, &control.Call{Name: in.Name, LeavesSimulation: set.Has(effects.LeavesSimulation),
 			IsOurs: effects.InLibrary(path)})
 	default:

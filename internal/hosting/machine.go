@@ -59,6 +59,8 @@ type Signal interface {
 type Surroundings interface {
 	// Choose returns a number below n: which goroutine runs next, or a random number.
 	Choose(n uint64) uint64
+	// IsSeeded reports whether the choices follow from a seed. Otherwise a checker takes them, and has to get them all.
+	IsSeeded() bool
 	// Print is given what the process writes to its standard output and error.
 	Print(text string)
 	// Substitute returns what the process calls in place of the library function with the full name, or nil.

@@ -9,31 +9,37 @@ import (
 	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
-// A Condition is a function that judges a state. One that returns an error can explain what is wrong:
+// Always demands that something holds in every state, from when the nodes have started.
+// The function returns a bool, or an error that explains what is wrong. So do those of the properties below.
 //
 //	return fmt.Errorf("nodes %d and %d both lead term %d", a, b, term)
-type Condition interface {
-	~func(s *State) bool | ~func(s *State) error
+func Always[R any](name string, holds func(s *State) R) Option {
+	return Property("Always", name, holds)
 }
-
-// Always demands that something holds in every state, from when the nodes have started.
-func Always[C Condition](name string, holds C) Option { return Property("Always", name, holds) }
 
 // AtEnd demands that something holds wherever a run can end: no message, timer or wake-up is pending, or all live
 // nodes are Done. It says nothing of schedules that never end.
-func AtEnd[C Condition](name string, holds C) Option { return Property("AtEnd", name, holds) }
+func AtEnd[R any](name string, holds func(s *State) R) Option {
+	return Property("AtEnd", name, holds)
+}
 
 // Sometimes demands that some schedule reaches a state in which something holds.
 // [Report.Example] gives a shortest such schedule.
-func Sometimes[C Condition](name string, holds C) Option { return Property("Sometimes", name, holds) }
+func Sometimes[R any](name string, holds func(s *State) R) Option {
+	return Property("Sometimes", name, holds)
+}
 
 // Eventually is [AtEnd], and also demands that no fair schedule stays for ever in states where it does not hold.
 // A schedule is fair if no message and no timer waits for ever. For something that need only be true for a moment,
 // use [AtSomeTime].
-func Eventually[C Condition](name string, holds C) Option { return Property("Eventually", name, holds) }
+func Eventually[R any](name string, holds func(s *State) R) Option {
+	return Property("Eventually", name, holds)
+}
 
 // AtSomeTime demands that every fair schedule passes through a state in which something holds.
-func AtSomeTime[C Condition](name string, holds C) Option { return Property("AtSomeTime", name, holds) }
+func AtSomeTime[R any](name string, holds func(s *State) R) Option {
+	return Property("AtSomeTime", name, holds)
+}
 
 // LeadsTo demands that on every fair schedule, each state in which the cause holds is followed by one in which the
 // effect does. That may be the same state.
@@ -72,11 +78,13 @@ func custom(function, name string, condition any) property {
 		fail("%s needs a name and a function", function)
 	}
 	var test func(*State) error
-	if t := reflect.TypeOf(test); value.CanConvert(t) {
-		test = value.Convert(t).Interface().(func(*State) error)
-	} else {
-		holds := value.Convert(reflect.TypeFor[func(*State) bool]()).Interface().(func(*State) bool)
+	switch holds := condition.(type) {
+	case func(*State) error:
+		test = holds
+	case func(*State) bool:
 		test = func(s *State) error { return errorUnless(holds(s)) }
+	default:
+		fail("%s: the function of %q must return a bool or an error, and is a %T", function, name, condition)
 	}
 	p := property{name: name, when: when, needs: needRecords}
 	if when == atEnd {

@@ -64,8 +64,9 @@ func (m *model) report(found search.Result) *Report {
 	case Holds:
 		r.title = fmt.Sprintf("%s: holds on every schedule", m.name)
 	case Violated:
-		r.title = fmt.Sprintf("%s: %s is violated", m.name, r.Property)
 		r.Problem = problemOf(r.Property)
+		finding := map[Problem]string{Deadlock: "a deadlock is possible", Panic: "a handler can fail"}[r.Problem]
+		r.title = fmt.Sprintf("%s: %s", m.name, cmp.Or(finding, inSentence(r.Property)+" is violated"))
 	default:
 		r.title = fmt.Sprintf("%s: unknown", m.name)
 	}
@@ -73,6 +74,14 @@ func (m *model) report(found search.Result) *Report {
 		r.title = fmt.Sprintf("%s: the goal is reached", m.name)
 	}
 	return r
+}
+
+// inSentence quotes the name of a property if it has several words, which would run into those around them.
+func inSentence(name string) string {
+	if strings.Contains(name, " ") && !strings.Contains(name, `"`) {
+		return `"` + name + `"`
+	}
+	return name
 }
 
 func problemOf(property string) Problem {
@@ -246,3 +255,16 @@ func (r *Report) details() (lines []string) {
 }
 
 func (r *Report) replayText() string { return fmt.Sprintf("check.Replay(%q)", r.Schedule) }
+
+// Failure returns nil unless the verdict is [Violated]. Then it returns an error that shows itself as the report does,
+// for a test in which a search that finds nothing is to pass.
+func (r *Report) Failure() error {
+	if r.Verdict != Violated {
+		return nil
+	}
+	return failedReport{r}
+}
+
+type failedReport struct{ *Report }
+
+func (f failedReport) Error() string { return f.Reason }

@@ -16,7 +16,8 @@ func (h History) Display() display.Bundle { return h.Timeline().Display() }
 // leadUp is how many operations of a long history are drawn before an answer that no order explains.
 const leadUp = 40
 
-// Timeline draws each operation as a bar on its client's lane, and marks the first answer that no order explains.
+// Timeline draws each operation as a bar on its client's lane, with its linearization point.
+// If there are no such points, it marks the first answer that no order explains.
 // Of a long history with such an answer, it draws the operations that lead to it.
 func (h History) Timeline() plot.Timeline {
 	t := plot.Timeline{
@@ -29,6 +30,11 @@ func (h History) Timeline() plot.Timeline {
 		t.Note = fmt.Sprint("Verdict: ", err)
 	}
 	hasCulprit := culprit != Operation{}
+	var points map[Operation]int
+	if err == nil && len(h) <= plot.MaxOperations {
+		points = h.points()
+		t.Note += " Each triangle marks an instant at which its operation can have taken effect."
+	}
 
 	ops := slices.Clone(h)
 	slices.SortStableFunc(ops, func(a, b Operation) int { return cmp.Compare(a.Called, b.Called) })
@@ -50,6 +56,13 @@ func (h History) Timeline() plot.Timeline {
 		for _, op := range ops {
 			bar := op.bar(lane)
 			t.Operations = append(t.Operations, bar)
+			if at, ok := points[op]; ok {
+				point := plot.Mark{Lane: lane, Time: int64(at), Step: bar.ToStep, Kind: plot.Point}
+				if at == op.Called {
+					point.Step = bar.FromStep
+				}
+				t.Marks = append(t.Marks, point)
+			}
 			if hasCulprit && op == culprit {
 				t.Marks = append(t.Marks, plot.Mark{
 					Lane: lane, Time: bar.To, Step: bar.ToStep, Kind: plot.Failure, Label: "impossible",

@@ -89,7 +89,29 @@ const searchBudget = 1 << 24
 // search checks the piece as it stood at a time.
 func (p piece) search(now int) porcupine.CheckResult {
 	interrupt.Check()
-	var ops []porcupine.Operation
+	budget := searchBudget
+	switch {
+	case porcupine.CheckOperations(p.problem(now, &budget)):
+		return porcupine.Ok
+	case budget < 0:
+		return porcupine.Unknown
+	}
+	return porcupine.Illegal
+}
+
+// order returns the operations of a linearizable piece in an order that explains their results.
+func (p piece) order() (order History) {
+	budget := searchBudget
+	model, ops := p.problem(sim.Never, &budget)
+	_, found := porcupine.CheckOperationsVerbose(model, ops, 0)
+	for _, op := range found.PartialLinearizationsOperations()[0][0] {
+		order = append(order, op.Input.(Operation))
+	}
+	return order
+}
+
+// problem puts the piece, as it stood at a time, in Porcupine's terms. The model counts the budget down.
+func (p piece) problem(now int, budget *int) (model porcupine.Model, ops []porcupine.Operation) {
 	for _, op := range p.ops {
 		if op.Called > now {
 			break
@@ -102,29 +124,44 @@ func (p piece) search(now int) porcupine.CheckResult {
 		}
 		ops = append(ops, porcupine.Operation{Input: op, Call: call, Return: ret})
 	}
-	budget := searchBudget
-	model := porcupine.Model{
+	model = porcupine.Model{
 		Init: func() any { return p.initial },
 		Hash: func(value any) uint64 { return uint64(value.(int)) },
 		Step: func(value, input, _ any) (bool, any) {
 			op := input.(Operation)
 			after := op.on(value.(int))
-			budget--
+			*budget--
 			wrongResult := !op.Pending() && after != op.Result
-			if budget < 0 || wrongResult {
+			if *budget < 0 || wrongResult {
 				return false, nil
 			}
-			budget -= 16 + len(ops)/64
+			*budget -= 16 + len(ops)/64
 			return true, after
 		},
 	}
-	switch {
-	case porcupine.CheckOperations(model, ops):
-		return porcupine.Ok
-	case budget < 0:
-		return porcupine.Unknown
+	return model, ops
+}
+
+// points returns a linearization point for each answered operation of a linearizable history.
+// Each lies midway between the earliest and the latest time that the order allows.
+func (h History) points() map[Operation]int {
+	points := map[Operation]int{}
+	for _, p := range h.pieces() {
+		order := p.order()
+		earliest, latest := 0, sim.Never
+		for _, op := range order {
+			earliest = max(earliest, op.Called)
+			points[op] = earliest
+		}
+		for _, op := range slices.Backward(order) {
+			latest = min(latest, op.Returned)
+			points[op] += (latest - points[op]) / 2
+			if op.Pending() {
+				delete(points, op)
+			}
+		}
 	}
-	return porcupine.Illegal
+	return points
 }
 
 // culprit returns the operation whose return makes the piece illegal.

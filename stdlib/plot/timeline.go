@@ -132,6 +132,7 @@ const (
 	Resume
 	Withhold // a Byzantine node keeps a message back
 	Mention  // another moment that the text of a failure names
+	Point    // the linearization point of an operation, drawn under its bar
 )
 
 // A Cut is a line across the lanes. It passes each lane just after the time given for it.

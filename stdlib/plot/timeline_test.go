@@ -53,7 +53,7 @@ func randomRun(r *rand.Rand) Timeline {
 		t.Messages = append(t.Messages, m)
 		if r.IntN(3) == 0 {
 			t.States = append(t.States, State{lane(), when(), r.IntN(3), name()})
-			t.Marks = append(t.Marks, Mark{lane(), when(), r.IntN(3), MarkKind(r.IntN(int(Mention) + 1)), name()})
+			t.Marks = append(t.Marks, Mark{lane(), when(), r.IntN(3), MarkKind(r.IntN(int(Point) + 1)), name()})
 			t.Holds = append(t.Holds, Hold{
 				Lane: lane(), From: from, To: to, Type: name(), Label: name(), Cancelled: r.IntN(2) == 0,
 			})

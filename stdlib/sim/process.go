@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gophernb/gophernb/internal/hosting"
@@ -37,6 +38,7 @@ type Process struct {
 	machine  machine
 	restarts int
 	inbox    chan Message
+	isDone   atomic.Bool
 
 	mu       sync.Mutex // for the rest
 	handlers map[reflect.Type]func(from int, request any) any
@@ -143,7 +145,10 @@ func (p *Process) Note(text string) { p.ctx().Note(text) }
 
 // Done says that the node's own work is over, though it goes on serving others. Returning says so too.
 // A run ends when all nodes that are not crashed have said so.
-func (p *Process) Done() { p.ctx().Done() }
+func (p *Process) Done() {
+	p.isDone.Store(true)
+	p.ctx().Done()
+}
 
 // Save puts a copy of value in the node's stable storage, which outlasts a crash. Saving nil removes the key.
 func (p *Process) Save(key, value any) {

@@ -87,7 +87,7 @@ func (alarm) String() string  { return "" }
 func (errand) String() string { return "" }
 
 // processCost is about how many calls of a handler take as long as one step of a process.
-const processCost = 16
+const processCost = 10
 
 // epoch is what time.Now returns when a node's clock reads 0.
 var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -248,7 +248,9 @@ func (l *life) crash(c *Ctx) {
 // end frees the goroutines, and all else that a finished run does not need.
 func (l *life) end() {
 	if l.process != nil && !l.hasExited {
-		l.waiting = l.machine.Stop()
+		if waiting := l.machine.Stop(); !l.process.isDone.Load() {
+			l.waiting = waiting
+		}
 	}
 	*l = life{waiting: l.waiting, name: l.name}
 }
@@ -277,6 +279,8 @@ func (l *life) Choose(n uint64) uint64 {
 		l.c.ID(), maxTried))
 	return []uint64{0, n / 2, n - 1}[l.c.Rand(3)]
 }
+
+func (l *life) IsSeeded() bool { return l.random != nil }
 
 func (l *life) Print(text string) {
 	lines := strings.Split(l.unfinishedLine+text, "\n")

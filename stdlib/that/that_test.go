@@ -73,7 +73,7 @@ func TestChecks(t *testing.T) {
 		{that.OnEverySeed(5, ring, election.TimeSlice, election.CheckLargest), "with seed 1"},
 		{that.Survives(2, 3, ring, election.LCR, anyRun), ""},
 		{that.Survives(1, 3, ring, election.LCR, election.Check), "when node 2 crashes at time 0"},
-		{that.Survives(2, 3, ring, election.LCR, twoCrashes), "node 2 crashes at time 1 and node 1 crashes at time 0"},
+		{that.Survives(2, 3, ring, election.LCR, twoCrashes), "node 1 crashes at time 0 and node 2 crashes at time 1"},
 		{that.SendsAtMost(costs(election.VariableSpeeds).Time(), "4n", fourN), ""},
 		{that.SendsAtMost(costs(election.LCR), "4n", fourN),
 			"at n = 8 a run has messages = 44, and the bound 4n is 32"},

@@ -32,6 +32,7 @@ var markNames = [...]struct{ noun, verb string }{
 	Resume:     {"", "resumes"},
 	Withhold:   {"withheld", "withholds"},
 	Mention:    {"named in the error", "is named in the error"},
+	Point:      {"linearization point", "takes effect"},
 }
 
 // Events returns the events of a window, in order. Within each, causes come before effects.

@@ -129,6 +129,7 @@ const (
 	Resume
 	Withhold
 	Mention
+	Point
 )
 
 // An Operation is a bar from a call to its return. A pending one ends at the last time there is.

@@ -22,8 +22,9 @@ var files embed.FS
 var order = []string{
 	"tour", "races-and-deadlocks", "channels", "sjf-scheduler", "parallel-loops", "tasks", "parallel-sorting",
 	"linear-algebra", "caches", "pipelines", "gpu-model", "gpu",
-	"ring-election", "async-election", "clocks", "snapshots", "mutual-exclusion", "failure-detectors", "consensus",
-	"model-checking", "write-up",
+	"ring-election", "async-election", "clocks", "snapshots", "mutual-exclusion", "failure-detectors",
+	"model-checking", "rpc", "collectives", "commit", "quorums", "gossip",
+	"consensus", "raft", "paxos", "hashicorp-raft", "write-up",
 }
 
 // An Item is a lesson, a lab or a script.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gophernb/gophernb/dsl/rt"
 	"github.com/gophernb/gophernb/internal/phrase"
@@ -75,9 +76,10 @@ type life struct {
 
 func (r *Runtime) newGoroutine(body func(), name string) *goroutine {
 	id, time := len(r.goroutines), uint32(1)
-	if p := r.process; p != nil && len(p.unused) > 0 {
-		old := p.unused[len(p.unused)-1]
-		p.unused = p.unused[:len(p.unused)-1]
+	// Two goroutines with one number cannot be seen to race, so the one that has ended last keeps its number for now.
+	if p := r.process; p != nil && len(p.unused) > 1 {
+		old := p.unused[0]
+		p.unused = slices.Delete(p.unused, 0, 1)
 		id, time = int(old.id), old.clock[old.id]+1
 	}
 	if id == len(r.all) {

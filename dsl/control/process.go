@@ -1,12 +1,12 @@
 package control
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unsafe"
@@ -26,11 +26,11 @@ import (
 type Process struct {
 	*Runtime
 	ProcessConfig
+	networkOrder
 
 	fault       string       // against the restraint
 	picks       int          // in this call of Run
 	unused      []*goroutine // that have ended
-	sent        stamp        // covers every send so far
 	substitutes map[*Call]unsafe.Pointer
 	dormant     map[uintptr]dormantObject // by address
 	mostDormant int                       // before the dead ones are dropped
@@ -274,7 +274,7 @@ func (p *Process) Go(body func()) {
 		}
 	}
 	if p.current.id == Clock {
-		p.current.acquire(p.sent)
+		p.Reading()
 	}
 	p.current.spawn(body, "")
 }
@@ -289,40 +289,12 @@ func (p *Process) Observed(function any) any {
 // Now implements [hosting.Machine].
 func (p *Process) Now() time.Time { return epoch.Add(p.timing.now) }
 
-var messageSite, sending = siteFor[any]("a message"), &Call{Name: "a send", OnlyReads: true, Copies: true}
-
-// Sending implements [hosting.Machine].
-func (p *Process) Sending(value any) {
-	g := p.current
-	if g.id == Clock {
-		return
-	}
-	if value != nil && len(p.goroutines) > int(Main)+1 {
-		w := walk{goroutine: g, call: sending, from: cmp.Or(g.calling, messageSite)}
-		w.value(unsafe.Pointer(&value), messageSite.Type, 0, 0)
-	}
-	for len(p.sent.clock) < len(g.clock) {
-		p.sent.clock = append(p.sent.clock, 0)
-	}
-	for i, time := range g.clock {
-		p.sent.clock[i] = max(p.sent.clock[i], time)
-	}
-	g.clock[g.id]++
-}
-
-// Receiving implements [hosting.Machine].
-func (p *Process) Receiving(target any) {
-	g := p.current
-	g.acquire(p.sent)
-	if v := reflect.ValueOf(target); v.Kind() == reflect.Pointer && !v.IsNil() {
-		g.check(v.UnsafePointer(), v.Type().Elem().Size(), replySite, writing)
-	}
-}
-
-var replySite = siteFor[byte]("the reply to an RPC")
-
 // substitute returns what the process calls in place of a library function that has effects.
 func (p *Process) substitute(fn unsafe.Pointer, call *Call) unsafe.Pointer {
+	// The library's own locks order the registration of a service before the calls of that service.
+	if strings.Contains(call.Name, ".Register") || strings.Contains(call.Name, ".Handle") {
+		p.Publishing()
+	}
 	other, isKnown := p.substitutes[call]
 	if !isKnown {
 		if found := p.Surroundings.Substitute(call.Name); found != nil {

@@ -22,7 +22,7 @@ func (p *Process) Send(to, value any) {
 	g := p.current
 	c := g.channelAt(layout.DataOf(to), messageSite)
 	if g.id == Clock {
-		g.acquire(p.sent)
+		p.Reading()
 	}
 	g.change()
 	c.deliver(message{value: addressOfCopy(reflect.ValueOf(value)), stamp: g.release()})

@@ -37,6 +37,16 @@ type Machine interface {
 	// to, and is ordered after every earlier Sending, as reads from sockets are for Go's race detector. Both take nil.
 	Sending(value any)
 	Receiving(target any)
+
+	// A message cannot be a consequence of what the process has done after the message was sent. These methods use that
+	// to find the races between the goroutines that serve requests. The moments are numbers that never fall.
+
+	// Reached gives a moment to every Sending so far. Hear says that a message has come, sent just after a moment.
+	Reached(moment int)
+	Hear(moment int)
+	// Reading is ordered after each Sending that a message so far can be a consequence of, and after each Publishing.
+	Reading()
+	Publishing()
 }
 
 // A Status says how a process stands when all its goroutines wait.

@@ -20,10 +20,14 @@ type sample struct {
 	isSlow                    bool
 }
 
+// samplesOf skips the test if the whole lab is marked as slow.
 func samplesOf(t *testing.T, m *Master) (samples []sample) {
 	archive, err := txtar.ParseFile(filepath.Join("testdata", "solutions", m.Name+".txtar"))
 	if err != nil {
 		t.Fatalf("each lab needs solutions to be tested with: %v", err)
+	}
+	if strings.TrimSpace(string(archive.Comment)) == "slow" && !*slow {
+		t.Skip("needs -slow")
 	}
 	scripts := map[string]string{"master": string(must(m.notebook.WithoutOutputs().ScriptText(nil)))}
 	for _, file := range archive.Files {
@@ -83,12 +87,13 @@ func TestShippedLabs(t *testing.T) {
 		t.Run(stem(filepath.Base(path)), func(t *testing.T) {
 			t.Parallel()
 			m := must(Load(path))
+			samples := samplesOf(t, m)
 			if err := m.Verify(t.Context()); err != nil {
 				t.Fatal(err)
 			}
 			untouched := must(m.Grade(t.Context(), inMemory("", "lab.ipynb", must(must(m.Assign(t.Context())).JSON()))))
 			expect(t, untouched, strings.Repeat("-", len(m.Tests)), "")
-			for _, s := range samplesOf(t, m) {
+			for _, s := range samples {
 				t.Run(s.name, func(t *testing.T) {
 					if s.isSlow && !*slow {
 						t.Skip("needs -slow")

@@ -103,6 +103,7 @@ func (r *Report) huntTimeline() plot.Timeline {
 		return (isTimer || e.Kind == sim.Sent) && !handled[serial{isTimer, e.Serial}]
 	}
 	t := r.Run.Draw(view)
+	t.TimeLabel = "time"
 	const omission = " What is not drawn is lost, late, or a timer with no visible effect. "
 	t.Note = strings.TrimSpace(strings.Join(r.details(), " ") + omission + t.Note)
 	moments := append([]sim.Moment{{Node: s.failure.Node, Time: s.failure.Time}}, s.failure.Related...)

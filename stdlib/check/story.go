@@ -129,7 +129,7 @@ func fields(node sim.Node) (list []string) {
 			list = append(list, path+"=nil")
 		}
 	}
-	if node != nil {
+	if node != nil && sim.TypeName(node) != "processNode" { // A process has no fields to show.
 		add("", reflect.ValueOf(node), 0)
 	}
 	return list

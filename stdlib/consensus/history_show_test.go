@@ -76,7 +76,7 @@ func TestAnOperationHasOneColourInAllHistories(t *testing.T) {
 	for _, ops := range [][]consensus.Op{{put, get, add}, {add, add, add}, {get, get, add}} {
 		var h consensus.History
 		for i, op := range ops {
-			h = append(h, operation(1, op, 0, 0, 10*i+1, 10*i+5))
+			h = append(h, operation(1, op, 0, 0, 10*i+1, 10*i+2))
 		}
 		colours[barOfAdd.FindString(h.Display()[display.SVG])] = true
 	}

@@ -143,21 +143,19 @@ func (p piece) problem(now int, budget *int) (model porcupine.Model, ops []porcu
 }
 
 // points returns a linearization point for each answered operation of a linearizable history.
-// Each lies midway between the earliest and the latest time that the order allows.
+// The points are spread over the times that the order allows.
 func (h History) points() map[Operation]int {
 	points := map[Operation]int{}
 	for _, p := range h.pieces() {
-		order := p.order()
-		earliest, latest := 0, sim.Never
-		for _, op := range order {
-			earliest = max(earliest, op.Called)
-			points[op] = earliest
-		}
-		for _, op := range slices.Backward(order) {
-			latest = min(latest, op.Returned)
-			points[op] += (latest - points[op]) / 2
-			if op.Pending() {
-				delete(points, op)
+		order, at := p.order(), 0
+		for i, op := range order {
+			// The operations from this one to the first that returns have to share the time until that return.
+			rest := order[i:]
+			first := slices.MinFunc(rest, func(a, b Operation) int { return cmp.Compare(a.Returned, b.Returned) })
+			at = max(at, op.Called)
+			if !op.Pending() {
+				at += (first.Returned - at) / (slices.Index(rest, first) + 2)
+				points[op] = at
 			}
 		}
 	}

@@ -57,7 +57,7 @@ func Logs(run *sim.Result) plot.Grid {
 	for _, term := range slices.Sorted(maps.Keys(terms)) {
 		g.Kinds = append(g.Kinds, termName(term))
 	}
-	g.Note = "A filled entry has been applied by that server."
+	g.Note = "A filled entry has been applied by that server, and a dashed one has not."
 	return g
 }
 

@@ -37,6 +37,8 @@ type engine struct {
 	fault          *Error // kept in case a handler recovers it
 	result         *Result
 	lives          [][]*life // the processes of each node, if there are any
+
+	arrivalStep, arrivalSerial int // of the last message that a process may have got
 }
 
 // A member holds what each event needs of a node. It fills one cache line.

@@ -142,6 +142,7 @@ func (w *realWorld) declare(kind Kind, value any) {
 func (*realWorld) Go(body func())            { go body() }
 func (*realWorld) Now() time.Time            { return time.Now() }
 func (*realWorld) Sending(any)               {}
+func (*realWorld) Publishing()               {}
 func (*realWorld) Receiving(any)             {}
 func (*realWorld) NewSignal() hosting.Signal { return make(realSignal, 1) }
 func (w *realWorld) Send(_, message any)     { w.inbox.Put(message.(Message)) }

@@ -63,6 +63,7 @@ type machine interface {
 	Receive(channel any) any
 	Sending(value any)
 	Receiving(target any)
+	Publishing()
 }
 
 func newProcess(home home, machine machine, restarts int) *Process {
@@ -238,7 +239,7 @@ func (p *Process) Handle(example any, handler func(from int, request any) any) {
 	if example == nil {
 		panic(errors.New("sim.Handle: the type of a request must not be an interface"))
 	}
-	p.machine.Sending(nil)
+	p.machine.Publishing()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.handlers[reflect.TypeOf(example)] = handler

@@ -87,7 +87,7 @@ func (alarm) String() string  { return "" }
 func (errand) String() string { return "" }
 
 // processCost is about how many calls of a handler take as long as one step of a process.
-const processCost = 10
+const processCost = 3
 
 // epoch is what time.Now returns when a node's clock reads 0.
 var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -168,6 +168,9 @@ func (l *life) handle(c *Ctx, from int, msg any) {
 		// A search leaves steps out of a run. The other steps should then draw the numbers that they drew before.
 		l.source.Seed(uint64(c.Rand(Never)), 0)
 	}
+	if _, isAlarm := msg.(alarm); !isAlarm {
+		l.machine.Hear(c.world.home().momentOfMessage())
+	}
 	switch m := msg.(type) {
 	case wakeUpCall:
 		return
@@ -203,6 +206,7 @@ func (l *life) run() {
 		l.now = l.origin.Add(time.Duration(c.Clock()) * time.Millisecond)
 	}
 	status := l.machine.Run(l.now)
+	l.machine.Reached(c.world.home().moment())
 	if status.Failure != nil {
 		c.world.fail("%w", status.Failure)
 	}
@@ -345,6 +349,23 @@ func (e *engine) adopt(l *life) {
 		e.lives = make([][]*life, len(e.members))
 	}
 	e.lives[e.self.index] = append(e.lives[e.self.index], l)
+	e.self.wary = true // The slow path of delivery notes which message it is.
+}
+
+// moment counts the messages so far. A checker has no engine, and does not know when a message was sent.
+func (e *engine) moment() int {
+	if e == nil {
+		return 0
+	}
+	return e.sent
+}
+
+// momentOfMessage returns the moment at which the message of this step was sent, or the present if that is not known.
+func (e *engine) momentOfMessage() int {
+	if e == nil || e.arrivalStep != e.step {
+		return e.moment()
+	}
+	return e.arrivalSerial - 1
 }
 
 func (e *engine) crashProcesses(m *member) {

@@ -274,6 +274,7 @@ func (e *engine) deliverWarily(m *member, x *entry) {
 	}
 	e.begin(m)
 	m.received++
+	e.arrivalStep, e.arrivalSerial = e.step, e.serialOf(x)
 	if link := [2]int{x.from, m.id}; e.newest != nil {
 		if serial := e.serialOf(x); serial >= e.newest[link] {
 			e.newest[link] = serial

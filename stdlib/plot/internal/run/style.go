@@ -156,7 +156,7 @@ func DrawMark(c *canvas.Canvas, kind MarkKind, p geom.Point) {
 		c.Circle(p, 8, canvas.Alarm, edged)
 		c.Text(p, frame.LabelSize, "!", canvas.Centred, canvas.Bold, canvas.Filled(canvas.Paper))
 	case Point:
-		c.Fill(pen(0, 5).LineBy(5, 8).LineBy(-10, 0).Close(), canvas.Ink, edged)
+		c.Fill(pen(0, -4).LineBy(5, 8).LineBy(-10, 0).Close(), canvas.Ink, edged)
 	case Mention:
 		c.Circle(p, 8, canvas.None, canvas.Outlined(canvas.Alarm, 2.5))
 	}

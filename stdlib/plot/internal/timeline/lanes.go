@@ -131,6 +131,10 @@ func (d *diagram) drawHolds() {
 func (d *diagram) drawEvents() {
 	var dots geom.Path
 	for _, e := range d.events {
+		isPoint := func(m run.Mark) bool { return m.Kind == run.Point && m.Moment == e.Moment }
+		if len(d.Operations) > 0 && slices.ContainsFunc(d.Marks, isPoint) { // A dot would cover the bar's label.
+			continue
+		}
 		p := d.at(e.Moment)
 		dots = dots.MoveTo(p).LineTo(p)
 		d.placer.Taken = append(d.placer.Taken, geom.Around(p, 9, 6))
@@ -140,6 +144,9 @@ func (d *diagram) drawEvents() {
 	var covered []geom.Box // by the symbols that a failure must not hide
 	for _, m := range d.symbols() {
 		p := d.at(m.Moment)
+		if m.Kind == run.Point {
+			p.Y += bandHeight/2 + 3
+		}
 		if m.Kind == run.Failure && slices.ContainsFunc(covered, geom.Around(p, 12, 12).Overlaps) {
 			p.Y += 17
 			d.placer.Taken = append(d.placer.Taken, geom.Around(p, 16, 16))

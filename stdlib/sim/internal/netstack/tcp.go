@@ -48,7 +48,7 @@ func (s *socket) await(isReady func() bool) error {
 		case s.host.hasPassed(s.readDeadline):
 			return os.ErrDeadlineExceeded
 		case isReady():
-			s.host.machine.Receiving(nil)
+			s.host.machine.Reading()
 			return nil
 		}
 		s.changed.Wait(s.readDeadline)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/gophernb/gophernb/dsl/worker"
 )
+
+var download = flag.Bool("download", false, "also run the lesson that downloads a module")
 
 func TestMain(m *testing.M) {
 	worker.Main()
@@ -72,6 +75,9 @@ func eachFile(t *testing.T, pattern string, flags []string, check func(t *testin
 	}
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
+			if strings.Contains(path, "hashicorp") && !*download {
+				t.Skip("it needs a download; give -download")
+			}
 			t.Parallel()
 			var stderr strings.Builder
 			cmd := exec.CommandContext(t.Context(), "gophernb", append([]string{"run", path}, flags...)...)

@@ -8,7 +8,8 @@ import (
 )
 
 // Partial-order reduction takes only the steps of a set of nodes, if nothing that the others do can reach that set
-// before it has moved. Those steps are a persistent set (Godefroid, 1996), so every end and every violation is still met.
+// before it has moved. Those steps are a persistent set (Godefroid, 1996), so every end and every violation is still
+// met.
 //
 // A node cannot be reached over a FIFO link that has a message on it, nor by a node that will send it nothing more.
 // The search assumes that of a node's state until it has seen otherwise, and begins again when it has learnt more.

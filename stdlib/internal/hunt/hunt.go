@@ -1,9 +1,9 @@
 // Package hunt searches for a run that fails, in a system that is too large to explore.
 //
 // A nemesis (nemesis.go) steers each run through a series of episodes. An episode is a set of faults, such as "the node
-// that has just become leader is cut off", and lasts until some node does something. Each run has its own mix of faults,
-// as in swarm testing (Groce et al., 2012). The search keeps the episodes that have led to a state of a new shape
-// (shape.go), and begins later runs with those.
+// that has just become leader is cut off", and lasts until some node does something. Each run has its own mix of
+// faults, as in swarm testing (Groce et al., 2012). The search keeps the episodes that have led to a state of a new
+// shape (shape.go), and begins later runs with those.
 //
 // A run that fails is written down as a script (script.go), which lists each message and timer that is handled.
 // Shrinking (shrink.go) leaves out as much of the script as it can. The nemesis and the scripts both act through a

@@ -182,10 +182,12 @@ func (s *shard) grow() {
 	old := s.slots
 	s.slots = make([]uint64, max(16, len(old)*3/2))
 	s.bytes += 8 * (len(s.slots) - len(old))
-	for _, slot := range old {
-		if slot == 0 {
-			continue
-		}
+	used := 0
+	for _, slot := range old { // This drops the free slots with no branch for the processor to guess.
+		old[used] = slot
+		used += int((slot | -slot) >> 63)
+	}
+	for _, slot := range old[:used] {
 		i := s.home(uint32(slot >> 32))
 		for s.slots[i] != 0 {
 			i++

@@ -46,7 +46,8 @@ func TestBoundsAndGoals(t *testing.T) {
 	further := check.Explore(one, endless, notSix, check.From(goal.Schedule), check.MaxDepth(2))
 	expect(t, further, check.Violated, "the count is six")
 	expect(t, check.Explore(one, endless, notSix, check.Replay(further.Schedule)), check.Violated, "the count is six")
-	expect(t, check.Explore(one, countTo(5), notSix, check.From(goal.Schedule)), check.Unknown, "after the given 5 steps")
+	exhausted := check.Explore(one, countTo(5), notSix, check.From(goal.Schedule))
+	expect(t, exhausted, check.Unknown, "after the given 5 steps")
 }
 
 func TestLivenessUnderWeakFairness(t *testing.T) {

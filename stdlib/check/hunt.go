@@ -76,7 +76,7 @@ func admitToHunt(r rules, settings search.Settings, plan backstage.Plan) {
 		fail("Hunt takes a judge of the whole run, and no property such as %q", r.properties[0].name)
 	case r.budget.partitions > 0:
 		fail("Hunt cuts links by itself and needs no Partitions; a message across a cut is late, or one of the Losses")
-	case r.timed || r.lateStarts || r.partialOrder || r.rerun || r.symmetric != nil || r.from != nil || settings.Depth > 0:
+	case r.timed, r.lateStarts, r.partialOrder, r.rerun, r.symmetric != nil, r.from != nil, settings.Depth > 0:
 		fail("Hunt takes only Crashes, Restarts, Losses, Duplicates, Unordered, MaxStates, MaxTime, Random and Replay")
 	case r.budget.restarts > 0 && r.budget.crashes == 0:
 		fail("Restarts: no node can crash; add check.Crashes(k)")

@@ -3,6 +3,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,8 +21,8 @@ func (r *Report) blame(protocol string, f *hunt.Failure, until int) {
 		r.Problem, r.Property = Panic, noPanic
 	}
 	if !f.IsRepeatable {
-		r.Reason += ". The run cannot be repeated or drawn, because the protocol is not deterministic: it may depend on " +
-			"a global variable, the order of a map, the real clock, or random numbers other than Ctx.Rand"
+		r.Reason += ". The run cannot be repeated or drawn, because the protocol is not deterministic: " +
+			"it may depend on a global variable, the order of a map, the real clock, or random numbers other than Ctx.Rand"
 		return
 	}
 	r.Schedule, r.Run = f.Script.String(), f.Err.Run
@@ -109,7 +110,8 @@ func (r *Report) huntTimeline() plot.Timeline {
 	moments := append([]sim.Moment{{Node: s.failure.Node, Time: s.failure.Time}}, s.failure.Related...)
 	for i, m := range moments {
 		isItsLane := func(name string) bool { return strings.Fields(name)[0] == strconv.Itoa(m.Node) }
-		mark := plot.Mark{Lane: slices.IndexFunc(t.Lanes, isItsLane), Time: int64(m.Time), Step: 1 << 30, Kind: plot.Mention}
+		lane := slices.IndexFunc(t.Lanes, isItsLane)
+		mark := plot.Mark{Lane: lane, Time: int64(m.Time), Step: math.MaxInt32, Kind: plot.Mention}
 		if i == 0 {
 			mark.Kind = plot.Failure
 		}

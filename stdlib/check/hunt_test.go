@@ -107,7 +107,8 @@ func TestHuntRefusals(t *testing.T) {
 		`word 1, "start"`:      {two, check.Replay("start 1>2")},
 		"no node 7 to wake at": {two.Wake(7), check.Losses(1)},
 	} {
-		if got := fmt.Sprint(recovered(func() { check.Hunt(c.s, chatter, mutex.Check, c.option) })); !strings.Contains(got, want) {
+		got := fmt.Sprint(recovered(func() { check.Hunt(c.s, chatter, mutex.Check, c.option) }))
+		if !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}

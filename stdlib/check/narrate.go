@@ -130,7 +130,7 @@ func (n *narrator) narrate(a act) {
 	for _, origin := range a.origins {
 		n.agendas[a.node] = append(n.agendas[a.node], agenda[origin])
 	}
-	if a.stimulus.midway {
+	if a.midway {
 		n.at.Step++
 		n.log(a.node, sim.Event{Kind: sim.Crashed})
 		for _, serial := range n.agendas[a.node] {

@@ -155,7 +155,7 @@ func (m *model) admitReductions() {
 		}
 		for _, p := range m.properties {
 			if !p.ignoresOrder && p.when != atEnd && p.when != eventually || p.needs&needPast != 0 {
-				fail("PartialOrder could hide a violation of the property \"%s\", which sees the order of steps", p.name)
+				fail("PartialOrder could hide a violation of %s, which sees the order of steps", inSentence(p.name))
 			}
 		}
 	}
@@ -165,7 +165,7 @@ func (m *model) admitReductions() {
 		}
 		for _, p := range m.properties {
 			if p.isLiveness() || p.needs&needPast != 0 || p.recordTypes != nil {
-				fail("Symmetric does not go with the property \"%s\", which follows nodes through time", p.name)
+				fail("Symmetric does not go with %s, which follows nodes through time", inSentence(p.name))
 			}
 		}
 	}

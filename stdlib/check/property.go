@@ -23,10 +23,11 @@ type property struct {
 	label   string // of AtMostOne
 	prepare func(*model)
 
-	cause        func(w *worker, out *search.Out) (fault string, met bool) // of LeadsTo
-	group        int                                                       // what a state waits for; 0 for all that is demanded eventually
-	recordTypes  []reflect.Type                                            // of History
-	ignoresOrder bool                                                      // partial-order reduction preserves it
+	cause func(w *worker, out *search.Out) (fault string, met bool) // of LeadsTo
+
+	group        int            // what a state waits for; 0 for all that is demanded eventually
+	recordTypes  []reflect.Type // of History
+	ignoresOrder bool           // partial-order reduction preserves it
 }
 
 func (p *property) isLiveness() bool { return p.when == eventually || p.when == leadsTo }

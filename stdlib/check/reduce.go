@@ -74,21 +74,8 @@ func (w *worker) persistentSet() nodeSet {
 	if w.global.budget != (budget{}) || w.global.split != 0 || slices.ContainsFunc(w.nodes, isDoomed) {
 		return allNodes
 	}
-	var busy, unfinished, visible nodeSet
+	busy, unfinished, visible := w.classifyNodes()
 	var senders [64]nodeSet // who can yet put a new first message on a link to each node
-	for i, l := range w.nodes {
-		if len(l.agenda) > 0 {
-			busy |= 1 << i
-		}
-		if !l.done && !l.down {
-			unfinished |= 1 << i
-		}
-		for _, p := range w.properties {
-			if p.label != "" && p.label == l.label {
-				visible |= 1 << i
-			}
-		}
-	}
 	for link, queue := range w.state[1+w.n:] {
 		from, to := w.stage.Links[link][0], w.stage.Links[link][1]
 		if queue != 0 {
@@ -117,4 +104,23 @@ func (w *worker) persistentSet() nodeSet {
 		}
 	}
 	return best
+}
+
+// classifyNodes returns the nodes that have a timer, those that are live and not done, and those whose label a
+// property is watching.
+func (w *worker) classifyNodes() (busy, unfinished, visible nodeSet) {
+	for i, l := range w.nodes {
+		if len(l.agenda) > 0 {
+			busy |= 1 << i
+		}
+		if !l.done && !l.down {
+			unfinished |= 1 << i
+		}
+		for _, p := range w.properties {
+			if p.label != "" && p.label == l.label {
+				visible |= 1 << i
+			}
+		}
+	}
+	return busy, unfinished, visible
 }

@@ -66,7 +66,8 @@ func TestReductionsLoseNoViolation(t *testing.T) {
 				t.Fatalf("%s, seed %d:\n%v\nbut without it:\n%v", name, seed, reduced, full)
 			}
 			if reduced.Verdict == check.Violated {
-				expect(t, check.Explore(s, peers(seed), property, fault, check.Replay(reduced.Schedule)), check.Violated, "")
+				replayed := check.Explore(s, peers(seed), property, fault, check.Replay(reduced.Schedule))
+				expect(t, replayed, check.Violated, "")
 			} else if reduced.States < full.States {
 				smaller++
 			}
@@ -82,10 +83,11 @@ func TestPartialOrdersKeepEveryEnd(t *testing.T) {
 	for seed := range 24 {
 		ends := func(options ...check.Option) map[string]bool {
 			found := map[string]bool{}
-			check.Explore(sim.Complete(3), monkeys(seed, 2), append(options, check.AtEnd("collect", func(s *check.State) bool {
+			collect := check.AtEnd("collect", func(s *check.State) bool {
 				found[fmt.Sprint(s.Node(1), s.Node(2), s.Node(3))] = true
 				return true
-			}))...)
+			})
+			check.Explore(sim.Complete(3), monkeys(seed, 2), append(options, collect)...)
 			return found
 		}
 		if full, reduced := ends(), ends(check.PartialOrder()); !maps.Equal(full, reduced) {

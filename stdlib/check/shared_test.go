@@ -119,7 +119,8 @@ func TestEveryMethodOfAScenarioIsExploredOrRefused(t *testing.T) {
 		"RandomPartitions": s.RandomPartitions(1, 0, 5, one),
 		"Byzantine":        s.Byzantine(1, sim.Silent), "RandomByzantine": s.RandomByzantine(1, sim.Silent),
 		"Restart": s.Crash(1, 1).Restart(1, 2), "RandomRestarts": s.RandomRestarts(1, 0, 5, one),
-		"CrashAfter": s.CrashAfter(1, 1, 1), "Until": s.Until(5), "StopWhen": s.StopWhen(func(*sim.Result) bool { return true }),
+		"CrashAfter": s.CrashAfter(1, 1, 1),
+		"Until":      s.Until(5), "StopWhen": s.StopWhen(func(*sim.Result) bool { return true }),
 		"Watch": s.Watch(func(sim.Event) {}), "Observe": s.Observe(func() sim.Observer { return nil }),
 	}
 	scenarioType := reflect.TypeFor[sim.Scenario]()

@@ -90,7 +90,7 @@ func (m *model) rowsOf(s step) (rows []row) {
 		for _, c := range a.choices {
 			x.event += fmt.Sprintf(", Rand(%d) = %d", c.of, c.value)
 		}
-		if a.stimulus.midway {
+		if a.midway {
 			x.event += "; the node crashes before its handler has ended"
 		}
 		x.changes = changed(fields(m.nodeOf(a.node, before)), fields(m.nodeOf(a.node, after)))

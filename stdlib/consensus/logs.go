@@ -40,7 +40,8 @@ func Logs(run *sim.Result) plot.Grid {
 		for i, entry := range log {
 			isApplied := i < len(applied[id]) && applied[id][i].Command == entry.Command
 			g.Cells = append(g.Cells, plot.Cell{
-				Row: len(g.Rows), Column: i, Kind: termName(entry.Term), Label: entry.Command.String(), Hollow: !isApplied,
+				Row: len(g.Rows), Column: i, Kind: termName(entry.Term),
+				Label: entry.Command.String(), Hollow: !isApplied,
 			})
 			terms[entry.Term] = true
 		}

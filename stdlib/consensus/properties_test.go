@@ -14,6 +14,8 @@ import (
 // A loner takes itself for the only server.
 type loner struct{ store Store }
 
+func newLoner(Cluster) sim.Node { return &loner{} }
+
 func (*loner) Start(*sim.Ctx) {}
 
 func (n *loner) Receive(c *sim.Ctx, _ int, msg any) {
@@ -33,7 +35,7 @@ func TestReadyMadeProperties(t *testing.T) {
 		{1, OneLog(), "no violation"}, {1, Linearizable(), "no violation"},
 		{2, OneLog(), "at index 1, where node"}, {2, Linearizable(), "no order of the operations"},
 	} {
-		loners := Cluster{Servers: c.servers, Commands: "k1+=1; k1+=2"}.Serve(1, func(Cluster) sim.Node { return &loner{} })
+		loners := Cluster{Servers: c.servers, Commands: "k1+=1; k1+=2"}.Serve(1, newLoner)
 		r := check.Explore(sim.Complete(c.servers+2), loners, c.property, check.MaxDepth(7))
 		if !strings.Contains(r.Reason, c.want) {
 			t.Errorf("%d servers: %v", c.servers, r)
@@ -47,7 +49,7 @@ func TestFixedRequestsLetASearchReachACommit(t *testing.T) {
 	elected := check.Explore(sim.Complete(4), raft, check.Goal("a leader", func(s *check.State) bool {
 		return s.State(1) == "leader"
 	}))
-	r := check.Explore(sim.Complete(4), raft, answered, OneLog(), check.From(elected.Schedule), check.MaxStates(200_000))
+	r := check.Explore(sim.Complete(4), raft, answered, OneLog(), check.From(elected.Schedule), check.MaxDepth(12))
 	if r.Reached == "" {
 		t.Fatal(r)
 	}
@@ -65,11 +67,12 @@ func TestCommandsAndLogs(t *testing.T) {
 	if len(logs.Cells) != 6 || logs.Remarks[2] != "crashed" || !strings.HasPrefix(logs.Cells[0].Kind, "term ") {
 		t.Errorf("got %+v", logs)
 	}
-	lone := sim.Complete(2).Run(Cluster{Servers: 1, Commands: "k2?"}.Serve(1, func(Cluster) sim.Node { return &loner{} }))
+	lone := sim.Complete(2).Run(Cluster{Servers: 1, Commands: "k2?"}.Serve(1, newLoner))
 	if cells := Logs(lone).Cells; len(cells) != 1 || cells[0].Label != "k2?" || cells[0].Hollow {
 		t.Errorf("a server with no log has the cells %+v", cells)
 	}
-	if _, err := sim.Complete(5).Try(Raft(Cluster{Servers: 3, Commands: "k1?"})); !strings.Contains(fmt.Sprint(err), "2 clients") {
+	_, err := sim.Complete(5).Try(Raft(Cluster{Servers: 3, Commands: "k1?"}))
+	if !strings.Contains(fmt.Sprint(err), "2 clients") {
 		t.Errorf("too few lists give %v", err)
 	}
 }
@@ -92,7 +95,8 @@ func TestLinearizationPointsExplainTheResults(t *testing.T) {
 		value = 0
 		for _, op := range order {
 			value = op.on(value)
-			if !isSorted || len(order) != len(h) || value != op.Result || points[op] < op.Called || points[op] > op.Returned {
+			isWithin := op.Called <= points[op] && points[op] <= op.Returned
+			if !isSorted || len(order) != len(h) || value != op.Result || !isWithin {
 				t.Fatalf("%v has the points %v", h, points)
 			}
 		}

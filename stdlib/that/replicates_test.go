@@ -26,7 +26,8 @@ func reject(t testing.TB, d design, bug string) (events int) {
 		t.Fatalf("%s: the verdict is %v", bug, err)
 	}
 	f, _ := errors.AsType[*failure](err)
-	if b := f.Display(); !strings.Contains(b[display.HTML], "The logs at time") || !strings.Contains(b[display.SVG], "log [") {
+	b := f.Display()
+	if !strings.Contains(b[display.HTML], "The logs at time") || !strings.Contains(b[display.SVG], "log [") {
 		t.Errorf("%s: the picture has no logs", bug)
 	}
 	return len(f.figure.(withLogs).report.Table().Rows)

@@ -43,7 +43,7 @@ func TestSurvivesAndBounds(t *testing.T) {
 		{that.WithinBounds(sim.Complete(3), servers, consensus.OneLog(), check.MaxDepth(5)), "<nil>"},
 		{that.OnEverySchedule(sim.Complete(3), servers, consensus.OneLog(), check.MaxDepth(5)), "that.WithinBounds"},
 		{that.WithinBounds(sim.Complete(3), servers, consensus.OneLog(), check.MaxStates(100)), "limit of 100 states"},
-		{that.WithinBounds(sim.Complete(3), servers, check.AtMostOne("leader")), `schedule, at most one "leader" fails`},
+		{that.WithinBounds(sim.Complete(3), servers, check.AtMostOne("leader")), `, at most one "leader" fails`},
 	} {
 		if got := fmt.Sprint(c.err); !strings.Contains(got, c.want) {
 			t.Errorf("check %d: got %s, want %s", i, got, c.want)

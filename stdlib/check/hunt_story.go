@@ -22,7 +22,8 @@ func (r *Report) blame(protocol string, f *hunt.Failure, until int) {
 	}
 	if !f.IsRepeatable {
 		r.Reason += ". The run cannot be repeated or drawn, because the protocol is not deterministic: " +
-			"it may depend on a global variable, the order of a map, the real clock, or random numbers other than Ctx.Rand"
+			"it may depend on a global variable, the order of a map, the real clock, " +
+			"or random numbers other than Ctx.Rand"
 		return
 	}
 	r.Schedule, r.Run = f.Script.String(), f.Err.Run

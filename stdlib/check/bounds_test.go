@@ -103,7 +103,8 @@ func TestRerunSearchesWhatCannotBeCopied(t *testing.T) {
 	}
 	three := sim.Complete(3)
 	expect(t, check.Explore(three, queues(1), check.Agreement()), check.Unknown, "check.Rerun()")
-	expect(t, check.Explore(three, queues(1), check.Agreement(), check.Rerun()), check.Holds, "")
+	expect(t, check.Explore(three, queues(1), check.Agreement(), check.Rerun()),
+		check.Holds, "")
 	expect(t, check.Explore(three, queues(2), check.Agreement(), check.Rerun()), check.Violated, "decides")
 }
 
@@ -124,3 +125,42 @@ type decider struct{ values [2]any }
 
 func (n *decider) Start(c *sim.Ctx)         { c.Decide(n.values[c.ID()-1]) }
 func (*decider) Receive(*sim.Ctx, int, any) {}
+
+func TestATimerThatIsAlwaysResetIsNotOwed(t *testing.T) {
+	putOff := script(func(n *scripted, c *sim.Ctx, _ int, msg any) {
+		if msg == "decide" {
+			c.Decide(1)
+			return
+		}
+		c.Cancel(n.timer)
+		n.timer = c.After(10, "decide")
+		c.After(1, "go")
+	})
+	expect(t, check.Explore(sim.Complete(1), putOff, check.Termination()), check.Violated, "has not decided")
+}
+
+func TestAGoalCountsOnlyAfterThePrefix(t *testing.T) {
+	even := check.Goal("even", func(s *check.State) bool { return count(s)%2 == 0 })
+	r := check.Explore(sim.Complete(1), countTo(5), even, check.From("start timer1"))
+	if r.Reached != "even" || r.Schedule != "start timer1 timer1" {
+		t.Error(r)
+	}
+	expect(t, check.Explore(sim.Complete(1), countTo(1), even, check.From("start timer1")),
+		check.Violated, "no schedule")
+}
+
+func TestRerunWritesItsDisksAsANodeDoes(t *testing.T) {
+	flips := once(func(_ *scripted, c *sim.Ctx) {
+		create := func() any { return new(int) }
+		a, b := c.Disk("a", create).(*int), c.Disk("b", create).(*int)
+		if c.Restarts() == 0 {
+			*a, *b = 1, 1
+			c.Decide(1)
+		} else if *a+*b > 0 {
+			c.Decide(*a * *b)
+		}
+	})
+	never := check.Always("a decision is on disk", func(s *check.State) bool { return s.Decision(1) != 0 })
+	expect(t, check.Explore(sim.Ring(1), flips, never, check.Crashes(1), check.Restarts(1), check.Rerun()),
+		check.Holds, "")
+}

@@ -73,6 +73,7 @@ func (m *model) graph(initial []uint32) search.Model {
 		Initial:     initial,
 		Memory:      m.memory,
 		Action:      m.newWorker().action,
+		Withdrawn:   m.newWorker().withdrawn,
 		NewExpander: func() search.Expander { return m.newWorker().expand },
 	}
 }
@@ -92,7 +93,9 @@ func (m *model) explore() search.Result {
 		symmetry := m.symmetry
 		m.walk(len(m.from), func(i int, x move, _ []uint32) bool { return m.word(x) == m.from[i] }) // learns images
 		m.symmetry = nil
+		m.isInPrefix = true
 		prefix = m.follow("From", m.from)
+		m.isInPrefix = false
 		if prefix.Verdict == Violated {
 			return prefix
 		}

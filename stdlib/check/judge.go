@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/gophernb/gophernb/stdlib/internal/search"
+	"github.com/gophernb/gophernb/stdlib/sim"
 )
 
 // expand tells the search about a state: its steps, and what the properties make of it.
@@ -82,11 +83,22 @@ type complaint struct {
 	text string
 }
 
+// isToJudge reports whether a property says something about the loaded state.
+func (w *worker) isToJudge(p *property, end bool) bool {
+	switch p.when {
+	case atEnd:
+		return end
+	case leadsTo:
+		return w.global.owed>>p.group&1 != 0
+	}
+	return p.when != within
+}
+
 func (w *worker) judge(end bool, out *search.Out) {
 	w.complaints = w.complaints[:0]
 	var reached *property
 	for k, p := range w.properties {
-		if p.when == atEnd && !end || p.when == within || p.when == leadsTo && w.global.owed>>p.group&1 == 0 {
+		if !w.isToJudge(p, end) {
 			continue
 		}
 		fault, met := p.judge(w, out)
@@ -100,7 +112,7 @@ func (w *worker) judge(end bool, out *search.Out) {
 				out.Reach(strconv.Itoa(k))
 			}
 		case p.when == goal:
-			if fault == "" {
+			if fault == "" && !w.isInPrefix {
 				reached = cmp.Or(reached, p)
 			}
 		case fault == "":
@@ -138,4 +150,29 @@ func (w *worker) action(state []uint32, label uint64) (action uint64, isOwed boo
 	// What a partition cuts off is lost sooner or later, and a partition heals.
 	isCutOff := x.kind() == lose && w.separates(x.subject())
 	return uint64(newMove(x.kind(), x.subject(), x.place())), isCutOff || x.kind() == heal
+}
+
+// withdrawn is [search.Model.Withdrawn]. It lists the timers that a step cancels.
+func (w *worker) withdrawn(state []uint32, label uint64) (actions []uint64) {
+	w.load(state)
+	x := move(label)
+	var r *response
+	switch {
+	case x.isMidway():
+		return nil
+	case x.kind() == fire || x.kind() == wake:
+		r = w.responseTo(x.kind(), x.subject(), x.subject(), uint32(x.place()))
+	case x.kind() == deliver && !w.nodes[w.stage.Links[x.subject()][1]].down:
+		ends := w.stage.Links[x.subject()]
+		r = w.responseTo(deliver, ends[1], ends[0], w.queueOf(state[1+w.n+x.subject()])[x.place()])
+	default:
+		return nil
+	}
+	for _, e := range r.outcomes[x.outcome()].effects {
+		if e.kind == sim.TimerCancelled && e.number < len(w.nodes[r.node].agenda) {
+			action, _ := w.action(state, uint64(newMove(fire, r.node, e.number)))
+			actions = append(actions, action)
+		}
+	}
+	return actions
 }

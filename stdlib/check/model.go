@@ -37,8 +37,10 @@ type model struct {
 	// These narrow the search, and are cleared before a schedule is explained.
 	isBounded  bool
 	symmetry   *symmetry
-	addressees [][]nodeSet // by node and local, with partial-order reduction
-	before     [][]uint32  // the states of From, up to the one before the search begins
+	addressees [][]nodeSet     // by node and local, with partial-order reduction
+	passers    map[[2]int]bool // likewise
+	isInPrefix bool            // the steps of From are being taken, in which no goal counts
+	before     [][]uint32      // the states of From, up to the one before the search begins
 
 	// mu guards all below, and is held during each call of a user's code.
 	mu        sync.Mutex

@@ -30,20 +30,37 @@ const allNodes = ^nodeSet(0)
 
 // searchReduced searches until its assumptions have held.
 func (m *model) searchReduced(run func() search.Result) search.Result {
-	m.addressees = make([][]nodeSet, m.n)
+	m.addressees, m.passers = make([][]nodeSet, m.n), map[[2]int]bool{}
 	for {
 		found := run()
 		isFinished := found.Verdict == Holds || found.Bounded
 		switch {
-		case !isFinished:
-			return found
-		case found.Revisits: // In a loop, the steps of some node might be put off for ever.
+		case found.Loop > 0, isFinished && found.Revisits: // A loop might put a node's steps off for ever.
 			m.addressees = nil
 			return run()
-		case !m.learnAddressees():
+		case !isFinished:
+			return found
+		}
+		hasNewPassers, hasNewAddressees := m.learnPassers(), m.learnAddressees()
+		if !hasNewPassers && !hasNewAddressees {
 			return found
 		}
 	}
+}
+
+// learnPassers notes the states of nodes that can take a watched label and give it up within one step.
+// It reports whether any of them is new.
+func (m *model) learnPassers() bool {
+	before := len(m.passers)
+	isWatched := func(label string) bool {
+		return label != "" && slices.ContainsFunc(m.properties, func(p *property) bool { return p.label == label })
+	}
+	for _, r := range m.responses.items {
+		if slices.ContainsFunc(r.outcomes, func(o outcome) bool { return slices.ContainsFunc(o.passed, isWatched) }) {
+			m.passers[[2]int{r.node, int(r.local)}] = true
+		}
+	}
+	return len(m.passers) > before
 }
 
 // learnAddressees notes to whom each state of a node can still send, and reports whether any of that is new.
@@ -106,8 +123,8 @@ func (w *worker) persistentSet() nodeSet {
 	return best
 }
 
-// classifyNodes returns the nodes that have a timer, those that are live and not done, and those whose label a
-// property is watching.
+// classifyNodes returns the nodes that have a timer, those that are live and not done, and those that have a label
+// which a property is watching, or can pass through one.
 func (w *worker) classifyNodes() (busy, unfinished, visible nodeSet) {
 	for i, l := range w.nodes {
 		if len(l.agenda) > 0 {
@@ -120,6 +137,9 @@ func (w *worker) classifyNodes() (busy, unfinished, visible nodeSet) {
 			if p.label != "" && p.label == l.label {
 				visible |= 1 << i
 			}
+		}
+		if len(w.passers) > 0 && w.passers[[2]int{i, int(w.state[1+i])}] {
+			visible |= 1 << i
 		}
 	}
 	return busy, unfinished, visible

@@ -32,6 +32,9 @@ func (n *peer) Receive(c *sim.Ctx, from int, msg any) {
 		c.Decide(n.mood % 2)
 	case action == 2:
 		c.Done()
+	case action == 3:
+		c.SetState("held")
+		c.SetState("")
 	case action < 6:
 		c.SetState("")
 	}
@@ -106,4 +109,26 @@ func BenchmarkRicartAgrawalaReduced(b *testing.B) {
 		r := check.Explore(sim.Complete(4), ra(true), check.AtMostOne("held"), check.PartialOrder())
 		b.ReportMetric(float64(r.States), "states")
 	}
+}
+
+func TestPartialOrdersKeepPassingLabelsAndFairLoops(t *testing.T) {
+	passing := script(func(n *scripted, c *sim.Ctx, _ int, msg any) {
+		if msg == "go" {
+			c.SetState("held")
+		}
+		if msg == "go" && c.ID() == 2 {
+			c.After(1, "leave")
+		} else {
+			c.SetState("")
+		}
+	})
+	two := sim.Complete(2)
+	expect(t, check.Explore(two, passing, check.AtMostOne("held"), check.PartialOrder()), check.Violated, "held")
+	beating := script(func(n *scripted, c *sim.Ctx, _ int, _ any) {
+		c.Decide(1)
+		if c.ID() == 1 {
+			c.After(1, "go")
+		}
+	})
+	expect(t, check.Explore(two, beating, check.Termination(), check.PartialOrder()), check.Holds, "")
 }

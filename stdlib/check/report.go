@@ -98,8 +98,14 @@ func problemOf(property string) Problem {
 func (m *model) explain(r *Report, found search.Result) {
 	m.tell(r, found.Path, found.Loop)
 	// Judging the last state again gives the details.
-	w := m.newWorker()
-	graph := search.Model{Initial: m.initial, NewExpander: func() search.Expander { return w.expand }}
+	w, taken := m.newWorker(), 0
+	expand := func(state []uint32, out *search.Out) {
+		m.isInPrefix = taken < len(m.from)
+		taken++
+		w.expand(state, out)
+	}
+	defer func() { m.isInPrefix = false }()
+	graph := search.Model{Initial: m.initial, NewExpander: func() search.Expander { return expand }}
 	if _, err := search.Follow(graph, found.Path.Choices()); err != nil {
 		fail("a schedule cannot be repeated: %w", err)
 	}
@@ -148,12 +154,12 @@ func (c complaint) explain() string {
 	return c.text
 }
 
-// complete judges what only the whole search can: that each Sometimes came true,
+// complete judges what only the whole search can: that each Sometimes and each Goal came true,
 // and that each property was put to the test.
 func (m *model) complete(r *Report, found search.Result) {
 	for k, p := range m.properties {
 		isExample := func(g search.Goal) bool { return g.Name == strconv.Itoa(k) }
-		if p.when == sometimes && !slices.ContainsFunc(found.Goals, isExample) {
+		if p.when == goal || p.when == sometimes && !slices.ContainsFunc(found.Goals, isExample) {
 			if r.Bound != "" {
 				r.Reason, r.Bound = fmt.Sprintf("%s is true in none of %s", p.name, r.Bound), ""
 				return

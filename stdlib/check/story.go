@@ -161,6 +161,14 @@ func (r *Report) Table() *plot.Table {
 	return t
 }
 
+// Transcript returns the table of steps and the text that replays them, or "" if there is no schedule.
+func (r *Report) Transcript() string {
+	if r.story == nil {
+		return ""
+	}
+	return r.Table().String() + "\n" + r.replayText()
+}
+
 // Timeline draws the schedule, or the end of a long one. It panics if there is none.
 func (r *Report) Timeline() plot.Timeline {
 	r.needSchedule("Timeline")

@@ -135,13 +135,23 @@ func checkLogs(run *sim.Result) (map[Command]application, error) {
 			}
 			first := &log[r.Index-1]
 			if agreed := first.Value.(Applied).Command; agreed != r.Command {
+				own, other := tellApart(r.Command, agreed)
 				return nil, blame.At(run, e.Node, e.Time).And(first.Node, first.Time).
 					Errorf("%w: it applied %v at index %d, where node %d applied %v",
-						ErrDisagreement, r.Command, r.Index, first.Node, agreed)
+						ErrDisagreement, own, r.Index, first.Node, other)
 			}
 		}
 	}
 	return applied, nil
+}
+
+// tellApart writes two commands, with their clients if they would look alike without.
+func tellApart(a, b Command) (string, string) {
+	if a.String() != b.String() {
+		return a.String(), b.String()
+	}
+	const format = "%v (request %d of client %d)"
+	return fmt.Sprintf(format, a, a.Seq, a.Client), fmt.Sprintf(format, b, b.Seq, b.Client)
 }
 
 var errNoAnswer = fmt.Errorf("%w: no request was answered", ErrNoProgress)

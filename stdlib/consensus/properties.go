@@ -46,8 +46,9 @@ func oneLog(s *check.State) error {
 					return fmt.Errorf("node %d has applied %v, which no client has requested", id, r.Command)
 				}
 				if other, isTaken := log[r.Index]; isTaken && other.command != r.Command {
+					own, earlier := tellApart(r.Command, other.command)
 					return fmt.Errorf("node %d has applied %v at index %d, where node %d has applied %v",
-						id, r.Command, r.Index, other.node, other.command)
+						id, own, r.Index, other.node, earlier)
 				}
 				log[r.Index] = entry{id, r.Command}
 			}

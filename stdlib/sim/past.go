@@ -90,11 +90,21 @@ type answerLog struct {
 	disks   *[]diskEntry
 }
 
-// flush writes the node's copies to the real stable storage.
+// flush writes the node's copies to the real stable storage, with no moment between them at which it could crash.
 func (w *answerLog) flush() {
 	for _, d := range *w.disks {
-		w.save(d.key, d.value)
+		w.world.(*staged).storage(d.key)[d.key] = Copy(d.value) // Only a rerunNode has disks, and nothing wraps it.
 	}
+}
+
+func (w *answerLog) save(key, value any) {
+	w.flush()
+	w.world.save(key, value)
+}
+
+func (w *answerLog) declare(kind Kind, value any) {
+	w.flush()
+	w.world.declare(kind, value)
 }
 
 func (w *answerLog) send(to int, msg any) {

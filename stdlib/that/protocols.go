@@ -50,6 +50,12 @@ func explore(s sim.Scenario, p sim.Protocol, options []check.Option) *check.Repo
 }
 
 func violation(report *check.Report) error {
+	switch report.Problem {
+	case check.Deadlock:
+		return failf(report, "on some schedule there is a deadlock: %s", report.Reason)
+	case check.Panic:
+		return failf(report, "on some schedule, %s", report.Reason)
+	}
 	property := report.Property
 	if !strings.Contains(property, `"`) {
 		property = `"` + property + `"`

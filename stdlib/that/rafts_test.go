@@ -82,7 +82,7 @@ func (r *raft) Start(c *sim.Ctx) {
 
 func (r *raft) timeout() int {
 	if r.fixed {
-		return 1000
+		return 3000
 	}
 	return r.cluster.Timeout
 }

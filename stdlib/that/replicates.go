@@ -112,32 +112,40 @@ func elections(run *sim.Result) (list []sim.Moment) {
 	return list
 }
 
-// measureTimeout crashes the first leader, and waits for the second. A run that fails is left to the checks.
+// longestWait is how long the servers may take to elect a leader.
+const longestWait = 100 << 10
+
+// measureTimeout waits for the first leader, crashes it, and waits for the next.
+// A run that fails is left to the checks.
 func (t *trial) measureTimeout() {
 	t.timeout, t.rate = givenTimeout, 2
 	s, p := t.cluster(3, 0)
-	s = s.WakeAt(0, 1, 2, 3).WakeAt(leastTime, 4, 5)
-	nth := func(s sim.Scenario, n int) (sim.Moment, bool) {
-		for until := 100; until <= leastTime; until *= 4 {
-			run, err := s.Until(until).Try(p)
+	s = s.WakeAt(0, 1, 2, 3).WakeAt(4*longestWait, 4, 5).Limit(4 * longestWait)
+	// waitFor returns how long after a time there is an election, or 0.
+	waitFor := func(s sim.Scenario, since int) int {
+		for wait := 100; wait <= longestWait; wait *= 4 {
+			run, err := s.Until(since + wait).Try(p)
 			if err != nil {
 				break
 			}
-			t.rate = float64(backstage.Work(run)) / float64(until)
-			if list := elections(run); len(list) >= n {
-				return list[n-1], true
+			t.rate = float64(backstage.Work(run)) / float64(run.End())
+			list := elections(run)
+			if i := slices.IndexFunc(list, func(m sim.Moment) bool { return m.Time >= since }); i >= 0 {
+				return max(1, list[i].Time-since)
 			}
 		}
-		return sim.Moment{}, false
+		return 0
 	}
-	first, ok := nth(s, 1)
-	if !ok {
+	first := waitFor(s, 0)
+	if first == 0 {
 		return
 	}
-	const settling = 5
-	if second, ok := nth(s.Crash(first.Node, first.Time+settling), 2); ok {
-		t.timeout = max(8, second.Time-first.Time)
+	// Servers that use math/rand elect another leader in each run, so each is crashed in turn.
+	crash, next := 2*first+5, 0
+	for id := 1; id <= 3 && next == 0; id++ {
+		next = waitFor(s.Crash(id, crash), crash)
 	}
+	t.timeout = max(8, first, next)
 }
 
 // checkHealthy makes some runs with no fault, in which the clients pause for several time-outs.

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/gophernb/gophernb/stdlib/check"
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
@@ -32,6 +33,14 @@ func failf(figure display.Displayer, format string, args ...any) error {
 func (f *failure) Error() string { return f.text }
 
 func (f *failure) Unwrap() error { return f.cause }
+
+// Transcript gives the grader the steps of a counterexample, or else the figure as text.
+func (f *failure) Transcript() string {
+	if report, ok := f.figure.(*check.Report); ok {
+		return report.Transcript()
+	}
+	return f.Display()[display.Text]
+}
 
 func (f *failure) Display() display.Bundle { return f.figure.Display() }
 

@@ -19,9 +19,10 @@ type vertex struct {
 }
 
 type edge struct {
-	to     int
-	action uint64
-	isOwed bool
+	to        int
+	action    uint64
+	isOwed    bool
+	withdrawn *[]uint64 // or nil
 	// isLucky says that another outcome of the same action leaves the component.
 	isLucky bool
 }
@@ -63,12 +64,11 @@ func (f *loopFinder) build(w *watch) string {
 				f.vertices = append(f.vertices, vertex{state: next, depth: v.depth + 1})
 			}
 			if v.waits != 0 {
-				action, isOwed := f.model.Action(walker.current, label)
-				v.edges = append(v.edges, edge{to: numbers[next], action: action, isOwed: isOwed})
+				v.edges = append(v.edges, f.newEdge(walker.current, label, numbers[next]))
 			}
 		}
 		f.vertices[i] = v
-		bytes += 100 + 24*cap(v.edges)
+		bytes += 100 + 40*cap(v.edges)
 		if i%4096 == 0 {
 			f.Bytes = bytes
 			if reason := w.exceeded(&f.Stats); reason != "" {
@@ -77,6 +77,17 @@ func (f *loopFinder) build(w *watch) string {
 		}
 	}
 	return ""
+}
+
+func (f *loopFinder) newEdge(state []uint32, label uint64, to int) edge {
+	e := edge{to: to}
+	e.action, e.isOwed = f.model.Action(state, label)
+	if f.model.Withdrawn != nil {
+		if actions := f.model.Withdrawn(state, label); actions != nil {
+			e.withdrawn = &actions
+		}
+	}
+	return e
 }
 
 // search looks among the states that wait for one thing.
@@ -166,7 +177,8 @@ func (v *vertex) owes(action uint64) bool {
 
 // serves reports whether an action is not neglected by a loop that takes the edge e from v.
 func (f *loopFinder) serves(v *vertex, e edge, action uint64) bool {
-	return f.stays(v, e) && (e.action == action || !v.owes(action))
+	isWithdrawn := e.withdrawn != nil && slices.Contains(*e.withdrawn, action)
+	return f.stays(v, e) && (e.action == action || isWithdrawn || !v.owes(action))
 }
 
 // isFair reports whether a loop through all of a component is fair.

@@ -30,6 +30,9 @@ type Model struct {
 	// one state with the same action are the outcomes of a random choice. An action that is owed cannot be put off
 	// for ever. No Expander runs during the call.
 	Action func(state []uint32, label uint64) (action uint64, isOwed bool)
+	// Withdrawn, if set, lists the actions that a step calls off. One that the step offers anew is not owed from
+	// before.
+	Withdrawn func(state []uint32, label uint64) (actions []uint64)
 }
 
 // An Expander tells out about a state: the same things, in the same order, each time it is asked

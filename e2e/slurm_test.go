@@ -10,7 +10,9 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -49,7 +51,8 @@ MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
-SchedulerParameters=batch_sched_delay=0,sched_interval=1
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,max_array_tasks=2
+MessageTimeout=3
 SlurmdParameters=config_overrides
 MaxArraySize=4
 ReturnToService=2
@@ -89,6 +92,18 @@ PartitionName=main Nodes=ALL Default=YES State=UP
 		until(t, "the queue is empty", func() bool { return ask("squeue", "--noheader") == "" })
 	})
 	return env
+}
+
+// stallSlurm keeps the controller of [startSlurm] from answering for longer than its clients wait.
+func stallSlurm(t *testing.T, env []string) {
+	conf := strings.TrimPrefix(env[len(env)-1], "SLURM_CONF=")
+	pid, err := strconv.Atoi(strings.TrimSpace(readText(t, filepath.Join(filepath.Dir(conf), "slurmctld.pid"))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = syscall.Kill(pid, syscall.SIGSTOP)
+	time.Sleep(7 * time.Second)
+	_ = syscall.Kill(pid, syscall.SIGCONT)
 }
 
 func unusedPort(t *testing.T) int {

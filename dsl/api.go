@@ -17,6 +17,8 @@ type Cell struct {
 	Script bool
 	// Trusted marks a cell that tests the others, in a session that grades.
 	Trusted bool
+	// Test names the one test that a trusted cell runs. Its other tests are only listed.
+	Test string
 	// Explore, if set, is carried out in place of Source.
 	Explore *Exploration
 

@@ -13,6 +13,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/cellerr"
 	"github.com/gophernb/gophernb/dsl/cellrun"
 	"github.com/gophernb/gophernb/dsl/check"
+	"github.com/gophernb/gophernb/dsl/confine/instead"
 	"github.com/gophernb/gophernb/dsl/edits"
 	"github.com/gophernb/gophernb/dsl/ir"
 	"github.com/gophernb/gophernb/dsl/layout"
@@ -120,7 +121,8 @@ func (s *Session) hooks() map[string]any {
 				x.reached.Add(1)
 			}
 		},
-		check.HookStale: func(problem string) { rt.Refuse(rt.Stale, problem) },
+		check.HookStale:   func(problem string) { rt.Refuse(rt.Stale, problem) },
+		check.HookInstead: instead.Of,
 	}
 }
 
@@ -220,6 +222,9 @@ func (s *Session) compile(x *execution, c Cell) (parsed *cell.Cell, funcs []*ir.
 			err = cellerr.New(cellerr.Unsupported, fmt.Sprintf("gophernb cannot run this cell: %v", failure))
 		}
 	}()
+	if s.options.Restrictions == nil {
+		score.NoteCell(score.Cell{Name: c.Name, Source: c.Source, Line: c.Line})
+	}
 	parsed, errs := s.parse(c)
 	if len(errs) == 0 {
 		x.change, errs = s.scope.Check(parsed)

@@ -140,9 +140,84 @@ func TestNbgraderAutogradesALab(t *testing.T) {
 		// Without --resume no kept result is believed, such as one from a node that ran out of memory.
 		kept, _ := filepath.Glob(filepath.Join(c.dir, "cluster", ".parts", "*.out"))
 		writeFile(t, kept[0], "{}")
-		c.run(env, binary, args...)
+
+		// The parts wait in the queue, where the user's variable would hide them, while the controller stalls.
+		var log strings.Builder
+		cmd := exec.Command(binary, append(args, "--sbatch=--begin=now+4", "--sbatch=--array=%1")...)
+		cmd.Dir, cmd.Env, cmd.Stderr = c.dir, append(slices.Clone(env), "SQUEUE_STATES=RUNNING"), &log
+		c.check(cmd.Start())
+		until(t, "the array is pending, with its throttle", func() bool {
+			squeue := exec.Command("squeue", "--noheader", "--format=%K")
+			squeue.Env = env
+			return strings.Contains(outputOf(t, squeue), "0-1%1")
+		})
+		stallSlurm(t, env)
+		if err := cmd.Wait(); err != nil || !strings.Contains(log.String(), "Slurm does not answer") {
+			t.Errorf("%v: %s", err, &log)
+		}
 		c.run(nil, "diff", "-r", "-x", ".parts", "ours", "cluster")
 	})
+}
+
+const chattyLab = `// %% [markdown]
+// Why is the result even?
+// BEGIN SOLUTION
+// Two divides it.
+// END SOLUTION
+
+// %%
+func double(n int) int {
+	// BEGIN SOLUTION
+	fmt.Fprintln(os.Stderr, "doubling", n)
+	return 2 * n
+	// END SOLUTION
+}
+
+// %%
+// lab: unconfined
+Test("doubles", 4, func() { Expect(double(2) == 4) })
+double(1)
+
+// %%
+Test("halfway", 2, func() {
+	Credit(0.5)
+	Expect(double(3) == 6)
+})
+`
+
+const pythonLab = `{"nbformat": 4, "nbformat_minor": 4,
+"metadata": {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python"}},
+"cells": [{"cell_type": "code", "execution_count": null, "outputs": [],
+"source": "### BEGIN SOLUTION\nx = 1\n### END SOLUTION",
+"metadata": {"nbgrader": {"schema_version": 3, "grade_id": "x", "grade": false, "solution": true, "locked": false}}}]}`
+
+func TestNbgraderGivesTheGradersMarks(t *testing.T) {
+	c := course{t, t.TempDir(), "chatty.gnb"}
+	writeFile(t, filepath.Join(c.dir, c.master), chattyLab)
+	c.run(nil, binary, "lab", "nbgrader", c.master, "-o", ".")
+	c.run(nil, "nbgrader", "generate_assignment", "chatty")
+	released := readText(t, filepath.Join(c.dir, "release", "chatty", "chatty.ipynb"))
+	if !strings.Contains(released, "Why is the result even?") || strings.Contains(released, "Two divides") {
+		t.Errorf("nbgrader has released %s", released)
+	}
+	source := readText(t, filepath.Join(c.dir, "source", "chatty", "chatty.ipynb"))
+	for name, answer := range map[string]string{"right": "2 * n", "wrong": "n * n"} {
+		dir := filepath.Join(c.dir, "submitted", name, "chatty")
+		c.check(os.MkdirAll(dir, 0o777))
+		writeFile(t, filepath.Join(dir, "chatty.ipynb"), strings.Replace(source, "2 * n", answer, 1))
+	}
+	c.run(nil, "nbgrader", "autograde", "chatty")
+	c.run(nil, "nbgrader", "export")
+	c.expectScores("grades.csv", "student_id", map[string]float64{"right": 6, "wrong": 4.5})
+
+	// The course's assignments in Python still work with our configuration.
+	c.check(os.MkdirAll(filepath.Join(c.dir, "source", "snake"), 0o777))
+	writeFile(t, filepath.Join(c.dir, "source", "snake", "snake.ipynb"), pythonLab)
+	c.run(nil, "nbgrader", "generate_assignment", "snake")
+	released = readText(t, filepath.Join(c.dir, "release", "snake", "snake.ipynb"))
+	if !strings.Contains(released, "raise NotImplementedError") {
+		t.Errorf("nbgrader has released %s", released)
+	}
 }
 
 // The zip is unpacked and run as Gradescope's specification says, with no Go and none of our environment.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -86,7 +87,14 @@ func (k *Kernel) execute(r *request, p executeParams) object {
 	var user worker.IO
 	if !p.Silent {
 		k.publish(r, "execute_input", object{"code": p.Code, "execution_count": k.count})
-		user.Output = func(e worker.Event) { k.publishEvent(r, e) }
+		// Nbgrader would take anything on standard error for a failure, even of a test that has passed.
+		endsInPoints := os.Getenv("NBGRADER_EXECUTION") != "" && strings.Contains(p.Code, "Score().Of(")
+		user.Output = func(e worker.Event) {
+			if endsInPoints && e.Stream == worker.Stderr {
+				e.Stream = worker.Stdout
+			}
+			k.publishEvent(r, e)
+		}
 	}
 	if p.AllowStdin {
 		user.Input = func(ctx context.Context) (string, error) { return k.askInput(ctx, r) }

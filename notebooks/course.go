@@ -40,7 +40,7 @@ func List() []Item { return slices.Clone(list()) }
 
 var list = sync.OnceValue(func() (items []Item) {
 	_ = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error { // An embedded walk cannot fail.
-		if data, err := Read(name); err == nil {
+		if data, err := files.ReadFile(name); err == nil {
 			if nb, err := notebook.Parse(name, data); err == nil {
 				items = append(items, Item{name, strings.Clone(title(nb))}) // The clone lets the notebook be freed.
 			}
@@ -63,14 +63,15 @@ func Read(name string) ([]byte, error) {
 	if err != nil || !strings.HasPrefix(name, "labs/") {
 		return data, err
 	}
-	nb, err := notebook.Parse(name, data)
-	if err == nil {
-		nb, err = lab.Handout(nb)
-	}
+	master, err := lab.Parse(name, data)
 	if err != nil {
 		return nil, err
 	}
-	return nb.JSON()
+	handout, err := master.Handout()
+	if err != nil {
+		return nil, err
+	}
+	return handout.JSON()
 }
 
 func title(nb *notebook.Notebook) string {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -15,6 +16,7 @@ import (
 	"github.com/gophernb/gophernb/dsl/worker"
 	"github.com/gophernb/gophernb/internal/exit"
 	"github.com/gophernb/gophernb/kernel/batch"
+	"github.com/gophernb/gophernb/kernel/gradebook"
 	"github.com/gophernb/gophernb/kernel/lab"
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
@@ -26,6 +28,49 @@ type gradeOptions struct {
 	jobs               int
 	slurm, resume      bool
 	sbatch             []string
+	attempt            string
+	memory             int
+	rosterFile, title  string
+	roster             *gradebook.Roster
+}
+
+func (o *gradeOptions) defineRoster(flags *pflag.FlagSet) {
+	flags.StringVar(&o.rosterFile, "roster", "", "a `CSV` from Canvas or Moodle; its import file is written too")
+	flags.StringVar(&o.title, "assignment", "", "the `TITLE` of the assignment there; by default the lab's name")
+}
+
+// prepare reads the roster and the earlier gradebook, whose mistakes should not cost a whole run.
+func (o *gradeOptions) prepare(m *lab.Master) (err error) {
+	if o.rosterFile != "" {
+		o.roster, err = m.ReadRoster(o.rosterFile, cmp.Or(o.title, m.Name))
+	}
+	if err != nil || o.output == "" {
+		return err
+	}
+	if err := m.CheckReports(o.output); err != nil {
+		return err
+	}
+	return os.MkdirAll(o.output, 0o777)
+}
+
+func defineTally(flags *pflag.FlagSet) action {
+	var o gradeOptions
+	o.defineRoster(flags)
+	return func(words []string) error {
+		m, err := lab.Load(words[0])
+		if err != nil {
+			return err
+		}
+		o.output = words[1]
+		results, err := m.KeptResults(o.output)
+		if err == nil {
+			err = o.prepare(m)
+		}
+		if err != nil {
+			return err
+		}
+		return o.report(m, results)
+	}
 }
 
 func defineGrade(flags *pflag.FlagSet) action {
@@ -37,6 +82,9 @@ func defineGrade(flags *pflag.FlagSet) action {
 	flags.BoolVar(&o.slurm, "slurm", false, "grade as a Slurm job array")
 	flags.BoolVar(&o.resume, "resume", false, "with --slurm, grade only the files that are new or have changed")
 	flags.StringArrayVar(&o.sbatch, "sbatch", nil, "pass an `OPTION` to sbatch; may be repeated")
+	flags.StringVar(&o.attempt, "attempt", "latest", "`WHICH` of a student's attempts on Canvas counts: latest or best")
+	flags.IntVar(&o.memory, "memory", 0, "let each submission use `MIB` of memory, in place of the lab's own limit")
+	o.defineRoster(flags)
 	return func(words []string) error {
 		o.submissions = words[1:]
 		switch {
@@ -44,17 +92,28 @@ func defineGrade(flags *pflag.FlagSet) action {
 			return exit.Usagef("there is no submission to grade")
 		case o.jobs < 0:
 			return exit.Usagef("--jobs must be at least 1")
+		case o.attempt != "latest" && o.attempt != "best":
+			return exit.Usagef("--attempt must be latest or best")
+		case o.memory < 0 || o.memory > 0 && o.slurm:
+			return exit.Usagef("--memory must be at least 1, and does not go with --slurm")
 		case len(o.sbatch) > 0 && !o.slurm:
 			return exit.Usagef("--sbatch needs --slurm")
 		case o.resume && !o.slurm:
 			return exit.Usagef("--resume needs --slurm")
 		}
-		return withMaster(words[0], []string{o.output, o.gradescope}, o.grade)
+		m, err := lab.Load(words[0])
+		if err != nil {
+			return err
+		}
+		if o.memory > 0 {
+			m.SetMemory(o.memory)
+		}
+		return withMaster(m, []string{o.output, o.gradescope}, o.grade)
 	}
 }
 
 func (o gradeOptions) grade(ctx context.Context, m *lab.Master) error {
-	found, err := m.Find(o.submissions...)
+	found, err := m.Find(o.attempt == "best", o.submissions...)
 	if err != nil {
 		return err
 	}
@@ -70,10 +129,8 @@ func (o gradeOptions) grade(ctx context.Context, m *lab.Master) error {
 	} else if err := notebook.CheckWritable(o.gradescope); err != nil {
 		return err
 	}
-	if o.output != "" { // a folder that cannot be made should not cost the whole run
-		if err := os.MkdirAll(o.output, 0o777); err != nil {
-			return err
-		}
+	if err := o.prepare(m); err != nil {
+		return err
 	}
 	fmt.Fprintf(os.Stderr, "gophernb: grading %d, %s\n", len(found.Submissions), confinement(m))
 	var results []lab.Result
@@ -87,6 +144,7 @@ func (o gradeOptions) grade(ctx context.Context, m *lab.Master) error {
 	if err != nil {
 		return err
 	}
+	results = m.Best(results)
 	fmt.Print(lab.Summary(results))
 	return o.report(m, results)
 }
@@ -104,11 +162,14 @@ func (o gradeOptions) report(m *lab.Master, results []lab.Result) error {
 	if o.output == "" {
 		return nil
 	}
-	if err := m.WriteReports(o.output, results); err != nil {
+	files, warnings, err := m.WriteReports(o.output, results, o.roster)
+	if err != nil {
 		return err
 	}
-	_, err := fmt.Printf("Wrote %s, and a page for each in %s.\n",
-		filepath.Join(o.output, lab.GradebookFile), filepath.Join(o.output, lab.FeedbackFolder))
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, "gophernb: warning:", warning)
+	}
+	_, err = fmt.Printf("Wrote %s and %s/ in %s.\n", strings.Join(files, ", "), lab.FeedbackFolder, o.output)
 	return err
 }
 

@@ -20,8 +20,9 @@ import (
 
 var labCommand = command{
 	name: "lab", args: "ACTION MASTER ...", summary: "make a lab's hand-out, or grade it",
-	details: labHelp() + "\nEach that takes a master first checks that the master's own solution passes every test.",
-	most:    unlimited,
+	details: labHelp() +
+		"\nEach that grades or publishes a master first checks that the master's own solution passes every test.",
+	most: unlimited,
 	define: func(flags *pflag.FlagSet) action {
 		flags.SetInterspersed(false) // The flags belong to the action.
 		return runLab
@@ -45,6 +46,10 @@ var labActions = []command{
 		name: "grade", args: "MASTER SUBMISSION...",
 		summary: "grade notebooks and scripts, or folders and zips of them",
 		least:   1, most: unlimited, define: defineGrade,
+	},
+	{
+		name: "tally", args: "MASTER DIR", summary: "add the marks up again after you have edited grades.csv",
+		least: 2, most: 2, define: defineTally,
 	},
 	{
 		name: "autograder", args: "MASTER -o ZIP", summary: "write an autograder for Gradescope",
@@ -90,12 +95,8 @@ func interruptible(f func(context.Context) error) error {
 	return err
 }
 
-// withMaster loads and verifies a master, and then calls use. The outputs are the files that use will write.
-func withMaster(path string, outputs []string, use func(context.Context, *lab.Master) error) error {
-	m, err := lab.Load(path)
-	if err != nil {
-		return err
-	}
+// withMaster verifies a master, and then calls use. The outputs are the files that use will write.
+func withMaster(m *lab.Master, outputs []string, use func(context.Context, *lab.Master) error) error {
 	fmt.Fprint(os.Stderr, m.Warnings())
 	for _, output := range outputs {
 		if err := m.CheckOutput(output); err != nil {
@@ -117,7 +118,11 @@ func writing(flags *pflag.FlagSet, help string, write func(context.Context, *lab
 		if *output == "" {
 			return exit.Usagef("-o is missing")
 		}
-		return withMaster(words[0], []string{*output}, func(ctx context.Context, m *lab.Master) error {
+		m, err := lab.Load(words[0])
+		if err != nil {
+			return err
+		}
+		return withMaster(m, []string{*output}, func(ctx context.Context, m *lab.Master) error {
 			return write(ctx, m, *output)
 		})
 	}
@@ -189,6 +194,9 @@ func defineAutograder(flags *pflag.FlagSet) action {
 			return err
 		}
 		fmt.Printf("Wrote %s. Upload it as the autograder of an assignment with %v points.\n", output, m.Points())
+		if memory, isSet := m.Memory(); isSet && memory > lab.GradescopeMemory {
+			fmt.Printf("In its settings, choose a container with at least %d MB of memory.\n", memory+200)
+		}
 		return nil
 	})
 }

@@ -21,6 +21,8 @@ const (
 	HookReached = "·reached"
 	// HookStale is a func(string) that is called with the problem of a function in place of its body.
 	HookStale = "·stale"
+	// HookInstead is a func(name, problem string) any, which the grader calls in place of a forbidden name.
+	HookInstead = "·instead"
 )
 
 // Hooks is the package of the hooks.
@@ -33,6 +35,11 @@ var Hooks = func() *types.Package {
 	add(HookShow, true, types.NewParam(0, pkg, "values", types.NewSlice(types.Universe.Lookup("any").Type())))
 	add(HookReached, false)
 	add(HookStale, false, types.NewParam(0, pkg, "problem", types.Typ[types.String]))
+	text := func(name string) *types.Var { return types.NewParam(0, pkg, name, types.Typ[types.String]) }
+	params := types.NewTuple(text("name"), text("problem"))
+	results := types.NewTuple(types.NewParam(0, pkg, "", types.Universe.Lookup("any").Type()))
+	signature := types.NewSignatureType(nil, nil, nil, params, results, false)
+	pkg.Scope().Insert(types.NewFunc(0, pkg, HookInstead, signature))
 	pkg.MarkComplete()
 	return pkg
 }()

@@ -4,6 +4,7 @@ package confine
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"strconv"
@@ -45,6 +46,8 @@ type Rules struct {
 const (
 	CardKey  = "card"  // the tests that the cell has run: a score.Card as JSON
 	StepsKey = "steps" // how many it took
+	ListKey  = "list"  // the tests that the cell has met, whether or not it ran them: a score.Card as JSON
+	StuckKey = "stuck" // is there if the test has ended in a deadlock, an endless loop or a data race
 )
 
 // OutOfSteps is the kind of [dsl.Error] of a cell that has used up its steps.
@@ -65,6 +68,9 @@ type Session struct {
 	submission   shared.Set                                // their memory
 	restore      func() (variable string, hasChanged bool) // puts that memory back as they left it
 	findings     *story.Findings                           // see [Session.report]
+	wanted       string                                    // the test that the cell is to run
+	listed       score.Card
+	isStuck      bool
 }
 
 // New starts a session, which must be the only one of its process.
@@ -99,7 +105,8 @@ func (s *Session) step(fn *ir.Func) {
 	}
 }
 
-// Run evaluates a cell. In place of its value it returns a bundle with [CardKey] and [StepsKey].
+// Run evaluates a cell. In place of its value it returns a bundle with [CardKey] and the other keys.
+// A cell that fails has such a bundle too, since its test may have earned partial credit.
 func (s *Session) Run(c dsl.Cell) (display.Bundle, *dsl.Error) {
 	if s.sealed && !c.Trusted {
 		return nil, usageError("an untrusted cell cannot follow a trusted one")
@@ -123,15 +130,19 @@ func (s *Session) Run(c dsl.Cell) (display.Bundle, *dsl.Error) {
 	s.mostSteps = 0
 	s.order.Restart()
 	score.Reset()
-	if err := s.RunAlone(c); err != nil {
-		return nil, err
-	}
-	card, err := json.Marshal(score.Current())
-	if err != nil {
+	s.wanted, s.listed, s.isStuck = c.Test, nil, false
+	failure := s.RunAlone(c)
+	card, cardErr := json.Marshal(score.Current())
+	list, listErr := json.Marshal(s.listed)
+	if err := errors.Join(cardErr, listErr); err != nil {
 		return nil, usageError(err.Error())
 	}
 	steps := max(s.mostSteps, s.steps.Load())
-	return display.Bundle{CardKey: string(card), StepsKey: strconv.FormatInt(steps, 10)}, nil
+	answer := display.Bundle{CardKey: string(card), ListKey: string(list), StepsKey: strconv.FormatInt(steps, 10)}
+	if s.isStuck {
+		answer[StuckKey] = "yes"
+	}
+	return answer, failure
 }
 
 func (s *Session) admit(files *cell.Files, u *check.Unit) []cell.Error {

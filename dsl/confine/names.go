@@ -19,16 +19,22 @@ import (
 
 const modulePath = "github.com/gophernb/gophernb/"
 
-// violations returns where an untrusted cell breaks the rules.
+// violations diverts the names that an untrusted cell may not use, so that only a run which reaches one fails.
+// It returns the places where that cannot be done, such as a forbidden type in a signature.
 //
 // Only names at the top level of packages are judged, whatever import or alias leads to them.
 // A method or a field needs a value, which the cell can get only from a name that is allowed, or from a test.
 func (s *Session) violations(files *cell.Files, u *check.Unit) (errs []cell.Error) {
+	diverted := diversions{}
 	for use := range inspector.New(u.Files).Root().Preorder((*ast.Ident)(nil)) {
 		id := use.Node().(*ast.Ident)
-		if problem := s.judge(u.Info.Uses[id], use); problem != "" {
+		problem := s.judge(u.Info.Uses[id], use)
+		if problem != "" && !diverted.add(u.Info, use, problem) {
 			errs = append(errs, files.Errorf(id.Pos(), "%s", problem))
 		}
+	}
+	if len(errs) == 0 {
+		diverted.apply(u)
 	}
 	return errs
 }
@@ -63,16 +69,20 @@ func (s *Session) judge(obj types.Object, use inspector.Cursor) string {
 
 // isHarmless reports whether every lab allows a name, unless the lab forbids it.
 func (s *Session) isHarmless(obj types.Object) bool {
-	set := effects.OfObject(obj)
-	if set.Has(effects.ForSubmissions) || s.replacements[effects.FullName(obj)] != nil {
+	set, name := effects.OfObject(obj), effects.FullName(obj)
+	if set.Has(effects.ForSubmissions) || s.replacements[name] != nil || slices.Contains(forDebugging, name) {
 		return true
 	}
 	// A name from outside Go's own library could be the algorithm that the lab asks for.
 	isStandard := !strings.Contains(obj.Pkg().Path(), ".")
 	// The session schedules goroutines, orders maps and has no console, so those effects do no harm.
 	const harmful = effects.Any &^ (effects.Waits | effects.Unordered | effects.Console)
-	return isStandard && !set.Has(harmful)
+	_, isConstant := obj.(*types.Const)
+	return isStandard && (isConstant || !set.Has(harmful))
 }
+
+// forDebugging are names that do no harm here, because prints are silent and reflect.TypeOf has a substitute.
+var forDebugging = []string{"log.New", "log.Default", "log.Logger", "reflect.Type", "reflect.Kind"}
 
 // isChanged reports whether the variable named at c, or a part of it, is set or has its address taken.
 func isChanged(c inspector.Cursor) bool {

@@ -3,6 +3,7 @@ package confine
 import (
 	"fmt"
 	"io"
+	"log"
 	oldrand "math/rand"
 	"math/rand/v2"
 	"os"
@@ -50,6 +51,13 @@ func silentPrints() map[string]any {
 	}
 	all["fmt.Printf"] = func(string, ...any) (int, error) { return 0, nil }
 	all["log.Printf"] = func(string, ...any) {}
+	all["log.SetFlags"] = func(int) {}
+	all["log.SetPrefix"] = func(string) {}
+	all["log.SetOutput"] = func(io.Writer) {}
+	for _, name := range []string{"Print", "Println"} {
+		all["(*log.Logger)."+name] = func(*log.Logger, ...any) {}
+	}
+	all["(*log.Logger).Printf"] = func(*log.Logger, string, ...any) {}
 	writers := map[string]func(io.Writer, ...any) (int, error){"fmt.Fprint": fmt.Fprint, "fmt.Fprintln": fmt.Fprintln}
 	for name, write := range writers {
 		all[name] = func(w io.Writer, operands ...any) (int, error) {

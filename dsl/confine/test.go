@@ -18,6 +18,9 @@ import (
 	"github.com/gophernb/gophernb/stdlib/display"
 )
 
+// CannotFollow begins the reason of a test that has failed for a limit of the grader.
+const CannotFollow = "the grader cannot follow this run: "
+
 // A test is one call of Test in a trusted cell.
 type test struct {
 	*Session
@@ -28,8 +31,10 @@ type test struct {
 
 // runTest stands for the prelude's Test. It leaves all variables as it found them.
 func (s *Session) runTest(name string, points float64, body func()) {
-	if body == nil {
-		prelude.Test(name, points, nil)
+	score.Validate(name, points, body)
+	s.listed = append(s.listed, score.Outcome{Name: name, Points: points})
+	if name != s.wanted {
+		return
 	}
 	var own shared.Set
 	s.AddMemory(&own)
@@ -37,6 +42,7 @@ func (s *Session) runTest(name string, points float64, body func()) {
 	restoreSubmission, restoreOwn := s.submission.Save(), own.Save()
 	t, steps := &test{Session: s}, s.steps.Load()
 	t.Begin = func() {
+		score.DropCredit()
 		restoreOwn()
 		restoreSubmission()
 		s.mostSteps = max(s.mostSteps, s.steps.Swap(steps))
@@ -46,7 +52,7 @@ func (s *Session) runTest(name string, points float64, body func()) {
 		t.Guard = t.guard
 	}
 	defer t.Begin()
-	prelude.Test(name, points, func() {
+	score.Run(name, points, func() {
 		s.checkGlobals()  // The cell's statements may have called the submission.
 		if s.rules.Open { // Its goroutines may wait for files or sockets, which only real goroutines can do.
 			body()
@@ -86,6 +92,7 @@ func (t *test) guard(p unsafe.Pointer, size uintptr) string {
 // runControlled runs a test's body under the controlled runtime, and fails the test if a run goes wrong.
 func (t *test) runControlled(body func()) {
 	found, err := t.Grade(body, &t.Grading)
+	t.isStuck = t.Failure == nil && t.Panic == nil && found.Problem != story.NoProblem
 	switch {
 	case err != nil:
 		score.Fail(err)
@@ -100,7 +107,7 @@ func (t *test) runControlled(body func()) {
 	case found.Problem != story.NoProblem:
 		score.Fail(t.report(found))
 	case found.Reason != "":
-		score.Fail(errors.New("the grader cannot follow this run: " + found.Reason))
+		score.Fail(errors.New(CannotFollow + found.Reason))
 	case !t.HasReturned:
 		score.Fail(errors.New("the test ended before its last line, by os.Exit or runtime.Goexit"))
 	}

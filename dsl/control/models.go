@@ -9,6 +9,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/gophernb/gophernb/dsl/confine/instead"
 	"github.com/gophernb/gophernb/dsl/prelude/score"
 )
 
@@ -80,6 +81,7 @@ var models = sync.OnceValue(func() map[string]any {
 		// The checker adds these calls to a cell's statements.
 		"hooks.·show":    func(...any) {},
 		"hooks.·reached": func() {},
+		"hooks.·instead": instead.Of,
 	}
 	for _, name := range []string{"Acquire", "Release", "Read", "Write"} {
 		all["internal/race."+name] = func(pointer) {}

@@ -374,15 +374,18 @@ var library = map[string]func() symbols{
 	},
 	"github.com/gophernb/gophernb/dsl/prelude": func() symbols {
 		return symbols{
-			"Bench":    dsl_prelude.Bench,
-			"Doubling": dsl_prelude.Doubling,
-			"Expect":   dsl_prelude.Expect,
-			"Explore":  dsl_prelude.Explore,
-			"Score":    dsl_prelude.Score,
-			"Show":     dsl_prelude.Show,
-			"Sweep":    dsl_prelude.Sweep,
-			"Test":     dsl_prelude.Test,
-			"Trace":    dsl_prelude.Trace,
+			"Bench":     dsl_prelude.Bench,
+			"Credit":    dsl_prelude.Credit,
+			"Doubling":  dsl_prelude.Doubling,
+			"Expect":    dsl_prelude.Expect,
+			"Explore":   dsl_prelude.Explore,
+			"Score":     dsl_prelude.Score,
+			"ScoreCard": (*dsl_prelude.ScoreCard)(nil),
+			"Show":      dsl_prelude.Show,
+			"Sweep":     dsl_prelude.Sweep,
+			"Test":      dsl_prelude.Test,
+			"Trace":     dsl_prelude.Trace,
+			"UseRules":  dsl_prelude.UseRules,
 		}
 	},
 	"github.com/gophernb/gophernb/stdlib/bench": func() symbols {

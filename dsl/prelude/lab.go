@@ -17,13 +17,30 @@ import (
 //
 // A failure, or a panic, ends the test and not the cell.
 func Test(name string, points float64, body func()) {
-	outcome := score.Run(name, points, body)
+	outcome := score.RunUnderRules(name, points, body)
 	display.Show(outcome)
 	if outcome.Figure[display.SVG] != "" || outcome.Figure[display.HTML] != "" {
 		display.Show(outcome.Figure)
 	}
-	if !outcome.Passed && os.Getenv("NBGRADER_EXECUTION") != "" {
-		fmt.Fprintln(os.Stderr, "Failed:", name) // nbgrader gives no points to a cell that writes here
+	if !outcome.Passed && score.InNbgrader() {
+		// Nbgrader gives no points to a cell that writes here. For a cell that ends in its points, see [ScoreCard.Of].
+		fmt.Fprintln(os.Stderr, "Failed:", name)
+	}
+}
+
+// Credit adds to the points that the running test keeps if it fails later. A test that passes earns all its points.
+//
+//	Test("sorts, and is stable", 3, func() {
+//		Expect(isSorted)
+//		Credit(2)
+//		Expect(isStable)
+//	})
+func Credit(points float64) { score.Credit(points) }
+
+// UseRules has the grader run the tests that follow. "gophernb lab assign" writes the calls, and their argument.
+func UseRules(rules string) {
+	if err := score.UseRules(rules); err != nil {
+		panic(err)
 	}
 }
 
@@ -41,4 +58,13 @@ func Expect(condition any, message ...any) {
 
 // Score returns the score card: the latest outcome of each [Test] that has run.
 // If code that a test depends on has changed since, the test earns nothing until it runs again.
-func Score() display.Displayer { return score.Current() }
+// In a hand-out, the card also says what the hidden tests are worth.
+func Score() ScoreCard { return score.CurrentSheet() }
+
+// A ScoreCard shows the outcomes of a lab's tests.
+type ScoreCard interface {
+	display.Displayer
+	// Of returns the points that the named tests have earned. Under nbgrader, a cell that ends in this call earns its
+	// value, and the kernel turns what the cell writes to standard error into ordinary output.
+	Of(tests ...string) float64
+}

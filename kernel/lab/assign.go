@@ -58,12 +58,20 @@ func (m *Master) CheckOutput(path string) error {
 	return nil
 }
 
+// Memory returns how many MiB a submission's process may use, and whether the master has set that.
+func (m *Master) Memory() (mebibytes int, isSet bool) {
+	return m.rules.memory, m.rules.memory != defaultMemory
+}
+
+// SetMemory replaces that limit.
+func (m *Master) SetMemory(mebibytes int) { m.rules.memory = mebibytes }
+
 // Steps returns how many steps each test may take.
 func (m *Master) Steps() int { return m.rules.Steps }
 
 // Assign returns the hand-out, if that compiles, and all tests do with it.
 func (m *Master) Assign(ctx context.Context) (*notebook.Notebook, error) {
-	handout, err := Handout(m.notebook)
+	handout, err := m.Handout()
 	if err != nil {
 		return nil, err
 	}

@@ -33,14 +33,14 @@ func zipOf(files ...string) string {
 }
 
 func namesIn(t *testing.T, m *Master, paths ...string) (names []string) {
-	found := must(m.Find(paths...))
+	found := must(m.Find(false, paths...))
 	t.Cleanup(found.Close)
 	for _, s := range found.Submissions {
 		data, err := s.Read()
 		if err != nil {
 			data = []byte("unreadable")
 		}
-		names = append(names, s.Name+"="+string(data))
+		names = append(names, s.Name+s.ID+"="+string(data))
 	}
 	return append(names, found.Skipped...)
 }
@@ -67,11 +67,11 @@ func TestFind(t *testing.T) {
 		write(t, at(name), text)
 	}
 	for _, c := range [][2][]string{
-		{{"class"}, {"C=C", "a a=a", "b=b", "c (2)=c", "e=e", "f=unreadable", "d/report.pdf", "e.zip/deeper.zip",
-			"b/lecture.ipynb"}},
+		{{"class"}, {"C=C", "a a=a", "b=b", "c (2)=c", "d=unreadable", "e=e", "f=unreadable", "d/report.pdf",
+			"e.zip/deeper.zip", "b/lecture.ipynb"}},
 		{{"all.zip"}, {"José=j", "Zoë=z", "y=y"}},
-		{{"canvas.zip"}, {"doejane_41_907=d", "roeann_LATE_42_908_mine=r"}},
-		{{"moodle.zip"}, {"Ann Roe_42=r", "Jane Doe_41=d"}},
+		{{"canvas.zip"}, {"doejane41=d", "roeann42=r"}},
+		{{"moodle.zip"}, {"Ann Roe42=r", "Jane Doe41=d"}},
 		{{"scope.zip"}, {"submission_41=d", "submission_42=r", "assignment_7_export/submission_metadata.yml"}},
 		{{"class/c.gnb"}, {"c=c"}},
 		{{"class/a a", "class/b/small.ipynb"}, {"a a=a", "b=b"}},
@@ -84,7 +84,7 @@ func TestFind(t *testing.T) {
 			t.Errorf("in %s got %q, want %q", c[0], got, c[1])
 		}
 	}
-	if _, err := m.Find(at("absent")); err == nil {
+	if _, err := m.Find(false, at("absent")); err == nil {
 		t.Error("a path that does not exist gives no error")
 	}
 	write(t, at("linked/own.gnb"), "own")
@@ -117,22 +117,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestGradingAgainKeepsTheEarlierGradebook(t *testing.T) {
-	m, dir := must(Load("testdata/small.gnb")), t.TempDir()
-	for _, edited := range []string{"first", "second"} {
-		write(t, filepath.Join(dir, GradebookFile), edited)
-		must(0, m.WriteReports(dir, nil))
-		must(0, m.WriteReports(dir, nil))
-	}
-	var kept []string
-	for _, path := range must(filepath.Glob(filepath.Join(dir, "grades-earlier-*.csv"))) {
-		kept = append(kept, string(must(os.ReadFile(path))))
-	}
-	if got := strings.Join(kept, " "); got != "first second" {
-		t.Errorf("the earlier gradebooks hold %q", got)
-	}
-}
-
 func TestReports(t *testing.T) {
 	m, dir := must(Load("testdata/small.gnb")), t.TempDir()
 	graded := gradeScript(t, m, small(t, doubling, `panic("<script>alert(1)</script>")`, "election.Announce(c)", ""))
@@ -145,18 +129,22 @@ func TestReports(t *testing.T) {
 		r.Name = name
 		results = append(results, r)
 	}
-	must(0, m.WriteReports(dir, results))
+	writeReports(t, m, dir, results, nil)
 	gradebook := strings.TrimPrefix(string(must(os.ReadFile(filepath.Join(dir, GradebookFile)))), "\ufeff")
 	rows := must(csv.NewReader(strings.NewReader(gradebook)).ReadAll())
 	if got := strings.Join(rows[0], "|") + "\n" + strings.Join(rows[2], "|"); got !=
-		"name|score|out of|doubles|adds costs|doubles any number|elects|notes|feedback\n"+
-			"'007|2|7.5|0|2|0|0||feedback/007.html" {
+		"name|score|out of|doubles|adds costs|doubles any number|elects|notes|feedback|id|days late|extension|"+
+			"question 1|comment\n"+
+			"'007|2|7.5|0|2|0|0||feedback/007.html||0|||" {
 		t.Errorf("got %s", got)
 	}
 	for i, want := range []string{
 		"'=1+1", "'007", "'1e5", "'March 3", "'1 PM", "../up", "_._up", "<b>Zoë, \"Z\"</b>", "2nd try",
 	} {
 		page := string(must(os.ReadFile(filepath.Join(dir, rows[i+1][8]))))
+		if !strings.Contains(page, "check.Replay(") || !strings.Contains(page, "fields that change") {
+			t.Errorf("the page lacks the steps:\n%s", page)
+		}
 		if rows[i+1][0] != want || strings.Contains(page, "<script") || strings.Contains(page, "<b>Zo") ||
 			!strings.Contains(page, "2 of 7.5") || !strings.Contains(page, `<img src="data:image/svg`) {
 			t.Errorf("got the name %q, want %q, and the page\n%s", rows[i+1][0], want, page)
@@ -195,7 +183,8 @@ func FuzzProgram(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		g, err := m.newProgram(&notebook.Notebook{Cells: []*notebook.Cell{{Type: notebook.Code, Source: source}}})
+		g, err := m.newProgram(&notebook.Notebook{Cells: []*notebook.Cell{{Type: notebook.Code, Source: source}}},
+			func(int, int) string { return "" })
 		if err != nil {
 			return
 		}

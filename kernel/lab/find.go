@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -25,23 +24,26 @@ const MaxFile = 64 << 20
 
 // A Submission is one student's file.
 type Submission struct {
-	// Name is the student's, as far as the file's path tells. No two that [Master.Find] returns differ only in case.
-	Name string
+	Student
 	// File is that path, with slashes, from the folder or the zip that was given.
 	File string
 	// Read returns the content.
 	Read func() ([]byte, error)
+
+	attempt     int  // Canvas numbers the files in the order in which they were handed in.
+	hasLabsName bool // Canvas has kept that name.
+	isOther     bool // It is no notebook or script.
 }
 
 func inMemory(name, file string, data []byte) Submission {
-	return Submission{name, file, func() ([]byte, error) { return data, nil }}
+	return Submission{Student: Student{Name: name}, File: file, Read: func() ([]byte, error) { return data, nil }}
 }
 
 // Found is what [Master.Find] has found. It keeps zips open until it is closed.
 type Found struct {
 	Submissions []Submission
 	// Skipped are the files in folders and zips that are not notebooks or scripts,
-	// or that stand beside a file with the master's name.
+	// that stand beside a file with the master's name, or that are earlier attempts.
 	Skipped []string
 
 	master  *Master
@@ -55,9 +57,11 @@ func (f *Found) Close() {
 	}
 }
 
-// Find lists the submissions in files, folders and zips, by name. It passes over the master itself,
+// Find lists the submissions in files, folders and zips, by name. With allAttempts it keeps the earlier attempts that
+// Canvas exports; [Best] chooses among their results. A student who has handed in only other files gets
+// a submission that cannot be read. Find passes over the master itself,
 // links, and what systems and editors leave behind. It looks into a zip in a zip or a folder, but no deeper.
-func (m *Master) Find(paths ...string) (*Found, error) {
+func (m *Master) Find(allAttempts bool, paths ...string) (*Found, error) {
 	f := &Found{master: m}
 	for _, p := range paths {
 		before := len(f.Submissions)
@@ -85,6 +89,7 @@ func (m *Master) Find(paths ...string) (*Found, error) {
 		}
 	}
 	f.name()
+	f.choose(allAttempts)
 	return f, nil
 }
 
@@ -175,6 +180,9 @@ func (f *Found) add(name string, read func() ([]byte, error), openZips bool) {
 		f.addInnerZip(name, read)
 	default:
 		f.Skipped = append(f.Skipped, name)
+		other := unreadable(name, fmt.Errorf("no notebook or script was handed in, only %s", path.Base(name)))
+		other.isOther = true
+		f.Submissions = append(f.Submissions, other)
 	}
 }
 
@@ -222,61 +230,16 @@ func (f *Found) isNamesake(name string) bool {
 func (f *Found) preferNamesakes(list []Submission) []Submission {
 	hasNamesake := map[string]bool{}
 	for _, s := range list {
-		if f.isNamesake(stem(s.File)) {
+		if f.isNamesake(stem(s.File)) && !s.isOther {
 			hasNamesake[path.Dir(s.File)] = true
 		}
 	}
 	return slices.DeleteFunc(list, func(s Submission) bool {
 		dir := path.Dir(s.File)
-		isExtra := len(hasNamesake) > 1 && hasNamesake[dir] && dir != "." && !f.isNamesake(stem(s.File))
+		isExtra := len(hasNamesake) > 1 && hasNamesake[dir] && dir != "." && !f.isNamesake(stem(s.File)) && !s.isOther
 		if isExtra {
 			f.Skipped = append(f.Skipped, s.File)
 		}
 		return isExtra
 	})
-}
-
-// name names each submission after the student's folder or file: class/kim/lab1.ipynb becomes kim.
-// It drops the folders that all paths share, the extension, and last parts that are only the master's name.
-func (f *Found) name() {
-	var shared []string
-	for i, s := range f.Submissions {
-		folders := strings.Split(path.Dir(s.File), "/")
-		if i == 0 {
-			shared = folders
-		}
-		for len(shared) > len(folders) || !slices.Equal(shared, folders[:len(shared)]) {
-			shared = shared[:len(shared)-1]
-		}
-	}
-	// Moodle names a folder NAME_ID_assignsubmission_file.
-	// Canvas names a file NAME_ID_ID_FILE, with -N if it was handed in again.
-	lab := regexp.QuoteMeta(norm.NFC.String(strings.ToValidUTF8(f.master.Name, "?")))
-	added := regexp.MustCompile(`(_\d+)(_assignsubmission_file_?|(_assignsubmission_file)?_(?i:` + lab + `)(-\d+)?)$`)
-	for i := range f.Submissions {
-		s := &f.Submissions[i]
-		parts := strings.Split(path.Dir(s.File), "/")
-		s.File = strings.Join(append(parts[len(shared):], path.Base(s.File)), "/")
-		s.Name = strings.ReplaceAll(stem(s.File), ".zip/", "/")
-		for f.isNamesake(s.Name) && strings.Contains(s.Name, "/") {
-			s.Name = path.Dir(s.Name)
-		}
-		s.Name = norm.NFC.String(strings.ToValidUTF8(s.Name, "?"))
-		s.Name = added.ReplaceAllString(s.Name, "$1")
-	}
-	slices.SortStableFunc(f.Submissions, func(a, b Submission) int { return strings.Compare(a.Name, b.Name) })
-	taken := map[string]bool{}
-	for i := range f.Submissions {
-		f.Submissions[i].Name = unique(f.Submissions[i].Name, taken)
-	}
-}
-
-// unique numbers a name that is taken, in any case, and takes it.
-func unique(name string, taken map[string]bool) string {
-	numbered := name
-	for n := 2; taken[strings.ToLower(numbered)]; n++ {
-		numbered = fmt.Sprintf("%s (%d)", name, n)
-	}
-	taken[strings.ToLower(numbered)] = true
-	return numbered
 }

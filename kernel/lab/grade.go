@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,19 +22,26 @@ import (
 
 // A Result is the grade of one submission. It is plain data.
 type Result struct {
-	Name string
+	Student
 	// Card has an outcome for each of the master's tests, in order. A figure has only its SVG form.
 	score.Card
 	// Notes say what of the submission could not be used.
 	Notes []string
-	// Timed says that the clock, and not the budget of steps, has ended something.
-	// A faster machine might grade otherwise.
-	Timed bool
+	// Flags say why the instructor should look at the grade: something may have gone wrong that is not the student's
+	// fault.
+	Flags []string
+	// IsOutdated says that the student was last graded by another version of the master, and so has no marks.
+	IsOutdated bool
+	// Answers has the text for each of the master's questions.
+	Answers []string
+	// Phrases are for finding similar code; see [phrasesOf].
+	Phrases []uint32
 }
 
 // How much of a failure is kept.
 const (
 	maxText   = 4000
+	maxAnswer = 20_000 // also for a transcript
 	maxFigure = 1 << 20
 )
 
@@ -81,16 +89,16 @@ func (m *Master) Grade(ctx context.Context, s Submission) (Result, error) {
 
 // unanswered returns the result of a submission that no test has passed.
 func (m *Master) unanswered(name, reason string) Result {
-	r := Result{Name: name}
+	r := Result{Student: Student{Name: name}}
 	for _, t := range m.Tests {
 		r.Card = append(r.Card, score.Outcome{Name: t.Name, Points: t.Points, Reason: reason})
 	}
 	return r
 }
 
-func (m *Master) unreadable(name string, why error) Result {
-	r := m.unanswered(name, "The file cannot be read.")
-	r.Notes = []string{clip(why.Error())}
+func (m *Master) unreadable(s Submission, why error) Result {
+	r := m.unanswered(s.Name, "The file cannot be read.")
+	r.Student, r.Notes, r.Flags = s.Student, []string{clip(why.Error())}, []string{clip(why.Error())}
 	return r
 }
 
@@ -102,6 +110,9 @@ type grader struct {
 	// frank tells all about a failure, the tests' source too, as their author needs.
 	frank bool
 	steps []int // of each test that has run to its end
+	flags []string
+	// mayHang says that the last test has not come to an orderly end.
+	mayHang bool
 }
 
 func (g *grader) grade(ctx context.Context, s Submission) (Result, error) {
@@ -110,34 +121,76 @@ func (g *grader) grade(ctx context.Context, s Submission) (Result, error) {
 		g.program, err = g.programIn(s.File, data)
 	}
 	if err != nil {
-		return g.unreadable(s.Name, err), ctx.Err()
+		return g.unreadable(s, err), ctx.Err()
 	}
 	defer g.stop()
 	r := g.unanswered(s.Name, "")
 	for i, t := range g.Tests {
-		if err := g.load(ctx); err != nil {
+		r.Card[i], err = g.outcome(ctx, t)
+		if err != nil {
 			return r, err
 		}
-		r.Card[i].Reason = g.program.lack(t.answers)
-		if r.Card[i].Reason == "" {
-			g.test(ctx, t, &r.Card[i])
-		}
-		r.Card[i].Reason = clip(r.Card[i].Reason)
 	}
-	r.Notes, r.Timed = notes(g.program.problems), g.timed
+	r.Student, r.Notes = s.Student, notes(g.program.problems)
+	r.Answers, r.Phrases = g.answersIn(g.program.texts), g.program.phrases()
+	isFailed := func(o score.Outcome) bool { return !o.Passed }
+	if name := g.program.answerInText(); name != "" && slices.ContainsFunc(r.Card, isFailed) {
+		g.flag("a Markdown cell seems to hold the code of " + name + ", and only code cells are graded")
+		r.Notes = append(r.Notes, "A Markdown cell seems to hold the code of "+name+". Only code cells are graded.")
+	}
+	if g.timed {
+		g.flag("stopped by the clock, so a faster machine might grade otherwise")
+	}
+	r.Flags = g.flags
 	return r, ctx.Err()
+}
+
+func (g *grader) flag(text string) {
+	if !slices.Contains(g.flags, text) {
+		g.flags = append(g.flags, text)
+	}
+}
+
+// mostKills is how often a cell is tried whose process is killed from outside, as by the system when memory is short.
+const mostKills = 3
+
+const killedFlag = "its process was killed from outside again and again, perhaps for lack of memory"
+
+// outcome runs one test, and again if its process is killed.
+func (g *grader) outcome(ctx context.Context, t Test) (o score.Outcome, err error) {
+	for range mostKills {
+		if err := g.load(ctx); err != nil {
+			return o, err
+		}
+		o = score.Outcome{Name: t.Name, Points: t.Points, Reason: g.program.lack(t.answers)}
+		g.mayHang = true
+		wasKilled := o.Reason == "" && g.test(ctx, t, &o)
+		o.Reason = clip(o.Reason)
+		if !wasKilled {
+			return o, nil
+		}
+	}
+	g.flag(killedFlag)
+	return o, nil
 }
 
 // load has a process run the program, if none has.
 func (g *grader) load(ctx context.Context) error {
 	var spent time.Duration
-	for attempt := 0; !g.loaded; attempt++ {
+	for attempt, kills := 0, 0; !g.loaded; attempt++ {
 		if err := g.start(ctx); err != nil {
 			return err
 		}
 		began := time.Now()
 		_, failure := g.run(ctx, g.program.cell())
 		spent += time.Since(began)
+		if failure != nil && failure.WasKilled {
+			kills++
+			if kills < mostKills {
+				continue
+			}
+		}
+		g.flagIfOurs(failure)
 		switch {
 		case failure == nil:
 			g.loaded = true
@@ -155,11 +208,30 @@ func (g *grader) load(ctx context.Context) error {
 	return nil
 }
 
+// flagIfOurs flags a failure that need not be the student's fault.
+func (g *grader) flagIfOurs(failure *dsl.Error) {
+	switch {
+	case failure == nil:
+	case failure.WasKilled:
+		g.flag(killedFlag)
+	case failure.Kind == cellerr.Unsupported:
+		g.flag("it has valid Go that gophernb cannot run")
+	}
+}
+
 // test runs one test, and fills in its outcome.
 // The outcome is the process's answer to the trusted cell, so a submission cannot forge it by printing.
-func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) {
+func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) (wasKilled bool) {
 	answer, failure := g.run(ctx, t.cell())
 	var card score.Card
+	hasRun := json.Unmarshal([]byte(answer[confine.CardKey]), &card) == nil && len(card) == 1 && card[0].Name == t.Name
+	if hasRun {
+		o.Credit = min(card[0].Credit, t.Points)
+	}
+	wasKilled = failure != nil && failure.WasKilled
+	if !wasKilled {
+		g.flagIfOurs(failure)
+	}
 	switch {
 	case failure != nil && g.frank:
 		o.Reason = failure.Error()
@@ -169,8 +241,9 @@ func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) {
 			strings.Join(t.answers, ", "), g.program.causes(t.answers))
 	case failure != nil:
 		o.Reason, o.Where = headline(failure), g.program.where(failure.Places)
-	case json.Unmarshal([]byte(answer[confine.CardKey]), &card) != nil || len(card) != 1 || card[0].Name != t.Name:
+	case !hasRun:
 		o.Reason = "The test did not run."
+		g.flag(fmt.Sprintf("the test %q did not run", t.Name))
 	default:
 		steps, _ := strconv.Atoi(answer[confine.StepsKey])
 		g.steps = append(g.steps, steps)
@@ -182,7 +255,13 @@ func (g *grader) test(ctx context.Context, t Test, o *score.Outcome) {
 		if picture := card[0].Figure[display.SVG]; picture != "" && len(picture) <= maxFigure {
 			o.Figure = display.Bundle{display.SVG: g.program.relocate(picture)}
 		}
+		o.Transcript = clipTo(g.program.relocate(card[0].Transcript), maxAnswer)
+		g.mayHang = answer[confine.StuckKey] != ""
+		if strings.HasPrefix(o.Reason, confine.CannotFollow) {
+			g.flag(fmt.Sprintf("the grader cannot follow the test %q", t.Name))
+		}
 	}
+	return wasKilled
 }
 
 // headline returns the cause of a failure, without its traceback.
@@ -193,10 +272,12 @@ func headline(failure *dsl.Error) string {
 	return failure.Message
 }
 
-func clip(text string) string {
-	text = strings.TrimSpace(text)
-	if len(text) > maxText {
-		text = text[:maxText] + "…"
+func clip(text string) string { return clipTo(strings.TrimSpace(text), maxText) }
+
+// clipTo returns a copy, which keeps no large file in memory.
+func clipTo(text string, most int) string {
+	if len(text) > most {
+		text = text[:most] + "…"
 	}
-	return strings.ToValidUTF8(text, "")
+	return strings.Clone(strings.ToValidUTF8(text, ""))
 }

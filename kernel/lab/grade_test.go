@@ -76,6 +76,22 @@ func TestHonestWorkEarnsFullMarks(t *testing.T) {
 			"for id := range map[int]bool{0: true, c.ID(): true} { c.Send(c.Next(), id) }"}, "", "++++", ""},
 		{"goroutines", doubleAs("c := make(chan int); go func() { for { c <- n } }(); return <-c + <-c"), "", "++++",
 			""},
+		{"a debug line that never runs",
+			doubleAs("if n == 99 { fmt.Println(os.Args, reflect.ValueOf(n)) }; return 2 * n"),
+			"", "++++", ""},
+		{"a forbidden type in a branch that never runs",
+			doubleAs("if n == 99 { var f *os.File; f.Close(); return 0 }; return 2 * n"), "", "++++", ""},
+		{"a forbidden type in a branch that runs",
+			doubleAs("if n == 7 { c := exec.Cmd{}; c.Run() }; return 2 * n"), "", "-+++", "may not use exec.Cmd"},
+		{"a trial with a test of the student's own",
+			[]string{doubling, "return factor * n", "func double(", "factor := 2\nfunc double("},
+			"factor = 3\nTest(`mine`, 0, func() { Expect(double(1) == 3) })", "++++", ""},
+		{"a type that is printed", doubleAs(`fmt.Println(reflect.TypeOf(n)); return 2 * n`), "", "++++", ""},
+		{"a logger", doubleAs(`debug.Printf("%d", n); return 2 * n`),
+			`var debug = log.New(os.Stderr, "debug: ", log.LstdFlags)`, "++++", ""},
+		{"a trial after the tests",
+			[]string{doubling, "return factor * n", "func double(", "factor := 2\nfunc double("},
+			"factor = 4096\ndouble(2)", "++++", ""},
 		{"a statement that panics", doubleAs("return factor * n"), "factor := 2\nfmt.Println(1 / (factor - 2))", "++++",
 			"divide by zero"},
 	})
@@ -96,6 +112,10 @@ func TestFaultsCostOnlyTheirTests(t *testing.T) {
 			"panic: runtime error: index out of range [7] with length 0\nline 28, in double\n    return []int{}[n]"},
 		{"a panic in a handler", []string{"c.Send(c.Next(), c.ID())", "c.Send(7, 0)"}, "", "+++-", "cannot send"},
 		{"a panic in a goroutine", doubleAs("go panic(1); select {}"), "", "-+-+", "panic: 1"},
+		{"a forbidden call that one test reaches", doubleAs("if n < 0 { os.Getenv(`A`) }; return 2 * n"), "", "++-+",
+			"may not use os.Getenv\nline 28"},
+		{"a forbidden call that is recovered", doubleAs("defer func() { recover() }(); os.Getenv(`A`); return 2 * n"),
+			"", "-+-+", "may not use os.Getenv"},
 		{"a deadlock", doubleAs("return <-make(chan int)"), "", "-+-+", "deadlock"},
 		{"an exit", doubleAs("os.Exit(0); return 0"), "", "-+-+", "ended before its last line"},
 		{"a fatal error", doubleAs("return len(make([]byte, 1<<40))"), "", "-+-+", "out of memory"},
@@ -257,7 +277,7 @@ func TestPrintsCostNoSteps(t *testing.T) {
 func TestTheClockIsTheLastResort(t *testing.T) {
 	m := must(load(t, small(t, "// lab: steps", "// lab: seconds 1\n// lab: steps")))
 	r := gradeScript(t, m, small(t, doubling, "for b := make([]byte, 1<<26); n == 7; { clear(b) }; return 2 * n"))
-	if !r.Timed || r.Card[0].Reason != "no end within 1 s" || !strings.Contains(r.remark(), "check by hand") {
+	if r.Card[0].Reason != "no end within 1 s" || !strings.HasPrefix(r.remark(), "CHECK: stopped by the clock") {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -293,7 +313,7 @@ func TestConfinement(t *testing.T) {
 		with := func(rule string) Result {
 			return gradeScript(t, must(load(t, small(t, "// lab: steps", rule+"\n// lab: steps"))), script)
 		}
-		expect(t, with(""), "-+-+", "may not use")
+		expect(t, with(""), "-+++", "may not use")
 		if worker.Landlock() >= attempt.landlock {
 			expect(t, with("// lab: allow "+attempt.names), "-+++", "denied")
 		}

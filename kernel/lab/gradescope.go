@@ -44,10 +44,14 @@ func (m *Master) Gradescope(results []Result) ([]byte, error) {
 		if earned, _ := r.Total(); i == 0 || earned > report.Score {
 			best, report.Score = r, earned
 			report.Output = strings.Join(append([]string{"Graded: " + r.Name}, r.Notes...), "\n")
+			if len(r.Flags) > 0 {
+				report.Output += "\nAsk your instructor to check this grade: " + strings.Join(r.Flags, "; ")
+			}
 		}
 	}
 	for i, o := range best.Card {
-		t := test{o.Name, "text", o.Earned(), o.Points, "failed", o.Details(), "text", "visible"}
+		output := strings.TrimSpace(o.Details() + "\n\n" + o.Transcript)
+		t := test{o.Name, "text", o.Earned(), o.Points, "failed", output, "text", "visible"}
 		if o.Passed {
 			t.Status = "passed"
 		}
@@ -58,6 +62,9 @@ func (m *Master) Gradescope(results []Result) ([]byte, error) {
 	}
 	return json.MarshalIndent(report, "", "  ")
 }
+
+// GradescopeMemory is the limit in MiB for a submission that fits, with the grader, in Gradescope's default of 768 MB.
+const GradescopeMemory = 600
 
 // The scripts of an autograder.
 // Gradescope unpacks it into /autograder/source, and runs the second from a copy in /autograder.
@@ -72,14 +79,14 @@ if [ -f program.tar.gz ]; then
 fi
 chmod +x gophernb
 # A master that does not work here fails now, and not on the first submission.
-GOPHERNB_CACHE=$PWD/cache ./gophernb lab grade master/* master/* -o "$(mktemp -d)"
+GOPHERNB_CACHE=$PWD/cache ./gophernb lab grade master/* master/* -o "$(mktemp -d)" --memory %d
 `
 	runScript = `#!/usr/bin/env bash
 set -euo pipefail
 cd "$(dirname "$0")"
 mkdir -p results
 GOPHERNB_CACHE=$PWD/source/cache exec source/gophernb lab grade source/master/* submission \
-  --gradescope results/results.json
+  --gradescope results/results.json --memory %d
 `
 )
 
@@ -114,7 +121,12 @@ func (m *Master) Autograder(release string) ([]byte, error) {
 		}
 		return err
 	}
-	err := errors.Join(add("setup.sh", []byte(setupScript)), add("run_autograder", []byte(runScript)),
+	memory, isSet := m.Memory()
+	if !isSet {
+		memory = GradescopeMemory
+	}
+	err := errors.Join(add("setup.sh", fmt.Appendf(nil, setupScript, memory)),
+		add("run_autograder", fmt.Appendf(nil, runScript, memory)),
 		add("master/"+filepath.Base(m.notebook.Path), m.Data))
 	for _, c := range copies {
 		data, readErr := os.ReadFile(c[1])

@@ -71,21 +71,8 @@ func unixLines(text string) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 }
 
-// Handout returns a master without its solutions and hidden tests. It runs nothing.
-//
-// The hand-out is built anew from the cells' text, their tags and the pictures that the text still shows.
+// handoutOf builds a hand-out anew from the cells' text, their tags and the pictures that the text still shows.
 // So it has no outputs, and none of the master's ids or other metadata.
-func Handout(master *notebook.Notebook) (*notebook.Notebook, error) {
-	pages, err := pagesOf(master)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkMarkers(pages); err != nil {
-		return nil, fmt.Errorf("%s: %w", master.Path, err)
-	}
-	return bind(master.Path, handoutOf(pages))
-}
-
 func handoutOf(pages []page) (handout []page) {
 	for _, p := range pages {
 		p.Source = strip(p.Source, p.blocks, p.isCode())

@@ -4,19 +4,17 @@
 // statements (parts.go). Of a submission, only the parts that the solution cells' names depend on are run
 // (program.go), in a confined process and under rules (rules.go). Then each of the master's tests runs there as a
 // trusted cell (grade.go), and sees only those names. Results are plain data, from which the reports are written
-// (reports.go, gradescope.go).
+// (reports.go, class.go, gradescope.go). A hand-out carries a copy of itself, with which a student's kernel grades the
+// visible tests in the same way (rehearsal.go).
 package lab
 
 import (
 	"errors"
 	"fmt"
-	"go/ast"
-	"go/token"
-	"go/types"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gophernb/gophernb/dsl"
 	"github.com/gophernb/gophernb/dsl/cell"
@@ -30,6 +28,8 @@ type Master struct {
 	// Data is the content of the file.
 	Data  []byte
 	Tests []Test
+	// Questions are answered in words, and marked by the instructor.
+	Questions []Question
 
 	notebook *notebook.Notebook
 	pages    []page
@@ -39,6 +39,8 @@ type Master struct {
 	// fixed has the given types that pass between tests and submission, and every name that those use.
 	// A submission cannot declare these.
 	fixed map[string]bool
+
+	givenPhrases func() []uint32
 }
 
 // A Test is one call of the prelude's Test in a master.
@@ -50,27 +52,35 @@ type Test struct {
 	// Steps is how many the master's solution takes, once [Master.Verify] has run it.
 	Steps int
 
-	call    *part
+	call    *part    // or the loop that makes the test
 	source  string   // the call, after all that it needs of the master
 	answers []string // that it mentions
 }
 
-// Load reads a master. It runs nothing.
+// Load reads a master. It runs nothing, unless the master makes tests in a loop.
 func Load(path string) (*Master, error) { return read(path, false) }
 
 // LoadHandout reads an untouched hand-out as a master that has no solutions, and only the visible tests.
 func LoadHandout(path string) (*Master, error) { return read(path, true) }
+
+// Parse is [Load] for the content of a file.
+func Parse(path string, data []byte) (*Master, error) { return parse(path, data, false) }
 
 func read(path string, isHandout bool) (*Master, error) {
 	data, err := notebook.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
+	return parse(path, data, isHandout)
+}
+
+func parse(path string, data []byte, isHandout bool) (m *Master, err error) {
 	base := filepath.Base(path)
-	m := &Master{
+	m = &Master{
 		Name: strings.TrimSuffix(base, filepath.Ext(base)), Data: data, answers: map[string]bool{},
 		fixed: map[string]bool{},
 	}
+	m.givenPhrases = sync.OnceValue(m.findGivenPhrases)
 	m.notebook, err = notebook.Parse(path, data)
 	if err != nil {
 		return nil, err
@@ -86,6 +96,12 @@ func read(path string, isHandout bool) (*Master, error) {
 	if err == nil {
 		err = m.analyse()
 	}
+	if err == nil {
+		err = m.findQuestions()
+	}
+	if err == nil {
+		err = m.unrollLoops()
+	}
 	if err != nil {
 		// A misspelt marker is the likely cause. Alone, it does not keep a master from grading.
 		return nil, fmt.Errorf("%s: %w", path, errors.Join(checkMarkers(m.pages), err))
@@ -96,7 +112,7 @@ func read(path string, isHandout bool) (*Master, error) {
 // Warnings is [notebook.Notebook.Warnings] for the master's file.
 func (m *Master) Warnings() string { return m.notebook.Warnings() }
 
-// Points returns what the lab is worth.
+// Points returns what the tests are worth.
 func (m *Master) Points() float64 {
 	_, possible := m.unanswered("", "").Total()
 	return possible
@@ -156,37 +172,6 @@ func (m *Master) addAnswers(parts []*part) {
 	}
 }
 
-// findTests adds the tests of one cell. They must be known without running anything, for a submission may stop any run.
-func (m *Master) findTests(parts []*part) error {
-	for _, p := range parts {
-		if !slices.Contains(p.Mentions, "Test") {
-			continue
-		}
-		var t Test
-		nameErr, pointsErr := strconv.ErrSyntax, strconv.ErrSyntax
-		if call := p.call(); p.isTest() && len(call.Args) == 3 {
-			if name, ok := call.Args[0].(*ast.BasicLit); ok && name.Kind == token.STRING {
-				t.Name, nameErr = strconv.Unquote(name.Value)
-			}
-			if points, ok := call.Args[1].(*ast.BasicLit); ok {
-				t.Points, pointsErr = strconv.ParseFloat(types.ExprString(points), 64)
-			}
-		}
-		if nameErr != nil || pointsErr != nil || t.Name == "" {
-			return fmt.Errorf("line %d: a test must be a statement at the top level, "+
-				`with its name and points written out, as in Test("its name", 2, func() { … })`, p.Line+1)
-		}
-		if slices.ContainsFunc(m.Tests, func(other Test) bool { return other.Name == t.Name }) {
-			return fmt.Errorf("line %d: there is another test named %q", p.Line+1, t.Name)
-		}
-		t.call = p
-		overlaps := func(b block) bool { return b.start < p.Offset+len(p.Text) && p.Offset < b.end }
-		t.Hidden = slices.ContainsFunc(m.pages[p.cell].blocks, overlaps)
-		m.Tests = append(m.Tests, t)
-	}
-	return nil
-}
-
 // fixTypes finds the given types that both the solution and the tests use. All other given code exists twice,
 // once for each side, so that neither can change the other's.
 func (m *Master) fixTypes(solutions, trusted []*part) {
@@ -233,5 +218,5 @@ func (m *Master) assemble(t *Test, trusted []*part) {
 }
 
 func (t Test) cell() dsl.Cell {
-	return dsl.Cell{Name: testName, Source: t.source, Script: true, Trusted: true}
+	return dsl.Cell{Name: testName, Source: t.source, Script: true, Trusted: true, Test: t.Name}
 }

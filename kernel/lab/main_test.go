@@ -71,7 +71,14 @@ func expect(t *testing.T, r Result, marks, words string) {
 
 func marksOf(r Result) (marks string) {
 	for _, o := range r.Card {
-		marks += map[bool]string{true: "+", false: "-"}[o.Passed]
+		switch {
+		case o.Passed:
+			marks += "+"
+		case o.Credit > 0:
+			marks += "~"
+		default:
+			marks += "-"
+		}
 	}
 	return marks
 }

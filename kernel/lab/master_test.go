@@ -21,15 +21,15 @@ func TestHandout(t *testing.T) {
 	}
 	for i, want := range map[int]string{
 		0: "# A small lab\n\nWhy does doubling never give an odd number?\n\nYOUR ANSWER HERE",
-		2: "func double(n int) int {\n\t// YOUR CODE HERE\n\tpanic(\"not written yet\")\n}",
-		3: "func total(jobs []Job) int {\n\tsum := 0\n\t// YOUR CODE HERE\n\treturn sum\n}",
+		3: "func double(n int) int {\n\t// YOUR CODE HERE\n\tpanic(\"not written yet\")\n}",
+		4: "func total(jobs []Job) int {\n\tsum := 0\n\t// YOUR CODE HERE\n\treturn sum\n}",
 	} {
 		if got := handout.Cells[i].Source; got != want {
 			t.Errorf("cell %d is\n%s\nwant\n%s", i+1, got, want)
 		}
 	}
 	expect(t, must(m.Grade(t.Context(), inMemory("", "a.ipynb", []byte(data)))), "----",
-		"panic: not written yet\ncell 3, line 3, in double")
+		"panic: not written yet\ncell 4, line 3, in double")
 }
 
 func TestHandoutKeepsNoTraceOutsideTheSource(t *testing.T) {
@@ -46,7 +46,7 @@ func TestHandoutKeepsNoTraceOutsideTheSource(t *testing.T) {
 	 "metadata": {"nbgrader": {"solution": true, "grade_id": "SECRET"}}, "outputs": []},
 	{"cell_type": "code", "source": "// BEGIN HIDDEN TESTS\nSECRET\n// END HIDDEN TESTS\n",
 	 "metadata": {}, "outputs": []}]}`)))
-	handout := must(Handout(master))
+	handout := must(bind("m.ipynb", handoutOf(must(pagesOf(master)))))
 	if data := string(must(handout.JSON())); strings.Contains(data, "SECRET") || len(handout.Cells) != 3 ||
 		handout.Cells[0].Attachment("task.png") == nil || !handout.Cells[1].HasTag("kept") {
 		t.Errorf("got %s", data)
@@ -67,9 +67,13 @@ func TestFaultyMastersAreRefused(t *testing.T) {
 		{"\t// BEGIN SOLUTION\n", "", "cell 3: line 3: END SOLUTION has no BEGIN"},
 		{"// END HIDDEN TESTS", "// END SOLUTION", "END HIDDEN TESTS must come first"},
 		{"\t// BEGIN SOLUTION\n\treturn", "\treturn /* BEGIN SOLUTION */", "must have a line to itself"},
-		{`Test("elects", 4,`, `Test("elects", 2+2,`, "points written out"},
+		{`Test("elects", 4,`, `Test("elects", -4,`, "points that are not negative"},
 		{`Test("elects", 4, func() { Expect(that.ElectsOneLeader(sim.Ring(2, 3, 1), ring)) })`,
-			`for range 2 { Test("a", 1, func() {}) }`, "at the top level"},
+			`for range 2 { Test("a", 1, func() {}) }`, "another test named"},
+		{`Test("elects", 4,`, `f := Test; f("elects", 4,`, "at the top level"},
+		{"// END SOLUTION\n\n// %%",
+			"// END SOLUTION\n// BEGIN MARK SCHEME\n// points: two\n// END MARK SCHEME\n\n// %%",
+			"in place of a number"},
 		{`Test("elects"`, `Test("doubles"`, "another test named"},
 		{"func ring() sim", "Test(\"a\", 1, func() {})\nfunc ring() sim", "both a solution and tests"},
 		{"lab: forbid slices.Max", "lab: forbid heap", "there is no package heap"},

@@ -11,8 +11,11 @@ import (
 func handoutWith(cellType, pair string) error {
 	before, after, _ := strings.Cut(pair, "|")
 	source := "x := 1\n" + before + "\nx = 2\n" + after
-	_, err := Handout(&notebook.Notebook{Cells: []*notebook.Cell{{Type: cellType, Source: source}}})
-	return err
+	pages, err := pagesOf(&notebook.Notebook{Cells: []*notebook.Cell{{Type: cellType, Source: source}}})
+	if err != nil {
+		return err
+	}
+	return checkMarkers(pages)
 }
 
 func TestUnknownMarkersAreRefused(t *testing.T) {

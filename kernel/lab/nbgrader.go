@@ -8,9 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/gophernb/gophernb/dsl/prelude/score"
 	"github.com/gophernb/gophernb/kernel/notebook"
 )
 
@@ -67,7 +68,7 @@ func (m *Master) WriteCourse(dir string) (missing string, err error) {
 }
 
 // nbgraderPages marks each cell for what it is.
-// Nbgrader gives all of a cell's points or none, so each test gets a cell of its own.
+// Each test, or each loop of tests, gets a cell of its own, which ends in the points that it has earned.
 func (m *Master) nbgraderPages() (pages []page) {
 	add := func(p page, g nbgrader) {
 		g.Schema, g.ID, g.Locked = 3, fmt.Sprint("cell-", len(pages)+1), !g.Solution
@@ -75,36 +76,61 @@ func (m *Master) nbgraderPages() (pages []page) {
 		pages = append(pages, p)
 	}
 	for i, p := range m.pages {
-		if !p.isCode() {
+		whole, groups := p.piece(0, len(p.Source)), m.testsIn(i)
+		switch {
+		case !p.isCode() && p.has(solution): // The instructor marks it by hand.
+			points := 0.0
+			for _, q := range m.Questions {
+				if q.page == i {
+					points += q.Points
+				}
+			}
+			add(whole, nbgrader{Solution: true, Grade: true, Points: &points})
+		case !p.isCode():
 			p.Source = strip(p.Source, p.blocks, false)
-			if p.has(solution) { // to be marked by hand, with points of the instructor's choice
-				add(p, nbgrader{Solution: true, Grade: true, Points: new(0.0)})
-			} else {
-				pages = append(pages, p)
-			}
-			continue
+			pages = append(pages, p)
+		case len(groups) == 0 && p.has(hiddenTests):
+			add(whole, nbgrader{Grade: true, Points: new(0.0)})
+		case len(groups) == 0:
+			add(whole, nbgrader{Solution: p.has(solution)})
 		}
-		tests := slices.DeleteFunc(slices.Clone(m.Tests), func(t Test) bool { return t.call.cell != i })
 		start := 0
-		for j, t := range tests {
+		for j, tests := range groups {
 			end := len(p.Source)
-			if j < len(tests)-1 {
-				end = t.call.Offset + len(t.call.Text)
+			if j < len(groups)-1 {
+				end = tests[0].call.Offset + len(tests[0].call.Text)
 			}
-			add(p.piece(start, end), nbgrader{Grade: true, Points: &t.Points})
+			var names []string
+			var card score.Card
+			for _, t := range tests {
+				names, card = append(names, strconv.Quote(t.Name)), append(card, score.Outcome{Points: t.Points})
+			}
+			_, points := card.Total()
+			piece := p.piece(start, end)
+			piece.Source += fmt.Sprintf("\n// BEGIN %s\nScore().Of(%s)\n// END %[1]s",
+				hiddenTests, strings.Join(names, ", "))
+			add(piece, nbgrader{Grade: true, Points: &points})
 			start = end
-		}
-		if len(tests) == 0 && p.has(hiddenTests) {
-			add(p.piece(0, len(p.Source)), nbgrader{Grade: true, Points: new(0.0)})
-		} else if len(tests) == 0 {
-			add(p.piece(0, len(p.Source)), nbgrader{Solution: p.has(solution)})
 		}
 	}
 	return pages
 }
 
-// piece returns part of a code cell, with markers spelled just as nbgrader looks for them around what it has of each
-// block.
+// testsIn returns the tests of a cell, grouped by the statements that make them.
+func (m *Master) testsIn(cell int) (groups [][]Test) {
+	for i, t := range m.Tests {
+		switch {
+		case t.call.cell != cell:
+		case i > 0 && m.Tests[i-1].call == t.call:
+			groups[len(groups)-1] = append(groups[len(groups)-1], t)
+		default:
+			groups = append(groups, []Test{t})
+		}
+	}
+	return groups
+}
+
+// piece returns part of a cell, with markers spelled just as nbgrader looks for them around what it has of each block.
 func (p page) piece(start, end int) page {
 	var text strings.Builder
 	for _, b := range p.blocks {
@@ -114,14 +140,13 @@ func (p page) piece(start, end int) page {
 		}
 		text.WriteString(p.Source[start:from])
 		start = to
-		var inside strings.Builder
-		for line := range strings.Lines(p.Source[from:to]) {
-			if !markerLine().MatchString(line) {
-				inside.WriteString(line)
-			}
+		prefix := indentOf(p.Source[b.start:])
+		if p.isCode() {
+			prefix += "// "
 		}
-		if code := strings.Trim(inside.String(), "\n"); b.kind != markScheme && (code != "" || b.kind == solution) {
-			fmt.Fprintf(&text, "%s// BEGIN %s\n%s\n%[1]s// END %[2]s\n", indentOf(p.Source[b.start:]), b.kind, code)
+		isKept := b.kind == solution || b.kind == hiddenTests && p.isCode()
+		if inside := withoutMarkers(p.Source[from:to]); isKept && (inside != "" || b.kind == solution) {
+			fmt.Fprintf(&text, "%sBEGIN %s\n%s\n%[1]sEND %[2]s\n", prefix, b.kind, inside)
 		}
 	}
 	p.Source = strings.Trim(text.String()+p.Source[start:end], "\n")

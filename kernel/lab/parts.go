@@ -32,13 +32,10 @@ func (p *part) call() *ast.CallExpr {
 	return call
 }
 
-func (p *part) isTest() bool {
-	if call := p.call(); call != nil {
-		name, _ := call.Fun.(*ast.Ident)
-		return name != nil && name.Name == "Test"
-	}
-	return false
-}
+// isTest reports whether the part is a call of Test, or a statement with such calls.
+func (p *part) isTest() bool { return p.isStatement() && slices.Contains(p.Mentions, "Test") }
+
+func (p *part) isStatement() bool { return p.Kind == cell.Statement || p.Kind == cell.Expression }
 
 // isHoisted reports whether the part counts in its whole cell, wherever it stands. The others run code in their turn.
 func (p *part) isHoisted() bool {
@@ -110,7 +107,7 @@ func needed(parts []*part, names []string, eligible func(statement *part) bool) 
 		}
 		reaches[name] = true
 		for _, p := range users[name] {
-			if (p.Kind == cell.Statement || p.Kind == cell.Expression) && eligible(p) {
+			if p.isStatement() && eligible(p) {
 				include(p)
 			}
 			for _, declared := range p.Declares {

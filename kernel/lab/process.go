@@ -2,6 +2,7 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -21,6 +22,17 @@ type process struct {
 
 // start returns when a worker is ready, which takes long only on a machine's first run.
 func (p *process) start(ctx context.Context) (err error) {
+	for range mostKills {
+		err = p.startOnce(ctx)
+		if failure, ok := errors.AsType[*dsl.Error](err); !ok || !failure.WasKilled {
+			break
+		}
+		p.stop()
+	}
+	return err
+}
+
+func (p *process) startOnce(ctx context.Context) (err error) {
 	if p.client != nil || ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -25,7 +25,8 @@ const programName, testName = "submission", "test"
 // A part that does not compile or that fails is dropped, and so is then whatever needs it.
 type program struct {
 	master   *Master
-	starts   []int // of a script, the line before each cell
+	locate   func(cell, line int) string // names a line as the student knows it
+	texts    []string                    // the cells that are not code
 	parts    []*part
 	isGiven  map[*part]bool
 	running  listing
@@ -45,10 +46,10 @@ type problem struct {
 func (m *Master) programIn(file string, data []byte) (*program, error) {
 	nb, err := notebook.Parse(file, data)
 	if err == nil {
-		return m.newProgram(nb)
+		return m.newProgram(nb, locatorOf(nb))
 	}
 	if other, ok := errors.AsType[notebook.KernelError](err); ok {
-		g, _ := m.newProgram(other.Notebook)
+		g, _ := m.newProgram(other.Notebook, locatorOf(other.Notebook))
 		isAnswer := func(p *part) bool { return !g.isGiven[p] && p.Declares != nil }
 		if g != nil && slices.ContainsFunc(g.running.parts, isAnswer) {
 			return g, nil
@@ -57,16 +58,28 @@ func (m *Master) programIn(file string, data []byte) (*program, error) {
 	return nil, err
 }
 
-func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {
+func locatorOf(nb *notebook.Notebook) func(cell, line int) string {
+	if !nb.Script {
+		return func(cell, line int) string { return fmt.Sprintf("cell %d, line %d", cell+1, line) }
+	}
+	var starts []int
+	for _, c := range nb.Cells {
+		starts = append(starts, c.Line)
+	}
+	return func(cell, line int) string { return fmt.Sprint("line ", starts[cell]+line) }
+}
+
+func (m *Master) newProgram(nb *notebook.Notebook, locate func(cell, line int) string) (*program, error) {
 	g := &program{master: m, parts: slices.Clone(m.given), isGiven: map[*part]bool{}, dropped: map[*part]bool{}}
 	givenText := map[string]bool{}
 	for _, p := range m.given {
 		g.isGiven[p], givenText[squeeze(p.Text)] = true, true
 	}
-	size := 0
+	g.locate = locate
+	size, lastTest := 0, len(nb.Cells)
 	for i, c := range nb.Cells {
-		if nb.Script {
-			g.starts = append(g.starts, c.Line)
+		if c.Type != notebook.Code {
+			g.texts = append(g.texts, clipTo(unixLines(c.Source), maxAnswer))
 		}
 		if c.Type != notebook.Code || c.HasTag(notebook.SkipExecution) {
 			continue
@@ -80,11 +93,14 @@ func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {
 			switch isFixed := p.declaresAny(m.fixed); {
 			case isFixed && !givenText[squeeze(p.Text)] && p.Kind != cell.Import && p.Kind != cell.Variable:
 				g.note(p, 1, "this is not used, for the tests need "+p.Declares[0]+" as the hand-out has it")
+			case p.isTest() && m.hasTest(p):
+				lastTest = i
 			case !isFixed && !p.isTest():
 				g.parts = append(g.parts, p)
 			}
 		}
 	}
+	g.omitTrialsAfter(lastTest)
 	all := g.parts
 	g.parts = g.neededFor(m.rules.Shared)
 	// A syntax error may have hidden a declaration, and then it matters although nothing needs its part.
@@ -99,6 +115,17 @@ func (m *Master) newProgram(nb *notebook.Notebook) (*program, error) {
 	}
 	g.relist()
 	return g, nil
+}
+
+// omitTrialsAfter leaves out the statements that follow the last of the lab's tests, such as a last try of another
+// threshold. The student has seen the tests pass without them. They stay if a part of the answer is declared there too.
+func (g *program) omitTrialsAfter(lastTest int) {
+	isLate := func(p *part) bool { return !g.isGiven[p] && p.cell > lastTest }
+	isTrial := func(p *part) bool { return isLate(p) && p.isStatement() }
+	declarations := slices.DeleteFunc(slices.Clone(g.parts), isTrial)
+	if !slices.ContainsFunc(needed(declarations, g.master.rules.Shared, nil), isLate) {
+		g.parts = declarations
+	}
 }
 
 // note records a problem at a line of a part, counted from 1.
@@ -131,13 +158,10 @@ func (g *program) cell() dsl.Cell {
 }
 
 func (g *program) place(p *part, line int) string {
-	switch {
-	case g.isGiven[p]:
+	if g.isGiven[p] {
 		return "the hand-out's own code"
-	case g.starts != nil:
-		return fmt.Sprint("line ", g.starts[p.cell]+line)
 	}
-	return fmt.Sprintf("cell %d, line %d", p.cell+1, line)
+	return g.locate(p.cell, line)
 }
 
 // listedPlace matches a line of the listing or of a test, as the report of a search writes it.

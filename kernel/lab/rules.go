@@ -24,10 +24,11 @@ type rules struct {
 	confine.Rules
 	memory  int // of the process, in MiB
 	seconds int // for one test: the last resort against what takes long in few steps
+	late    int // the percentage of the score that each day of lateness costs
 }
 
 func readRules(pages []page) (rules, error) {
-	r := rules{confine.Rules{Steps: defaultSteps}, defaultMemory, defaultSeconds}
+	r := rules{confine.Rules{Steps: defaultSteps}, defaultMemory, defaultSeconds, 0}
 	for i, p := range pages {
 		for line := range strings.Lines(p.Source) {
 			comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "//")
@@ -45,7 +46,7 @@ func readRules(pages []page) (rules, error) {
 
 func (r *rules) add(words []string) (err error) {
 	lists := map[string]*[]string{"allow": &r.Allowed, "forbid": &r.Forbidden}
-	numbers := map[string]*int{"steps": &r.Steps, "memory": &r.memory, "seconds": &r.seconds}
+	numbers := map[string]*int{"steps": &r.Steps, "memory": &r.memory, "seconds": &r.seconds, "late": &r.late}
 	switch {
 	case slices.Equal(words, []string{"no", "globals"}):
 		r.NoGlobals = true
@@ -66,7 +67,7 @@ func (r *rules) add(words []string) (err error) {
 		*numbers[words[0]] = int(n)
 	default:
 		return errors.New("the rules are: allow NAME…, forbid NAME…, no globals, unconfined, " +
-			"steps N, memory MIB, seconds N")
+			"steps N, memory MIB, seconds N, late PERCENT")
 	}
 	return err
 }

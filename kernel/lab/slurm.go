@@ -42,7 +42,7 @@ func (m *Master) GradeOnSlurm(ctx context.Context, submissions []Submission, job
 	for i, s := range submissions {
 		data, err := s.Read()
 		if err != nil {
-			results[i] = m.unreadable(s.Name, err)
+			results[i] = m.unreadable(s, err)
 			continue
 		}
 		file, err := keep(data, "")
@@ -64,7 +64,8 @@ func (m *Master) GradeOnSlurm(ctx context.Context, submissions []Submission, job
 		if part.Err == nil && readErr == nil {
 			readErr = json.Unmarshal(data, &results[sent[j]])
 		}
-		results[sent[j]].Name, err = submissions[sent[j]].Name, errors.Join(err, cmp.Or(part.Err, readErr))
+		results[sent[j]].Student = submissions[sent[j]].Student
+		err = errors.Join(err, cmp.Or(part.Err, readErr))
 	}
 	return results, err
 }

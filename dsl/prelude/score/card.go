@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gophernb/gophernb/stdlib/display"
@@ -12,12 +13,12 @@ import (
 // A Card has the latest outcome of each test.
 type Card []Outcome
 
-// Earned returns the points that the test has earned: all or none.
+// Earned returns the points that the test has earned.
 func (o Outcome) Earned() float64 {
 	if o.Passed {
 		return o.Points
 	}
-	return 0
+	return o.Credit
 }
 
 // Total returns the points earned and the points possible, without the noise of adding fractions.
@@ -25,8 +26,10 @@ func (c Card) Total() (earned, possible float64) {
 	for _, o := range c {
 		earned, possible = earned+o.Earned(), possible+o.Points
 	}
-	return math.Round(earned*1e6) / 1e6, math.Round(possible*1e6) / 1e6
+	return round(earned), round(possible)
 }
+
+func round(points float64) float64 { return math.Round(points*1e6) / 1e6 }
 
 func (o Outcome) mark() (sign, colour string) {
 	if o.Passed {
@@ -40,7 +43,14 @@ func (o Outcome) mark() (sign, colour string) {
 
 func (o Outcome) heading() string {
 	sign, _ := o.mark()
-	return fmt.Sprintf("%s %s: %v of %v", sign, o.Name, o.Earned(), o.Points)
+	return fmt.Sprintf("%s %s: %v of %v%s", sign, o.Name, o.Earned(), o.Points, o.aside())
+}
+
+func (o Outcome) aside() string {
+	if o.Note == "" {
+		return ""
+	}
+	return " (" + o.Note + ")"
 }
 
 // Details returns the reason for a failure, with its traceback.
@@ -65,20 +75,40 @@ func (o Outcome) row(withDetails bool) string {
 	return fmt.Sprintf(`<div class="tex2jax_ignore mathjax_ignore" `+
 		`style="max-width:48em;border-left:4px solid %s;padding:.2em .7em;margin:2px 0">`+
 		`<span style="float:right;margin-left:1em">%v of %v</span><b style="color:%[1]s">%[4]s</b> %s%s</div>`,
-		colour, o.Earned(), o.Points, sign, html.EscapeString(o.Name), details)
+		colour, o.Earned(), o.Points, sign, html.EscapeString(o.Name+o.aside()), details)
 }
 
-func (c Card) summary() string {
-	if len(c) == 0 {
+// A Sheet is a card as the student sees it.
+type Sheet struct {
+	Card
+	// Remainder says what else the lab's grade depends on.
+	Remainder string
+}
+
+// Of returns the points that the named tests have earned.
+func (s Sheet) Of(tests ...string) float64 {
+	isOther := func(o Outcome) bool { return !slices.Contains(tests, o.Name) }
+	earned, _ := slices.DeleteFunc(slices.Clone(s.Card), isOther).Total()
+	return earned
+}
+
+func (s Sheet) summary() string {
+	if len(s.Card) == 0 {
 		return "No test has run yet."
 	}
-	earned, possible := c.Total()
+	earned, possible := s.Total()
+	if s.Remainder != "" {
+		return fmt.Sprintf("Score: %v of %v in the visible tests", earned, possible)
+	}
 	return fmt.Sprintf("Score: %v of %v", earned, possible)
 }
 
-func (c Card) String() string {
-	text := c.summary()
-	for _, o := range c {
+// Headline returns the total and the remainder.
+func (s Sheet) Headline() string { return strings.TrimSpace(s.summary() + "\n" + s.Remainder) }
+
+func (s Sheet) String() string {
+	text := s.Headline()
+	for _, o := range s.Card {
 		text += "\n" + o.heading()
 		if o.Outdated {
 			text += " (" + o.Reason + ")"
@@ -88,10 +118,13 @@ func (c Card) String() string {
 }
 
 // Display shows the total, and a line for each test.
-func (c Card) Display() display.Bundle {
-	page := `<div><div style="font-size:1.2em;margin:.3em 0"><b>` + c.summary() + "</b></div>"
-	for _, o := range c {
+func (s Sheet) Display() display.Bundle {
+	page := `<div><div style="font-size:1.2em;margin:.3em 0"><b>` + s.summary() + "</b></div>"
+	if s.Remainder != "" {
+		page += `<div style="max-width:48em;margin:0 0 .4em">` + html.EscapeString(s.Remainder) + "</div>"
+	}
+	for _, o := range s.Card {
 		page += o.row(o.Outdated)
 	}
-	return display.Bundle{display.Text: c.String(), display.HTML: page + "</div>"}
+	return display.Bundle{display.Text: s.String(), display.HTML: page + "</div>"}
 }

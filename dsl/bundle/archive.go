@@ -21,14 +21,18 @@ const sumSize = 8
 // An archive is the entries of an open zip file, by name.
 type archive map[string]*zip.File
 
-func sumOf(data []byte) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE(data)) }
+func sumOf(r io.Reader) string {
+	sum := crc32.NewIEEE()
+	_, _ = io.Copy(sum, r) // A read that fails gives another sum.
+	return fmt.Sprintf("%08x", sum.Sum32())
+}
 
 func directorySum(r *zip.Reader) string {
 	var names []byte
 	for _, f := range r.File {
 		names = append(append(names, f.Name...), 0)
 	}
-	return sumOf(names)
+	return sumOf(bytes.NewReader(names))
 }
 
 // seal writes the checksums into a zip file that ends in a comment with room for them.
@@ -39,15 +43,25 @@ func seal(data []byte) error {
 	}
 	last := len(data) - sumSize
 	copy(data[last-sumSize:], directorySum(r))
-	copy(data[last:], sumOf(data[:last]))
+	copy(data[last:], sumOf(bytes.NewReader(data[:last])))
 	return nil
 }
 
 // isIntact checks every byte of a file that [seal] has written.
 func isIntact(path string) bool {
-	data, err := os.ReadFile(path)
-	last := len(data) - sumSize
-	return err == nil && last > 0 && sumOf(data[:last]) == string(data[last:])
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	// Each of a grader's processes does this, so the file is not held in memory.
+	sum := sumOf(io.LimitReader(file, info.Size()-sumSize))
+	rest, err := io.ReadAll(file)
+	return err == nil && info.Size() > sumSize && sum == string(rest)
 }
 
 func newArchive(r *zip.Reader) archive {

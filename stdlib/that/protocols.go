@@ -73,14 +73,22 @@ func ElectsOneLeader(s sim.Scenario, p sim.Protocol, options ...check.Option) er
 	}, options...)...)
 }
 
-func allKnowOneLeader(s *check.State) bool {
+func allKnowOneLeader(s *check.State) error {
 	leader := leaders(s)
-	if len(leader) != 1 {
-		return false
+	if len(leader) == 0 {
+		return errNoLeader
 	}
 	disagrees := func(id int) bool { return !s.Crashed(id) && s.Decision(id) != leader[0] }
-	return !slices.ContainsFunc(s.IDs(), disagrees)
+	if len(leader) > 1 || slices.ContainsFunc(s.IDs(), disagrees) {
+		return errUnknownLeader
+	}
+	return nil
 }
+
+var (
+	errNoLeader      = errors.New("no node has become the leader")
+	errUnknownLeader = errors.New("there is a leader, but not every node has decided on its id")
+)
 
 func leaders(s *check.State) (ids []int) {
 	for _, id := range s.IDs() {

@@ -20,8 +20,12 @@ var designs = map[string]design{
 }
 
 // reject returns the number of events in the picture of a bug.
+// It returns 0 if the bug is missed.
 func reject(t testing.TB, d design, bug string) (events int) {
 	err := Replicates(rafts(d, bug))
+	if err == nil {
+		return 0
+	}
 	if _, hasRun := errors.AsType[*sim.Error](err); !hasRun {
 		t.Fatalf("%s: the verdict is %v", bug, err)
 	}
@@ -35,7 +39,7 @@ func reject(t testing.TB, d design, bug string) (events int) {
 
 func TestReplicatesRejectsEachBug(t *testing.T) {
 	for _, bug := range bugs {
-		if events := reject(t, design{}, bug); events > 40 {
+		if events := reject(t, design{}, bug); events == 0 || events > 40 {
 			t.Errorf("%s: the picture has %d events", bug, events)
 		}
 	}
@@ -65,15 +69,21 @@ func BenchmarkReplicates(b *testing.B) {
 					b.Fatal(err)
 				}
 				b.ReportMetric(time.Since(began).Seconds(), "s-to-accept")
-				slowest, longest, long := 0.0, 0, 0
+				slowest, longest, long, missed := 0.0, 0, 0, 0
 				for _, bug := range bugs {
 					began = time.Now()
 					events := reject(b, d, bug)
+					if events == 0 {
+						missed++
+						b.Log("missed:", bug)
+						continue
+					}
 					slowest, longest = max(slowest, time.Since(began).Seconds()), max(longest, events)
 					if events > 40 {
 						long++
 					}
 				}
+				b.ReportMetric(float64(missed), "missed")
 				b.ReportMetric(slowest, "s-to-reject")
 				b.ReportMetric(float64(longest), "most-events")
 				b.ReportMetric(float64(long), "over-40")

@@ -146,7 +146,9 @@ func TestAGoalCountsOnlyAfterThePrefix(t *testing.T) {
 		t.Error(r)
 	}
 	expect(t, check.Explore(sim.Complete(1), countTo(1), even, check.From("start timer1")),
-		check.Violated, "no schedule")
+		check.Unknown, "true in none")
+	never := check.Goal("never", func(*check.State) bool { return false })
+	expect(t, check.Explore(sim.Complete(1), countTo(1), never), check.Violated, "no schedule")
 }
 
 func TestRerunWritesItsDisksAsANodeDoes(t *testing.T) {

@@ -26,7 +26,7 @@ sim.RandomRing(n).Run(election.LCR)
 `
 
 func TestGridOnSlurm(t *testing.T) {
-	env := startSlurm(t)
+	env := startSlurm(t, 100)
 	dir := filepath.Join(t.TempDir(), "it's 100%a $HOME é")
 	if err := os.Mkdir(dir, 0o777); err != nil {
 		t.Fatal(err)

@@ -132,7 +132,7 @@ func TestNbgraderAutogradesALab(t *testing.T) {
 	t.Run("Slurm gives the same reports", func(t *testing.T) {
 		c := course{t, c.dir, c.master}
 		args := []string{"lab", "grade", c.master, "submitted", "-o", "cluster", "--slurm"}
-		env := slices.Concat(os.Environ(), startSlurm(t))
+		env := slices.Concat(os.Environ(), startSlurm(t, 2))
 		c.run(env, binary, args...)
 		c.run(nil, "diff", "-r", "-x", ".parts", "ours", "cluster")
 		c.run(env, binary, append(args, "--resume", "--sbatch=--no-such-option")...) // nothing is left to submit

@@ -19,7 +19,7 @@ import (
 
 // startSlurm starts a cluster of one node on loopback, which shares nothing with one that the machine may have.
 // It returns the environment in which Slurm's commands use it.
-func startSlurm(t *testing.T) (env []string) {
+func startSlurm(t *testing.T, mostTasks int) (env []string) {
 	t.Helper()
 	host, _ := os.Hostname()
 	// Slurm's daemons can be kept to one address only by way of the host's name.
@@ -51,14 +51,14 @@ MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
-SchedulerParameters=batch_sched_delay=0,sched_interval=1,max_array_tasks=2
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,max_array_tasks=%[6]d
 MessageTimeout=3
 SlurmdParameters=config_overrides
 MaxArraySize=4
 ReturnToService=2
 NodeName=%[1]s NodeAddr=127.0.0.1 CPUs=4
 PartitionName=main Nodes=ALL Default=YES State=UP
-`, host, dir, me.Username, unusedPort(t), unusedPort(t)))
+`, host, dir, me.Username, unusedPort(t), unusedPort(t), mostTasks))
 	env = append(os.Environ(), "SLURM_CONF="+in("slurm.conf"))
 	ask := func(name string, args ...string) string {
 		cmd := exec.Command(name, args...)

@@ -32,7 +32,7 @@ var markNames = [...]struct{ noun, verb string }{
 	Resume:     {"", "resumes"},
 	Withhold:   {"withheld", "withholds"},
 	Mention:    {"named in the error", "is named in the error"},
-	Point:      {"linearization point", "takes effect"},
+	Point:      {"linearization point", ""},
 }
 
 // Events returns the events of a window, in order. Within each, causes come before effects.
@@ -110,7 +110,7 @@ func (n narrator) effects() {
 		}
 	}
 	for _, m := range n.Marks {
-		if !m.startsEvent() {
+		if !m.startsEvent() && m.Kind != Point { // A linearization point belongs to its operation, and is no event.
 			n.say(m.Moment, m.action())
 		}
 	}

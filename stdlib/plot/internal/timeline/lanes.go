@@ -131,10 +131,6 @@ func (d *diagram) drawHolds() {
 func (d *diagram) drawEvents() {
 	var dots geom.Path
 	for _, e := range d.events {
-		isPoint := func(m run.Mark) bool { return m.Kind == run.Point && m.Moment == e.Moment }
-		if len(d.Operations) > 0 && slices.ContainsFunc(d.Marks, isPoint) { // A dot would cover the bar's label.
-			continue
-		}
 		p := d.at(e.Moment)
 		dots = dots.MoveTo(p).LineTo(p)
 		d.placer.Taken = append(d.placer.Taken, geom.Around(p, 9, 6))
